@@ -1,0 +1,101 @@
+"""What an operator can do to a game."""
+
+from msgspec import Struct
+
+from zappy.game.resources import Resource
+
+
+class ActionError(Exception):
+    """The action makes no sense in this game, and changed nothing."""
+
+
+class _Action(Struct, frozen=True, tag=True):
+    pass
+
+
+class SetPaused(_Action, frozen=True):
+    paused: bool
+
+
+class SetFrequency(_Action, frozen=True):
+    frequency: int
+
+
+class SetHunger(_Action, frozen=True):
+    enabled: bool
+
+
+class SetRefills(_Action, frozen=True):
+    enabled: bool
+
+
+class SetTile(_Action, frozen=True):
+    resource: Resource
+    amount: int
+    x: int
+    y: int
+
+
+class Teleport(_Action, frozen=True):
+    player: int
+    x: int
+    y: int
+
+
+class Kill(_Action, frozen=True):
+    player: int
+
+
+class SetLevel(_Action, frozen=True):
+    player: int
+    level: int
+
+
+class SetInventory(_Action, frozen=True):
+    player: int
+    resource: Resource
+    amount: int
+
+
+class AddEgg(_Action, frozen=True):
+    team: str
+    x: int
+    y: int
+
+
+class BroadcastFrom(_Action, frozen=True):
+    text: bytes
+    x: int
+    y: int
+
+
+class StartRitual(_Action, frozen=True):
+    level: int
+    x: int
+    y: int
+
+
+class TellPlayers(_Action, frozen=True):
+    text: bytes
+
+
+class TellViewers(_Action, frozen=True):
+    text: bytes
+
+
+Action = (
+    SetPaused
+    | SetFrequency
+    | SetHunger
+    | SetRefills
+    | SetTile
+    | Teleport
+    | Kill
+    | SetLevel
+    | SetInventory
+    | AddEgg
+    | BroadcastFrom
+    | StartRitual
+    | TellPlayers
+    | TellViewers
+)

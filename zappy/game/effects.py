@@ -1,0 +1,151 @@
+"""What each command does when its time has run. Every effect ends with exactly one reply."""
+
+from collections.abc import Callable
+
+from zappy.game import events as ev
+from zappy.game.commands import Command, Reason, Verb
+from zappy.game.geometry import STEP, cone, push_direction, shortest, turned
+from zappy.game.nature import life_left
+from zappy.game.world import Player, World
+
+
+def hearers(world: World, x: int, y: int) -> dict[int, int]:
+    """The direction in which each player hears a sound made on a tile."""
+    hearing, width, height = world.rules.hearing, world.width, world.height
+    return {
+        number: hearing(shortest(x - ear.x, width), shortest(y - ear.y, height), ear.facing)
+        for number, ear in world.players.items()
+    }
+
+
+def _report_move(world: World, player: Player, command: Command) -> None:
+    now = world.agenda.now
+    world.emit(ev.Moved(now, player.id, player.x, player.y, player.facing))
+    world.emit(ev.Done(now, player.id, command))
+
+
+def _forward(world: World, player: Player, command: Command) -> None:
+    dx, dy = STEP[player.facing]
+    world.place(player, player.x + dx, player.y + dy)
+    _report_move(world, player, command)
+
+
+def _right(world: World, player: Player, command: Command) -> None:
+    player.facing = turned(player.facing, 1)
+    _report_move(world, player, command)
+
+
+def _left(world: World, player: Player, command: Command) -> None:
+    player.facing = turned(player.facing, -1)
+    _report_move(world, player, command)
+
+
+def _look(world: World, player: Player, command: Command) -> None:
+    x, y, width, height = player.x, player.y, world.width, world.height
+    stocks, occupants = world.board.stocks, world.occupants
+    nests = world.nests if world.settings.display_eggs else {}
+    tiles = []
+    for dx, dy in cone(player.facing, player.level):
+        index = (x + dx) % width * height + (y + dy) % height
+        players = len(occupants[index]) if index in occupants else 0
+        eggs = len(nests[index]) if index in nests else 0
+        tiles.append((players, eggs, stocks[index]))
+    world.emit(ev.Saw(world.agenda.now, player.id, command, tiles))
+
+
+def _inventory(world: World, player: Player, command: Command) -> None:
+    life = life_left(world, player)
+    world.emit(ev.Carrying(world.agenda.now, player.id, command, player.inventory, life))
+
+
+def _take(world: World, player: Player, command: Command) -> None:
+    resource = command.resource
+    assert resource is not None
+    if not world.stock(player.x, player.y)[resource]:
+        world.refuse(player, command, Reason.NOT_ON_TILE)
+        return
+    world.emit(ev.Took(world.agenda.now, player.id, resource))
+    world.change_inventory(player, resource, 1)
+    world.change_tile(player.x, player.y, resource, -1)
+    world.emit(ev.Done(world.agenda.now, player.id, command))
+
+
+def _set(world: World, player: Player, command: Command) -> None:
+    resource = command.resource
+    assert resource is not None
+    if not player.inventory[resource]:
+        world.refuse(player, command, Reason.NOT_CARRIED)
+        return
+    world.emit(ev.Dropped(world.agenda.now, player.id, resource))
+    world.change_inventory(player, resource, -1)
+    world.change_tile(player.x, player.y, resource, 1)
+    world.emit(ev.Done(world.agenda.now, player.id, command))
+
+
+def _connect_nbr(world: World, player: Player, command: Command) -> None:
+    eggs = len(world.teams[player.team].eggs)
+    world.emit(ev.Counted(world.agenda.now, player.id, command, eggs))
+
+
+def _player_nbr(world: World, player: Player, command: Command) -> None:
+    players = len(world.teams[player.team].players)
+    world.emit(ev.Counted(world.agenda.now, player.id, command, players))
+
+
+def _player_pos(world: World, player: Player, command: Command) -> None:
+    world.emit(ev.Located(world.agenda.now, player.id, command, player.x, player.y))
+
+
+def _broadcast(world: World, player: Player, command: Command) -> None:
+    heard = hearers(world, player.x, player.y)
+    del heard[player.id]
+    world.emit(ev.Spoke(world.agenda.now, player.id, player.x, player.y, command.text, heard))
+    world.emit(ev.Done(world.agenda.now, player.id, command))
+
+
+def _eject(world: World, player: Player, command: Command) -> None:
+    now, rules = world.agenda.now, world.rules
+    eggs_break = rules.hidden_eggs_break or world.settings.display_eggs
+    victims = [other for other in world.players_at(player.x, player.y) if other is not player]
+    eggs = world.eggs_at(player.x, player.y) if eggs_break else []
+    # Where eggs are safe, the reference server answers `ok` even to an idle push.
+    if eggs_break and not (victims or eggs):
+        world.refuse(player, command, Reason.NOTHING_TO_EJECT)
+        return
+    if rules.eject_announced_first:
+        world.emit(ev.Ejected(now, player.id))
+    dx, dy = STEP[player.facing]
+    for victim in reversed(victims):
+        world.place(victim, victim.x + dx, victim.y + dy)
+        side = push_direction(player.facing, victim.facing)
+        world.emit(ev.Pushed(now, victim.id, victim.x, victim.y, victim.facing, side, player.id))
+    for egg in eggs:
+        world.break_egg(egg)
+    if not rules.eject_announced_first:
+        world.emit(ev.Ejected(now, player.id))
+    world.emit(ev.Done(now, player.id, command))
+
+
+def _fork(world: World, player: Player, command: Command) -> None:
+    if not world.has_room_for_egg():
+        world.refuse(player, command, Reason.TOO_MANY_EGGS)
+        return
+    world.lay_egg(player.team, player.id, player.x, player.y)
+    world.emit(ev.Done(world.agenda.now, player.id, command))
+
+
+EFFECTS: dict[Verb, Callable[[World, Player, Command], None]] = {
+    Verb.FORWARD: _forward,
+    Verb.RIGHT: _right,
+    Verb.LEFT: _left,
+    Verb.LOOK: _look,
+    Verb.INVENTORY: _inventory,
+    Verb.TAKE: _take,
+    Verb.SET: _set,
+    Verb.CONNECT_NBR: _connect_nbr,
+    Verb.PLAYER_NBR: _player_nbr,
+    Verb.PLAYER_POS: _player_pos,
+    Verb.BROADCAST: _broadcast,
+    Verb.EJECT: _eject,
+    Verb.FORK: _fork,
+}

@@ -1,0 +1,40 @@
+"""What each ritual needs."""
+
+from typing import NamedTuple
+
+from zappy.game.resources import Stock, describe_stock
+
+TOP_LEVEL = 8
+WINNERS_NEEDED = 6
+
+
+class Requirement(NamedTuple):
+    players: int
+    stones: Stock
+
+
+#: By the level that the participants leave.
+REQUIREMENTS = {
+    1: Requirement(1, (0, 1, 0, 0, 0, 0, 0)),
+    2: Requirement(2, (0, 1, 1, 1, 0, 0, 0)),
+    3: Requirement(2, (0, 2, 0, 1, 0, 2, 0)),
+    4: Requirement(4, (0, 1, 1, 2, 0, 1, 0)),
+    5: Requirement(4, (0, 1, 2, 1, 3, 0, 0)),
+    6: Requirement(6, (0, 1, 2, 3, 0, 1, 0)),
+    7: Requirement(6, (0, 2, 2, 2, 2, 2, 1)),
+}
+
+
+def shortfall(level: int, players: int, stock: Stock) -> str:
+    """Say what a ritual lacks when the table gives minimums; empty if it lacks nothing."""
+    if level not in REQUIREMENTS:
+        return f"level {level} is the highest"
+    need = REQUIREMENTS[level]
+    lacks = []
+    if players < need.players:
+        noun = "player" if need.players == 1 else "players"
+        lacks.append(f"needs {need.players} {noun} of level {level}, found {players}")
+    missing = tuple(max(0, want - have) for want, have in zip(need.stones, stock, strict=True))
+    if any(missing):
+        lacks.append(f"{describe_stock(missing)} short")
+    return "; ".join(lacks)

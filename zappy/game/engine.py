@@ -1,0 +1,104 @@
+"""The one engine behind the server, replays and socket-free play."""
+
+from zappy.game import events as ev
+from zappy.game.actions import Action
+from zappy.game.commands import Command, Reason
+from zappy.game.nature import Nature
+from zappy.game.operator import Operator
+from zappy.game.referee import Referee
+from zappy.game.settings import GameSettings
+from zappy.game.turns import Turns
+from zappy.game.world import Player, Team, World
+
+
+class Game:
+    """A game of Zappy, moved by `advance` and by four inputs that take effect at `now`.
+
+    The same settings and inputs give the same events, however the calls to `advance` are
+    sliced. Inputs for a player who is gone, or for a finished game, are ignored.
+    """
+
+    def __init__(self, settings: GameSettings) -> None:
+        self.settings = settings
+        self.world = world = World(settings)
+        self._agenda = world.agenda
+        self.nature = Nature(world)
+        self._referee = Referee(world)
+        self._turns = Turns(world, self._referee)
+        self._operator = Operator(world, self.nature, self._referee, self._turns)
+
+    @property
+    def now(self) -> int:
+        """In ticks."""
+        return self._agenda.now
+
+    @property
+    def teams(self) -> dict[str, Team]:
+        return self.world.teams
+
+    @property
+    def players(self) -> dict[int, Player]:
+        return self.world.players
+
+    def advance(self, time: int) -> None:
+        """Run whatever is due up to `time`. A paused game stands still."""
+        if not self.world.paused:
+            self._agenda.run_until(time)
+
+    def next_command_deadline(self) -> int | None:
+        return self._agenda.next_command()
+
+    def next_deadline(self) -> int | None:
+        return self._agenda.next_deadline()
+
+    def take_events(self) -> list[ev.Event]:
+        """Return what happened since the last call."""
+        events = self.world.events.copy()
+        self.world.events.clear()
+        return events
+
+    def join(self, team: str) -> int | Reason:
+        """Return the new player's number, or why there is none."""
+        world = self.world
+        if world.winner is not None:
+            return Reason.GAME_OVER
+        if team not in world.teams:
+            return Reason.UNKNOWN_TEAM
+        if not world.teams[team].eggs:
+            return Reason.TEAM_FULL
+        world.emit(ev.Join(self.now, team))
+        player = world.hatch(world.teams[team])
+        self.nature.plan_meal(player)
+        self._referee.anyone_joined = True
+        return player.id
+
+    def leave(self, player: int, why: str) -> None:
+        world = self.world
+        if player in world.players and world.winner is None:
+            world.emit(ev.Leave(self.now, player, why))
+            world.remove(world.players[player], ev.Cause.DISCONNECTED, why)
+
+    def submit(self, player: int, command: Command) -> None:
+        world = self.world
+        if player in world.players and world.winner is None:
+            world.emit(ev.Submit(self._agenda.now, player, command))
+            self._turns.submit(world.players[player], command)
+
+    def operate(self, action: Action) -> None:
+        """Raises `ActionError`, having changed nothing, if the action makes no sense."""
+        self._operator.check(action)
+        self.world.emit(ev.Operate(self.now, action))
+        self._operator.perform(action)
+
+    def apply(self, entry: ev.Input) -> None:
+        """Advance to a recorded input and give it again."""
+        self.advance(entry.time)
+        match entry:
+            case ev.Join():
+                self.join(entry.team)
+            case ev.Leave():
+                self.leave(entry.player, entry.why)
+            case ev.Submit():
+                self.submit(entry.player, entry.command)
+            case ev.Operate():
+                self.operate(entry.action)

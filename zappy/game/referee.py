@@ -1,0 +1,48 @@
+"""The two ways in which a game ends: six players at the top, or the time limit."""
+
+from zappy.game import events as ev
+from zappy.game.agenda import Deadline, cancel
+from zappy.game.elevation import TOP_LEVEL, WINNERS_NEEDED
+from zappy.game.units import TICKS_PER_UNIT
+from zappy.game.world import Team, World
+
+
+class Referee:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._time_limit: Deadline | None = None
+        self.anyone_joined = False
+        if seconds := world.settings.match_duration:
+            self._plan_time_limit(seconds * world.frequency * TICKS_PER_UNIT)
+
+    def check_victory(self) -> None:
+        for team in self._world.teams.values():
+            at_top = sum(player.level == TOP_LEVEL for player in team.players.values())
+            if at_top >= WINNERS_NEEDED:
+                self._end(team, ev.Ending.ELEVATION)
+                return
+
+    def rescale_time_limit(self, old_frequency: int, new_frequency: int) -> None:
+        """The limit is in seconds, so the seconds that are left hold more or fewer units."""
+        if self._time_limit is not None:
+            ticks = cancel(self._time_limit) - self._world.agenda.now
+            self._plan_time_limit(max(1, ticks * new_frequency // old_frequency))
+
+    def _plan_time_limit(self, ticks: int) -> None:
+        self._time_limit = self._world.agenda.for_world(ticks, self._time_is_up, self._world)
+
+    def _time_is_up(self, world: World) -> None:
+        self._time_limit = None
+        if self.anyone_joined:
+            # max() keeps the first of equals, and a tie goes to the team named last.
+            self._end(max(reversed(world.teams.values()), key=_best_level), ev.Ending.TIME_LIMIT)
+
+    def _end(self, winner: Team, ending: ev.Ending) -> None:
+        world = self._world
+        world.winner = winner.name
+        world.agenda.close()
+        world.emit(ev.GameOver(world.agenda.now, winner.name, ending))
+
+
+def _best_level(team: Team) -> int:
+    return max((player.level for player in team.players.values()), default=0)

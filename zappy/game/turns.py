@@ -1,0 +1,114 @@
+"""Each player's queue of commands.
+
+Commands run one at a time and are answered in order. The next starts at the very tick at
+which its predecessor ends, so a full queue never drifts. None starts while the game is paused
+or its player is frozen.
+"""
+
+from zappy.game import events as ev
+from zappy.game.agenda import cancel
+from zappy.game.commands import Command, Reason, Verb
+from zappy.game.effects import EFFECTS
+from zappy.game.referee import Referee
+from zappy.game.rituals import Rituals
+from zappy.game.rules import QUEUE_LIMIT
+from zappy.game.units import TICKS_PER_UNIT
+from zappy.game.world import Player, World
+
+
+class Turns:
+    def __init__(self, world: World, referee: Referee) -> None:
+        self._world = world
+        self._ticks = {
+            verb: units * TICKS_PER_UNIT for verb, units in world.rules.durations.items()
+        }
+        # These commands act as they start. Each says whether it then takes its time.
+        self._openings = {Verb.FORK: self._open_fork, Verb.INCANTATION: self._open_ritual}
+        self.rituals = Rituals(world, referee, self._freeze, self._thaw)
+
+    def submit(self, player: Player, command: Command) -> None:
+        world, queue = self._world, player.queue
+        if player.held < QUEUE_LIMIT:
+            player.held += 1
+            queue.append(command)
+            if player.running is None:
+                self.proceed(player)
+        elif not world.rules.answers_overflow:
+            world.emit(ev.Ignored(world.agenda.now, player.id, command))
+        elif isinstance(queue[-1], int):
+            queue[-1] += 1
+        else:
+            queue.append(1)
+
+    def proceed(self, player: Player) -> None:
+        """Work through the queue until a command takes time."""
+        world, queue = self._world, player.queue
+        while queue and player.running is None and not (player.frozen or world.paused):
+            command = queue.pop(0)
+            if isinstance(command, int):
+                world.emit(ev.Overflowed(world.agenda.now, player.id, command))
+            elif ticks := self._start(player, command):
+                player.running = command
+                player.deadline = world.agenda.for_command(ticks, self._finish, player)
+            else:
+                player.held -= 1
+
+    def _start(self, player: Player, command: Command) -> int:
+        """Return the ticks that the command will run, or 0 if it has left the queue."""
+        ticks = self._ticks.get(command.verb)
+        if ticks is None:
+            self._world.refuse(player, command, Reason.UNKNOWN_COMMAND)
+            return 0
+        opening = self._openings.get(command.verb)
+        if ticks and opening is None:
+            return ticks
+        if opening is None or command.flaw is not None:
+            self._perform(player, command)
+            return 0
+        return ticks if opening(player, command) else 0
+
+    def _open_fork(self, player: Player, command: Command) -> bool:
+        world = self._world
+        if not world.has_room_for_egg():
+            world.refuse(player, command, Reason.TOO_MANY_EGGS)
+            return False
+        world.emit(ev.ForkStarted(world.agenda.now, player.id))
+        return True
+
+    def _open_ritual(self, player: Player, command: Command) -> bool:
+        if shortfall := self.rituals.shortfall(player.x, player.y, player.level):
+            self._world.refuse(player, command, Reason.RITUAL_UNMET, shortfall)
+        else:
+            self.rituals.start(player.x, player.y, player.level, player.id)
+        # The ritual keeps the time and gives the answer, so the command leaves the queue.
+        return False
+
+    def _perform(self, player: Player, command: Command) -> None:
+        if command.flaw is None:
+            EFFECTS[command.verb](self._world, player, command)
+        else:
+            self._world.refuse(player, command, command.flaw)
+
+    def _finish(self, player: Player) -> None:
+        command = player.running
+        assert command is not None
+        player.running = player.deadline = None
+        player.held -= 1
+        self._perform(player, command)
+        self.proceed(player)
+
+    def _freeze(self, player: Player) -> None:
+        player.frozen = True
+        if player.deadline is not None:
+            player.ticks_left = cancel(player.deadline) - self._world.agenda.now
+            player.deadline = None
+
+    def _thaw(self, players: list[Player]) -> None:
+        # Free them all first: one's next command may draw the others into a new ritual.
+        agenda = self._world.agenda
+        for player in players:
+            player.frozen = False
+            if player.running is not None:
+                player.deadline = agenda.for_command(player.ticks_left, self._finish, player)
+        for player in players:
+            self.proceed(player)

@@ -1,0 +1,170 @@
+"""The state of a game, and the elementary changes to it. Each change reports its event."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from itertools import count
+
+import msgspec
+
+from zappy.game import events as ev
+from zappy.game.agenda import Agenda, Deadline, cancel
+from zappy.game.board import Board
+from zappy.game.commands import Command, Reason
+from zappy.game.dice import Dice
+from zappy.game.geometry import FACINGS
+from zappy.game.resources import NOTHING, Resource, Stock, added
+from zappy.game.rules import RULES
+from zappy.game.settings import GameSettings
+from zappy.game.view import Egg, Figure
+
+
+class Player(Figure, eq=False):
+    #: Commands that wait. A number stands for that many that found the queue full.
+    queue: list[Command | int] = msgspec.field(default_factory=list)
+    running: Command | None = None
+    #: Commands that count against the queue's limit, the running one included.
+    held: int = 0
+    #: When `running` ends; None while a ritual suspends it, with `ticks_left` to go.
+    deadline: Deadline | None = None
+    ticks_left: int = 0
+    frozen: bool = False
+    meal: Deadline | None = None
+
+    def __repr__(self) -> str:
+        return f"<Player #{self.id} of {self.team}, level {self.level}, at {self.x},{self.y}>"
+
+
+@dataclass(repr=False)
+class Team:
+    name: str
+    #: Oldest first. A plain dict would get slow at finding its oldest entry.
+    eggs: OrderedDict[int, Egg] = field(default_factory=OrderedDict)
+    players: dict[int, Player] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<Team {self.name}: {len(self.players)} players, {len(self.eggs)} eggs>"
+
+
+class World:
+    def __init__(self, settings: GameSettings) -> None:
+        self.settings = settings
+        self.rules = RULES[settings.rules]
+        self.width = settings.width
+        self.height = settings.height
+        self.frequency = settings.frequency
+        self.lists_reversed = self.rules.lists_reversed
+        self.team_names = settings.teams
+        self.paused = False
+        self.winner: str | None = None
+        self.agenda = Agenda()
+        self.dice = Dice(settings.seed)
+        self.events: list[ev.Event] = []
+        self.emit = self.events.append
+        self.board = Board(self.width, self.height)
+        self.teams = {name: Team(name) for name in settings.teams}
+        self.players: dict[int, Player] = {}
+        self.eggs: dict[int, Egg] = {}
+        self.player_ids = count()
+        self._egg_ids = count()
+        # By tile index; a tile with nobody or no egg has no entry.
+        self.occupants: dict[int, dict[int, Player]] = {}
+        self.nests: dict[int, dict[int, Egg]] = {}
+        self._populate()
+
+    def _populate(self) -> None:
+        self.rules.supply.sow(self.board, self.dice)
+        for name in self.team_names[:: -1 if self.lists_reversed else 1]:
+            for _ in range(self.settings.slots):
+                x, y = divmod(self.dice.below(self.width * self.height), self.height)
+                self.lay_egg(name, ev.NOBODY, x, y)
+        # The opening position follows from the settings; events tell what changes it.
+        self.events.clear()
+
+    @property
+    def stocks(self) -> list[Stock]:
+        return self.board.stocks
+
+    def stock(self, x: int, y: int) -> Stock:
+        return self.board.stock(x, y)
+
+    def players_at(self, x: int, y: int) -> list[Player]:
+        """In order of number."""
+        here = self.occupants.get(x * self.height + y, {})
+        return [here[number] for number in sorted(here)]
+
+    def eggs_at(self, x: int, y: int) -> list[Egg]:
+        return list(self.nests.get(x * self.height + y, {}).values())
+
+    def has_room_for_egg(self) -> bool:
+        return len(self.eggs) < self.settings.max_eggs
+
+    def refuse(self, player: Player, command: Command, reason: Reason, detail: str = "") -> None:
+        self.emit(ev.Refused(self.agenda.now, player.id, command, reason, detail))
+
+    def change_tile(self, x: int, y: int, resource: int, amount: int) -> None:
+        self.emit(ev.TileChanged(self.agenda.now, x, y, self.board.add(x, y, resource, amount)))
+
+    def change_inventory(self, player: Player, resource: int, amount: int) -> None:
+        inventory = player.inventory = added(player.inventory, resource, amount)
+        self.emit(ev.InventoryChanged(self.agenda.now, player.id, player.x, player.y, inventory))
+
+    def change_level(self, player: Player, level: int) -> None:
+        player.level = level
+        self.emit(ev.LevelChanged(self.agenda.now, player.id, level))
+
+    def place(self, player: Player, x: int, y: int) -> None:
+        """Move a player, wrapping round the edges. The caller reports how it came there."""
+        self._vacate(player)
+        player.x = x % self.width
+        player.y = y % self.height
+        self._occupy(player)
+
+    def lay_egg(self, team: str, parent: int, x: int, y: int) -> None:
+        egg = Egg(next(self._egg_ids), team, parent, x, y)
+        self.eggs[egg.id] = self.teams[team].eggs[egg.id] = egg
+        self.nests.setdefault(x * self.height + y, {})[egg.id] = egg
+        self.emit(ev.EggLaid(self.agenda.now, egg.id, team, parent, x, y))
+
+    def break_egg(self, egg: Egg) -> None:
+        self._remove_egg(egg)
+        self.emit(ev.EggBroken(self.agenda.now, egg.id))
+
+    def hatch(self, team: Team) -> Player:
+        """Turn the team's oldest egg into a player."""
+        egg = next(iter(team.eggs.values()))
+        self._remove_egg(egg)
+        facing = FACINGS[self.dice.below(len(FACINGS))]
+        inventory = added(NOTHING, Resource.FOOD, self.rules.starting_food)
+        player = Player(next(self.player_ids), team.name, egg.x, egg.y, facing, 1, inventory)
+        self.players[player.id] = team.players[player.id] = player
+        self._occupy(player)
+        arrival = (player.id, team.name, egg.x, egg.y, facing, player.level, inventory)
+        self.emit(ev.Joined(self.agenda.now, *arrival, egg=egg.id, slots_left=len(team.eggs)))
+        return player
+
+    def remove(self, player: Player, cause: ev.Cause, detail: str = "") -> None:
+        del self.players[player.id], self.teams[player.team].players[player.id]
+        self._vacate(player)
+        for deadline in (player.deadline, player.meal):
+            if deadline is not None:
+                cancel(deadline)
+        self.emit(ev.Gone(self.agenda.now, player.id, cause, detail))
+
+    def _occupy(self, player: Player) -> None:
+        self.occupants.setdefault(player.x * self.height + player.y, {})[player.id] = player
+
+    def _vacate(self, player: Player) -> None:
+        index = player.x * self.height + player.y
+        here = self.occupants[index]
+        del here[player.id]
+        if not here:
+            del self.occupants[index]
+
+    def _remove_egg(self, egg: Egg) -> None:
+        index = egg.x * self.height + egg.y
+        nest = self.nests[index]
+        del self.eggs[egg.id], self.teams[egg.team].eggs[egg.id], nest[egg.id]
+        if not nest:
+            del self.nests[index]

@@ -1,0 +1,58 @@
+"""The lines that an AI sends. Lines here have no line ending."""
+
+import re
+
+from zappy.game.commands import Command, Reason, Verb
+from zappy.game.resources import Resource
+from zappy.wire.dialects import Dialect
+
+BLANKS = b" \t"
+
+_WORD_AND_REST = re.compile(rb"[ \t]*([^ \t]*)[ \t]?(.*)", re.DOTALL)
+_TAKES_RESOURCE = (Verb.TAKE, Verb.SET)
+# Enough of a bad line to recognise it, without storing a flood.
+_QUOTED_BYTES = 100
+
+
+def write_command(dialect: Dialect, command: Command) -> bytes:
+    word = dialect.verbs[command.verb]
+    if command.resource is not None:
+        return b"%b %b" % (word, dialect.resources[command.resource])
+    return b"%b %b" % (word, command.text) if command.verb is Verb.BROADCAST else word
+
+
+class CommandReader:
+    """Reads any line as a command; a bad line gives one with a flaw."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self._verbs = {word: verb for verb, word in dialect.verbs.items()}
+        self._resources = dict(zip(dialect.resources, Resource, strict=True))
+        usual = [Command(verb, resource) for verb in _TAKES_RESOURCE for resource in Resource]
+        usual += [Command(v) for v in dialect.verbs if v not in (*_TAKES_RESOURCE, Verb.BROADCAST)]
+        self._usual = {write_command(dialect, command): command for command in usual}
+
+    def read(self, line: bytes) -> Command:
+        return self._usual.get(line) or self._parse(line)
+
+    def _parse(self, line: bytes) -> Command:
+        match = _WORD_AND_REST.fullmatch(line)
+        assert match is not None
+        word, rest = match.groups()
+        verb = self._verbs.get(word)
+        if verb is None or b"\0" in line:
+            return _flawed(Verb.UNKNOWN, line, Reason.UNKNOWN_COMMAND)
+        argument = rest.strip(BLANKS)
+        if bool(argument) != (verb is Verb.BROADCAST or verb in _TAKES_RESOURCE):
+            return _flawed(verb, line, Reason.BAD_ARGUMENTS)
+        if verb is Verb.BROADCAST:
+            return Command(verb, text=rest)
+        if verb not in _TAKES_RESOURCE:
+            return Command(verb)
+        if argument in self._resources:
+            return Command(verb, self._resources[argument])
+        several = any(blank in argument for blank in BLANKS)
+        return _flawed(verb, line, Reason.BAD_ARGUMENTS if several else Reason.UNKNOWN_RESOURCE)
+
+
+def _flawed(verb: Verb, line: bytes, flaw: Reason) -> Command:
+    return Command(verb, text=line[:_QUOTED_BYTES], flaw=flaw)

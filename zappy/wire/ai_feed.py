@@ -1,0 +1,146 @@
+"""Turns a game's events into the lines that each AI is sent."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, Protocol
+
+from zappy.game import events as ev
+from zappy.wire.dialects import KO, OK, Dialect
+
+_CACHED_TILES = 8192
+_CACHED_TILE_BYTES = 256
+
+
+class Seat(Protocol):
+    """Where one player's lines go."""
+
+    dialect: Dialect
+
+    def send(self, data: bytes) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class _TileTexts(dict[ev.Sight, bytes]):
+    """Spelling tiles is most of the cost of a Look, and few distinct tiles occur."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect = dialect
+
+    def __missing__(self, sight: ev.Sight) -> bytes:
+        dialect = self._dialect
+        players, eggs, stock = sight
+        words = [dialect.player] * players
+        for word, amount in zip(dialect.resources, stock, strict=True):
+            words += [word] * amount
+        words += [dialect.egg] * eggs
+        text = dialect.tile_indent + b" ".join(words) if words else b""
+        if len(text) <= _CACHED_TILE_BYTES:
+            if len(self) >= _CACHED_TILES:
+                self.clear()
+            self[sight] = text
+        return text
+
+
+_tile_texts = cache(_TileTexts)
+
+
+def _look(dialect: Dialect, event: ev.Saw) -> bytes:
+    return dialect.look % b",".join(map(_tile_texts(dialect).__getitem__, event.tiles))
+
+
+@cache
+def _inventory_format(dialect: Dialect) -> bytes:
+    entries = (dialect.inventory_entry.replace(b"%b", word) for word in dialect.resources)
+    return dialect.inventory % dialect.inventory_separator.join(entries)
+
+
+#: The events that send one line to `event.player`.
+_LINES: dict[type[ev.Event], Callable[[Dialect, Any], bytes]] = {
+    ev.Done: lambda _, __: OK,
+    ev.Refused: lambda _, __: KO,
+    ev.Saw: _look,
+    ev.Carrying: lambda dialect, event: _inventory_format(dialect) % event.inventory,
+    ev.Counted: lambda _, event: b"%d" % event.count,
+    ev.Located: lambda _, event: b"%d,%d" % (event.x, event.y),
+    ev.Pushed: lambda dialect, event: dialect.pushed % event.direction,
+}
+
+
+class AIFeed:
+    """Gives each seat one write for a batch of events, and closes it when its player is gone."""
+
+    def __init__(self, width: int, height: int, max_write: int) -> None:
+        """`max_write` is the size past which a write gets its client dropped in any case."""
+        self.seats: dict[int, Seat] = {}
+        self._size = b"%d %d" % (width, height)
+        self._max_refusals = max_write // len(KO) + 1
+        self._lines: defaultdict[int, list[bytes]] = defaultdict(list)
+        self._leaving: list[int] = []
+        self._handlers: dict[type[ev.Event], Callable[[Any], None]] = {
+            ev.Joined: self._joined,
+            ev.Overflowed: self._overflowed,
+            ev.Spoke: self._spoke,
+            ev.Proclaimed: self._spoke,
+            ev.RitualStarted: self._ritual_started,
+            ev.RitualEnded: self._ritual_ended,
+            ev.PlayersTold: self._told,
+            ev.Gone: self._gone,
+            ev.GameOver: lambda _: self._leaving.extend(self.seats),
+        }
+
+    def observe(self, events: Iterable[Any]) -> None:
+        """Every player that the events name must have a seat."""
+        seats, lines, handlers = self.seats, self._lines, self._handlers
+        for event in events:
+            kind = type(event)
+            if kind in _LINES:
+                player = event.player
+                lines[player].append(_LINES[kind](seats[player].dialect, event))
+            elif kind in handlers:
+                handlers[kind](event)
+        if lines:
+            self._lines = defaultdict(list)
+            for player, batch in lines.items():
+                batch.append(b"")
+                seats[player].send(b"\n".join(batch))
+        while self._leaving:
+            if (seat := seats.pop(self._leaving.pop(), None)) is not None:
+                seat.close()
+
+    def _joined(self, event: ev.Joined) -> None:
+        self._lines[event.player] += (b"%d" % event.slots_left, self._size)
+
+    def _overflowed(self, event: ev.Overflowed) -> None:
+        count = min(event.count, self._max_refusals)
+        self._lines[event.player].append((KO + b"\n") * (count - 1) + KO)
+
+    def _spoke(self, event: ev.Spoke) -> None:
+        seats, lines = self.seats, self._lines
+        spelled: dict[tuple[Dialect, int], bytes] = {}
+        for player, direction in event.heard.items():
+            key = (seats[player].dialect, direction)
+            if key not in spelled:
+                spelled[key] = key[0].message % (direction, event.text)
+            lines[player].append(spelled[key])
+
+    def _ritual_started(self, event: ev.RitualStarted) -> None:
+        for player in event.players:
+            if (line := self.seats[player].dialect.ritual_started) is not None:
+                self._lines[player].append(line)
+
+    def _ritual_ended(self, event: ev.RitualEnded) -> None:
+        for player in event.raised:
+            self._lines[player].append(self.seats[player].dialect.elevated % (event.level + 1))
+        for player in event.failed:
+            self._lines[player].append(KO)
+
+    def _told(self, event: ev.PlayersTold) -> None:
+        for player in self.seats.keys() - self._leaving:
+            self._lines[player].append(event.text)
+
+    def _gone(self, event: ev.Gone) -> None:
+        if event.cause is not ev.Cause.DISCONNECTED:
+            self._lines[event.player].append(self.seats[event.player].dialect.dead)
+        self._leaving.append(event.player)
