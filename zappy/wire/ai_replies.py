@@ -40,6 +40,7 @@ class Died:
     pass
 
 
+#: A line that answers no command.
 Notice = Message | Ejected | RitualStarted | Elevated | Died
 
 _MESSAGE = re.compile(rb"message (\d), ?(.*)", re.DOTALL)

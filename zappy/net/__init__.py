@@ -1,0 +1,1 @@
+"""Twisted plumbing that every server here shares. It knows nothing of any game."""

@@ -1,0 +1,241 @@
+"""A bounded connection: no peer can cost much memory or much of a reactor turn."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from typing import Any, Protocol
+
+from twisted.internet import tcp
+from twisted.internet.interfaces import IDelayedCall
+from twisted.logger import Logger
+
+from zappy.net.addresses import describe_address
+from zappy.net.outbox import Outbox
+from zappy.net.pool import Pool
+
+LINES_PER_TURN = 32
+LINGER_SECONDS = 5
+
+_log = Logger("zappy.net")
+
+
+class Receiver(Protocol):
+    #: What the connection is, for logs: "player #3 of red".
+    role: str
+
+    def line_received(self, line: bytes) -> None: ...
+
+    def batch_ended(self) -> None: ...
+
+    def closed(self, why: str) -> None: ...
+
+
+class _State(Enum):
+    OPEN = auto()
+    #: The last output is on its way, and input is thrown away.
+    CLOSING = auto()
+    #: Nothing more is sent; only `lost` is still to come.
+    ENDED = auto()
+
+
+_OPEN = _State.OPEN
+
+
+class Channel:
+    """Lines in, bytes out. An exception in the receiver closes this connection alone."""
+
+    def __init__(self, transport: Any, pool: Pool, receiver: Receiver) -> None:
+        self.receiver = receiver
+        self.peer = describe_address(transport.getPeer())
+        self._transport = transport
+        self._pool = pool
+        self._state = _OPEN
+        self._why = "the client closed the connection"
+        self._partial = bytearray()
+        #: Whole lines that wait their turn, the next one last.
+        self._lines: list[bytes] = []
+        self._held = False
+        self._awaiting_drain = False
+        self._delivering = False
+        self._reading = True
+        self._next_turn: IDelayedCall | None = None
+        self._linger: IDelayedCall | None = None
+        self._outbox = Outbox(
+            transport, pool.reactor, self._backlog_changed, self._drained, self.guard
+        )
+        # TLS wraps the socket's transport.
+        if isinstance(socket := getattr(transport, "transport", transport), tcp.Server) and (
+            socket.getHandle().family.name != "AF_UNIX"
+        ):
+            socket.setTcpNoDelay(True)
+            socket.setTcpKeepAlive(True)
+        if refusal := pool.admit(self):
+            self.drop(refusal)
+
+    @property
+    def is_open(self) -> bool:
+        return self._state is _OPEN
+
+    @property
+    def backlog(self) -> int:
+        return self._outbox.backlog
+
+    # Output
+
+    def send(self, data: bytes) -> None:
+        if self._state is _OPEN:
+            self._outbox.send(data)
+
+    def stream(self, pieces: Iterator[bytes]) -> None:
+        """Send long output as the socket drains. Further lines wait until it has gone."""
+        if self._state is _OPEN:
+            self._awaiting_drain = True
+            self._outbox.stream(pieces)
+
+    def _backlog_changed(self, change: int) -> None:
+        self._pool.count_backlog(change)
+        most = self._pool.limits.max_client_output
+        if change > 0 and self._outbox.backlog > most:
+            self.drop(f"it left more than {most} bytes unread (max_client_output)")
+
+    def _drained(self) -> None:
+        if self._state is _State.CLOSING:
+            self._hang_up()
+        elif self._awaiting_drain and self._next_turn is None and self._state is _OPEN:
+            # One stream a turn, however fast the peer reads.
+            self._next_turn = self._pool.reactor.callLater(0, self.guard, self._take_turn)
+
+    # Input
+
+    def feed(self, data: bytes) -> None:
+        if self._state is not _OPEN:
+            return
+        most = self._pool.limits.max_line
+        lines = data.split(b"\n")
+        rest = lines.pop()
+        may_be_long = len(self._partial) + len(data) > most
+        if lines and self._partial:
+            lines[0] = bytes(self._partial) + lines[0]
+            self._partial.clear()
+        self._partial += rest
+        if may_be_long and any(
+            len(line) - line.endswith(b"\r") > most for line in (bytes(self._partial), *lines)
+        ):
+            self.drop(f"it sent a line of more than {most} bytes (max_line)")
+            return
+        self._lines[:0] = reversed(lines)
+        if self._next_turn is None:
+            self.guard(self._deliver)
+        else:
+            self._read(False)
+
+    def hold(self) -> None:
+        """Keep further lines back until `release`."""
+        self._held = True
+
+    def release(self) -> None:
+        self._held = False
+        if not self._delivering and self._next_turn is None:
+            self.guard(self._deliver)
+
+    def forget_input(self) -> None:
+        self._lines.clear()
+        self._partial.clear()
+
+    def _take_turn(self) -> None:
+        self._next_turn = None
+        self._awaiting_drain &= not self._outbox.empty
+        self._deliver()
+
+    def _deliver(self) -> None:
+        lines = self._lines
+        budget = LINES_PER_TURN
+        self._delivering = True
+        while lines and budget and not (self._held or self._awaiting_drain):
+            budget -= 1
+            self.receiver.line_received(lines.pop().removesuffix(b"\r"))
+        self._delivering = False
+        self.receiver.batch_ended()
+        if self._state is not _OPEN:
+            return
+        self._read(not lines)
+        if lines and self._next_turn is None and not (self._held or self._awaiting_drain):
+            self._next_turn = self._pool.reactor.callLater(0, self.guard, self._take_turn)
+
+    def _read(self, wanted: bool) -> None:
+        if wanted and not self._reading:
+            self._transport.resumeProducing()
+        elif self._reading and not wanted:
+            self._transport.pauseProducing()
+        self._reading = wanted
+
+    def guard(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except Exception:
+            _log.failure("A bug while serving {peer}", peer=self.peer)
+            self.drop("the server met a bug while serving it")
+
+    # The end
+
+    def close(self, seconds: float = LINGER_SECONDS) -> None:
+        """Close once the client has had its last lines, or after `seconds` in any case."""
+        if self._state is _OPEN:
+            self._state = _State.CLOSING
+            self._why = "the server closed the connection"
+            self._stop_input()
+            self._read(True)
+            self._linger = self._pool.reactor.callLater(seconds, self._stop_lingering)
+            if self._outbox.empty:
+                self._hang_up()
+        elif self._linger is not None:
+            left = self._linger.getTime() - self._pool.reactor.seconds()
+            self._linger.reset(min(left, seconds))
+
+    def _hang_up(self) -> None:
+        self._state = _State.ENDED
+        self._outbox.discard()
+        if self._outbox.direct:
+            # Closing a socket with unread input resets it, which can destroy the last
+            # lines. So end only our side, and read on until the client ends its own.
+            self._transport.loseWriteConnection()
+        else:
+            self._transport.loseConnection()
+
+    def _stop_lingering(self) -> None:
+        self._linger = None
+        if self._state is _State.ENDED and self._outbox.direct:
+            self._transport.loseConnection()
+        else:
+            self._abort()
+
+    def drop(self, why: str) -> None:
+        """Cut the connection at once, and log why."""
+        if self._state is not _State.ENDED:
+            role = self.receiver.role
+            _log.warn("Dropped {role} at {peer}: {why}", role=role, peer=self.peer, why=why)
+            self._why = why
+            self._abort()
+
+    def _abort(self) -> None:
+        self._state = _State.ENDED
+        self._stop_input()
+        self._outbox.discard()
+        self._transport.abortConnection()
+
+    def _stop_input(self) -> None:
+        self.forget_input()
+        if self._next_turn is not None:
+            self._next_turn.cancel()
+            self._next_turn = None
+
+    def lost(self) -> None:
+        self._state = _State.ENDED
+        self._stop_input()
+        self._outbox.discard()
+        if self._linger is not None:
+            self._linger.cancel()
+            self._linger = None
+        self.guard(lambda: self.receiver.closed(self._why))
+        self._pool.release(self)

@@ -1,0 +1,34 @@
+"""What one client, and all of them together, may cost a server."""
+
+from typing import Annotated
+
+from msgspec import Struct
+
+from zappy.net.settings import Setting
+
+KIB = 1024
+MIB = 1024 * KIB
+
+
+class Limits(Struct, frozen=True, kw_only=True):
+    max_line: Annotated[
+        int, Setting("longest line from a client", metavar="BYTES", within=(64, 16 * MIB))
+    ] = 64 * KIB
+    max_client_output: Annotated[
+        int, Setting("unsent output for one client", metavar="BYTES", within=(KIB, 1024 * MIB))
+    ] = 4 * MIB
+    max_total_output: Annotated[
+        int,
+        Setting(
+            "unsent output for all clients; the largest backlog is dropped first",
+            metavar="BYTES",
+            within=(KIB, 65536 * MIB),
+        ),
+    ] = 128 * MIB
+    max_connections: Annotated[int, Setting("open connections", within=(1, 1_000_000))] = 16_384
+    handshake_timeout: Annotated[
+        int,
+        Setting(
+            "time that a greeted client has to say who it is", metavar="SECONDS", within=(1, 86_400)
+        ),
+    ] = 30

@@ -1,0 +1,61 @@
+"""The base of every line protocol that a server here speaks."""
+
+from twisted.internet.interfaces import IDelayedCall
+from twisted.internet.protocol import Protocol, connectionDone
+from twisted.python.failure import Failure
+
+from zappy.net.channel import Channel
+from zappy.net.pool import Pool
+
+
+class LineProtocol(Protocol):
+    """Twisted's calls go to a `Channel`, which calls the methods below within its limits."""
+
+    role = "a client"
+    channel: Channel
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._handshake_timer: IDelayedCall | None = None
+
+    def connectionMade(self) -> None:
+        self.channel = Channel(self.transport, self._pool, self)
+        if self.channel.is_open:
+            self.channel.guard(self.opened)
+
+    def dataReceived(self, data: bytes) -> None:
+        self.channel.feed(data)
+
+    def connectionLost(self, reason: Failure = connectionDone) -> None:
+        self.end_handshake()
+        self.channel.lost()
+
+    def begin_handshake(self, awaited: str) -> None:
+        """Drop the client unless `end_handshake` comes in time. `awaited` is what it must do."""
+        seconds = self._pool.limits.handshake_timeout
+        why = f"it did not {awaited} within {seconds} s (handshake_timeout)"
+        self._handshake_timer = self._pool.reactor.callLater(seconds, self.channel.drop, why)
+
+    def end_handshake(self) -> None:
+        if self._handshake_timer is not None and self._handshake_timer.active():
+            self._handshake_timer.cancel()
+        self._handshake_timer = None
+
+    def hand_over(self, successor: "LineProtocol") -> None:
+        """Give the connection, from its next line on, to another protocol."""
+        self.end_handshake()
+        successor.transport = self.transport
+        successor.channel = self.channel
+        self.channel.receiver = successor
+
+    def opened(self) -> None:
+        """The connection was admitted."""
+
+    def line_received(self, line: bytes) -> None:
+        """One line, without its `\\n` or `\\r\\n`."""
+
+    def batch_ended(self) -> None:
+        """No more lines come in this reactor turn."""
+
+    def closed(self, why: str) -> None:
+        """The connection is gone."""

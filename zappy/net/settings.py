@@ -1,0 +1,183 @@
+"""Settings that are declared once, for the flags, the TOML file, the help and validation.
+
+A group of settings is a `msgspec.Struct` whose fields are annotated with `setting(...)`.
+"""
+
+import argparse
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args, get_origin
+
+import msgspec
+
+from zappy.net.errors import UserError
+from zappy.net.flags import Parser
+from zappy.net.text import suggestion
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+SWITCH_WORDS = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
+
+_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,30}")
+
+
+@dataclass(frozen=True)
+class Setting:
+    help: str
+    short: str | None = None
+    metavar: str = "N"
+    within: tuple[int, int] | None = None
+    choices: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class _Field:
+    name: str
+    #: bool, int, str, Path or tuple (of str).
+    kind: type
+    setting: Setting
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @property
+    def expected(self) -> str:
+        if self.setting.within:
+            return "a whole number from {} to {}".format(*self.setting.within)
+        if self.setting.choices:
+            return "one of " + ", ".join(self.setting.choices)
+        kinds: dict[type, str] = {bool: "true or false", tuple: "a list of strings"}
+        return kinds.get(self.kind, "a string")
+
+    def read(self, given: object, where: str, folder: Path) -> Any:
+        """Check a value from a flag or a file. A relative path starts at `folder`."""
+        value = given
+        if isinstance(given, str):
+            if self.kind is int and _WHOLE_NUMBER.fullmatch(given):
+                value = int(given)
+            elif self.kind is bool:
+                value = SWITCH_WORDS.get(given.lower())
+            elif self.kind is Path and given and "\0" not in given:
+                return folder / Path(given).expanduser()
+        elif isinstance(given, list) and all(isinstance(item, str) for item in given):
+            value = tuple(given)
+        if type(value) is not self.kind or not self._allows(value):
+            raise UserError(f"{where} must be {self.expected}, not {given!r}")
+        return value
+
+    def _allows(self, value: Any) -> bool:
+        if self.setting.within:
+            return bool(self.setting.within[0] <= value <= self.setting.within[1])
+        return self.setting.choices is None or value in self.setting.choices
+
+
+def _fields(group: type[msgspec.Struct]) -> dict[str, _Field]:
+    fields = {}
+    for info in msgspec.structs.fields(group):
+        assert get_origin(info.type) is Annotated
+        hint, setting = get_args(info.type)
+        # `tuple[str, ...]` gives tuple, and `int | None` gives int.
+        kind = tuple if get_origin(hint) is tuple else (*get_args(hint), hint)[0]
+        fields[info.name] = _Field(info.name, kind, setting)
+    return fields
+
+
+def setting_names(group: type[msgspec.Struct]) -> list[str]:
+    return list(_fields(group))
+
+
+def _help(field: _Field, default: object) -> str:
+    notes = [field.expected] if field.setting.within or field.setting.choices else []
+    if isinstance(default, bool):
+        notes.append("default: on" if default else "default: off")
+    elif isinstance(default, tuple) and default:
+        notes.append("default: " + " ".join(default))
+    elif default not in (None, "", ()):
+        notes.append(f"default: {default}")
+    text = f"{field.setting.help} ({'; '.join(notes)})" if notes else field.setting.help
+    return text.replace("%", "%%")
+
+
+def add_flags(parser: Parser, defaults: msgspec.Struct, only: Sequence[str] | None = None) -> None:
+    """Give the parser a flag for each setting of the group, or for `only` some."""
+    for field in _fields(type(defaults)).values():
+        if only is not None and field.name not in only:
+            continue
+        options: dict[str, Any] = {
+            "dest": field.name,
+            "default": argparse.SUPPRESS,
+            "metavar": field.setting.metavar,
+        }
+        if field.kind is bool:
+            options.update(nargs="?", const=True, metavar="on|off")
+        elif field.kind is tuple:
+            options.update(nargs="+", action="extend")
+        names = [field.setting.short, field.flag] if field.setting.short else [field.flag]
+        parser.add_argument(*names, help=_help(field, getattr(defaults, field.name)), **options)
+        if "_" in field.name:
+            parser.add_argument(f"--{field.name}", help=argparse.SUPPRESS, **options)
+
+
+def read_text(path: Path) -> str:
+    """Read a file that a person wrote."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}") from None
+
+
+def values_from_table(
+    group: type[msgspec.Struct], table: dict[str, Any], path: Path
+) -> dict[str, Any]:
+    """Check the settings that a TOML table of the file at `path` gives."""
+    fields = _fields(group)
+    values = {}
+    for key, given in table.items():
+        name = key.replace("-", "_")
+        if isinstance(given, dict):
+            raise UserError(f"{path}: settings stand at the top level; remove the [{key}] line")
+        if name not in fields:
+            raise UserError(f"{path}: unknown setting {key!r}{suggestion(name.lower(), fields)}")
+        if name in values:
+            raise UserError(f"{path}: {name} is set twice")
+        values[name] = fields[name].read(given, f"{path}: {key}", path.absolute().parent)
+    return values
+
+
+def values_from_flags(group: type[msgspec.Struct], flags: argparse.Namespace) -> dict[str, Any]:
+    values = {}
+    for name, field in _fields(group).items():
+        if hasattr(flags, name):
+            where = f"{field.setting.short}/{field.flag}" if field.setting.short else field.flag
+            # Absolute at once, since a daemon changes its folder later.
+            values[name] = field.read(getattr(flags, name), where, Path.cwd())
+    return values
+
+
+def parse_settings(defaults: S, arguments: Sequence[str], program: str, description: str) -> S:
+    """Flags win over `--config FILE`, which wins over `defaults`. Raises `UserError`."""
+    group = type(defaults)
+    parser = Parser(program, description, usage="%(prog)s [options]")
+    parser.add_argument("-h", action="help", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--config", type=Path, metavar="FILE.toml", help="read settings from a file; flags win"
+    )
+    add_flags(parser, defaults)
+    flags = parser.parse(arguments)
+    values = msgspec.structs.asdict(defaults)
+    if flags.config:
+        values |= values_from_table(group, read_toml(flags.config), flags.config)
+    return group(**values | values_from_flags(group, flags))

@@ -1,0 +1,50 @@
+"""Lines from standard input, on the reactor's thread."""
+
+import os
+import signal
+from collections.abc import Callable
+
+from twisted.internet.interfaces import IReactorFDSet, IReadDescriptor
+from twisted.internet.main import CONNECTION_DONE
+from twisted.python.failure import Failure
+from zope.interface import implementer
+
+_READ_BYTES = 4096
+
+
+@implementer(IReadDescriptor)
+class LineReader:
+    """Twisted's StandardIO would make the terminal non-blocking, for the log and the shell too."""
+
+    def __init__(self, descriptor: int, on_line: Callable[[bytes], None], max_line: int) -> None:
+        """A line past `max_line` arrives cut, one byte over, for `on_line` to refuse."""
+        self._descriptor = descriptor
+        self._on_line = on_line
+        self._kept = max_line + 1
+        self._partial = b""
+
+    def start(self, reactor: IReactorFDSet) -> None:
+        # A background job that reads its terminal would be suspended; now it gets an error.
+        signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+        reactor.addReader(self)
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def logPrefix(self) -> str:
+        return "stdin"
+
+    def doRead(self) -> Failure | None:
+        try:
+            data = os.read(self._descriptor, _READ_BYTES)
+        except OSError:
+            data = b""
+        *lines, rest = (self._partial + (data or b"\n")).split(b"\n")
+        self._partial = rest[: self._kept]
+        for line in lines:
+            self._on_line(line[: self._kept].removesuffix(b"\r"))
+        # The reactor wants the exception itself, whatever the interface says.
+        return None if data else CONNECTION_DONE  # type: ignore[return-value]
+
+    def connectionLost(self, reason: Failure) -> None:
+        """The end of input ends the console, not the server."""

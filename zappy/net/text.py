@@ -1,0 +1,17 @@
+"""Other people's text, made safe for a log or a terminal."""
+
+import difflib
+from collections.abc import Iterable
+
+
+def printable(text: str) -> str:
+    """Escape whatever could move a cursor or start a line."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A `; did you mean …?` to append to an error, or nothing."""
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f"; did you mean {close[0]}?" if close else ""

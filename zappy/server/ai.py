@@ -1,0 +1,79 @@
+"""The connection of an AI: one player."""
+
+from twisted.internet.interfaces import IAddress
+from twisted.internet.protocol import ServerFactory
+
+from zappy.game.commands import Command, Reason
+from zappy.game.narration import EXPLANATIONS
+from zappy.server.gui import GUIFactory
+from zappy.server.handshake import GreetingProtocol
+from zappy.server.host import GameServer
+from zappy.wire.ai_commands import BLANKS, CommandReader
+from zappy.wire.dialects import DIALECTS, GRAPHIC
+
+
+class AIProtocol(GreetingProtocol):
+    def __init__(self, factory: "AIFactory") -> None:
+        super().__init__(factory.server, factory.dialect)
+        self.player: int | None = None
+        self._guis = factory.guis
+        self._read = factory.reader.read
+        self._commands: list[Command] = []
+
+    def line_received(self, line: bytes) -> None:
+        if self.player is not None:
+            self._commands.append(self._read(line))
+            return
+        name = line.strip(BLANKS)
+        if name != GRAPHIC:
+            # What follows the name means commands or another name, as the answer decides.
+            self.channel.hold()
+            self.server.clock.join(self, name.decode(errors="surrogateescape"))
+        elif self._guis is None:
+            self.refuse_name(name, "this port is for AIs")
+        else:
+            gui = self._guis.buildProtocol(None)
+            self.hand_over(gui)
+            gui.line_received(line)
+
+    def batch_ended(self) -> None:
+        if self._commands:
+            commands, self._commands = self._commands, []
+            self.server.clock.submit(self, commands)
+
+    def closed(self, why: str) -> None:
+        super().closed(why)
+        self.server.clock.leave(self, why)
+
+    # The game's side
+
+    def admitted(self, player: int, team: str) -> None:
+        self.player = player
+        self.role = f"player #{player} of {team}"
+        self.end_handshake()
+        self.channel.release()
+
+    def refused(self, team: str, reason: Reason) -> None:
+        self.refuse_name(team.encode(errors="surrogateescape"), EXPLANATIONS[reason])
+        self.channel.release()
+
+    def send(self, data: bytes) -> None:
+        self.channel.send(data)
+
+    def close(self) -> None:
+        self.channel.close()
+
+
+class AIFactory(ServerFactory[AIProtocol]):
+    """Serves AIs. With `guis`, a client that says `GRAPHIC` is handed over to that factory."""
+
+    noisy = False
+
+    def __init__(self, server: GameServer, guis: GUIFactory | None = None) -> None:
+        self.server = server
+        self.guis = guis
+        self.dialect = DIALECTS[server.settings.dialect]
+        self.reader = CommandReader(self.dialect)
+
+    def buildProtocol(self, addr: IAddress | None) -> AIProtocol:
+        return AIProtocol(self)

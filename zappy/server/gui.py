@@ -1,0 +1,59 @@
+"""The connection of a graphical client."""
+
+from twisted.internet.interfaces import IAddress
+from twisted.internet.protocol import ServerFactory
+
+from zappy.game.actions import SetFrequency
+from zappy.server.handshake import GreetingProtocol
+from zappy.server.host import GameServer
+from zappy.wire.ai_commands import BLANKS
+from zappy.wire.dialects import DIALECTS, GRAPHIC, Dialect
+from zappy.wire.gui_lines import greeting
+from zappy.wire.gui_requests import answer
+
+
+class GUIProtocol(GreetingProtocol):
+    def __init__(self, server: GameServer, dialect: Dialect) -> None:
+        super().__init__(server, dialect)
+        self._watching = False
+
+    def line_received(self, line: bytes) -> None:
+        if self._watching:
+            self._answer(line)
+        elif line.strip(BLANKS) == GRAPHIC:
+            self._watch()
+        else:
+            self.refuse_name(line, "this port is for GUIs")
+
+    def closed(self, why: str) -> None:
+        super().closed(why)
+        self.server.gui_feed.channels.discard(self.channel)
+
+    def _watch(self) -> None:
+        self._watching = True
+        self.role = "a GUI"
+        self.end_handshake()
+        self.channel.stream(greeting(self.server.game.world))
+        self.server.gui_feed.channels.add(self.channel)
+
+    def _answer(self, line: bytes) -> None:
+        reply = answer(self.server.game.world, line)
+        if isinstance(reply, bytes):
+            self.channel.send(reply)
+        elif isinstance(reply, SetFrequency):
+            self.server.clock.operate(reply)
+        else:
+            self.channel.stream(reply)
+
+
+class GUIFactory(ServerFactory[GUIProtocol]):
+    """Serves GUIs: on a port of its own, or on an `AIFactory`'s."""
+
+    noisy = False
+
+    def __init__(self, server: GameServer) -> None:
+        self._server = server
+        self._dialect = DIALECTS[server.settings.dialect]
+
+    def buildProtocol(self, addr: IAddress | None) -> GUIProtocol:
+        return GUIProtocol(self._server, self._dialect)

@@ -1,0 +1,47 @@
+"""The opening that AIs and GUIs share: the server greets, and the client says who it is."""
+
+from twisted.logger import Logger
+
+from zappy.game.narration import quote
+from zappy.net.protocol import LineProtocol
+from zappy.server.host import GameServer
+from zappy.wire.dialects import KO, Dialect
+
+_log = Logger("zappy.server")
+
+
+class GreetingProtocol(LineProtocol):
+    role = "a client with no team"
+
+    def __init__(self, server: GameServer, dialect: Dialect) -> None:
+        super().__init__(server.pool)
+        self.server = server
+        self.dialect = dialect
+
+    def opened(self) -> None:
+        if self.server.started:
+            self._greet()
+        else:
+            self.server.early_arrivals[self._greet] = None
+
+    def dataReceived(self, data: bytes) -> None:
+        if self.server.started:
+            self.channel.feed(data)
+
+    def closed(self, why: str) -> None:
+        self.server.early_arrivals.pop(self._greet, None)
+
+    def refuse_name(self, name: bytes, why: str) -> None:
+        """The connection stays open, and its next line is another try."""
+        self.channel.send(KO + b"\n")
+        if self.server.settings.verbose:
+            _log.info(
+                "{peer} got ko for the name {name}: {why}",
+                peer=self.channel.peer,
+                name=quote(name),
+                why=why,
+            )
+
+    def _greet(self) -> None:
+        self.channel.send(self.dialect.greeting + b"\n")
+        self.begin_handshake("name a team")

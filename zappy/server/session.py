@@ -1,0 +1,37 @@
+"""One game and everybody who hears of it."""
+
+from zappy.game.commands import Reason
+from zappy.game.engine import Game
+from zappy.server.interfaces import Client, IGameObserver
+from zappy.wire.ai_feed import AIFeed
+
+
+class Session:
+    def __init__(self, game: Game, max_client_output: int) -> None:
+        self.game = game
+        self.observers: list[IGameObserver] = []
+        self._ai_feed = AIFeed(game.world.width, game.world.height, max_client_output)
+        self._publishing = False
+
+    def join(self, client: Client, team: str) -> None:
+        outcome = self.game.join(team)
+        if isinstance(outcome, Reason):
+            client.refused(team, outcome)
+        else:
+            self._ai_feed.seats[outcome] = client
+            client.admitted(outcome, team)
+
+    def publish(self) -> None:
+        """Tell the players, then the observers, all that has happened."""
+        # Being told may cause more events; they must wait for the earlier ones.
+        if self._publishing:
+            return
+        self._publishing = True
+        try:
+            while self.game.world.events:
+                events = self.game.take_events()
+                self._ai_feed.observe(events)
+                for observer in self.observers:
+                    observer.observe(events)
+        finally:
+            self._publishing = False

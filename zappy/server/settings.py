@@ -1,0 +1,92 @@
+"""Every setting of the game server. A field's name is its TOML key and its long flag."""
+
+from typing import Annotated
+
+from zappy.game.rules import RULES
+from zappy.game.settings import GameSettings
+from zappy.game.units import MAX_FREQUENCY
+from zappy.net.errors import UserError
+from zappy.net.limits import Limits
+from zappy.net.settings import Setting
+from zappy.wire.dialects import DIALECTS, GRAPHIC
+
+MAX_SIDE = 500
+MAX_SLOTS = 1_000_000
+MAX_SEED = 2**53 - 1  # the most that a JSON reader is sure to keep exact
+MAX_TEAMS = 1000
+MAX_TEAM_NAME = 255
+
+_GAME = GameSettings()
+
+
+class ServerSettings(Limits, frozen=True, kw_only=True):
+    port: Annotated[
+        int, Setting("port for AIs and GUIs; 0 picks a free one", "-p", "PORT", (0, 65535))
+    ] = 4242
+    interface: Annotated[
+        str, Setting("address to listen on (default: every IPv4 one)", metavar="ADDRESS")
+    ] = ""
+    width: Annotated[int, Setting("map width", "-x", within=(1, MAX_SIDE))] = _GAME.width
+    height: Annotated[int, Setting("map height", "-y", within=(1, MAX_SIDE))] = _GAME.height
+    teams: Annotated[tuple[str, ...], Setting("team names", "-n", "NAME")] = _GAME.teams
+    clients: Annotated[
+        int, Setting("slots that each team starts with", "-c", within=(1, MAX_SLOTS))
+    ] = _GAME.slots
+    freq: Annotated[int, Setting("time units a second", "-f", within=(1, MAX_FREQUENCY))] = (
+        _GAME.frequency
+    )
+    rules: Annotated[str, Setting("what happens", metavar="NAME", choices=tuple(RULES))] = (
+        _GAME.rules
+    )
+    dialect: Annotated[
+        str, Setting("how it is spelled", metavar="NAME", choices=tuple(DIALECTS))
+    ] = "epitech"
+    seed: Annotated[
+        int | None, Setting("decides all chance; random if not given", within=(0, MAX_SEED))
+    ] = None
+    auto_start: Annotated[bool, Setting("off: greet nobody until /start", "-s")] = True
+    display_eggs: Annotated[bool, Setting("show eggs in Look", "-e")] = _GAME.display_eggs
+    match_duration: Annotated[
+        int, Setting("end the game after this long; 0 for never", "-t", "SECONDS", (0, 10**8))
+    ] = _GAME.match_duration
+    verbose: Annotated[bool, Setting("log the reason for every ko and death", "-v")] = False
+    max_eggs: Annotated[int, Setting("unhatched eggs on the map", within=(1, MAX_SLOTS))] = (
+        _GAME.max_eggs
+    )
+
+    def __post_init__(self) -> None:
+        _check_teams(self.teams)
+        if (eggs := self.clients * len(self.teams)) > self.max_eggs:
+            raise UserError(
+                f"{len(self.teams)} teams of {self.clients} clients need {eggs} eggs, "
+                f"but --max-eggs is {self.max_eggs}"
+            )
+
+    def game_settings(self, seed: int) -> GameSettings:
+        return GameSettings(
+            width=self.width,
+            height=self.height,
+            teams=self.teams,
+            slots=self.clients,
+            frequency=self.freq,
+            rules=self.rules,
+            seed=seed,
+            display_eggs=self.display_eggs,
+            match_duration=self.match_duration,
+            max_eggs=self.max_eggs,
+        )
+
+
+def _check_teams(teams: tuple[str, ...]) -> None:
+    if not 1 <= len(teams) <= MAX_TEAMS:
+        raise UserError(f"a game needs from 1 to {MAX_TEAMS} teams, not {len(teams)}")
+    for index, name in enumerate(teams):
+        if name == GRAPHIC.decode():
+            raise UserError("a team cannot be named GRAPHIC: that is how a GUI says what it is")
+        if name in teams[:index]:
+            raise UserError(f"the team {name!r} is named twice")
+        if not (0 < len(name) <= MAX_TEAM_NAME and name.isprintable() and name == name.strip()):
+            raise UserError(
+                f"the team name {name[:40]!r} must be 1 to {MAX_TEAM_NAME} printable "
+                "characters, with no space at either end"
+            )

@@ -1,0 +1,36 @@
+"""What `twistd zappy` and `twist zappy` load."""
+
+import sys
+from collections.abc import Sequence
+
+from twisted.application.service import IService
+from twisted.python import usage
+
+from zappy.net.errors import exiting_on_user_error
+from zappy.net.settings import parse_settings
+from zappy.server.settings import ServerSettings
+
+DESCRIPTION = "Host a game of Zappy."
+
+_PROGRAM = "twistd zappy"
+
+
+class Options(usage.Options):
+    """Parses for itself: getopt cannot read `-n a b c`, and answers a mistake with a page."""
+
+    settings: ServerSettings
+
+    def parseOptions(self, options: Sequence[str] | None = None) -> None:
+        arguments = sys.argv[1:] if options is None else options
+        with exiting_on_user_error(_PROGRAM):
+            self.settings = parse_settings(ServerSettings(), arguments, _PROGRAM, DESCRIPTION)
+
+
+def makeService(options: Options) -> IService:
+    # Not at the top: twistd chooses the reactor after it has loaded this module.
+    from twisted.internet import reactor
+
+    from zappy.server.service import ZappyService
+
+    with exiting_on_user_error(_PROGRAM):
+        return ZappyService(options.settings, reactor)
