@@ -25,7 +25,7 @@ class Listener(Service):
         self.address = describe_address(port.getHost())
 
     def stopService(self) -> Deferred[None] | None:
-        super().stopService()
+        super().stopService()  # type: ignore[no-untyped-call]
         return self.port.stopListening()
 
 

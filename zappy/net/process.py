@@ -1,14 +1,19 @@
-"""Process-wide arrangements for a server."""
+"""Process-wide arrangements: the reactor's time, open files, and how the process ends."""
 
 import atexit
 import os
 import resource
 import sys
 import time
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
+from twisted.internet.defer import Deferred
 from twisted.internet.error import ReactorNotRunning
+from twisted.python.failure import Failure
+
+T = TypeVar("T")
 
 # Descriptors for listeners, logs, replays and operators, however many clients come.
 _RESERVED_DESCRIPTORS = 96
@@ -49,3 +54,30 @@ def _exit(status: int) -> None:
     with suppress(OSError):
         sys.stdout.flush()
     os._exit(status)
+
+
+def run_client(main: Callable[[Any], Coroutine[Any, Any, T]]) -> T:
+    """Run the reactor until `main(reactor)` ends, and return or raise as it does.
+
+    A signal that stops the reactor sooner raises KeyboardInterrupt.
+    """
+    from twisted.internet import reactor as installed
+
+    reactor: Any = installed
+    outcomes: list[T | Failure] = []
+    stopping: list[bool] = []
+
+    def finish(outcome: T | Failure) -> None:
+        if not stopping:
+            outcomes.append(outcome)
+            stop(reactor, 0)
+
+    use_monotonic_time(reactor)
+    reactor.addSystemEventTrigger("before", "shutdown", stopping.append, True)
+    reactor.callWhenRunning(lambda: Deferred.fromCoroutine(main(reactor)).addBoth(finish))
+    reactor.run()
+    if not outcomes:
+        raise KeyboardInterrupt
+    if isinstance(outcome := outcomes[0], Failure):
+        outcome.raiseException()
+    return outcome

@@ -1,6 +1,6 @@
 """Settings that are declared once, for the flags, the TOML file, the help and validation.
 
-A group of settings is a `msgspec.Struct` whose fields are annotated with `setting(...)`.
+A group of settings is a `msgspec.Struct` whose fields are annotated with a `Setting`.
 """
 
 import argparse
@@ -86,10 +86,6 @@ def _fields(group: type[msgspec.Struct]) -> dict[str, _Field]:
     return fields
 
 
-def setting_names(group: type[msgspec.Struct]) -> list[str]:
-    return list(_fields(group))
-
-
 def _help(field: _Field, default: object) -> str:
     notes = [field.expected] if field.setting.within or field.setting.choices else []
     if isinstance(default, bool):
@@ -102,11 +98,8 @@ def _help(field: _Field, default: object) -> str:
     return text.replace("%", "%%")
 
 
-def add_flags(parser: Parser, defaults: msgspec.Struct, only: Sequence[str] | None = None) -> None:
-    """Give the parser a flag for each setting of the group, or for `only` some."""
+def add_flags(parser: Parser, defaults: msgspec.Struct) -> None:
     for field in _fields(type(defaults)).values():
-        if only is not None and field.name not in only:
-            continue
         options: dict[str, Any] = {
             "dest": field.name,
             "default": argparse.SUPPRESS,
@@ -181,3 +174,11 @@ def parse_settings(defaults: S, arguments: Sequence[str], program: str, descript
     if flags.config:
         values |= values_from_table(group, read_toml(flags.config), flags.config)
     return group(**values | values_from_flags(group, flags))
+
+
+def parse_flags(defaults: S, arguments: Sequence[str], program: str, description: str) -> S:
+    """For a program with no settings file. Raises `UserError`."""
+    parser = Parser(program, description, usage="%(prog)s [options]")
+    add_flags(parser, defaults)
+    values = values_from_flags(type(defaults), parser.parse(arguments))
+    return type(defaults)(**msgspec.structs.asdict(defaults) | values)

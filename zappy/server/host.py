@@ -47,7 +47,7 @@ class GameServer(Service):
         self.clock: IClock = RealTimeClock(self.session, reactor, self._crash)
 
     def startService(self) -> None:
-        super().startService()
+        super().startService()  # type: ignore[no-untyped-call]
         game = self.game.settings
         _log.info(
             "Rules {game.rules}, dialect {dialect}, seed {game.seed}: "
@@ -63,7 +63,7 @@ class GameServer(Service):
             _log.info("Nobody is greeted until /start")
 
     def stopService(self) -> Deferred[None]:
-        super().stopService()
+        super().stopService()  # type: ignore[no-untyped-call]
         _log.info("Server shutting down.")
         self.clock.stop()
         return self.pool.close_all()

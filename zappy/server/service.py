@@ -21,7 +21,7 @@ class ZappyService(MultiService):
     """Opens its ports as it is made, and raises `UserError` if it cannot."""
 
     def __init__(self, settings: ServerSettings, reactor: Any) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         process.use_monotonic_time(reactor)
         self.server = server = GameServer(settings, reactor, partial(process.stop, reactor))
         server.pool.capacity = process.make_room_for(settings.max_connections)
@@ -34,6 +34,6 @@ class ZappyService(MultiService):
         _log.info("Listening on {address}", address=self.listener.address)
         if (room := self.server.pool.capacity) < self.server.settings.max_connections:
             _log.warn("The limit on open files (ulimit -n) allows {room} connections", room=room)
-        super().startService()
+        super().startService()  # type: ignore[no-untyped-call]
         # What start-up made lives for ever; a full collection would stall the game to learn it.
         gc.freeze()

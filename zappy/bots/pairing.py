@@ -1,0 +1,141 @@
+"""Pairs a server's lines with a player's commands.
+
+The hard line is `ko`. It refuses a command, but also ends a ritual that a neighbour drew the
+player into. Where rituals are announced, the `ko` after an announcement is the ritual's.
+Elsewhere a command that can be refused is *fenced*: an Inventory follows it, and all that
+comes before that reply is settled when it arrives. An Incantation is always fenced, since
+nothing tells its ritual from one that a neighbour began a moment sooner.
+
+A batch is written only when the last has been answered, in one write. That keeps the server's
+queue within its limit, and makes a lockstep game repeatable.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from zappy.bots.events import Elevated, Event, RitualFailed, RitualStarted, UnknownLine
+from zappy.bots.reply import Reply
+from zappy.game.commands import Command, Verb
+from zappy.game.rules import QUEUE_LIMIT, REFERENCE
+from zappy.wire import ai_replies
+from zappy.wire.ai_commands import write_command
+from zappy.wire.dialects import KO, Dialect
+
+_FENCE = Command(Verb.INVENTORY)
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """How the answer to one kind of command is read."""
+
+    fits: Callable[[bytes], object]
+    read: Callable[[bytes], Any]
+    refusable: bool = False
+    when_refused: Any = None
+
+
+@dataclass
+class _Request:
+    command: Command
+    expected: Expectation
+    reply: Reply[Any]
+    fenced: bool = False
+    refusals: int = 0
+
+
+class Pairing:
+    def __init__(self, dialect: Dialect, on_event: Callable[[Event], None]) -> None:
+        #: Units that answered commands and rituals have taken.
+        self.units = 0
+        self._dialect = dialect
+        self._on_event = on_event
+        self._unsent: deque[_Request] = deque()
+        self._in_flight: deque[_Request] = deque()
+        self._rituals_announced = False
+        self._in_ritual = False
+
+    def ask(self, command: Command, expected: Expectation) -> Reply[Any]:
+        request = _Request(command, expected, Reply())
+        self._unsent.append(request)
+        return request.reply
+
+    @property
+    def idle(self) -> bool:
+        return not (self._unsent or self._in_flight)
+
+    def next_batch(self) -> bytes:
+        """What to write now; often nothing."""
+        if self._in_flight:
+            return b""
+        commands: list[Command] = []
+        while self._unsent:
+            request = self._unsent[0]
+            request.fenced = request.command.verb is Verb.INCANTATION or (
+                request.expected.refusable and not self._rituals_announced
+            )
+            if len(commands) + 1 + request.fenced > QUEUE_LIMIT:
+                break
+            commands += (request.command, _FENCE) if request.fenced else (request.command,)
+            self._in_flight.append(self._unsent.popleft())
+        return b"".join(write_command(self._dialect, command) + b"\n" for command in commands)
+
+    def line_received(self, line: bytes) -> None:
+        head = self._in_flight[0] if self._in_flight else None
+        if notice := ai_replies.read_notice(line):
+            self._notice(notice, head)
+        elif line == KO:
+            self._ko(head)
+        elif head is not None and head.fenced and ai_replies.is_inventory(line):
+            self._learn_dialect(line)
+            self._fence_reached(head)
+        elif head is not None and head.expected.fits(line):
+            self._learn_dialect(line)
+            head.reply._resolve(head.expected.read(line))
+            if not head.fenced:
+                self._retire()
+        else:
+            self._on_event(UnknownLine(line))
+
+    def _notice(self, notice: ai_replies.Notice, head: _Request | None) -> None:
+        if isinstance(notice, RitualStarted):
+            self._in_ritual = self._rituals_announced = True
+        elif isinstance(notice, Elevated):
+            self._end_ritual(notice)
+            if head is not None and head.command.verb is Verb.INCANTATION:
+                head.reply._resolve(True)
+            return
+        self._on_event(notice)
+
+    def _ko(self, head: _Request | None) -> None:
+        if self._in_ritual or head is None:
+            self._end_ritual(RitualFailed())
+        elif head.fenced:
+            head.refusals += 1
+        elif head.expected.refusable:
+            head.reply._resolve(head.expected.when_refused)
+            self._retire()
+        else:
+            self._end_ritual(RitualFailed())
+
+    def _fence_reached(self, head: _Request) -> None:
+        own_refusal = not head.reply.done or head.command.verb is Verb.INCANTATION
+        for _ in range(head.refusals - own_refusal):
+            self._end_ritual(RitualFailed())
+        head.reply._resolve(head.expected.when_refused)
+        self.units += REFERENCE.durations[_FENCE.verb]
+        self._retire()
+
+    def _end_ritual(self, outcome: Event) -> None:
+        self._in_ritual = False
+        self.units += REFERENCE.durations[Verb.INCANTATION]
+        self._on_event(outcome)
+
+    def _retire(self) -> None:
+        verb = self._in_flight.popleft().command.verb
+        if verb is not Verb.INCANTATION:
+            self.units += REFERENCE.durations.get(verb, 0)
+
+    def _learn_dialect(self, line: bytes) -> None:
+        self._rituals_announced |= ai_replies.announces_rituals(line)
