@@ -1,0 +1,104 @@
+"""Real programs on loopback. Every wait is on a pipe or a socket, with a time limit."""
+
+import os
+import re
+import select
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.helpers import scratch_folder
+
+BIN = Path(sys.executable).parent
+TIMEOUT = 60
+LOOPBACK = ["--port", "0", "--interface", "127.0.0.1"]
+
+
+def run(program, *arguments, **options):
+    options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
+    command = [BIN / program, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT, **options)
+
+
+class Program:
+    """A child process whose output is read line by line. It ends with the test."""
+
+    def __init__(self, test, program, *arguments, **options):
+        self.test = test
+        self.folder = options.pop("cwd", None) or scratch_folder(test)
+        self.process = subprocess.Popen(
+            [BIN / program, *map(str, arguments)],
+            stdin=options.pop("stdin", subprocess.PIPE),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd=self.folder,
+            bufsize=0,
+            **options,
+        )
+        self.output = ""
+        self._searched = 0
+        test.addCleanup(self._end)
+
+    def _end(self):
+        with self.process:
+            self.process.kill()
+
+    def _read(self):
+        ready, _, _ = select.select([self.process.stdout], [], [], TIMEOUT)
+        data = os.read(self.process.stdout.fileno(), 65536) if ready else b""
+        self.output += data.decode(errors="replace")
+        return bool(data)
+
+    def expect(self, pattern):
+        """Return the next match of the pattern in a finished line of output."""
+        search = re.compile(pattern).search
+        while not (match := search(self.output, self._searched, self.output.rfind("\n") + 1)):
+            self.test.assertTrue(self._read(), f"no {pattern!r} in:\n{self.output}")
+        self._searched = match.end()
+        return match
+
+    def port(self, label="Listening on"):
+        return int(self.expect(rf"{label} \S*?127\.0\.0\.1:(\d+)")[1])
+
+    def type(self, *lines):
+        self.process.stdin.write("".join(f"{line}\n" for line in lines).encode())
+
+    def finish(self):
+        while self._read():
+            pass
+        return self.process.wait(TIMEOUT)
+
+
+class Socket:
+    def __init__(self, test, port, wrap=lambda plain: plain):
+        self.socket = wrap(socket.create_connection(("127.0.0.1", port), TIMEOUT))
+        self.file = self.socket.makefile("rb")
+        test.addCleanup(self.close)
+
+    def close(self):
+        self.file.close()
+        self.socket.close()
+
+    def send(self, *lines):
+        self.socket.sendall("".join(f"{line}\n" for line in lines).encode())
+
+    def read(self):
+        """The next line; None once the server has closed."""
+        line = self.file.readline()
+        return line.decode().removesuffix("\n") if line else None
+
+    def ask(self, line):
+        self.send(line)
+        return self.read()
+
+    def join(self, team):
+        assert self.read() == "WELCOME"
+        assert self.ask(team).isdigit()
+        self.read()
+        return self
+
+    def read_until(self, prefix):
+        while not (line := self.read()).startswith(prefix):
+            pass
+        return line
