@@ -44,9 +44,9 @@ def capture_log(test):
 class Peer:
     """The far end of one connection."""
 
-    def __init__(self, protocol):
+    def __init__(self, protocol, transport=None):
         self.protocol = protocol
-        self.transport = StringTransport()
+        self.transport = transport or StringTransport()
         protocol.makeConnection(self.transport)
 
     def send(self, *lines):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from twisted.application.service import IService
 from twisted.python import usage
 
-from zappy.net.errors import exiting_on_user_error
+from zappy.net.errors import UserError, exiting_on_user_error
 from zappy.net.settings import parse_settings
 from zappy.server.settings import ServerSettings
 
@@ -24,6 +24,10 @@ class Options(usage.Options):
         arguments = sys.argv[1:] if options is None else options
         with exiting_on_user_error(_PROGRAM):
             self.settings = parse_settings(ServerSettings(), arguments, _PROGRAM, DESCRIPTION)
+            if self.settings.log_format != "text" and self.settings.log_file is None:
+                raise UserError(
+                    "twistd writes its own log as text, so --log-format needs --log-file"
+                )
 
 
 def makeService(options: Options) -> IService:

@@ -52,7 +52,7 @@ class Simulation:
 
     @property
     def units(self) -> int:
-        return self.game.now // TICKS_PER_UNIT
+        return self.game.units
 
     def join(self, team: str, strategy: Strategy) -> int | Reason:
         """Add a player now. Its bot starts with the next `run`."""

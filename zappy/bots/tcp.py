@@ -8,6 +8,7 @@ from twisted.python.failure import Failure
 
 from zappy.bots.brain import Brain, ServerError
 from zappy.bots.player import Strategy
+from zappy.net.errors import why_lost
 
 MAX_CONNECTIONS = 99
 
@@ -42,7 +43,9 @@ class BotProtocol(Protocol):
             self._failure = Failure()
         player = self._brain.player
         if player is None:
-            closed = ServerError("the server closed the connection before the player had joined")
+            closed = ServerError(
+                f"the connection ended before the player had joined: {why_lost(reason)}"
+            )
             self._team.could_not_join(self._failure or Failure(closed))
         else:
             self._team.left(player.level, self._failure)

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from twisted.internet.endpoints import HostnameEndpoint
 from twisted.internet.error import ConnectError, DNSLookupError
 
 from zappy.bots.brain import ServerError
@@ -34,7 +33,7 @@ def main(program: str, arguments: Sequence[str]) -> int:
 
 
 async def _play(reactor: Any, settings: BotSettings) -> int:
-    endpoint = HostnameEndpoint(reactor, settings.host, settings.port)
+    endpoint = settings.endpoint(reactor)
     team = TeamFactory(endpoint, STRATEGIES[settings.strategy], settings.name, settings.seed)
     try:
         await team.play()

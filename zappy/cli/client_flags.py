@@ -1,6 +1,7 @@
 """The flags with which a client finds its server."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from msgspec import Struct
 
@@ -10,3 +11,20 @@ from zappy.net.settings import Setting
 class ServerAddress(Struct, frozen=True, kw_only=True):
     port: Annotated[int, Setting("the server's port", "-p", "PORT", (1, 65535))] = 4242
     host: Annotated[str, Setting("the server's name or address", "-h", "HOST")] = "localhost"
+    tls: Annotated[bool, Setting("use TLS, and trust the system's authorities")] = False
+    ca: Annotated[Path | None, Setting("use TLS, and trust this authority", metavar="FILE")] = None
+
+    @property
+    def uses_tls(self) -> bool:
+        return self.tls or self.ca is not None
+
+    def endpoint(self, reactor: Any) -> Any:
+        """A Twisted client endpoint. Raises `UserError`."""
+        from twisted.internet.endpoints import HostnameEndpoint, wrapClientTLS
+
+        plain = HostnameEndpoint(reactor, self.host, self.port)
+        if not self.uses_tls:
+            return plain
+        from zappy.net.tls import client_options
+
+        return wrapClientTLS(client_options(self.host, self.ca), plain)

@@ -27,7 +27,7 @@ def _serve(settings: ServerSettings) -> int:
 
     reactor: Any = installed
     service = ZappyService(settings, reactor)
-    log_to(sys.stdout)
+    log_to(sys.stdout, settings.log_format)
     if sys.stdin is not None:
         terminal = Terminal(service.server, sys.stdout)
         LineReader(sys.stdin.fileno(), terminal.line_received, settings.max_line).start(reactor)

@@ -8,6 +8,7 @@ from zappy.game.operator import Operator
 from zappy.game.referee import Referee
 from zappy.game.settings import GameSettings
 from zappy.game.turns import Turns
+from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.world import Player, Team, World
 
 
@@ -31,6 +32,11 @@ class Game:
     def now(self) -> int:
         """In ticks."""
         return self._agenda.now
+
+    @property
+    def units(self) -> int:
+        """Whole units since the start."""
+        return self._agenda.now // TICKS_PER_UNIT
 
     @property
     def teams(self) -> dict[str, Team]:

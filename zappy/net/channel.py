@@ -48,6 +48,8 @@ class Channel:
     def __init__(self, transport: Any, pool: Pool, receiver: Receiver) -> None:
         self.receiver = receiver
         self.peer = describe_address(transport.getPeer())
+        #: None on a UNIX socket.
+        self.host: str | None = getattr(transport.getPeer(), "host", None)
         self._transport = transport
         self._pool = pool
         self._state = _OPEN
@@ -70,8 +72,7 @@ class Channel:
         ):
             socket.setTcpNoDelay(True)
             socket.setTcpKeepAlive(True)
-        if refusal := pool.admit(self):
-            self.drop(refusal)
+        pool.admit(self)
 
     @property
     def is_open(self) -> bool:
@@ -97,7 +98,7 @@ class Channel:
         self._pool.count_backlog(change)
         most = self._pool.limits.max_client_output
         if change > 0 and self._outbox.backlog > most:
-            self.drop(f"it left more than {most} bytes unread (max_client_output)")
+            self.drop(f"it left more than {most} bytes unread", "max_client_output")
 
     def _drained(self) -> None:
         if self._state is _State.CLOSING:
@@ -122,7 +123,7 @@ class Channel:
         if may_be_long and any(
             len(line) - line.endswith(b"\r") > most for line in (bytes(self._partial), *lines)
         ):
-            self.drop(f"it sent a line of more than {most} bytes (max_line)")
+            self.drop(f"it sent a line of more than {most} bytes", "max_line")
             return
         self._lines[:0] = reversed(lines)
         if self._next_turn is None:
@@ -175,15 +176,17 @@ class Channel:
             work()
         except Exception:
             _log.failure("A bug while serving {peer}", peer=self.peer)
-            self.drop("the server met a bug while serving it")
+            self.drop("the server met a bug while serving it", "bug")
 
     # The end
 
-    def close(self, seconds: float = LINGER_SECONDS) -> None:
+    def close(
+        self, seconds: float = LINGER_SECONDS, why: str = "the server closed the connection"
+    ) -> None:
         """Close once the client has had its last lines, or after `seconds` in any case."""
         if self._state is _OPEN:
             self._state = _State.CLOSING
-            self._why = "the server closed the connection"
+            self._why = why
             self._stop_input()
             self._read(True)
             self._linger = self._pool.reactor.callLater(seconds, self._stop_lingering)
@@ -210,9 +213,11 @@ class Channel:
         else:
             self._abort()
 
-    def drop(self, why: str) -> None:
-        """Cut the connection at once, and log why."""
+    def drop(self, why: str, cause: str) -> None:
+        """Cut the connection at once, and log why. `cause` is one word: a setting, as a rule."""
         if self._state is not _State.ENDED:
+            self._pool.drops[cause] += 1
+            why = f"{why} ({cause})"
             role = self.receiver.role
             _log.warn("Dropped {role} at {peer}: {why}", role=role, peer=self.peer, why=why)
             self._why = why
@@ -230,7 +235,10 @@ class Channel:
             self._next_turn.cancel()
             self._next_turn = None
 
-    def lost(self) -> None:
+    def lost(self, error: str | None = None) -> None:
+        """`error` says what broke, if the peer did not simply hang up."""
+        if error is not None and self._state is _OPEN:
+            self._why = error
         self._state = _State.ENDED
         self._stop_input()
         self._outbox.discard()

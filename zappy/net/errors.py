@@ -3,8 +3,12 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from zappy.net.text import printable
+
+if TYPE_CHECKING:
+    from twisted.python.failure import Failure
 
 #: The status that the school fixes for every error.
 EXIT_FAILURE = 84
@@ -21,3 +25,14 @@ def exiting_on_user_error(program: str) -> Iterator[None]:
     except UserError as error:
         print(f"{program}: {printable(str(error))}", file=sys.stderr)
         raise SystemExit(EXIT_FAILURE) from None
+
+
+def tls_failure(reason: "Failure") -> str | None:
+    """What went wrong, if it was TLS that ended a connection."""
+    if type(reason.value).__module__.startswith(("OpenSSL", "service_identity")):
+        return f"TLS failed: {reason.value}"
+    return None
+
+
+def why_lost(reason: "Failure") -> str:
+    return tls_failure(reason) or "the server closed it"

@@ -26,7 +26,7 @@ class Parser(argparse.ArgumentParser):
         raise UserError(f"{message} (see {self.prog} --help)")
 
     def parse(self, arguments: Sequence[str]) -> argparse.Namespace:
-        parsed, strays = self.parse_known_args(arguments)
+        parsed, strays = self.parse_known_intermixed_args(arguments)
         if strays and strays[0].startswith("-"):
             flag = strays[0].partition("=")[0]
             self.error(f"unknown option {flag}{suggestion(flag, self._flags)}")

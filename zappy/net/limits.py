@@ -26,6 +26,9 @@ class Limits(Struct, frozen=True, kw_only=True):
         ),
     ] = 128 * MIB
     max_connections: Annotated[int, Setting("open connections", within=(1, 1_000_000))] = 16_384
+    max_per_address: Annotated[
+        int, Setting("open connections from one IP address; 0 for any", within=(0, 1_000_000))
+    ] = 0
     handshake_timeout: Annotated[
         int,
         Setting(

@@ -1,17 +1,24 @@
 """Listening ports that are opened early and fail clearly."""
 
+import os
+import socket
+from pathlib import Path
 from typing import Any
 
 from twisted.application.service import Service
 from twisted.internet.defer import Deferred
 from twisted.internet.error import CannotListenError
 from twisted.internet.interfaces import IListeningPort, IProtocolFactory
+from twisted.logger import Logger
 
 from zappy.net.addresses import describe_address
+from zappy.net.endpoints import Endpoint
 from zappy.net.errors import UserError
 
 # With the default of 50, a class that connects all at once waits for retransmissions.
 BACKLOG = 4096
+
+_log = Logger("zappy.net")
 
 
 class Listener(Service):
@@ -20,20 +27,52 @@ class Listener(Service):
     Under twistd, only a port opened before the process forks can fail in front of the user.
     """
 
-    def __init__(self, port: IListeningPort) -> None:
-        self.port = port
-        self.address = describe_address(port.getHost())
+    def __init__(
+        self, reactor: Any, endpoint: Endpoint, factory: IProtocolFactory, label: str
+    ) -> None:
+        """Raises `UserError`. The log will say `label`, then the address."""
+        self.port = _open(reactor, endpoint, factory)
+        self.address = str(endpoint.path or describe_address(self.port.getHost()))
+        self._announcement = f"{label} {self.address}" + (" (TLS)" if endpoint.tls else "")
+
+    def startService(self) -> None:
+        super().startService()  # type: ignore[no-untyped-call]
+        _log.info("{announcement}", announcement=self._announcement)
 
     def stopService(self) -> Deferred[None] | None:
         super().stopService()  # type: ignore[no-untyped-call]
         return self.port.stopListening()
 
 
-def listen_tcp(reactor: Any, factory: IProtocolFactory, interface: str, port: int) -> Listener:
+def _open(reactor: Any, endpoint: Endpoint, factory: IProtocolFactory) -> IListeningPort:
+    port: IListeningPort
     try:
-        return Listener(reactor.listenTCP(port, factory, BACKLOG, interface))
+        if endpoint.path is None:
+            port = reactor.listenTCP(endpoint.port, factory, BACKLOG, endpoint.interface)
+        else:
+            port = _open_private_socket(reactor, endpoint.path, factory)
+        return port
     except CannotListenError as error:
-        cause = error.socketError.strerror
+        cause = error.socketError.strerror or str(error.socketError)
+    except OSError as error:
+        cause = error.strerror or str(error)
     except (TypeError, ValueError):
         cause = "that is not an address"
-    raise UserError(f"cannot listen on {interface or '0.0.0.0'} port {port}: {cause}")
+    place = endpoint.path or f"{endpoint.interface or '0.0.0.0'} port {endpoint.port}"
+    raise UserError(f"cannot listen on {place}: {cause}")
+
+
+def _open_private_socket(reactor: Any, path: Path, factory: IProtocolFactory) -> Any:
+    if path.is_socket():
+        with socket.socket(socket.AF_UNIX) as probe:
+            try:
+                probe.connect(str(path))
+            except ConnectionRefusedError:
+                # A server that was killed left it behind.
+                path.unlink()
+    # Twisted sets the mode only after the socket exists.
+    umask = os.umask(0o177)
+    try:
+        return reactor.listenUNIX(str(path), factory, BACKLOG, 0o600)
+    finally:
+        os.umask(umask)

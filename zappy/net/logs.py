@@ -1,10 +1,14 @@
-"""The log of a server that runs in the foreground."""
+"""Our own lines, and Twisted's when something is wrong, as text or as JSON."""
 
+import json
+from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import TextIO
 
 from twisted.logger import (
     FileLogObserver,
     FilteringLogObserver,
+    ILogObserver,
     LogEvent,
     LogLevel,
     LogLevelFilterPredicate,
@@ -13,17 +17,41 @@ from twisted.logger import (
     globalLogBeginner,
 )
 
+# A JSON line repeats these fields of an event, so that a program need not parse its message.
+_SEARCHABLE = ("who", "peer", "command", "unit")
+
+
+def _message(event: LogEvent) -> str:
+    return eventAsText(event, includeTimestamp=False, includeSystem=False)
+
 
 def _as_text(event: LogEvent) -> str:
     when = formatTime(event["log_time"], "%Y-%m-%d %H:%M:%S")
     level = event["log_level"]
     label = "" if level in (LogLevel.debug, LogLevel.info) else f"{level.name}: "
-    return f"{when} {label}{eventAsText(event, includeTimestamp=False, includeSystem=False)}\n"
+    return f"{when} {label}{_message(event)}\n"
 
 
-def log_to(output: TextIO) -> None:
-    """Our own lines, and Twisted's when something is wrong."""
+def _as_json(event: LogEvent) -> str:
+    line = {
+        "time": datetime.fromtimestamp(event["log_time"], UTC).isoformat(timespec="milliseconds"),
+        "level": event["log_level"].name,
+        "logger": event.get("log_namespace"),
+        "message": _message(event),
+    }
+    line |= {name: event[name] for name in _SEARCHABLE if name in event}
+    return json.dumps(line, default=str) + "\n"
+
+
+FORMATS: dict[str, Callable[[LogEvent], str]] = {"text": _as_text, "json": _as_json}
+
+
+def observer(output: TextIO, form: str, least: LogLevel = LogLevel.info) -> ILogObserver:
     levels = LogLevelFilterPredicate(LogLevel.warn)
-    levels.setLogLevelForNamespace("zappy", LogLevel.info)
-    observer = FilteringLogObserver(FileLogObserver(output, _as_text), [levels])
-    globalLogBeginner.beginLoggingTo([observer], redirectStandardIO=False)
+    levels.setLogLevelForNamespace("zappy", least)
+    return FilteringLogObserver(FileLogObserver(output, FORMATS[form]), [levels])
+
+
+def log_to(output: TextIO, form: str = "text", least: LogLevel = LogLevel.info) -> None:
+    """Begin the log of a program that runs in the foreground."""
+    globalLogBeginner.beginLoggingTo([observer(output, form, least)], redirectStandardIO=False)

@@ -16,7 +16,7 @@ from twisted.python.failure import Failure
 T = TypeVar("T")
 
 # Descriptors for listeners, logs, replays and operators, however many clients come.
-_RESERVED_DESCRIPTORS = 96
+_RESERVED_DESCRIPTORS = 256
 
 
 def use_monotonic_time(reactor: Any) -> None:

@@ -5,6 +5,7 @@ from twisted.internet.protocol import Protocol, connectionDone
 from twisted.python.failure import Failure
 
 from zappy.net.channel import Channel
+from zappy.net.errors import tls_failure
 from zappy.net.pool import Pool
 
 
@@ -28,13 +29,15 @@ class LineProtocol(Protocol):
 
     def connectionLost(self, reason: Failure = connectionDone) -> None:
         self.end_handshake()
-        self.channel.lost()
+        self.channel.lost(tls_failure(reason))
 
     def begin_handshake(self, awaited: str) -> None:
         """Drop the client unless `end_handshake` comes in time. `awaited` is what it must do."""
         seconds = self._pool.limits.handshake_timeout
-        why = f"it did not {awaited} within {seconds} s (handshake_timeout)"
-        self._handshake_timer = self._pool.reactor.callLater(seconds, self.channel.drop, why)
+        why = f"it did not {awaited} within {seconds} s"
+        self._handshake_timer = self._pool.reactor.callLater(
+            seconds, self.channel.drop, why, "handshake_timeout"
+        )
 
     def end_handshake(self) -> None:
         if self._handshake_timer is not None and self._handshake_timer.active():

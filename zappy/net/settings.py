@@ -5,8 +5,7 @@ A group of settings is a `msgspec.Struct` whose fields are annotated with a `Set
 
 import argparse
 import re
-import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args, get_origin
@@ -14,6 +13,7 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 import msgspec
 
 from zappy.net.errors import UserError
+from zappy.net.files import read_toml
 from zappy.net.flags import Parser
 from zappy.net.text import suggestion
 
@@ -31,12 +31,14 @@ class Setting:
     metavar: str = "N"
     within: tuple[int, int] | None = None
     choices: tuple[str, ...] | None = None
+    #: Makes the value, or each of a list, from (text, folder). Raises `ValueError`.
+    parse: Callable[[str, Path], object] | None = None
 
 
 @dataclass(frozen=True)
 class _Field:
     name: str
-    #: bool, int, str, Path or tuple (of str).
+    #: bool, int, str, Path or tuple (of str), or whatever the setting's `parse` makes.
     kind: type
     setting: Setting
 
@@ -55,6 +57,8 @@ class _Field:
 
     def read(self, given: object, where: str, folder: Path) -> Any:
         """Check a value from a flag or a file. A relative path starts at `folder`."""
+        if self.setting.parse is not None:
+            return self._parsed(self.setting.parse, given, where, folder)
         value = given
         if isinstance(given, str):
             if self.kind is int and _WHOLE_NUMBER.fullmatch(given):
@@ -68,6 +72,17 @@ class _Field:
         if type(value) is not self.kind or not self._allows(value):
             raise UserError(f"{where} must be {self.expected}, not {given!r}")
         return value
+
+    def _parsed(
+        self, parse: Callable[[str, Path], object], given: object, where: str, folder: Path
+    ) -> object:
+        values = []
+        for item in given if self.kind is tuple and isinstance(given, list) else [given]:
+            try:
+                values.append(parse(str(item), folder))
+            except ValueError as error:
+                raise UserError(f"{where} {item}: {error}") from None
+        return tuple(values) if self.kind is tuple else values[0]
 
     def _allows(self, value: Any) -> bool:
         if self.setting.within:
@@ -98,38 +113,24 @@ def _help(field: _Field, default: object) -> str:
     return text.replace("%", "%%")
 
 
-def add_flags(parser: Parser, defaults: msgspec.Struct) -> None:
+def add_flags(parser: Parser, defaults: msgspec.Struct, switches_take_words: bool) -> None:
+    """A switch that may take `on` or `off` would swallow a file name that follows it."""
     for field in _fields(type(defaults)).values():
         options: dict[str, Any] = {
             "dest": field.name,
             "default": argparse.SUPPRESS,
             "metavar": field.setting.metavar,
         }
-        if field.kind is bool:
+        if field.kind is bool and switches_take_words:
             options.update(nargs="?", const=True, metavar="on|off")
+        elif field.kind is bool:
+            options.update(action="store_const", const=True, metavar=None)
         elif field.kind is tuple:
             options.update(nargs="+", action="extend")
         names = [field.setting.short, field.flag] if field.setting.short else [field.flag]
         parser.add_argument(*names, help=_help(field, getattr(defaults, field.name)), **options)
         if "_" in field.name:
             parser.add_argument(f"--{field.name}", help=argparse.SUPPRESS, **options)
-
-
-def read_text(path: Path) -> str:
-    """Read a file that a person wrote."""
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not valid TOML: {error}") from None
 
 
 def values_from_table(
@@ -168,7 +169,7 @@ def parse_settings(defaults: S, arguments: Sequence[str], program: str, descript
     parser.add_argument(
         "--config", type=Path, metavar="FILE.toml", help="read settings from a file; flags win"
     )
-    add_flags(parser, defaults)
+    add_flags(parser, defaults, switches_take_words=True)
     flags = parser.parse(arguments)
     values = msgspec.structs.asdict(defaults)
     if flags.config:
@@ -179,6 +180,14 @@ def parse_settings(defaults: S, arguments: Sequence[str], program: str, descript
 def parse_flags(defaults: S, arguments: Sequence[str], program: str, description: str) -> S:
     """For a program with no settings file. Raises `UserError`."""
     parser = Parser(program, description, usage="%(prog)s [options]")
-    add_flags(parser, defaults)
-    values = values_from_flags(type(defaults), parser.parse(arguments))
-    return type(defaults)(**msgspec.structs.asdict(defaults) | values)
+    return parse_flags_and_words(defaults, arguments, parser)[0]
+
+
+def parse_flags_and_words(
+    defaults: S, arguments: Sequence[str], parser: Parser
+) -> tuple[S, argparse.Namespace]:
+    """For a parser that has arguments of its own; those come back in the namespace."""
+    add_flags(parser, defaults, switches_take_words=False)
+    flags = parser.parse(arguments)
+    values = values_from_flags(type(defaults), flags)
+    return type(defaults)(**msgspec.structs.asdict(defaults) | values), flags

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+CLEAR_SCREEN = "\x1b[H\x1b[2J"
+
 
 def printable(text: str) -> str:
     """Escape whatever could move a cursor or start a line."""

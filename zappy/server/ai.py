@@ -16,7 +16,9 @@ class AIProtocol(GreetingProtocol):
     def __init__(self, factory: "AIFactory") -> None:
         super().__init__(factory.server, factory.dialect)
         self.player: int | None = None
-        self._guis = factory.guis
+        self._factory = factory
+        # A restart gives the server another clock, on which this player's number is not ours.
+        self._clock = factory.server.clock
         self._read = factory.reader.read
         self._commands: list[Command] = []
 
@@ -25,25 +27,29 @@ class AIProtocol(GreetingProtocol):
             self._commands.append(self._read(line))
             return
         name = line.strip(BLANKS)
-        if name != GRAPHIC:
-            # What follows the name means commands or another name, as the answer decides.
-            self.channel.hold()
-            self.server.clock.join(self, name.decode(errors="surrogateescape"))
-        elif self._guis is None:
-            self.refuse_name(name, "this port is for AIs")
-        else:
-            gui = self._guis.buildProtocol(None)
+        team = name.decode(errors="surrogateescape")
+        if name == GRAPHIC and self._factory.guis is not None:
+            gui = self._factory.guis.buildProtocol(None)
             self.hand_over(gui)
             gui.line_received(line)
+        elif name == GRAPHIC:
+            self.refuse_name(name, "this port is for AIs")
+        elif not self._factory.admits(team):
+            self.refuse_name(name, "that team cannot be joined on this port")
+        else:
+            # What follows the name means commands or another name, as the answer decides.
+            self.channel.hold()
+            self._clock = self.server.clock
+            self._clock.join(self, team)
 
     def batch_ended(self) -> None:
         if self._commands:
             commands, self._commands = self._commands, []
-            self.server.clock.submit(self, commands)
+            self._clock.submit(self, commands)
 
     def closed(self, why: str) -> None:
         super().closed(why)
-        self.server.clock.leave(self, why)
+        self._clock.leave(self, why)
 
     # The game's side
 
@@ -69,11 +75,24 @@ class AIFactory(ServerFactory[AIProtocol]):
 
     noisy = False
 
-    def __init__(self, server: GameServer, guis: GUIFactory | None = None) -> None:
+    def __init__(
+        self,
+        server: GameServer,
+        guis: GUIFactory | None = None,
+        *,
+        team: str | None = None,
+        dialect: str | None = None,
+    ) -> None:
+        """With `team`, no other can be joined here. `dialect` replaces the server's."""
         self.server = server
         self.guis = guis
-        self.dialect = DIALECTS[server.settings.dialect]
+        self.dialect = DIALECTS[dialect or server.settings.dialect]
         self.reader = CommandReader(self.dialect)
+        self._team = team
+        self._tied_teams = server.settings.tied_teams
+
+    def admits(self, team: str) -> bool:
+        return team not in self._tied_teams if self._team is None else team == self._team
 
     def buildProtocol(self, addr: IAddress | None) -> AIProtocol:
         return AIProtocol(self)

@@ -9,7 +9,7 @@ from zappy.server.host import GameServer
 from zappy.wire.ai_commands import BLANKS
 from zappy.wire.dialects import DIALECTS, GRAPHIC, Dialect
 from zappy.wire.gui_lines import greeting
-from zappy.wire.gui_requests import answer
+from zappy.wire.gui_requests import BAD_PARAMETER, answer
 
 
 class GUIProtocol(GreetingProtocol):
@@ -40,6 +40,8 @@ class GUIProtocol(GreetingProtocol):
         reply = answer(self.server.game.world, line)
         if isinstance(reply, bytes):
             self.channel.send(reply)
+        elif isinstance(reply, SetFrequency) and self.server.settings.gui_read_only:
+            self.channel.send(BAD_PARAMETER)
         elif isinstance(reply, SetFrequency):
             self.server.clock.operate(reply)
         else:

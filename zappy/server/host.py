@@ -1,20 +1,22 @@
 """The server, apart from its ports: a game, its clock and the connections to it."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from twisted.application.service import Service
-from twisted.internet.defer import Deferred
+from twisted.internet.defer import Deferred, gatherResults
 from twisted.internet.interfaces import IReactorTime
 from twisted.logger import Logger
 from twisted.python.failure import Failure
+from zope.interface import implementer
 
 from zappy.game.engine import Game
+from zappy.game.events import Event
 from zappy.net.errors import EXIT_FAILURE
 from zappy.net.pool import Pool
 from zappy.server.game_log import GameLog
 from zappy.server.gui_feed import GUIFeed
-from zappy.server.interfaces import IClock
+from zappy.server.interfaces import IClock, IGameObserver
 from zappy.server.realtime import RealTimeClock
 from zappy.server.session import Session
 from zappy.server.settings import ServerSettings
@@ -25,6 +27,7 @@ _RANDOM_SEEDS = 10**9
 _log = Logger("zappy.server")
 
 
+@implementer(IGameObserver)
 class GameServer(Service):
     """Hosts a game for the connections that `AIFactory` and `GUIFactory` make."""
 
@@ -36,18 +39,54 @@ class GameServer(Service):
         self.reactor = reactor
         self.exit_with = exit_with
         self.pool = Pool(reactor, settings)
+        #: Connections that a restart leaves alone, and a shutdown closes too.
+        self.other_pools: list[Pool] = []
         self.gui_feed = GUIFeed()
         self.started = False
         #: What greets each connection that came before the start.
         self.early_arrivals: dict[Callable[[], None], None] = {}
+        #: These outlive a restart, and hear of every game.
+        self.observers: list[IGameObserver] = [self.gui_feed]
+        self.on_new_game: list[Callable[[], None]] = []
+        self.games = 0
+        self._make_game()
+
+    def _make_game(self) -> None:
+        settings = self.settings
         seed = secrets.randbelow(_RANDOM_SEEDS) if settings.seed is None else settings.seed
+        self.games += 1
         self.game = Game(settings.game_settings(seed))
         self.session = Session(self.game, settings.max_client_output)
-        self.session.observers += [self.gui_feed, GameLog(settings.verbose)]
-        self.clock: IClock = RealTimeClock(self.session, reactor, self._crash)
+        self.session.observers += [self, GameLog(settings.verbose)]
+        self.clock: IClock = RealTimeClock(self.session, self.reactor, self._crash)
+
+    def observe(self, events: Sequence[Event]) -> None:
+        for observer in self.observers:
+            observer.observe(events)
 
     def startService(self) -> None:
         super().startService()  # type: ignore[no-untyped-call]
+        self._open_game()
+
+    def stopService(self) -> Deferred[list[None]]:
+        super().stopService()  # type: ignore[no-untyped-call]
+        _log.info("Server shutting down.")
+        self._close_game()
+        return gatherResults([pool.close_all() for pool in (self.pool, *self.other_pools)])
+
+    def restart(self) -> None:
+        """Send the clients away, since their protocols know no second game, and begin anew."""
+        self._close_game()
+        if self.started:
+            for channel in list(self.pool.channels):
+                channel.close()
+        self.started = False
+        self._make_game()
+        for callback in self.on_new_game:
+            callback()
+        self._open_game()
+
+    def _open_game(self) -> None:
         game = self.game.settings
         _log.info(
             "Rules {game.rules}, dialect {dialect}, seed {game.seed}: "
@@ -62,11 +101,9 @@ class GameServer(Service):
         else:
             _log.info("Nobody is greeted until /start")
 
-    def stopService(self) -> Deferred[None]:
-        super().stopService()  # type: ignore[no-untyped-call]
-        _log.info("Server shutting down.")
+    def _close_game(self) -> None:
         self.clock.stop()
-        return self.pool.close_all()
+        self.session.observers.clear()
 
     def start_game(self) -> None:
         self.started = True

@@ -45,5 +45,8 @@ class IClock(Interface):
     def leave(client: Client, why: str) -> None:
         """The client is gone, whether or not it had joined."""
 
+    def step(units: int) -> None:
+        """Let a paused game run this long, at once."""
+
     def operate(action: Action) -> None:
         """Carry out an operator's action at once. Raises `ActionError`."""

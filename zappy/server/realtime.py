@@ -78,6 +78,10 @@ class RealTimeClock:
             self._game.leave(client.player, why)
             self._settle()
 
+    def step(self, units: int) -> None:
+        self._session.step(units)
+        self._settle()
+
     def operate(self, action: Action) -> None:
         self._catch_up(math.ceil)
         try:
@@ -125,6 +129,10 @@ class RealTimeClock:
         game = self._game
         seconds = self._reactor.seconds()
         tick = self._origin_tick + rounded((seconds - self._origin_seconds) * self._ticks_a_second)
+        if (report := self._session.on_lateness) is not None:
+            due = game.next_command_deadline()
+            if due is not None and due <= tick:
+                report((tick - due) / self._ticks_a_second)
         if (lost := tick - game.now - self._longest_step) > 0:
             tick -= lost
             self._origin_tick -= lost

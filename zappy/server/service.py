@@ -1,39 +1,77 @@
-"""Wires a game server to its ports."""
+"""Wires a game server to its ports. What a setting leaves off is not even imported."""
 
-import gc
 from functools import partial
 from typing import Any
 
-from twisted.application.service import MultiService
-from twisted.logger import Logger
-
 from zappy.net import process
-from zappy.net.listeners import listen_tcp
+from zappy.net.endpoints import Endpoint
+from zappy.net.errors import UserError
+from zappy.net.hosting import HostingService
+from zappy.net.listeners import Listener
 from zappy.server.ai import AIFactory
+from zappy.server.console.manhole_names import BANNER, manhole_names
 from zappy.server.gui import GUIFactory
 from zappy.server.host import GameServer
 from zappy.server.settings import ServerSettings
 
-_log = Logger("zappy.server")
 
-
-class ZappyService(MultiService):
+class ZappyService(HostingService):
     """Opens its ports as it is made, and raises `UserError` if it cannot."""
 
     def __init__(self, settings: ServerSettings, reactor: Any) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        process.use_monotonic_time(reactor)
         self.server = server = GameServer(settings, reactor, partial(process.stop, reactor))
-        server.pool.capacity = process.make_room_for(settings.max_connections)
-        server.setServiceParent(self)
-        factory = AIFactory(server, GUIFactory(server))
-        self.listener = listen_tcp(reactor, factory, settings.interface, settings.port)
-        self.listener.setServiceParent(self)
+        super().__init__(settings, reactor, server.pool)
+        _check_admin(settings)
+        guis = GUIFactory(server)
+        self.game_listeners = [self._serve_ais(each, guis) for each in settings.game_endpoints]
+        if settings.gui_listen is not None:
+            self.listen(settings.gui_listen, guis, "GUIs on")
+        if settings.admin is not None:
+            from zappy.server.admin.protocol import AdminFactory
 
-    def startService(self) -> None:
-        _log.info("Listening on {address}", address=self.listener.address)
-        if (room := self.server.pool.capacity) < self.server.settings.max_connections:
-            _log.warn("The limit on open files (ulimit -n) allows {room} connections", room=room)
-        super().startService()  # type: ignore[no-untyped-call]
-        # What start-up made lives for ever; a full collection would stall the game to learn it.
-        gc.freeze()
+            self.listen(settings.admin, AdminFactory(server), "Admin on", settings.admin_ca)
+        self.open_manhole(lambda _: manhole_names(server), BANNER)
+        if settings.web_port is not None:
+            self._serve_web(settings.web_port)
+        server.setServiceParent(self)
+
+    def _serve_ais(self, endpoint: Endpoint, guis: GUIFactory) -> Listener:
+        team = endpoint.options.get("team")
+        open_to_guis = team is None and self.server.settings.gui_listen is None
+        factory = AIFactory(
+            self.server,
+            guis if open_to_guis else None,
+            team=team,
+            dialect=endpoint.options.get("dialect"),
+        )
+        return self.listen(endpoint, factory, f"Team {team} on" if team else "Listening on")
+
+    def _serve_web(self, endpoint: Endpoint) -> None:
+        from twisted.web.resource import Resource
+
+        from zappy.net.web import BoundedSite, Page
+        from zappy.server import metrics
+
+        numbers = metrics.Metrics(self.server)
+        self.web_root = root = Resource()
+        root.putChild(b"metrics", Page(metrics.CONTENT_TYPE, lambda _: numbers.render()))
+        root.putChild(b"healthz", Page("text/plain", lambda _: b"ok\n"))
+        self.web_listener = self.listen(endpoint, BoundedSite(root, self.reactor), "Web on")
+
+
+def _check_admin(settings: ServerSettings) -> None:
+    endpoint = settings.admin
+    if endpoint is None or endpoint.path is not None:
+        return
+    if not (endpoint.is_local or endpoint.tls):
+        raise UserError(
+            f"--admin on {endpoint.interface} would cross the network in plain text; "
+            f"use tls:{endpoint.port}:interface=... (zappy keys DIR makes the certificates)"
+        )
+    if settings.admin_ca is not None and not endpoint.tls:
+        raise UserError("--admin-ca needs a tls: endpoint for --admin")
+    if settings.admin_token_file is None and settings.admin_ca is None:
+        raise UserError(
+            "--admin on a port needs --admin-token-file or --admin-ca; "
+            "zappy keys DIR makes both, and --admin unix:PATH needs neither"
+        )

@@ -1,12 +1,14 @@
 """Every setting of the game server. A field's name is its TOML key and its long flag."""
 
+from pathlib import Path
 from typing import Annotated
 
 from zappy.game.rules import RULES
 from zappy.game.settings import GameSettings
 from zappy.game.units import MAX_FREQUENCY
+from zappy.net.endpoints import Endpoint
 from zappy.net.errors import UserError
-from zappy.net.limits import Limits
+from zappy.net.hosting import HostingSettings, endpoint_setting
 from zappy.net.settings import Setting
 from zappy.wire.dialects import DIALECTS, GRAPHIC
 
@@ -19,13 +21,25 @@ MAX_TEAM_NAME = 255
 _GAME = GameSettings()
 
 
-class ServerSettings(Limits, frozen=True, kw_only=True):
+def _game_endpoint(text: str, folder: Path) -> Endpoint:
+    endpoint = Endpoint.parse(text, folder, options=("team", "dialect"))
+    if endpoint.options.get("dialect", "epitech") not in DIALECTS:
+        raise ValueError("the dialect must be one of " + ", ".join(DIALECTS))
+    return endpoint
+
+
+class ServerSettings(HostingSettings, frozen=True, kw_only=True):
     port: Annotated[
         int, Setting("port for AIs and GUIs; 0 picks a free one", "-p", "PORT", (0, 65535))
     ] = 4242
-    interface: Annotated[
-        str, Setting("address to listen on (default: every IPv4 one)", metavar="ADDRESS")
-    ] = ""
+    listen: Annotated[
+        tuple[Endpoint, ...],
+        Setting(
+            "more game listeners, such as tls:4243:team=red or tcp:4244:dialect=compact",
+            metavar="ENDPOINT",
+            parse=_game_endpoint,
+        ),
+    ] = ()
     width: Annotated[int, Setting("map width", "-x", within=(1, MAX_SIDE))] = _GAME.width
     height: Annotated[int, Setting("map height", "-y", within=(1, MAX_SIDE))] = _GAME.height
     teams: Annotated[tuple[str, ...], Setting("team names", "-n", "NAME")] = _GAME.teams
@@ -53,14 +67,35 @@ class ServerSettings(Limits, frozen=True, kw_only=True):
     max_eggs: Annotated[int, Setting("unhatched eggs on the map", within=(1, MAX_SLOTS))] = (
         _GAME.max_eggs
     )
+    gui_listen: Annotated[
+        Endpoint | None, endpoint_setting("a listener for GUIs, which then may use no other")
+    ] = None
+    gui_read_only: Annotated[bool, Setting("GUIs cannot change the frequency")] = False
+    admin: Annotated[Endpoint | None, endpoint_setting("a listener for zappy admin")] = None
+    admin_token_file: Annotated[
+        Path | None, Setting("tokens that admit an operator", metavar="FILE")
+    ] = None
+    admin_ca: Annotated[
+        Path | None, Setting("authority whose certificates admit an operator", metavar="FILE")
+    ] = None
+    web_port: Annotated[
+        Endpoint | None, endpoint_setting("serve the viewer, /metrics and /healthz")
+    ] = None
 
     def __post_init__(self) -> None:
         _check_teams(self.teams)
+        for team in sorted(self.tied_teams.difference(self.teams)):
+            raise UserError(f"--listen names the team {team!r}, which is not in this game")
         if (eggs := self.clients * len(self.teams)) > self.max_eggs:
             raise UserError(
                 f"{len(self.teams)} teams of {self.clients} clients need {eggs} eggs, "
                 f"but --max-eggs is {self.max_eggs}"
             )
+
+    @property
+    def tied_teams(self) -> set[str]:
+        """Teams that can be joined only through a listener of their own."""
+        return {each.options["team"] for each in self.listen if "team" in each.options}
 
     def game_settings(self, seed: int) -> GameSettings:
         return GameSettings(

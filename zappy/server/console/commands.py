@@ -1,95 +1,127 @@
 """The table of operator commands."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import msgspec
 
 from zappy.game import actions as act
-from zappy.game.operator import check_tile
-from zappy.game.resources import describe_stock
 from zappy.net.errors import UserError
 from zappy.net.text import suggestion
+from zappy.server.console import inspection
+from zappy.server.console.report import FollowEvents, Report, said
 from zappy.server.console.syntax import CommandError, read_argument, split_words
 from zappy.server.host import GameServer
 
-CLEAR_SCREEN = "\x1b[H\x1b[2J"
+MAX_STEP = 10_000
 
-Output = Iterable[str]
+
+class ClearScreen(Report):
+    """Asks a terminal to clear itself."""
 
 
 @dataclass(frozen=True)
 class ConsoleCommand:
     name: str
+    #: One in [brackets] may be left out.
     parameters: str
     summary: str
-    #: Takes the server and the arguments. Returns lines to show, or an action for the game.
-    run: Callable[..., Output | act.Action]
+    #: Takes the server and the arguments. Returns what to show, or an action for the game.
+    run: Callable[..., Report | act.Action]
 
     @property
     def usage(self) -> str:
         return f"/{self.name} {self.parameters}".strip()
 
 
-def _help(server: GameServer) -> Output:
+def _help(server: GameServer) -> Report:
     width = max(len(command.usage) for command in COMMANDS.values())
-    return [f"{command.usage:{width}}  {command.summary}" for command in COMMANDS.values()]
+    return Report(
+        [f"{command.usage:{width}}  {command.summary}" for command in COMMANDS.values()],
+        [
+            {"name": each.name, "parameters": each.parameters, "summary": each.summary}
+            for each in COMMANDS.values()
+        ],
+    )
 
 
-def _clients(server: GameServer) -> Output:
-    return [f"{each.peer} {each.receiver.role}" for each in server.pool.channels] or ["no clients"]
-
-
-def _tile(server: GameServer, x: int, y: int) -> Output:
-    check_tile(server.game.world, x, y)
-    return [f"{x},{y}: {describe_stock(server.game.world.stock(x, y))}"]
-
-
-def _map(server: GameServer) -> Output:
-    world = server.game.world
-    tiles = ((x, y) for x in range(world.width) for y in range(world.height))
-    return (f"{x},{y}: {describe_stock(world.stock(x, y))}" for x, y in tiles)
-
-
-def _quit(server: GameServer) -> Output:
+def _quit(server: GameServer) -> Report:
     server.exit_with(0)
-    return []
+    return Report()
 
 
-def _start(server: GameServer) -> Output:
+def _start(server: GameServer) -> Report:
     if server.started:
         raise CommandError("the game has started already")
     server.start_game()
-    return ["started"]
+    return said("started")
 
 
-def _pause(server: GameServer) -> Output:
-    paused = not server.game.world.paused
+def _restart(server: GameServer) -> Report:
+    server.restart()
+    return said(f"game {server.games} has seed {server.game.settings.seed}")
+
+
+def _pause(server: GameServer, paused: bool | None = None) -> Report:
+    paused = not server.game.world.paused if paused is None else paused
     server.clock.operate(act.SetPaused(paused))
-    return ["paused" if paused else "resumed"]
+    return said("paused" if paused else "resumed")
 
 
-def _set_clients(server: GameServer, clients: int) -> Output:
+def _step(server: GameServer, units: int) -> Report:
+    if not 1 <= units <= MAX_STEP:
+        raise CommandError(f"units must be from 1 to {MAX_STEP}, not {units}")
+    if (state := inspection.state_of(server)) != "paused":
+        raise CommandError(f"only a paused game can step, and this one is {state}")
+    server.clock.step(units)
+    return said(f"unit {server.game.units}")
+
+
+def _kick(server: GameServer, whom: str) -> Report:
+    number = whom.removeprefix("#")
+    channels = [
+        channel
+        for channel in server.pool.channels
+        if whom in (channel.peer, channel.host)
+        or (number.isdigit() and number == str(getattr(channel.receiver, "player", None)))
+        if channel.is_open
+    ]
+    if not channels:
+        raise CommandError(f"no player or address {whom[:60]!r} is connected; see /clients")
+    for channel in channels:
+        channel.drop("the operator sent it away", "kick")
+    return Report([f"kicked {channel.receiver.role} at {channel.peer}" for channel in channels])
+
+
+def _set_clients(server: GameServer, clients: int) -> Report:
     if clients < 1:
         raise CommandError(f"nb must be at least 1, not {clients}")
     fields = msgspec.structs.asdict(server.settings) | {"clients": clients}
     server.settings = type(server.settings)(**fields)
-    return [f"the next game starts with {clients} slots a team; /fork adds one to this game"]
+    return said(f"after /restart a team has {clients} slots; /fork adds one to this game")
 
 
 def _acting(make: Callable[..., act.Action]) -> Callable[..., act.Action]:
     return lambda _, *arguments: make(*arguments)
 
 
-_TABLE: list[tuple[str, str, str, Callable[..., Output | act.Action]]] = [
+_TABLE: list[tuple[str, str, str, Callable[..., Report | act.Action]]] = [
     ("help", "", "list the commands", _help),
-    ("clients", "", "list the connections", _clients),
-    ("tile", "x y", "show one tile", _tile),
-    ("map", "", "show every tile", _map),
-    ("clear", "", "clear the terminal", lambda _: [CLEAR_SCREEN]),
-    ("quit", "", "close every connection and exit", _quit),
+    ("status", "", "sum up the game", inspection.status),
+    ("teams", "", "list the teams", inspection.teams),
+    ("players", "", "list the players", inspection.players),
+    ("clients", "", "list the connections", inspection.clients),
+    ("tile", "x y", "show one tile", inspection.tile),
+    ("map", "", "show every tile", inspection.whole_map),
+    ("tail", "", "show events as they happen, until the next line", lambda _: FollowEvents()),
+    ("clear", "", "clear the terminal", lambda _: ClearScreen()),
+    ("quit", "", "close every connection and stop the server", _quit),
     ("start", "", "begin a game held by --auto-start off", _start),
-    ("pause", "", "pause the game, or resume it", _pause),
+    ("restart", "", "begin a new game on the same ports", _restart),
+    ("pause", "[true|false]", "pause the game, or resume a paused one", _pause),
+    ("resume", "", "resume the game", lambda server: _pause(server, False)),
+    ("step", "units", "let a paused game run for a while", _step),
+    ("kick", "id|address", "cut a player's connection, or all from an address", _kick),
     ("send_ais", "word", "send a bare line to every AI", _acting(act.TellPlayers)),
     ("send_guis", "word", "send smg to every GUI", _acting(act.TellViewers)),
     ("setTile", "resource quantity x y", "set an amount on a tile", _acting(act.SetTile)),
@@ -117,22 +149,26 @@ def parse(words: Sequence[str]) -> tuple[ConsoleCommand, list[object]]:
         hint = suggestion(f"/{name}", (f"/{each.name}" for each in COMMANDS.values()))
         raise CommandError(f"unknown command {words[0][:40]!r}{hint or '; try /help'}")
     command = COMMANDS[name]
-    parameters = command.parameters.split()
-    if len(words) - 1 != len(parameters):
+    parameters = [each.strip("[]") for each in command.parameters.split()]
+    if not 0 <= len(parameters) - len(words[1:]) <= command.parameters.count("["):
         raise CommandError(f"usage: {command.usage}")
     return command, list(map(read_argument, parameters, words[1:]))
 
 
-def execute(server: GameServer, line: str) -> Output:
+def execute(server: GameServer, line: str) -> Report:
     """Run one line. Raises `CommandError`, having changed nothing, on any mistake."""
-    if not (words := split_words(line)):
-        return []
+    return execute_words(server, split_words(line))
+
+
+def execute_words(server: GameServer, words: Sequence[str]) -> Report:
+    if not words:
+        return Report()
     command, arguments = parse(words)
     try:
         result = command.run(server, *arguments)
-        if isinstance(result, Iterable):
+        if isinstance(result, Report):
             return result
         server.clock.operate(result)
     except (act.ActionError, UserError) as error:
         raise CommandError(str(error)) from None
-    return []
+    return Report()

@@ -49,6 +49,7 @@ def _text(word: str) -> bytes:
 #: What reads each parameter, by its name in a command's usage. Any other is a number.
 _READERS: dict[str, Callable[[str], object]] = {
     "id": lambda word: _number(word.removeprefix("#")),
+    "id|address": str,
     "resource": _resource,
     "true|false": _switch,
     "word": _text,

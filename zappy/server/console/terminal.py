@@ -4,8 +4,11 @@ from typing import TextIO
 
 from twisted.logger import Logger
 
-from zappy.server.console.commands import execute
+from zappy.net.text import CLEAR_SCREEN, printable
+from zappy.server.console.commands import ClearScreen, execute
+from zappy.server.console.report import FollowEvents, Report, said
 from zappy.server.console.syntax import CommandError
+from zappy.server.console.tail import Tail
 from zappy.server.host import GameServer
 
 _log = Logger("zappy.server")
@@ -15,15 +18,26 @@ class Terminal:
     def __init__(self, server: GameServer, output: TextIO) -> None:
         self._server = server
         self._output = output
+        self._tail: Tail | None = None
 
     def line_received(self, line: bytes) -> None:
+        if self._tail is not None:
+            self._tail.stop()
+            self._tail = None
         most = self._server.settings.max_line
         with _log.failuresHandled("A bug while running a console command"):
             try:
                 if len(line) > most:
                     raise CommandError(f"the line is longer than {most} bytes (max_line)")
-                lines = execute(self._server, line.decode("utf-8-sig", "surrogateescape"))
+                report = execute(self._server, line.decode("utf-8-sig", "surrogateescape"))
             except CommandError as error:
-                lines = [f"error: {error}"]
-            self._output.writelines(f"{each}\n" for each in lines)
-            self._output.flush()
+                report = said(f"error: {error}")
+            if isinstance(report, FollowEvents):
+                self._tail = Tail(self._server, self._show)
+            self._show(report)
+
+    def _show(self, report: Report) -> None:
+        if isinstance(report, ClearScreen):
+            self._output.write(CLEAR_SCREEN)
+        self._output.writelines(f"{printable(line)}\n" for line in report)
+        self._output.flush()

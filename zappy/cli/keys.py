@@ -1,0 +1,83 @@
+"""`zappy keys`."""
+
+import re
+import shlex
+import socket
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Struct
+
+from zappy.net import keys
+from zappy.net.errors import UserError
+from zappy.net.flags import Parser
+from zappy.net.settings import Setting, parse_flags_and_words
+
+_OPERATOR_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@-]{0,63}")
+_HOST = re.compile(r"[\w.:*-]{1,253}")
+_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
+
+
+class KeysSettings(Struct, frozen=True, kw_only=True):
+    host: Annotated[
+        tuple[str, ...],
+        Setting("names and addresses of the server (default: this computer's name)", "-h", "HOST"),
+    ] = ()
+    operator: Annotated[tuple[str, ...], Setting("who gets a certificate", metavar="NAME")] = (
+        "operator",
+    )
+    days: Annotated[int, Setting("how long a new certificate is good", within=(1, 3650))] = 825
+
+
+def main(program: str, arguments: Sequence[str]) -> int:
+    parser = Parser(program, "Write the keys of a secure server. No file is ever replaced.")
+    parser.add_argument("folder", metavar="DIR", type=Path)
+    settings, words = parse_flags_and_words(KeysSettings(), arguments, parser)
+    folder: Path = words.folder.absolute()
+    hosts = settings.host or (socket.gethostname(),)
+    _check_names(hosts, settings.operator)
+    try:
+        files = keys.KeyFolder(folder)
+        files.add_server(list(dict.fromkeys((*hosts, *_LOCAL_NAMES))), settings.days)
+        files.add_token()
+        for name in settings.operator:
+            files.add_operator(name, settings.days)
+    except OSError as error:
+        raise UserError(f"cannot write {error.filename}: {error.strerror}") from None
+    print(f"Wrote in {folder}:", ", ".join(path.name for path in files.written) or "nothing new")
+    if settings.host and folder / keys.SERVER not in files.written:
+        print(f"{keys.SERVER} keeps its old host names; remove it and run again to change them.")
+    print(_instructions(folder, hosts[0], settings.operator[0]))
+    return 0
+
+
+def _check_names(hosts: Sequence[str], operators: Sequence[str]) -> None:
+    for host in hosts:
+        if not _HOST.fullmatch(host):
+            raise UserError(f"{host!r} is neither a host name nor an IP address")
+    for name in operators:
+        if f"{name}.pem".lower() in (keys.AUTHORITY, keys.AUTHORITY_KEY, keys.SERVER):
+            raise UserError(f"an operator cannot be named {name}: that file has another use")
+        if not _OPERATOR_NAME.fullmatch(name):
+            raise UserError(f"the name {name!r} must be up to 64 of A-Z a-z 0-9 . _ @ -")
+
+
+def _instructions(folder: Path, host: str, operator: str) -> str:
+    ca, server, token, certificate = (
+        shlex.quote(str(folder / name))
+        for name in (keys.AUTHORITY, keys.SERVER, keys.TOKEN, f"{operator}.pem")
+    )
+    client = f"-h {shlex.quote(host)} --ca {ca}"
+    return f"""
+Serve:
+  twistd zappy --tls-cert {server} \\
+    --listen tls:4243:interface=0.0.0.0 --admin tls:4244:interface=0.0.0.0 \\
+    --admin-ca {ca} --admin-token-file {token}
+Operate, with a certificate or with the token:
+  zappy admin -p 4244 {client} --cert {certificate}
+  zappy admin -p 4244 {client} --token-file {token}
+Play:
+  zappy bot -p 4243 {client} -n red
+
+Only {keys.AUTHORITY} is public. The server does not need {keys.AUTHORITY_KEY}."""

@@ -1,0 +1,133 @@
+"""What every server here has beside its game: listeners, TLS, a manhole and a log file."""
+
+import gc
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from twisted.application.service import MultiService
+from twisted.internet.interfaces import IProtocolFactory
+from twisted.logger import Logger, globalLogPublisher
+
+from zappy.net import logs, process
+from zappy.net.audit import audit
+from zappy.net.endpoints import Endpoint
+from zappy.net.errors import UserError
+from zappy.net.files import default_state_dir
+from zappy.net.limits import Limits
+from zappy.net.listeners import Listener
+from zappy.net.pool import Pool
+from zappy.net.settings import Setting
+
+_log = Logger("zappy.net")
+
+
+def endpoint_setting(purpose: str) -> Setting:
+    return Setting(purpose, metavar="PORT|ENDPOINT", parse=Endpoint.parse)
+
+
+class HostingSettings(Limits, frozen=True, kw_only=True):
+    """A server redeclares `port` to give its own default."""
+
+    port: Annotated[int, Setting("0 picks a free port", "-p", "PORT", (0, 65535))] = 0
+    interface: Annotated[
+        str, Setting("address to listen on (default: every IPv4 one)", metavar="ADDRESS")
+    ] = ""
+    listen: Annotated[tuple[Endpoint, ...], endpoint_setting("more listeners for clients")] = ()
+    tls_cert: Annotated[
+        Path | None, Setting("certificate of the tls: endpoints, in PEM", metavar="FILE")
+    ] = None
+    tls_key: Annotated[
+        Path | None, Setting("its key, if that is in another file", metavar="FILE")
+    ] = None
+    manhole: Annotated[Endpoint | None, endpoint_setting("a Python prompt over SSH")] = None
+    authorized_keys: Annotated[
+        Path | None, Setting("public keys that may open the manhole", metavar="FILE")
+    ] = None
+    state_dir: Annotated[
+        Path | None,
+        Setting("holds the manhole's host key (default: ~/.local/state/zappy)", metavar="DIR"),
+    ] = None
+    log_file: Annotated[Path | None, Setting("append the log here too", metavar="FILE")] = None
+    log_format: Annotated[
+        str, Setting("form of the log", metavar="NAME", choices=tuple(logs.FORMATS))
+    ] = "text"
+
+    @property
+    def game_endpoints(self) -> list[Endpoint]:
+        return [Endpoint(self.port, self.interface), *self.listen]
+
+
+class HostingService(MultiService):
+    """Opens ports as it is told, and raises `UserError` if it cannot."""
+
+    def __init__(self, settings: HostingSettings, reactor: Any, pool: Pool) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.reactor = reactor
+        self._hosting = settings
+        self._pool = pool
+        process.use_monotonic_time(reactor)
+        pool.capacity = process.make_room_for(settings.max_connections)
+        if settings.log_file is not None:
+            try:
+                file = settings.log_file.open("a", encoding="utf-8", errors="backslashreplace")
+            except OSError as error:
+                raise UserError(f"cannot write {settings.log_file}: {error.strerror}") from None
+            globalLogPublisher.addObserver(logs.observer(file, settings.log_format))
+
+    def listen(
+        self,
+        endpoint: Endpoint,
+        factory: IProtocolFactory,
+        label: str = "Listening on",
+        client_authority: Path | None = None,
+    ) -> Listener:
+        if endpoint.tls:
+            from zappy.net.tls import serve_tls
+
+            certificate = endpoint.certificate or endpoint.private_key or self._hosting.tls_cert
+            if certificate is None:
+                raise UserError("a tls: endpoint needs --tls-cert FILE; zappy keys DIR makes one")
+            own_files = endpoint.certificate or endpoint.private_key
+            key = (endpoint.private_key if own_files else self._hosting.tls_key) or certificate
+            factory = serve_tls(self.reactor, factory, certificate, key, client_authority)
+        listener = Listener(self.reactor, endpoint, factory, label)
+        listener.setServiceParent(self)
+        return listener
+
+    def open_manhole(
+        self,
+        names: Callable[[str], Mapping[str, object]],
+        banner: str,
+        on_code: Callable[[], None] = lambda: None,
+    ) -> None:
+        """If the settings ask for one. `names(who)` gives what an operator has at hand."""
+        settings = self._hosting
+        if settings.manhole is None:
+            return
+        if settings.authorized_keys is None:
+            raise UserError("--manhole needs --authorized-keys FILE")
+        if settings.manhole.tls:
+            raise UserError("--manhole cannot be a tls: endpoint; SSH has its own encryption")
+        from zappy.net.manhole import manhole_factory
+
+        def before_code(who: str, source: str) -> None:
+            audit(who, source, "ran in the manhole")
+            on_code()
+
+        factory = manhole_factory(
+            self.reactor,
+            authorized_keys=settings.authorized_keys,
+            state_dir=settings.state_dir or default_state_dir(),
+            names=names,
+            banner=banner,
+            on_code=before_code,
+        )
+        self.listen(settings.manhole, factory, "Manhole on")
+
+    def startService(self) -> None:
+        if (room := self._pool.capacity) < self._hosting.max_connections:
+            _log.warn("The limit on open files (ulimit -n) allows {room} connections", room=room)
+        super().startService()  # type: ignore[no-untyped-call]
+        # What start-up made lives for ever; a full collection would stall the game to learn it.
+        gc.freeze()

@@ -1,0 +1,120 @@
+"""Makes a private authority, and the certificates and token that a secure server needs."""
+
+import ipaddress
+import os
+import secrets
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import ExtendedKeyUsageOID
+
+from zappy.net.errors import UserError
+from zappy.net.tls import read_certificates, read_private_key
+
+AUTHORITY = "ca.pem"
+AUTHORITY_KEY = "ca-key.pem"
+SERVER = "server.pem"
+TOKEN = "token"
+
+_AUTHORITY_DAYS = 7300
+# A certificate must be good at once on a computer whose clock is behind.
+_CLOCK_SKEW = timedelta(days=2)
+
+
+class KeyFolder:
+    """Writes what is missing, and never replaces a file."""
+
+    def __init__(self, folder: Path) -> None:
+        self.written: list[Path] = []
+        self._folder = folder
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not (folder / AUTHORITY).exists():
+            self._found_authority()
+        self._authority = read_certificates(folder / AUTHORITY)[0]
+
+    def add_server(self, hosts: Sequence[str], days: int) -> None:
+        names = x509.SubjectAlternativeName([_alternative_name(host) for host in hosts])
+        usage = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH])
+        self._issue(SERVER, "Zappy server", days, [names, usage])
+
+    def add_operator(self, name: str, days: int) -> None:
+        usage = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.CLIENT_AUTH])
+        self._issue(f"{name}.pem", name, days, [usage])
+
+    def add_token(self) -> None:
+        if not (self._folder / TOKEN).exists():
+            self._write(TOKEN, secrets.token_urlsafe(32).encode() + b"\n", 0o600)
+
+    def _found_authority(self) -> None:
+        key = ec.generate_private_key(ec.SECP256R1())
+        name = f"Zappy authority {secrets.token_hex(4)}"
+        signs_only = x509.KeyUsage(False, False, False, False, False, True, True, False, False)
+        certificate = (
+            _builder(name, key, _AUTHORITY_DAYS)
+            .issuer_name(_subject(name))
+            .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
+            .add_extension(signs_only, critical=True)
+            .sign(key, hashes.SHA256())
+        )
+        self._write(AUTHORITY_KEY, _key_pem(key), 0o600)
+        self._write(AUTHORITY, certificate.public_bytes(serialization.Encoding.PEM), 0o644)
+
+    def _issue(self, file: str, name: str, days: int, extensions: list[x509.ExtensionType]) -> None:
+        if (self._folder / file).exists():
+            return
+        signer = read_private_key(self._folder / AUTHORITY_KEY)
+        key = ec.generate_private_key(ec.SECP256R1())
+        builder = (
+            _builder(name, key, days)
+            .issuer_name(self._authority.subject)
+            .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
+        )
+        signed_by = x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key())
+        for extension in (signed_by, *extensions):
+            builder = builder.add_extension(extension, critical=False)
+        pem = builder.sign(signer, hashes.SHA256()).public_bytes(serialization.Encoding.PEM)
+        self._write(file, pem + _key_pem(key), 0o600)
+
+    def _write(self, name: str, data: bytes, mode: int) -> None:
+        path = self._folder / name
+        with os.fdopen(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode), "wb") as file:
+            file.write(data)
+        self.written.append(path)
+
+
+def _subject(name: str) -> x509.Name:
+    return x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
+
+
+def _builder(name: str, key: ec.EllipticCurvePrivateKey, days: int) -> x509.CertificateBuilder:
+    now = datetime.now(UTC)
+    return (
+        x509.CertificateBuilder()
+        .subject_name(_subject(name))
+        .public_key(key.public_key())
+        .serial_number(x509.random_serial_number())
+        .not_valid_before(now - _CLOCK_SKEW)
+        .not_valid_after(now + timedelta(days))
+        .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
+    )
+
+
+def _alternative_name(host: str) -> x509.GeneralName:
+    try:
+        return x509.IPAddress(ipaddress.ip_address(host))
+    except ValueError:
+        pass
+    try:
+        return x509.DNSName(host.encode("idna").decode())
+    except UnicodeError:
+        raise UserError(f"{host!r} is neither a host name nor an IP address") from None
+
+
+def _key_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
+    return key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )

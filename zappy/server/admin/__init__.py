@@ -1,0 +1,1 @@
+"""Operators' connections: the protocol, who gets in, and the client."""

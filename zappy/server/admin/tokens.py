@@ -1,0 +1,27 @@
+"""Token files: a line is `TOKEN` or `NAME TOKEN`. No message here repeats what a line holds."""
+
+from pathlib import Path
+
+from zappy.net.errors import UserError
+from zappy.net.files import read_text
+
+MIN_TOKEN = 16
+
+
+def read_tokens(path: Path) -> dict[bytes, str]:
+    """Who holds each token."""
+    tokens = {}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        words = line.split()
+        if not words or words[0].startswith("#"):
+            continue
+        if len(words) > 2:
+            raise UserError(f"{path}, line {number}: write TOKEN or NAME TOKEN")
+        if len(words[-1]) < MIN_TOKEN:
+            raise UserError(f"{path}, line {number}: a token needs {MIN_TOKEN} characters or more")
+        if words[-1].encode() in tokens:
+            raise UserError(f"{path}, line {number}: that token stands twice")
+        tokens[words[-1].encode()] = f"{words[0]} (token)" if words[1:] else f"token {number}"
+    if not tokens:
+        raise UserError(f"{path} holds no token; zappy keys DIR makes one")
+    return tokens

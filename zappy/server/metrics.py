@@ -1,0 +1,100 @@
+"""The server in numbers, for Prometheus. Counters run on across restarts."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from prometheus_client import CollectorRegistry, Histogram, Metric, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.exposition import generate_latest
+from prometheus_client.registry import Collector
+from zope.interface import implementer
+
+from zappy.game import events as ev
+from zappy.game.commands import Reason, Verb
+from zappy.game.elevation import TOP_LEVEL
+from zappy.game.units import TICKS_PER_UNIT
+from zappy.server.host import GameServer
+from zappy.server.interfaces import IGameObserver
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+_LATENESS_BUCKETS = (0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1)
+_COUNTED = frozenset({ev.Submit, ev.Refused, ev.Ignored, ev.Overflowed, ev.RitualEnded})
+
+
+@implementer(IGameObserver)
+class Metrics(Collector):
+    def __init__(self, server: GameServer) -> None:
+        self._server = server
+        self._commands: dict[str, int] = dict.fromkeys(Verb, 0)
+        self._refusals: dict[str, int] = dict.fromkeys(Reason, 0)
+        self._registry = CollectorRegistry()
+        self._registry.register(self)
+        ProcessCollector(registry=self._registry)
+        self._lateness = Histogram(
+            "zappy_reply_lateness_seconds",
+            "How long after a command's deadline the server woke to answer it.",
+            buckets=_LATENESS_BUCKETS,
+            registry=self._registry,
+        )
+        server.observers.append(self)
+        server.on_new_game.append(self._follow_session)
+        self._follow_session()
+
+    def _follow_session(self) -> None:
+        self._server.session.on_lateness = self._lateness.observe
+
+    def observe(self, events: Sequence[ev.Event]) -> None:
+        for event in events:
+            if type(event) not in _COUNTED:
+                continue
+            match event:
+                case ev.Submit():
+                    self._commands[event.command.verb] += 1
+                case ev.Refused():
+                    self._refusals[event.reason] += 1
+                case ev.Ignored():
+                    self._refusals[Reason.QUEUE_FULL] += 1
+                case ev.Overflowed():
+                    self._refusals[Reason.QUEUE_FULL] += event.count
+                case ev.RitualEnded():
+                    reason = Reason.RITUAL_UNMET if event.shortfall else Reason.LEFT_THE_RITUAL
+                    self._refusals[reason] += len(event.failed)
+
+    def render(self) -> bytes:
+        return generate_latest(self._registry)
+
+    def collect(self) -> Iterable[Metric]:
+        server = self._server
+        world = server.game.world
+        yield from self._teams()
+        yield _counter("zappy_commands", "Commands received.", "command", self._commands)
+        yield _counter("zappy_refusals", "Commands refused.", "reason", self._refusals)
+        yield _counter("zappy_dropped_clients", "Clients cut off.", "cause", server.pool.drops)
+        yield CounterMetricFamily("zappy_games", "Games begun.", server.games)
+        for name, meaning, value in (
+            ("game_time_units", "Age of the game.", server.game.now / TICKS_PER_UNIT),
+            ("frequency", "Time units a second.", world.frequency),
+            ("paused", "1 while the game is paused.", world.paused),
+            ("game_over", "1 once a team has won.", world.winner is not None),
+            ("connections", "Open AI and GUI connections.", len(server.pool.channels)),
+            ("unsent_bytes", "Output that clients have not yet read.", server.pool.backlog),
+        ):
+            yield GaugeMetricFamily(f"zappy_{name}", meaning, value)
+
+    def _teams(self) -> Iterator[Metric]:
+        players = GaugeMetricFamily("zappy_players", "Living players.", labels=["team", "level"])
+        eggs = GaugeMetricFamily("zappy_eggs", "Unused eggs.", labels=["team"])
+        for team in self._server.game.teams.values():
+            levels = Counter(player.level for player in team.players.values())
+            for level in range(1, TOP_LEVEL + 1):
+                players.add_metric([team.name, str(level)], levels[level])
+            eggs.add_metric([team.name], len(team.eggs))
+        yield from (players, eggs)
+
+
+def _counter(name: str, meaning: str, label: str, counts: Mapping[str, int]) -> Metric:
+    family = CounterMetricFamily(name, meaning, labels=[label])
+    for value, count in counts.items():
+        family.add_metric([str(value)], count)
+    return family
