@@ -116,10 +116,11 @@ class KeyFileTests(Fixture, SynchronousTestCase):
         self.assertIn("authorized_keys: No such file", self.refusal())
 
     def test_a_file_saved_on_windows_reads_the_same(self):
-        for encoding in ("utf-8-sig", "utf-16"):
-            self.authorized.write_bytes(f"{LINE}\r\n\r\n# café\r\n".encode(encoding))
-            self.make()
+        self.authorized.write_bytes(f"{LINE}\r\n\r\n# café\r\n".encode("utf-8-sig"))
+        self.make()
         self.assertEqual(self.log, [])
+        self.authorized.write_text(LINE, encoding="utf-16")
+        self.assertIn("save it as UTF-8", self.refusal())
 
     def test_the_host_key_is_private_and_made_once(self):
         self.assertEqual(self.make().publicKeys, self.make().publicKeys)

@@ -1,15 +1,17 @@
-"""A small HTTP server for requests without a body, bounded like every other listener."""
+"""A small HTTP server, bounded like every other listener."""
 
 from collections.abc import Callable
 from typing import Any
 
 from twisted.internet.interfaces import IAddress
-from twisted.web.http import HTTPChannel
+from twisted.protocols.policies import ProtocolWrapper, WrappingFactory
 from twisted.web.resource import Resource
 from twisted.web.server import Request, Site
 
 MAX_CONNECTIONS = 128
 IDLE_SECONDS = 20
+#: Over a connection's whole life.
+MAX_RECEIVED_BYTES = 1024 * 1024
 
 
 class Page(Resource):
@@ -29,36 +31,33 @@ class Page(Resource):
         return self._make(request)
 
 
-class _BodilessRequest(Request):
-    """Twisted would store a body of any size before asking what it is for."""
+class _MeteredConnection(ProtocolWrapper):
+    """Twisted would store a request's body or a WebSocket message of any size."""
 
-    def handleContentChunk(self, data: bytes) -> None:
-        channel: HTTPChannel = self.channel
-        assert channel.transport is not None
-        channel.transport.abortConnection()  # type: ignore[attr-defined]
+    _received = 0
+
+    def dataReceived(self, data: bytes) -> None:
+        self._received += len(data)
+        if self._received > MAX_RECEIVED_BYTES:
+            self.abortConnection()
+        else:
+            self.wrappedProtocol.dataReceived(data)
 
 
-class BoundedSite(Site):
+class _QuietSite(Site):
     noisy = False
-
-    def __init__(self, root: Resource, reactor: Any) -> None:
-        super().__init__(root, _BodilessRequest, timeout=IDLE_SECONDS, reactor=reactor)  # type: ignore[no-untyped-call]
-        self._channels: list[Any] = []
-
-    def buildProtocol(self, addr: IAddress | None) -> Any:
-        # A WebSocket takes its transport away from the channel, and Twisted tells nobody when
-        # a connection ends, so ask the transports.
-        self._channels = [each for each in self._channels if _is_connected(each)]
-        if len(self._channels) >= MAX_CONNECTIONS:
-            return None
-        channel = super().buildProtocol(addr)  # type: ignore[no-untyped-call]
-        self._channels.append(channel)
-        return channel
+    displayTracebacks = False
 
     def log(self, request: Any) -> None:
         """No access log: a scraper would fill the game's."""
 
 
-def _is_connected(channel: Any) -> bool:
-    transport = channel.transport
-    return bool(getattr(transport, "transport", transport).connected)
+class BoundedSite(WrappingFactory[_MeteredConnection]):
+    noisy = False
+    protocol = _MeteredConnection
+
+    def __init__(self, root: Resource, reactor: Any) -> None:
+        super().__init__(_QuietSite(root, timeout=IDLE_SECONDS, reactor=reactor))  # type: ignore[no-untyped-call]
+
+    def buildProtocol(self, addr: IAddress | None) -> Any:
+        return super().buildProtocol(addr) if len(self.protocols) < MAX_CONNECTIONS else None

@@ -1,7 +1,6 @@
 """The file of public keys that may log in."""
 
 import base64
-import codecs
 import hashlib
 import re
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from twisted.conch.ssh.keys import Key
 from twisted.logger import Logger
 
 from zappy.net.errors import UserError
+from zappy.net.files import read_text
 from zappy.net.text import printable
 
 log = Logger("zappy.manhole")
@@ -82,12 +82,9 @@ class AuthorizedKeys:
 
 def _read(path: Path) -> _Reading:
     try:
-        data = path.read_bytes()
-    except OSError as error:
-        return _Reading(mistakes=[f"cannot read the authorized keys {path}: {error.strerror}"])
-    # Windows PowerShell's `>` writes UTF-16.
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if wide else "utf-8", errors="replace")
+        text = read_text(path)
+    except UserError as error:
+        return _Reading(mistakes=[str(error)])
     reading = _Reading()
     # Files that were joined have a byte order mark each.
     for number, line in enumerate(text.replace("\ufeff", "").split("\n"), 1):
