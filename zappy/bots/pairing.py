@@ -34,6 +34,8 @@ class Expectation:
     read: Callable[[bytes], Any]
     refusable: bool = False
     when_refused: Any = None
+    #: Whether the commands after it wait for its answer.
+    ends_batch: bool = False
 
 
 @dataclass
@@ -79,6 +81,8 @@ class Pairing:
                 break
             commands += (request.command, _FENCE) if request.fenced else (request.command,)
             self._in_flight.append(self._unsent.popleft())
+            if request.expected.ends_batch:
+                break
         return b"".join(write_command(self._dialect, command) + b"\n" for command in commands)
 
     def line_received(self, line: bytes) -> None:

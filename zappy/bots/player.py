@@ -129,9 +129,18 @@ class Player:
             steps[0]._resolve(None)
         return steps[-1]
 
-    def call_teammate(self) -> None:
-        """Ask that one more client be started for this team. It is told nothing."""
-        self._start_client()
+    def call_teammate(self) -> Reply[bool]:
+        """If Connect_nbr says that a slot is free, have one more client started for the team.
+
+        The newcomer is told nothing.
+        """
+        expected = Expectation(_NUMBER.fits, self._start_client_if_free, ends_batch=True)
+        return self._pairing.ask(Command(Verb.CONNECT_NBR), expected)
+
+    def _start_client_if_free(self, slots: bytes) -> bool:
+        if int(slots):
+            self._start_client()
+        return int(slots) > 0
 
     def take_events(self) -> list[Event]:
         """What has happened since events were last taken, oldest first."""

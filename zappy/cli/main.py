@@ -14,6 +14,7 @@ from zappy.net.text import suggestion
 _SUBCOMMANDS = {
     "serve": "host a game in the foreground, with a console",
     "bot": "play for a team with a bundled AI",
+    "replay": "inspect, verify, explain or show a recorded game",
     "admin": "steer a running server",
     "keys": "write the certificates and token of a secure server",
 }

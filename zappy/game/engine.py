@@ -46,6 +46,9 @@ class Game:
     def players(self) -> dict[int, Player]:
         return self.world.players
 
+    def free_slots(self, team: str) -> int:
+        return len(self.world.teams[team].eggs)
+
     def advance(self, time: int) -> None:
         """Run whatever is due up to `time`. A paused game stands still."""
         if not self.world.paused:

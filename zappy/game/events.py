@@ -227,6 +227,8 @@ class Gone(Event):
     player: int
     cause: Cause
     detail: str = ""
+    #: Ticks that it spent with nothing to do.
+    idle: int = 0
 
 
 class FrequencyChanged(Event):

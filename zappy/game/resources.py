@@ -1,6 +1,9 @@
 """Food and the six stones."""
 
 from enum import IntEnum
+from typing import Annotated
+
+from msgspec import Meta
 
 
 class Resource(IntEnum):
@@ -20,7 +23,7 @@ class Resource(IntEnum):
 
 
 #: Seven amounts, indexed by `Resource`. Immutable, so that events can share them.
-Stock = tuple[int, ...]
+Stock = Annotated[tuple[int, ...], Meta(min_length=len(Resource), max_length=len(Resource))]
 
 NOTHING: Stock = (0,) * len(Resource)
 

@@ -16,6 +16,8 @@ MEAL_UNITS = 126
 @dataclass(frozen=True)
 class Rules:
     name: str
+    #: Raise it with any change that gives other events for the same inputs.
+    version: int
     #: Units for each command. A verb that is absent is unknown.
     durations: Mapping[Verb, int]
     #: Whether a command beyond the queue gets `ko`, or vanishes.
@@ -52,6 +54,7 @@ _COMMON_DURATIONS = {
 
 STANDARD = Rules(
     name="standard",
+    version=1,
     durations={**_COMMON_DURATIONS, Verb.CONNECT_NBR: 1, Verb.PLAYER_NBR: 1, Verb.PLAYER_POS: 1},
     answers_overflow=True,
     starting_food=10,

@@ -2,6 +2,9 @@
 
 from msgspec import Struct
 
+MAX_SIDE = 500
+MAX_SLOTS = 1_000_000
+
 
 class GameSettings(Struct, frozen=True, kw_only=True):
     width: int = 20

@@ -49,6 +49,7 @@ class Turns:
                 world.emit(ev.Overflowed(world.agenda.now, player.id, command))
             elif ticks := self._start(player, command):
                 player.running = command
+                player.occupy(world.agenda.now, ticks)
                 player.deadline = world.agenda.for_command(ticks, self._finish, player)
             else:
                 player.held -= 1
@@ -99,6 +100,7 @@ class Turns:
 
     def _freeze(self, player: Player) -> None:
         player.frozen = True
+        player.occupy(self._world.agenda.now, self._ticks[Verb.INCANTATION])
         if player.deadline is not None:
             player.ticks_left = cancel(player.deadline) - self._world.agenda.now
             player.deadline = None

@@ -31,6 +31,23 @@ class Player(Figure, eq=False):
     ticks_left: int = 0
     frozen: bool = False
     meal: Deadline | None = None
+    #: When all that it has begun will be over, and the ticks that it was idle before.
+    busy_until: int = 0
+    idle: int = 0
+
+    @property
+    def waiting(self) -> bool:
+        """Whether the next word is the server's."""
+        return self.held > 0 or self.frozen
+
+    def idle_ticks(self, now: int) -> int:
+        return self.idle + max(0, now - self.busy_until)
+
+    def occupy(self, now: int, ticks: int) -> None:
+        if now > self.busy_until:
+            self.idle += now - self.busy_until
+            self.busy_until = now
+        self.busy_until += ticks
 
     def __repr__(self) -> str:
         return f"<Player #{self.id} of {self.team}, level {self.level}, at {self.x},{self.y}>"
@@ -42,6 +59,13 @@ class Team:
     #: Oldest first. A plain dict would get slow at finding its oldest entry.
     eggs: OrderedDict[int, Egg] = field(default_factory=OrderedDict)
     players: dict[int, Player] = field(default_factory=dict)
+    #: The highest level that any of its players has reached, and the tick at which one first did.
+    best_level: int = 0
+    best_since: int = 0
+
+    def note_level(self, level: int, now: int) -> None:
+        if level > self.best_level:
+            self.best_level, self.best_since = level, now
 
     def __repr__(self) -> str:
         return f"<Team {self.name}: {len(self.players)} players, {len(self.eggs)} eggs>"
@@ -112,6 +136,7 @@ class World:
 
     def change_level(self, player: Player, level: int) -> None:
         player.level = level
+        self.teams[player.team].note_level(level, self.agenda.now)
         self.emit(ev.LevelChanged(self.agenda.now, player.id, level))
 
     def place(self, player: Player, x: int, y: int) -> None:
@@ -138,6 +163,8 @@ class World:
         facing = FACINGS[self.dice.below(len(FACINGS))]
         inventory = added(NOTHING, Resource.FOOD, self.rules.starting_food)
         player = Player(next(self.player_ids), team.name, egg.x, egg.y, facing, 1, inventory)
+        player.busy_until = self.agenda.now
+        team.note_level(player.level, self.agenda.now)
         self.players[player.id] = team.players[player.id] = player
         self._occupy(player)
         arrival = (player.id, team.name, egg.x, egg.y, facing, player.level, inventory)
@@ -150,7 +177,8 @@ class World:
         for deadline in (player.deadline, player.meal):
             if deadline is not None:
                 cancel(deadline)
-        self.emit(ev.Gone(self.agenda.now, player.id, cause, detail))
+        now = self.agenda.now
+        self.emit(ev.Gone(now, player.id, cause, detail, player.idle_ticks(now)))
 
     def _occupy(self, player: Player) -> None:
         self.occupants.setdefault(player.x * self.height + player.y, {})[player.id] = player

@@ -14,12 +14,15 @@ from zappy.game.engine import Game
 from zappy.game.events import Event
 from zappy.net.errors import EXIT_FAILURE
 from zappy.net.pool import Pool
+from zappy.replay.result import Result, describe_result
 from zappy.server.game_log import GameLog
 from zappy.server.gui_feed import GUIFeed
 from zappy.server.interfaces import IClock, IGameObserver
+from zappy.server.lockstep.clock import LockstepClock
 from zappy.server.realtime import RealTimeClock
 from zappy.server.session import Session
 from zappy.server.settings import ServerSettings
+from zappy.server.tally import Tally
 
 # Short enough to type again.
 _RANDOM_SEEDS = 10**9
@@ -48,6 +51,8 @@ class GameServer(Service):
         #: These outlive a restart, and hear of every game.
         self.observers: list[IGameObserver] = [self.gui_feed]
         self.on_new_game: list[Callable[[], None]] = []
+        #: Called once a game: when it is won, or else at a restart or the shutdown.
+        self.on_result: list[Callable[[Result], None]] = []
         self.games = 0
         self._make_game()
 
@@ -57,12 +62,36 @@ class GameServer(Service):
         self.games += 1
         self.game = Game(settings.game_settings(seed))
         self.session = Session(self.game, settings.max_client_output)
-        self.session.observers += [self, GameLog(settings.verbose)]
-        self.clock: IClock = RealTimeClock(self.session, self.reactor, self._crash)
+        lockstep = settings.clock == "lockstep"
+        with_digest = lockstep or bool(settings.record or settings.result)
+        self._tally = Tally(self.game, settings.clock, with_digest)
+        self._concluded = False
+        self.session.observers += [self._tally, GameLog(settings.verbose), self]
+        self.clock: IClock = (
+            LockstepClock(self.session, settings, self.reactor, self._crash)
+            if lockstep
+            else RealTimeClock(self.session, self.reactor, self._crash)
+        )
+
+    def result(self) -> Result:
+        """So far."""
+        return self._tally.result(self.clock.timing())
 
     def observe(self, events: Sequence[Event]) -> None:
         for observer in self.observers:
             observer.observe(events)
+        if self.game.world.winner is not None and not self.game.world.events:
+            self._conclude()
+
+    def _conclude(self) -> None:
+        if not self._concluded:
+            self._concluded = True
+            result = self.result()
+            if any(team.joined for team in result.teams):
+                for line in describe_result(result):
+                    _log.info("{line}", line=line)
+            for callback in self.on_result:
+                callback(result)
 
     def startService(self) -> None:
         super().startService()  # type: ignore[no-untyped-call]
@@ -91,7 +120,8 @@ class GameServer(Service):
         _log.info(
             "Rules {game.rules}, dialect {dialect}, seed {game.seed}: "
             "map {game.width}x{game.height}, freq {game.frequency}, "
-            "{game.slots} slots each for {teams}",
+            "{game.slots} slots each for {teams}, clock {clock}",
+            clock=self.settings.clock,
             game=game,
             dialect=self.settings.dialect,
             teams=", ".join(game.teams),
@@ -103,6 +133,7 @@ class GameServer(Service):
 
     def _close_game(self) -> None:
         self.clock.stop()
+        self._conclude()
         self.session.observers.clear()
 
     def start_game(self) -> None:

@@ -1,6 +1,8 @@
 """The seams of the server."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from zope.interface import Interface
@@ -22,6 +24,17 @@ class Client(Seat, Protocol):
     def refused(self, team: str, reason: Reason) -> None: ...
 
 
+@dataclass
+class Timing:
+    """What a clock knows of how the game was played."""
+
+    #: Why the same seed may not give the same game.
+    doubts: list[str] = field(default_factory=list)
+    #: By team.
+    thinking_seconds: dict[str, float] = field(default_factory=dict)
+    timeouts: Counter[str] = field(default_factory=Counter)
+
+
 class IGameObserver(Interface):
     def observe(events: Sequence[Event]) -> None:
         """Take the next events of the game, in order. They are shared: do not change them."""
@@ -36,6 +49,9 @@ class IClock(Interface):
     def stop() -> None:
         """Cancel every timer, for good."""
 
+    def greeted(client: Client) -> None:
+        """The client is about to say who it is; `join` or `leave` follows."""
+
     def join(client: Client, team: str) -> None:
         """Ask for a slot. The client hears `admitted` or `refused`, now or later."""
 
@@ -44,6 +60,9 @@ class IClock(Interface):
 
     def leave(client: Client, why: str) -> None:
         """The client is gone, whether or not it had joined."""
+
+    def timing() -> Timing:
+        """So far."""
 
     def step(units: int) -> None:
         """Let a paused game run this long, at once."""

@@ -17,7 +17,7 @@ from zope.interface import implementer
 from zappy.game.actions import Action
 from zappy.game.commands import Command
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.server.interfaces import Client, IClock
+from zappy.server.interfaces import Client, IClock, Timing
 from zappy.server.session import Session
 
 MAX_HEARTBEATS_A_SECOND = 50
@@ -60,6 +60,9 @@ class RealTimeClock:
         self._started = False
         self._follow_game()
 
+    def greeted(self, client: Client) -> None:
+        """Real time waits for nobody."""
+
     def join(self, client: Client, team: str) -> None:
         self._catch_up(math.ceil)
         self._session.join(client, team)
@@ -80,6 +83,7 @@ class RealTimeClock:
 
     def step(self, units: int) -> None:
         self._session.step(units)
+        self._follow_game()
         self._settle()
 
     def operate(self, action: Action) -> None:
@@ -89,6 +93,13 @@ class RealTimeClock:
         finally:
             self._follow_game()
             self._settle()
+
+    def timing(self) -> Timing:
+        return Timing(doubts=["the game ran in real time"])
+
+    def catch_up(self) -> None:
+        self._catch_up(math.ceil)
+        self._settle()
 
     def _follow_game(self) -> None:
         """Start, stop or retune the timers, as the game's state and frequency require."""
@@ -124,7 +135,7 @@ class RealTimeClock:
             self._crash(Failure())
 
     def _catch_up(self, rounded: Callable[[float], int]) -> None:
-        if self._heartbeat is None:
+        if self._heartbeat is None or self._session.punctual:
             return
         game = self._game
         seconds = self._reactor.seconds()
@@ -138,7 +149,7 @@ class RealTimeClock:
             self._origin_tick -= lost
             self._warn_of_stall(seconds, lost / self._ticks_a_second)
         try:
-            game.advance(tick)
+            self._session.advance(tick)
         except Exception:
             # Whoever's input woke the game, it is the game that is broken.
             self._crash(Failure())

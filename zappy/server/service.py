@@ -8,8 +8,10 @@ from zappy.net.endpoints import Endpoint
 from zappy.net.errors import UserError
 from zappy.net.hosting import HostingService
 from zappy.net.listeners import Listener
+from zappy.server import recording
 from zappy.server.ai import AIFactory
 from zappy.server.console.manhole_names import BANNER, manhole_names
+from zappy.server.console.script import Script, read_script
 from zappy.server.gui import GUIFactory
 from zappy.server.host import GameServer
 from zappy.server.settings import ServerSettings
@@ -22,6 +24,12 @@ class ZappyService(HostingService):
         self.server = server = GameServer(settings, reactor, partial(process.stop, reactor))
         super().__init__(settings, reactor, server.pool)
         _check_admin(settings)
+        self._recorder: recording.Recorder | None = None
+        for flag, path in (("--record", settings.record), ("--result", settings.result)):
+            if path is not None:
+                recording.check_new_file(flag, path)
+        if settings.script is not None:
+            Script(server, read_script(settings.script))
         guis = GUIFactory(server)
         self.game_listeners = [self._serve_ais(each, guis) for each in settings.game_endpoints]
         if settings.gui_listen is not None:
@@ -30,10 +38,19 @@ class ZappyService(HostingService):
             from zappy.server.admin.protocol import AdminFactory
 
             self.listen(settings.admin, AdminFactory(server), "Admin on", settings.admin_ca)
-        self.open_manhole(lambda _: manhole_names(server), BANNER)
+        self.open_manhole(lambda _: manhole_names(server), BANNER, self._manhole_used)
         if settings.web_port is not None:
             self._serve_web(settings.web_port)
+        # Last, so that a start that fails leaves no file in the way of the next.
+        if settings.record is not None:
+            self._recorder = recording.Recorder(server, settings.record)
+        if settings.result is not None:
+            server.on_result.append(partial(recording.write_result, server, settings.result))
         server.setServiceParent(self)
+
+    def _manhole_used(self) -> None:
+        if self._recorder is not None:
+            self._recorder.note_manhole()
 
     def _serve_ais(self, endpoint: Endpoint, guis: GUIFactory) -> Listener:
         team = endpoint.options.get("team")

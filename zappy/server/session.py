@@ -1,6 +1,8 @@
 """One game and everybody who hears of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from heapq import heappop, heappush
+from itertools import count
 
 from zappy.game.actions import SetPaused
 from zappy.game.commands import Reason
@@ -14,24 +16,51 @@ class Session:
     def __init__(self, game: Game, max_client_output: int) -> None:
         self.game = game
         self.observers: list[IGameObserver] = []
-        self._ai_feed = AIFeed(game.world.width, game.world.height, max_client_output)
         #: Hears how many seconds after its deadline each batch of replies was made.
         self.on_lateness: Callable[[float], None] | None = None
+        #: Hears which players were just sent a line.
+        self.on_sent: Callable[[Iterable[int]], None] | None = None
+        #: Hears of a new player before the player's first command.
+        self.on_joined: Callable[[int], None] | None = None
+        #: True while a callback runs at a game time that is fixed in advance.
+        self.punctual = False
+        self._ai_feed = AIFeed(game.world.width, game.world.height, max_client_output)
+        self._alarms: list[tuple[int, int, Callable[[], None]]] = []
+        self._sequence = count()
         self._publishing = False
 
     def join(self, client: Client, team: str) -> None:
         outcome = self.game.join(team)
         if isinstance(outcome, Reason):
             client.refused(team, outcome)
-        else:
-            self._ai_feed.seats[outcome] = client
-            client.admitted(outcome, team)
+            return
+        self._ai_feed.seats[outcome] = client
+        if (on_joined := self.on_joined) is not None:
+            self._call_punctually(lambda: on_joined(outcome))
+        client.admitted(outcome, team)
+
+    def at(self, time: int, callback: Callable[[], None]) -> None:
+        """Call back at exactly that tick, when all that has happened has been published."""
+        heappush(self._alarms, (time, next(self._sequence), callback))
+
+    def next_alarm(self) -> int | None:
+        return self._alarms[0][0] if self._alarms else None
+
+    def advance(self, time: int) -> None:
+        game, alarms = self.game, self._alarms
+        while alarms and alarms[0][0] <= time:
+            game.advance(alarms[0][0])
+            if game.now < alarms[0][0]:
+                return
+            self.publish()
+            self._call_punctually(heappop(alarms)[2])
+        game.advance(time)
 
     def step(self, units: int) -> None:
         """Run a paused game for a while, and pause it again."""
         game = self.game
         game.operate(SetPaused(False))
-        game.advance(game.now + units * TICKS_PER_UNIT)
+        self.advance(game.now + units * TICKS_PER_UNIT)
         if game.world.winner is None:
             game.operate(SetPaused(True))
 
@@ -44,8 +73,17 @@ class Session:
         try:
             while self.game.world.events:
                 events = self.game.take_events()
-                self._ai_feed.observe(events)
+                told = self._ai_feed.observe(events)
+                if self.on_sent is not None:
+                    self.on_sent(told)
                 for observer in self.observers:
                     observer.observe(events)
         finally:
             self._publishing = False
+
+    def _call_punctually(self, callback: Callable[[], None]) -> None:
+        before, self.punctual = self.punctual, True
+        try:
+            callback()
+        finally:
+            self.punctual = before

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from zappy.game.rules import RULES
-from zappy.game.settings import GameSettings
+from zappy.game.settings import MAX_SIDE, MAX_SLOTS, GameSettings
 from zappy.game.units import MAX_FREQUENCY
 from zappy.net.endpoints import Endpoint
 from zappy.net.errors import UserError
@@ -12,13 +12,12 @@ from zappy.net.hosting import HostingSettings, endpoint_setting
 from zappy.net.settings import Setting
 from zappy.wire.dialects import DIALECTS, GRAPHIC
 
-MAX_SIDE = 500
-MAX_SLOTS = 1_000_000
 MAX_SEED = 2**53 - 1  # the most that a JSON reader is sure to keep exact
 MAX_TEAMS = 1000
 MAX_TEAM_NAME = 255
 
 _GAME = GameSettings()
+_MS = (0, 86_400_000)
 
 
 def _game_endpoint(text: str, folder: Path) -> Endpoint:
@@ -67,6 +66,24 @@ class ServerSettings(HostingSettings, frozen=True, kw_only=True):
     max_eggs: Annotated[int, Setting("unhatched eggs on the map", within=(1, MAX_SLOTS))] = (
         _GAME.max_eggs
     )
+    clock: Annotated[
+        str,
+        Setting(
+            "lockstep: time waits for the bots", metavar="NAME", choices=("realtime", "lockstep")
+        ),
+    ] = "realtime"
+    think_ms: Annotated[
+        int, Setting("lockstep: a player's time for one standstill; 0 for ever", None, "MS", _MS)
+    ] = 1000
+    start_ms: Annotated[
+        int, Setting("lockstep: wait for each team's first player", None, "MS", _MS)
+    ] = 5000
+    join_ms: Annotated[int, Setting("lockstep: wait for a teammate", None, "MS", _MS)] = 500
+    record: Annotated[Path | None, Setting("write a replay", metavar="FILE")] = None
+    result: Annotated[Path | None, Setting("write the result, in JSON", metavar="FILE")] = None
+    script: Annotated[
+        Path | None, Setting("run console commands at given times", metavar="FILE")
+    ] = None
     gui_listen: Annotated[
         Endpoint | None, endpoint_setting("a listener for GUIs, which then may use no other")
     ] = None

@@ -90,8 +90,8 @@ class AIFeed:
             ev.GameOver: lambda _: self._leaving.extend(self.seats),
         }
 
-    def observe(self, events: Iterable[Any]) -> None:
-        """Every player that the events name must have a seat."""
+    def observe(self, events: Iterable[Any]) -> Iterable[int]:
+        """Return who was sent a line. Every player that the events name must have a seat."""
         seats, lines, handlers = self.seats, self._lines, self._handlers
         for event in events:
             kind = type(event)
@@ -108,6 +108,7 @@ class AIFeed:
         while self._leaving:
             if (seat := seats.pop(self._leaving.pop(), None)) is not None:
                 seat.close()
+        return lines
 
     def _joined(self, event: ev.Joined) -> None:
         self._lines[event.player] += (b"%d" % event.slots_left, self._size)

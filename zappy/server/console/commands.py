@@ -108,6 +108,7 @@ def _acting(make: Callable[..., act.Action]) -> Callable[..., act.Action]:
 _TABLE: list[tuple[str, str, str, Callable[..., Report | act.Action]]] = [
     ("help", "", "list the commands", _help),
     ("status", "", "sum up the game", inspection.status),
+    ("result", "", "show the result so far", inspection.result),
     ("teams", "", "list the teams", inspection.teams),
     ("players", "", "list the players", inspection.players),
     ("clients", "", "list the connections", inspection.clients),

@@ -2,10 +2,13 @@
 
 from collections import Counter
 
+import msgspec
+
 from zappy.game.elevation import TOP_LEVEL
 from zappy.game.nature import life_left
 from zappy.game.operator import check_tile
 from zappy.game.resources import Resource, Stock, describe_stock
+from zappy.replay.result import describe_result
 from zappy.server.console.report import Report, columns
 from zappy.server.host import GameServer
 
@@ -41,6 +44,11 @@ def status(server: GameServer) -> Report:
         "winner": world.winner,
     }
     return Report([f"{name}: {fact}" for name, fact in facts.items() if fact is not None], facts)
+
+
+def result(server: GameServer) -> Report:
+    so_far = server.result()
+    return Report(describe_result(so_far), msgspec.to_builtins(so_far))
 
 
 def players(server: GameServer) -> Report:

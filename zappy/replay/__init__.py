@@ -1,0 +1,1 @@
+"""Replays and results: writing, reading, verifying and explaining them."""

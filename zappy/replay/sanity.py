@@ -1,0 +1,83 @@
+"""What well-typed content must also satisfy before anything uses it. Each raises `ValueError`."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+from zappy.game import events as ev
+from zappy.game.elevation import TOP_LEVEL
+from zappy.game.geometry import FACINGS
+from zappy.game.operator import MAX_ON_TILE
+from zappy.game.picture import Picture
+from zappy.game.settings import MAX_SIDE, MAX_SLOTS, GameSettings
+from zappy.game.units import MAX_FREQUENCY
+
+_MAX_IN_VIEW = 1000 * MAX_ON_TILE
+
+
+def _all_alive(numbers: Iterable[int], world: Picture) -> bool:
+    return all(number in world.players for number in numbers)
+
+
+#: By the name of a field, in whichever event, figure or egg it stands.
+_FIELDS: dict[str, Callable[[Any, Picture], bool]] = {
+    "x": lambda x, world: 0 <= x < world.width,
+    "y": lambda y, world: 0 <= y < world.height,
+    "facing": lambda facing, _: facing in FACINGS,
+    "level": lambda level, _: 1 <= level <= TOP_LEVEL,
+    "team": lambda team, world: team in world.team_names,
+    "winner": lambda team, world: team in world.team_names,
+    "frequency": lambda frequency, _: 1 <= frequency <= MAX_FREQUENCY,
+    "player": lambda number, world: number in world.players,
+    "players": _all_alive,
+    "raised": _all_alive,
+    "failed": _all_alive,
+    "heard": _all_alive,
+    "tiles": lambda tiles, _: (
+        sum(abs(n) for p, e, stock in tiles for n in (p, e, *stock)) < _MAX_IN_VIEW
+    ),
+}
+
+
+@cache
+def _checks(kind: Any) -> list[tuple[str, Callable[[Any, Picture], bool]]]:
+    # These two name a player who is not there yet.
+    skipped = "player" if kind in (ev.Joined, ev.Proclaimed) else None
+    names = [name for name in kind.__struct_fields__ if name in _FIELDS and name != skipped]
+    return [(name, _FIELDS[name]) for name in names]
+
+
+def _check_fields(record: object, world: Picture) -> None:
+    kind: Any = type(record)
+    for name, holds in _checks(kind):
+        if not holds(getattr(record, name), world):
+            raise ValueError(f"the {name} of a {kind.__name__} is impossible")
+
+
+def check_settings(settings: GameSettings) -> None:
+    if not (
+        1 <= settings.width <= MAX_SIDE
+        and 1 <= settings.height <= MAX_SIDE
+        and 1 <= settings.frequency <= MAX_FREQUENCY
+        and 1 <= settings.slots * len(settings.teams) <= MAX_SLOTS
+        and settings.match_duration >= 0
+    ):
+        raise ValueError("its settings are impossible")
+
+
+def check_picture(picture: Picture, settings: GameSettings) -> None:
+    if (picture.width, picture.height, len(picture.stocks), picture.team_names) != (
+        settings.width,
+        settings.height,
+        settings.width * settings.height,
+        list(settings.teams),
+    ) or not 1 <= picture.frequency <= MAX_FREQUENCY:
+        raise ValueError("a snapshot does not fit the settings")
+    for each in (*picture.players.values(), *picture.eggs.values()):
+        _check_fields(each, picture)
+
+
+def check_event(event: ev.Event, world: Picture) -> None:
+    _check_fields(event, world)
+    if type(event) is ev.EggBroken and event.egg not in world.eggs:
+        raise ValueError("an egg breaks that was never laid")

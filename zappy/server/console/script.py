@@ -1,0 +1,85 @@
+"""Console commands at given game times. A line of a script is `UNIT COMMAND`."""
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from twisted.logger import Logger
+
+from zappy.game.units import TICKS_PER_UNIT
+from zappy.net.errors import UserError
+from zappy.net.files import read_text
+from zappy.net.text import printable
+from zappy.server.console.commands import execute_words, parse
+from zappy.server.console.syntax import CommandError, split_words
+from zappy.server.host import GameServer
+
+_UNIT = re.compile(r"([0-9]{1,12}):?")
+_COMMENT = re.compile(r'(?:^|\s)#(?![0-9])(?=(?:[^"]*"[^"]*")*[^"]*$).*')
+_NOT_IN_SCRIPTS = ("start", "restart", "step", "tail", "clear")
+
+_log = Logger("zappy.script")
+
+
+class ScriptLine(NamedTuple):
+    where: str
+    unit: int
+    words: list[str]
+    #: The player that it names, if any.
+    player: object
+
+
+def read_script(path: Path) -> list[ScriptLine]:
+    """Raises `UserError`."""
+    lines = []
+    for number, text in enumerate(read_text(path).split("\n"), 1):
+        where = f"{path}, line {number}"
+        try:
+            if not text.lstrip().startswith("#") and (words := split_words(_COMMENT.sub("", text))):
+                lines.append(_read_line(where, words))
+        except CommandError as error:
+            raise UserError(f"{where}: {error}") from None
+    return lines
+
+
+def _read_line(where: str, words: list[str]) -> ScriptLine:
+    if not (match := _UNIT.fullmatch(words[0])) or len(words) < 2:
+        raise CommandError("write the unit and then a command, such as: 0 /setTile food 3 0 0")
+    command, arguments = parse(words[1:])
+    if command.name in _NOT_IN_SCRIPTS:
+        raise CommandError(f"/{command.name} cannot stand in a script")
+    names_player = command.parameters.split()[:1] == ["id"]
+    return ScriptLine(where, int(match[1]), words[1:], arguments[0] if names_player else None)
+
+
+class Script:
+    """Runs in every game. A line about a player who has not joined yet waits until it does."""
+
+    def __init__(self, server: GameServer, lines: list[ScriptLine]) -> None:
+        self._server = server
+        self._lines = lines
+        server.on_new_game.append(self._begin)
+        self._begin()
+
+    def _begin(self) -> None:
+        self._newest_player = -1
+        self._deferred: dict[object, list[ScriptLine]] = {}
+        self._server.session.on_joined = self._joined
+        for line in self._lines:
+            self._server.session.at(line.unit * TICKS_PER_UNIT, partial(self._run, line))
+
+    def _joined(self, player: int) -> None:
+        self._newest_player = player
+        for line in self._deferred.pop(player, ()):
+            self._run(line)
+
+    def _run(self, line: ScriptLine) -> None:
+        if isinstance(line.player, int) and line.player > self._newest_player:
+            self._deferred.setdefault(line.player, []).append(line)
+            return
+        try:
+            for text in execute_words(self._server, line.words):
+                _log.info("{where}: {text}", where=line.where, text=printable(text))
+        except CommandError as error:
+            _log.warn("{where}: {error}", where=line.where, error=printable(str(error)))

@@ -1,0 +1,1 @@
+"""The clock that waits for the bots."""

@@ -1,0 +1,77 @@
+"""The players for whom a standstill waits, and their budgets. Times are in wall seconds."""
+
+import math
+from collections.abc import Callable
+
+from zappy.game.world import Player
+from zappy.server.interfaces import Timing
+
+
+class Thinkers:
+    def __init__(self, budget: float, timing: Timing, doubt: Callable[[str, str], None]) -> None:
+        self._budget = budget or math.inf
+        self._timing = timing
+        self._doubt = doubt
+        #: Who owes an answer, and since when.
+        self._asked: dict[int, tuple[str, float]] = {}
+        #: Of this standstill's budget.
+        self._used: dict[int, float] = {}
+        self._timed_out: set[int] = set()
+        #: Those of the timed-out who were sent a line in this standstill.
+        self._roused: set[int] = set()
+        self._standstill_began = 0.0
+
+    def new_standstill(self, now: float) -> None:
+        self._used.clear()
+        self._roused.clear()
+        self._standstill_began = now
+
+    def restart(self, now: float) -> None:
+        """After a pause, which costs nobody anything."""
+        self._asked = {number: (team, now) for number, (team, _) in self._asked.items()}
+        self._standstill_began = now
+
+    def ask(self, player: Player, now: float) -> None:
+        """The player was sent a line, and has nothing to wait for."""
+        if player.id in self._timed_out:
+            self._roused.add(player.id)
+        elif player.id not in self._asked:
+            self._asked[player.id] = (player.team, now)
+
+    def answered(self, number: int, now: float) -> None:
+        self._roused.discard(number)
+        if number in self._asked:
+            team, since = self._asked.pop(number)
+            self._used[number] = self._used.get(number, 0) + now - since
+            seconds = self._timing.thinking_seconds
+            seconds[team] = seconds.get(team, 0) + now - since
+
+    def forgive(self, number: int) -> None:
+        """It has a command under way again, or is gone."""
+        self._timed_out.discard(number)
+
+    def hold_until(self, now: float, jump_seconds: Callable[[], float]) -> float:
+        """When to ask again; `now` or earlier if nobody holds the clock."""
+        until = now
+        if self._asked:
+            deadlines = {
+                number: since + self._budget - self._used.get(number, 0)
+                for number, (_, since) in self._asked.items()
+            }
+            for number in [number for number, due in deadlines.items() if due <= now]:
+                self._time_out(number, now)
+            until = min((due for due in deadlines.values() if due > now), default=now)
+        if until == now and self._roused:
+            return self._standstill_began + jump_seconds()
+        return until
+
+    def _time_out(self, number: int, now: float) -> None:
+        team = self._asked[number][0]
+        self.answered(number, now)
+        self._timed_out.add(number)
+        self._timing.timeouts[team] += 1
+        self._doubt("time-out", f"#{number} of {team} ran out of --think-ms")
+
+    @property
+    def anyone(self) -> bool:
+        return bool(self._asked)
