@@ -141,7 +141,8 @@ class NatureTests(SynchronousTestCase):
             game.join("red")
             game.advance(2000 * UNIT)
             self.assertEqual(
-                events_of(game, ev.Gone), [ev.Gone(1260 * UNIT + 55, 0, ev.Cause.STARVED, idle=1_260_000)]
+                events_of(game, ev.Gone),
+                [ev.Gone(1260 * UNIT + 55, 0, ev.Cause.STARVED, idle=1_260_000)],
             )
 
     def test_inventory_tells_the_life_that_is_left(self):

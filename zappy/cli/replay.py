@@ -67,7 +67,7 @@ def _summary(replay: Replay) -> list[str]:
 
 
 def _info(replay: Replay, flags: InfoFlags) -> int:
-    events = sum(1 for _ in replay.events())
+    events = replay.check()
     if flags.json:
         facts = msgspec.to_builtins(replay.header) | {
             "units": replay.duration // TICKS_PER_UNIT,

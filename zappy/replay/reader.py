@@ -105,6 +105,14 @@ class Replay:
                     self._fold(picture, event)
                     yield event
 
+    def check(self) -> int:
+        """Read every frame, and return the number of events."""
+        for frame in self.frames:
+            if frame.kind == Kind.SNAPSHOT:
+                self.snapshot(frame)
+        self.notes()
+        return sum(1 for _ in self.events())
+
     def read(self, frame: Frame) -> Any:
         with self._open() as file:
             file.seek(frame.offset)

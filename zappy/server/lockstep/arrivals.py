@@ -75,6 +75,10 @@ class Arrivals:
                 if not clients:
                     del self.asking[team]
 
+    def has_rival(self, team: str) -> bool:
+        """Whether another team's newcomer may come too, so that arrival would decide the order."""
+        return bool(self._cued - {team})
+
     def take(self, team: str) -> Client:
         """One a team and round, so that rounds are the same however many have come yet."""
         client = self.asking[team].popleft()

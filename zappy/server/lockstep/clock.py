@@ -173,6 +173,7 @@ class LockstepClock:
     def _run_rounds(self) -> None:
         game, world = self._game, self._game.world
         while True:
+            self._admit_unrivalled()
             if not world.paused and world.winner is None and self._is_held():
                 return
             if not self._close_round():
@@ -190,6 +191,14 @@ class LockstepClock:
         # One jump a reactor turn, so that other connections are served in between.
         if not self._is_held():
             self._wake_at(0)
+
+    def _admit_unrivalled(self) -> None:
+        """Joins come first in a round anyway, and one thread may be joining for many players."""
+        arrivals = self._arrivals
+        while team := next((t for t in arrivals.asking if not arrivals.has_rival(t)), None):
+            self._session.join(arrivals.take(team), team)
+            self._session.publish()
+            self._cancel_timer()
 
     def _is_held(self) -> bool:
         """If so, a timer is set for when that may have changed."""
