@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint clean
+.PHONY: demo run test lint clean
+
+demo: .venv/.runtime
+	$(BIN)/zappy demo $(ARGS)
 
 run: .venv/.runtime
 	$(BIN)/zappy serve $(ARGS)
@@ -9,14 +12,19 @@ run: .venv/.runtime
 test: .venv/.dev
 	$(BIN)/python -m twisted.trial -j2 tests
 
-lint: .venv/.dev
+lint: .venv/.dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/tsc --checkJs -p tsconfig.json
 
 clean:
-	rm -rf .venv build dist *.egg-info _trial_temp*
+	rm -rf .venv node_modules build dist *.egg-info _trial_temp*
+
+node_modules: package.json
+	npm install --silent --no-package-lock --no-audit --no-fund
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from twisted.application.service import IService
 from twisted.python import usage
 
 from zappy.net.errors import UserError, exiting_on_user_error
 from zappy.net.settings import parse_settings
+from zappy.server.service import ZappyService
 from zappy.server.settings import ServerSettings
 
 DESCRIPTION = "Host a game of Zappy."
@@ -34,7 +36,16 @@ def makeService(options: Options) -> IService:
     # Not at the top: twistd chooses the reactor after it has loaded this module.
     from twisted.internet import reactor
 
-    from zappy.server.service import ZappyService
-
     with exiting_on_user_error(_PROGRAM):
-        return ZappyService(options.settings, reactor)
+        return build_service(options.settings, reactor)
+
+
+def build_service(settings: ServerSettings, reactor: Any) -> ZappyService:
+    """The server, with the viewer on its web port. Raises `UserError`."""
+    service = ZappyService(settings, reactor)
+    if settings.web_port is not None:
+        from zappy.viewer.site import Viewer
+        from zappy.viewer.source import LiveSource
+
+        service.web_root.fallback = Viewer(LiveSource(service.server), reactor, settings.web_host)
+    return service

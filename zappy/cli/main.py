@@ -12,8 +12,10 @@ from zappy.net.text import suggestion
 
 #: Each has a module of its name here, with `main(program, arguments) -> status`.
 _SUBCOMMANDS = {
+    "demo": "watch two bundled teams play, in the browser",
     "serve": "host a game in the foreground, with a console",
     "bot": "play for a team with a bundled AI",
+    "view": "watch any server, or a replay, in the browser",
     "replay": "inspect, verify, explain or show a recorded game",
     "admin": "steer a running server",
     "keys": "write the certificates and token of a secure server",
@@ -60,3 +62,7 @@ def zappy_server() -> None:
 
 def zappy_ai() -> None:
     _run("zappy_ai", "bot", "main", sys.argv[1:])
+
+
+def zappy_gui() -> None:
+    _run("zappy_gui", "view", "main", sys.argv[1:])

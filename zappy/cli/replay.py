@@ -47,6 +47,12 @@ class ServeFlags(Struct, frozen=True):
     ] = None
 
 
+class HtmlFlags(Struct, frozen=True):
+    output: Annotated[
+        Path | None, Setting("the file to write (default: FILE, as .html)", "-o", "OUT.html")
+    ] = None
+
+
 def _say(lines: Iterable[str]) -> None:
     sys.stdout.writelines(printable(line) + "\n" for line in lines)
 
@@ -128,6 +134,20 @@ def _serve(replay: Replay, flags: ServeFlags) -> int:
     return 0
 
 
+def _html(replay: Replay, flags: HtmlFlags) -> int:
+    from zappy.viewer.export import export_html
+
+    output = flags.output or replay.path.with_suffix(".html")
+    try:
+        if output.exists() and (output.samefile(replay.path) or output.suffix != ".html"):
+            raise UserError(f"{output} exists; only an .html file is ever replaced")
+        output.write_text(export_html(replay), encoding="utf-8")
+    except OSError as error:
+        raise UserError(f"cannot write {output}: {error.strerror}") from None
+    _say([f"Wrote {output}"])
+    return 0
+
+
 _ACTIONS: dict[str, tuple[str, Struct, Callable[[Replay, Any], int]]] = {
     "info": ("show the settings and the result", InfoFlags(), _info),
     "verify": ("play the inputs again, and compare the events", NoFlags(), _verify),
@@ -136,6 +156,7 @@ _ACTIONS: dict[str, tuple[str, Struct, Callable[[Replay, Any], int]]] = {
         ExplainFlags(),
         _explain,
     ),
+    "html": ("write it and the viewer as one file", HtmlFlags(), _html),
     "serve": ("play it to any Zappy GUI that connects", ServeFlags(), _serve),
 }
 

@@ -8,9 +8,8 @@ from zappy.net.logs import log_to
 from zappy.net.settings import parse_settings
 from zappy.net.stdin import LineReader
 from zappy.server.console.terminal import Terminal
-from zappy.server.service import ZappyService
 from zappy.server.settings import ServerSettings
-from zappy.tap import DESCRIPTION
+from zappy.tap import DESCRIPTION, build_service
 
 
 def main(program: str, arguments: Sequence[str]) -> int:
@@ -26,7 +25,7 @@ def _serve(settings: ServerSettings) -> int:
     from twisted.internet import reactor as installed
 
     reactor: Any = installed
-    service = ZappyService(settings, reactor)
+    service = build_service(settings, reactor)
     log_to(sys.stdout, settings.log_format)
     if sys.stdin is not None:
         terminal = Terminal(service.server, sys.stdout)

@@ -26,11 +26,15 @@ class Cause(StrEnum):
     STARVED = auto()
     KILLED = auto()
     DISCONNECTED = auto()
+    #: The GUI protocol does not say.
+    UNKNOWN = auto()
 
 
 class Ending(StrEnum):
     ELEVATION = auto()
     TIME_LIMIT = auto()
+    #: The GUI protocol does not say.
+    UNKNOWN = auto()
 
 
 class Event(Struct, tag=True, gc=False):

@@ -26,11 +26,13 @@ _FATES = {
     ev.Cause.STARVED: "starved",
     ev.Cause.KILLED: "was killed by the operator",
     ev.Cause.DISCONNECTED: "left",
+    ev.Cause.UNKNOWN: "died or left",
 }
 
 _ENDINGS = {
     ev.Ending.ELEVATION: "six of its players reached level 8",
     ev.Ending.TIME_LIMIT: "it led when time ran out",
+    ev.Ending.UNKNOWN: "the server says so",
 }
 
 

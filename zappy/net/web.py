@@ -5,7 +5,7 @@ from typing import Any
 
 from twisted.internet.interfaces import IAddress
 from twisted.protocols.policies import ProtocolWrapper, WrappingFactory
-from twisted.web.resource import Resource
+from twisted.web.resource import NoResource, Resource
 from twisted.web.server import Request, Site
 
 MAX_CONNECTIONS = 128
@@ -29,6 +29,15 @@ class Page(Resource):
         request.setHeader("Cache-Control", "no-store")
         request.setHeader("X-Content-Type-Options", "nosniff")
         return self._make(request)
+
+
+class Root(Resource):
+    """Gives whatever is no child of its own to `fallback`."""
+
+    fallback: Resource | None = None
+
+    def getChild(self, path: bytes, request: Request) -> Any:
+        return self.fallback or NoResource()
 
 
 class _MeteredConnection(ProtocolWrapper):

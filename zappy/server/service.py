@@ -64,13 +64,11 @@ class ZappyService(HostingService):
         return self.listen(endpoint, factory, f"Team {team} on" if team else "Listening on")
 
     def _serve_web(self, endpoint: Endpoint) -> None:
-        from twisted.web.resource import Resource
-
-        from zappy.net.web import BoundedSite, Page
+        from zappy.net.web import BoundedSite, Page, Root
         from zappy.server import metrics
 
         numbers = metrics.Metrics(self.server)
-        self.web_root = root = Resource()
+        self.web_root = root = Root()
         root.putChild(b"metrics", Page(metrics.CONTENT_TYPE, lambda _: numbers.render()))
         root.putChild(b"healthz", Page("text/plain", lambda _: b"ok\n"))
         self.web_listener = self.listen(endpoint, BoundedSite(root, self.reactor), "Web on")

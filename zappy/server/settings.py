@@ -98,6 +98,9 @@ class ServerSettings(HostingSettings, frozen=True, kw_only=True):
     web_port: Annotated[
         Endpoint | None, endpoint_setting("serve the viewer, /metrics and /healthz")
     ] = None
+    web_host: Annotated[
+        tuple[str, ...], Setting("more host names under which the viewer answers", metavar="NAME")
+    ] = ()
 
     def __post_init__(self) -> None:
         _check_teams(self.teams)

@@ -1,0 +1,95 @@
+"""Frames a second and seek time of the viewer, in headless Chromium: python benchmarks/viewer.py"""
+
+import argparse
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from zappy.bots import Player, Resource
+from zappy.bots.simulation import Simulation
+from zappy.game.settings import GameSettings
+from zappy.replay.layout import SNAPSHOT_UNITS
+from zappy.replay.writer import ReplayWriter
+
+COUNT_FRAMES = """seconds => new Promise(done => {
+  let frames = 0; const end = performance.now() + 1000 * seconds;
+  const count = now =>
+    now < end ? (frames++, requestAnimationFrame(count)) : done(frames / seconds);
+  requestAnimationFrame(count);
+})"""
+
+SEEK = """unit => new Promise(done => {
+  const scrub = document.getElementById("scrub"), clock = document.getElementById("clock");
+  const began = performance.now();
+  scrub.value = unit; scrub.dispatchEvent(new Event("input"));
+  const check = () => requestAnimationFrame(clock.textContent.replace(",", "") == unit
+    ? () => done(performance.now() - began) : check);
+  check();
+})"""
+
+
+async def wanderer(player: Player) -> None:
+    """Always busy, and now and then loud."""
+    while True:
+        here = (await player.look())[0]
+        if here.items.food:
+            player.take(Resource.FOOD)
+        if here.items.linemate and player.level == 1 and player.random.random() < 0.05:
+            player.incantation()
+        if player.random.random() < 0.01:
+            player.broadcast("hello")
+        player.random.choice([player.left, player.right, player.forward])()
+        await player.forward()
+
+
+def record(path: Path, side: int, players: int, units: int) -> None:
+    teams = ("red", "blue", "yellow", "green")
+    simulation = Simulation(GameSettings(width=side, height=side, teams=teams, slots=players // 4))
+    writer = ReplayWriter(path, simulation.game, "lockstep", "epitech")
+    simulation.observers.append(writer.observe)
+    for team in teams * (players // 4):
+        simulation.join(team, wanderer)
+    while simulation.units < units and simulation.game.players:
+        simulation.run(SNAPSHOT_UNITS)
+        writer.snapshot()
+    writer.close()
+
+
+def measure(page: Page, units: int) -> None:
+    page.wait_for_selector(".team")
+    page.evaluate(SEEK.replace("== unit", ">= unit"), 200)
+    print(f"playing, whole map: {page.evaluate(COUNT_FRAMES, 5):.0f} frames a second")
+    page.keyboard.type("nf")
+    print(f"playing, following a player: {page.evaluate(COUNT_FRAMES, 5):.0f} frames a second")
+    page.keyboard.type("0 ")
+    seeks = [page.evaluate(SEEK, step * 7919 % units) for step in range(1, 31)]
+    print(f"seek: median {statistics.median(seeks):.0f} ms, worst of 30 {max(seeks):.0f} ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--side", type=int, default=42)
+    parser.add_argument("--players", type=int, default=200)
+    parser.add_argument("--units", type=int, default=30_000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        replay = Path(folder, "crowd.zr")
+        record(replay, options.side, options.players, options.units)
+        command = [Path(sys.executable).with_name("zappy"), "view", replay, "--no-open"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as viewer:
+            try:
+                browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+                page = browser.new_page(viewport={"width": 1440, "height": 860})
+                page.goto(viewer.stdout.readline().split()[4])
+                measure(page, options.units)
+            finally:
+                viewer.terminate()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,151 @@
+"""The viewer over HTTP: its files, closed segments, and a WebSocket of updates."""
+
+import ipaddress
+import re
+import socket
+from collections.abc import Collection
+from importlib.resources import files
+from typing import Any
+
+from twisted.internet.interfaces import IPushProducer
+from twisted.internet.task import LoopingCall
+from twisted.python.failure import Failure
+from twisted.web.resource import Resource
+from twisted.web.server import Request
+from twisted.web.websocket import WebSocketResource
+from zope.interface import implementer
+
+from zappy.game.units import MAX_FREQUENCY
+from zappy.viewer.source import ISource
+from zappy.viewer.updates import Cursor
+
+STATIC = files("zappy.viewer") / "static"
+UPDATE_SECONDS = 0.1
+#: A tab that takes nothing for this long is cut off. It reconnects when it wakes.
+STALLED_SECONDS = 60
+
+_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
+_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
+_SEGMENT = re.compile(r"/segments/([0-9a-f]+)/([0-9]{1,9})")
+_HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:]+))(?::[0-9]+)?")
+_SPEED = re.compile(r"freq ([0-9]{1,5})")
+
+
+@implementer(IPushProducer)
+class _Tab:
+    def __init__(self, source: ISource, connection: Any, reactor: Any) -> None:
+        self._source = source
+        self._connection = connection
+        self._cursor = Cursor(source)
+        self._stalled_beats: int | None = None
+        self._beat = LoopingCall(self._update)
+        self._beat.clock = reactor
+
+    def negotiationStarted(self, transport: Any) -> None:
+        self._socket = transport
+
+    def negotiationFinished(self) -> None:
+        # The HTTP channel is still registered as the producer.
+        self._socket.detachProducer()
+        self._socket.attachProducer(self)
+        self._beat.start(UPDATE_SECONDS)
+
+    def _update(self) -> None:
+        if self._stalled_beats is None:
+            if update := self._cursor.next_update():
+                self._socket.sendBytesMessage(update)
+        else:
+            self._stalled_beats += 1
+            if self._stalled_beats * UPDATE_SECONDS > STALLED_SECONDS:
+                self._connection.abortConnection()
+
+    def textMessageReceived(self, message: str) -> None:
+        match = _SPEED.fullmatch(message)
+        if match and self._source.can_set_speed and 1 <= int(match[1]) <= MAX_FREQUENCY:
+            self._source.set_frequency(int(match[1]))
+
+    def bytesMessageReceived(self, data: bytes | bytearray) -> None:
+        """A tab sends none."""
+
+    def pongReceived(self, payload: bytes) -> None:
+        """We send no pings."""
+
+    def connectionLost(self, reason: Failure) -> None:
+        self.stopProducing()
+
+    def pauseProducing(self) -> None:
+        self._stalled_beats = self._stalled_beats or 0
+
+    def resumeProducing(self) -> None:
+        self._stalled_beats = None
+
+    def stopProducing(self) -> None:
+        if self._beat.running:
+            self._beat.stop()
+
+
+class Viewer(Resource):
+    """Answers every path under it. `host_names` are accepted beside this computer's own."""
+
+    isLeaf = True
+
+    def __init__(self, source: ISource, reactor: Any, host_names: Collection[str] = ()) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._source = source
+        self._reactor = reactor
+        self._names = {name.lower() for name in ("localhost", socket.gethostname(), *host_names)}
+        self._files = {f"/{file.name}": file for file in STATIC.iterdir()}
+        self._files["/"] = self._files["/index.html"]
+
+    def buildProtocol(self, request: Request) -> _Tab:
+        connection: Any = request.channel.transport
+        return _Tab(self._source, connection, self._reactor)
+
+    def render_GET(self, request: Request) -> bytes | int:
+        host, path = request.getHeader("Host") or "", request.path.decode(errors="replace")
+        if not self._is_ours(host.lower()):
+            return _refuse(request, 403, "Unknown host name. The server's --web-host admits one.")
+        if request.getHeader("Origin") not in (None, f"http://{host}", f"https://{host}"):
+            return _refuse(request, 403, "Pages of other sites may not watch this game.")
+        if path == "/live":
+            return WebSocketResource(self).render_GET(request)
+        request.setHeader("Content-Security-Policy", _POLICY)
+        request.setHeader("X-Content-Type-Options", "nosniff")
+        request.setHeader("Cache-Control", "no-store")
+        if match := _SEGMENT.fullmatch(path):
+            return self._segment(request, match[1], int(match[2]))
+        file = self._files.get(path)
+        if file is None or (kind := _TYPES.get(file.name.rpartition(".")[2])) is None:
+            return _refuse(request, 404, "No such page.")
+        request.setHeader("Content-Type", f"{kind}; charset=utf-8")
+        return file.read_bytes()
+
+    def _segment(self, request: Request, game: str, index: int) -> bytes:
+        chronicle = self._source.chronicle
+        if (
+            chronicle
+            and chronicle.id == game
+            and chronicle.first_index <= index < chronicle.open.index
+        ):
+            request.setHeader("Content-Type", "application/gzip")
+            packed: bytes = chronicle.closed[index - chronicle.first_index][1]
+            return packed
+        # No error: a tab may well ask for what has just been forgotten.
+        request.setResponseCode(204)
+        return b""
+
+    def _is_ours(self, host: str) -> bool:
+        """Another site can point a name of its own at this computer, but not an address."""
+        if not (match := _HOST.fullmatch(host)):
+            return False
+        try:
+            ipaddress.ip_address(match[1] or match[2])
+        except ValueError:
+            return match[2] in self._names
+        return True
+
+
+def _refuse(request: Request, status: int, why: str) -> bytes:
+    request.setResponseCode(status)
+    request.setHeader("Content-Type", "text/plain")
+    return why.encode() + b"\n"

@@ -1,0 +1,96 @@
+// What is drawn for a while: sounds, rituals, ejections, deaths, and the chosen player's view.
+import { GOLD, drawLabel } from "./art.js";
+import { TICKS } from "./types.js";
+
+/** @import { Effect } from "./world.js" */
+/** @import { Player } from "./types.js" */
+/** @import { Scene } from "./stage.js" */
+
+const BAD = "#ff9d8a";
+const STEPS = [[0, 0], [0, -1], [1, 0], [0, 1], [-1, 0]];
+const MOST_SOUNDS = 14;
+/** @type {Record<string, number>} */
+const SECONDS = { sound: 0.8, eject: 0.6, death: 2, raised: 1.6, failed: 1.6 };
+
+/** @param {CanvasRenderingContext2D} context @param {number} x @param {number} y @param {number} radius
+ * @param {string} colour @param {number} width @param {number} [share] Of the circle, from the top. */
+function ring(context, x, y, radius, colour, width, share = 1) {
+  Object.assign(context, { strokeStyle: colour, lineWidth: width, lineCap: "round" });
+  context.beginPath();
+  context.arc(x, y, radius, -Math.PI / 2, -Math.PI / 2 + 2 * Math.PI * share);
+  context.stroke();
+}
+
+/** @param {Scene} scene @param {Player} player */
+export function drawSight({ context, camera, world, colourOf }, { x, y, facing, level, team }) {
+  const { width, height } = world.game;
+  const [dx, dy] = STEPS[facing];
+  Object.assign(context, { fillStyle: colourOf(team), globalAlpha: 0.17 });
+  for (let row = 0; row <= level; row++) {
+    for (let side = -row; side <= row; side++) {
+      const [across, down] = [x + row * dx - side * dy, y + row * dy + side * dx];
+      const [left, top] = [camera.screenX(((across % width) + width) % width), camera.screenY(((down % height) + height) % height)];
+      context.fillRect(left + 0.5, top + 0.5, camera.scale - 1, camera.scale - 1);
+    }
+  }
+  context.globalAlpha = 1;
+}
+
+/** @param {Scene} scene */
+export function drawRituals({ context, camera, world, time, colourOf }) {
+  const radius = Math.max(13, camera.scale * 0.74);
+  for (const ritual of world.rituals) {
+    const [x, y] = [camera.screenX(ritual.x + 0.5), camera.screenY(ritual.y + 0.5)];
+    const colour = colourOf(world.players.get(ritual.players[0])?.team);
+    const glow = context.createRadialGradient(x, y, radius / 3, x, y, radius * 2);
+    glow.addColorStop(0, `${colour}66`);
+    glow.addColorStop(1, `${colour}00`);
+    context.fillStyle = glow;
+    context.fillRect(x - 2 * radius, y - 2 * radius, 4 * radius, 4 * radius);
+    const width = Math.max(2.5, radius / 9);
+    ring(context, x, y, radius, "#ffffff30", width);
+    ring(context, x, y, radius, GOLD, width, Math.min(1, (time - ritual.time) / TICKS / world.game.ritualUnits));
+    if (camera.scale >= 24) {
+      drawLabel(context, `${ritual.level} → ${ritual.level + 1}`, x, y + (ritual.y ? -1 : 1) * (radius + 13), Math.max(12, radius / 2.8), GOLD);
+    }
+  }
+}
+
+/** @param {Scene} scene @param {number} unitsPerSecond */
+export function drawEffects(scene, unitsPerSecond) {
+  const { context, camera, world, time } = scene;
+  let sounds = 0;
+  for (const effect of world.effects.toReversed()) {
+    const age = (time - effect.time) / TICKS / (SECONDS[effect.kind] * unitsPerSecond);
+    if (age >= 1 || (effect.kind === "sound" && ++sounds > MOST_SOUNDS)) continue;
+    context.globalAlpha = Math.min(1, 2 * (1 - age));
+    drawEffect(scene, effect, camera.screenX(effect.x + 0.5), camera.screenY(effect.y + 0.5), age);
+  }
+  context.globalAlpha = 1;
+}
+
+/** @param {Scene} scene @param {Effect} effect @param {number} x @param {number} y @param {number} age From 0 to 1. */
+function drawEffect({ context, camera, colourOf }, { kind, team, facing = 0, level = 0 }, x, y, age) {
+  const tile = Math.max(18, camera.scale);
+  const eased = 1 - (1 - age) ** 3;
+  const colour = colourOf(team);
+  if (kind === "sound") {
+    context.globalAlpha = 0.6 * (1 - age) ** 1.5;
+    ring(context, x, y, tile * (0.4 + 2.2 * eased), colour, 2);
+  } else if (kind === "eject") {
+    const [dx, dy] = STEPS[facing];
+    const heading = Math.atan2(dy, dx);
+    Object.assign(context, { strokeStyle: "#fff", lineWidth: tile / 12, lineCap: "round" });
+    for (const reach of [0.45, 0.7]) {
+      context.beginPath();
+      context.arc(x, y, tile * (reach + 0.6 * eased), heading - 0.55, heading + 0.55);
+      context.stroke();
+    }
+  } else if (kind === "death") {
+    drawLabel(context, "✕", x, y - (tile * eased) / 2, tile * 0.7, colour);
+  } else {
+    const raised = kind === "raised";
+    ring(context, x, y, tile * (raised ? 0.7 + 1.6 * eased : 0.7 - 0.5 * eased), raised ? GOLD : BAD, tile / 10);
+    drawLabel(context, raised ? `Level ${level + 1}` : "Failed", x, y - tile * (1 + eased / 2), Math.max(13, tile / 2.6), raised ? GOLD : BAD);
+  }
+}

@@ -1,0 +1,76 @@
+"""What one tab has not been told yet."""
+
+from itertools import islice
+
+from msgspec import Raw
+
+from zappy.viewer.chronicle import Chronicle, Segment, encode
+from zappy.viewer.source import ISource
+
+
+class Cursor:
+    """Nothing is queued for a tab. One that falls behind skips ahead, and fetches the gap."""
+
+    def __init__(self, source: ISource) -> None:
+        self._source = source
+        self._game: str | None = None
+        self._status: dict[str, object] = {}
+        self._rewind()
+
+    def _rewind(self) -> None:
+        self._segment = -1
+        self._chunks = self._marks = 0
+        self._last_sample = -1
+
+    def next_update(self) -> bytes | None:
+        """In JSON; None if nothing has changed."""
+        state, note = self._source.poll()
+        chronicle: Chronicle | None = self._source.chronicle
+        status = {"state": state, "note": note, "canSetSpeed": self._source.can_set_speed}
+        news: dict[str, object] = {}
+        if chronicle is not None:
+            status |= {"now": chronicle.now, "frequency": chronicle.world.frequency}
+            if chronicle.id != self._game:
+                self._game = chronicle.id
+                self._rewind()
+                news["game"] = {"id": chronicle.id, **chronicle.facts}
+            news |= self._segments(chronicle) | self._overview(chronicle)
+        if not news and status == self._status:
+            return None
+        self._status = status
+        return encode(status | news)
+
+    def _segments(self, chronicle: Chronicle) -> dict[str, object]:
+        current, previous, first = chronicle.open, chronicle.previous, chronicle.first_index
+        news: dict[str, object] = {}
+        parts = []
+        if self._segment != current.index:
+            if previous is not None and previous.index == self._segment:
+                parts.append(self._rest_of(previous) | {"closed": True})
+            unlisted = max(first, self._segment + 1)
+            starts = [start for start, _ in islice(chronicle.closed, unlisted - first, None)]
+            news["segments"] = {
+                "first": first,
+                "from": unlisted,
+                "starts": [*starts, current.start],
+            }
+            self._segment, self._chunks = current.index, 0
+            parts.append(self._rest_of(current) | {"snapshot": Raw(current.snapshot)})
+        elif self._chunks < len(current.chunks):
+            parts.append(self._rest_of(current))
+        self._chunks = len(current.chunks)
+        return news | {"parts": parts} if parts else news
+
+    def _rest_of(self, segment: Segment) -> dict[str, object]:
+        return {"index": segment.index, "events": Raw(segment.events(self._chunks))}
+
+    def _overview(self, chronicle: Chronicle) -> dict[str, object]:
+        overview = chronicle.overview
+        news: dict[str, object] = {}
+        if unsent := overview.marks_ever - self._marks:
+            news["marks"] = list(overview.marks)[-unsent:]
+            self._marks = overview.marks_ever
+        if overview.samples[-1].time > self._last_sample:
+            news["samples"] = [each for each in overview.samples if each.time > self._last_sample]
+            self._last_sample = overview.samples[-1].time
+        return news
