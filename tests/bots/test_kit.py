@@ -19,6 +19,7 @@ from zappy.bots import (
     UnknownLine,
 )
 from zappy.bots.brain import Brain, ServerError
+from zappy.bots.seeds import Seeds
 
 EPITECH_BAG = "[ food 9, linemate 1 ]"
 COMPACT_BAG = "[food: 9, linemate: 1]"
@@ -27,7 +28,9 @@ COMPACT_BAG = "[food: 9, linemate: 1]"
 class Script:
     def __init__(self, strategy=None):
         self.writes = []
-        self.brain = Brain(strategy or self.wait_for_ever, "red", 0, self.writes.append, None)
+        self.brain = Brain(
+            strategy or self.wait_for_ever, "red", Seeds(0), self.writes.append, None
+        )
         self.say("WELCOME", "5", "10 12")
         self.player = self.brain.player
 
@@ -171,5 +174,5 @@ class BrainTests(SynchronousTestCase):
             b"WELCOME\nko\n": "refused the team 'red'",
             b"WELCOME\n1\nwide\n": "the size of the map",
         }.items():
-            brain = Brain(None, "red", 0, len, None)
+            brain = Brain(None, "red", Seeds(0), len, None)
             self.assertIn(message, str(self.assertRaises(ServerError, brain.feed, data)))

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from random import Random
 from typing import Any
 
 from zappy.bots.player import Player, Strategy
 from zappy.bots.reply import PlayerGone, Reply
+from zappy.bots.seeds import Seeds
 from zappy.game.narration import quote
 from zappy.wire.dialects import EPITECH, KO
+
+#: A team's live connections. A call for a further teammate is ignored.
+MAX_CONNECTIONS = 99
 
 _SLOTS = re.compile(rb"\s*(\d{1,9})\s*")
 _SIZE = re.compile(rb"\s*(\d{1,9})\s+(\d{1,9})\s*")
@@ -25,14 +28,14 @@ class Brain:
         self,
         strategy: Strategy,
         team: str,
-        seed: int,
+        seeds: Seeds,
         write: Callable[[bytes], object],
         start_client: Callable[[], None],
     ) -> None:
         self.player: Player | None = None
         self._strategy = strategy
         self._team = team
-        self._seed = seed
+        self._seeds = seeds
         self._write = write
         self._start_client = start_client
         self._dialect = EPITECH
@@ -95,8 +98,7 @@ class Brain:
             size=(int(width), int(height)),
             free_slots=self._free_slots,
             dialect=self._dialect,
-            # Seeded from what the game said, not from the order in which sockets connected.
-            random=Random(f"{self._seed} {self._team} {self._free_slots}"),
+            random=self._seeds.random_for(self._team, self._free_slots),
             start_client=self._start_client,
         )
         self._bot = self._strategy(self.player)

@@ -4,8 +4,9 @@ import sys
 from collections import deque
 from collections.abc import Callable, Sequence
 
-from zappy.bots.brain import Brain
+from zappy.bots.brain import MAX_CONNECTIONS, Brain
 from zappy.bots.player import Strategy
+from zappy.bots.seeds import Seeds
 from zappy.game.commands import Reason
 from zappy.game.engine import Game
 from zappy.game.events import Event
@@ -44,6 +45,7 @@ class Simulation:
     def __init__(self, settings: GameSettings, dialect: Dialect = EPITECH) -> None:
         self.game = Game(settings)
         self.observers: list[Callable[[Sequence[Event]], None]] = []
+        self._seeds = Seeds(settings.seed)
         self._dialect = dialect
         self._reader = CommandReader(dialect)
         self._feed = AIFeed(settings.width, settings.height, sys.maxsize)
@@ -53,6 +55,13 @@ class Simulation:
     @property
     def units(self) -> int:
         return self.game.units
+
+    def has_players(self, team: str) -> bool:
+        """Now or soon, in a game that goes on."""
+        return self.game.world.winner is None and self._connections(team) > 0
+
+    def _connections(self, team: str) -> int:
+        return len(self.game.teams[team].players) + sum(each[1] == team for each in self._arrivals)
 
     def join(self, team: str, strategy: Strategy) -> int | Reason:
         """Add a player now. Its bot starts with the next `run`."""
@@ -65,9 +74,10 @@ class Simulation:
                 self._written.append((player, data))
 
         def start_client() -> None:
-            self._arrivals.append((self.game.now + JOIN_UNITS * TICKS_PER_UNIT, team, strategy))
+            if self._connections(team) < MAX_CONNECTIONS:
+                self._arrivals.append((self.game.now + JOIN_UNITS * TICKS_PER_UNIT, team, strategy))
 
-        brain = Brain(strategy, team, self.game.settings.seed, write, start_client)
+        brain = Brain(strategy, team, self._seeds, write, start_client)
         brain.feed(self._dialect.greeting + b"\n")
         self._feed.seats[player] = _Seat(self._dialect, player, brain, self.game)
         return player

@@ -8,11 +8,10 @@ from twisted.internet.protocol import Factory, Protocol, connectionDone
 from twisted.logger import Logger
 from twisted.python.failure import Failure
 
-from zappy.bots.brain import Brain, ServerError
+from zappy.bots.brain import MAX_CONNECTIONS, Brain, ServerError
 from zappy.bots.player import Strategy
+from zappy.bots.seeds import Seeds
 from zappy.net.errors import why_lost
-
-MAX_CONNECTIONS = 99
 
 _log = Logger("zappy.bots")
 
@@ -29,7 +28,7 @@ class BotProtocol(Protocol):
         if set_no_delay := getattr(self.transport, "setTcpNoDelay", None):
             set_no_delay(True)
         team = self._team
-        self._brain = Brain(team.strategy, team.name, team.seed, self.transport.write, self._call)
+        self._brain = Brain(team.strategy, team.name, team.seeds, self.transport.write, self._call)
 
     def _call(self) -> None:
         # A lockstep server waits for this player, and then for a client that it has greeted. With
@@ -75,7 +74,7 @@ class TeamFactory(Factory[BotProtocol]):
     ) -> None:
         self.strategy = strategy
         self.name = name
-        self.seed = seed
+        self.seeds = Seeds(seed)
         #: The level at which each player left.
         self.levels: list[int] = []
         self.crashes = 0

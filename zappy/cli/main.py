@@ -14,7 +14,8 @@ from zappy.net.text import suggestion
 _SUBCOMMANDS = {
     "demo": "watch two bundled teams play, in the browser",
     "serve": "host a game in the foreground, with a console",
-    "bot": "play for a team with a bundled AI",
+    "bot": "play for a team, with a bundled AI or your own",
+    "bench": "measure a strategy over many seeded games",
     "view": "watch any server, or a replay, in the browser",
     "replay": "inspect, verify, explain or show a recorded game",
     "admin": "steer a running server",

@@ -2,6 +2,8 @@
 
 from zappy.bots.player import Strategy
 from zappy.bots.strategies.forager import forager
+from zappy.bots.strategies.idle import idle
+from zappy.bots.strategies.raider import raider
 
-STRATEGIES: dict[str, Strategy] = {"forager": forager}
+STRATEGIES: dict[str, Strategy] = {"forager": forager, "raider": raider, "idle": idle}
 DEFAULT_STRATEGY = "forager"

@@ -7,11 +7,11 @@ answer from its own tile, it performs the next ritual.
 
 import re
 import zlib
-from collections.abc import Collection
 
 from zappy.bots.events import Elevated, Message, RitualFailed
 from zappy.bots.player import Player
-from zappy.bots.sight import Items, Tile
+from zappy.bots.sight import Items
+from zappy.bots.strategies.moves import gather, step_towards
 from zappy.game.elevation import REQUIREMENTS, TOP_LEVEL, WINNERS_NEEDED
 from zappy.game.resources import Resource
 
@@ -25,15 +25,6 @@ CALL_EVERY = 60
 LEADER_LOST_AFTER = 250
 RECRUIT_AFTER = 150
 GIVE_UP_CALLING_AFTER = 1500
-
-#: The turns that face a sound, by its direction.
-TURNS = {
-    3: [Player.left],
-    4: [Player.left],
-    5: [Player.right, Player.right],
-    6: [Player.right],
-    7: [Player.right],
-}
 
 
 async def forager(player: Player) -> None:
@@ -68,7 +59,7 @@ class Forager:
             if self.leading_since is None and player.age - self.leader_heard_at > LEADER_LOST_AFTER:
                 self.leading_since = player.age
             if player.level == TOP_LEVEL:
-                await self.gather([Resource.FOOD])
+                await gather(player, [Resource.FOOD])
             elif self.leading_since is None:
                 await self.follow()
             else:
@@ -113,16 +104,14 @@ class Forager:
         player = self.player
         direction, self.leader_direction = self.leader_direction, None
         if not (self.summoned and self.fed):
-            await self.gather([Resource.FOOD])
+            await gather(player, [Resource.FOOD])
         elif direction is None:
             await player.look()
             return
         elif direction == 0:
             await self.say("here")
         else:
-            for turn in TURNS.get(direction, []):
-                turn(player)
-            await player.forward()
+            await step_towards(player, direction)
         # A call that was heard meanwhile points from where the player no longer is.
         self.listen()
         self.leader_direction = None
@@ -138,7 +127,7 @@ class Forager:
             return
         if player.age - self.called_at > CALL_EVERY:
             await self.say("wait")
-        await self.gather(wanted if self.bag.food > PLENTY else wanted | {Resource.FOOD})
+        await gather(player, wanted if self.bag.food > PLENTY else wanted | {Resource.FOOD})
 
     async def recruit(self, count: int) -> None:
         for _ in range(count - await self.player.connect_nbr()):
@@ -163,24 +152,3 @@ class Forager:
                     player.set(stone)
             if await player.incantation():
                 self.units_calling = 0
-
-    async def gather(self, wanted: Collection[Resource]) -> None:
-        """Take what is wanted from the nearest tile that has some, or wander."""
-        player = self.player
-        tiles = [tile for tile in await player.look() if any(tile.items[r] for r in wanted)]
-        # Stones under another player may be meant for its ritual, and food may soon be gone.
-        tiles = [tile for tile in tiles if tile.players <= (tile.ahead == 0)]
-        if not tiles:
-            if player.random.random() < 0.2:
-                (player.right if player.random.random() < 0.5 else player.left)()
-            await player.forward()
-            return
-        tile = min(tiles, key=_steps)
-        player.walk_to(tile)
-        for resource in sorted(wanted):
-            if tile.items[resource]:
-                await player.take(resource)
-
-
-def _steps(tile: Tile) -> int:
-    return tile.ahead + abs(tile.right) + (tile.right != 0)

@@ -1,0 +1,49 @@
+"""Finds the strategy that a user names."""
+
+import importlib.util
+import inspect
+import sys
+import traceback
+from pathlib import Path
+
+from zappy.bots.player import Strategy
+from zappy.bots.strategies import STRATEGIES
+from zappy.net.errors import UserError
+from zappy.net.text import suggestion
+
+ENTRY = "play"
+
+_MODULE = "zappy_user_bot"
+
+
+def load_strategy(name: str) -> Strategy:
+    """A bundled strategy, or a Python file's `async def play(player)`. Raises `UserError`."""
+    if name in STRATEGIES:
+        return STRATEGIES[name]
+    if not name.endswith(".py"):
+        hint = (
+            suggestion(name, STRATEGIES) or f"; give a .py file or one of {', '.join(STRATEGIES)}"
+        )
+        raise UserError(f"there is no strategy {name!r}{hint}")
+    path = Path(name).absolute()
+    if not path.is_file():
+        raise UserError(f"there is no file {name}")
+    strategy: Strategy | None = getattr(_import(path), ENTRY, None)
+    if strategy is None or not inspect.iscoroutinefunction(strategy):
+        raise UserError(f"{name} must define: async def {ENTRY}(player)")
+    return strategy
+
+
+def _import(path: Path) -> object:
+    spec = importlib.util.spec_from_file_location(_MODULE, path)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[_MODULE] = importlib.util.module_from_spec(spec)
+    # As for a script, its neighbours can be imported.
+    sys.path.insert(0, str(path.parent))
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
+        raise UserError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from None
+    return module
