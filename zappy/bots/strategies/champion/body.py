@@ -1,0 +1,84 @@
+"""A player that always knows the way back to where it started, even after being pushed."""
+
+from zappy.bots.events import Ejected, RitualFailed
+from zappy.bots.player import Player
+from zappy.bots.sight import Tile
+
+Place = tuple[int, int]
+
+HOME = (0, 0)
+
+#: By the side that a push came from: quarter turns to the right, to the way that it went.
+_PUSHED = {1: 2, 3: 1, 5: 0, 7: 3}
+
+
+def _turned(step: Place, quarters_right: int) -> Place:
+    for _ in range(quarters_right % 4):
+        step = (-step[1], step[0])
+    return step
+
+
+def distance(a: Place, b: Place) -> int:
+    return abs(a[0] - b[0]) + abs(a[1] - b[1])
+
+
+class Body:
+    """Places are counted from the start, along the axes that the player had then."""
+
+    def __init__(self, player: Player) -> None:
+        player.take_events()
+        self.player = player
+        self.place = HOME
+        self.heading = (1, 0)
+        #: Set by a push or a failed ritual; whoever deals with that clears it.
+        self.disturbed = False
+
+    def settle(self) -> None:
+        """Make this place home."""
+        self.player.take_events()
+        self.place = HOME
+
+    def notice(self) -> None:
+        """Take in what has happened. Broadcasts are ignored, so none can mislead."""
+        for event in self.player.take_events():
+            if isinstance(event, Ejected):
+                self._shift(_turned(self.heading, _PUSHED.get(event.direction, 0)))
+            self.disturbed |= isinstance(event, Ejected | RitualFailed)
+
+    async def look(self) -> list[Tile]:
+        tiles = await self.player.look()
+        self.notice()
+        return tiles
+
+    def place_of(self, tile: Tile) -> Place:
+        (x, y), (dx, dy) = self.place, self.heading
+        return x + tile.ahead * dx - tile.right * dy, y + tile.ahead * dy + tile.right * dx
+
+    async def turn(self, quarters_right: int) -> None:
+        await (self.player.right() if quarters_right > 0 else self.player.left())
+        # A push that came before the reply came before the turn.
+        self.notice()
+        self.heading = _turned(self.heading, quarters_right)
+
+    async def step_towards(self, goal: Place) -> bool:
+        """One move. Return whether it went forward, rather than turned."""
+        self.notice()
+        gap = (goal[0] - self.place[0], goal[1] - self.place[1])
+        ahead, right = (
+            gap[0] * dx + gap[1] * dy for dx, dy in (self.heading, _turned(self.heading, 1))
+        )
+        if ahead <= 0:
+            await self.turn(1 if right > 0 else -1)
+            return False
+        await self.player.forward()
+        self._shift(self.heading)
+        self.notice()
+        return True
+
+    async def go_to(self, goal: Place) -> None:
+        self.notice()
+        while self.place != goal:
+            await self.step_towards(goal)
+
+    def _shift(self, step: Place) -> None:
+        self.place = (self.place[0] + step[0], self.place[1] + step[1])

@@ -1,0 +1,83 @@
+"""A courier lays its successor's egg, makes one trip, leaves all that it has, and quits.
+
+Newcomers carry food, so this is also how the climbers are fed.
+"""
+
+from zappy.bots.sight import Items, Tile
+from zappy.bots.strategies.champion.body import HOME, Body
+from zappy.bots.strategies.champion.nest import (
+    CLIMBERS,
+    STOCK,
+    STONES,
+    breed,
+    has_stones_for,
+    is_stocked,
+)
+from zappy.bots.strategies.champion.trip import Trip
+from zappy.game.resources import Resource
+
+#: Past this many players on the nest, couriers lay fewer eggs. It is all that limits their number.
+CROWD = CLIMBERS + 3
+#: (units, reach): quick while the next ritual may be waiting, else far, for the rarer stones.
+QUICK_TRIP = (180, 5)
+LONG_TRIP = (300, 9)
+#: A nest that is this many stones short gets two successors.
+BADLY_SHORT = 16
+#: With less food on the nest, a courier leaves some of its own before it sets out.
+LOW_FOOD = 12
+FOOD_FOR_A_TRIP = 5
+
+# In units.
+KEEPS_WATCH_FOR = 300
+LINGERS_FOR = 28
+
+
+async def run_errand(body: Body, nest: Tile) -> None:
+    """Ends early if a ritual draws the courier in."""
+    player = body.player
+    while player.level == 1 and _should_stay(nest, player.age):
+        await body.go_to(HOME)
+        nest = (await body.look())[0]
+    wanted = Items(0, *(max(0, STOCK[stone] - nest.items[stone]) for stone in STONES))
+    hungry = nest.items.food < LOW_FOOD
+    for _ in range((hungry or any(wanted)) + (sum(wanted) >= BADLY_SHORT)):
+        if (
+            player.level == 1
+            and player.random.random() * (nest.players - CLIMBERS) < CROWD - CLIMBERS
+        ):
+            await breed(player)
+    if player.level == 1 and any(wanted):
+        quick = not has_stones_for(nest, 2)
+        if hungry and not quick:
+            await _put_down(
+                body, [Resource.FOOD] * ((await player.inventory()).food - FOOD_FOR_A_TRIP)
+            )
+        await Trip(body, wanted, *(QUICK_TRIP if quick else LONG_TRIP)).finish()
+    if player.level == 1:
+        await retire(body)
+
+
+def _should_stay(nest: Tile, age: int) -> bool:
+    if not is_stocked(nest):
+        # The first ritual may be about to begin, and then it needs whoever has just hatched.
+        return age < LINGERS_FOR
+    lacks_nothing = all(have >= want for have, want in zip(nest.items, STOCK, strict=True))
+    return lacks_nothing and age < KEEPS_WATCH_FOR and nest.players <= CROWD
+
+
+async def retire(body: Body) -> None:
+    """Put down every stone, the scarcest on the nest first, then the food, and leave an egg."""
+    player = body.player
+    seen, carried = player.look(), player.inventory()
+    nest, bag = (await seen)[0].items, await carried
+    stones = sorted((nest[stone] + nth, stone) for stone in STONES for nth in range(bag[stone]))
+    food = [Resource.FOOD] * min(bag.food - 2, STOCK.food - nest.food)
+    await _put_down(body, [stone for _, stone in stones] + food)
+    if (await body.look())[0].players <= CROWD:
+        await breed(player)
+
+
+async def _put_down(body: Body, resources: list[Resource]) -> None:
+    for resource in resources:
+        await body.go_to(HOME)
+        await body.player.set(resource)
