@@ -12,6 +12,7 @@ from zappy.bots.events import (
 )
 from zappy.bots.player import Player, Strategy
 from zappy.bots.reply import PlayerGone, Reply
+from zappy.bots.scene import PlayerState, Scene
 from zappy.bots.sight import Items, Tile
 from zappy.game.resources import Resource
 
@@ -24,10 +25,12 @@ __all__ = [
     "Message",
     "Player",
     "PlayerGone",
+    "PlayerState",
     "Reply",
     "Resource",
     "RitualFailed",
     "RitualStarted",
+    "Scene",
     "Strategy",
     "Tile",
     "UnknownLine",

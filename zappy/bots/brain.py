@@ -33,6 +33,8 @@ class Brain:
         start_client: Callable[[], None],
     ) -> None:
         self.player: Player | None = None
+        #: The wire does not tell it, so a staged game does.
+        self.starting_level = 1
         self._strategy = strategy
         self._team = team
         self._seeds = seeds
@@ -101,6 +103,7 @@ class Brain:
             random=self._seeds.random_for(self._team, self._free_slots),
             start_client=self._start_client,
         )
+        self.player.level = self.starting_level
         self._bot = self._strategy(self.player)
         self._on_line = self._playing
         self._think(self.player)

@@ -63,8 +63,8 @@ class Simulation:
     def _connections(self, team: str) -> int:
         return len(self.game.teams[team].players) + sum(each[1] == team for each in self._arrivals)
 
-    def join(self, team: str, strategy: Strategy) -> int | Reason:
-        """Add a player now. Its bot starts with the next `run`."""
+    def join(self, team: str, strategy: Strategy, level: int = 1) -> int | Reason:
+        """Add a player now. Its bot starts with the next `run`, believing that it has `level`."""
         player = self.game.join(team)
         if isinstance(player, Reason):
             return player
@@ -78,6 +78,7 @@ class Simulation:
                 self._arrivals.append((self.game.now + JOIN_UNITS * TICKS_PER_UNIT, team, strategy))
 
         brain = Brain(strategy, team, self._seeds, write, start_client)
+        brain.starting_level = level
         brain.feed(self._dialect.greeting + b"\n")
         self._feed.seats[player] = _Seat(self._dialect, player, brain, self.game)
         return player

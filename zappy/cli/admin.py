@@ -10,6 +10,7 @@ from typing import Annotated
 
 from zappy.cli.client_flags import ServerAddress
 from zappy.game.resources import Resource
+from zappy.net import dialing
 from zappy.net.endpoints import is_loopback
 from zappy.net.errors import UserError
 from zappy.net.files import default_state_dir
@@ -62,17 +63,17 @@ def _join(words: list[str]) -> str:
 
 def _connect(settings: AdminSettings) -> client.AdminClient:
     if settings.socket is not None:
-        return client.AdminClient(client.connect_unix(settings.socket), b"")
+        return client.AdminClient(dialing.connect_unix(settings.socket), b"")
     if settings.token_file is not None:
         token = next(iter(read_tokens(settings.token_file)))
     else:
         token = b"".join(os.environb.get(TOKEN_VARIABLE.encode(), b"").split())
     tls = None
     if settings.uses_tls or settings.cert:
-        tls = client.tls_context(settings.ca, settings.cert)
+        tls = dialing.tls_context(settings.ca, settings.cert)
     elif not is_loopback(settings.host):
         raise UserError(f"{settings.host} is another computer, so it needs --ca FILE or --tls")
-    return client.AdminClient(client.connect_tcp(settings.host, settings.port, tls), token)
+    return client.AdminClient(dialing.connect_tcp(settings.host, settings.port, tls), token)
 
 
 class _Session:

@@ -1,5 +1,6 @@
 """`zappy bot` and `zappy_ai`."""
 
+import socket
 import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -7,9 +8,13 @@ from typing import Annotated, Any
 from twisted.internet.error import ConnectError, DNSLookupError
 
 from zappy.bots.brain import ServerError
+from zappy.bots.loading import load_strategy
+from zappy.bots.player import Strategy
+from zappy.bots.solo import SoloTeam
 from zappy.bots.strategies import DEFAULT_STRATEGY, STRATEGIES
 from zappy.bots.tcp import TeamFactory
 from zappy.cli.client_flags import ServerAddress
+from zappy.net import dialing
 from zappy.net.errors import EXIT_FAILURE, UserError
 from zappy.net.logs import log_to
 from zappy.net.process import run_client
@@ -18,29 +23,43 @@ from zappy.net.settings import Setting, parse_flags
 
 class BotSettings(ServerAddress, frozen=True, kw_only=True):
     name: Annotated[str, Setting("the team to play for (required)", "-n", "TEAM")] = ""
-    strategy: Annotated[str, Setting("how to play", metavar="NAME", choices=tuple(STRATEGIES))] = (
-        DEFAULT_STRATEGY
-    )
+    strategy: Annotated[
+        str, Setting(f"{', '.join(STRATEGIES)}, or a bot file", metavar="NAME|FILE.py")
+    ] = DEFAULT_STRATEGY
     seed: Annotated[int, Setting("decides the bot's own chance", within=(0, 2**53 - 1))] = 0
+    solo: Annotated[bool, Setting("one player a process, each with unseeded chance")] = False
 
 
 def main(program: str, arguments: Sequence[str]) -> int:
     settings = parse_flags(BotSettings(), arguments, program, "Play Zappy for one team.")
     if not settings.name or not settings.name.isprintable() or settings.name == "GRAPHIC":
         raise UserError("-n must name the team to play for")
+    strategy = load_strategy(settings.strategy)
     log_to(sys.stderr)
-    return run_client(lambda reactor: _play(reactor, settings))
+    team: SoloTeam | TeamFactory
+    if settings.solo:
+        team = SoloTeam(lambda: _connect(settings), strategy, settings.name)
+        team.play()
+    else:
+        team = run_client(lambda reactor: _play(reactor, settings, strategy))
+    best = ", ".join(map(str, sorted(team.levels, reverse=True)[:8]))
+    print(f"{settings.name} has no player left. Of {len(team.levels)}, the best had levels {best}")
+    return EXIT_FAILURE if team.crashes else 0
 
 
-async def _play(reactor: Any, settings: BotSettings) -> int:
-    endpoint = settings.endpoint(reactor)
-    team = TeamFactory(endpoint, STRATEGIES[settings.strategy], settings.name, settings.seed)
+def _connect(settings: BotSettings) -> socket.socket:
+    tls = dialing.tls_context(settings.ca, None) if settings.uses_tls else None
+    connection = dialing.connect_tcp(settings.host, settings.port, tls)
+    connection.settimeout(None)
+    return connection
+
+
+async def _play(reactor: Any, settings: BotSettings, strategy: Strategy) -> TeamFactory:
+    team = TeamFactory(settings.endpoint(reactor), strategy, settings.name, settings.seed)
     try:
         await team.play()
     except ServerError as error:
         raise UserError(str(error)) from None
     except (ConnectError, DNSLookupError, ValueError) as error:
         raise UserError(f"cannot reach {settings.host} port {settings.port}: {error}") from None
-    levels = ", ".join(map(str, sorted(team.levels, reverse=True)))
-    print(f"{settings.name} has no player left in the game. Levels reached: {levels}")
-    return EXIT_FAILURE if team.crashes else 0
+    return team

@@ -18,7 +18,7 @@ from zappy.net.settings import Setting, parse_flags
 from zappy.server.settings import MAX_SEED, ServerSettings
 from zappy.tap import build_service
 
-TEAMS = {"red": "forager", "blue": "forager"}
+TEAMS = {"red": "champion", "blue": "champion"}
 SECONDS_BETWEEN_GAMES = 30
 
 

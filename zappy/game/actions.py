@@ -5,7 +5,7 @@ from msgspec import Struct
 from zappy.game.resources import Resource
 
 
-class ActionError(Exception):
+class ActionError(ValueError):
     """The action makes no sense in this game, and changed nothing."""
 
 

@@ -20,10 +20,12 @@ async def champion(player: Player) -> None:
     body = Body(player)
     view = await body.look()
     here = view[0]
+    climber = Climber(body, here.players)
     if here.players > CLIMBERS:
-        await run_errand(body, here)
+        if not await run_errand(body, here):
+            await climber.muster()
     elif here.players > 1:
-        await Climber(body, here.players).muster()
+        await climber.muster()
     elif is_stocked(here):
         await found_a_nest(body, view)
     elif await _is_the_first(player):
@@ -33,11 +35,10 @@ async def champion(player: Player) -> None:
         await found_a_nest(body, view)
     elif player.free_slots < DECOYS:
         await lure(player)
-        body = Body(player)
         await found_a_nest(body, await body.look())
     # Whatever it set out to be, a player that a ritual has raised is a climber.
     if player.level > 1:
-        await Climber(body, here.players).climb()
+        await climber.climb()
 
 
 async def _is_the_first(player: Player) -> bool:

@@ -37,6 +37,8 @@ class Climber:
         self.leads = rank == LEADER
         #: How long a ritual must have been possible before this climber calls it.
         self.patience = 0 if self.leads else PATIENCE_A_RANK * (rank + 2)
+        #: One that stands in for the leader may not be the hungriest, so it eats more.
+        self.enough = FOOD_FOR_A_RITUAL if self.leads else FOOD_IN_HAND
 
     async def climb(self) -> None:
         while self.player.level < TOP_LEVEL:
@@ -59,7 +61,7 @@ class Climber:
         player, body = self.player, self.body
         if self.leads:
             for _ in range(LEADERS_EGGS):
-                await breed(player)
+                await breed(body)
             # Left for the founder to call.
             await player.fork()
         acted_at = ready_from = player.age
@@ -70,11 +72,11 @@ class Climber:
                 continue
             if nest.players >= CLIMBERS and nest.items.linemate:
                 if player.age - ready_from >= self.patience:
-                    await player.incantation()
+                    await self._call()
                 continue
             ready_from = player.age
             if player.age - acted_at > 2 * REGROUPING + self.patience:
-                await (breed(player) if nest.players < CLIMBERS else self._fetch_linemate())
+                await (breed(body) if nest.players < CLIMBERS else self._fetch_linemate())
                 acted_at = player.age
 
     async def _rise(self) -> bool:
@@ -82,8 +84,7 @@ class Climber:
         player, level = self.player, self.player.level
         self.body.notice()
         if not self.body.disturbed:
-            enough = FOOD_FOR_A_RITUAL if self.leads else FOOD_IN_HAND
-            hunger = enough - (await player.inventory()).food
+            hunger = self.enough - (await player.inventory()).food
             while hunger > 0 and player.level == level and await player.take(Resource.FOOD):
                 hunger -= 1
             if self.leads and hunger <= 0 and player.level == level:
@@ -113,10 +114,14 @@ class Climber:
                 if player.age - bred_at > CALL_A_COURIER_AFTER and not self.leads:
                     bred_at = player.age
                     if player.random.random() * nest.players < 2:
-                        await breed(player)
+                        await breed(body)
             elif player.age - ready_from >= self.patience and player.level == level:
-                await player.incantation()
+                await self._call()
         return True
+
+    async def _call(self) -> None:
+        """Whoever has had to call a ritual calls the next without waiting."""
+        self.leads |= await self.player.incantation()
 
     async def _eat(self, nest: Tile) -> int:
         """Take one food, if there is some and need of it. Return how much the player has."""

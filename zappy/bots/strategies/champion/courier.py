@@ -28,16 +28,21 @@ LOW_FOOD = 12
 FOOD_FOR_A_TRIP = 5
 
 # In units.
-KEEPS_WATCH_FOR = 300
+#: Longer than a ritual, so that stones which nobody has used by then mean a nest with no climbers.
+KEEPS_WATCH_FOR = 340
 LINGERS_FOR = 28
 
 
-async def run_errand(body: Body, nest: Tile) -> None:
-    """Ends early if a ritual draws the courier in."""
+async def run_errand(body: Body, nest: Tile) -> bool:
+    """Ends early if a ritual draws the courier in, or with False if it finds no climbers to serve."""
     player = body.player
+    stones_at_first = nest.items[Resource.LINEMATE :]
     while player.level == 1 and _should_stay(nest, player.age):
         await body.go_to(HOME)
         nest = (await body.look())[0]
+    stones = zip(nest.items[Resource.LINEMATE :], stones_at_first, strict=True)
+    if player.age >= KEEPS_WATCH_FOR and all(now >= before for now, before in stones):
+        return False
     wanted = Items(0, *(max(0, STOCK[stone] - nest.items[stone]) for stone in STONES))
     hungry = nest.items.food < LOW_FOOD
     for _ in range((hungry or any(wanted)) + (sum(wanted) >= BADLY_SHORT)):
@@ -45,16 +50,17 @@ async def run_errand(body: Body, nest: Tile) -> None:
             player.level == 1
             and player.random.random() * (nest.players - CLIMBERS) < CROWD - CLIMBERS
         ):
-            await breed(player)
+            await breed(body)
     if player.level == 1 and any(wanted):
         quick = not has_stones_for(nest, 2)
-        if hungry and not quick:
-            await _put_down(
-                body, [Resource.FOOD] * ((await player.inventory()).food - FOOD_FOR_A_TRIP)
-            )
+        # Before the second ritual the climbers still have their own food, and time is short.
+        if hungry and (not quick or has_stones_for(nest, 3)):
+            spare = (await player.inventory()).food - FOOD_FOR_A_TRIP
+            await _put_down(body, [Resource.FOOD] * spare)
         await Trip(body, wanted, *(QUICK_TRIP if quick else LONG_TRIP)).finish()
     if player.level == 1:
         await retire(body)
+    return True
 
 
 def _should_stay(nest: Tile, age: int) -> bool:
@@ -74,7 +80,7 @@ async def retire(body: Body) -> None:
     food = [Resource.FOOD] * min(bag.food - 2, STOCK.food - nest.food)
     await _put_down(body, [stone for _, stone in stones] + food)
     if (await body.look())[0].players <= CROWD:
-        await breed(player)
+        await breed(body)
 
 
 async def _put_down(body: Body, resources: list[Resource]) -> None:

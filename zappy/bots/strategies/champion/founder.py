@@ -19,7 +19,7 @@ async def found_a_nest(body: Body, view: list[Tile]) -> None:
     player = body.player
     await _find_a_site(body, view)
     for _ in range(EGGS):
-        await breed(player)
+        await breed(body)
     if player.level == 1:
         trip = Trip(body, FIRST_STONES, *FIRST_TRIP)
         await trip.explore(RITUAL_BEGUN_AFTER)

@@ -1,7 +1,7 @@
 """What the nest's tile should hold, and how it is kept populated."""
 
-from zappy.bots.player import Player
 from zappy.bots.sight import Items, Tile
+from zappy.bots.strategies.champion.body import HOME, Body
 from zappy.game.elevation import REQUIREMENTS, WINNERS_NEEDED
 from zappy.game.resources import Resource
 
@@ -25,6 +25,7 @@ def has_stones_for(tile: Tile, level: int) -> bool:
     )
 
 
-async def breed(player: Player) -> None:
-    player.fork()
-    await player.call_teammate()
+async def breed(body: Body) -> None:
+    await body.go_to(HOME)
+    body.player.fork()
+    await body.player.call_teammate()
