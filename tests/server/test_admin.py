@@ -16,7 +16,9 @@ TOKEN = "correct-horse-battery"
 class AdminTests(SynchronousTestCase):
     def setUp(self):
         tokens = scratch_folder(self) / "tokens"
-        tokens.write_bytes(f"\ufeff# staff\r\n\r\nteacher {TOKEN}\r\n".encode())
+        tokens.write_bytes(
+            f"\ufeff# staff\r\n\r\nteacher {TOKEN} #her-laptop-since-2026\r\n".encode()
+        )
         self.table = Table(admin_token_file=tokens)
         self.factory = AdminFactory(self.table.server)
         self.log = capture_log(self)

@@ -177,13 +177,33 @@ class LockstepTests(SynchronousTestCase):
 
     def test_a_pause_costs_no_budget_and_can_be_stepped(self):
         table = Lockstep(clients=2)
-        first, _ = table.enter("red", "red")
+        first, second = table.enter("red", "red")
         table.console("pause")
         first.send("Left")
         table.seconds(60)
-        table.console("step 7", "resume")
+        table.console("step 10")
         table.seconds(0.5)
-        self.assertEqual((first.lines(), table.server.result().teams[0].timeouts), (["ok"], 0))
+        second.send("Fork")
+        self.assertEqual(first.ask("Left"), ["ok"])
+        (team,) = table.server.result().teams
+        self.assertEqual((table.units, table.world.paused, team.thinking_ms), (10, True, 500))
+
+    def test_a_join_is_expected_only_while_it_is_waited_for(self):
+        for batch, doubts in ((["Connect_nbr"], 1), (["Connect_nbr"] * 2, 0)):
+            table = Lockstep(clients=2, rules="reference", handshake_timeout=1)
+            (first,) = table.enter("red")
+            first.send("Left")
+            table.seconds(0.5)
+            first.send(*batch)
+            table.enter("red")
+            self.assertEqual((len(table.world.players), len(table.doubts)), (2, doubts))
+
+    def test_a_join_that_the_game_holds_is_not_the_clients_fault(self):
+        table = Lockstep(teams=("red", "blue"), start_ms=4000, handshake_timeout=2)
+        peer = table.connect()
+        peer.send("red")
+        table.reactor.pump([1] * 4)
+        self.assertEqual((peer.dropped, len(table.world.players)), (False, 1))
 
     def test_in_real_time_the_result_gives_each_players_idle_units(self):
         table = Table()
@@ -205,7 +225,7 @@ class ScriptTests(SynchronousTestCase):
 
     def test_commands_run_at_their_exact_time_and_wait_for_their_player(self):
         lines = self.script(
-            '# stage\r\n0 /tp #0 2 3  # home\r\n\r\n5: send_ais "a # b"\r\n6 tp 0 99 0'
+            '# stage\r\n0 /tp #0 2 3  # home\r\n\r\n5: send_ais "a # b"\r\n6 kill 0\n7 kill 0'
         )
         for table in (Lockstep(), Table()):
             log, seen = capture_log(self), Lockstep()
@@ -217,16 +237,34 @@ class ScriptTests(SynchronousTestCase):
             table.reactor.advance(0.5 if isinstance(table, Lockstep) else 0)
             peer.send("Player_pos", "Left")
             table.reactor.advance(0.25)
-            self.assertEqual(peer.lines()[3:], ["2,3", '"a # b"', "ok"])
+            self.assertEqual(peer.lines()[3:], ["2,3", '"a # b"', "dead"])
             self.assertEqual([e.time for e in seen.events if type(e) is ev.PlayersTold], [5000])
-            self.assertRegex(log[-1], "line 5: x must be from 0 to 9")
+            table.wait(2)
+            self.assertRegex(log[-1], "line 6: there is no player 0")
             self.assertEqual(table.server.result().reproducible, isinstance(table, Lockstep))
+
+    def test_quit_kick_and_a_new_frequency_take_effect_at_their_unit(self):
+        table = Lockstep(clients=2)
+        Script(table.server, self.script("5 kick 1\n10 quit"))
+        for peer in table.enter("red", "red"):
+            peer.send("Fork")
+        table.seconds(0)
+        self.assertEqual([e.time for e in table.events if type(e) is ev.Gone], [5000])
+        self.assertEqual((table.units, table.exits, table.doubts), (10, [0], []))
+        table = Table(freq=4096)
+        Script(table.server, self.script("10 setFreq 4"))
+        table.reactor.advance(1 / 32)
+        self.assertEqual(table.server.game.units, 10)
 
     def test_a_mistake_names_its_line(self):
         for text, cause in {
             "\ntp 0 1 1": "line 2: write the unit",
             "5 tq 0 1 1": "line 1: unknown command",
             "5 tp 0 1": "usage: /tp id x y",
+            "0 tp 0 99 0": "line 1: x must be from 0 to 9",
             "0 restart": "cannot stand in a script",
         }.items():
-            self.assertIn(cause, str(self.assertRaises(UserError, self.script, text)))
+            error = self.assertRaises(
+                UserError, lambda t: Script(Table().server, self.script(t)), text
+            )
+            self.assertIn(cause, str(error))

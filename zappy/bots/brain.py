@@ -46,7 +46,6 @@ class Brain:
         self._free_slots = 0
         self._bot: Coroutine[Any, Any, None] | None = None
         self._awaited: Reply[Any] | None = None
-        self._hushed = False
 
     @property
     def finished(self) -> bool:
@@ -61,15 +60,6 @@ class Brain:
         # The bot runs after every line, so how lines are split into packets changes nothing.
         for line in lines:
             self._on_line(line)
-
-    def hush(self) -> None:
-        """Write nothing until `speak`."""
-        self._hushed = True
-
-    def speak(self) -> None:
-        self._hushed = False
-        if self.player is not None and (batch := self.player._pairing.next_batch()):
-            self._write(batch)
 
     def disconnected(self) -> None:
         bot, self._bot = self._bot, None
@@ -122,8 +112,8 @@ class Brain:
                     bot.close()
                     raise TypeError("a bot can await only its player's commands and events")
                 self._bot = bot
-        if not self._hushed:
-            self.speak()
+        if batch := player._pairing.next_batch():
+            self._write(batch)
 
 
 def _expect(pattern: re.Pattern[bytes], line: bytes, what: str) -> re.Match[bytes]:

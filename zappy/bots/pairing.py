@@ -36,6 +36,8 @@ class Expectation:
     when_refused: Any = None
     #: Whether the commands after it wait for its answer.
     ends_batch: bool = False
+    #: Whether the next command must go in the same batch.
+    keeps_next: bool = False
 
 
 @dataclass
@@ -77,7 +79,7 @@ class Pairing:
             request.fenced = request.command.verb is Verb.INCANTATION or (
                 request.expected.refusable and not self._rituals_announced
             )
-            if len(commands) + 1 + request.fenced > QUEUE_LIMIT:
+            if len(commands) + 1 + request.fenced + request.expected.keeps_next > QUEUE_LIMIT:
                 break
             commands += (request.command, _FENCE) if request.fenced else (request.command,)
             self._in_flight.append(self._unsent.popleft())

@@ -22,6 +22,7 @@ _DONE = Expectation(OK.__eq__, lambda _: None)
 _OK_OR_KO = Expectation(OK.__eq__, lambda _: True, refusable=True, when_refused=False)
 _RITUAL = Expectation(lambda _: False, bool, refusable=True, when_refused=False)
 _NUMBER = Expectation(re.compile(rb"\d{1,9}").fullmatch, int)
+_FIRST_OF_TWO = Expectation(_NUMBER.fits, int, keeps_next=True)
 _NUMBER_IF_KNOWN = Expectation(_NUMBER.fits, int, refusable=True)
 _POSITION_IF_KNOWN = Expectation(
     re.compile(rb"\d{1,9},\d{1,9}").fullmatch,
@@ -135,6 +136,8 @@ class Player:
         The newcomer is told nothing.
         """
         expected = Expectation(_NUMBER.fits, self._start_client_if_free, ends_batch=True)
+        # Asked twice at the end of a batch, it tells a lockstep server to wait for the newcomer.
+        self._pairing.ask(Command(Verb.CONNECT_NBR), _FIRST_OF_TWO)
         return self._pairing.ask(Command(Verb.CONNECT_NBR), expected)
 
     def _start_client_if_free(self, slots: bytes) -> bool:

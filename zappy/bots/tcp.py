@@ -1,8 +1,6 @@
 """Plays a team over TCP: one process, one connection and one brain for each player."""
 
-from typing import Any
-
-from twisted.internet.defer import Deferred, succeed
+from twisted.internet.defer import Deferred
 from twisted.internet.interfaces import IAddress, IStreamClientEndpoint
 from twisted.internet.protocol import Factory, Protocol, connectionDone
 from twisted.logger import Logger
@@ -18,8 +16,6 @@ _log = Logger("zappy.bots")
 
 class BotProtocol(Protocol):
     def __init__(self, team: "TeamFactory") -> None:
-        #: Fires when the server has spoken, or never will.
-        self.greeted: Deferred[None] = Deferred()
         self._team = team
         self._failure: Failure | None = None
 
@@ -28,21 +24,12 @@ class BotProtocol(Protocol):
         if set_no_delay := getattr(self.transport, "setTcpNoDelay", None):
             set_no_delay(True)
         team = self._team
-        self._brain = Brain(team.strategy, team.name, team.seeds, self.transport.write, self._call)
-
-    def _call(self) -> None:
-        # A lockstep server waits for this player, and then for a client that it has greeted. With
-        # no gap between the two, the teammate joins at the same game time in every run.
-        self._brain.hush()
-        self._team.connect().addCallback(lambda _: self._brain.speak())
-
-    def _report_greeting(self) -> None:
-        if not self.greeted.called:
-            self.greeted.callback(None)
+        self._brain = Brain(
+            team.strategy, team.name, team.seeds, self.transport.write, team.connect
+        )
 
     def dataReceived(self, data: bytes) -> None:
         assert self.transport is not None
-        self._report_greeting()
         try:
             self._brain.feed(data)
         except Exception:
@@ -51,7 +38,6 @@ class BotProtocol(Protocol):
             self.transport.loseConnection()
 
     def connectionLost(self, reason: Failure = connectionDone) -> None:
-        self._report_greeting()
         try:
             self._brain.disconnected()
         except Exception:
@@ -90,13 +76,10 @@ class TeamFactory(Factory[BotProtocol]):
         self.connect()
         return self._done
 
-    def connect(self) -> Deferred[None]:
-        """Fires when the new client has been greeted, or has failed."""
-        if self._live >= MAX_CONNECTIONS:
-            return succeed(None)
-        self._live += 1
-        connecting: Deferred[Any] = self._endpoint.connect(self)
-        return connecting.addCallbacks(lambda client: client.greeted, self.could_not_join)
+    def connect(self) -> None:
+        if self._live < MAX_CONNECTIONS:
+            self._live += 1
+            self._endpoint.connect(self).addErrback(self.could_not_join)
 
     def could_not_join(self, failure: Failure) -> None:
         # A teammate may lose its slot to another client; the team plays on.

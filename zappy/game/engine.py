@@ -26,7 +26,7 @@ class Game:
         self.nature = Nature(world)
         self._referee = Referee(world)
         self._turns = Turns(world, self._referee)
-        self._operator = Operator(world, self.nature, self._referee, self._turns)
+        self.operator = Operator(world, self.nature, self._referee, self._turns)
 
     @property
     def now(self) -> int:
@@ -95,9 +95,9 @@ class Game:
 
     def operate(self, action: Action) -> None:
         """Raises `ActionError`, having changed nothing, if the action makes no sense."""
-        self._operator.check(action)
+        self.operator.check(action)
         self.world.emit(ev.Operate(self.now, action))
-        self._operator.perform(action)
+        self.operator.perform(action)
 
     def apply(self, entry: ev.Input) -> None:
         """Advance to a recorded input and give it again."""

@@ -43,6 +43,19 @@ class Operator:
             raise ActionError("the game is over")
         if hasattr(action, "player") and action.player not in world.players:
             raise ActionError(f"there is no player {action.player}")
+        self.check_values(action)
+        match action:
+            case act.AddEgg() if not world.has_room_for_egg():
+                raise ActionError(f"the map holds its limit of {world.settings.max_eggs} eggs")
+            case act.StartRitual(level, x, y):
+                if shortfall := self._turns.rituals.shortfall(x, y, level):
+                    raise ActionError(f"the ritual cannot start: {shortfall}")
+
+    def check_values(self, action: Action) -> None:
+        """The part of `check` that holds at any time in the game."""
+        world = self._world
+        if getattr(action, "player", 0) < 0:
+            raise ActionError("players are numbered from 0")
         if hasattr(action, "x") and hasattr(action, "y"):
             check_tile(world, action.x, action.y)
         match action:
@@ -52,16 +65,10 @@ class Operator:
                 _check_range("the quantity", amount, 0, MAX_ON_TILE)
             case act.SetInventory(amount=amount):
                 _check_range("the quantity", amount, 0, MAX_CARRIED)
-            case act.SetLevel(level=level):
+            case act.SetLevel(level=level) | act.StartRitual(level):
                 _check_range("the level", level, 1, TOP_LEVEL)
             case act.AddEgg(team) if team not in world.teams:
                 raise ActionError(f"there is no team {team!r}")
-            case act.AddEgg() if not world.has_room_for_egg():
-                raise ActionError(f"the map holds its limit of {world.settings.max_eggs} eggs")
-            case act.StartRitual(level, x, y):
-                _check_range("the level", level, 1, TOP_LEVEL)
-                if shortfall := self._turns.rituals.shortfall(x, y, level):
-                    raise ActionError(f"the ritual cannot start: {shortfall}")
 
     def perform(self, action: Action) -> None:
         world = self._world

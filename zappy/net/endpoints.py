@@ -1,6 +1,7 @@
 """Where to listen, as people write it: a port, `HOST:PORT`, or a Twisted-style description."""
 
 import ipaddress
+import os
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -53,7 +54,8 @@ class Endpoint:
         extra = {key: given[key] for key in options if key in given}
 
         def path(key: str) -> Path | None:
-            return folder / Path(given[key]).expanduser() if key in given else None
+            # Unlike Path's, this leaves an unknown ~user as it is.
+            return folder / os.path.expanduser(given[key]) if key in given else None  # noqa: PTH111
 
         if first not in given:
             raise ValueError(f"it names no {first}")

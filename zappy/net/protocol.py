@@ -8,6 +8,8 @@ from zappy.net.channel import Channel
 from zappy.net.errors import tls_failure
 from zappy.net.pool import Pool
 
+_FOR_EVER = 10**8
+
 
 class LineProtocol(Protocol):
     """Twisted's calls go to a `Channel`, which calls the methods below within its limits."""
@@ -17,6 +19,7 @@ class LineProtocol(Protocol):
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
+        self._seconds_left = 0.0
         self._handshake_timer: IDelayedCall | None = None
 
     def connectionMade(self) -> None:
@@ -38,6 +41,16 @@ class LineProtocol(Protocol):
         self._handshake_timer = self._pool.reactor.callLater(
             seconds, self.channel.drop, why, "handshake_timeout"
         )
+
+    def suspend_handshake(self) -> None:
+        """The client has spoken, and the wait for the answer is not its fault."""
+        if (timer := self._handshake_timer) is not None and timer.active():
+            self._seconds_left = timer.getTime() - self._pool.reactor.seconds()
+            timer.delay(_FOR_EVER)
+
+    def resume_handshake(self) -> None:
+        if (timer := self._handshake_timer) is not None and timer.active():
+            timer.reset(max(0, self._seconds_left))
 
     def end_handshake(self) -> None:
         if self._handshake_timer is not None and self._handshake_timer.active():

@@ -4,6 +4,7 @@ A group of settings is a `msgspec.Struct` whose fields are annotated with a `Set
 """
 
 import argparse
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -66,7 +67,7 @@ class _Field:
             elif self.kind is bool:
                 value = SWITCH_WORDS.get(given.lower())
             elif self.kind is Path and given and "\0" not in given:
-                return folder / Path(given).expanduser()
+                return folder / os.path.expanduser(given)  # noqa: PTH111 (Path's raises)
         elif isinstance(given, list) and all(isinstance(item, str) for item in given):
             value = tuple(given)
         if type(value) is not self.kind or not self._allows(value):

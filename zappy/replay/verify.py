@@ -12,6 +12,7 @@ from zappy.game.rules import RULES
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.replay.layout import MANHOLE_USED, Digest, Kind
 from zappy.replay.reader import Frame, Replay
+from zappy.replay.result import Result
 
 _SHOWN_CHARACTERS = 300
 
@@ -84,6 +85,15 @@ class _Rerun:
                 raise Difference(extra[0].time, "nothing more", extra[0])
             if frame.kind == Kind.SNAPSHOT:
                 self._compare(frame.time, self._replay.snapshot(frame))
+            else:
+                self._compare_result(frame.time, self._replay.read(frame))
+
+    def _compare_result(self, time: int, result: Result) -> None:
+        game = self._game
+        recorded = (result.winner, result.units, [(team.name, team.level) for team in result.teams])
+        levels = [(team.name, team.best_level) for team in game.teams.values()]
+        if recorded != (simulated := (game.world.winner, game.units, levels)):
+            raise Difference(time, f"the result {recorded}", simulated)
 
     def _expect(self, recorded: ev.Event) -> None:
         if not self._simulated:

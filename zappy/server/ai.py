@@ -22,10 +22,6 @@ class AIProtocol(GreetingProtocol):
         self._read = factory.reader.read
         self._commands: list[Command] = []
 
-    def greeted(self) -> None:
-        self._clock = self.server.clock
-        self._clock.greeted(self)
-
     def line_received(self, line: bytes) -> None:
         if self.player is not None:
             self._commands.append(self._read(line))
@@ -34,7 +30,6 @@ class AIProtocol(GreetingProtocol):
         team = name.decode(errors="surrogateescape")
         if name == GRAPHIC and self._factory.guis is not None:
             gui = self._factory.guis.buildProtocol(None)
-            self._clock.leave(self, "it is a GUI")
             self.hand_over(gui)
             gui.line_received(line)
         elif name == GRAPHIC:
@@ -44,6 +39,8 @@ class AIProtocol(GreetingProtocol):
         else:
             # What follows the name means commands or another name, as the answer decides.
             self.channel.hold()
+            self.suspend_handshake()
+            self._clock = self.server.clock
             self._clock.join(self, team)
 
     def batch_ended(self) -> None:
@@ -65,6 +62,7 @@ class AIProtocol(GreetingProtocol):
 
     def refused(self, team: str, reason: Reason) -> None:
         self.refuse_name(team.encode(errors="surrogateescape"), EXPLANATIONS[reason])
+        self.resume_handshake()
         self.channel.release()
 
     def send(self, data: bytes) -> None:

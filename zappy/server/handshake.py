@@ -45,7 +45,3 @@ class GreetingProtocol(LineProtocol):
     def _greet(self) -> None:
         self.channel.send(self.dialect.greeting + b"\n")
         self.begin_handshake("name a team")
-        self.greeted()
-
-    def greeted(self) -> None:
-        """The greeting is on its way."""

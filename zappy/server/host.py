@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from twisted.application.service import Service
 from twisted.internet.defer import Deferred, gatherResults
@@ -66,6 +67,7 @@ class GameServer(Service):
         with_digest = lockstep or bool(settings.record or settings.result)
         self._tally = Tally(self.game, settings.clock, with_digest)
         self._concluded = False
+        self._doubts: dict[str, str] = {}
         self.session.observers += [self._tally, GameLog(settings.verbose), self]
         self.clock: IClock = (
             LockstepClock(self.session, settings, self.reactor, self._crash)
@@ -75,7 +77,20 @@ class GameServer(Service):
 
     def result(self) -> Result:
         """So far."""
-        return self._tally.result(self.clock.timing())
+        timing = self.clock.timing()
+        return self._tally.result(replace(timing, doubts=[*timing.doubts, *self._doubts.values()]))
+
+    def interfere(self, how: str) -> None:
+        """Note a deed that the same seed would not repeat, unless a script did it."""
+        if not self.session.punctual and self.settings.clock == "lockstep":
+            self._doubts.setdefault(how, f"{how}, at unit {self.game.units}")
+
+    def halt(self) -> None:
+        """Stop the game where it is, for good."""
+        if not self.session.halted and self.game.world.winner is None:
+            self.interfere("the game was cut short")
+        self.session.halted = True
+        self.clock.stop()
 
     def observe(self, events: Sequence[Event]) -> None:
         for observer in self.observers:
@@ -132,7 +147,7 @@ class GameServer(Service):
             _log.info("Nobody is greeted until /start")
 
     def _close_game(self) -> None:
-        self.clock.stop()
+        self.halt()
         self._conclude()
         self.session.observers.clear()
 

@@ -49,9 +49,6 @@ class IClock(Interface):
     def stop() -> None:
         """Cancel every timer, for good."""
 
-    def greeted(client: Client) -> None:
-        """The client is about to say who it is; `join` or `leave` follows."""
-
     def join(client: Client, team: str) -> None:
         """Ask for a slot. The client hears `admitted` or `refused`, now or later."""
 
@@ -65,7 +62,7 @@ class IClock(Interface):
         """So far."""
 
     def step(units: int) -> None:
-        """Let a paused game run this long, at once."""
+        """Let a paused game run this long, and pause it again."""
 
     def operate(action: Action) -> None:
         """Carry out an operator's action at once. Raises `ActionError`."""

@@ -60,9 +60,6 @@ class RealTimeClock:
         self._started = False
         self._follow_game()
 
-    def greeted(self, client: Client) -> None:
-        """Real time waits for nobody."""
-
     def join(self, client: Client, team: str) -> None:
         self._catch_up(math.ceil)
         self._session.join(client, team)

@@ -26,10 +26,13 @@ _log = Logger("zappy.replay")
 
 
 def check_new_file(flag: str, path: Path) -> None:
-    if path.exists() or path.is_symlink():
-        raise UserError(f"{flag}: {path} exists, and is never overwritten")
-    if not path.parent.is_dir():
-        raise UserError(f"{flag}: there is no folder {path.parent}")
+    try:
+        path.touch(exist_ok=False)
+        path.unlink()
+    except FileExistsError:
+        raise UserError(f"{flag}: {path} exists, and is never overwritten") from None
+    except OSError as error:
+        raise UserError(f"{flag}: cannot write {path}: {error.strerror}") from None
 
 
 def path_for_game(path: Path, game: int) -> Path:

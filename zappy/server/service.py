@@ -8,6 +8,7 @@ from zappy.net.endpoints import Endpoint
 from zappy.net.errors import UserError
 from zappy.net.hosting import HostingService
 from zappy.net.listeners import Listener
+from zappy.replay.layout import MANHOLE_USED
 from zappy.server import recording
 from zappy.server.ai import AIFactory
 from zappy.server.console.manhole_names import BANNER, manhole_names
@@ -49,6 +50,7 @@ class ZappyService(HostingService):
         server.setServiceParent(self)
 
     def _manhole_used(self) -> None:
+        self.server.interfere(MANHOLE_USED.text)
         if self._recorder is not None:
             self._recorder.note_manhole()
 

@@ -24,6 +24,8 @@ class Session:
         self.on_joined: Callable[[int], None] | None = None
         #: True while a callback runs at a game time that is fixed in advance.
         self.punctual = False
+        #: True once the game is being shut down.
+        self.halted = False
         self._ai_feed = AIFeed(game.world.width, game.world.height, max_client_output)
         self._alarms: list[tuple[int, int, Callable[[], None]]] = []
         self._sequence = count()
@@ -46,21 +48,25 @@ class Session:
     def next_alarm(self) -> int | None:
         return self._alarms[0][0] if self._alarms else None
 
-    def advance(self, time: int) -> None:
+    def advance(self, time: int, whatever_the_speed: bool = False) -> None:
         game, alarms = self.game, self._alarms
         while alarms and alarms[0][0] <= time:
             game.advance(alarms[0][0])
             if game.now < alarms[0][0]:
                 return
             self.publish()
+            frequency = game.world.frequency
             self._call_punctually(heappop(alarms)[2])
+            # `time` was worked out for a clock that ran on as it was.
+            if self.halted or (game.world.frequency != frequency and not whatever_the_speed):
+                time = game.now
         game.advance(time)
 
     def step(self, units: int) -> None:
         """Run a paused game for a while, and pause it again."""
         game = self.game
         game.operate(SetPaused(False))
-        self.advance(game.now + units * TICKS_PER_UNIT)
+        self.advance(game.now + units * TICKS_PER_UNIT, whatever_the_speed=True)
         if game.world.winner is None:
             game.operate(SetPaused(True))
 

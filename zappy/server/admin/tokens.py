@@ -1,5 +1,6 @@
 """Token files: a line is `TOKEN` or `NAME TOKEN`. No message here repeats what a line holds."""
 
+from itertools import takewhile
 from pathlib import Path
 
 from zappy.net.errors import UserError
@@ -12,8 +13,8 @@ def read_tokens(path: Path) -> dict[bytes, str]:
     """Who holds each token."""
     tokens = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
-        words = line.split()
-        if not words or words[0].startswith("#"):
+        words = list(takewhile(lambda word: not word.startswith("#"), line.split()))
+        if not words:
             continue
         if len(words) > 2:
             raise UserError(f"{path}, line {number}: write TOKEN or NAME TOKEN")

@@ -46,6 +46,7 @@ def _help(server: GameServer) -> Report:
 
 
 def _quit(server: GameServer) -> Report:
+    server.halt()
     server.exit_with(0)
     return Report()
 
@@ -73,8 +74,11 @@ def _step(server: GameServer, units: int) -> Report:
         raise CommandError(f"units must be from 1 to {MAX_STEP}, not {units}")
     if (state := inspection.state_of(server)) != "paused":
         raise CommandError(f"only a paused game can step, and this one is {state}")
+    target = server.game.units + units
     server.clock.step(units)
-    return said(f"unit {server.game.units}")
+    return said(
+        f"unit {server.game.units}" if server.game.world.paused else f"running to unit {target}"
+    )
 
 
 def _kick(server: GameServer, whom: str) -> Report:
@@ -90,6 +94,10 @@ def _kick(server: GameServer, whom: str) -> Report:
         raise CommandError(f"no player or address {whom[:60]!r} is connected; see /clients")
     for channel in channels:
         channel.drop("the operator sent it away", "kick")
+        if (player := getattr(channel.receiver, "player", None)) is not None:
+            server.interfere("an operator kicked a player")
+            server.game.leave(player, "the operator sent it away")
+    server.session.publish()
     return Report([f"kicked {channel.receiver.role} at {channel.peer}" for channel in channels])
 
 
@@ -101,8 +109,14 @@ def _set_clients(server: GameServer, clients: int) -> Report:
     return said(f"after /restart a team has {clients} slots; /fork adds one to this game")
 
 
-def _acting(make: Callable[..., act.Action]) -> Callable[..., act.Action]:
-    return lambda _, *arguments: make(*arguments)
+@dataclass(frozen=True)
+class Acting:
+    """A command that is just an action on the game."""
+
+    make: Callable[..., act.Action]
+
+    def __call__(self, server: GameServer, *arguments: object) -> act.Action:
+        return self.make(*arguments)
 
 
 _TABLE: list[tuple[str, str, str, Callable[..., Report | act.Action]]] = [
@@ -123,20 +137,20 @@ _TABLE: list[tuple[str, str, str, Callable[..., Report | act.Action]]] = [
     ("resume", "", "resume the game", lambda server: _pause(server, False)),
     ("step", "units", "let a paused game run for a while", _step),
     ("kick", "id|address", "cut a player's connection, or all from an address", _kick),
-    ("send_ais", "word", "send a bare line to every AI", _acting(act.TellPlayers)),
-    ("send_guis", "word", "send smg to every GUI", _acting(act.TellViewers)),
-    ("setTile", "resource quantity x y", "set an amount on a tile", _acting(act.SetTile)),
-    ("tp", "id x y", "move a player", _acting(act.Teleport)),
-    ("kill", "id", "kill a player", _acting(act.Kill)),
-    ("setLevel", "id level", "set a level, without telling the AI", _acting(act.SetLevel)),
-    ("setInventory", "id resource quantity", "set what a player has", _acting(act.SetInventory)),
+    ("send_ais", "word", "send a bare line to every AI", Acting(act.TellPlayers)),
+    ("send_guis", "word", "send smg to every GUI", Acting(act.TellViewers)),
+    ("setTile", "resource quantity x y", "set an amount on a tile", Acting(act.SetTile)),
+    ("tp", "id x y", "move a player", Acting(act.Teleport)),
+    ("kill", "id", "kill a player", Acting(act.Kill)),
+    ("setLevel", "id level", "set a level, without telling the AI", Acting(act.SetLevel)),
+    ("setInventory", "id resource quantity", "set what a player has", Acting(act.SetInventory)),
     ("noFood", "true|false", "stop hunger", lambda _, off: act.SetHunger(not off)),
     ("noRefill", "true|false", "stop refills", lambda _, off: act.SetRefills(not off)),
-    ("setFreq", "freq", "set the frequency", _acting(act.SetFrequency)),
+    ("setFreq", "freq", "set the frequency", Acting(act.SetFrequency)),
     ("setClientsNb", "nb", "set the starting slots of the next game", _set_clients),
-    ("fork", "team x y", "add an egg", _acting(act.AddEgg)),
-    ("broadcast", "word x y", "let all players hear a word", _acting(act.BroadcastFrom)),
-    ("incantate", "level x y", "start a ritual on a tile", _acting(act.StartRitual)),
+    ("fork", "team x y", "add an egg", Acting(act.AddEgg)),
+    ("broadcast", "word x y", "let all players hear a word", Acting(act.BroadcastFrom)),
+    ("incantate", "level x y", "start a ritual on a tile", Acting(act.StartRitual)),
 ]
 
 #: By name in lower case.

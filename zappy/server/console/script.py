@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 from twisted.logger import Logger
 
+from zappy.game.actions import ActionError
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.net.errors import UserError
 from zappy.net.files import read_text
 from zappy.net.text import printable
-from zappy.server.console.commands import execute_words, parse
+from zappy.server.console.commands import Acting, execute_words, parse
 from zappy.server.console.syntax import CommandError, split_words
 from zappy.server.host import GameServer
 
 _UNIT = re.compile(r"([0-9]{1,12}):?")
 _COMMENT = re.compile(r'(?:^|\s)#(?![0-9])(?=(?:[^"]*"[^"]*")*[^"]*$).*')
-_NOT_IN_SCRIPTS = ("start", "restart", "step", "tail", "clear")
+_NOT_IN_SCRIPTS = ("start", "restart", "resume", "step", "tail", "clear")
 
 _log = Logger("zappy.script")
 
@@ -59,6 +60,14 @@ class Script:
     def __init__(self, server: GameServer, lines: list[ScriptLine]) -> None:
         self._server = server
         self._lines = lines
+        for line in lines:
+            command, arguments = parse(line.words)
+            try:
+                if isinstance(command.run, Acting):
+                    server.game.operator.check_values(command.run.make(*arguments))
+            except ActionError as error:
+                raise UserError(f"{line.where}: {error}") from None
+        server.on_result.append(lambda _: self._warn_of_unrun_lines())
         server.on_new_game.append(self._begin)
         self._begin()
 
@@ -68,6 +77,10 @@ class Script:
         self._server.session.on_joined = self._joined
         for line in self._lines:
             self._server.session.at(line.unit * TICKS_PER_UNIT, partial(self._run, line))
+
+    def _warn_of_unrun_lines(self) -> None:
+        for line in (line for lines in self._deferred.values() for line in lines):
+            _log.warn("{line.where}: never ran, as no player {line.player} joined", line=line)
 
     def _joined(self, player: int) -> None:
         self._newest_player = player

@@ -3,72 +3,84 @@
 A bot starts a teammate on a cue: its egg is laid, or it is told that a slot is free. The
 standstill of a cue waits for one newcomer. If none comes, that kind of cue stops costing the
 team a wait, until a player of the team turns up unexpected.
+
+A bot can also say that it will: a batch that ends in two Connect_nbr is a *call*. A team that
+calls is waited for then, and on no other cue.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 
 from zappy.game import events as ev
-from zappy.game.commands import Verb
+from zappy.game.commands import Command, Verb
 from zappy.game.engine import Game
 from zappy.server.interfaces import Client
 
-_START, _EGG, _SLOT = "start", "egg", "slot"
+_START, _EGG, _SLOT, _CALL = "start", "egg", "slot", "call"
 _CUES = frozenset({ev.EggLaid, ev.Joined, ev.Counted})
+_CALLING = [Command(Verb.CONNECT_NBR)] * 2
 
 
 class Arrivals:
-    def __init__(self, game: Game, join_seconds: float, doubt: Callable[[str, str], None]) -> None:
+    def __init__(
+        self,
+        game: Game,
+        join_seconds: float,
+        call_seconds: float,
+        doubt: Callable[[str, str], None],
+    ) -> None:
         self._game = game
-        self._join_seconds = join_seconds
+        self._seconds = {_EGG: join_seconds, _SLOT: join_seconds, _CALL: call_seconds}
         self._doubt = doubt
-        #: Clients that are about to say who they are, and until when they are waited for.
-        self._greeted: dict[Client, float] = {}
         #: By team, the clients that have asked for a slot.
         self.asking: dict[str, deque[Client]] = {}
         #: By team, the kind of cue and the end of its wait.
         self._waits: dict[str, tuple[str, float]] = {}
-        self._cued: set[str] = set()
         self._wasted: set[tuple[str, str]] = set()
+        #: For each player in mid-call, the Connect_nbr that are still to be answered.
+        self._callers: Counter[int] = Counter()
+        self._called: Counter[str] = Counter()
 
     def start(self, until: float) -> None:
         self._waits = dict.fromkeys(self._game.teams, (_START, until))
-        self._cued = set(self._game.teams)
 
-    def new_standstill(self) -> None:
-        self._cued.clear()
+    def notice_batch(self, player: int, team: str, commands: list[Command]) -> None:
+        if commands[-2:] == _CALLING:
+            self._callers[player] = commands.count(_CALLING[0])
+            self._wasted |= {(team, _EGG), (team, _SLOT)}
 
     def notice_cues(self, events: Sequence[ev.Event], now: float) -> None:
-        players = self._game.players
         for event in events:
             if type(event) not in _CUES:
                 continue
             if isinstance(event, ev.EggLaid):
                 self._cue(event.team, _EGG, now)
             elif isinstance(event, ev.Joined):
-                self._cue(event.team, _SLOT, now)
-            elif (
-                isinstance(event, ev.Counted)
-                and event.command.verb is Verb.CONNECT_NBR
-                and event.player in players
-            ):
-                self._cue(players[event.player].team, _SLOT, now)
+                self._cue(event.team, _CALL if self._called[event.team] else _SLOT, now)
+            elif isinstance(event, ev.Counted) and event.command.verb is Verb.CONNECT_NBR:
+                self._told_of_slots(event, now)
+
+    def _told_of_slots(self, event: ev.Counted, now: float) -> None:
+        calls = self._callers[event.player] == 1
+        self._callers -= Counter([event.player])
+        if event.count and (player := self._game.players.get(event.player)):
+            self._called[player.team] += calls
+            self._cue(player.team, _CALL if calls else _SLOT, now)
 
     def _cue(self, team: str, kind: str, now: float) -> None:
-        if self._game.free_slots(team):
-            self._cued.add(team)
-            if (team, kind) not in self._wasted:
-                self._waits.setdefault(team, (kind, now + self._join_seconds))
-
-    def greeted(self, client: Client, now: float) -> None:
-        self._greeted[client] = now + self._join_seconds
+        if not self._game.free_slots(team) or (team, kind) in self._wasted:
+            if kind == _CALL:
+                del self._called[team]
+        elif kind == _CALL or team not in self._waits:
+            self._waits[team] = (kind, now + self._seconds[kind])
 
     def ask(self, client: Client, team: str) -> None:
-        self._greeted.pop(client, None)
         self.asking.setdefault(team, deque()).append(client)
 
+    def gone(self, player: int) -> None:
+        del self._callers[player]
+
     def forget(self, client: Client) -> None:
-        self._greeted.pop(client, None)
         for team, clients in list(self.asking.items()):
             if client in clients:
                 clients.remove(client)
@@ -77,31 +89,28 @@ class Arrivals:
 
     def has_rival(self, team: str) -> bool:
         """Whether another team's newcomer may come too, so that arrival would decide the order."""
-        return bool(self._cued - {team})
+        return any(other != team for other in (*self._waits, *self.asking))
 
     def take(self, team: str) -> Client:
         """One a team and round, so that rounds are the same however many have come yet."""
         client = self.asking[team].popleft()
         if not self.asking[team]:
             del self.asking[team]
-        self._waits.pop(team, None)
-        if team not in self._cued and self._game.free_slots(team):
-            self._wasted -= {(team, _EGG), (team, _SLOT)}
+        self._called -= Counter([team])
+        if self._waits.pop(team, None) is None and self._game.free_slots(team):
+            self._wasted -= {(team, _EGG), (team, _SLOT), (team, _CALL)}
             self._doubt("late join", f"a player joined {team} when the game was not waiting for it")
         return client
 
     def hold_until(self, now: float) -> float:
         """When to ask again; `now` if no newcomer holds the clock."""
-        if not (self._waits or self._greeted):
-            return now
-        self._greeted = {client: due for client, due in self._greeted.items() if due > now}
-        deadlines = list(self._greeted.values())
+        deadlines = []
         for team, (kind, due) in list(self._waits.items()):
             if team in self.asking:
                 continue
             if due > now:
                 deadlines.append(due)
             else:
-                del self._waits[team]
+                del self._waits[team], self._called[team]
                 self._wasted.add((team, kind))
         return min(deadlines, default=now)

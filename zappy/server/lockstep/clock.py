@@ -14,7 +14,7 @@ from twisted.python.failure import Failure
 from zope.interface import implementer
 
 from zappy.game import events as ev
-from zappy.game.actions import Action
+from zappy.game.actions import Action, SetPaused
 from zappy.game.commands import Command
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.server.interfaces import Client, IClock, IGameObserver, Timing
@@ -27,6 +27,7 @@ from zappy.server.settings import ServerSettings
 
 # More than this from one player is a flood, which goes to the game's own queue at once.
 _MAX_COLLECTED = 100
+_LONGEST_CALL_MS = 10_000
 
 
 @implementer(IClock, IGameObserver)
@@ -46,13 +47,16 @@ class LockstepClock:
         self._timing = Timing()
         self._doubted: set[str] = set()
         self._thinkers = Thinkers(settings.think_ms / 1000, self._timing, self._doubt)
-        self._arrivals = Arrivals(game, settings.join_ms / 1000, self._doubt)
+        # A call is a promise, so it gets as long as a thought.
+        call_seconds = max(settings.think_ms or _LONGEST_CALL_MS, settings.join_ms) / 1000
+        self._arrivals = Arrivals(game, settings.join_ms / 1000, call_seconds, self._doubt)
         self._order = Order(game.settings.seed, game.settings.teams)
         self._real_time = RealTimeClock(session, reactor, on_crash)
         self._running = self._flowing = self._busy = False
         self._commands: dict[int, list[Command]] = {}
         self._leaving: dict[int, str] = {}
         self._timer: IDelayedCall | None = None
+        self._step_ends: int | None = None
         session.observers.append(self)
         session.on_sent = self._sent
 
@@ -72,9 +76,6 @@ class LockstepClock:
 
     # Inputs
 
-    def greeted(self, client: Client) -> None:
-        self._arrivals.greeted(client, self._reactor.seconds())
-
     def join(self, client: Client, team: str) -> None:
         if team not in self._game.teams or self._game.world.winner is not None:
             self._session.join(client, team)
@@ -91,6 +92,7 @@ class LockstepClock:
                 self._doubt("eager write", why)
             collected = self._commands.setdefault(player.id, [])
             collected += commands
+            self._arrivals.notice_batch(player.id, player.team, commands)
             self._thinkers.answered(player.id, self._reactor.seconds())
             if len(collected) > _MAX_COLLECTED:
                 self._apply(player.id)
@@ -102,25 +104,30 @@ class LockstepClock:
             self._arrivals.forget(client)
         elif (player := self._game.players.get(client.player)) is not None:
             self._stand_still()
-            if self._running and (player.waiting or player.id in self._commands):
+            if self._running and (player.held or player.id in self._commands):
                 self._doubt("early exit", f"#{player.id} of {player.team} left in mid-command")
             self._leaving[player.id] = why
             self._thinkers.answered(player.id, self._reactor.seconds())
         self._proceed()
 
     def operate(self, action: Action) -> None:
-        was_paused = self._game.world.paused
         self._real_time.operate(action)
+        if isinstance(action, SetPaused):
+            self._step_ends = None
+            self._thinkers.set_paused(action.paused, self._reactor.seconds())
         if not self._session.punctual:
             self._doubt("operator", "an operator or a GUI changed the game")
-        if was_paused:
-            self._thinkers.restart(self._reactor.seconds())
         self._wake_at(0)
 
     def step(self, units: int) -> None:
-        self._doubt("operator", "an operator stepped the game")
-        self._real_time.step(units)
-        self._wake_at(0)
+        """The bots get their turns, so the step ends some time after this returns."""
+        self.operate(SetPaused(False))
+        self._step_ends = self._game.now + units * TICKS_PER_UNIT
+        self._session.at(self._step_ends, self._end_step)
+
+    def _end_step(self) -> None:
+        if self._step_ends == self._game.now and self._game.world.winner is None:
+            self.operate(SetPaused(True))
 
     # What the game says
 
@@ -131,6 +138,7 @@ class LockstepClock:
             if type(event) is ev.Gone:
                 self._thinkers.answered(event.player, now)
                 self._thinkers.forgive(event.player)
+                self._arrivals.gone(event.player)
                 self._commands.pop(event.player, None)
                 self._leaving.pop(event.player, None)
 
@@ -151,11 +159,7 @@ class LockstepClock:
             self._real_time.catch_up()
             self._real_time.stop()
             self._flowing = False
-            self._new_standstill()
-
-    def _new_standstill(self) -> None:
-        self._thinkers.new_standstill(self._reactor.seconds())
-        self._arrivals.new_standstill()
+            self._thinkers.new_standstill(self._reactor.seconds())
 
     def _proceed(self) -> None:
         # Answering a join releases the client's next lines, which come back in here.
@@ -178,14 +182,14 @@ class LockstepClock:
                 return
             if not self._close_round():
                 break
-        if world.paused or world.winner is not None:
+        if world.paused or world.winner is not None or not self._running:
             return
         if (deadline := game.next_command_deadline()) is None:
             self._flowing = True
             self._real_time.start()
             return
         self._stand_still()
-        self._new_standstill()
+        self._thinkers.new_standstill(self._reactor.seconds())
         self._session.advance(min(deadline, self._session.next_alarm() or deadline))
         self._session.publish()
         # One jump a reactor turn, so that other connections are served in between.
@@ -222,9 +226,8 @@ class LockstepClock:
         """Return whether there was any input."""
         self._cancel_timer()
         players = self._game.players
-        # What a frozen player sends counts from its thaw, so the moment of sending is no matter.
-        ready = [n for n in self._commands if not players[n].frozen and n not in self._leaving]
-        ready += self._leaving
+        # What a frozen player does counts from its thaw, so the moment of doing it is no matter.
+        ready = [n for n in self._commands | self._leaving if not players[n].frozen]
         teams = self._order.of_teams(self._arrivals.asking)
         if not (ready or teams):
             return False

@@ -20,15 +20,19 @@ class Thinkers:
         #: Those of the timed-out who were sent a line in this standstill.
         self._roused: set[int] = set()
         self._standstill_began = 0.0
+        self._paused = False
 
     def new_standstill(self, now: float) -> None:
         self._used.clear()
         self._roused.clear()
         self._standstill_began = now
 
-    def restart(self, now: float) -> None:
-        """After a pause, which costs nobody anything."""
-        self._asked = {number: (team, now) for number, (team, _) in self._asked.items()}
+    def set_paused(self, paused: bool, now: float) -> None:
+        """A pause costs nobody anything."""
+        for number, (team, _) in list(self._asked.items()):
+            self.answered(number, now)
+            self._asked[number] = (team, now)
+        self._paused = paused
         self._standstill_began = now
 
     def ask(self, player: Player, now: float) -> None:
@@ -42,9 +46,10 @@ class Thinkers:
         self._roused.discard(number)
         if number in self._asked:
             team, since = self._asked.pop(number)
-            self._used[number] = self._used.get(number, 0) + now - since
+            spent = 0 if self._paused else now - since
+            self._used[number] = self._used.get(number, 0) + spent
             seconds = self._timing.thinking_seconds
-            seconds[team] = seconds.get(team, 0) + now - since
+            seconds[team] = seconds.get(team, 0) + spent
 
     def forgive(self, number: int) -> None:
         """It has a command under way again, or is gone."""

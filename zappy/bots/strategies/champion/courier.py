@@ -16,7 +16,7 @@ from zappy.bots.strategies.champion.nest import (
 from zappy.bots.strategies.champion.trip import Trip
 from zappy.game.resources import Resource
 
-#: Past this many players on the nest, couriers lay fewer eggs. It is all that limits their number.
+#: Past this many players on the nest, couriers lay fewer eggs.
 CROWD = CLIMBERS + 3
 #: (units, reach): quick while the next ritual may be waiting, else far, for the rarer stones.
 QUICK_TRIP = (180, 5)
@@ -34,7 +34,7 @@ LINGERS_FOR = 28
 
 
 async def run_errand(body: Body, nest: Tile) -> bool:
-    """Ends early if a ritual draws the courier in, or with False if it finds no climbers to serve."""
+    """Ends early if a ritual draws the courier in, or with False if the nest has no climbers."""
     player = body.player
     stones_at_first = nest.items[Resource.LINEMATE :]
     while player.level == 1 and _should_stay(nest, player.age):
@@ -45,11 +45,8 @@ async def run_errand(body: Body, nest: Tile) -> bool:
         return False
     wanted = Items(0, *(max(0, STOCK[stone] - nest.items[stone]) for stone in STONES))
     hungry = nest.items.food < LOW_FOOD
-    for _ in range((hungry or any(wanted)) + (sum(wanted) >= BADLY_SHORT)):
-        if (
-            player.level == 1
-            and player.random.random() * (nest.players - CLIMBERS) < CROWD - CLIMBERS
-        ):
+    for _ in range(_successors(nest, wanted, player.random.random())):
+        if player.level == 1:
             await breed(body)
     if player.level == 1 and any(wanted):
         quick = not has_stones_for(nest, 2)
@@ -63,12 +60,21 @@ async def run_errand(body: Body, nest: Tile) -> bool:
     return True
 
 
+def _successors(nest: Tile, wanted: Items, chance: float) -> int:
+    # A crowd may be all climbers, so it must not stop the food.
+    if nest.items.food < LOW_FOOD and is_stocked(nest):
+        return 2 if nest.items.food < LOW_FOOD / 2 and not any(wanted) else 1
+    if chance * (nest.players - CLIMBERS) > CROWD - CLIMBERS:
+        return 0
+    return any(wanted) + (sum(wanted) >= BADLY_SHORT)
+
+
 def _should_stay(nest: Tile, age: int) -> bool:
     if not is_stocked(nest):
         # The first ritual may be about to begin, and then it needs whoever has just hatched.
         return age < LINGERS_FOR
     lacks_nothing = all(have >= want for have, want in zip(nest.items, STOCK, strict=True))
-    return lacks_nothing and age < KEEPS_WATCH_FOR and nest.players <= CROWD
+    return lacks_nothing and age < KEEPS_WATCH_FOR
 
 
 async def retire(body: Body) -> None:
@@ -79,7 +85,10 @@ async def retire(body: Body) -> None:
     stones = sorted((nest[stone] + nth, stone) for stone in STONES for nth in range(bag[stone]))
     food = [Resource.FOOD] * min(bag.food - 2, STOCK.food - nest.food)
     await _put_down(body, [stone for _, stone in stones] + food)
-    if (await body.look())[0].players <= CROWD:
+    here = (await body.look())[0]
+    if here.players <= CROWD or (
+        here.items.food < 2 * LOW_FOOD and has_stones_for(here, 3) and not stones
+    ):
         await breed(body)
 
 
