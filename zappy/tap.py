@@ -44,8 +44,7 @@ def build_service(settings: ServerSettings, reactor: Any) -> ZappyService:
     """The server, with the viewer on its web port. Raises `UserError`."""
     service = ZappyService(settings, reactor)
     if settings.web_port is not None:
-        from zappy.viewer.site import Viewer
-        from zappy.viewer.source import LiveSource
+        from zappy.viewer.site import add_viewer
 
-        service.web_root.fallback = Viewer(LiveSource(service.server), reactor, settings.web_host)
+        add_viewer(service)
     return service

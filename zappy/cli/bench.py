@@ -11,10 +11,10 @@ from zappy.bots.bench import Outcome, play_many, units_to_win
 from zappy.bots.loading import load_strategy
 from zappy.bots.strategies import DEFAULT_STRATEGY
 from zappy.cli.progress import progress_bar
-from zappy.game.rules import RULES
-from zappy.game.settings import MAX_SIDE, GameSettings
+from zappy.game.settings import GameSettings
 from zappy.net.errors import EXIT_FAILURE
 from zappy.net.settings import Setting, parse_flags
+from zappy.server import game_flags as flags
 
 
 class BenchSettings(Struct, frozen=True, kw_only=True):
@@ -24,12 +24,10 @@ class BenchSettings(Struct, frozen=True, kw_only=True):
     against: Annotated[str | None, Setting("an opponent", metavar="NAME|FILE.py")] = None
     games: Annotated[int, Setting("how many", within=(1, 1_000_000))] = 100
     seed: Annotated[int, Setting("of the first game; the others count up", within=(0, 2**52))] = 0
-    width: Annotated[int, Setting("map width", "-x", within=(1, MAX_SIDE))] = 20
-    height: Annotated[int, Setting("map height", "-y", within=(1, MAX_SIDE))] = 20
-    clients: Annotated[int, Setting("slots that a team starts with", "-c", within=(1, 10_000))] = 6
-    rules: Annotated[str, Setting("what happens", metavar="NAME", choices=tuple(RULES))] = (
-        "reference"
-    )
+    width: flags.Width = 20
+    height: flags.Height = 20
+    clients: flags.Clients = 6
+    rules: flags.RulesName = "reference"
     max_units: Annotated[int, Setting("a longer game is lost", within=(1, 10**8))] = 30_000
     jobs: Annotated[int | None, Setting("processes (default: one a core)", within=(1, 1024))] = None
     json: Annotated[bool, Setting("answer in JSON, with every game")] = False

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import webbrowser
+from typing import TextIO
 
 from zappy.net.endpoints import Endpoint
 from zappy.net.listeners import Listener
@@ -14,8 +15,11 @@ def announce(listener: Listener, endpoint: Endpoint, open_it: bool) -> None:
         print(f"The viewer is on {endpoint.path}", flush=True)
         return
     address = listener.address.replace("0.0.0.0", "127.0.0.1").replace("[::]", "[::1]")
-    url = f"{'https' if endpoint.tls else 'http'}://{address}/"
-    print(f"The viewer is at {url} (Ctrl-C stops it)", flush=True)
+    send_to(f"{'https' if endpoint.tls else 'http'}://{address}/", open_it, sys.stdout)
+
+
+def send_to(url: str, open_it: bool, output: TextIO) -> None:
+    print(f"The viewer is at {url} (Ctrl-C stops it)", file=output, flush=True)
     # With no screen, webbrowser would take over the terminal with a text browser.
     has_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(
         os.environ

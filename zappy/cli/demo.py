@@ -10,12 +10,12 @@ from twisted.internet.endpoints import TCP4ClientEndpoint
 from zappy.bots.strategies import STRATEGIES
 from zappy.bots.tcp import TeamFactory
 from zappy.cli.browser import announce
-from zappy.game.units import MAX_FREQUENCY
 from zappy.net.endpoints import LOOPBACK, Endpoint
 from zappy.net.hosting import endpoint_setting
 from zappy.net.logs import log_to
 from zappy.net.settings import Setting, parse_flags
-from zappy.server.settings import MAX_SEED, ServerSettings
+from zappy.server import game_flags as flags
+from zappy.server.settings import ServerSettings
 from zappy.tap import build_service
 
 TEAMS = {"red": "champion", "blue": "champion"}
@@ -23,8 +23,8 @@ SECONDS_BETWEEN_GAMES = 30
 
 
 class DemoSettings(Struct, frozen=True, kw_only=True):
-    freq: Annotated[int, Setting("time units a second", "-f", within=(1, MAX_FREQUENCY))] = 40
-    seed: Annotated[int | None, Setting("decides the map", within=(0, MAX_SEED))] = None
+    freq: flags.Frequency = 40
+    seed: flags.Seed = None
     web_port: Annotated[
         Endpoint | None, endpoint_setting("where to serve the page (default: a free local port)")
     ] = None

@@ -16,6 +16,8 @@ _SUBCOMMANDS = {
     "serve": "host a game in the foreground, with a console",
     "bot": "play for a team, with a bundled AI or your own",
     "bench": "measure a strategy over many seeded games",
+    "match": "play bots in any language against each other",
+    "tournament": "play a rated tournament from a file",
     "view": "watch any server, or a replay, in the browser",
     "replay": "inspect, verify, explain or show a recorded game",
     "admin": "steer a running server",

@@ -83,6 +83,10 @@ class TellViewers(_Action, frozen=True):
     text: bytes
 
 
+class DeclareWinner(_Action, frozen=True):
+    team: str
+
+
 Action = (
     SetPaused
     | SetFrequency
@@ -98,4 +102,5 @@ Action = (
     | StartRitual
     | TellPlayers
     | TellViewers
+    | DeclareWinner
 )

@@ -33,6 +33,7 @@ class Cause(StrEnum):
 class Ending(StrEnum):
     ELEVATION = auto()
     TIME_LIMIT = auto()
+    RULING = auto()
     #: The GUI protocol does not say.
     UNKNOWN = auto()
 

@@ -32,6 +32,7 @@ _FATES = {
 _ENDINGS = {
     ev.Ending.ELEVATION: "six of its players reached level 8",
     ev.Ending.TIME_LIMIT: "it led when time ran out",
+    ev.Ending.RULING: "by a forfeit or on standing",
     ev.Ending.UNKNOWN: "the server says so",
 }
 

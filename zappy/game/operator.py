@@ -67,7 +67,7 @@ class Operator:
                 _check_range("the quantity", amount, 0, MAX_CARRIED)
             case act.SetLevel(level=level) | act.StartRitual(level):
                 _check_range("the level", level, 1, TOP_LEVEL)
-            case act.AddEgg(team) if team not in world.teams:
+            case act.AddEgg(team) | act.DeclareWinner(team) if team not in world.teams:
                 raise ActionError(f"there is no team {team!r}")
 
     def perform(self, action: Action) -> None:
@@ -111,5 +111,7 @@ class Operator:
                 world.emit(ev.PlayersTold(now, text))
             case act.TellViewers(text):
                 world.emit(ev.ViewersTold(now, text))
+            case act.DeclareWinner(team):
+                self._referee.end(world.teams[team], ev.Ending.RULING)
             case _:
                 assert_never(action)

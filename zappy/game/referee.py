@@ -1,4 +1,4 @@
-"""The two ways in which a game ends: six players at the top, or the time limit."""
+"""How a game ends: six players at the top, the time limit, or a ruling."""
 
 from zappy.game import events as ev
 from zappy.game.agenda import Deadline, cancel
@@ -19,7 +19,7 @@ class Referee:
         for team in self._world.teams.values():
             at_top = sum(player.level == TOP_LEVEL for player in team.players.values())
             if at_top >= WINNERS_NEEDED:
-                self._end(team, ev.Ending.ELEVATION)
+                self.end(team, ev.Ending.ELEVATION)
                 return
 
     def rescale_time_limit(self, old_frequency: int, new_frequency: int) -> None:
@@ -35,9 +35,9 @@ class Referee:
         self._time_limit = None
         if self.anyone_joined:
             # max() keeps the first of equals, and a tie goes to the team named last.
-            self._end(max(reversed(world.teams.values()), key=_best_level), ev.Ending.TIME_LIMIT)
+            self.end(max(reversed(world.teams.values()), key=_best_level), ev.Ending.TIME_LIMIT)
 
-    def _end(self, winner: Team, ending: ev.Ending) -> None:
+    def end(self, winner: Team, ending: ev.Ending) -> None:
         world = self._world
         world.winner = winner.name
         world.agenda.close()

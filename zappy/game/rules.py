@@ -18,6 +18,8 @@ class Rules:
     name: str
     #: Raise it with any change that gives other events for the same inputs.
     version: int
+    #: The name of the dialect that goes with it, unless another is asked for.
+    dialect: str
     #: Units for each command. A verb that is absent is unknown.
     durations: Mapping[Verb, int]
     #: Whether a command beyond the queue gets `ko`, or vanishes.
@@ -55,6 +57,7 @@ _COMMON_DURATIONS = {
 STANDARD = Rules(
     name="standard",
     version=1,
+    dialect="epitech",
     durations={**_COMMON_DURATIONS, Verb.CONNECT_NBR: 1, Verb.PLAYER_NBR: 1, Verb.PLAYER_POS: 1},
     answers_overflow=True,
     starting_food=10,

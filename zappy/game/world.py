@@ -63,6 +63,10 @@ class Team:
     best_level: int = 0
     best_since: int = 0
 
+    @property
+    def connected(self) -> int:
+        return len(self.players)
+
     def note_level(self, level: int, now: int) -> None:
         if level > self.best_level:
             self.best_level, self.best_since = level, now

@@ -135,20 +135,21 @@ def add_flags(parser: Parser, defaults: msgspec.Struct, switches_take_words: boo
 
 
 def values_from_table(
-    group: type[msgspec.Struct], table: dict[str, Any], path: Path
+    group: type[msgspec.Struct], table: dict[str, Any], path: Path, section: str = ""
 ) -> dict[str, Any]:
     """Check the settings that a TOML table of the file at `path` gives."""
     fields = _fields(group)
+    where = f"{path}, {section}" if section else str(path)
     values = {}
     for key, given in table.items():
         name = key.replace("-", "_")
         if isinstance(given, dict):
-            raise UserError(f"{path}: settings stand at the top level; remove the [{key}] line")
+            raise UserError(f"{where}: settings stand at the top level; remove the [{key}] line")
         if name not in fields:
-            raise UserError(f"{path}: unknown setting {key!r}{suggestion(name.lower(), fields)}")
+            raise UserError(f"{where}: unknown setting {key!r}{suggestion(name.lower(), fields)}")
         if name in values:
-            raise UserError(f"{path}: {name} is set twice")
-        values[name] = fields[name].read(given, f"{path}: {key}", path.absolute().parent)
+            raise UserError(f"{where}: {name} is set twice")
+        values[name] = fields[name].read(given, f"{where}: {key}", path.absolute().parent)
     return values
 
 

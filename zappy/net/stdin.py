@@ -16,10 +16,17 @@ _READ_BYTES = 4096
 class LineReader:
     """Twisted's StandardIO would make the terminal non-blocking, for the log and the shell too."""
 
-    def __init__(self, descriptor: int, on_line: Callable[[bytes], None], max_line: int) -> None:
+    def __init__(
+        self,
+        descriptor: int,
+        on_line: Callable[[bytes], None],
+        max_line: int,
+        on_end: Callable[[], None] = lambda: None,
+    ) -> None:
         """A line past `max_line` arrives cut, one byte over, for `on_line` to refuse."""
         self._descriptor = descriptor
         self._on_line = on_line
+        self._on_end = on_end
         self._kept = max_line + 1
         self._partial = b""
 
@@ -39,7 +46,7 @@ class LineReader:
             data = os.read(self._descriptor, _READ_BYTES)
         except OSError:
             data = b""
-        *lines, rest = (self._partial + (data or b"\n")).split(b"\n")
+        *lines, rest = (self._partial + data).split(b"\n")
         self._partial = rest[: self._kept]
         for line in lines:
             self._on_line(line[: self._kept].removesuffix(b"\r"))
@@ -47,4 +54,7 @@ class LineReader:
         return None if data else CONNECTION_DONE  # type: ignore[return-value]
 
     def connectionLost(self, reason: Failure) -> None:
-        """The end of input ends the console, not the server."""
+        # Here and not in doRead: at a pipe's end, the reactor does not call that.
+        if self._partial:
+            self._on_line(self._partial.removesuffix(b"\r"))
+        self._on_end()

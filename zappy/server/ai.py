@@ -88,7 +88,7 @@ class AIFactory(ServerFactory[AIProtocol]):
         """With `team`, no other can be joined here. `dialect` replaces the server's."""
         self.server = server
         self.guis = guis
-        self.dialect = DIALECTS[dialect or server.settings.dialect]
+        self.dialect = DIALECTS[dialect or server.settings.dialect_name]
         self.reader = CommandReader(self.dialect)
         self._team = team
         self._tied_teams = server.settings.tied_teams

@@ -55,7 +55,7 @@ class GUIFactory(ServerFactory[GUIProtocol]):
 
     def __init__(self, server: GameServer) -> None:
         self._server = server
-        self._dialect = DIALECTS[server.settings.dialect]
+        self._dialect = DIALECTS[server.settings.dialect_name]
 
     def buildProtocol(self, addr: IAddress | None) -> GUIProtocol:
         return GUIProtocol(self._server, self._dialect)

@@ -138,7 +138,7 @@ class GameServer(Service):
             "{game.slots} slots each for {teams}, clock {clock}",
             clock=self.settings.clock,
             game=game,
-            dialect=self.settings.dialect,
+            dialect=self.settings.dialect_name,
             teams=", ".join(game.teams),
         )
         if self.settings.auto_start:
@@ -146,9 +146,13 @@ class GameServer(Service):
         else:
             _log.info("Nobody is greeted until /start")
 
-    def _close_game(self) -> None:
+    def finish(self) -> None:
+        """End the game as it stands, and give its result."""
         self.halt()
         self._conclude()
+
+    def _close_game(self) -> None:
+        self.finish()
         self.session.observers.clear()
 
     def start_game(self) -> None:

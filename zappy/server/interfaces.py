@@ -58,6 +58,12 @@ class IClock(Interface):
     def leave(client: Client, why: str) -> None:
         """The client is gone, whether or not it had joined."""
 
+    def thinking_teams() -> set[str]:
+        """Those for whom time stands still at this moment."""
+
+    def stop_waiting_for(team: str) -> None:
+        """No newcomer of that team is coming."""
+
     def timing() -> Timing:
         """So far."""
 

@@ -91,6 +91,12 @@ class RealTimeClock:
             self._follow_game()
             self._settle()
 
+    def thinking_teams(self) -> set[str]:
+        return set()
+
+    def stop_waiting_for(self, team: str) -> None:
+        """Real time waits for nobody."""
+
     def timing(self) -> Timing:
         return Timing(doubts=["the game ran in real time"])
 

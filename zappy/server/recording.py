@@ -85,7 +85,7 @@ class Recorder:
         server = self._server
         self._path = path_for_game(self._first_path, server.games)
         settings = server.settings
-        self._writer = ReplayWriter(self._path, server.game, settings.clock, settings.dialect)
+        self._writer = ReplayWriter(self._path, server.game, settings.clock, settings.dialect_name)
         server.session.at(SNAPSHOT_TICKS, self._snapshot)
 
     def _next_game(self) -> None:

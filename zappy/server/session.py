@@ -38,7 +38,7 @@ class Session:
             return
         self._ai_feed.seats[outcome] = client
         if (on_joined := self.on_joined) is not None:
-            self._call_punctually(lambda: on_joined(outcome))
+            self.call_punctually(lambda: on_joined(outcome))
         client.admitted(outcome, team)
 
     def at(self, time: int, callback: Callable[[], None]) -> None:
@@ -56,7 +56,7 @@ class Session:
                 return
             self.publish()
             frequency = game.world.frequency
-            self._call_punctually(heappop(alarms)[2])
+            self.call_punctually(heappop(alarms)[2])
             # `time` was worked out for a clock that ran on as it was.
             if self.halted or (game.world.frequency != frequency and not whatever_the_speed):
                 time = game.now
@@ -87,7 +87,7 @@ class Session:
         finally:
             self._publishing = False
 
-    def _call_punctually(self, callback: Callable[[], None]) -> None:
+    def call_punctually(self, callback: Callable[[], None]) -> None:
         before, self.punctual = self.punctual, True
         try:
             callback()

@@ -4,20 +4,18 @@ from pathlib import Path
 from typing import Annotated
 
 from zappy.game.rules import RULES
-from zappy.game.settings import MAX_SIDE, MAX_SLOTS, GameSettings
-from zappy.game.units import MAX_FREQUENCY
+from zappy.game.settings import MAX_SLOTS, GameSettings
 from zappy.net.endpoints import Endpoint
 from zappy.net.errors import UserError
 from zappy.net.hosting import HostingSettings, endpoint_setting
 from zappy.net.settings import Setting
+from zappy.server import game_flags as flags
 from zappy.wire.dialects import DIALECTS, GRAPHIC
 
-MAX_SEED = 2**53 - 1  # the most that a JSON reader is sure to keep exact
 MAX_TEAMS = 1000
 MAX_TEAM_NAME = 255
 
 _GAME = GameSettings()
-_MS = (0, 86_400_000)
 
 
 def _game_endpoint(text: str, folder: Path) -> Endpoint:
@@ -39,26 +37,16 @@ class ServerSettings(HostingSettings, frozen=True, kw_only=True):
             parse=_game_endpoint,
         ),
     ] = ()
-    width: Annotated[int, Setting("map width", "-x", within=(1, MAX_SIDE))] = _GAME.width
-    height: Annotated[int, Setting("map height", "-y", within=(1, MAX_SIDE))] = _GAME.height
+    width: flags.Width = _GAME.width
+    height: flags.Height = _GAME.height
     teams: Annotated[tuple[str, ...], Setting("team names", "-n", "NAME")] = _GAME.teams
-    clients: Annotated[
-        int, Setting("slots that each team starts with", "-c", within=(1, MAX_SLOTS))
-    ] = _GAME.slots
-    freq: Annotated[int, Setting("time units a second", "-f", within=(1, MAX_FREQUENCY))] = (
-        _GAME.frequency
-    )
-    rules: Annotated[str, Setting("what happens", metavar="NAME", choices=tuple(RULES))] = (
-        _GAME.rules
-    )
-    dialect: Annotated[
-        str, Setting("how it is spelled", metavar="NAME", choices=tuple(DIALECTS))
-    ] = "epitech"
-    seed: Annotated[
-        int | None, Setting("decides all chance; random if not given", within=(0, MAX_SEED))
-    ] = None
+    clients: flags.Clients = _GAME.slots
+    freq: flags.Frequency = _GAME.frequency
+    rules: flags.RulesName = _GAME.rules
+    dialect: flags.DialectName = None
+    seed: flags.Seed = None
     auto_start: Annotated[bool, Setting("off: greet nobody until /start", "-s")] = True
-    display_eggs: Annotated[bool, Setting("show eggs in Look", "-e")] = _GAME.display_eggs
+    display_eggs: flags.DisplayEggs = _GAME.display_eggs
     match_duration: Annotated[
         int, Setting("end the game after this long; 0 for never", "-t", "SECONDS", (0, 10**8))
     ] = _GAME.match_duration
@@ -66,19 +54,10 @@ class ServerSettings(HostingSettings, frozen=True, kw_only=True):
     max_eggs: Annotated[int, Setting("unhatched eggs on the map", within=(1, MAX_SLOTS))] = (
         _GAME.max_eggs
     )
-    clock: Annotated[
-        str,
-        Setting(
-            "lockstep: time waits for the bots", metavar="NAME", choices=("realtime", "lockstep")
-        ),
-    ] = "realtime"
-    think_ms: Annotated[
-        int, Setting("lockstep: a player's time for one standstill; 0 for ever", None, "MS", _MS)
-    ] = 1000
-    start_ms: Annotated[
-        int, Setting("lockstep: wait for each team's first player", None, "MS", _MS)
-    ] = 5000
-    join_ms: Annotated[int, Setting("lockstep: wait for a teammate", None, "MS", _MS)] = 500
+    clock: flags.ClockName = "realtime"
+    think_ms: flags.ThinkMs = 1000
+    start_ms: flags.StartMs = 5000
+    join_ms: flags.JoinMs = 500
     record: Annotated[Path | None, Setting("write a replay", metavar="FILE")] = None
     result: Annotated[Path | None, Setting("write the result, in JSON", metavar="FILE")] = None
     script: Annotated[
@@ -111,6 +90,10 @@ class ServerSettings(HostingSettings, frozen=True, kw_only=True):
                 f"{len(self.teams)} teams of {self.clients} clients need {eggs} eggs, "
                 f"but --max-eggs is {self.max_eggs}"
             )
+
+    @property
+    def dialect_name(self) -> str:
+        return self.dialect or RULES[self.rules].dialect
 
     @property
     def tied_teams(self) -> set[str]:

@@ -16,7 +16,8 @@ from twisted.web.websocket import WebSocketResource
 from zope.interface import implementer
 
 from zappy.game.units import MAX_FREQUENCY
-from zappy.viewer.source import ISource
+from zappy.server.service import ZappyService
+from zappy.viewer.source import ISource, LiveSource
 from zappy.viewer.updates import Cursor
 
 STATIC = files("zappy.viewer") / "static"
@@ -143,6 +144,12 @@ class Viewer(Resource):
         except ValueError:
             return match[2] in self._names
         return True
+
+
+def add_viewer(service: ZappyService) -> None:
+    """To a server that has a web port."""
+    server = service.server
+    service.web_root.fallback = Viewer(LiveSource(server), server.reactor, server.settings.web_host)
 
 
 def _refuse(request: Request, status: int, why: str) -> bytes:

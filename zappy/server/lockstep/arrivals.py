@@ -77,6 +77,9 @@ class Arrivals:
     def ask(self, client: Client, team: str) -> None:
         self.asking.setdefault(team, deque()).append(client)
 
+    def release(self, team: str) -> None:
+        self._waits.pop(team, None)
+
     def gone(self, player: int) -> None:
         del self._callers[player]
 

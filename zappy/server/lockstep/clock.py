@@ -71,6 +71,13 @@ class LockstepClock:
         self._real_time.stop()
         self._cancel_timer()
 
+    def thinking_teams(self) -> set[str]:
+        return set() if self._game.world.paused else self._thinkers.teams()
+
+    def stop_waiting_for(self, team: str) -> None:
+        self._arrivals.release(team)
+        self._wake_at(0)
+
     def timing(self) -> Timing:
         return self._timing
 

@@ -80,3 +80,6 @@ class Thinkers:
     @property
     def anyone(self) -> bool:
         return bool(self._asked)
+
+    def teams(self) -> set[str]:
+        return {team for team, _ in self._asked.values()}

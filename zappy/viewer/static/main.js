@@ -45,6 +45,8 @@ function takeUpdate(update) {
     const tape = new Tape(game, (index) => link.fetchPacked(game.id, index));
     tape.take(update);
     playhead = new Playhead(tape, update.state === "replay");
+    // A lockstep match may be over before its tab has opened.
+    if (location.hash === "#start") playhead.jump(0);
     stage.select(null);
     stage.showAll();
     byId("title").textContent = `${game.width}×${game.height} · ${game.title}`;

@@ -50,6 +50,9 @@ class Body:
         self.notice()
         return tiles
 
+    def ahead(self) -> Place:
+        return self.place[0] + self.heading[0], self.place[1] + self.heading[1]
+
     def place_of(self, tile: Tile) -> Place:
         (x, y), (dx, dy) = self.place, self.heading
         return x + tile.ahead * dx - tile.right * dy, y + tile.ahead * dy + tile.right * dx

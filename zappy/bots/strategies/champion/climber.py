@@ -126,7 +126,9 @@ class Climber:
     async def _eat(self, nest: Tile) -> int:
         """Take one food, if there is some and need of it. Return how much the player has."""
         food = (await self.player.inventory()).food
+        # The leader stays the hungriest, since its hunger sets everybody's time to eat.
+        full = self.enough if self.leads else FULL
         # With little on the tile, it is left to those who cannot do without.
-        if nest.items.food and food < (FULL if nest.items.food > CLIMBERS else FOOD_FOR_A_RITUAL):
+        if nest.items.food and food < (full if nest.items.food > CLIMBERS else FOOD_FOR_A_RITUAL):
             food += await self.player.take(Resource.FOOD)
         return food

@@ -29,19 +29,19 @@ FOOD_FOR_A_TRIP = 5
 
 # In units.
 #: Longer than a ritual, so that stones which nobody has used by then mean a nest with no climbers.
-KEEPS_WATCH_FOR = 340
+KEEPS_WATCH_FOR = 380
 LINGERS_FOR = 28
 
 
 async def run_errand(body: Body, nest: Tile) -> bool:
     """Ends early if a ritual draws the courier in, or with False if the nest has no climbers."""
     player = body.player
-    stones_at_first = nest.items[Resource.LINEMATE :]
+    stones_were_used = False
     while player.level == 1 and _should_stay(nest, player.age):
         await body.go_to(HOME)
-        nest = (await body.look())[0]
-    stones = zip(nest.items[Resource.LINEMATE :], stones_at_first, strict=True)
-    if player.age >= KEEPS_WATCH_FOR and all(now >= before for now, before in stones):
+        before, nest = nest, (await body.look())[0]
+        stones_were_used |= any(nest.items[stone] < before.items[stone] for stone in STONES)
+    if player.age >= KEEPS_WATCH_FOR and not stones_were_used:
         return False
     wanted = Items(0, *(max(0, STOCK[stone] - nest.items[stone]) for stone in STONES))
     hungry = nest.items.food < LOW_FOOD

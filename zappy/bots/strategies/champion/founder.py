@@ -20,6 +20,8 @@ async def found_a_nest(body: Body, view: list[Tile]) -> None:
     await _find_a_site(body, view)
     for _ in range(EGGS):
         await breed(body)
+    # Straight off the nest, before the leader counts who is on it.
+    await body.step_towards(body.ahead())
     if player.level == 1:
         trip = Trip(body, FIRST_STONES, *FIRST_TRIP)
         await trip.explore(RITUAL_BEGUN_AFTER)

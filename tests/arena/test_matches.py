@@ -1,0 +1,137 @@
+"""Real matches between real processes."""
+
+import json
+import os
+import select
+import signal
+import sys
+
+import psutil
+from twisted.trial.unittest import SynchronousTestCase
+
+from tests.helpers import scratch_folder
+from tests.processes import TIMEOUT, Program, run
+from zappy.arena.entrant import from_argument
+from zappy.net.errors import UserError
+
+JOIN = """
+import os, signal, socket, sys
+file = socket.create_connection(("127.0.0.1", int(sys.argv[2]))).makefile("rw", buffering=1)
+def ask(line):
+    file.write(line + "\\n")
+    file.flush()
+    return file.readline().strip()
+file.readline()
+print(ask("GRAPHIC"), ask("idle"), ask(sys.argv[4]), file.readline())
+"""
+LIVE = "while ask('Left') == 'ok': pass\n"
+DETACH = """
+if not os.fork():
+    os.setsid()
+    if not os.fork():
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        with open("pipe", "w") as pipe:
+            print(os.getpid(), file=pipe)
+        signal.pause()
+    os._exit(0)
+signal.pause()
+"""
+
+
+class MatchTests(SynchronousTestCase):
+    def setUp(self):
+        self.folder = scratch_folder(self)
+
+    def bot(self, code):
+        (self.folder / "bot.py").write_text(code)
+        return f"{sys.executable} bot.py"
+
+    def match(self, *arguments):
+        result = run("zappy", "match", *arguments, "--json", "--seed", 1, cwd=self.folder)
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        return json.loads(result.stdout)
+
+    def test_the_champion_beats_the_forager_and_the_replay_verifies(self):
+        result = self.match("forager", "champion", "--record", "g.zr", "--think-ms", 30_000)
+        self.assertEqual(
+            (result["winner"], result["reason"], result["seed"]), ("champion", "elevation", 1)
+        )
+        self.assertEqual((result["rules"], result["reproducible"]), ("reference", True))
+        self.assertIn(
+            result["digest"], run("zappy", "replay", "verify", self.folder / "g.zr").stdout
+        )
+
+    def test_a_per_slot_bot_gets_every_slot_and_nothing_else(self):
+        result = self.match(
+            self.bot(JOIN + LIVE), "idle", "--teammates", "per-slot", "-c", 3, "--max-units", 50
+        )
+        self.assertEqual(
+            (result["winner"], result["reason"], result["units"]), ("bot", "unit_limit", 50)
+        )
+        self.assertEqual([team["joined"] for team in result["teams"]], [3, 1])
+        self.assertEqual((self.folder / result["folder"] / "bot.log").read_text().count("ko ko"), 3)
+
+    def test_forfeits_say_why(self):
+        for code, flags, why in (
+            ("raise SystemExit(3)", (), "never connected, and exited with status 3"),
+            ("raise SystemExit(3)", ("--teammates", "per-slot"), "never connected, and exited"),
+            (JOIN + "ask('Left')", (), "no player and no process left"),
+            (JOIN + "ask('Left'); file.close(); signal.pause()", ("-c", 1), "no free slot"),
+            (
+                JOIN + "[os.fork() for _ in range(4)]; signal.pause()",
+                ("--max-processes", 9),
+                "more than 9 proc",
+            ),
+            (
+                JOIN + "hoard = b'x' * 300_000_000; signal.pause()",
+                ("--max-memory", 200),
+                "more than 200 MiB",
+            ),
+            (JOIN + "signal.pause()", ("--max-seconds", 1), "waiting for more than 1 s"),
+        ):
+            result = self.match(self.bot(code), "idle", "--think-ms", 0, *flags)
+            self.assertEqual((result["winner"], result["reason"]), ("idle", "forfeit"), why)
+            self.assertIn(why, result["teams"][0]["forfeit"])
+
+    def test_equal_bots_draw_on_either_side_and_output_is_capped(self):
+        noisy = self.bot("print('x' * 3_000_000 + 'END')" + JOIN + LIVE)
+        summary = self.match(noisy, noisy, "--games", 2)
+        self.assertEqual((summary["draws"], summary["significant"]), (2, False))
+        self.assertEqual(
+            [(r["teams"][0]["name"], r["reason"], r["units"]) for r in summary["results"]],
+            [("bot", "all_out", 1260), ("bot-2", "all_out", 1260)],
+        )
+        log = (self.folder / summary["folder"] / "1/bot.log").read_text()
+        self.assertLess(len(log), 530_000)
+        self.assertIn("xEND", log)
+
+    def test_no_process_outlives_the_runner(self):
+        os.mkfifo(self.folder / "pipe")
+        for number in (signal.SIGINT, signal.SIGKILL):
+            runner = Program(
+                self, "zappy", "match", self.bot(JOIN + DETACH), "--think-ms", 0, cwd=self.folder
+            )
+            detached = int((self.folder / "pipe").read_text())
+            family = [
+                each.pid for each in psutil.Process(runner.process.pid).children(recursive=True)
+            ]
+            self.assertIn(detached, family)
+            handles = [os.pidfd_open(pid) for pid in family]
+            runner.process.send_signal(number)
+            for handle in handles:
+                self.assertTrue(select.select([handle], [], [], TIMEOUT)[0])
+                os.close(handle)
+
+    def test_a_bad_bot_is_refused_before_any_game(self):
+        (self.folder / "a.toml").write_text('comand = "x"')
+        (self.folder / "b.toml").write_text('command = "true"\nstrategy = "idle"')
+        for text, cause in {
+            "champoin": "did you mean champion",
+            "./missing -p {port}": "is no bundled bot",
+            "true 'x": "cannot read the command",
+            "a.toml": "did you mean command",
+            "b.toml": "either command or strategy",
+        }.items():
+            self.assertIn(
+                cause, str(self.assertRaises(UserError, from_argument, text, self.folder))
+            )

@@ -1,0 +1,162 @@
+"""Who meets whom. A format is given the bots, best seed first, and returns them ranked.
+
+Each is a pure function of the outcomes that `play` returns, so a tournament resumes by running
+its formats again.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from zappy.arena.job import MatchResult
+
+
+@dataclass
+class Series:
+    """The games of two bots in one round. The better seed comes first."""
+
+    round: str
+    bots: tuple[str, str]
+    #: By key, in order.
+    games: dict[str, MatchResult] = field(default_factory=dict)
+
+    def wins(self, bot: str) -> int:
+        return sum(game.winner == bot for game in self.games.values())
+
+    @property
+    def winner(self) -> str | None:
+        first, second = map(self.wins, self.bots)
+        return None if first == second else self.bots[second > first]
+
+    @property
+    def advancing(self) -> str:
+        return self.winner or self.bots[0]
+
+
+#: Plays these series out, all at once.
+Play = Callable[[list[Series]], None]
+
+
+def _points(played: list[Series]) -> Counter[str]:
+    """In halves: two for a win and one for a draw."""
+    points: Counter[str] = Counter()
+    for series in played:
+        points.update([series.winner] * 2 if series.winner else series.bots)
+    return points
+
+
+def _game_wins(played: list[Series]) -> Counter[str | None]:
+    return Counter(game.winner for series in played for game in series.games.values())
+
+
+def round_robin(bots: Sequence[str], play: Play, rounds: int | None) -> list[str]:
+    played = [Series("All play all", pair) for pair in combinations(bots, 2)]
+    play(played)
+    points, wins = _points(played), _game_wins(played)
+    return sorted(bots, key=lambda bot: (-points[bot], -wins[bot]))
+
+
+def swiss(bots: Sequence[str], play: Play, rounds: int | None) -> list[str]:
+    played: list[Series] = []
+    byes: Counter[str] = Counter()
+    met: dict[str, list[str]] = {bot: [] for bot in bots}
+
+    def table() -> list[str]:
+        points, wins = _points(played) + byes + byes, _game_wins(played)
+        return sorted(
+            bots,
+            key=lambda bot: (-points[bot], -sum(points[each] for each in met[bot]), -wins[bot]),
+        )
+
+    for number in range(1, (rounds or math.ceil(math.log2(len(bots)))) + 1):
+        order = table()
+        if len(order) % 2:
+            resting = min(reversed(order), key=byes.__getitem__)
+            byes[resting] += 1
+            order.remove(resting)
+        pairs = _pair_up(order, met, iter(range(_PAIRING_TRIES))) or zip(
+            order[::2], order[1::2], strict=True
+        )
+        this_round = [Series(f"Round {number}", pair) for pair in pairs]
+        play(this_round)
+        played += this_round
+        for first, second in (series.bots for series in this_round):
+            met[first].append(second)
+            met[second].append(first)
+    return table()
+
+
+# The search can be long when rematches are hard to avoid; then they are allowed.
+_PAIRING_TRIES = 100_000
+
+
+def _pair_up(
+    order: list[str], met: dict[str, list[str]], tries: Iterator[int]
+) -> list[tuple[str, str]] | None:
+    """Neighbours in the table, with no rematch."""
+    if not order:
+        return []
+    first, *others = order
+    for other in others:
+        if next(tries, None) is None:
+            break
+        if other not in met[first]:
+            rest = _pair_up([each for each in others if each != other], met, tries)
+            if rest is not None:
+                return [(first, other), *rest]
+    return None
+
+
+_Slots = list[str | None]
+
+
+def double_elimination(bots: Sequence[str], play: Play, rounds: int | None) -> list[str]:
+    out: list[str] = []
+
+    def knock_out(name: str, slots: _Slots, for_good: bool) -> tuple[_Slots, _Slots]:
+        """Neighbours meet; an empty slot is a bye. Return the winners and the losers."""
+        pairs = [
+            sorted(filter(None, slots[at : at + 2]), key=bots.index)
+            for at in range(0, len(slots), 2)
+        ]
+        series = {pair[0]: Series(name, (pair[0], pair[1])) for pair in pairs if len(pair) == 2}
+        play(list(series.values()))
+        winners = [
+            series[pair[0]].advancing if len(pair) == 2 else next(iter(pair), None)
+            for pair in pairs
+        ]
+        losers = [
+            next((bot for bot in pair if bot != winner), None)
+            for pair, winner in zip(pairs, winners, strict=True)
+        ]
+        if for_good:
+            out.extend(sorted(filter(None, losers), key=bots.index, reverse=True))
+        return winners, losers
+
+    upper, lower = knock_out("Upper round 1", _seeded(bots), False)
+    number = 1
+    while len(upper) > 1:
+        lower, _ = knock_out(f"Lower round {2 * number - 1}", lower, True)
+        upper, dropped = knock_out(f"Upper round {number + 1}", upper, False)
+        # Crossed, so that two who have just met do not meet again at once.
+        crossed = [bot for pair in zip(lower, reversed(dropped), strict=True) for bot in pair]
+        lower, _ = knock_out(f"Lower round {2 * number}", crossed, True)
+        number += 1
+    winners, losers = knock_out("Final", upper + lower, False)
+    if winners != upper:
+        winners, losers = knock_out("Second final", upper + lower, False)
+    return [*filter(None, winners + losers), *reversed(out)]
+
+
+def _seeded(bots: Sequence[str]) -> _Slots:
+    """The best seeds meet last, and get the byes."""
+    order = [0]
+    while len(order) < len(bots):
+        order = [seed for each in order for seed in (each, 2 * len(order) - 1 - each)]
+    return [bots[seed] if seed < len(bots) else None for seed in order]
+
+
+KNOCKOUT = "double-elimination"
+FORMATS = {"round-robin": round_robin, "swiss": swiss, KNOCKOUT: double_elimination}
