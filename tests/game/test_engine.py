@@ -20,7 +20,11 @@ from zappy.game import events as ev
 from zappy.game.elevation import REQUIREMENTS
 from zappy.game.engine import Game
 from zappy.game.picture import Picture
-from zappy.wire import gui_lines
+from zappy.game.rules import RULES
+from zappy.wire.dialects import GUIStyle
+from zappy.wire.gui_lines import lines_in
+
+gui_lines = lines_in(GUIStyle())
 
 
 class Screen:
@@ -58,7 +62,7 @@ def holdings(world):
 
 
 class Games(RuleBasedStateMachine):
-    @initialize(chosen=some.game_settings)
+    @initialize(chosen=some.game_settings.filter(lambda game: RULES[game.rules].ritual_binds))
     def begin(self, chosen):
         self.game = Game(chosen)
         self.world = self.game.world

@@ -8,8 +8,8 @@ from zappy.game.geometry import (
     STEP,
     WEST,
     cone,
-    push_direction,
     shortest,
+    side_came_from,
     sound_direction,
 )
 
@@ -52,5 +52,9 @@ class GeometryTests(SynchronousTestCase):
         self.assertEqual([len(cone(NORTH, n)) for n in (1, 2, 8)], [4, 9, 81])
 
     def test_a_victim_hears_the_side_that_it_came_from(self):
-        self.assertEqual([push_direction(NORTH, facing) for facing in FACINGS], [5, 7, 1, 3])
-        self.assertEqual([push_direction(WEST, facing) for facing in FACINGS], [7, 1, 3, 5])
+        self.assertEqual(
+            [side_came_from(STEP[NORTH], (9, 9), facing) for facing in FACINGS], [5, 7, 1, 3]
+        )
+        self.assertEqual(
+            [side_came_from(STEP[WEST], (9, 9), facing) for facing in FACINGS], [7, 1, 3, 5]
+        )

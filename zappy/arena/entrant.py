@@ -19,10 +19,21 @@ from zappy.server import game_flags as flags
 
 MAX_NAME = 60
 OWN, PER_SLOT = "own", "per-slot"
-PLACEHOLDER = re.compile(r"\{(port|team|host|seed|python)\}")
+PLACEHOLDER = re.compile(r"\{(port|team|host|seed|dialect|python)\}")
 
 _USUAL_FLAGS = ["-p", "{port}", "-n", "{team}", "-h", "{host}"]
-_KIT = ["{python}", "-m", "zappy", "bot", *_USUAL_FLAGS, "--seed", "{seed}", "--strategy"]
+_KIT = [
+    "{python}",
+    "-m",
+    "zappy",
+    "bot",
+    *_USUAL_FLAGS,
+    "--seed",
+    "{seed}",
+    "--dialect",
+    "{dialect}",
+    "--strategy",
+]
 
 
 class Entrant(Struct, frozen=True, kw_only=True):

@@ -14,6 +14,7 @@ from twisted.python.failure import Failure
 
 from zappy.arena.entrant import PER_SLOT, PLACEHOLDER, Entrant
 from zappy.arena.job import Job
+from zappy.game.rules import RULES
 from zappy.net.endpoints import LOOPBACK
 
 #: A team with no player has this long for one of its processes to take a free slot.
@@ -49,6 +50,7 @@ class Side(ProcessProtocol):
             "team": self.team,
             "host": LOOPBACK,
             "seed": job.seed,
+            "dialect": self.entrant.dialect or job.rules.dialect or RULES[job.rules.rules].dialect,
             "python": sys.executable,
         }
         orders = {

@@ -24,7 +24,9 @@ from zappy.server.settings import ServerSettings
 
 _CHECK_SECONDS = 0.1
 _PLAIN_NAME = re.compile(r"(?!GRAPHIC$|team\d+$)[A-Za-z][A-Za-z0-9_-]{0,31}")
-_NOTED = frozenset({ev.Joined, ev.Gone, ev.EggLaid, ev.GameOver})
+_NOTED = frozenset(
+    {ev.Joined, ev.Adopted, ev.Abandoned, ev.Hatched, ev.Gone, ev.EggLaid, ev.GameOver}
+)
 _SHARED = (
     "width",
     "height",
@@ -166,7 +168,9 @@ class Umpire:
             side.empty_since = None
         else:
             side.empty_since = side.empty_since or now
-            side.forfeit = side.why_out(slots, now - side.empty_since, rules.start_ms / 1000)
+            side.forfeit = side.why_out(
+                slots + len(team.eggs), now - side.empty_since, rules.start_ms / 1000
+            )
 
     def _decide(self, reason: str) -> None:
         if self._reason is not None:

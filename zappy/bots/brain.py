@@ -9,7 +9,7 @@ from zappy.bots.player import Player, Strategy
 from zappy.bots.reply import PlayerGone, Reply
 from zappy.bots.seeds import Seeds
 from zappy.game.narration import quote
-from zappy.wire.dialects import EPITECH, KO
+from zappy.wire.dialects import EPITECH, FRENCH, KO, Dialect
 
 #: A team's live connections. A call for a further teammate is ignored.
 MAX_CONNECTIONS = 99
@@ -31,7 +31,9 @@ class Brain:
         seeds: Seeds,
         write: Callable[[bytes], object],
         start_client: Callable[[], None],
+        dialect: Dialect | None = None,
     ) -> None:
+        """Without `dialect`, the greeting decides between `epitech` and `french`."""
         self.player: Player | None = None
         #: The wire does not tell it, so a staged game does.
         self.starting_level = 1
@@ -40,7 +42,7 @@ class Brain:
         self._seeds = seeds
         self._write = write
         self._start_client = start_client
-        self._dialect = EPITECH
+        self._dialect = dialect or EPITECH
         self._partial = b""
         self._on_line = self._greeted
         self._free_slots = 0
@@ -69,7 +71,9 @@ class Brain:
             bot.close()
 
     def _greeted(self, line: bytes) -> None:
-        if line.strip() != self._dialect.greeting:
+        if line.strip() == FRENCH.greeting != self._dialect.greeting:
+            self._dialect = FRENCH
+        elif line.strip() not in (EPITECH.greeting, FRENCH.greeting):
             raise ServerError(f"that is no Zappy server: its greeting was {quote(line)}")
         self._write(self._team.encode() + b"\n")
         self._on_line = self._slots_told

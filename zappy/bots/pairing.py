@@ -89,7 +89,7 @@ class Pairing:
 
     def line_received(self, line: bytes) -> None:
         head = self._in_flight[0] if self._in_flight else None
-        if notice := ai_replies.read_notice(line):
+        if notice := ai_replies.read_notice(line, self._dialect):
             self._notice(notice, head)
         elif line == KO:
             self._ko(head)
@@ -134,8 +134,10 @@ class Pairing:
         self._retire()
 
     def _end_ritual(self, outcome: Event) -> None:
+        # Where rituals are announced, one that was not did not freeze this player.
+        if self._in_ritual or not self._rituals_announced:
+            self.units += REFERENCE.durations[Verb.INCANTATION]
         self._in_ritual = False
-        self.units += REFERENCE.durations[Verb.INCANTATION]
         self._on_event(outcome)
 
     def _retire(self) -> None:

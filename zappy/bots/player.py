@@ -29,8 +29,6 @@ _POSITION_IF_KNOWN = Expectation(
     lambda line: tuple(map(int, line.split(b","))),
     refusable=True,
 )
-_TILES = Expectation(ai_replies.is_list, lambda line: as_tiles(ai_replies.read_look(line)))
-_ITEMS = Expectation(ai_replies.is_inventory, lambda line: Items(*ai_replies.read_inventory(line)))
 
 
 class Player:
@@ -55,11 +53,20 @@ class Player:
         #: What the server said on joining.
         self.free_slots = free_slots
         self.level = 1
+        #: The name of the dialect that it speaks.
+        self.dialect = dialect.name
         #: Draw from this, and a seeded game can be repeated.
         self.random = random
         self._start_client = start_client
         self._events: deque[Event] = deque(maxlen=_KEPT_EVENTS)
         self._listener: Reply[Event] | None = None
+        self._tiles = Expectation(
+            ai_replies.is_list,
+            lambda line: self._saw(as_tiles(ai_replies.read_look(line, dialect))),
+        )
+        self._items = Expectation(
+            ai_replies.is_inventory, lambda line: Items(*ai_replies.read_inventory(line, dialect))
+        )
         self._pairing = Pairing(dialect, self._happened)
 
     @property
@@ -78,10 +85,10 @@ class Player:
 
     def look(self) -> Reply[list[Tile]]:
         """The player's own tile, then each row ahead from left to right."""
-        return self._pairing.ask(Command(Verb.LOOK), _TILES)
+        return self._pairing.ask(Command(Verb.LOOK), self._tiles)
 
     def inventory(self) -> Reply[Items]:
-        return self._pairing.ask(Command(Verb.INVENTORY), _ITEMS)
+        return self._pairing.ask(Command(Verb.INVENTORY), self._items)
 
     def take(self, resource: Resource) -> Reply[bool]:
         return self._pairing.ask(Command(Verb.TAKE, Resource(resource)), _OK_OR_KO)
@@ -159,6 +166,12 @@ class Player:
         else:
             self._listener = reply
         return reply
+
+    def _saw(self, tiles: list[Tile]) -> list[Tile]:
+        # Nothing else tells the level of an inherited player, or one that an operator has set.
+        if tiles[-1].right == tiles[-1].ahead > 0:
+            self.level = tiles[-1].ahead
+        return tiles
 
     def _happened(self, event: Event) -> None:
         if isinstance(event, Elevated):

@@ -37,18 +37,18 @@ class Scene:
         teams: tuple[str, ...] = ("red", "blue"),
         slots: int = 6,
         rules: str = "reference",
-        dialect: str = "epitech",
+        dialect: str | None = None,
         seed: int = 0,
         bare: bool = False,
     ) -> None:
         """On a `bare` map nothing lies, and nothing grows."""
         for name, known in ((rules, RULES), (dialect, DIALECTS)):
-            if name not in known:
+            if name is not None and name not in known:
                 raise ValueError(f"{name!r} is none of {', '.join(known)}")
         settings = GameSettings(
             width=width, height=height, teams=teams, slots=slots, rules=rules, seed=seed
         )
-        self._simulation = Simulation(settings, DIALECTS[dialect])
+        self._simulation = Simulation(settings, DIALECTS[dialect] if dialect else None)
         self._game = self._simulation.game
         #: Joins, refusals, rituals and deaths, in words.
         self.log: list[str] = []

@@ -14,7 +14,7 @@ from zappy.game.settings import GameSettings
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.wire.ai_commands import CommandReader
 from zappy.wire.ai_feed import AIFeed
-from zappy.wire.dialects import EPITECH, Dialect
+from zappy.wire.dialects import DIALECTS, Dialect
 
 #: What it costs to call a teammate, as a new process would take a while to start.
 JOIN_UNITS = 30
@@ -42,8 +42,9 @@ class _Seat:
 class Simulation:
     """Thinking takes no game time. An exception in a bot comes out of `run`."""
 
-    def __init__(self, settings: GameSettings, dialect: Dialect = EPITECH) -> None:
+    def __init__(self, settings: GameSettings, dialect: Dialect | None = None) -> None:
         self.game = Game(settings)
+        dialect = dialect or DIALECTS[self.game.world.rules.dialect]
         self.observers: list[Callable[[Sequence[Event]], None]] = []
         self._seeds = Seeds(settings.seed)
         self._dialect = dialect
@@ -61,7 +62,7 @@ class Simulation:
         return self.game.world.winner is None and self._connections(team) > 0
 
     def _connections(self, team: str) -> int:
-        return len(self.game.teams[team].players) + sum(each[1] == team for each in self._arrivals)
+        return self.game.teams[team].connected + sum(each[1] == team for each in self._arrivals)
 
     def join(self, team: str, strategy: Strategy, level: int = 1) -> int | Reason:
         """Add a player now. Its bot starts with the next `run`, believing that it has `level`."""
@@ -77,7 +78,7 @@ class Simulation:
             if self._connections(team) < MAX_CONNECTIONS:
                 self._arrivals.append((self.game.now + JOIN_UNITS * TICKS_PER_UNIT, team, strategy))
 
-        brain = Brain(strategy, team, self._seeds, write, start_client)
+        brain = Brain(strategy, team, self._seeds, write, start_client, self._dialect)
         brain.starting_level = level
         brain.feed(self._dialect.greeting + b"\n")
         self._feed.seats[player] = _Seat(self._dialect, player, brain, self.game)
@@ -93,17 +94,22 @@ class Simulation:
                 return
             game.advance(min(end, deadline, self._arrivals[0][0] if self._arrivals else end))
             while self._arrivals and self._arrivals[0][0] <= game.now:
+                # A newcomer may inherit a player, and must not get what was meant for nobody.
+                self._publish()
                 self.join(*self._arrivals.popleft()[1:])
             self._settle()
+
+    def _publish(self) -> None:
+        events = self.game.take_events()
+        self._feed.observe(events)
+        for observe in self.observers:
+            observe(events)
 
     def _settle(self) -> None:
         game = self.game
         for _ in range(_MAX_WRITES_AT_ONE_TIME):
             if game.world.events:
-                events = game.take_events()
-                self._feed.observe(events)
-                for observe in self.observers:
-                    observe(events)
+                self._publish()
             elif self._written:
                 player, data = self._written.popleft()
                 for line in data.split(b"\n")[:-1]:

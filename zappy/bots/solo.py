@@ -13,18 +13,26 @@ from zappy.bots.brain import MAX_CONNECTIONS, Brain, ServerError
 from zappy.bots.player import Strategy
 from zappy.bots.seeds import Seeds
 from zappy.net.errors import UserError
+from zappy.wire.dialects import Dialect
 
 _CALL, _LEFT, _CRASHED, _REFUSED = "call", "left", "crashed", "refused"
 
 
 class SoloTeam:
-    def __init__(self, connect: Callable[[], socket.socket], strategy: Strategy, name: str) -> None:
+    def __init__(
+        self,
+        connect: Callable[[], socket.socket],
+        strategy: Strategy,
+        name: str,
+        dialect: Dialect | None,
+    ) -> None:
         #: The level at which each player left.
         self.levels: list[int] = []
         self.crashes = 0
         self._connect = connect
         self._strategy = strategy
         self._name = name
+        self._dialect = dialect
         self._context = multiprocessing.get_context("fork")
         self._children: dict[Any, Any] = {}
 
@@ -63,7 +71,12 @@ class SoloTeam:
         output = bytearray()
         seeds = Seeds(secrets.token_hex(8))
         brain = Brain(
-            self._strategy, self._name, seeds, output.extend, lambda: parent.send((_CALL, None))
+            self._strategy,
+            self._name,
+            seeds,
+            output.extend,
+            lambda: parent.send((_CALL, None)),
+            self._dialect,
         )
         ending, why = _LEFT, "the connection ended before the player had joined"
         try:

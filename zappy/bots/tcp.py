@@ -10,6 +10,7 @@ from zappy.bots.brain import MAX_CONNECTIONS, Brain, ServerError
 from zappy.bots.player import Strategy
 from zappy.bots.seeds import Seeds
 from zappy.net.errors import why_lost
+from zappy.wire.dialects import Dialect
 
 _log = Logger("zappy.bots")
 
@@ -25,7 +26,7 @@ class BotProtocol(Protocol):
             set_no_delay(True)
         team = self._team
         self._brain = Brain(
-            team.strategy, team.name, team.seeds, self.transport.write, team.connect
+            team.strategy, team.name, team.seeds, self.transport.write, team.connect, team.dialect
         )
 
     def dataReceived(self, data: bytes) -> None:
@@ -56,10 +57,16 @@ class TeamFactory(Factory[BotProtocol]):
     noisy = False
 
     def __init__(
-        self, endpoint: IStreamClientEndpoint, strategy: Strategy, name: str, seed: int
+        self,
+        endpoint: IStreamClientEndpoint,
+        strategy: Strategy,
+        name: str,
+        seed: int,
+        dialect: Dialect | None = None,
     ) -> None:
         self.strategy = strategy
         self.name = name
+        self.dialect = dialect
         self.seeds = Seeds(seed)
         #: The level at which each player left.
         self.levels: list[int] = []

@@ -19,6 +19,7 @@ from zappy.net.errors import EXIT_FAILURE, UserError
 from zappy.net.logs import log_to
 from zappy.net.process import run_client
 from zappy.net.settings import Setting, parse_flags
+from zappy.wire.dialects import DIALECTS
 
 
 class BotSettings(ServerAddress, frozen=True, kw_only=True):
@@ -27,6 +28,10 @@ class BotSettings(ServerAddress, frozen=True, kw_only=True):
         str, Setting(f"{', '.join(STRATEGIES)}, or a bot file", metavar="NAME|FILE.py")
     ] = DEFAULT_STRATEGY
     seed: Annotated[int, Setting("decides the bot's own chance", within=(0, 2**53 - 1))] = 0
+    dialect: Annotated[
+        str | None,
+        Setting("if the greeting does not tell it", metavar="NAME", choices=tuple(DIALECTS)),
+    ] = None
     solo: Annotated[bool, Setting("one player a process, each with unseeded chance")] = False
 
 
@@ -38,7 +43,12 @@ def main(program: str, arguments: Sequence[str]) -> int:
     log_to(sys.stderr)
     team: SoloTeam | TeamFactory
     if settings.solo:
-        team = SoloTeam(lambda: _connect(settings), strategy, settings.name)
+        team = SoloTeam(
+            lambda: _connect(settings),
+            strategy,
+            settings.name,
+            DIALECTS.get(settings.dialect or ""),
+        )
         team.play()
     else:
         team = run_client(lambda reactor: _play(reactor, settings, strategy))
@@ -55,7 +65,13 @@ def _connect(settings: BotSettings) -> socket.socket:
 
 
 async def _play(reactor: Any, settings: BotSettings, strategy: Strategy) -> TeamFactory:
-    team = TeamFactory(settings.endpoint(reactor), strategy, settings.name, settings.seed)
+    team = TeamFactory(
+        settings.endpoint(reactor),
+        strategy,
+        settings.name,
+        settings.seed,
+        DIALECTS.get(settings.dialect or ""),
+    )
     try:
         await team.play()
     except ServerError as error:

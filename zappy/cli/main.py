@@ -22,6 +22,9 @@ _SUBCOMMANDS = {
     "replay": "inspect, verify, explain or show a recorded game",
     "admin": "steer a running server",
     "keys": "write the certificates and token of a secure server",
+    "jinn": "play Jinn, a game of wizards, in the terminal",
+    "grid": "play on the two-player grid, in the terminal",
+    "relay": "walk about a room that a lockstep relay keeps in step",
 }
 
 _INTERRUPTED = 130
@@ -69,3 +72,7 @@ def zappy_ai() -> None:
 
 def zappy_gui() -> None:
     _run("zappy_gui", "view", "main", sys.argv[1:])
+
+
+def zappy_server_classic() -> None:
+    _run("zappy_server_classic", "serve", "main_as_classic", sys.argv[1:])

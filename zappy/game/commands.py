@@ -34,6 +34,7 @@ class Reason(StrEnum):
     NOT_ON_TILE = auto()
     NOT_CARRIED = auto()
     NOTHING_TO_EJECT = auto()
+    RITUAL_IN_PROGRESS = auto()
     TOO_MANY_EGGS = auto()
     QUEUE_FULL = auto()
     RITUAL_UNMET = auto()

@@ -1,11 +1,12 @@
-"""What each command does when its time has run. Every effect ends with exactly one reply."""
+"""What each command does when its time has run. Every effect ends with one reply, or death."""
 
 from collections.abc import Callable
 
 from zappy.game import events as ev
 from zappy.game.commands import Command, Reason, Verb
-from zappy.game.geometry import STEP, cone, push_direction, shortest, turned
+from zappy.game.geometry import STEP, cone, shortest, turned
 from zappy.game.nature import life_left
+from zappy.game.resources import Resource
 from zappy.game.world import Player, World
 
 
@@ -67,6 +68,8 @@ def _take(world: World, player: Player, command: Command) -> None:
     world.emit(ev.Took(world.agenda.now, player.id, resource))
     world.change_inventory(player, resource, 1)
     world.change_tile(player.x, player.y, resource, -1)
+    if resource is Resource.FOOD:
+        world.report_tiles(world.rules.supply.after_food_taken(world.board, world.dice, 1))
     world.emit(ev.Done(world.agenda.now, player.id, command))
 
 
@@ -79,16 +82,22 @@ def _set(world: World, player: Player, command: Command) -> None:
     world.emit(ev.Dropped(world.agenda.now, player.id, resource))
     world.change_inventory(player, resource, -1)
     world.change_tile(player.x, player.y, resource, 1)
+    if resource is Resource.FOOD:
+        world.report_tiles(world.rules.supply.after_food_taken(world.board, world.dice, -1))
+        if world.rules.empty_pocket_kills and not player.inventory[resource]:
+            player.queue.clear()
+            world.remove(player, ev.Cause.STARVED, "it set down its last food")
+            return
     world.emit(ev.Done(world.agenda.now, player.id, command))
 
 
 def _connect_nbr(world: World, player: Player, command: Command) -> None:
-    eggs = len(world.teams[player.team].eggs)
+    eggs = world.slots.free(world.teams[player.team])
     world.emit(ev.Counted(world.agenda.now, player.id, command, eggs))
 
 
 def _player_nbr(world: World, player: Player, command: Command) -> None:
-    players = len(world.teams[player.team].players)
+    players = world.teams[player.team].connected
     world.emit(ev.Counted(world.agenda.now, player.id, command, players))
 
 
@@ -105,11 +114,13 @@ def _broadcast(world: World, player: Player, command: Command) -> None:
 
 def _eject(world: World, player: Player, command: Command) -> None:
     now, rules = world.agenda.now, world.rules
-    eggs_break = rules.hidden_eggs_break or world.settings.display_eggs
+    if not rules.ejects_during_rituals and world.ritual_tiles[player.x, player.y]:
+        world.refuse(player, command, Reason.RITUAL_IN_PROGRESS)
+        return
+    eggs_break = rules.eggs_break[world.settings.display_eggs]
     victims = [other for other in world.players_at(player.x, player.y) if other is not player]
     eggs = world.eggs_at(player.x, player.y) if eggs_break else []
-    # Where eggs are safe, the reference server answers `ok` even to an idle push.
-    if eggs_break and not (victims or eggs):
+    if (eggs_break or rules.idle_eject_fails) and not (victims or eggs):
         world.refuse(player, command, Reason.NOTHING_TO_EJECT)
         return
     if rules.eject_announced_first:
@@ -117,7 +128,7 @@ def _eject(world: World, player: Player, command: Command) -> None:
     dx, dy = STEP[player.facing]
     for victim in reversed(victims):
         world.place(victim, victim.x + dx, victim.y + dy)
-        side = push_direction(player.facing, victim.facing)
+        side = rules.push_side((dx, dy), (world.width, world.height), victim.facing)
         world.emit(ev.Pushed(now, victim.id, victim.x, victim.y, victim.facing, side, player.id))
     for egg in eggs:
         world.break_egg(egg)
@@ -130,7 +141,7 @@ def _fork(world: World, player: Player, command: Command) -> None:
     if not world.has_room_for_egg():
         world.refuse(player, command, Reason.TOO_MANY_EGGS)
         return
-    world.lay_egg(player.team, player.id, player.x, player.y)
+    world.slots.lay_egg(player.team, player.id, player.x, player.y)
     world.emit(ev.Done(world.agenda.now, player.id, command))
 
 

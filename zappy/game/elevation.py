@@ -25,7 +25,7 @@ REQUIREMENTS = {
 }
 
 
-def shortfall(level: int, players: int, stock: Stock) -> str:
+def shortfall(level: int, players: int, stock: Stock, bystanders: int = 0) -> str:
     """Say what a ritual lacks when the table gives minimums; empty if it lacks nothing."""
     if level not in REQUIREMENTS:
         return f"level {level} is the highest"
@@ -38,3 +38,17 @@ def shortfall(level: int, players: int, stock: Stock) -> str:
     if any(missing):
         lacks.append(f"{describe_stock(missing)} short")
     return "; ".join(lacks)
+
+
+def mismatch(level: int, players: int, stock: Stock, bystanders: int = 0) -> str:
+    """Say what a ritual lacks or has too much of, when the table must be met exactly."""
+    faults = [shortfall(level, players, stock)]
+    if need := REQUIREMENTS.get(level):
+        surplus = tuple(max(0, have - want) for want, have in zip(need.stones, stock, strict=True))
+        if players > need.players:
+            faults.append(f"needs exactly {need.players} of level {level}, found {players}")
+        if bystanders:
+            faults.append(f"{bystanders} of another level on the tile")
+        if any(surplus[1:]):
+            faults.append(f"{describe_stock((0, *surplus[1:]))} too many")
+    return "; ".join(filter(None, faults))

@@ -7,6 +7,7 @@ from zappy.game.nature import Nature
 from zappy.game.operator import Operator
 from zappy.game.referee import Referee
 from zappy.game.settings import GameSettings
+from zappy.game.slots import slots_for
 from zappy.game.turns import Turns
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.world import Player, Team, World
@@ -24,6 +25,9 @@ class Game:
         self.world = world = World(settings)
         self._agenda = world.agenda
         self.nature = Nature(world)
+        world.slots = slots_for(world, self.nature.plan_meal)
+        # The opening position follows from the settings; events tell what changes it.
+        world.events.clear()
         self._referee = Referee(world)
         self._turns = Turns(world, self._referee)
         self.operator = Operator(world, self.nature, self._referee, self._turns)
@@ -47,7 +51,7 @@ class Game:
         return self.world.players
 
     def free_slots(self, team: str) -> int:
-        return len(self.world.teams[team].eggs)
+        return self.world.slots.free(self.world.teams[team])
 
     def advance(self, time: int) -> None:
         """Run whatever is due up to `time`. A paused game stands still."""
@@ -73,19 +77,18 @@ class Game:
             return Reason.GAME_OVER
         if team not in world.teams:
             return Reason.UNKNOWN_TEAM
-        if not world.teams[team].eggs:
+        if not self.free_slots(team):
             return Reason.TEAM_FULL
         world.emit(ev.Join(self.now, team))
-        player = world.hatch(world.teams[team])
-        self.nature.plan_meal(player)
+        player = world.slots.admit(world.teams[team])
         self._referee.anyone_joined = True
         return player.id
 
     def leave(self, player: int, why: str) -> None:
         world = self.world
-        if player in world.players and world.winner is None:
+        if world.has_client(player) and world.winner is None:
             world.emit(ev.Leave(self.now, player, why))
-            world.remove(world.players[player], ev.Cause.DISCONNECTED, why)
+            world.slots.release(world.players[player], why)
 
     def submit(self, player: int, command: Command) -> None:
         world = self.world

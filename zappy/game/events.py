@@ -128,6 +128,28 @@ class Joined(Event):
     slots_left: int
 
 
+class Adopted(Joined):
+    """A client took over a player that had none."""
+
+
+class Hatched(Event):
+    """An egg became a player with the same number and no client."""
+
+    player: int
+    team: str
+    x: int
+    y: int
+    facing: int
+    inventory: Stock
+
+
+class Abandoned(Event):
+    """The player's client is gone, and the player stays."""
+
+    player: int
+    why: str
+
+
 class Moved(Event):
     player: int
     x: int
@@ -209,6 +231,8 @@ class RitualStarted(Event):
     level: int
     caller: int
     players: list[int]
+    #: Those who are told and frozen, where that is not all of them.
+    held: list[int] | None = None
 
 
 class RitualEnded(Event):
@@ -234,6 +258,8 @@ class Gone(Event):
     detail: str = ""
     #: Ticks that it spent with nothing to do.
     idle: int = 0
+    #: Whether it hatched and never had a client, so that viewers know it only as an egg.
+    unclaimed: bool = False
 
 
 class FrequencyChanged(Event):
@@ -251,3 +277,5 @@ class ViewersTold(Event):
 class GameOver(Event):
     winner: str
     ending: Ending
+    #: Those who are told that they are dead.
+    dismissed: tuple[int, ...] = ()

@@ -1,6 +1,7 @@
 """Headings, fields of view and the direction of a sound, on a map that wraps."""
 
 from functools import cache
+from math import atan2, pi
 
 NORTH, EAST, SOUTH, WEST = FACINGS = (1, 2, 3, 4)
 
@@ -47,7 +48,23 @@ def sound_direction(dx: int, dy: int, facing: int) -> int:
     return direction if 3 * left < ahead else direction + 1
 
 
-def push_direction(pusher_facing: int, victim_facing: int) -> int:
-    """The side that an ejected player came from, numbered like a sound."""
-    dx, dy = STEP[pusher_facing]
-    return sound_direction(-dx, -dy, victim_facing)
+def equal_sector(dx: int, dy: int, facing: int) -> int:
+    """Like `sound_direction`, but by eight sectors of 45 degrees."""
+    step_x, step_y = STEP[facing]
+    ahead, left = dx * step_x + dy * step_y, dx * step_y - dy * step_x
+    # No tile lies on a border, since the tangent of 22.5 degrees is irrational.
+    return round(atan2(left, ahead) / (pi / 4)) % 8 + 1 if dx or dy else 0
+
+
+def side_came_from(step: tuple[int, int], size: tuple[int, int], facing: int) -> int:
+    """What a player who was pushed by `step` is told, numbered like a sound."""
+    return sound_direction(-step[0], -step[1], facing)
+
+
+def side_of_old_tile(step: tuple[int, int], size: tuple[int, int], facing: int) -> int:
+    """The same, but 0 on a map so narrow that the player is where it was."""
+    return sound_direction(-step[0] * (size[0] > 1), -step[1] * (size[1] > 1), facing)
+
+
+def side_pushed_to(step: tuple[int, int], size: tuple[int, int], facing: int) -> int:
+    return sound_direction(*step, facing)

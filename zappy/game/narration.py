@@ -13,6 +13,7 @@ EXPLANATIONS = {
     Reason.NOT_ON_TILE: "there is none on the tile",
     Reason.NOT_CARRIED: "the player carries none",
     Reason.NOTHING_TO_EJECT: "nothing on the tile to push or break",
+    Reason.RITUAL_IN_PROGRESS: "a ritual is in progress on the tile",
     Reason.TOO_MANY_EGGS: "the map holds its limit of eggs (max_eggs)",
     Reason.QUEUE_FULL: f"{QUEUE_LIMIT} commands were already pending",
     Reason.RITUAL_UNMET: "the ritual's conditions are not met",
@@ -81,6 +82,12 @@ def narrate(event: ev.Event) -> str | None:
         case ev.Ignored(_, player, command):
             lost = describe_command(command)
             return f"#{player} got no answer to {lost}: {EXPLANATIONS[Reason.QUEUE_FULL]}"
+        case ev.Hatched(_, player, team, x, y):
+            return f"#{player} of {team} hatched at {x},{y}, and waits for a client"
+        case ev.Adopted(_, player, team):
+            return f"a client of {team} took over #{player}"
+        case ev.Abandoned(_, player, why):
+            return f"#{player} lost its client ({why}), and waits for another"
         case ev.Joined(_, player, team, x, y):
             return f"#{player} joined {team} at {x},{y}"
         case ev.Gone(_, player, cause, detail):

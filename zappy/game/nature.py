@@ -51,11 +51,10 @@ class Nature:
             world.remove(player, ev.Cause.STARVED, "during a ritual" if player.frozen else "")
 
     def _plan_refill(self) -> None:
-        ticks = self._world.rules.supply.period * TICKS_PER_UNIT
-        self._world.agenda.for_world(ticks, self._refill, self._world)
+        if (units := self._world.rules.supply.period) is not None:
+            self._world.agenda.for_world(units * TICKS_PER_UNIT, self._refill, self._world)
 
     def _refill(self, world: World) -> None:
         if self.refills:
-            for x, y in world.rules.supply.refill(world.board, world.dice):
-                world.emit(ev.TileChanged(world.agenda.now, x, y, world.stock(x, y)))
+            world.report_tiles(world.rules.supply.refill(world.board, world.dice))
         self._plan_refill()

@@ -101,7 +101,7 @@ class Operator:
                 player = world.players[number]
                 world.change_inventory(player, resource, amount - player.inventory[resource])
             case act.AddEgg(team, x, y):
-                world.lay_egg(team, ev.NOBODY, x, y)
+                world.slots.lay_egg(team, ev.NOBODY, x, y)
             case act.BroadcastFrom(text, x, y):
                 speaker = next(world.player_ids)
                 world.emit(ev.Proclaimed(now, speaker, x, y, text, hearers(world, x, y)))

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from zappy.game import events as ev
 from zappy.game.resources import Stock
@@ -56,6 +56,11 @@ class Picture(Struct):
                 self.eggs.pop(egg, None)
             case ev.Gone():
                 del self.players[event.player]
+                if event.unclaimed:
+                    self.eggs.pop(event.player, None)
+            case ev.Hatched(_, number, team, x, y, facing, inventory):
+                self.players[number] = Figure(number, team, x, y, facing, 1, inventory)
+                self.eggs[number] = structs.replace(self.eggs[number], hatched=True)
             case ev.EggLaid(_, number, team, parent, x, y):
                 self.eggs[number] = Egg(number, team, parent, x, y)
             case ev.EggBroken():

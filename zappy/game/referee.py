@@ -41,7 +41,8 @@ class Referee:
         world = self._world
         world.winner = winner.name
         world.agenda.close()
-        world.emit(ev.GameOver(world.agenda.now, winner.name, ending))
+        dismissed = tuple(world.players) if world.rules.all_die_at_the_end else ()
+        world.emit(ev.GameOver(world.agenda.now, winner.name, ending, dismissed))
 
 
 def _best_level(team: Team) -> int:

@@ -1,9 +1,9 @@
 """Elevation rituals.
 
-A ritual draws in every free player of its level on the tile, and that list is then fixed.
-Participants are frozen: a running command keeps the time that it had left. Nothing ends a
-ritual early. At its end the participants still on the tile and the stones are checked again,
-and only success spends the stones.
+A binding ritual draws in every free player of its level on the tile, and that list is then fixed.
+Any other holds only its caller, and is for whoever is there at its end. Those held are frozen: a
+running command keeps the time that it had left. Nothing ends a ritual early. At its end the
+players and the stones are checked again, and only success spends the stones.
 """
 
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from zappy.game import events as ev
 from zappy.game.commands import Verb
 from zappy.game.elevation import REQUIREMENTS, TOP_LEVEL
 from zappy.game.referee import Referee
+from zappy.game.resources import Stock
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.world import Player, World
 
@@ -23,6 +24,7 @@ class _Ritual(NamedTuple):
     level: int
     caller: int
     players: list[Player]
+    held: list[Player]
 
 
 class Rituals:
@@ -40,40 +42,70 @@ class Rituals:
 
     def shortfall(self, x: int, y: int, level: int) -> str:
         """What keeps a ritual from starting now; empty if nothing does."""
-        players = len(self._candidates(x, y, level))
-        return self._world.rules.ritual_shortfall(level, players, self._world.stock(x, y))
+        return self._check(x, y, level, len(self._candidates(x, y, level)))
 
     def start(self, x: int, y: int, level: int, caller: int) -> None:
         world = self._world
-        players = self._candidates(x, y, level)
-        for player in players:
+        players = held = self._candidates(x, y, level)
+        told = None
+        if not world.rules.ritual_binds:
+            players = sorted(players, key=lambda player: player.id != caller)
+            held = [player for player in players if player.id == caller]
+            told = [player.id for player in held]
+        for player in held:
             self._freeze(player)
+        world.ritual_tiles[x, y] += 1
         numbers = [player.id for player in players]
-        world.emit(ev.RitualStarted(world.agenda.now, x, y, level, caller, numbers))
+        world.emit(ev.RitualStarted(world.agenda.now, x, y, level, caller, numbers, told))
         ticks = world.rules.durations[Verb.INCANTATION] * TICKS_PER_UNIT
-        world.agenda.for_command(ticks, self._end, _Ritual(x, y, level, caller, players))
+        world.agenda.for_command(ticks, self._end, _Ritual(x, y, level, caller, players, held))
 
     def _candidates(self, x: int, y: int, level: int) -> list[Player]:
-        here = self._world.players_at(x, y)
-        return [player for player in here if player.level == level and not player.frozen]
+        here, binds = self._world.players_at(x, y), self._world.rules.ritual_binds
+        return [
+            player for player in here if player.level == level and not (binds and player.frozen)
+        ]
+
+    def _check(self, x: int, y: int, level: int, players: int) -> str:
+        world = self._world
+        bystanders = sum(player.level != level for player in world.players_at(x, y))
+        return world.rules.ritual_shortfall(level, players, world.stock(x, y), bystanders)
 
     def _end(self, ritual: _Ritual) -> None:
-        world = self._world
-        now = world.agenda.now
-        x, y, level, caller, players = ritual
-        living = [player for player in players if player.id in world.players]
-        present = [each for each in living if (each.x, each.y, each.level) == (x, y, level)]
-        shortfall = world.rules.ritual_shortfall(level, len(present), world.stock(x, y))
+        world, rules = self._world, self._world.rules
+        x, y, level, caller, players, held = ritual
+        world.ritual_tiles[x, y] -= 1
+        if not world.ritual_tiles[x, y]:
+            del world.ritual_tiles[x, y]
+        living = [player for player in held if player.id in world.players]
+        if rules.ritual_binds:
+            present = [each for each in living if (each.x, each.y, each.level) == (x, y, level)]
+        else:
+            present = self._candidates(x, y, level)
+        count = len(present)
+        if rules.ritual_outlives_the_dead and count > 1:
+            count += sum(player.id not in world.players for player in players)
+        shortfall = self._check(x, y, level, count)
         raised = [] if shortfall else [player.id for player in present]
         failed = sorted({player.id for player in living}.difference(raised))
+        outcome = ev.RitualEnded(world.agenda.now, x, y, level, caller, raised, failed, shortfall)
+        if not rules.levels_announced_first:
+            world.emit(outcome)
         for number in raised:
             world.change_level(world.players[number], level + 1)
-        world.emit(ev.RitualEnded(now, x, y, level, caller, raised, failed, shortfall))
+        if rules.levels_announced_first:
+            world.emit(outcome)
         if raised:
-            for resource, amount in enumerate(REQUIREMENTS[level].stones):
-                world.board.add(x, y, resource, -amount)
-            world.emit(ev.TileChanged(now, x, y, world.stock(x, y)))
+            self._spend(x, y, REQUIREMENTS[level].stones)
             if level + 1 == TOP_LEVEL:
                 self._referee.check_victory()
         if world.winner is None:
             self._thaw(living)
+
+    def _spend(self, x: int, y: int, stones: Stock) -> None:
+        world = self._world
+        for resource, amount in enumerate(stones):
+            world.board.add(x, y, resource, -amount)
+        world.report_tiles(
+            [(x, y), *world.rules.supply.after_ritual(world.board, world.dice, stones)]
+        )

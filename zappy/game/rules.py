@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
+from zappy.game import geometry
 from zappy.game.commands import Verb
-from zappy.game.elevation import shortfall
-from zappy.game.geometry import sound_direction
+from zappy.game.elevation import mismatch, shortfall
 from zappy.game.resources import Stock
-from zappy.game.supply import TopUp
+from zappy.game.supply import ConstantTotals, Supply, TopUp
 
 QUEUE_LIMIT = 10
 MEAL_UNITS = 126
@@ -27,15 +27,34 @@ class Rules:
     starting_food: int
     #: Whether a player dies at the meal that leaves no food, or at the one that finds none.
     last_meal_kills: bool
-    #: Whether `Eject` breaks eggs, and fails when idle, even while eggs are hidden.
-    hidden_eggs_break: bool
+    #: Whether setting down the last food ends a life at once.
+    empty_pocket_kills: bool
+    #: Units until an egg hatches into a player without a client, as one whose client left is too.
+    #: None where an egg is a slot at once, and a player goes with its client.
+    incubation: int | None
+    #: Whether `Eject` breaks eggs: while they are hidden, and while they are displayed.
+    eggs_break: tuple[bool, bool]
+    #: Whether an `Eject` that does nothing gets `ko`. It always does where it could break eggs.
+    idle_eject_fails: bool
+    ejects_during_rituals: bool
+    #: (step, size of the map, victim's facing) -> the direction that the victim is told.
+    push_side: Callable[[tuple[int, int], tuple[int, int], int], int]
     #: Whether viewers learn of an `Eject` before its effects, or after.
     eject_announced_first: bool
     #: Whether viewers get teams and players newest first.
     lists_reversed: bool
-    supply: TopUp
-    #: (level, participants, stock of the tile) -> what a ritual lacks.
-    ritual_shortfall: Callable[[int, int, Stock], str]
+    supply: Supply
+    #: (level, participants, stock of the tile, other players there) -> what is wrong.
+    ritual_shortfall: Callable[[int, int, Stock, int], str]
+    #: Whether a ritual freezes and tells all who begin it, and raises only them. Otherwise it
+    #: holds only its caller, and raises whoever is on the tile at its end.
+    ritual_binds: bool
+    #: Whether participants who die still count, while at least two are left.
+    ritual_outlives_the_dead: bool
+    #: Whether viewers learn of new levels before a ritual's end, or after.
+    levels_announced_first: bool
+    #: Whether everybody is told of its death when the game ends.
+    all_die_at_the_end: bool
     #: (dx, dy, facing) -> the direction that a listener hears.
     hearing: Callable[[int, int, int], int]
 
@@ -62,12 +81,21 @@ STANDARD = Rules(
     answers_overflow=True,
     starting_food=10,
     last_meal_kills=True,
-    hidden_eggs_break=True,
+    empty_pocket_kills=False,
+    incubation=None,
+    eggs_break=(True, True),
+    idle_eject_fails=True,
+    ejects_during_rituals=True,
+    push_side=geometry.side_came_from,
     eject_announced_first=True,
     lists_reversed=False,
     supply=TopUp(per_hundred_tiles=(50, 30, 15, 10, 10, 8, 5), period=20),
     ritual_shortfall=shortfall,
-    hearing=sound_direction,
+    ritual_binds=True,
+    ritual_outlives_the_dead=False,
+    levels_announced_first=True,
+    all_die_at_the_end=False,
+    hearing=geometry.sound_direction,
 )
 
 REFERENCE = replace(
@@ -77,9 +105,43 @@ REFERENCE = replace(
     answers_overflow=False,
     starting_food=9,
     last_meal_kills=False,
-    hidden_eggs_break=False,
+    eggs_break=(False, True),
+    idle_eject_fails=False,
     eject_announced_first=False,
     lists_reversed=True,
 )
 
-RULES = {rules.name: rules for rules in (STANDARD, REFERENCE)}
+CLASSIC = replace(
+    STANDARD,
+    name="classic",
+    dialect="french",
+    durations=REFERENCE.durations,
+    answers_overflow=False,
+    empty_pocket_kills=True,
+    incubation=600,
+    eggs_break=(False, False),
+    push_side=geometry.side_of_old_tile,
+    lists_reversed=True,
+    supply=ConstantTotals(one_set=(10, 9, 8, 10, 5, 6, 1), tiles_a_set=39),
+    ritual_shortfall=mismatch,
+    ritual_binds=False,
+    levels_announced_first=False,
+    all_die_at_the_end=True,
+    hearing=geometry.equal_sector,
+)
+
+CLASSIC_MINIMUM = replace(CLASSIC, name="classic-minimum", ritual_shortfall=shortfall)
+
+ZERO_ONE_EDU = replace(
+    CLASSIC,
+    name="01-edu",
+    dialect="01-edu",
+    durations={**CLASSIC.durations, Verb.FORK: 48},
+    ejects_during_rituals=False,
+    push_side=geometry.side_pushed_to,
+    ritual_outlives_the_dead=True,
+)
+
+RULES = {
+    rules.name: rules for rules in (STANDARD, REFERENCE, CLASSIC, CLASSIC_MINIMUM, ZERO_ONE_EDU)
+}

@@ -58,7 +58,8 @@ class Turns:
         """Return the ticks that the command will run, or 0 if it has left the queue."""
         ticks = self._ticks.get(command.verb)
         if ticks is None:
-            self._world.refuse(player, command, Reason.UNKNOWN_COMMAND)
+            flaw = command.flaw if command.verb is Verb.UNKNOWN else None
+            self._world.refuse(player, command, flaw or Reason.UNKNOWN_COMMAND)
             return 0
         opening = self._openings.get(command.verb)
         if ticks and opening is None:

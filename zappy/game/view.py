@@ -14,6 +14,8 @@ class Egg(Struct, frozen=True, gc=False):
     parent: int
     x: int
     y: int
+    #: It is a player now, and stays listed until a client claims it.
+    hatched: bool = False
 
 
 class Figure(Struct):

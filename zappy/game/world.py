@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from dataclasses import dataclass, field
 from itertools import count
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -17,7 +18,11 @@ from zappy.game.geometry import FACINGS
 from zappy.game.resources import NOTHING, Resource, Stock, added
 from zappy.game.rules import RULES
 from zappy.game.settings import GameSettings
+from zappy.game.supply import Tiles
 from zappy.game.view import Egg, Figure
+
+if TYPE_CHECKING:
+    from zappy.game.slots import Slots
 
 
 class Player(Figure, eq=False):
@@ -31,6 +36,7 @@ class Player(Figure, eq=False):
     ticks_left: int = 0
     frozen: bool = False
     meal: Deadline | None = None
+    frees_a_slot: bool = False
     #: When all that it has begun will be over, and the ticks that it was idle before.
     busy_until: int = 0
     idle: int = 0
@@ -59,13 +65,16 @@ class Team:
     #: Oldest first. A plain dict would get slow at finding its oldest entry.
     eggs: OrderedDict[int, Egg] = field(default_factory=OrderedDict)
     players: dict[int, Player] = field(default_factory=dict)
+    #: Players without a client, longest first, and starting slots that no player fills.
+    ownerless: dict[int, Player] = field(default_factory=dict)
+    vacancies: int = 0
     #: The highest level that any of its players has reached, and the tick at which one first did.
     best_level: int = 0
     best_since: int = 0
 
     @property
     def connected(self) -> int:
-        return len(self.players)
+        return len(self.players) - len(self.ownerless)
 
     def note_level(self, level: int, now: int) -> None:
         if level > self.best_level:
@@ -76,6 +85,9 @@ class Team:
 
 
 class World:
+    #: Set by the game, once it has all its parts.
+    slots: Slots
+
     def __init__(self, settings: GameSettings) -> None:
         self.settings = settings
         self.rules = RULES[settings.rules]
@@ -95,20 +107,12 @@ class World:
         self.players: dict[int, Player] = {}
         self.eggs: dict[int, Egg] = {}
         self.player_ids = count()
-        self._egg_ids = count()
         # By tile index; a tile with nobody or no egg has no entry.
         self.occupants: dict[int, dict[int, Player]] = {}
         self.nests: dict[int, dict[int, Egg]] = {}
-        self._populate()
-
-    def _populate(self) -> None:
-        self.rules.supply.sow(self.board, self.dice)
-        for name in self.team_names[:: -1 if self.lists_reversed else 1]:
-            for _ in range(self.settings.slots):
-                x, y = divmod(self.dice.below(self.width * self.height), self.height)
-                self.lay_egg(name, ev.NOBODY, x, y)
-        # The opening position follows from the settings; events tell what changes it.
-        self.events.clear()
+        #: Where rituals are in progress.
+        self.ritual_tiles: Counter[tuple[int, int]] = Counter()
+        self.rules.supply.sow(self.board, self.dice, len(self.teams))
 
     @property
     def stocks(self) -> list[Stock]:
@@ -124,6 +128,10 @@ class World:
 
     def eggs_at(self, x: int, y: int) -> list[Egg]:
         return list(self.nests.get(x * self.height + y, {}).values())
+
+    def has_client(self, number: int) -> bool:
+        player = self.players.get(number)
+        return player is not None and number not in self.teams[player.team].ownerless
 
     def has_room_for_egg(self) -> bool:
         return len(self.eggs) < self.settings.max_eggs
@@ -150,39 +158,48 @@ class World:
         player.y = y % self.height
         self._occupy(player)
 
-    def lay_egg(self, team: str, parent: int, x: int, y: int) -> None:
-        egg = Egg(next(self._egg_ids), team, parent, x, y)
-        self.eggs[egg.id] = self.teams[team].eggs[egg.id] = egg
-        self.nests.setdefault(x * self.height + y, {})[egg.id] = egg
-        self.emit(ev.EggLaid(self.agenda.now, egg.id, team, parent, x, y))
+    def report_tiles(self, tiles: Tiles) -> None:
+        for x, y in tiles:
+            self.emit(ev.TileChanged(self.agenda.now, x, y, self.board.stock(x, y)))
+
+    def random_tile(self) -> tuple[int, int]:
+        return divmod(self.dice.below(self.width * self.height), self.height)
+
+    def add_egg(self, egg: Egg) -> None:
+        self.eggs[egg.id] = self.teams[egg.team].eggs[egg.id] = egg
+        self.nests.setdefault(egg.x * self.height + egg.y, {})[egg.id] = egg
+        self.emit(ev.EggLaid(self.agenda.now, egg.id, egg.team, egg.parent, egg.x, egg.y))
 
     def break_egg(self, egg: Egg) -> None:
-        self._remove_egg(egg)
+        self.lift_egg(egg)
+        del self.eggs[egg.id]
         self.emit(ev.EggBroken(self.agenda.now, egg.id))
 
-    def hatch(self, team: Team) -> Player:
-        """Turn the team's oldest egg into a player."""
-        egg = next(iter(team.eggs.values()))
-        self._remove_egg(egg)
+    def add_player(self, number: int, team: Team, x: int, y: int) -> Player:
+        """The caller reports how it came."""
         facing = FACINGS[self.dice.below(len(FACINGS))]
         inventory = added(NOTHING, Resource.FOOD, self.rules.starting_food)
-        player = Player(next(self.player_ids), team.name, egg.x, egg.y, facing, 1, inventory)
-        player.busy_until = self.agenda.now
+        player = Player(number, team.name, x, y, facing, 1, inventory, busy_until=self.agenda.now)
         team.note_level(player.level, self.agenda.now)
-        self.players[player.id] = team.players[player.id] = player
+        self.players[number] = team.players[number] = player
         self._occupy(player)
-        arrival = (player.id, team.name, egg.x, egg.y, facing, player.level, inventory)
-        self.emit(ev.Joined(self.agenda.now, *arrival, egg=egg.id, slots_left=len(team.eggs)))
+        self.report_tiles(self.rules.supply.after_births(self.board, self.dice, 1))
         return player
 
     def remove(self, player: Player, cause: ev.Cause, detail: str = "") -> None:
-        del self.players[player.id], self.teams[player.team].players[player.id]
+        team, now = self.teams[player.team], self.agenda.now
+        del self.players[player.id], team.players[player.id]
         self._vacate(player)
         for deadline in (player.deadline, player.meal):
             if deadline is not None:
                 cancel(deadline)
-        now = self.agenda.now
-        self.emit(ev.Gone(now, player.id, cause, detail, player.idle_ticks(now)))
+        unclaimed = (
+            team.ownerless.pop(player.id, None) is not None
+            and self.eggs.pop(player.id, None) is not None
+        )
+        team.vacancies += player.frees_a_slot
+        self.report_tiles(self.rules.supply.after_births(self.board, self.dice, -1))
+        self.emit(ev.Gone(now, player.id, cause, detail, player.idle_ticks(now), unclaimed))
 
     def _occupy(self, player: Player) -> None:
         self.occupants.setdefault(player.x * self.height + player.y, {})[player.id] = player
@@ -194,9 +211,10 @@ class World:
         if not here:
             del self.occupants[index]
 
-    def _remove_egg(self, egg: Egg) -> None:
+    def lift_egg(self, egg: Egg) -> None:
+        """Take it off its tile and its team."""
         index = egg.x * self.height + egg.y
         nest = self.nests[index]
-        del self.eggs[egg.id], self.teams[egg.team].eggs[egg.id], nest[egg.id]
+        del self.teams[egg.team].eggs[egg.id], nest[egg.id]
         if not nest:
             del self.nests[index]

@@ -97,9 +97,9 @@ class Explanation:
 
     def _take(self, event: ev.Event) -> None:
         number = getattr(event, "player", ev.NOBODY)
-        if isinstance(event, ev.Joined):
+        if isinstance(event, ev.Joined | ev.Hatched):
             if self._team in (None, event.team) and self._player in (None, number):
-                self._lives[number] = _Life(event.team, event.time, event.level)
+                self._lives.setdefault(number, _Life(event.team, event.time))
                 self.players_met += 1
         elif isinstance(event, ev.RitualStarted):
             self._ritual_started(event)
@@ -127,6 +127,8 @@ class Explanation:
                     self._climb.add(
                         event.time, f"#{number} of {life.team} reached level {event.level}"
                     )
+            case ev.Abandoned():
+                self._fates.add(event.time, narrate(event) or "")
             case ev.Gone():
                 self._fates.add(event.time, _fate(event, life))
                 self._close(number, event.time)
@@ -150,7 +152,7 @@ class Explanation:
 
     def _ritual_started(self, event: ev.RitualStarted) -> None:
         self._disturbances.setdefault((event.x, event.y), [])
-        for number in event.players:
+        for number in event.players if event.held is None else event.held:
             if number in self._lives:
                 self._lives[number].ritual_since = event.time
 

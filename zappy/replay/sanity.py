@@ -33,6 +33,8 @@ _FIELDS: dict[str, Callable[[Any, Picture], bool]] = {
     "raised": _all_alive,
     "failed": _all_alive,
     "heard": _all_alive,
+    "dismissed": _all_alive,
+    "held": lambda numbers, world: _all_alive(numbers or (), world),
     "tiles": lambda tiles, _: (
         sum(abs(n) for p, e, stock in tiles for n in (p, e, *stock)) < _MAX_IN_VIEW
     ),
@@ -41,8 +43,8 @@ _FIELDS: dict[str, Callable[[Any, Picture], bool]] = {
 
 @cache
 def _checks(kind: Any) -> list[tuple[str, Callable[[Any, Picture], bool]]]:
-    # These two name a player who is not there yet.
-    skipped = "player" if kind in (ev.Joined, ev.Proclaimed) else None
+    # These name a player who is not there yet.
+    skipped = "player" if kind in (ev.Joined, ev.Hatched, ev.Proclaimed) else None
     names = [name for name in kind.__struct_fields__ if name in _FIELDS and name != skipped]
     return [(name, _FIELDS[name]) for name in names]
 
@@ -81,3 +83,5 @@ def check_event(event: ev.Event, world: Picture) -> None:
     _check_fields(event, world)
     if type(event) is ev.EggBroken and event.egg not in world.eggs:
         raise ValueError("an egg breaks that was never laid")
+    if type(event) is ev.Hatched and event.player not in world.eggs:
+        raise ValueError("an egg hatches that was never laid")

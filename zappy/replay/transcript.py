@@ -42,7 +42,7 @@ def transcript(replay: Replay, player: int) -> Iterator[str]:
             command = event.command
             known = command.flaw is None and command.verb in dialect.verbs
             yield f"{when}  > {_text(write_command(dialect, command) if known else command.text)}"
-        elif own and isinstance(event, ev.Ignored | ev.Gone):
+        elif own and isinstance(event, ev.Ignored | ev.Abandoned | ev.Gone):
             yield f"{when}    {narrate(event)}"
         feed.observe([event])
         for line in listener.heard.split(b"\n")[:-1]:

@@ -1,6 +1,6 @@
 """The connection of an AI: one player."""
 
-from twisted.internet.interfaces import IAddress
+from twisted.internet.interfaces import IAddress, IDelayedCall
 from twisted.internet.protocol import ServerFactory
 
 from zappy.game.commands import Command, Reason
@@ -17,10 +17,13 @@ class AIProtocol(GreetingProtocol):
         super().__init__(factory.server, factory.dialect)
         self.player: int | None = None
         self._factory = factory
+        self._dismissed = False
         # A restart gives the server another clock, on which this player's number is not ours.
         self._clock = factory.server.clock
         self._read = factory.reader.read
         self._commands: list[Command] = []
+        #: Runs while all but the first line of the welcome is held back.
+        self._pause: IDelayedCall | None = None
 
     def line_received(self, line: bytes) -> None:
         if self.player is not None:
@@ -50,6 +53,10 @@ class AIProtocol(GreetingProtocol):
 
     def closed(self, why: str) -> None:
         super().closed(why)
+        self._end_pause()
+        # Under some rules the player is somebody else's by now.
+        if self._dismissed:
+            return
         self._clock.leave(self, why)
 
     # The game's side
@@ -58,6 +65,11 @@ class AIProtocol(GreetingProtocol):
         self.player = player
         self.role = f"player #{player} of {team}"
         self.end_handshake()
+        if self.dialect.handshake_pause:
+            self._held_back = bytearray()
+            self._pause = self.server.reactor.callLater(
+                self.dialect.handshake_pause, self._end_pause
+            )
         self.channel.release()
 
     def refused(self, team: str, reason: Reason) -> None:
@@ -66,10 +78,26 @@ class AIProtocol(GreetingProtocol):
         self.channel.release()
 
     def send(self, data: bytes) -> None:
-        self.channel.send(data)
+        if self._pause is None:
+            self.channel.send(data)
+        elif self._held_back:
+            self._held_back += data
+        else:
+            slots, _, rest = data.partition(b"\n")
+            self.channel.send(slots + b"\n")
+            self._held_back += rest
 
     def close(self) -> None:
+        self._dismissed = True
+        self._end_pause()
         self.channel.close()
+
+    def _end_pause(self) -> None:
+        pause, self._pause = self._pause, None
+        if pause is not None:
+            if pause.active():
+                pause.cancel()
+            self.channel.send(bytes(self._held_back))
 
 
 class AIFactory(ServerFactory[AIProtocol]):

@@ -1,5 +1,7 @@
 """The connection of a graphical client."""
 
+from dataclasses import replace
+
 from twisted.internet.interfaces import IAddress
 from twisted.internet.protocol import ServerFactory
 
@@ -8,7 +10,7 @@ from zappy.server.handshake import GreetingProtocol
 from zappy.server.host import GameServer
 from zappy.wire.ai_commands import BLANKS
 from zappy.wire.dialects import DIALECTS, GRAPHIC, Dialect
-from zappy.wire.gui_lines import greeting
+from zappy.wire.gui_lines import lines_in
 from zappy.wire.gui_requests import BAD_PARAMETER, answer
 
 
@@ -16,6 +18,8 @@ class GUIProtocol(GreetingProtocol):
     def __init__(self, server: GameServer, dialect: Dialect) -> None:
         super().__init__(server, dialect)
         self._watching = False
+        prefix = {"hash": b"#", "bare": b"", None: dialect.gui.id_prefix}[server.settings.gui_ids]
+        self._spelling = lines_in(replace(dialect.gui, id_prefix=prefix))
 
     def line_received(self, line: bytes) -> None:
         if self._watching:
@@ -27,17 +31,17 @@ class GUIProtocol(GreetingProtocol):
 
     def closed(self, why: str) -> None:
         super().closed(why)
-        self.server.gui_feed.channels.discard(self.channel)
+        self.server.gui_feed.channels.pop(self.channel, None)
 
     def _watch(self) -> None:
         self._watching = True
         self.role = "a GUI"
         self.end_handshake()
-        self.channel.stream(greeting(self.server.game.world))
-        self.server.gui_feed.channels.add(self.channel)
+        self.channel.stream(self._spelling.greeting(self.server.game.world))
+        self.server.gui_feed.channels[self.channel] = self._spelling
 
     def _answer(self, line: bytes) -> None:
-        reply = answer(self.server.game.world, line)
+        reply = answer(self._spelling, self.server.game.world, line)
         if isinstance(reply, bytes):
             self.channel.send(reply)
         elif isinstance(reply, SetFrequency) and self.server.settings.gui_read_only:
@@ -53,9 +57,9 @@ class GUIFactory(ServerFactory[GUIProtocol]):
 
     noisy = False
 
-    def __init__(self, server: GameServer) -> None:
+    def __init__(self, server: GameServer, *, dialect: str | None = None) -> None:
         self._server = server
-        self._dialect = DIALECTS[server.settings.dialect_name]
+        self._dialect = DIALECTS[dialect or server.settings.dialect_name]
 
     def buildProtocol(self, addr: IAddress | None) -> GUIProtocol:
         return GUIProtocol(self._server, self._dialect)

@@ -32,9 +32,11 @@ class GreetingProtocol(LineProtocol):
         self.server.early_arrivals.pop(self._greet, None)
 
     def refuse_name(self, name: bytes, why: str) -> None:
-        """The connection stays open, and its next line is another try."""
+        """In most dialects the connection stays open, and its next line is another try."""
         self.channel.send(KO + b"\n")
-        if self.server.settings.verbose:
+        if self.dialect.closes_on_refusal:
+            self.channel.close()
+        if self.server.settings.verbose or self.dialect.closes_on_refusal:
             _log.info(
                 "{peer} got ko for the name {name}: {why}",
                 peer=self.channel.peer,

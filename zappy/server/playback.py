@@ -15,7 +15,7 @@ from zappy.net.text import printable
 from zappy.replay.reader import Replay, ReplayError
 from zappy.wire.ai_commands import BLANKS
 from zappy.wire.dialects import DIALECTS, EPITECH, GRAPHIC, KO
-from zappy.wire.gui_lines import greeting, notifications
+from zappy.wire.gui_lines import lines_in
 from zappy.wire.gui_requests import answer
 
 BEATS_A_SECOND = 50
@@ -29,6 +29,7 @@ class PlaybackProtocol(LineProtocol):
     def __init__(self, factory: "PlaybackFactory") -> None:
         super().__init__(factory.pool)
         self._factory = factory
+        self._spelling = lines_in(factory.dialect.gui)
         self._world = factory.replay.opening()
         self._events = factory.replay.events()
         #: None while the recorded frequency holds.
@@ -50,7 +51,7 @@ class PlaybackProtocol(LineProtocol):
         elif line.strip(BLANKS) == GRAPHIC:
             self._watching = True
             self.end_handshake()
-            self.channel.stream(greeting(self._world))
+            self.channel.stream(self._spelling.greeting(self._world))
             self._beat.start(1 / BEATS_A_SECOND, now=False)
         else:
             self.channel.send(KO + b"\n")
@@ -60,12 +61,14 @@ class PlaybackProtocol(LineProtocol):
             self._beat.stop()
 
     def _answer(self, line: bytes) -> None:
-        reply = answer(self._world, line)
+        reply = answer(self._spelling, self._world, line)
         if isinstance(reply, bytes):
             self.channel.send(reply)
         elif isinstance(reply, SetFrequency):
             self._chosen_frequency = self._world.frequency = reply.frequency
-            self.channel.send(notifications([ev.FrequencyChanged(self._time, reply.frequency)]))
+            self.channel.send(
+                self._spelling.notifications([ev.FrequencyChanged(self._time, reply.frequency)])
+            )
         else:
             self.channel.stream(reply)
 
@@ -88,7 +91,7 @@ class PlaybackProtocol(LineProtocol):
         except ReplayError as error:
             _log.error("{error}", error=printable(str(error)))
             self._beat.stop()
-        if text := notifications(due):
+        if text := self._spelling.notifications(due):
             self.channel.send(text)
 
 

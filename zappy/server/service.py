@@ -31,10 +31,9 @@ class ZappyService(HostingService):
                 recording.check_new_file(flag, path)
         if settings.script is not None:
             Script(server, read_script(settings.script))
-        guis = GUIFactory(server)
-        self.game_listeners = [self._serve_ais(each, guis) for each in settings.game_endpoints]
+        self.game_listeners = [self._serve_ais(each) for each in settings.game_endpoints]
         if settings.gui_listen is not None:
-            self.listen(settings.gui_listen, guis, "GUIs on")
+            self.listen(settings.gui_listen, GUIFactory(server), "GUIs on")
         if settings.admin is not None:
             from zappy.server.admin.protocol import AdminFactory
 
@@ -54,14 +53,14 @@ class ZappyService(HostingService):
         if self._recorder is not None:
             self._recorder.note_manhole()
 
-    def _serve_ais(self, endpoint: Endpoint, guis: GUIFactory) -> Listener:
-        team = endpoint.options.get("team")
+    def _serve_ais(self, endpoint: Endpoint) -> Listener:
+        team, dialect = endpoint.options.get("team"), endpoint.options.get("dialect")
         open_to_guis = team is None and self.server.settings.gui_listen is None
         factory = AIFactory(
             self.server,
-            guis if open_to_guis else None,
+            GUIFactory(self.server, dialect=dialect) if open_to_guis else None,
             team=team,
-            dialect=endpoint.options.get("dialect"),
+            dialect=dialect,
         )
         return self.listen(endpoint, factory, f"Team {team} on" if team else "Listening on")
 

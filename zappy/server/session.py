@@ -32,6 +32,8 @@ class Session:
         self._publishing = False
 
     def join(self, client: Client, team: str) -> None:
+        # A newcomer may inherit a player, and must not get what was meant for nobody.
+        self.publish()
         outcome = self.game.join(team)
         if isinstance(outcome, Reason):
             client.refused(team, outcome)

@@ -66,6 +66,16 @@ class ServerSettings(HostingSettings, frozen=True, kw_only=True):
     gui_listen: Annotated[
         Endpoint | None, endpoint_setting("a listener for GUIs, which then may use no other")
     ] = None
+    gui_ids: Annotated[
+        str | None,
+        Setting(
+            "whether GUIs get #3 or 3; the dialect's way if not given",
+            None,
+            "HOW",
+            None,
+            ("hash", "bare"),
+        ),
+    ] = None
     gui_read_only: Annotated[bool, Setting("GUIs cannot change the frequency")] = False
     admin: Annotated[Endpoint | None, endpoint_setting("a listener for zappy admin")] = None
     admin_token_file: Annotated[

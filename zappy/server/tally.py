@@ -15,7 +15,7 @@ from zappy.server.interfaces import IGameObserver, Timing
 
 #: A team's departed players who are listed one by one. Earlier ones count in its total.
 _LISTED_DEPARTURES = 1000
-_NOTED = frozenset({ev.Joined, ev.Gone, ev.GameOver})
+_NOTED = frozenset({ev.Joined, ev.Adopted, ev.Hatched, ev.Gone, ev.GameOver})
 
 
 @implementer(IGameObserver)
@@ -36,9 +36,9 @@ class Tally:
         if _NOTED.isdisjoint(map(type, events)):
             return
         for event in events:
-            if isinstance(event, ev.Joined):
+            if isinstance(event, ev.Joined | ev.Hatched):
                 self._teams_of[event.player] = event.team
-                self._joined[event.team] += 1
+                self._joined[event.team] += isinstance(event, ev.Joined)
             elif isinstance(event, ev.Gone):
                 team = self._teams_of.pop(event.player)
                 self._departed_idle[team] += event.idle

@@ -32,7 +32,7 @@ _MAX_SEGMENTS = 20_000
 _GZIP = 31
 _UNSHOWN = frozenset({ev.Join, ev.Leave, ev.Submit, ev.Operate})
 _NEEDS_A_LOOK = frozenset(
-    {ev.Saw, ev.Spoke, ev.Proclaimed, ev.Joined, ev.Ate, ev.Gone}
+    {ev.Saw, ev.Spoke, ev.Proclaimed, ev.Joined, ev.Hatched, ev.Ate, ev.Gone}
     | {ev.RitualStarted, ev.RitualEnded, ev.GameOver}
 )
 
@@ -123,7 +123,7 @@ class Chronicle:
                 self._last_meals[event.player] = event.time
             case ev.Spoke(time, player, x, y, text):
                 return ev.Spoke(time, player, x, y, text[:SHOWN_TEXT_BYTES], {})
-            case ev.Joined():
+            case ev.Joined() | ev.Hatched():
                 self._teams[event.player] = event.team
                 self._last_meals[event.player] = event.time
             case ev.Gone():

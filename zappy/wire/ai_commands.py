@@ -27,12 +27,31 @@ class CommandReader:
     def __init__(self, dialect: Dialect) -> None:
         self._verbs = {word: verb for verb, word in dialect.verbs.items()}
         self._resources = dict(zip(dialect.resources, Resource, strict=True))
+        self._read_unusual = self._parse_old if dialect.old_grammar else self._parse
         usual = [Command(verb, resource) for verb in _TAKES_RESOURCE for resource in Resource]
         usual += [Command(v) for v in dialect.verbs if v not in (*_TAKES_RESOURCE, Verb.BROADCAST)]
         self._usual = {write_command(dialect, command): command for command in usual}
 
     def read(self, line: bytes) -> Command:
-        return self._usual.get(line) or self._parse(line)
+        return self._usual.get(line) or self._read_unusual(line)
+
+    def _parse_old(self, line: bytes) -> Command:
+        word, _, rest = line.partition(b" ")
+        verb = self._verbs.get(word.lower())
+        if verb is None or b"\0" in line:
+            return _flawed(Verb.UNKNOWN, line, Reason.UNKNOWN_COMMAND)
+        if verb is not Verb.BROADCAST and verb not in _TAKES_RESOURCE:
+            return Command(verb)
+        if not rest:
+            return _flawed(Verb.UNKNOWN, line, Reason.BAD_ARGUMENTS)
+        if verb is Verb.BROADCAST:
+            return Command(verb, text=rest)
+        resource = self._resources.get(rest.lower())
+        return (
+            _flawed(verb, line, Reason.UNKNOWN_RESOURCE)
+            if resource is None
+            else Command(verb, resource)
+        )
 
     def _parse(self, line: bytes) -> Command:
         match = _WORD_AND_REST.fullmatch(line)

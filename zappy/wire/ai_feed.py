@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, Protocol
 
 from zappy.game import events as ev
-from zappy.wire.dialects import KO, OK, Dialect
+from zappy.wire.dialects import EPITECH, KO, OK, Dialect
 
 _CACHED_TILES = 8192
 _CACHED_TILE_BYTES = 256
@@ -20,6 +20,18 @@ class Seat(Protocol):
     def send(self, data: bytes) -> None: ...
 
     def close(self) -> None: ...
+
+
+class _EmptySeat:
+    """For a player without a client."""
+
+    dialect = EPITECH
+
+    def send(self, data: bytes) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
 
 
 class _TileTexts(dict[ev.Sight, bytes]):
@@ -47,7 +59,15 @@ _tile_texts = cache(_TileTexts)
 
 
 def _look(dialect: Dialect, event: ev.Saw) -> bytes:
-    return dialect.look % b",".join(map(_tile_texts(dialect).__getitem__, event.tiles))
+    tiles = event.tiles
+    if not dialect.looker_is_listed:
+        tiles = [(tiles[0][0] - 1, *tiles[0][1:]), *tiles[1:]]
+    return dialect.look % dialect.tile_separator.join(map(_tile_texts(dialect).__getitem__, tiles))
+
+
+def _inventory(dialect: Dialect, event: ev.Carrying) -> bytes:
+    amounts = (event.life, *event.inventory[1:]) if dialect.food_as_life else event.inventory
+    return _inventory_format(dialect) % amounts
 
 
 @cache
@@ -61,7 +81,7 @@ _LINES: dict[type[ev.Event], Callable[[Dialect, Any], bytes]] = {
     ev.Done: lambda _, __: OK,
     ev.Refused: lambda _, __: KO,
     ev.Saw: _look,
-    ev.Carrying: lambda dialect, event: _inventory_format(dialect) % event.inventory,
+    ev.Carrying: _inventory,
     ev.Counted: lambda _, event: b"%d" % event.count,
     ev.Located: lambda _, event: b"%d,%d" % (event.x, event.y),
     ev.Pushed: lambda dialect, event: dialect.pushed % event.direction,
@@ -80,6 +100,9 @@ class AIFeed:
         self._leaving: list[int] = []
         self._handlers: dict[type[ev.Event], Callable[[Any], None]] = {
             ev.Joined: self._joined,
+            ev.Adopted: self._joined,
+            ev.Hatched: lambda event: self.seats.__setitem__(event.player, _EmptySeat()),
+            ev.Abandoned: self._abandoned,
             ev.Overflowed: self._overflowed,
             ev.Spoke: self._spoke,
             ev.Proclaimed: self._spoke,
@@ -87,7 +110,7 @@ class AIFeed:
             ev.RitualEnded: self._ritual_ended,
             ev.PlayersTold: self._told,
             ev.Gone: self._gone,
-            ev.GameOver: lambda _: self._leaving.extend(self.seats),
+            ev.GameOver: self._game_over,
         }
 
     def observe(self, events: Iterable[Any]) -> Iterable[int]:
@@ -127,7 +150,7 @@ class AIFeed:
             lines[player].append(spelled[key])
 
     def _ritual_started(self, event: ev.RitualStarted) -> None:
-        for player in event.players:
+        for player in event.players if event.held is None else event.held:
             if (line := self.seats[player].dialect.ritual_started) is not None:
                 self._lines[player].append(line)
 
@@ -140,6 +163,15 @@ class AIFeed:
     def _told(self, event: ev.PlayersTold) -> None:
         for player in self.seats.keys() - self._leaving:
             self._lines[player].append(event.text)
+
+    def _abandoned(self, event: ev.Abandoned) -> None:
+        self.seats[event.player].close()
+        self.seats[event.player] = _EmptySeat()
+
+    def _game_over(self, event: ev.GameOver) -> None:
+        for player in event.dismissed:
+            self._lines[player].append(self.seats[player].dialect.dead)
+        self._leaving.extend(self.seats)
 
     def _gone(self, event: ev.Gone) -> None:
         if event.cause is not ev.Cause.DISCONNECTED:

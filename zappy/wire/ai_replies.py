@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from zappy.game.events import Sight
 from zappy.game.resources import Resource, Stock
-from zappy.wire.dialects import EPITECH
+from zappy.game.rules import MEAL_UNITS
+from zappy.wire.dialects import DIALECTS, OK, Dialect
 
 
 @dataclass(frozen=True)
@@ -43,28 +45,38 @@ class Died:
 #: A line that answers no command.
 Notice = Message | Ejected | RitualStarted | Elevated | Died
 
-_MESSAGE = re.compile(rb"message (\d), ?(.*)", re.DOTALL)
-_EJECTED = re.compile(rb"eject:? ?(\d)\s*")
-_ELEVATED = re.compile(rb"(?:Elevation underway )?Current level ?: ?(\d)\s*")
+_MESSAGE = re.compile(rb"message (\d),(.*)", re.DOTALL)
+_EJECTED = re.compile(rb"(?:eject|deplacement|moving):? ?(\d)(?:\D.*)?")
+_ELEVATED = re.compile(rb"(?:Elevation underway )?(?:[Cc]urrent level|niveau actuel) ?: ?(\d)\s*")
 _ENTRY = re.compile(rb"([a-z]+):? *(\d{1,9})")
-_RESOURCES = dict(zip(EPITECH.resources, Resource, strict=True))
+_NOTICES: dict[bytes | None, Notice] = {
+    **{dialect.ritual_started: RitualStarted() for dialect in DIALECTS.values()},
+    **{dialect.dead: Died() for dialect in DIALECTS.values()},
+}
+#: Where each word counts in a tile's figures: players, eggs, then the resources.
+_COLUMNS = {
+    word: column
+    for dialect in DIALECTS.values()
+    for column, word in enumerate((dialect.player, dialect.egg, *dialect.resources))
+}
 
 
-def read_notice(line: bytes) -> Notice | None:
+def read_notice(line: bytes, dialect: Dialect) -> Notice | None:
     """Read a line that answers no command; None for any other."""
+    if line == OK or is_list(line):
+        return None
     if match := _MESSAGE.fullmatch(line):
-        return Message(int(match[1]), match[2])
+        spaced = b", " in dialect.message
+        return Message(int(match[1]), match[2].removeprefix(b" ") if spaced else match[2])
     if match := _EJECTED.fullmatch(line):
         return Ejected(int(match[1]))
     if match := _ELEVATED.fullmatch(line):
         return Elevated(int(match[1]))
-    if line.strip() == EPITECH.ritual_started:
-        return RitualStarted()
-    return Died() if line.strip() == EPITECH.dead else None
+    return _NOTICES.get(line.strip())
 
 
 def is_list(line: bytes) -> bool:
-    return line.startswith(b"[")
+    return line.startswith((b"[", b"{"))
 
 
 def is_inventory(line: bytes) -> bool:
@@ -73,17 +85,26 @@ def is_inventory(line: bytes) -> bool:
 
 def announces_rituals(listing: bytes) -> bool:
     """Whether a Look or Inventory reply is in a dialect that says when a ritual starts."""
-    return listing.startswith(b"[ ")
+    return listing.startswith((b"[ ", b"{"))
 
 
-def read_look(line: bytes) -> list[Sight]:
-    tiles = (tile.split() for tile in line.strip(b"[]").split(b","))
-    return [
-        (words.count(EPITECH.player), words.count(EPITECH.egg), tuple(map(words.count, _RESOURCES)))
-        for words in tiles
-    ]
+@lru_cache(maxsize=4096)
+def _read_tile(text: bytes) -> Sight:
+    figures = [0] * (2 + len(Resource))
+    for word in text.split():
+        if word in _COLUMNS:
+            figures[_COLUMNS[word]] += 1
+    return figures[0], figures[1], tuple(figures[2:])
 
 
-def read_inventory(line: bytes) -> Stock:
-    amounts = dict(_ENTRY.findall(line))
-    return tuple(int(amounts.get(word, 0)) for word in _RESOURCES)
+def read_look(line: bytes, dialect: Dialect) -> list[Sight]:
+    """The looker is counted, whether or not the server lists it."""
+    (players, eggs, stock), *others = map(_read_tile, line.strip(b"[]{} \r").split(b","))
+    return [(max(1, players + (not dialect.looker_is_listed)), eggs, stock), *others]
+
+
+def read_inventory(line: bytes, dialect: Dialect) -> Stock:
+    """Food is in items, whatever the server counts."""
+    amounts = {_COLUMNS.get(word): int(amount) for word, amount in _ENTRY.findall(line)}
+    food, *stones = (amounts.get(2 + resource, 0) for resource in Resource)
+    return -(-food // MEAL_UNITS) if dialect.food_as_life else food, *stones

@@ -11,6 +11,16 @@ KO = b"ko"
 GRAPHIC = b"GRAPHIC"
 
 
+@dataclass(frozen=True)
+class GUIStyle:
+    id_prefix: bytes = b"#"
+    #: The word that announces a new frequency. Where it is `sgt`, a bad `sst` gets that too.
+    new_frequency: bytes = b"sst"
+    #: Whether `pin` counts the food that is being eaten, and comes at each meal.
+    counts_meals: bool = True
+    greets_with_levels: bool = True
+
+
 @dataclass(frozen=True, eq=False)
 class Dialect:
     name: str
@@ -33,6 +43,16 @@ class Dialect:
     message: bytes
     pushed: bytes
     dead: bytes
+    tile_separator: bytes = b","
+    looker_is_listed: bool = True
+    #: Whether Inventory gives food as units of life.
+    food_as_life: bool = False
+    #: The older reading of a line: any case, one space after the verb, and no blank before it.
+    old_grammar: bool = False
+    closes_on_refusal: bool = False
+    #: Seconds between the slot count and the map's size, for bots that read once for each.
+    handshake_pause: float = 0
+    gui: GUIStyle = GUIStyle()
 
 
 EPITECH = Dialect(
@@ -65,4 +85,80 @@ COMPACT = replace(
     elevated=b"Elevation underway Current level: %d",
 )
 
-DIALECTS = {dialect.name: dialect for dialect in (EPITECH, COMPACT)}
+
+def _verbs(words: bytes) -> dict[Verb, bytes]:
+    """The ones that differ, in the order below; the rest are the modern words in lower case."""
+    own = (
+        Verb.FORWARD,
+        Verb.RIGHT,
+        Verb.LEFT,
+        Verb.LOOK,
+        Verb.INVENTORY,
+        Verb.TAKE,
+        Verb.SET,
+        Verb.EJECT,
+        Verb.INCANTATION,
+    )
+    usual = {verb: word.lower() for verb, word in EPITECH.verbs.items()}
+    return usual | dict(zip(own, words.split(), strict=True))
+
+
+FRENCH = Dialect(
+    name="french",
+    greeting=b"BIENVENUE",
+    verbs=_verbs(b"avance droite gauche voir inventaire prend pose expulse incantation"),
+    resources=(b"nourriture", *EPITECH.resources[1:]),
+    player=b"joueur",
+    egg=b"oeuf",
+    look=b"{%b}",
+    tile_indent=b" ",
+    inventory=b"{%b}",
+    inventory_entry=b"%b %d",
+    inventory_separator=b",",
+    ritual_started=b"elevation en cours",
+    elevated=b"niveau actuel : %d",
+    message=b"message %d,%b",
+    pushed=b"deplacement %d",
+    dead=b"mort",
+    old_grammar=True,
+    closes_on_refusal=True,
+    handshake_pause=0.05,
+    gui=GUIStyle(id_prefix=b"", new_frequency=b"sgt", counts_meals=False, greets_with_levels=False),
+)
+
+FRENCH_SUBJECT = replace(
+    FRENCH,
+    name="french-subject",
+    tile_indent=b"",
+    tile_separator=b", ",
+    inventory_separator=b", ",
+    food_as_life=True,
+)
+
+FORTY_TWO = replace(
+    FRENCH_SUBJECT,
+    name="42",
+    greeting=b"WELCOME",
+    verbs=_verbs(b"advance right left see inventory take put kick incantation"),
+    resources=EPITECH.resources,
+    player=b"player",
+    egg=b"egg",
+    ritual_started=b"elevation in progress",
+    elevated=b"current level : %d",
+    pushed=b"moving %d",
+    dead=b"death",
+    looker_is_listed=False,
+    food_as_life=False,
+)
+
+ZERO_ONE_EDU = replace(
+    FORTY_TWO,
+    name="01-edu",
+    verbs=_verbs(b"advance right left see inventory pick drop kick enchantment"),
+    resources=(b"food", b"jade", b"peridot", b"amber", b"amethyst", b"garnet", b"ammolite"),
+    ritual_started=b"evolution in progress",
+)
+
+DIALECTS = {
+    each.name: each for each in (EPITECH, COMPACT, FRENCH, FRENCH_SUBJECT, FORTY_TWO, ZERO_ONE_EDU)
+}

@@ -1,82 +1,21 @@
 """The lines that a GUI is sent: notifications, the greeting and the map."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import chain
 from typing import Any
 
 from zappy.game import events as ev
 from zappy.game.geometry import NORTH
 from zappy.game.picture import portrait
+from zappy.game.resources import Stock
 from zappy.game.view import Egg, Figure, WorldView
+from zappy.wire.dialects import GUIStyle
 
 MSZ = b"msz %d %d\n"
 SGT = b"sgt %d\n"
 BCT = b"bct %d %d %d %d %d %d %d %d %d\n"
-PPO = b"ppo #%d %d %d %d\n"
-PLV = b"plv #%d %d\n"
-PIN = b"pin #%d %d %d %d %d %d %d %d %d %d\n"
-_PNW = b"pnw #%d %d %d %d %d %b\n"
-_ENW = b"enw #%d #%d %d %d\n"
-_PBC = b"pbc #%d %b\n"
-_PDI = b"pdi #%d\n"
 _SEG = b"seg %b\n"
-
-
-def _joined(e: ev.Joined) -> bytes:
-    return (
-        _PNW % (e.player, e.x, e.y, e.facing, e.level, e.team.encode())
-        + PIN % (e.player, e.x, e.y, *e.inventory)
-        + b"ebo #%d\n" % e.egg
-    )
-
-
-def _moved(e: ev.Moved) -> bytes:
-    return PPO % (e.player, e.x, e.y, e.facing)
-
-
-def _inventory_changed(e: ev.InventoryChanged) -> bytes:
-    return PIN % (e.player, e.x, e.y, *e.inventory)
-
-
-def _proclaimed(e: ev.Proclaimed) -> bytes:
-    # The protocol has no sound without a speaker, so one comes and goes.
-    arrival = _PNW % (e.player, e.x, e.y, NORTH, 1, b"server")
-    return arrival + _PBC % (e.player, e.text) + _PDI % e.player
-
-
-def _ritual_started(e: ev.RitualStarted) -> bytes:
-    players = b" ".join(b"#%d" % player for player in e.players)
-    return b"pic %d %d %d %b\n" % (e.x, e.y, e.level, players)
-
-
-_NOTIFICATIONS: dict[type[ev.Event], Callable[[Any], bytes]] = {
-    ev.Joined: _joined,
-    ev.Moved: _moved,
-    ev.Pushed: _moved,
-    ev.Ejected: lambda e: b"pex #%d\n" % e.player,
-    ev.Took: lambda e: b"pgt #%d %d\n" % (e.player, e.resource),
-    ev.Dropped: lambda e: b"pdr #%d %d\n" % (e.player, e.resource),
-    ev.InventoryChanged: _inventory_changed,
-    ev.Ate: _inventory_changed,
-    ev.TileChanged: lambda e: BCT % (e.x, e.y, *e.stock),
-    ev.Spoke: lambda e: _PBC % (e.player, e.text),
-    ev.Proclaimed: _proclaimed,
-    ev.ForkStarted: lambda e: b"pfk #%d\n" % e.player,
-    ev.EggLaid: lambda e: _ENW % (e.egg, e.parent, e.x, e.y),
-    ev.EggBroken: lambda e: b"edi #%d\n" % e.egg,
-    ev.RitualStarted: _ritual_started,
-    ev.RitualEnded: lambda e: b"pie %d %d %d\n" % (e.x, e.y, bool(e.raised)),
-    ev.LevelChanged: lambda e: PLV % (e.player, e.level),
-    ev.Gone: lambda e: _PDI % e.player,
-    ev.FrequencyChanged: lambda e: b"sst %d\n" % e.frequency,
-    ev.ViewersTold: lambda e: b"smg %b\n" % e.text,
-    ev.GameOver: lambda e: _SEG % e.winner.encode(),
-}
-
-
-def notifications(events: Iterable[ev.Event]) -> bytes:
-    spellers = _NOTIFICATIONS
-    return b"".join([spellers[type(e)](e) for e in events if type(e) in spellers])
 
 
 def map_lines(world: WorldView) -> Iterator[bytes]:
@@ -99,28 +38,105 @@ def team_lines(world: WorldView) -> bytes:
     return b"".join(b"tna %b\n" % team.encode() for team in _listed_teams(world))
 
 
-def _player_lines(p: Figure) -> bytes:
-    return (
-        _PNW % (p.id, p.x, p.y, p.facing, p.level, p.team.encode())
-        + PIN % (p.id, p.x, p.y, *p.inventory)
-        + PLV % (p.id, p.level)
-    )
+class GUILines:
+    """The lines that depend on a style. `lines_in` gives the one instance for each."""
+
+    def __init__(self, style: GUIStyle) -> None:
+        self.style = style
+
+        def line(pattern: bytes) -> bytes:
+            return pattern.replace(b"#", style.id_prefix) + b"\n"
+
+        self.ppo = ppo = line(b"ppo #%d %d %d %d")
+        self.plv = plv = line(b"plv #%d %d")
+        self._pin = line(b"pin #%d %d %d %d %d %d %d %d %d %d")
+        self._pnw = line(b"pnw #%d %d %d %d %d %b")
+        self._enw = enw = line(b"enw #%d #%d %d %d")
+        self._pbc = pbc = line(b"pbc #%d %b")
+        self._pdi, self._ebo, self._eht = pdi, _, eht = (
+            line(b"pdi #%d"),
+            line(b"ebo #%d"),
+            line(b"eht #%d"),
+        )
+        pex, pfk, edi = line(b"pex #%d"), line(b"pfk #%d"), line(b"edi #%d")
+        pgt, pdr = line(b"pgt #%d %d"), line(b"pdr #%d %d")
+        self._spellers: dict[type[ev.Event], Callable[[Any], bytes]] = {
+            ev.Joined: lambda e: (
+                self._arrival(e) + (b"" if e.egg == ev.NOBODY else self._ebo % e.egg)
+            ),
+            ev.Adopted: lambda e: self._ebo % e.egg + self._arrival(e),
+            ev.Hatched: lambda e: eht % e.player,
+            ev.Moved: lambda e: ppo % (e.player, e.x, e.y, e.facing),
+            ev.Pushed: lambda e: ppo % (e.player, e.x, e.y, e.facing),
+            ev.Ejected: lambda e: pex % e.player,
+            ev.Took: lambda e: pgt % (e.player, e.resource),
+            ev.Dropped: lambda e: pdr % (e.player, e.resource),
+            ev.InventoryChanged: lambda e: self.pin(e.player, e.x, e.y, e.inventory),
+            ev.TileChanged: lambda e: BCT % (e.x, e.y, *e.stock),
+            ev.Spoke: lambda e: pbc % (e.player, e.text),
+            ev.Proclaimed: self._proclaimed,
+            ev.ForkStarted: lambda e: pfk % e.player,
+            ev.EggLaid: lambda e: enw % (e.egg, e.parent, e.x, e.y),
+            ev.EggBroken: lambda e: edi % e.egg,
+            ev.RitualStarted: self._ritual_started,
+            ev.RitualEnded: lambda e: b"pie %d %d %d\n" % (e.x, e.y, bool(e.raised)),
+            ev.LevelChanged: lambda e: plv % (e.player, e.level),
+            ev.Gone: lambda e: (edi if e.unclaimed else pdi) % e.player,
+            ev.FrequencyChanged: lambda e: b"%b %d\n" % (style.new_frequency, e.frequency),
+            ev.ViewersTold: lambda e: b"smg %b\n" % e.text,
+            ev.GameOver: lambda e: (
+                _SEG % e.winner.encode() + b"".join(pdi % n for n in e.dismissed)
+            ),
+        }
+        if style.counts_meals:
+            self._spellers[ev.Ate] = self._spellers[ev.InventoryChanged]
+
+    def notifications(self, events: Iterable[ev.Event]) -> bytes:
+        spellers = self._spellers
+        return b"".join([spellers[type(e)](e) for e in events if type(e) in spellers])
+
+    def pin(self, player: int, x: int, y: int, inventory: Stock) -> bytes:
+        if not self.style.counts_meals:
+            inventory = (max(0, inventory[0] - 1), *inventory[1:])
+        return self._pin % (player, x, y, *inventory)
+
+    def greeting(self, world: WorldView) -> Iterator[bytes]:
+        """What a new GUI is told. Players and eggs are as they stand at this call."""
+        unclaimed = {egg.id for egg in world.eggs.values() if egg.hatched}
+        players = [portrait(each) for each in world.players.values() if each.id not in unclaimed]
+        ranks = {team: rank for rank, team in enumerate(_listed_teams(world))}
+        eggs = sorted(world.eggs.values(), key=lambda egg: ranks[egg.team])
+        return chain(
+            [MSZ % (world.width, world.height), SGT % world.frequency],
+            map_lines(world),
+            [team_lines(world)],
+            map(self._player_lines, players[:: -1 if world.lists_reversed else 1]),
+            map(self._egg_lines, eggs),
+            [] if world.winner is None else [_SEG % world.winner.encode()],
+        )
+
+    def _arrival(self, e: ev.Joined) -> bytes:
+        return self._pnw % (e.player, e.x, e.y, e.facing, e.level, e.team.encode()) + self.pin(
+            e.player, e.x, e.y, e.inventory
+        )
+
+    def _proclaimed(self, e: ev.Proclaimed) -> bytes:
+        # The protocol has no sound without a speaker, so one comes and goes.
+        arrival = self._pnw % (e.player, e.x, e.y, NORTH, 1, b"server")
+        return arrival + self._pbc % (e.player, e.text) + self._pdi % e.player
+
+    def _ritual_started(self, e: ev.RitualStarted) -> bytes:
+        players = b" ".join(b"%b%d" % (self.style.id_prefix, player) for player in e.players)
+        return b"pic %d %d %d %b\n" % (e.x, e.y, e.level, players)
+
+    def _player_lines(self, p: Figure) -> bytes:
+        lines = self._pnw % (p.id, p.x, p.y, p.facing, p.level, p.team.encode())
+        lines += self.pin(p.id, p.x, p.y, p.inventory)
+        return lines + self.plv % (p.id, p.level) if self.style.greets_with_levels else lines
+
+    def _egg_lines(self, egg: Egg) -> bytes:
+        laid = self._enw % (egg.id, egg.parent, egg.x, egg.y)
+        return laid + self._eht % egg.id if egg.hatched else laid
 
 
-def _egg_line(egg: Egg) -> bytes:
-    return _ENW % (egg.id, egg.parent, egg.x, egg.y)
-
-
-def greeting(world: WorldView) -> Iterator[bytes]:
-    """What a new GUI is told. Players and eggs are as they stand at this call."""
-    players = [portrait(player) for player in world.players.values()]
-    ranks = {team: rank for rank, team in enumerate(_listed_teams(world))}
-    eggs = sorted(world.eggs.values(), key=lambda egg: ranks[egg.team])
-    return chain(
-        [MSZ % (world.width, world.height), SGT % world.frequency],
-        map_lines(world),
-        [team_lines(world)],
-        map(_player_lines, players[:: -1 if world.lists_reversed else 1]),
-        map(_egg_line, eggs),
-        [] if world.winner is None else [_SEG % world.winner.encode()],
-    )
+lines_in = cache(GUILines)

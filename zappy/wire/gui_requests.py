@@ -7,6 +7,7 @@ from zappy.game.actions import SetFrequency
 from zappy.game.units import MAX_FREQUENCY
 from zappy.game.view import Figure, WorldView
 from zappy.wire import gui_lines as lines
+from zappy.wire.gui_lines import GUILines
 
 UNKNOWN_REQUEST = b"suc\n"
 BAD_PARAMETER = b"sbp\n"
@@ -35,41 +36,41 @@ def _player(world: WorldView, word: bytes) -> Figure:
     return world.players[int(digits)]
 
 
-def _bct(world: WorldView, x_word: bytes, y_word: bytes) -> bytes:
+def _bct(spelling: GUILines, world: WorldView, x_word: bytes, y_word: bytes) -> bytes:
     x, y = _number(x_word, range(world.width)), _number(y_word, range(world.height))
     return lines.BCT % (x, y, *world.stock(x, y))
 
 
-def _ppo(world: WorldView, word: bytes) -> bytes:
+def _ppo(spelling: GUILines, world: WorldView, word: bytes) -> bytes:
     player = _player(world, word)
-    return lines.PPO % (player.id, player.x, player.y, player.facing)
+    return spelling.ppo % (player.id, player.x, player.y, player.facing)
 
 
-def _plv(world: WorldView, word: bytes) -> bytes:
+def _plv(spelling: GUILines, world: WorldView, word: bytes) -> bytes:
     player = _player(world, word)
-    return lines.PLV % (player.id, player.level)
+    return spelling.plv % (player.id, player.level)
 
 
-def _pin(world: WorldView, word: bytes) -> bytes:
+def _pin(spelling: GUILines, world: WorldView, word: bytes) -> bytes:
     player = _player(world, word)
-    return lines.PIN % (player.id, player.x, player.y, *player.inventory)
+    return spelling.pin(player.id, player.x, player.y, player.inventory)
 
 
 #: For each request, its number of parameters and what answers it.
 _REQUESTS: dict[bytes, tuple[int, Callable[..., Answer]]] = {
-    b"msz": (0, lambda world: lines.MSZ % (world.width, world.height)),
+    b"msz": (0, lambda _, world: lines.MSZ % (world.width, world.height)),
     b"bct": (2, _bct),
-    b"mct": (0, lines.map_lines),
-    b"tna": (0, lines.team_lines),
+    b"mct": (0, lambda _, world: lines.map_lines(world)),
+    b"tna": (0, lambda _, world: lines.team_lines(world)),
     b"ppo": (1, _ppo),
     b"plv": (1, _plv),
     b"pin": (1, _pin),
-    b"sgt": (0, lambda world: lines.SGT % world.frequency),
-    b"sst": (1, lambda _, word: SetFrequency(_number(word, range(1, MAX_FREQUENCY + 1)))),
+    b"sgt": (0, lambda _, world: lines.SGT % world.frequency),
+    b"sst": (1, lambda _, __, word: SetFrequency(_number(word, range(1, MAX_FREQUENCY + 1)))),
 }
 
 
-def answer(world: WorldView, line: bytes) -> Answer:
+def answer(spelling: GUILines, world: WorldView, line: bytes) -> Answer:
     name, *parameters = _WORD.findall(line) or [b""]
     if name not in _REQUESTS:
         return UNKNOWN_REQUEST
@@ -77,6 +78,7 @@ def answer(world: WorldView, line: bytes) -> Answer:
     if len(parameters) != count:
         return BAD_PARAMETER
     try:
-        return respond(world, *parameters)
+        return respond(spelling, world, *parameters)
     except _BadParameter:
-        return BAD_PARAMETER
+        unchanged = name == b"sst" and spelling.style.new_frequency == b"sgt"
+        return lines.SGT % world.frequency if unchanged else BAD_PARAMETER

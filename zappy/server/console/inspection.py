@@ -82,7 +82,7 @@ def teams(server: GameServer) -> Report:
             {
                 "team": team.name,
                 "players": len(team.players),
-                "slots": len(team.eggs),
+                "slots": server.game.free_slots(team.name),
                 "best": max(levels, default=0),
                 "levels": [levels[level] for level in range(1, TOP_LEVEL + 1)],
             }

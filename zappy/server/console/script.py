@@ -83,7 +83,7 @@ class Script:
             _log.warn("{line.where}: never ran, as no player {line.player} joined", line=line)
 
     def _joined(self, player: int) -> None:
-        self._newest_player = player
+        self._newest_player = max(player, self._newest_player)
         for line in self._deferred.pop(player, ()):
             self._run(line)
 

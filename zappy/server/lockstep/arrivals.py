@@ -17,7 +17,7 @@ from zappy.game.engine import Game
 from zappy.server.interfaces import Client
 
 _START, _EGG, _SLOT, _CALL = "start", "egg", "slot", "call"
-_CUES = frozenset({ev.EggLaid, ev.Joined, ev.Counted})
+_CUES = frozenset({ev.EggLaid, ev.Hatched, ev.Joined, ev.Adopted, ev.Counted})
 _CALLING = [Command(Verb.CONNECT_NBR)] * 2
 
 
@@ -53,7 +53,7 @@ class Arrivals:
         for event in events:
             if type(event) not in _CUES:
                 continue
-            if isinstance(event, ev.EggLaid):
+            if isinstance(event, ev.EggLaid | ev.Hatched):
                 self._cue(event.team, _EGG, now)
             elif isinstance(event, ev.Joined):
                 self._cue(event.team, _CALL if self._called[event.team] else _SLOT, now)

@@ -142,7 +142,7 @@ class LockstepClock:
         now = self._reactor.seconds()
         self._arrivals.notice_cues(events, now)
         for event in events:
-            if type(event) is ev.Gone:
+            if type(event) is ev.Gone or type(event) is ev.Abandoned:
                 self._thinkers.answered(event.player, now)
                 self._thinkers.forgive(event.player)
                 self._arrivals.gone(event.player)
@@ -152,7 +152,7 @@ class LockstepClock:
     def _sent(self, numbers: Iterable[int]) -> None:
         players, now = self._game.players, self._reactor.seconds()
         for number in numbers:
-            if (player := players.get(number)) is None:
+            if (player := players.get(number)) is None or not self._game.world.has_client(number):
                 continue
             if player.frozen:
                 self._thinkers.answered(number, now)

@@ -3,7 +3,7 @@
 /** @typedef {number[]} Stock Seven amounts, food first. */
 /** @typedef {{type: string, time: number, [field: string]: any}} GameEvent */
 /** @typedef {{id: number, team: string, x: number, y: number, facing: number, level: number, inventory: Stock}} Player */
-/** @typedef {{id: number, team: string, x: number, y: number}} Egg */
+/** @typedef {{id: number, team: string, x: number, y: number, hatched?: boolean}} Egg */
 /** @typedef {{time: number, x: number, y: number, level: number, caller: number, players: number[]}} Ritual */
 /** @typedef {{time: number, kind: string, text: string, team?: string | null, player?: number | null}} Entry */
 /** @typedef {[time: number, teams: number[][]]} Sample */

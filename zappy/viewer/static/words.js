@@ -53,6 +53,9 @@ export function describe(event, reasons) {
     case "Ejected": return ["Ejects"];
     case "ForkStarted": return ["Forks"];
     case "Joined": return [`Joins ${event.team} at ${event.x},${event.y}`];
+    case "Hatched": return ["Hatches, and waits for a client"];
+    case "Adopted": return ["Is taken over by a client"];
+    case "Abandoned": return ["Loses its client"];
     case "ViewersTold": return [`The server says ${quoted(event.text)}`];
     default: return [commandText(event.command)];
   }

@@ -12,7 +12,7 @@ const REPLIES = new Set(["Done", "Refused", "Ignored", "Overflowed", "Carrying",
 // Another server tells no replies, so there a player's log shows their effects.
 const VISIBLE_DEEDS = new Set(["Moved", "Took", "Dropped", "Spoke", "Ejected", "ForkStarted", "LevelChanged"]);
 /** @type {Record<string, string>} */
-const NEWS = { Spoke: "broadcasts", Refused: "refusals", Ignored: "refusals", Overflowed: "refusals", Ejected: "ejects", Joined: "joins", ViewersTold: "server" };
+const NEWS = { Spoke: "broadcasts", Refused: "refusals", Ignored: "refusals", Overflowed: "refusals", Ejected: "ejects", Joined: "joins", Hatched: "joins", Adopted: "joins", Abandoned: "joins", ViewersTold: "server" };
 
 /** @template T @param {T[]} list @param {T} item @param {number} most */
 function keep(list, item, most) {
@@ -35,7 +35,7 @@ export class World {
     /** @type {Map<number, Player>} */
     this.players = new Map(Object.values(picture.players).map((each) => [each.id, { ...each }]));
     /** @type {Map<number, Egg>} */
-    this.eggs = new Map(Object.values(picture.eggs).map((each) => [each.id, each]));
+    this.eggs = new Map(Object.values(picture.eggs).filter((each) => !each.hatched).map((each) => [each.id, each]));
     this.meals = new Map(Object.entries(meals).map(([id, time]) => [Number(id), time]));
     /** @type {Ritual[]} */
     this.rituals = rituals;
@@ -119,12 +119,13 @@ export class World {
       case "Spoke":
         this.#show("sound", event, { x, y }, player);
         break;
+      case "Hatched":
       case "Joined": {
-        const { player: id, facing, level, inventory } = event;
+        const { player: id, facing, level = 1, inventory, egg = id } = event;
         if (!this.teams.includes(team)) this.teams.push(team);
         this.players.set(id, { id, team, x, y, facing, level, inventory });
         this.meals.set(id, time);
-        this.eggs.delete(event.egg);
+        this.eggs.delete(egg);
         break;
       }
       case "EggLaid":

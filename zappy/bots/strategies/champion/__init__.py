@@ -11,12 +11,18 @@ from zappy.bots.strategies.champion.courier import run_errand
 from zappy.bots.strategies.champion.decoy import hears_a_decoy, lure
 from zappy.bots.strategies.champion.founder import found_a_nest
 from zappy.bots.strategies.champion.nest import CLIMBERS, is_stocked
+from zappy.bots.strategies.classicist import classicist
+from zappy.wire.dialects import DIALECTS
 
 #: Of the starting slots, only the last few stay, as decoys.
 DECOYS = 2
 
 
 async def champion(player: Player) -> None:
+    # Those who speak an older dialect mostly play the older game, where no crowd can rise.
+    if DIALECTS[player.dialect].old_grammar:
+        await classicist(player)
+        return
     body = Body(player)
     view = await body.look()
     here = view[0]

@@ -1,0 +1,132 @@
+"""The two ways in which clients get players, and eggs become slots."""
+
+from collections.abc import Callable
+from itertools import count
+from typing import Protocol
+
+from msgspec import structs
+
+from zappy.game import events as ev
+from zappy.game.agenda import cancel
+from zappy.game.units import TICKS_PER_UNIT
+from zappy.game.view import Egg
+from zappy.game.world import Player, Team, World
+
+
+class Slots(Protocol):
+    def free(self, team: Team) -> int: ...
+
+    def admit(self, team: Team) -> Player:
+        """The team has a free slot."""
+
+    def release(self, player: Player, why: str) -> None:
+        """The player's client is gone."""
+
+    def lay_egg(self, team: str, parent: int, x: int, y: int) -> None: ...
+
+
+def slots_for(world: World, on_birth: Callable[[Player], None]) -> Slots:
+    units = world.rules.incubation
+    return EggsAreSlots(world, on_birth) if units is None else EggsHatch(world, on_birth, units)
+
+
+def _report(kind: type[ev.Joined], world: World, p: Player, egg: int, slots_left: int) -> None:
+    world.emit(
+        kind(
+            world.agenda.now,
+            p.id,
+            p.team,
+            p.x,
+            p.y,
+            p.facing,
+            p.level,
+            p.inventory,
+            egg,
+            slots_left,
+        )
+    )
+
+
+class EggsAreSlots(Slots):
+    """A client hatches its team's oldest egg, and its player goes when it does."""
+
+    def __init__(self, world: World, on_birth: Callable[[Player], None]) -> None:
+        self._world = world
+        self._on_birth = on_birth
+        self._egg_ids = count()
+        for name in world.team_names[:: -1 if world.lists_reversed else 1]:
+            for _ in range(world.settings.slots):
+                self.lay_egg(name, ev.NOBODY, *world.random_tile())
+
+    def free(self, team: Team) -> int:
+        return len(team.eggs)
+
+    def admit(self, team: Team) -> Player:
+        world = self._world
+        egg = world.eggs.pop(next(iter(team.eggs)))
+        world.lift_egg(egg)
+        player = world.add_player(next(world.player_ids), team, egg.x, egg.y)
+        _report(ev.Joined, world, player, egg.id, self.free(team))
+        self._on_birth(player)
+        return player
+
+    def release(self, player: Player, why: str) -> None:
+        self._world.remove(player, ev.Cause.DISCONNECTED, why)
+
+    def lay_egg(self, team: str, parent: int, x: int, y: int) -> None:
+        self._world.add_egg(Egg(next(self._egg_ids), team, parent, x, y))
+
+
+class EggsHatch(Slots):
+    """An egg hatches by itself. A player without a client gets hungry like any other, and is the
+    first that a client is given; failing that, a vacant starting slot gives a new one."""
+
+    def __init__(self, world: World, on_birth: Callable[[Player], None], units: int) -> None:
+        self._world = world
+        self._on_birth = on_birth
+        self._ticks = units * TICKS_PER_UNIT
+        for team in world.teams.values():
+            team.vacancies = world.settings.slots
+
+    def free(self, team: Team) -> int:
+        return team.vacancies + len(team.ownerless)
+
+    def admit(self, team: Team) -> Player:
+        world = self._world
+        if team.ownerless:
+            player = team.ownerless.pop(next(iter(team.ownerless)))
+            world.eggs.pop(player.id, None)
+            _report(ev.Adopted, world, player, player.id, self.free(team))
+            return player
+        team.vacancies -= 1
+        player = world.add_player(next(world.player_ids), team, *world.random_tile())
+        player.frees_a_slot = True
+        _report(ev.Joined, world, player, ev.NOBODY, self.free(team))
+        self._on_birth(player)
+        return player
+
+    def release(self, player: Player, why: str) -> None:
+        if player.deadline is not None:
+            cancel(player.deadline)
+        player.queue.clear()
+        player.running = player.deadline = None
+        player.held = 0
+        self._world.teams[player.team].ownerless[player.id] = player
+        self._world.emit(ev.Abandoned(self._world.agenda.now, player.id, why))
+
+    def lay_egg(self, team: str, parent: int, x: int, y: int) -> None:
+        egg = Egg(next(self._world.player_ids), team, parent, x, y)
+        self._world.add_egg(egg)
+        self._world.agenda.for_world(self._ticks, self._hatch, egg)
+
+    def _hatch(self, egg: Egg) -> None:
+        world, team = self._world, self._world.teams[egg.team]
+        world.lift_egg(egg)
+        world.eggs[egg.id] = structs.replace(egg, hatched=True)
+        player = team.ownerless[egg.id] = world.add_player(egg.id, team, egg.x, egg.y)
+        world.emit(
+            ev.Hatched(
+                world.agenda.now, egg.id, egg.team, egg.x, egg.y, player.facing, player.inventory
+            )
+        )
+        self._on_birth(player)

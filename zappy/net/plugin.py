@@ -1,0 +1,41 @@
+"""What each twistd plugin here has in common."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, TypeVar
+
+from twisted.python import usage
+
+from zappy.net.errors import UserError, exiting_on_user_error
+from zappy.net.hosting import HostingSettings
+from zappy.net.settings import parse_settings
+
+T = TypeVar("T")
+
+
+class PluginOptions(usage.Options):
+    """Parses for itself: getopt cannot read `-n a b c`, and answers a mistake with a page."""
+
+    program: ClassVar[str]
+    description: ClassVar[str]
+    default_settings: ClassVar[HostingSettings]
+    settings: Any
+
+    def parseOptions(self, options: Sequence[str] | None = None) -> None:
+        arguments = sys.argv[1:] if options is None else options
+        with exiting_on_user_error(self.program):
+            self.settings = parse_settings(
+                self.default_settings, arguments, self.program, self.description
+            )
+            if self.settings.log_format != "text" and self.settings.log_file is None:
+                raise UserError(
+                    "twistd writes its own log as text, so --log-format needs --log-file"
+                )
+
+    def build(self, make: Callable[[Any, Any], T]) -> T:
+        """Call `make(settings, reactor)`, which may raise `UserError`."""
+        # Not at the top: twistd chooses the reactor after it has loaded the plugin.
+        from twisted.internet import reactor
+
+        with exiting_on_user_error(self.program):
+            return make(self.settings, reactor)
