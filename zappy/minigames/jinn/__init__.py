@@ -1,0 +1,1 @@
+"""Jinn: teams of wizards take turns casting spells to own a board."""
