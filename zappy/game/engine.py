@@ -1,5 +1,7 @@
 """The one engine behind the server, replays and socket-free play."""
 
+from collections.abc import Iterable
+
 from zappy.game import events as ev
 from zappy.game.actions import Action
 from zappy.game.commands import Command, Reason
@@ -91,10 +93,11 @@ class Game:
             world.slots.release(world.players[player], why)
 
     def submit(self, player: int, command: Command) -> None:
-        world = self.world
-        if player in world.players and world.winner is None:
-            world.emit(ev.Submit(self._agenda.now, player, command))
-            self._turns.submit(world.players[player], command)
+        self.submit_all(player, (command,))
+
+    def submit_all(self, player: int, commands: Iterable[Command]) -> None:
+        if (sender := self.world.players.get(player)) is not None and self.world.winner is None:
+            self._turns.submit(sender, commands)
 
     def operate(self, action: Action) -> None:
         """Raises `ActionError`, having changed nothing, if the action makes no sense."""

@@ -5,6 +5,8 @@ which its predecessor ends, so a full queue never drifts. None starts while the 
 or its player is frozen.
 """
 
+from collections.abc import Iterable
+
 from zappy.game import events as ev
 from zappy.game.agenda import cancel
 from zappy.game.commands import Command, Reason, Verb
@@ -24,21 +26,27 @@ class Turns:
         }
         # These commands act as they start. Each says whether it then takes its time.
         self._openings = {Verb.FORK: self._open_fork, Verb.INCANTATION: self._open_ritual}
+        self._plain_ticks = {
+            v: ticks for v, ticks in self._ticks.items() if v not in self._openings
+        }
         self.rituals = Rituals(world, referee, self._freeze, self._thaw)
 
-    def submit(self, player: Player, command: Command) -> None:
+    def submit(self, player: Player, commands: Iterable[Command]) -> None:
         world, queue = self._world, player.queue
-        if player.held < QUEUE_LIMIT:
-            player.held += 1
-            queue.append(command)
-            if player.running is None:
-                self.proceed(player)
-        elif not world.rules.answers_overflow:
-            world.emit(ev.Ignored(world.agenda.now, player.id, command))
-        elif isinstance(queue[-1], int):
-            queue[-1] += 1
-        else:
-            queue.append(1)
+        emit, now, number = world.emit, world.agenda.now, player.id
+        for command in commands:
+            emit(ev.Submit(now, number, command))
+            if player.held < QUEUE_LIMIT:
+                player.held += 1
+                queue.append(command)
+                if player.running is None:
+                    self.proceed(player)
+            elif not world.rules.answers_overflow:
+                emit(ev.Ignored(now, number, command))
+            elif isinstance(queue[-1], int):
+                queue[-1] += 1
+            else:
+                queue.append(1)
 
     def proceed(self, player: Player) -> None:
         """Work through the queue until a command takes time."""
@@ -96,8 +104,22 @@ class Turns:
         assert command is not None
         player.running = player.deadline = None
         player.held -= 1
-        self._perform(player, command)
-        self.proceed(player)
+        world, queue = self._world, player.queue
+        if command.flaw is None:
+            EFFECTS[command.verb](world, player, command)
+        else:
+            world.refuse(player, command, command.flaw)
+        if not queue:
+            return
+        # The usual case, spelled out for speed: a plain command follows without a gap.
+        following = queue[0]
+        if type(following) is Command and (ticks := self._plain_ticks.get(following.verb)):
+            del queue[0]
+            player.running = following
+            player.busy_until += ticks
+            player.deadline = world.agenda.for_command(ticks, self._finish, player)
+        else:
+            self.proceed(player)
 
     def _freeze(self, player: Player) -> None:
         player.frozen = True

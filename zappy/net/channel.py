@@ -50,6 +50,8 @@ class Channel:
         self.peer = describe_address(transport.getPeer())
         #: None on a UNIX socket.
         self.host: str | None = getattr(transport.getPeer(), "host", None)
+        #: A shortcut for a receiver that never holds or streams: it gets a few whole lines at once.
+        self.take_lines: Callable[[list[bytes]], None] | None = None
         self._transport = transport
         self._pool = pool
         self._state = _OPEN
@@ -115,6 +117,18 @@ class Channel:
         most = self._pool.limits.max_line
         lines = data.split(b"\n")
         rest = lines.pop()
+        if (
+            self.take_lines is not None
+            and not (rest or self._partial or self._lines or self._held)
+            and len(lines) <= LINES_PER_TURN
+            and len(data) <= most
+            and b"\r" not in data
+        ):
+            try:
+                self.take_lines(lines)
+            except Exception:
+                self._met_a_bug()
+            return
         may_be_long = len(self._partial) + len(data) > most
         if lines and self._partial:
             lines[0] = bytes(self._partial) + lines[0]
@@ -175,8 +189,11 @@ class Channel:
         try:
             work()
         except Exception:
-            _log.failure("A bug while serving {peer}", peer=self.peer)
-            self.drop("the server met a bug while serving it", "bug")
+            self._met_a_bug()
+
+    def _met_a_bug(self) -> None:
+        _log.failure("A bug while serving {peer}", peer=self.peer)
+        self.drop("the server met a bug while serving it", "bug")
 
     # The end
 

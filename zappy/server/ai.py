@@ -46,6 +46,9 @@ class AIProtocol(GreetingProtocol):
             self._clock = self.server.clock
             self._clock.join(self, team)
 
+    def _take_lines(self, lines: list[bytes]) -> None:
+        self._clock.submit(self, list(map(self._read, lines)))
+
     def batch_ended(self) -> None:
         if self._commands:
             commands, self._commands = self._commands, []
@@ -70,6 +73,7 @@ class AIProtocol(GreetingProtocol):
             self._pause = self.server.reactor.callLater(
                 self.dialect.handshake_pause, self._end_pause
             )
+        self.channel.take_lines = self._take_lines
         self.channel.release()
 
     def refused(self, team: str, reason: Reason) -> None:

@@ -11,6 +11,8 @@ from zappy.game.narration import EXPLANATIONS, narrate
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.server.interfaces import IGameObserver
 
+_NOTED = frozenset({ev.GameOver, ev.Refused})
+
 _log = Logger("zappy.game")
 
 
@@ -23,7 +25,7 @@ class GameLog:
         self._eggs_ran_out = False
 
     def observe(self, events: Sequence[ev.Event]) -> None:
-        for event in events:
+        for event in events if self._verbose else [e for e in events if type(e) in _NOTED]:
             if self._verbose or type(event) is ev.GameOver:
                 if story := narrate(event):
                     unit = event.time // TICKS_PER_UNIT

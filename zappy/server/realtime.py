@@ -45,6 +45,8 @@ class RealTimeClock:
         self._heartbeat: LoopingCall | None = None
         self._timer: IDelayedCall | None = None
         self._timer_tick = 0
+        #: Commands that came while the timer was due, and take effect as it fires.
+        self._overdue: list[tuple[int, list[Command]]] = []
         # Game time is _origin_tick at _origin_seconds, and then passes at _ticks_a_second.
         self._origin_seconds = 0.0
         self._origin_tick = 0
@@ -66,10 +68,28 @@ class RealTimeClock:
         self._settle()
 
     def submit(self, client: Client, commands: list[Command]) -> None:
-        assert client.player is not None
+        game, number = self._game, client.player
+        assert number is not None
+        if self._timer is None:
+            self._catch_up(math.ceil)
+            game.submit_all(number, commands)
+            self._settle()
+            return
+        # The timer will publish these, and under load it serves many clients in one go.
+        tick = (
+            self._origin_tick
+            + (self._reactor.seconds() - self._origin_seconds) * self._ticks_a_second
+        )
+        player = game.players.get(number)
+        if player and player.deadline and player.deadline[0] > tick and not self._overdue:
+            # They only join a queue, so the game need not be brought up to date for them.
+            game.submit_all(number, commands)
+            return
+        if tick > self._timer_tick:
+            self._overdue.append((number, commands))
+            return
         self._catch_up(math.ceil)
-        for command in commands:
-            self._game.submit(client.player, command)
+        game.submit_all(number, commands)
         self._settle()
 
     def leave(self, client: Client, why: str) -> None:
@@ -143,6 +163,8 @@ class RealTimeClock:
         game = self._game
         seconds = self._reactor.seconds()
         tick = self._origin_tick + rounded((seconds - self._origin_seconds) * self._ticks_a_second)
+        if self._overdue:
+            tick += 1
         if (report := self._session.on_lateness) is not None:
             due = game.next_command_deadline()
             if due is not None and due <= tick:
@@ -153,6 +175,10 @@ class RealTimeClock:
             self._warn_of_stall(seconds, lost / self._ticks_a_second)
         try:
             self._session.advance(tick)
+            if self._overdue:
+                overdue, self._overdue = self._overdue, []
+                for number, commands in overdue:
+                    game.submit_all(number, commands)
         except Exception:
             # Whoever's input woke the game, it is the game that is broken.
             self._crash(Failure())

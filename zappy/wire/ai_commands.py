@@ -1,6 +1,7 @@
 """The lines that an AI sends. Lines here have no line ending."""
 
 import re
+from collections.abc import Callable
 
 from zappy.game.commands import Command, Reason, Verb
 from zappy.game.resources import Resource
@@ -21,19 +22,25 @@ def write_command(dialect: Dialect, command: Command) -> bytes:
     return b"%b %b" % (word, command.text) if command.verb is Verb.BROADCAST else word
 
 
+class _Commands(dict[bytes, Command]):
+    read_unusual: Callable[[bytes], Command]
+
+    def __missing__(self, line: bytes) -> Command:
+        return self.read_unusual(line)
+
+
 class CommandReader:
     """Reads any line as a command; a bad line gives one with a flaw."""
 
     def __init__(self, dialect: Dialect) -> None:
         self._verbs = {word: verb for verb, word in dialect.verbs.items()}
         self._resources = dict(zip(dialect.resources, Resource, strict=True))
-        self._read_unusual = self._parse_old if dialect.old_grammar else self._parse
         usual = [Command(verb, resource) for verb in _TAKES_RESOURCE for resource in Resource]
         usual += [Command(v) for v in dialect.verbs if v not in (*_TAKES_RESOURCE, Verb.BROADCAST)]
-        self._usual = {write_command(dialect, command): command for command in usual}
-
-    def read(self, line: bytes) -> Command:
-        return self._usual.get(line) or self._read_unusual(line)
+        known = _Commands({write_command(dialect, command): command for command in usual})
+        known.read_unusual = self._parse_old if dialect.old_grammar else self._parse
+        #: A dictionary's own method, so that the usual lines cost no Python call.
+        self.read: Callable[[bytes], Command] = known.__getitem__
 
     def _parse_old(self, line: bytes) -> Command:
         word, _, rest = line.partition(b" ")
