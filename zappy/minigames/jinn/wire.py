@@ -217,6 +217,11 @@ def clean(text: str) -> str:
     return text.replace(";", "").replace("#", "")
 
 
+def is_name(text: str) -> bool:
+    """Whether the text can stand for something in a field, and be shown as it is."""
+    return text.strip() not in ("", NO_TEXT) and text.isprintable() and text == clean(text)
+
+
 class _Fields:
     """Reads a message's fields in order. Raises `ValueError`."""
 

@@ -1,0 +1,152 @@
+"""Puts clients into a game, and a new game in the place of each that ends."""
+
+from random import Random
+
+from twisted.application.service import Service
+from twisted.internet.defer import Deferred
+from twisted.internet.interfaces import IAddress, IDelayedCall, IReactorTime
+from twisted.internet.protocol import Factory
+from twisted.logger import Logger
+
+from zappy.minigames.jinn import wire
+from zappy.minigames.jinn.board import Player
+from zappy.minigames.jinn.game import Game, Refused
+from zappy.minigames.jinn.settings import JinnSettings
+from zappy.net.pool import Pool
+from zappy.net.protocol import LineProtocol
+
+# A channel cuts its input at newlines. With the two swapped, it cuts and bounds Jinn's messages.
+_SWAP = bytes.maketrans(b"#\n", b"\n#")
+
+_log = Logger("zappy.jinn")
+
+
+class JinnServer(Service):
+    def __init__(self, settings: JinnSettings, reactor: IReactorTime) -> None:
+        """Raises `UserError`."""
+        self.pool = Pool(reactor, settings)
+        self._turn_limit = settings.turn_limit
+        self._random = Random(settings.seed)
+        self.game = Game(settings.read_rules(), self._random)
+        self._clients: dict[Player, JinnProtocol] = {}
+        self._timed_turn = 0
+        self._timer: IDelayedCall | None = None
+
+    def stopService(self) -> Deferred[None]:
+        super().stopService()  # type: ignore[no-untyped-call]
+        # First, or the last player to be disconnected would win.
+        self._new_game()
+        return self.pool.close_all()
+
+    def handle(self, client: "JinnProtocol", request: wire.Request) -> None:
+        try:
+            self._apply(client, request)
+        except Refused as refusal:
+            client.send(wire.Error(str(refusal)))
+        self._settle()
+
+    def _apply(self, client: "JinnProtocol", request: wire.Request) -> None:
+        game, player = self.game, client.player
+        match request:
+            case wire.AskSpells():
+                client.send(wire.Spells(tuple(spell.info for spell in game.rules.catalogue)))
+            case wire.AskTeams():
+                client.send(wire.Teams(tuple(game.teams)))
+            case wire.AskGame():
+                rules = game.rules
+                client.send(wire.GameInfo(rules.seats, len(game.players), rules.spells_per_player))
+            case wire.Join() if player is None:
+                client.player = player = game.join(request)
+                client.role = f"player {player.name!r} of {player.team!r}"
+                self._clients[player] = client
+                _log.info("Joined: {role}, at {peer}", role=client.role, peer=client.channel.peer)
+            case wire.Say() if player:
+                game.say(player, request.text)
+            case wire.Cast():
+                if player is None:
+                    raise Refused("vous n'etes pas dans la partie")
+                game.cast(player, request)
+            case wire.EndTurn() if player:
+                game.end_turn(player)
+            case wire.Leave() | wire.Quit():
+                if player:
+                    _log.info("Left: {role}", role=client.role)
+                    self._unseat(player)
+                    game.leave(player)
+                if isinstance(request, wire.Quit):
+                    client.channel.close()
+
+    def _unseat(self, player: Player) -> "JinnProtocol":
+        client = self._clients.pop(player)
+        client.player, client.role = None, JinnProtocol.role
+        return client
+
+    def _settle(self) -> None:
+        """Act on whatever the game has just done."""
+        game = self.game
+        for player, events in game.take_mail().items():
+            self._clients[player].send(*events)
+        if game.winner is not None:
+            _log.info("Team {team} wins in turn {turn}", team=repr(game.winner), turn=game.turn)
+            self._new_game()
+        elif self._turn_limit and game.current and game.turn != self._timed_turn:
+            self._stop_timer()
+            self._timed_turn = game.turn
+            self._timer = self.pool.reactor.callLater(self._turn_limit, self._time_up, game.current)
+
+    def _time_up(self, player: Player) -> None:
+        self._clients[player].send(wire.Error("temps ecoule"))
+        self.game.end_turn(player)
+        self._settle()
+
+    def _stop_timer(self) -> None:
+        if self._timer is not None and self._timer.active():
+            self._timer.cancel()
+        self._timed_turn = 0
+
+    def _new_game(self) -> None:
+        """Clients that have not joined stay connected, and may join this one."""
+        self._stop_timer()
+        self.game = Game(self.game.rules, self._random)
+        for player in list(self._clients):
+            self._unseat(player).channel.close()
+
+
+class JinnProtocol(LineProtocol):
+    def __init__(self, server: JinnServer) -> None:
+        super().__init__(server.pool)
+        self.player: Player | None = None
+        self._server = server
+        self._decoder = wire.request_decoder()
+
+    def opened(self) -> None:
+        # Not "join": a person may spend minutes on the creation screen.
+        self.begin_handshake("send a Jinn message")
+
+    def dataReceived(self, data: bytes) -> None:
+        super().dataReceived(data.translate(_SWAP))
+
+    def line_received(self, line: bytes) -> None:
+        message = self._decoder.parse(line.translate(_SWAP))
+        if isinstance(message, wire.Junk):
+            self.send(wire.Error(message.why))
+        else:
+            self.end_handshake()
+            self._server.handle(self, message)
+
+    def send(self, *events: wire.Event) -> None:
+        # In one write: the original client cannot join a message that comes in two reads.
+        self.channel.send(b"".join(map(wire.encode, events)))
+
+    def closed(self, why: str) -> None:
+        self._server.handle(self, wire.Leave())
+
+
+class JinnFactory(Factory):
+    noisy = False
+
+    def __init__(self, server: JinnServer) -> None:
+        self._server = server
+
+    def buildProtocol(self, addr: IAddress | None) -> JinnProtocol:
+        return JinnProtocol(self._server)

@@ -1,0 +1,41 @@
+"""The Jinn server's settings. The short flags are the original's."""
+
+from pathlib import Path
+from typing import Annotated
+
+from zappy.minigames.jinn import wire
+from zappy.minigames.jinn.game import Rules
+from zappy.minigames.jinn.spellfile import read_catalogue
+from zappy.minigames.jinn.spells import STANDARD_SPELLS
+from zappy.net.hosting import HostingSettings
+from zappy.net.settings import Setting
+
+
+class JinnSettings(HostingSettings, frozen=True, kw_only=True):
+    port: Annotated[int, Setting("0 picks a free port", "-p", "PORT", (0, 65535))] = wire.PORT
+    interface: Annotated[
+        str, Setting("address to listen on (default: every IPv4 one)", "-a", "ADDRESS")
+    ] = ""
+    # Chat goes out about as long as it came in, and must fit in every client's decoder.
+    max_line: Annotated[
+        int, Setting("longest message from a client", metavar="BYTES", within=(256, 16_384))
+    ] = wire.MAX_REQUEST
+    # Each turn sends every cell to every player, hence the modest upper bounds.
+    seats: Annotated[int, Setting("players in a game", "-j", within=(2, 16))] = 2
+    spells_per_player: Annotated[int, Setting("spells that each picks", "-s", within=(1, 4))] = 3
+    width: Annotated[int, Setting("of the board", "-L", within=(1, 20))] = 3
+    height: Annotated[int, Setting("of the board", "-H", within=(1, 20))] = 3
+    spell_file: Annotated[
+        Path | None, Setting("spells to add to the standard four", metavar="FILE.toml")
+    ] = None
+    turn_limit: Annotated[
+        int, Setting("end a turn after this long; 0 for never", None, "SECONDS", (0, 86_400))
+    ] = 0
+    seed: Annotated[
+        int | None, Setting("makes the random draws repeatable", within=(0, 2**63 - 1))
+    ] = None
+
+    def read_rules(self) -> Rules:
+        """Raises `UserError`."""
+        catalogue = read_catalogue(self.spell_file) if self.spell_file else STANDARD_SPELLS
+        return Rules(self.seats, self.spells_per_player, self.width, self.height, catalogue)
