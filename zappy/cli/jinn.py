@@ -1,0 +1,77 @@
+"""`zappy jinn`."""
+
+import asyncio
+import sys
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import Annotated
+
+from msgspec.structs import replace
+
+from zappy.cli.client_flags import ServerAddress
+from zappy.cli.terminal_games import require_textual
+from zappy.minigames.jinn import wire
+from zappy.minigames.jinn.client.bot import Bot
+from zappy.minigames.jinn.client.link import Link, connect
+from zappy.minigames.jinn.client.news import news, outcome
+from zappy.net import dialing
+from zappy.net.errors import UserError
+from zappy.net.settings import Setting, parse_flags
+from zappy.net.text import printable
+
+
+class JinnSettings(ServerAddress, frozen=True, kw_only=True):
+    address: Annotated[str, Setting("the same as --host", "-a", "HOST")] = ""
+    name: Annotated[str, Setting("your player's name", "-n", "NAME")] = ""
+    team: Annotated[str, Setting("the team to join or to found", metavar="NAME")] = ""
+    bot: Annotated[bool, Setting("play one game unattended, and print its course")] = False
+    pause: Annotated[
+        int, Setting("milliseconds that the bot waits at each turn", None, "MS", (0, 60_000))
+    ] = 100
+
+
+def main(program: str, arguments: Sequence[str]) -> int:
+    defaults = JinnSettings(port=wire.PORT)
+    settings = parse_flags(defaults, arguments, program, "Play Jinn, a game of wizards.")
+    settings = replace(settings, host=settings.address or settings.host)
+    for flag, text in (("--name", settings.name), ("--team", settings.team)):
+        if wire.clean(text) != text or not text.isprintable():
+            raise UserError(f"{flag} cannot hold ; or # or a control character")
+    if settings.bot:
+        asyncio.run(_play_unattended(settings))
+        return 0
+    require_textual()
+    return asyncio.run(_play_in_terminal(settings))
+
+
+def _connect(settings: JinnSettings) -> AbstractAsyncContextManager[Link]:
+    tls = dialing.tls_context(settings.ca, None) if settings.uses_tls else None
+    return connect(settings.host, settings.port, tls)
+
+
+async def _play_unattended(settings: JinnSettings) -> None:
+    bot = Bot(settings.name, settings.team)
+    async with _connect(settings) as link:
+        async for event in link.events():
+            routine = isinstance(event, wire.Turn | wire.CastResult | wire.Error)
+            if not routine and (line := news(bot.game, event)):
+                print(printable(line), flush=True)
+            if request := bot.receive(event):
+                if isinstance(event, wire.Turn):
+                    await asyncio.sleep(settings.pause / 1000)
+                link.send(request)
+
+
+async def _play_in_terminal(settings: JinnSettings) -> int:
+    from zappy.minigames.jinn.client.app import JinnApp
+
+    async with _connect(settings) as link:
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise UserError("this client needs a terminal; --bot plays without one")
+        app = JinnApp(link, settings.name, settings.team)
+        await app.run_async()
+    if app.failure:
+        raise app.failure
+    if app.game.winner is not None:
+        print(printable(outcome(app.game)))
+    return app.return_code or 0

@@ -1,0 +1,74 @@
+"""The terminal app: it feeds the model from the server, and shows the screen that fits."""
+
+from textual.app import App
+
+from zappy.minigames.jinn import wire
+from zappy.minigames.jinn.client.creation import CreationScreen
+from zappy.minigames.jinn.client.link import Link
+from zappy.minigames.jinn.client.model import Game
+from zappy.minigames.jinn.client.news import news
+from zappy.minigames.jinn.client.playing import GameScreen
+from zappy.minigames.jinn.client.widgets import plain
+from zappy.net.errors import UserError
+
+#: Nothing announces a new team or player before the game starts.
+_POLL_SECONDS = 2
+
+
+class JinnApp(App[None]):
+    TITLE = "Jinn"
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, link: Link, name: str = "", team: str = "") -> None:
+        super().__init__()
+        self.game = Game()
+        #: Why the app ended, if the player did not ask it to.
+        self.failure: UserError | None = None
+        self._link = link
+        self._creation = CreationScreen(self.game, link, name, team)
+        self._playing = GameScreen(self.game, link)
+        self._redraw_due = False
+
+    async def on_mount(self) -> None:
+        await self.push_screen(self._creation)
+        self.run_worker(self._listen())
+        self.set_interval(_POLL_SECONDS, self._poll)
+
+    def _poll(self) -> None:
+        if not self.game.round:
+            self._link.send(wire.AskTeams(), wire.AskGame())
+
+    async def _listen(self) -> None:
+        try:
+            async for event in self._link.events():
+                await self._receive(event)
+        except UserError as error:
+            self.failure = error
+            self.exit()
+
+    async def _receive(self, event: wire.Event) -> None:
+        game = self.game
+        if isinstance(event, wire.Joined) and game.name is None:
+            await self.switch_screen(self._playing)
+            self._link.send(wire.AskGame())
+        line = news(game, event)
+        game.apply(event)
+        if game.name is None:
+            if line and isinstance(event, wire.Error):
+                self._creation.complain(line)
+        elif isinstance(event, wire.Chat):
+            self._playing.chat.add(
+                plain(f"{event.author}: ", "bold") + plain(event.text, "not bold")
+            )
+        elif line:
+            self._playing.news.add(plain(line))
+        # A snapshot is a message for each cell, and needs only one redraw.
+        if not self._redraw_due:
+            self._redraw_due = True
+            self.call_later(self._redraw)
+
+    def _redraw(self) -> None:
+        self._redraw_due = False
+        screen = self.screen_stack[-1] if self.screen_stack else None
+        if isinstance(screen, CreationScreen | GameScreen) and screen.is_mounted:
+            screen.redraw()

@@ -1,0 +1,109 @@
+"""The board, with the cursor and the marks that aim a spell."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.widget import Widget
+
+from zappy.minigames.jinn.client.model import Game
+from zappy.minigames.jinn.client.widgets import lines, plain, team_style
+from zappy.minigames.jinn.wire import Point
+
+_FREE_STYLES = ("#d0d0d0 on #303030", "#d0d0d0 on #444444")
+
+
+def _window(cursor: int, cells: int, fitting: int) -> range:
+    """The cells to show along one axis, when not all may fit."""
+    shown = max(1, min(cells, fitting))
+    first = max(0, min(cursor - shown // 2, cells - shown))
+    return range(first, first + shown)
+
+
+def _centred(text: str, width: int) -> Text:
+    fitted = plain(text)
+    fitted.truncate(width, overflow="ellipsis")
+    fitted.align("center", width)
+    return fitted
+
+
+class Board(Widget, can_focus=True):
+    DEFAULT_CSS = "Board { height: 1fr; content-align: center middle; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "move(-1, 0)"),
+        Binding("right", "move(1, 0)"),
+        Binding("up", "move(0, -1)"),
+        Binding("down", "move(0, 1)"),
+        Binding("space", "toggle_target"),
+        Binding("plus", "toggle_origin"),
+        Binding("t", "screen.end_turn"),
+        # Many terminals and laptops keep the function keys for themselves.
+        *(Binding(f"f{index + 2},{index + 1}", f"screen.cast({index})") for index in range(9)),
+    ]
+
+    class Aimed(Message):
+        """The cursor or a mark has moved."""
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(id="board")
+        self._game = game
+        self.cursor: Point = (0, 0)
+        self.origin: Point | None = None
+        self._marked: list[Point] = []
+
+    @property
+    def targets(self) -> tuple[Point, ...]:
+        return tuple(self._marked) or (self.cursor,)
+
+    def action_move(self, right: int, down: int) -> None:
+        to = self.cursor[0] + right, self.cursor[1] + down
+        if to in self._game.cells:
+            self.cursor = to
+            self.post_message(self.Aimed())
+
+    def action_toggle_target(self) -> None:
+        if self.cursor in self._marked:
+            self._marked.remove(self.cursor)
+        else:
+            self._marked.append(self.cursor)
+        self.post_message(self.Aimed())
+
+    def action_toggle_origin(self) -> None:
+        self.origin = None if self.origin == self.cursor else self.cursor
+        self.post_message(self.Aimed())
+
+    def render(self) -> Text:
+        game, (room_x, room_y) = self._game, self.size
+        if not game.cells:
+            return Text()
+        width = max(7, min(16, room_x // game.width))
+        height = max(1, min(5, room_y // game.height))
+        columns = _window(self.cursor[0], game.width, room_x // width)
+        rows = []
+        for y in _window(self.cursor[1], game.height, room_y // height):
+            drawn = [self._draw((x, y), width - 1, height) for x in columns]
+            rows += [Text(" ").join(parts) for parts in zip(*drawn, strict=True)]
+        return lines(rows)
+
+    def _draw(self, at: Point, width: int, height: int) -> list[Text]:
+        game = self._game
+        blank = Text(" " * width)
+        if at not in game.cells:
+            return [blank] * height
+        marks = "+" * (at == self.origin) + "×" * (at in self._marked)
+        owner = game.cells[at].owner
+        defence = f"{'' if game.is_mine(at) else '~'}{game.defence[at]}"
+        words = [marks + (owner or "·"), defence]
+        # The last row of a tall cell parts it from the cell below.
+        filled = height - (height > 2)
+        above = [""] * max(0, (filled - 2) // 2)
+        team = game.team_at(at)
+        style = _FREE_STYLES[sum(at) % 2] if team is None else team_style(game, team)
+        left, right = "[]" if at == self.cursor else "  "
+        style += " bold" * (at == self.cursor)
+        rows = [
+            Text.assemble(left, _centred(word, width - 2), right, style=style)
+            for word in [*above, *words, *[""] * filled][:filled]
+        ]
+        return rows + [blank] * (height - filled)

@@ -1,0 +1,100 @@
+"""A player that answers messages with requests. No I/O.
+
+Defence grows back faster than mana, so it attacks only a cell that it can take in one turn.
+"""
+
+import math
+from itertools import chain, count, cycle, islice
+
+from zappy.minigames.jinn import wire
+from zappy.minigames.jinn.client.model import FIREBALL, FIREBALL_DAMAGE, SEAL, VISION, Game
+from zappy.minigames.jinn.wire import Point
+from zappy.net.errors import UserError
+
+_NAME_TAKEN = "Nom de joueur existant"
+
+
+class Bot:
+    """Without a `name` it finds a free one, and without a `team` it founds its own."""
+
+    def __init__(self, name: str = "", team: str = "") -> None:
+        self.game = Game()
+        self._name, self._team = name, team
+        self._names = chain(["Bot"], (f"Bot{number}" for number in count(2)))
+        self._tried: set[tuple[str, Point]] = set()
+
+    def receive(self, event: wire.Event) -> wire.Request | None:
+        """Raises `UserError` if the server will not have us."""
+        game = self.game
+        was_waiting = bool(game.unanswered)
+        game.apply(event)
+        if game.name is None:
+            return self._join(event)
+        if not game.my_turn or game.name in game.dead:
+            return None
+        if isinstance(event, wire.Turn):
+            self._tried.clear()
+            return self._move()
+        if was_waiting and not game.unanswered:
+            return wire.EndTurn() if isinstance(event, wire.Error) else self._move()
+        return None
+
+    def _join(self, event: wire.Event) -> wire.Join | None:
+        game = self.game
+        if isinstance(event, wire.Error):
+            if self._name or event.text != _NAME_TAKEN:
+                raise UserError(f"the server refuses: {event.text or 'no reason given'}")
+        elif not isinstance(event, wire.GameInfo):
+            return None
+        if game.settings is None:
+            return None
+        wanted = [spell for spell in (SEAL, FIREBALL, VISION) if spell in game.catalogue]
+        spells = islice(cycle(wanted), max(0, min(game.settings.spells_per_player, 64)))
+        name = self._name or next(free for free in self._names if free not in game.teams)
+        return wire.Join(name, self._team or name, tuple(spells))
+
+    def _move(self) -> wire.Request:
+        cast = self._next_cast()
+        if cast is None or self.game.objection(cast):
+            return wire.EndTurn()
+        self._tried.add((cast.spell, cast.targets[0]))
+        self.game.note_sent(cast)
+        return cast
+
+    def _next_cast(self) -> wire.Cast | None:
+        game = self.game
+        plans = [plan for at in game.cells if (plan := self._plan(at))]
+        if not plans:
+            return None
+        price, first = min(plans, key=lambda plan: plan[0])
+        # A cell just taken has no defence, so keep enough to take ours back for a seal each.
+        others = sum(game.team_at(at) != game.team for at in game.cells)
+        reserve = 0 if first.spell == SEAL or others == 1 else min(3, len(game.cells) - others + 1)
+        if price + reserve >= game.mana:
+            return None
+        target = first.targets[0]
+        if (
+            first.spell == FIREBALL
+            and VISION in game.spells
+            and (VISION, target) not in self._tried
+        ):
+            return wire.Cast(VISION, first.origin, first.targets)
+        return first
+
+    def _plan(self, at: Point) -> tuple[int, wire.Cast] | None:
+        """The price of taking a cell, and the cast to begin with."""
+        game = self.game
+        if game.team_at(at) == game.team or SEAL not in game.spells:
+            return None
+        x, y = at
+        beside = filter(game.is_mine, ((x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)))
+        origin = next(beside, None)
+        if origin is None and not game.on_border(at):
+            return None
+        seal, fireball = (wire.Cast(spell, origin, (at,)) for spell in (SEAL, FIREBALL))
+        blows = math.ceil(game.defence[at] / FIREBALL_DAMAGE)
+        if blows <= 0:
+            return game.price(seal), seal
+        if FIREBALL not in game.spells:
+            return None
+        return blows * game.price(fireball) + game.price(seal), fireball
