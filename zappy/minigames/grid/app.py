@@ -1,0 +1,107 @@
+"""The terminal client's screen."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Footer, Input, Static
+
+from zappy.minigames.grid.rules import LONGEST_NAME, SIZE, Cell
+from zappy.minigames.grid.session import TICK_SECONDS, Session, Stage
+from zappy.net.errors import UserError
+from zappy.net.text import printable
+
+
+def draw_board(session: Session) -> Text:
+    # Oneself last, to win a shared cell.
+    marks = {session.opponent_cell: ("M", "bold red"), session.cell: ("O", "bold green")}
+    return Text("\n").join(
+        Text(" ").join(Text(*marks.get(Cell(x, y), (".", ""))) for x in range(SIZE))
+        for y in range(SIZE)
+    )
+
+
+def describe(session: Session) -> str:
+    match session.stage:
+        case Stage.NAMING if session.refusal:
+            return f"Try another: {session.refusal}."
+        case Stage.NAMING:
+            return "What is your name?"
+        case Stage.LOGGING_IN:
+            return "Logging in…"
+        case Stage.WAITING:
+            return "Waiting for an opponent…"
+        case Stage.PLAYING:
+            gone = " (has left)" if session.opponent_left else ""
+            return f"O {session.name}   M {session.opponent}{gone}"
+
+
+class GridApp(App[UserError]):
+    """Returns the error that ended it, if one did."""
+
+    TITLE = "The grid"
+    ENABLE_COMMAND_PALETTE = False
+    CSS = """
+    Screen { align: center middle; }
+    #status, #board { text-align: center; margin-bottom: 1; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("z,up", "walk(0, -1)", "up", key_display="z ↑"),
+        Binding("q,left", "walk(-1, 0)", "left", key_display="q ←"),
+        Binding("s,down", "walk(0, 1)", "down", key_display="s ↓"),
+        Binding("d,right", "walk(1, 0)", "right", key_display="d →"),
+        Binding("escape,ctrl+c", "quit", "leave", priority=True),
+    ]
+
+    def __init__(self, session: Session, tick_seconds: float | None = TICK_SECONDS) -> None:
+        """With no `tick_seconds`, the caller calls `tick`."""
+        super().__init__()
+        self._session = session
+        self._tick_seconds = tick_seconds
+        self._failed = False
+        self._shown: object = None
+        self._status = Static(id="status")
+        self._board = Static(id="board")
+        self._entry = Input(max_length=LONGEST_NAME, placeholder="name")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._status, self._board, self._entry, Footer())
+
+    def on_mount(self) -> None:
+        self._show()
+        if self._tick_seconds is not None:
+            self.set_interval(self._tick_seconds, self.tick)
+
+    def tick(self) -> None:
+        if self._failed:
+            return
+        try:
+            self._session.tick()
+        except UserError as error:
+            self._failed = True
+            self.exit(error)
+        else:
+            self._show()
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self._session.log_in(event.value.strip())
+        self._show()
+
+    def action_walk(self, dx: int, dy: int) -> None:
+        self._session.walk(dx, dy)
+        self._show()
+
+    def _show(self) -> None:
+        session = self._session
+        status = printable(describe(session))
+        state = (status, session.cell, session.opponent_cell)
+        if state == self._shown:
+            return
+        self._shown = state
+        # As Text, or a name such as [red] would be read as markup.
+        self._status.update(Text(status))
+        self._board.update(draw_board(session))
+        self._board.display = session.stage is Stage.PLAYING
+        self._entry.display = naming = session.stage is Stage.NAMING
+        self.set_focus(self._entry if naming else None)

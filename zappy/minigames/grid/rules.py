@@ -1,0 +1,112 @@
+"""Names, places and pairs. Nothing here knows a socket or a clock."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from random import Random
+from typing import NamedTuple
+
+SIZE = 9
+LONGEST_NAME = 32
+
+#: Packets have no escapes, so a name cannot hold what separates their parts.
+_RESERVED = ("0x", "AND", ",", "<", ">")
+
+
+class Cell(NamedTuple):
+    x: int
+    y: int
+
+    @property
+    def on_grid(self) -> bool:
+        return 0 <= self.x < SIZE and 0 <= self.y < SIZE
+
+    def step(self, dx: int, dy: int) -> Cell:
+        """The cell so far away, stopping at the edges."""
+        return Cell(min(max(self.x + dx, 0), SIZE - 1), min(max(self.y + dy, 0), SIZE - 1))
+
+
+def name_fault(name: str) -> str | None:
+    """Why nobody may have this name, if that is so."""
+    if not name.strip():
+        return "a name cannot be blank"
+    if len(name) > LONGEST_NAME:
+        return f"a name has at most {LONGEST_NAME} characters"
+    if not name.isprintable():
+        return "a name cannot contain control characters"
+    return next((f"a name cannot contain '{each}'" for each in _RESERVED if each in name), None)
+
+
+@dataclass(eq=False)
+class Player:
+    name: str
+    cell: Cell
+    opponent: Player | None = field(default=None, repr=False)
+    #: Its client has said that it waits for the game.
+    ready: bool = False
+    playing: bool = False
+    gone: bool = False
+    knows_opponent: bool = False
+
+
+class Lobby:
+    def __init__(self, chance: Random) -> None:
+        self.players: dict[str, Player] = {}
+        self._chance = chance
+        self._unpaired: Player | None = None
+
+    def join(self, name: str) -> Player | None:
+        """None if the name is taken or not allowed."""
+        if name in self.players or name_fault(name):
+            return None
+        cell = Cell(self._chance.randrange(SIZE), self._chance.randrange(SIZE))
+        self.players[name] = player = Player(name, cell)
+        self._pair(player)
+        return player
+
+    def _pair(self, player: Player) -> None:
+        player.opponent = other = self._unpaired
+        if other is None:
+            self._unpaired = player
+        else:
+            other.opponent = player
+            self._unpaired = None
+
+    def start(self, player: Player) -> tuple[Player, ...]:
+        """Start this player's game, if it has one to start. Return those who must be told."""
+        other = player.opponent
+        if other is None or player.playing:
+            return ()
+        player.playing = other.playing = True
+        return other, player
+
+    def leave(self, player: Player) -> None:
+        """Free the name. An opponent whose game had not started is paired anew."""
+        del self.players[player.name]
+        player.gone = True
+        if self._unpaired is player:
+            self._unpaired = None
+        elif player.opponent is not None and not player.playing:
+            self._pair(player.opponent)
+
+    def move(self, player: Player, name: str, cell: Cell) -> None:
+        if name == player.name and cell.on_grid:
+            player.cell = cell
+
+    def locate(self, asker: Player | None, name: str) -> Cell | None:
+        """An opponent who has left stays in place, whoever has taken the name since."""
+        if asker is not None and asker.opponent is not None and asker.opponent.name == name:
+            return asker.opponent.cell
+        player = self.players.get(name)
+        return None if player is None else player.cell
+
+    def introduce(self, asker: Player) -> str | None:
+        """The opponent's name.
+
+        One who has left is still named once: the original client asks once, and needs a name.
+        """
+        other = asker.opponent
+        if other is None or (other.gone and asker.knows_opponent):
+            return None
+        asker.knows_opponent = asker.playing
+        return other.name

@@ -1,0 +1,22 @@
+"""The flags of `twistd zappy-grid`."""
+
+from typing import Annotated
+
+from zappy.minigames.grid.packets import PORT
+from zappy.net.hosting import HostingSettings
+from zappy.net.settings import Setting
+
+
+class GridSettings(HostingSettings, frozen=True, kw_only=True):
+    port: Annotated[int, Setting("0 picks a free port", "-p", "PORT", (0, 65535))] = PORT
+    max_line: Annotated[
+        int, Setting("longest packet from a client", metavar="BYTES", within=(256, 65_536))
+    ] = 1024
+    # Long, since a person types the name after the client has connected.
+    handshake_timeout: Annotated[
+        int, Setting("time that a client has to log in", metavar="SECONDS", within=(1, 86_400))
+    ] = 300
+    bare_list: Annotated[
+        bool, Setting("list players without the 0x3 prefix, as the original server does")
+    ] = False
+    seed: Annotated[int | None, Setting("decides the starting cells", within=(0, 2**53 - 1))] = None
