@@ -1,0 +1,77 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from twisted.trial.unittest import SynchronousTestCase
+
+from zappy.minigames.jinn import wire
+
+ALICE = wire.PlayerInfo("Alice", "Rouge", 105, 105, 7, 1, 7)
+REQUESTS = {
+    "sort;#": wire.AskSpells(),
+    "equipe;#": wire.AskTeams(),
+    "informationpartie;#": wire.AskGame(),
+    "joueur;Zoé;Les Bleus;a;b;#": wire.Join("Zoé", "Les Bleus", ("a", "b")),
+    "message;salut;#": wire.Say("salut"),
+    "action;a;-1;-1;0;2;#": wire.Cast("a", None, ((0, 2),)),
+    "action;a;0;0;1;2;3;4;#": wire.Cast("a", (0, 0), ((1, 2), (3, 4))),
+    "fintour;#": wire.EndTurn(),
+    "quitterpartie;#": wire.Leave(),
+    "quitter;#": wire.Quit(),
+}
+EVENTS = {
+    "sort;a;b;1;5;3;4;2;90;#": wire.Spells((wire.SpellInfo("a", "b", True, 5, 3, 4, 2, 90),)),
+    "equipe;#": wire.Teams(()),
+    "informationpartie;2;0;3;#": wire.GameInfo(2, 0, 3),
+    "joueur;Alice;Rouge;105;105;7;1;7;a;#": wire.Joined(ALICE, ("a",)),
+    "erreur;#": wire.Error(),
+    "erreur;la partie est pleine;#": wire.Error(wire.GAME_FULL),
+    "demaragepartie;#": wire.Started(),
+    "tourde;Bob;#": wire.Turn("Bob"),
+    "fintourpartie;#": wire.RoundEnded(),
+    "infojoueur;Alice;Rouge;105;105;7;Eau;7;#": ALICE,
+    "infojoueur;Bob;Bleu;-1;-1;-1;-1;-1;#": wire.PlayerInfo("Bob", "Bleu"),
+    "infocase;0;1;@@@@@@@;500;-1;-1;-1;-1;1;-1;#": wire.CellInfo(0, 1, None, 500, base_attack=1),
+    "infosort;a;27;Alice;2;0;1;#": wire.EffectInfo("a", 27, "Alice", 2, 0, 1),
+    "reussitesort;a;0;1;FALSE;#": wire.CastResult("a", 0, 1, False),
+    "message;Alice;salut;#": wire.Chat("Alice", "salut"),
+    "mort;Bob;#": wire.Died("Bob"),
+    "quitterpartie;Bob;#": wire.Left("Bob"),
+    "finpartie;Rouge;#": wire.GameOver("Rouge"),
+}
+SIDES = ((wire.request_decoder, REQUESTS), (wire.event_decoder, EVENTS))
+WHOLE = [text.encode() for text in (*REQUESTS, *EVENTS)]
+PIECES = sorted({word for text in WHOLE for word in (text, text[:-1], *text.split(b";"))})
+STREAMS = st.lists(st.sampled_from([*PIECES, b";"]) | st.binary(max_size=6), max_size=30)
+
+
+class WireTests(SynchronousTestCase):
+    def test_each_message_is_written_and_read(self):
+        for decoder, examples in SIDES:
+            for text, message in examples.items():
+                self.assertEqual(wire.encode(message), text.encode())
+                self.assertEqual(decoder().feed(text.encode()), [message])
+
+    def test_empty_fields_and_a_missing_last_semicolon(self):
+        messages = wire.request_decoder().feed(b"sort#\r\nmessage;;;a#")
+        self.assertEqual(messages, [wire.AskSpells(), wire.Say("a")])
+
+    def test_the_originals_unterminated_errors(self):
+        data = f"erreur;{wire.BAD_NAME}equipe;#erreur;{wire.GAME_FULL}".encode()
+        expected = [wire.Error(wire.BAD_NAME), wire.Teams(()), wire.Error(wire.GAME_FULL)]
+        self.assertEqual(wire.event_decoder().feed(data), expected)
+
+    def test_text_cannot_become_a_message(self):
+        self.assertEqual(wire.encode(wire.Say("a;#quitter;#")), b"message;aquitter;#")
+
+    def test_the_bound(self):
+        decoder = wire.request_decoder(10)
+        self.assertEqual(decoder.feed(b"x" * 10), [])
+        self.assertRaises(wire.Oversized, decoder.feed, b"x")
+
+    @settings(max_examples=100)
+    @given(STREAMS)
+    def test_any_stream_reads_the_same_however_it_is_cut(self, pieces):
+        data = b"".join(pieces)
+        for make, _ in SIDES:
+            decoder = make()
+            bytewise = [message for byte in data for message in decoder.feed(bytes([byte]))]
+            self.assertEqual(bytewise, make().feed(data))
