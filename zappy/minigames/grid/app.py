@@ -51,7 +51,7 @@ class GridApp(App[UserError]):
         Binding("q,left", "walk(-1, 0)", "left", key_display="q ←"),
         Binding("s,down", "walk(0, 1)", "down", key_display="s ↓"),
         Binding("d,right", "walk(1, 0)", "right", key_display="d →"),
-        Binding("escape,ctrl+c", "quit", "leave", priority=True),
+        Binding("escape,ctrl+c", "quit", "leave", key_display="esc", priority=True),
     ]
 
     def __init__(self, session: Session, tick_seconds: float | None = TICK_SECONDS) -> None:
