@@ -25,11 +25,13 @@ class JinnApp(App[None]):
         #: Why the app ended, if the player did not ask it to.
         self.failure: UserError | None = None
         self._link = link
-        self._creation = CreationScreen(self.game, link, name, team)
-        self._playing = GameScreen(self.game, link)
+        self._suggested = name, team
         self._redraw_due = False
 
     async def on_mount(self) -> None:
+        # Not sooner: a field that starts with text needs a running app.
+        self._creation = CreationScreen(self.game, self._link, *self._suggested)
+        self._playing = GameScreen(self.game, self._link)
         await self.push_screen(self._creation)
         self.run_worker(self._listen())
         self.set_interval(_POLL_SECONDS, self._poll)

@@ -12,6 +12,17 @@ from zappy.minigames.jinn.client.widgets import lines, plain, team_style
 from zappy.minigames.jinn.wire import Point
 
 _FREE_STYLES = ("#d0d0d0 on #303030", "#d0d0d0 on #444444")
+_ACTIONS = {
+    "left": "move(-1, 0)",
+    "right": "move(1, 0)",
+    "up": "move(0, -1)",
+    "down": "move(0, 1)",
+    "space": "toggle_target",
+    "plus": "toggle_origin",
+    "t": "screen.end_turn",
+    # Digits too, since many terminals and laptops keep the function keys for themselves.
+    **{f"f{index + 2},{index + 1}": f"screen.cast({index})" for index in range(9)},
+}
 
 
 def _window(cursor: int, cells: int, fitting: int) -> range:
@@ -30,16 +41,9 @@ def _centred(text: str, width: int) -> Text:
 
 class Board(Widget, can_focus=True):
     DEFAULT_CSS = "Board { height: 1fr; content-align: center middle; }"
+    # With priority, like Tab, so that keys which arrive together act in order.
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("left", "move(-1, 0)"),
-        Binding("right", "move(1, 0)"),
-        Binding("up", "move(0, -1)"),
-        Binding("down", "move(0, 1)"),
-        Binding("space", "toggle_target"),
-        Binding("plus", "toggle_origin"),
-        Binding("t", "screen.end_turn"),
-        # Many terminals and laptops keep the function keys for themselves.
-        *(Binding(f"f{index + 2},{index + 1}", f"screen.cast({index})") for index in range(9)),
+        Binding(keys, action, priority=True) for keys, action in _ACTIONS.items()
     ]
 
     class Aimed(Message):

@@ -70,16 +70,13 @@ class Bot:
         # A cell just taken has no defence, so keep enough to take ours back for a seal each.
         others = sum(game.team_at(at) != game.team for at in game.cells)
         reserve = 0 if first.spell == SEAL or others == 1 else min(3, len(game.cells) - others + 1)
-        if price + reserve >= game.mana:
-            return None
-        target = first.targets[0]
-        if (
-            first.spell == FIREBALL
-            and VISION in game.spells
-            and (VISION, target) not in self._tried
-        ):
+        affordable = price + reserve < game.mana
+        # Mana at its maximum is lost anyway, and a look may show that the reckoning was too high.
+        full = game.me is not None and game.mana == game.me.max_mana
+        unseen = VISION in game.spells and (VISION, first.targets[0]) not in self._tried
+        if first.spell == FIREBALL and unseen and (affordable or full):
             return wire.Cast(VISION, first.origin, first.targets)
-        return first
+        return first if affordable else None
 
     def _plan(self, at: Point) -> tuple[int, wire.Cast] | None:
         """The price of taking a cell, and the cast to begin with."""

@@ -19,7 +19,12 @@ _NAME_LENGTH = 32
 
 
 class Choices(OptionList):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("plus,space", "select")]
+    # With priority, like Left and Right, so that keys which arrive together act in order.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("plus,space", "select", priority=True),
+        Binding("up", "cursor_up", priority=True),
+        Binding("down", "cursor_down", priority=True),
+    ]
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id)

@@ -59,10 +59,13 @@ class Game:
         return self.name is not None and self.turn == self.name
 
     @property
+    def me(self) -> wire.PlayerInfo | None:
+        return self.players.get(self.name or "")
+
+    @property
     def mana(self) -> int:
         """What will be left once the casts under way are paid for."""
-        me = self.players.get(self.name or "")
-        return (me.mana or 0 if me else 0) - sum(self.unanswered)
+        return ((self.me.mana or 0) if self.me else 0) - sum(self.unanswered)
 
     def is_mine(self, at: Point) -> bool:
         return at in self.cells and self.name is not None and self.cells[at].owner == self.name

@@ -5,8 +5,6 @@ from zappy.minigames.jinn.client.model import Game
 
 
 def outcome(game: Game) -> str:
-    if game.winner == wire.NO_TEXT:
-        return "Nobody wins."
     return f"Team {game.winner} wins. You {'won' if game.winner == game.team else 'lost'}."
 
 
@@ -43,5 +41,5 @@ def news(game: Game, event: wire.Event) -> str | None:
         case wire.Left(name):
             return f"{name} has left."
         case wire.GameOver(team):
-            return "Nobody wins." if team == wire.NO_TEXT else f"Team {team} wins."
+            return f"Team {team} wins."
     return None

@@ -29,7 +29,10 @@ _TITLES = {
 
 class GameScreen(Screen[None]):
     AUTO_FOCUS = "#board"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "app.quit")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "app.focus_next", priority=True),
+        Binding("escape", "app.quit"),
+    ]
     DEFAULT_CSS = """
     GameScreen {
         #board, #spells, #players, #cell, #news, #talk { border: round $secondary; }

@@ -1,0 +1,219 @@
+import asyncio
+import socket
+from contextlib import asynccontextmanager
+from random import Random
+
+from twisted.trial.unittest import SynchronousTestCase
+
+from tests.processes import LOOPBACK, TIMEOUT, Program, run
+from zappy.minigames.jinn import game as rules
+from zappy.minigames.jinn import wire
+from zappy.minigames.jinn.client.app import JinnApp
+from zappy.minigames.jinn.client.bot import Bot
+from zappy.minigames.jinn.client.link import connect
+from zappy.minigames.jinn.client.model import FIREBALL, SEAL, VISION, Game
+from zappy.minigames.jinn.client.widgets import cell_details, player_list
+from zappy.minigames.jinn.spells import STANDARD_SPELLS
+from zappy.net.errors import EXIT_FAILURE, UserError
+
+CATALOGUE = wire.Spells(tuple(spell.info for spell in STANDARD_SPELLS))
+
+
+def bots_play(seed, teams="ab", most_turns=2000, **options):
+    """Return the rules' game once it is won, or has lasted too long. A refusal raises."""
+    game = rules.Game(rules.Rules(seats=len(teams), **options), Random(seed))
+    bots = {}
+    for number, team in enumerate(teams):
+        bot = Bot(f"bot{number}", team)
+        bot.receive(CATALOGUE)
+        join = bot.receive(wire.GameInfo(len(teams), number, game.rules.spells_per_player))
+        bots[game.join(join)] = bot
+    while game.winner is None and game.turn < most_turns:
+        mail = game.take_mail().items()
+        [(player, move)] = [(p, m) for p, es in mail for e in es if (m := bots[p].receive(e))]
+        if isinstance(move, wire.Cast):
+            game.cast(player, move)
+        else:
+            game.end_turn(player)
+    return game
+
+
+class ModelTests(SynchronousTestCase):
+    def setUp(self):
+        self.game = Game()
+        self.game.apply(CATALOGUE)
+        self.tell(f"joueur;Bob;Bleu;21;102;6;1;6;{FIREBALL};{SEAL};#demaragepartie;#")
+        self.tell("infojoueur;Alice;Rouge;-1;-1;-1;-1;-1;#infojoueur;Bob;Bleu;21;102;6;Eau;6;#")
+        for x in range(7):
+            for y in range(3):
+                self.hidden(x, y)
+        self.tell("infocase;0;0;Bob;500;500;0;100;1;1;1;#tourde;Bob;#")
+
+    def tell(self, text):
+        for event in wire.event_decoder().feed(text.encode()):
+            self.game.apply(event)
+
+    def hidden(self, x, y, owner=wire.NO_TEXT):
+        self.tell(f"infocase;{x};{y};{owner};500;-1;-1;-1;-1;1;-1;#")
+
+    def test_a_hidden_value_keeps_the_last_one_known(self):
+        self.hidden(0, 0)
+        details = cell_details(self.game, (0, 0)).plain
+        self.assertIn("0,0: free\nDefence 0/500, last seen", details)
+
+    def test_the_defence_of_other_cells_is_reckoned(self):
+        self.tell(f"reussitesort;{FIREBALL};1;0;TRUE;#reussitesort;{FIREBALL};1;0;FALSE;#")
+        self.hidden(2, 0, "Alice")
+        self.assertEqual([self.game.defence[x, 0] for x in (1, 2, 3)], [450, 0, 500])
+        self.tell("fintourpartie;#")
+        self.hidden(3, 0, "Alice")
+        self.assertEqual([self.game.defence[x, 0] for x in (1, 2, 3)], [500, 100, 100])
+
+    def test_casts_that_cannot_work_are_explained(self):
+        for origin, targets, reason in [
+            (None, [(1, 1)], "border"),
+            ((1, 0), [(1, 1)], "of yours"),
+            ((0, 0), [(5, 1)], "range"),
+            (None, [(1, 0), (2, 0)], "Too many"),
+            ((0, 0), [(5, 0)], "kill you"),
+        ]:
+            self.assertIn(reason, self.game.objection(wire.Cast(FIREBALL, origin, targets)))
+
+    def test_a_held_key_cannot_outrun_the_mana(self):
+        cast = wire.Cast(FIREBALL, (0, 0), ((1, 1),))
+        for _ in range(2):
+            self.assertIsNone(self.game.objection(cast))
+            self.game.note_sent(cast)
+        self.assertIn("costs 10 mana of your 1", self.game.objection(cast))
+
+    def test_effects_last_while_snapshots_repeat_them(self):
+        self.tell("infosort;Rune;27;Bob;2;0;0;#" * 2)
+        self.assertIn("Rune: 2 left", cell_details(self.game, (0, 0)).plain)
+        self.tell("fintourpartie;#")
+        self.assertEqual(self.game.effects, {})
+
+    def test_the_dead_lose_their_cells(self):
+        self.tell("mort;Bob;#")
+        self.assertFalse(self.game.is_mine((0, 0)))
+        self.assertIn("Bob Bleu dead", player_list(self.game).plain)
+
+    def test_control_characters_in_names_are_escaped(self):
+        self.tell("infojoueur;\x1b[2J;\n;-1;-1;-1;-1;-1;#")
+        self.hidden(1, 0, "\x1b[2J")
+        self.assertIn(r"\x1b[2J \n 1/21", player_list(self.game).plain)
+        self.assertIn(r"1,0: \x1b[2J", cell_details(self.game, (1, 0)).plain)
+
+
+class BotTests(SynchronousTestCase):
+    def test_bots_win_by_owning_the_board(self):
+        tables = [{}, {"teams": "abc"}, {"teams": "abab"}, {"spells_per_player": 2}, {"width": 4}]
+        for seed, options in enumerate(tables):
+            game = bots_play(seed, **options)
+            self.assertIsNotNone(game.board.sole_owner(), options)
+            self.assertTrue(all(player.alive for player in game.players.values()))
+
+    def test_only_a_name_of_its_own_choosing_is_changed(self):
+        free, named = Bot(), Bot("Merlin")
+        for bot in (free, named):
+            bot.receive(CATALOGUE)
+            bot.receive(wire.GameInfo(2, 1, 3))
+        taken = wire.Error("Nom de joueur existant")
+        self.assertEqual(free.receive(taken), wire.Join("Bot2", "Bot2", (SEAL, FIREBALL, VISION)))
+        self.assertRaises(UserError, named.receive, taken)
+
+
+class Player:
+    """A person at an 80×24 terminal."""
+
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+
+    def screen(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def sees(self, *texts):
+        try:
+            async with asyncio.timeout(TIMEOUT / 4):
+                while not all(text in self.screen() for text in texts):
+                    await self.pilot.pause()
+        except TimeoutError:
+            raise AssertionError(f"no {texts} in:\n{self.screen()}") from None
+
+    async def press(self, keys):
+        await self.pilot.press(*keys.split())
+
+
+@asynccontextmanager
+async def sitting(port, **names):
+    async with connect("127.0.0.1", port) as link:
+        app = JinnApp(link, **names)
+        async with app.run_test(size=(80, 24)) as pilot:
+            yield Player(app, pilot)
+
+
+async def hear(events, kind):
+    async with asyncio.timeout(TIMEOUT):
+        while not isinstance(event := await anext(events), kind):
+            pass
+    return event
+
+
+class RealServerTests(SynchronousTestCase):
+    def serve(self, *options):
+        flags = [*LOOPBACK, "--seed", 1, *options]
+        self.server = Program(self, "twistd", "-n", "--pidfile=", "zappy-jinn", *flags)
+        return self.server.port()
+
+    def test_a_game_from_creation_to_victory(self):
+        asyncio.run(self.play(self.serve("-s", 2)))
+
+    async def play(self, port):
+        async with connect("127.0.0.1", port) as rival:
+            heard = rival.events()
+            rival.send(wire.Join("[b]Al", "[/red]", (SEAL, SEAL)))
+            await hear(heard, wire.Joined)
+            async with sitting(port, name="B") as bob:
+                await bob.sees("[/red]", "1 of 2 seats", SEAL)
+                await bob.press("plus down plus left plus f3")
+                await bob.sees("Refused: la derniere place")
+                await bob.press("left x f3")
+                await bob.sees("your turn", "[b]Al [/red]", f"F3 {FIREBALL}")
+
+                await bob.press("space right down" + " f3" * 10 + " f2")
+                await bob.sees("B takes 0,0")
+                await bob.press("left up space plus right down")
+                await bob.sees("+B", "1,1: free", " 10 mana")
+                await bob.press("2 t")
+                await bob.sees("~450", "[b]Al is playing")
+
+                await bob.press("tab t number_sign 1 enter")
+                self.assertEqual(await hear(heard, wire.Chat), wire.Chat("B", "t1"))
+                rival.send(wire.Say("[/b] :cat: \u202e"), wire.Quit())
+                await bob.sees(r"[b]Al: [/b] :cat: \u202e", "Team x wins. You won.")
+                await bob.press("escape")
+            self.assertEqual((bob.app.return_code, bob.app.failure), (0, None))
+
+    def test_a_lost_connection_ends_the_app(self):
+        async def lose(port):
+            async with sitting(port) as bob:
+                await bob.sees(SEAL)
+                self.server.process.kill()
+                await asyncio.wait_for(bob.app.workers.wait_for_complete(), TIMEOUT)
+            return bob.app.failure
+
+        self.assertEqual(str(asyncio.run(lose(self.serve()))), "the server closed the connection")
+
+    def test_two_bots_play_to_a_victory(self):
+        flags = ["--bot", "--pause", 0, "-a", "127.0.0.1", "-p", self.serve()]
+        bots = [Program(self, "zappy", "jinn", *flags) for _ in range(2)]
+        self.assertEqual([bot.finish() for bot in bots], [0, 0])
+        for bot in bots:
+            self.assertRegex(bot.output, r"takes \d,\d\.\n(.*\n)*Team Bot2? wins\.\n$")
+
+    def test_a_refused_connection_is_one_line(self):
+        with socket.socket() as deaf:
+            deaf.bind(("127.0.0.1", 0))
+            port = deaf.getsockname()[1]
+            done = run("zappy", "jinn", "-h", "127.0.0.1", "-p", port)
+        line = f"zappy jinn: cannot reach 127.0.0.1 port {port}: Connection refused\n"
+        self.assertEqual((done.returncode, done.stderr), (EXIT_FAILURE, line))
