@@ -1,0 +1,140 @@
+"""The relay's messages: one JSON object a line."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+PORT = 4250
+MAX_LINE = 64 * 1024
+MAX_NAME = 24
+#: What one parser can just follow could overflow another player's stack.
+MAX_DEPTH = 32
+
+T = TypeVar("T")
+
+
+class Message(msgspec.Struct, frozen=True, tag=str.lower):
+    """Its `type` is the name of its class, in lower case."""
+
+
+class Join(Message, frozen=True):
+    name: str
+
+
+class Start(Message, frozen=True):
+    pass
+
+
+class Position(Message, frozen=True):
+    position: Any
+
+
+class Tick(Message, frozen=True):
+    id: int
+    frame: int
+    events: list[Any]
+
+
+class Welcome(Message, frozen=True):
+    id: int
+
+
+class Refused(Message, frozen=True):
+    reason: str
+
+
+class Member(msgspec.Struct, frozen=True):
+    id: int
+    name: str
+
+
+class Players(Message, frozen=True):
+    host: int
+    players: list[Member]
+
+
+class Started(Message, frozen=True):
+    """The terms of a game, the same for every player."""
+
+    tick_ms: int
+    delay: int
+    seed: int
+    #: What the events of one tick may weigh together; see `weight`.
+    tick_bytes: int = MAX_LINE // 2
+
+
+class Placement(msgspec.Struct, frozen=True):
+    id: int
+    position: Any
+
+
+class Positions(Message, frozen=True):
+    positions: list[Placement]
+
+
+class Event(msgspec.Struct, frozen=True):
+    """Player `id` sent the JSON value `event`."""
+
+    id: int
+    event: Any
+
+
+class Frame(Message, frozen=True):
+    """All that happens in one frame. `left` has the ids of the players who are gone from it on."""
+
+    frame: int
+    events: list[Event]
+    left: list[int]
+
+
+class Error(Message, frozen=True):
+    reason: str
+
+
+FromClient = Join | Start | Position | Tick
+FromServer = Welcome | Refused | Players | Started | Positions | Frame | Error
+
+_from_client: msgspec.json.Decoder[FromClient] = msgspec.json.Decoder(FromClient)
+_from_server: msgspec.json.Decoder[FromServer] = msgspec.json.Decoder(FromServer)
+
+
+class Rejected(Exception):
+    """A message that has no effect. `reason` is the word that the wire has for why."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+def encode(message: Message) -> bytes:
+    return msgspec.json.encode(message) + b"\n"
+
+
+def parse_from_client(line: bytes) -> FromClient:
+    """Raises `Rejected`."""
+    return _parse(_from_client, line)
+
+
+def parse_from_server(line: bytes) -> FromServer:
+    """Raises `Rejected`."""
+    return _parse(_from_server, line)
+
+
+def _parse(decoder: msgspec.json.Decoder[T], line: bytes) -> T:
+    try:
+        return decoder.decode(line)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        raise Rejected("bad_message") from None
+
+
+def weight(player: int, value: Any) -> int:
+    """The bytes that a player's JSON value takes in a frame. Raises `Rejected` if too deep."""
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        nested = [each for each in level if isinstance(each, list | dict)]
+        if not nested:
+            return len(msgspec.json.encode(Event(player, value))) + len(b",")
+        level = [
+            inner for each in nested for inner in (each.values() if type(each) is dict else each)
+        ]
+    raise Rejected("bad_message")
