@@ -113,7 +113,7 @@ class LimitTests(SynchronousTestCase):
     def test_a_bug_closes_only_the_connection_that_met_it(self):
         table = Table()
         unlucky, other = table.join(), table.join()
-        unlucky.protocol.line_received = lambda line: 1 / 0
+        unlucky.protocol._read = lambda line: 1 / 0
         unlucky.send("Look")
         self.assertEqual(len(self.flushLoggedErrors(ZeroDivisionError)), 1)
         self.assertEqual((unlucky.dropped, other.ask("dance"), table.exits), (True, ["ko"], []))

@@ -23,7 +23,7 @@ class RealTimeTests(SynchronousTestCase):
         self.assertEqual(table.world.board.totals[0], 50)
 
     def test_the_heartbeat_is_every_unit_but_at_most_50_a_second(self):
-        for freq, interval in ((1, 1), (32, 1 / 32), (10_000, 1 / 50)):
+        for freq, interval in ((1, 1), (32, 1 / 32), (10_000, 1 / 32)):
             [call] = Table(freq=freq).reactor.getDelayedCalls()
             self.assertEqual(call.func.interval, interval)
 
@@ -115,3 +115,20 @@ class RealTimeTests(SynchronousTestCase):
         table.console("/start")
         self.assertEqual(early.ask("red"), ["WELCOME", "5", "10 10"])
         self.assertEqual((table.server.game.now, gone.lines()), (0, []))
+
+
+class BatchingTests(SynchronousTestCase):
+    def test_commands_that_come_while_the_timer_is_due_are_never_answered_early(self):
+        table = Table()
+        busy, late = table.join(), table.join()
+        busy.send("Left")
+        # The clock passes the deadline, and a socket is served before the timer.
+        table.reactor.rightNow += 7.5 / 32
+        late.send("Inventory")
+        late.send("Nonsense")
+        table.reactor.advance(0)
+        self.assertEqual((busy.lines(), late.lines()), (["ok"], []))
+        table.reactor.advance(0.99 / 32)
+        self.assertEqual(late.lines(), [])
+        table.reactor.advance(0.02 / 32)
+        self.assertEqual([line[:2] for line in late.lines()], ["[ ", "ko"])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from zappy.game import events as ev
 from zappy.game.commands import Command, Reason, Verb
-from zappy.game.geometry import STEP, cone, shortest, turned
+from zappy.game.geometry import STEP, cone, turned
 from zappy.game.nature import life_left
 from zappy.game.resources import Resource
 from zappy.game.world import Player, World
@@ -12,11 +12,7 @@ from zappy.game.world import Player, World
 
 def hearers(world: World, x: int, y: int) -> dict[int, int]:
     """The direction in which each player hears a sound made on a tile."""
-    hearing, width, height = world.rules.hearing, world.width, world.height
-    return {
-        number: hearing(shortest(x - ear.x, width), shortest(y - ear.y, height), ear.facing)
-        for number, ear in world.players.items()
-    }
+    return world.acoustics.directions(x, y, world.players.values())
 
 
 def _report_move(world: World, player: Player, command: Command) -> None:

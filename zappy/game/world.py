@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from zappy.game import events as ev
+from zappy.game.acoustics import Acoustics
 from zappy.game.agenda import Agenda, Deadline, cancel
 from zappy.game.board import Board
 from zappy.game.commands import Command, Reason
@@ -102,6 +103,7 @@ class World:
         self.dice = Dice(settings.seed)
         self.events: list[ev.Event] = []
         self.emit = self.events.append
+        self.acoustics = Acoustics(self.width, self.height, self.rules.hearing)
         self.board = Board(self.width, self.height)
         self.teams = {name: Team(name) for name in settings.teams}
         self.players: dict[int, Player] = {}

@@ -67,6 +67,7 @@ class HostingService(MultiService):
         self._hosting = settings
         self._pool = pool
         process.use_monotonic_time(reactor)
+        process.skip_log_contexts()
         pool.capacity = process.make_room_for(settings.max_connections)
         if settings.log_file is not None:
             try:

@@ -32,7 +32,7 @@ _FIELDS: dict[str, Callable[[Any, Picture], bool]] = {
     "players": _all_alive,
     "raised": _all_alive,
     "failed": _all_alive,
-    "heard": _all_alive,
+    "heard": lambda heard, world: _all_alive(heard, world) and set(heard.values()) <= set(range(9)),
     "dismissed": _all_alive,
     "held": lambda numbers, world: _all_alive(numbers or (), world),
     "tiles": lambda tiles, _: (

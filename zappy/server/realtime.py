@@ -20,7 +20,7 @@ from zappy.game.units import TICKS_PER_UNIT
 from zappy.server.interfaces import Client, IClock, Timing
 from zappy.server.session import Session
 
-MAX_HEARTBEATS_A_SECOND = 50
+MAX_HEARTBEATS_A_SECOND = 32
 #: A stall longer than this is not made up for, or players would starve without a chance to eat.
 MAX_CATCH_UP_SECONDS = 0.25
 

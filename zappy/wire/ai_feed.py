@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Protocol
 
 from zappy.game import events as ev
@@ -68,6 +68,11 @@ def _look(dialect: Dialect, event: ev.Saw) -> bytes:
 def _inventory(dialect: Dialect, event: ev.Carrying) -> bytes:
     amounts = (event.life, *event.inventory[1:]) if dialect.food_as_life else event.inventory
     return _inventory_format(dialect) % amounts
+
+
+@lru_cache(maxsize=2)
+def _messages(pattern: bytes, text: bytes) -> list[bytes]:
+    return [pattern % (direction, text) for direction in range(9)]
 
 
 @cache
@@ -142,12 +147,13 @@ class AIFeed:
 
     def _spoke(self, event: ev.Spoke) -> None:
         seats, lines = self.seats, self._lines
-        spelled: dict[tuple[Dialect, int], bytes] = {}
+        dialect, spelled = None, []
         for player, direction in event.heard.items():
-            key = (seats[player].dialect, direction)
-            if key not in spelled:
-                spelled[key] = key[0].message % (direction, event.text)
-            lines[player].append(spelled[key])
+            # Nearly always there is one dialect, and so nine lines for all the listeners.
+            if seats[player].dialect is not dialect:
+                dialect = seats[player].dialect
+                spelled = _messages(dialect.message, event.text)
+            lines[player].append(spelled[direction])
 
     def _ritual_started(self, event: ev.RitualStarted) -> None:
         for player in event.players if event.held is None else event.held:
