@@ -3,7 +3,7 @@
 import contextlib
 from collections import defaultdict, deque
 
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -12,6 +12,7 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
+from msgspec import structs
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.game import strategies as some
@@ -170,3 +171,38 @@ class EngineTests(SynchronousTestCase):
         run_state_machine_as_test(
             Games, settings=settings(max_examples=120, stateful_step_count=40)
         )
+
+
+class ClassicEngineTests(SynchronousTestCase):
+    @given(
+        some.game_settings,
+        st.lists(
+            st.tuples(st.integers(0, 5), some.players, some.commands, some.waits), min_size=20
+        ),
+    )
+    def test_stones_food_and_slots_are_accounted_for(self, chosen, steps):
+        game = Game(structs.replace(chosen, rules="classic", match_duration=0))
+        world, stones, picture = game.world, holdings(game.world)[1:], Picture.of(game.world)
+        for kind, player, command, ticks in steps:
+            if kind == 0:
+                game.join(some.TEAMS[player % 2])
+            elif kind == 1:
+                game.leave(player, "bored")
+            elif kind == 2:
+                game.advance(game.now + ticks)
+            elif world.has_client(player):
+                game.submit(player, command)
+            for event in game.take_events():
+                if isinstance(event, ev.Gone):
+                    stones = [
+                        a - b
+                        for a, b in zip(
+                            stones, picture.players[event.player].inventory[1:], strict=True
+                        )
+                    ]
+                picture.apply(event)
+            self.assertEqual((holdings(world)[1:], picture), (stones, Picture.of(world)))
+            self.assertEqual(world.board.totals[0], 10 * len(world.players))
+            for team in world.teams.values():
+                starters = sum(each.frees_a_slot for each in team.players.values())
+                self.assertEqual(team.vacancies + starters, chosen.slots)

@@ -15,7 +15,7 @@ import msgspec
 
 from zappy.game import events as ev
 from zappy.game.commands import Verb
-from zappy.game.elevation import REQUIREMENTS, TOP_LEVEL, WINNERS_NEEDED
+from zappy.game.elevation import REQUIREMENTS, TOP_LEVEL, WINNERS_NEEDED, mismatch
 from zappy.game.narration import EXPLANATIONS
 from zappy.game.picture import Picture
 from zappy.game.rules import MEAL_UNITS, STANDARD, Rules
@@ -151,6 +151,7 @@ def _facts(world: WorldView, rules: Rules | None, title: str) -> dict[str, objec
         "height": world.height,
         "explained": rules is not None,
         "ritualUnits": (rules or STANDARD).durations[Verb.INCANTATION],
+        "exactRituals": (rules or STANDARD).ritual_shortfall is mismatch,
         "mealUnits": MEAL_UNITS,
         "lastMealKills": (rules or STANDARD).last_meal_kills,
         "topLevel": TOP_LEVEL,

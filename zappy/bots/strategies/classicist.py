@@ -16,8 +16,9 @@ from zappy.game.elevation import REQUIREMENTS, TOP_LEVEL
 from zappy.game.resources import Resource
 
 TEAM_SIZE = 8
-HUNGRY_BELOW = 6
-FED = 20
+STARVING_BELOW = 3
+HUNGRY_BELOW = 9
+FED = 16
 STONES = list(Resource)[1:]
 
 # All in units.
@@ -44,7 +45,7 @@ class Classicist:
         self.level = player.level
         #: The host that it follows, which may be itself; its direction, if that is fresh.
         self.host: str | None = None
-        self.invited = False
+        self.invited = self.table_is_full = False
         self.direction: int | None = None
         self.host_heard_at = 0
         #: As a host: when each guest was last heard, and who has said that it is here.
@@ -64,7 +65,9 @@ class Classicist:
             await self.recruit()
             bag = await player.inventory()
             self.listen()
-            self.fed = bag.food >= (HUNGRY_BELOW if self.fed else FED)
+            # A guest cannot tell that a ritual has begun, so only starving makes it leave.
+            least = STARVING_BELOW if self.host and self.table_is_full else HUNGRY_BELOW
+            self.fed = bag.food >= (least if self.fed else FED + 2 * player.level)
             if (
                 not self.fed
                 or player.level == TOP_LEVEL
@@ -114,6 +117,7 @@ class Classicist:
             # Of two hosts who both lack guests, the first in the alphabet stays.
             if has_room and not settled and (self.host is None or sender <= self.host):
                 self.host, self.invited, self.direction = sender, self.name in names, direction
+                self.table_is_full = self.invited and len(names) == seats
                 self.host_heard_at = self.player.age
             elif sender == self.host:
                 self.host = None
@@ -145,7 +149,7 @@ class Classicist:
             or player.age < self.greets_until
             or player.level == TOP_LEVEL
         ):
-            await gather(player, wanted + [Resource.FOOD] * (bag.food < 2 * FED or not wanted))
+            await gather(player, wanted + [Resource.FOOD] * (bag.food < 3 * FED or not wanted))
         else:
             return False
         return True

@@ -69,9 +69,17 @@ function nextRitual({ world, time }, { id, x, y, level, inventory }) {
     return short > 0 ? amountOf(resource, inventory[resource] ? `${short} (carries ${inventory[resource]})` : short) : [];
   });
   if (missing > 0) lacks.unshift(html("span", {}, `${counted(missing, "player")} of level ${level}`));
+  const extra = world.playersAt(x, y).length - need.players + Math.max(0, missing);
+  const surplus = need.stones.flatMap((amount, resource) => {
+    const over = world.stock(x, y)[resource] - amount;
+    return resource && over > 0 ? amountOf(resource, over) : [];
+  });
+  if (extra > 0) surplus.unshift(html("span", {}, counted(extra, "player")));
+  const spoilt = world.game.exactRituals && surplus.length > 0;
   const left = ritual && units(Math.max(0, ritual.time + world.game.ritualUnits * TICKS - time));
   return [
     html("h3", {}, `Ritual for level ${level + 1}${ritual ? `: ${left} units to go` : ""}`),
     html("div", { class: "row" }, lacks.length ? "This tile lacks" : "This tile has all that it needs.", ...lacks),
+    spoilt && html("div", { class: "row bad" }, "Too many:", ...surplus),
   ];
 }

@@ -26,6 +26,7 @@
  * @property {number} height
  * @property {boolean} explained False on another server, which tells no commands or reasons.
  * @property {number} ritualUnits
+ * @property {boolean} exactRituals
  * @property {number} mealUnits
  * @property {boolean} lastMealKills
  * @property {number} topLevel
