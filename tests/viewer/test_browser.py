@@ -143,6 +143,7 @@ class LiveTests(BrowserCase):
     def test_the_demo_plays(self):
         self.view("demo")
         self.expect(".team").to_have_count(2)
+        self.page.click("[data-filter=joins]")
         self.shows("#feed", "Joins blue")
         self.page.set_viewport_size({"width": 360, "height": 700})
         self.page.keyboard.press("?")

@@ -17,7 +17,7 @@ MAX_SAMPLES = 400
 
 class Mark(Struct):
     time: int
-    #: "raised", "failed", "death" or "end".
+    #: "raised", "failed", "death", "left" or "end".
     kind: str
     text: str
     team: str | None
@@ -43,7 +43,9 @@ class Overview:
             kind = "failed" if event.shortfall else "raised"
             player = next(iter(event.raised or event.failed), None)
         else:
-            kind, player = ("death", event.player) if isinstance(event, ev.Gone) else ("end", None)
+            kind, player = "end", None
+        if isinstance(event, ev.Gone):
+            kind, player = "left" if event.cause is ev.Cause.DISCONNECTED else "death", event.player
         team = getattr(event, "winner", None) if player is None else teams.get(player)
         self.marks.append(Mark(event.time, kind, narrate(event) or "", team, player))
         self.marks_ever += 1

@@ -8,10 +8,10 @@ import { describe, units } from "./words.js";
 const SHOWN = 50;
 const FILTERS = ["rituals", "deaths", "joins", "ejects", "broadcasts", "refusals"];
 /** @type {Record<string, string>} */
-const MARK_FILTERS = { raised: "rituals", failed: "rituals", death: "deaths", end: "server" };
+const MARK_FILTERS = { raised: "rituals", failed: "rituals", death: "deaths", left: "joins", end: "server" };
 
 export class Feed {
-  #shown = new Set(["server", "rituals", "deaths", "joins", "ejects"]);
+  #shown = new Set(["server", "rituals", "deaths", "ejects"]);
 
   /** @param {string} filter */
   toggle(filter) {

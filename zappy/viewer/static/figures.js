@@ -17,9 +17,9 @@ const shortest = (offset, length) => offset - length * Math.round(offset / lengt
 function placeInCrowd(nth, count) {
   if (count === 1) return [0.5, 0.5, 1.05];
   const inRing = count <= CROWD;
-  const radius = inRing ? (count < 4 ? 0.22 : 0.34) : 0.4 * Math.sqrt((nth + 0.5) / count);
+  const radius = inRing ? (count < 4 ? 0.22 : 0.34) : 0.46 * Math.sqrt((nth + 0.5) / count);
   const angle = inRing ? (2 * Math.PI * nth) / count : nth * GOLDEN_ANGLE;
-  return [0.5 - radius * Math.cos(angle), 0.5 - radius * Math.sin(angle), count < 4 ? 0.68 : inRing ? 0.54 : 0.42];
+  return [0.5 - radius * Math.cos(angle), 0.5 - radius * Math.sin(angle), count < 4 ? 0.68 : inRing ? 0.54 : nth < 3 ? 0.6 : 0.42];
 }
 
 export class Figures {
@@ -40,7 +40,8 @@ export class Figures {
     /** @type {Map<number, Figure>} */
     const moved = new Map();
     for (const crowd of tiles.values()) {
-      crowd.forEach((player, nth) => {
+      // The highest stand in the middle of a throng, and are drawn last.
+      crowd.sort((a, b) => b.level - a.level).forEach((player, nth) => {
         const [across, down, size] = placeInCrowd(nth, crowd.length);
         const goal = { x: player.x + across, y: player.y + down, angle: ((player.facing - 1) * Math.PI) / 2, size, player };
         const old = this.byPlayer.get(player.id);
@@ -69,7 +70,7 @@ export class Figures {
     const { context, camera, world } = scene;
     const { width, height } = world.game;
     drawEggs(scene);
-    for (const figure of this.byPlayer.values()) {
+    for (const figure of [...this.byPlayer.values()].reverse()) {
       // One that is crossing an edge shows on both sides.
       const copies = (/** @type {number} */ at, /** @type {number} */ length) => (at < 0.3 ? [at, at + length] : at > length - 0.3 ? [at, at - length] : [at]);
       for (const x of copies(figure.x, width)) {

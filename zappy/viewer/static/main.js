@@ -73,7 +73,7 @@ function showStatus() {
 
 /** @param {Moment} moment @param {Playhead} playhead */
 function showPanels(moment, playhead) {
-  showScoreboard(moment);
+  showScoreboard(moment, playhead.tape.samples);
   showBanner(moment, playhead.tape.marks);
   showInspector(moment, stage.selection, stage.following);
   showCharts(moment, playhead.tape);

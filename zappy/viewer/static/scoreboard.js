@@ -1,31 +1,33 @@
-// Who leads: by highest level, then most players at it, then the progress of the best six.
+// Who leads: by highest level, then most players at it, then the best six, then who was first.
 import { CROWN, icon } from "./art.js";
 import { byId, html, render } from "./dom.js";
 import { counted, units } from "./words.js";
 
-/** @import { Entry } from "./types.js" */
+/** @import { Entry, Sample } from "./types.js" */
 /** @import { Moment } from "./stage.js" */
 
 const SHOWN_TEAMS = 16;
 
-/** @param {Moment} moment @param {string} name */
-function standing({ world }, name) {
+/** @param {Moment} moment @param {Sample[]} samples @param {string} name */
+function standing({ world, time }, samples, name) {
   const { winnersNeeded, topLevel } = world.game;
   const players = [...world.players.values()].filter((each) => each.team === name);
   const best = players.sort((a, b) => b.level - a.level || a.id - b.id).slice(0, winnersNeeded);
   const level = best[0]?.level ?? 0;
   const progress = best.reduce((sum, each) => sum + each.level - 1, 0) / (winnersNeeded * (topLevel - 1));
-  const rank = [Number(world.winner === name), level, level > 1 ? best.filter((each) => each.level === level).length : 0, progress];
+  const column = world.teams.indexOf(name);
+  const since = level > 1 ? Math.min(time, samples.find(([, teams]) => teams[column]?.[0] >= level)?.[0] ?? time) : 0;
+  const rank = [Number(world.winner === name), level, level > 1 ? best.filter((each) => each.level === level).length : 0, progress, -since];
   return { name, players, best, level, progress, rank };
 }
 
 /** @param {{rank: number[]}} a @param {{rank: number[]}} b */
 const byRank = (a, b) => b.rank.map((value, at) => value - a.rank[at]).find(Boolean) ?? 0;
 
-/** @param {Moment} moment */
-export function showScoreboard(moment) {
+/** @param {Moment} moment @param {Sample[]} samples */
+export function showScoreboard(moment, samples) {
   const { world, colourOf } = moment;
-  const teams = world.teams.map((name) => standing(moment, name)).sort(byRank);
+  const teams = world.teams.map((name) => standing(moment, samples, name)).sort(byRank);
   const eggs = [...world.eggs.values()];
   const cards = teams.slice(0, SHOWN_TEAMS).map(({ name, players, best, level, progress }, place) => {
     const leads = !place && teams.length > 1 && byRank(teams[0], teams[1]) < 0;

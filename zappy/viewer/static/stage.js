@@ -45,6 +45,9 @@ export class Stage {
   select(selection) {
     this.selection = selection;
     this.following &&= this.chosenPlayer !== undefined;
+    // The inspector takes the side of the map where it will not hide what it describes.
+    const place = selection && "x" in selection ? selection : this.#world?.players.get(this.chosenPlayer ?? -1);
+    if (place) byId("inspector").classList.toggle("right", this.camera.screenX(place.x) < this.camera.width * 0.45);
   }
 
   toggleFollowing() {

@@ -103,7 +103,7 @@ export class World {
         this.#show("eject", event, player, player);
         break;
       case "Gone":
-        this.#show("death", event, player, player);
+        if (event.cause !== "disconnected") this.#show("death", event, player, player);
         for (const each of [this.players, this.meals, this.deeds]) each.delete(player.id);
     }
   }
