@@ -6,5 +6,9 @@ setup(
     # With package_dir, an editable install puts the checkout on sys.path, where twistd looks.
     package_dir={"": "."},
     packages=[*find_packages(include=["zappy", "zappy.*"]), "twisted.plugins"],
-    package_data={"zappy": ["py.typed"], "zappy.viewer": ["static/*"], "zappy.arena": ["report.html"]},
+    package_data={
+        "zappy": ["py.typed"],
+        "zappy.viewer": ["static/*"],
+        "zappy.arena": ["report.html"],
+    },
 )
