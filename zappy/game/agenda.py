@@ -3,18 +3,23 @@
 They run in order of time, then of scheduling. Commands and the world's own deadlines (meals,
 refills) are kept in two heaps, because a clock must wake exactly for the first and may leave
 the second to its heartbeat; `run_until` merges them, so a meal and a move never swap places.
+
+Deadlines set equally far ahead fall due in the order of their setting. They are chained, and
+only the first of a chain stands in a heap, which so stays tiny however many play.
 """
 
 from collections.abc import Callable
-from heapq import heappop, heappush
+from heapq import heappop, heappush, heapreplace
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
 
-#: [time, sequence, callback, argument]. A list, because heapq compares lists at C speed and
-#: cancelling clears the callback in place.
+#: [time, sequence, callback, argument, next in the chain]. A list, because heapq compares lists
+#: at C speed and cancelling clears the callback in place.
 Deadline = list[Any]
+
+_KEPT_CHAINS = 64
 
 
 def cancel(deadline: Deadline) -> int:
@@ -28,6 +33,10 @@ def due(deadline: Deadline) -> int:
     return time
 
 
+class Planner(Protocol):
+    def __call__(self, ticks: int, callback: Callable[[T], None], argument: T) -> Deadline: ...
+
+
 class Agenda:
     def __init__(self) -> None:
         self.now = 0
@@ -35,16 +44,27 @@ class Agenda:
         self._world: list[Deadline] = []
         self._sequence = count()
         self._closed = False
+        self.for_command = self._planner(self._commands)
+        self.for_world = self._planner(self._world)
 
-    def for_command(self, ticks: int, callback: Callable[[T], None], argument: T) -> Deadline:
-        deadline = [self.now + ticks, next(self._sequence), callback, argument]
-        heappush(self._commands, deadline)
-        return deadline
+    def _planner(self, heap: list[Deadline]) -> Planner:
+        chain_ends: dict[int, Deadline] = {}
 
-    def for_world(self, ticks: int, callback: Callable[[T], None], argument: T) -> Deadline:
-        deadline = [self.now + ticks, next(self._sequence), callback, argument]
-        heappush(self._world, deadline)
-        return deadline
+        def plan(ticks: int, callback: Callable[[T], None], argument: T) -> Deadline:
+            now = self.now
+            deadline = [now + ticks, next(self._sequence), callback, argument, None]
+            end = chain_ends.get(ticks)
+            # One that is due or cancelled may have left the heap already.
+            if end is not None and end[0] > now and end[2] is not None:
+                end[4] = deadline
+            else:
+                heappush(heap, deadline)
+                if len(chain_ends) > _KEPT_CHAINS:
+                    chain_ends.clear()
+            chain_ends[ticks] = deadline
+            return deadline
+
+        return plan
 
     def next_command(self) -> int | None:
         return _earliest(self._commands)
@@ -57,9 +77,11 @@ class Agenda:
         commands, world = self._commands, self._world
         while commands or world:
             heap = commands if commands and not (world and world[0] < commands[0]) else world
-            if heap[0][0] > time:
+            when, _, callback, argument, following = heap[0]
+            if when > time:
                 break
-            when, _, callback, argument = heappop(heap)
+            # This is `_drop_first`, spelled out for speed.
+            (heapreplace(heap, following) if following else heappop(heap))[4] = None
             if callback is not None:
                 self.now = when
                 callback(argument)
@@ -75,5 +97,12 @@ class Agenda:
 
 def _earliest(heap: list[Deadline]) -> int | None:
     while heap and heap[0][2] is None:
-        heappop(heap)
+        _drop_first(heap)
     return heap[0][0] if heap else None
+
+
+def _drop_first(heap: list[Deadline]) -> None:
+    following = heap[0][4]
+    first = heapreplace(heap, following) if following else heappop(heap)
+    # Whoever still holds it must not keep all its successors alive.
+    first[4] = None

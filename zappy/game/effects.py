@@ -135,7 +135,7 @@ def _eject(world: World, player: Player, command: Command) -> None:
 
 def _fork(world: World, player: Player, command: Command) -> None:
     if not world.has_room_for_egg():
-        world.refuse(player, command, Reason.TOO_MANY_EGGS)
+        world.refuse_egg(player, command)
         return
     world.slots.lay_egg(player.team, player.id, player.x, player.y)
     world.emit(ev.Done(world.agenda.now, player.id, command))

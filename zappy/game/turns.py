@@ -80,7 +80,7 @@ class Turns:
     def _open_fork(self, player: Player, command: Command) -> bool:
         world = self._world
         if not world.has_room_for_egg():
-            world.refuse(player, command, Reason.TOO_MANY_EGGS)
+            world.refuse_egg(player, command)
             return False
         world.emit(ev.ForkStarted(world.agenda.now, player.id))
         return True

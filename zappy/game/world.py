@@ -108,6 +108,8 @@ class World:
         self.teams = {name: Team(name) for name in settings.teams}
         self.players: dict[int, Player] = {}
         self.eggs: dict[int, Egg] = {}
+        #: Whether a Fork has ever met the limit on eggs.
+        self.egg_refused = False
         self.player_ids = count()
         # By tile index; a tile with nobody or no egg has no entry.
         self.occupants: dict[int, dict[int, Player]] = {}
@@ -140,6 +142,10 @@ class World:
 
     def refuse(self, player: Player, command: Command, reason: Reason, detail: str = "") -> None:
         self.emit(ev.Refused(self.agenda.now, player.id, command, reason, detail))
+
+    def refuse_egg(self, player: Player, command: Command) -> None:
+        self.egg_refused = True
+        self.refuse(player, command, Reason.TOO_MANY_EGGS)
 
     def change_tile(self, x: int, y: int, resource: int, amount: int) -> None:
         self.emit(ev.TileChanged(self.agenda.now, x, y, self.board.add(x, y, resource, amount)))

@@ -19,6 +19,8 @@ from zappy.net.listeners import Listener
 from zappy.net.pool import Pool
 from zappy.net.settings import Setting
 
+_OBJECTS_A_COLLECTION = 20_000
+
 _log = Logger("zappy.net")
 
 
@@ -132,3 +134,5 @@ class HostingService(MultiService):
         super().startService()  # type: ignore[no-untyped-call]
         # What start-up made lives for ever; a full collection would stall the game to learn it.
         gc.freeze()
+        # A busy turn makes thousands of objects that are gone by its end, without the collector.
+        gc.set_threshold(_OBJECTS_A_COLLECTION)

@@ -30,6 +30,7 @@ class Outbox:
         self.backlog = 0
         #: A socket without TLS, which can be written at once instead of after the next poll.
         self.direct = isinstance(transport, tcp.Connection) and not transport.TLS
+        self._socket = transport.getHandle() if self.direct else None
         self._transport = transport
         self._reactor = reactor
         self._on_backlog = on_backlog
@@ -97,19 +98,20 @@ class Outbox:
 
     def _write(self, data: bytes) -> int:
         """Return how many bytes are known to be left waiting in the transport."""
-        transport = self._transport
-        if not self.direct:
-            transport.write(data)
+        if self._socket is None:
+            self._transport.write(data)
             return 0
-        # This is all that we assume of FileDescriptor beyond its interfaces: writeSomeData
-        # sends at once, and a paused producer is resumed when the buffer has emptied.
-        sent = transport.writeSomeData(data)
-        if sent == len(data):
+        try:
+            rest = data[self._socket.send(data) :]
+        except OSError:
+            # If it was more than a full buffer, Twisted's own attempt will meet it again.
+            rest = data
+        if not rest:
             return 0
-        # An error comes back as a value. Twisted's own attempt will meet it again.
-        rest = data[sent:] if isinstance(sent, int) else data
-        transport.write(rest)
-        transport.producerPaused = self._blocked = True
+        self._transport.write(rest)
+        # This is all that we assume of FileDescriptor beyond its interfaces: a paused producer
+        # is resumed when the buffer has emptied.
+        self._transport.producerPaused = self._blocked = True
         return len(rest)
 
     def _pump(self) -> None:

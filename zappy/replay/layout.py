@@ -20,6 +20,8 @@ VERSION = 1
 SNAPSHOT_UNITS = 1000
 SNAPSHOT_TICKS = SNAPSHOT_UNITS * TICKS_PER_UNIT
 MAX_FRAME_BYTES = 32 * 1024 * 1024
+#: Encoding so many at once is several times cheaper than a few after each command.
+GATHERED_EVENTS = 200
 
 #: Kind, time in ticks, size of the body. The CRC-32 of these follows, then the body.
 FRAME_HEAD = struct.Struct(">cQI")
@@ -67,9 +69,17 @@ class Digest:
 
     def __init__(self) -> None:
         self._hash = hashlib.sha256()
+        self._gathered: list[ev.Event] = []
 
     def observe(self, events: Iterable[ev.Event]) -> None:
-        self._hash.update(b"".join(map(ENCODER.encode, events)))
+        self._gathered += events
+        if len(self._gathered) > GATHERED_EVENTS:
+            self._absorb()
+
+    def _absorb(self) -> None:
+        self._hash.update(b"".join(map(ENCODER.encode, self._gathered)))
+        self._gathered.clear()
 
     def __str__(self) -> str:
+        self._absorb()
         return self._hash.hexdigest()

@@ -10,7 +10,17 @@ from zappy import __version__
 from zappy.game.engine import Game
 from zappy.game.events import Event
 from zappy.game.picture import Picture
-from zappy.replay.layout import CHECKSUM, ENCODER, FRAME_HEAD, MAGIC, VERSION, Header, Kind, Note
+from zappy.replay.layout import (
+    CHECKSUM,
+    ENCODER,
+    FRAME_HEAD,
+    GATHERED_EVENTS,
+    MAGIC,
+    VERSION,
+    Header,
+    Kind,
+    Note,
+)
 from zappy.replay.result import Result
 
 _FRAME_BYTES = 512 * 1024
@@ -26,6 +36,7 @@ class ReplayWriter:
         """The game must be at its start, and the file must not exist."""
         self._game = game
         self._file = path.open("xb")
+        self._gathered: list[Event] = []
         self._events = bytearray()
         self._count = 0
         header = Header(
@@ -41,14 +52,24 @@ class ReplayWriter:
         self.snapshot()
 
     def observe(self, events: Iterable[Event]) -> None:
+        self._gathered += events
+        if len(self._gathered) > GATHERED_EVENTS:
+            self._encode()
+
+    def flush(self) -> None:
+        self._encode()
+        self._write_events()
+
+    def _encode(self) -> None:
         encode_into, pending = ENCODER.encode_into, self._events
+        events, self._gathered = self._gathered, []
         for event in events:
             encode_into(event, pending, -1)
             self._count += 1
             if len(pending) > _FRAME_BYTES:
-                self.flush()
+                self._write_events()
 
-    def flush(self) -> None:
+    def _write_events(self) -> None:
         if self._count:
             body = _ARRAY_HEAD.pack(_ARRAY_32, self._count) + self._events
             self._events.clear()

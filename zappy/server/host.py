@@ -68,7 +68,7 @@ class GameServer(Service):
         self._tally = Tally(self.game, settings.clock, with_digest)
         self._concluded = False
         self._doubts: dict[str, str] = {}
-        self.session.observers += [self._tally, GameLog(settings.verbose), self]
+        self.session.observers += [self._tally, GameLog(self.game.world, settings.verbose), self]
         self.clock: IClock = (
             LockstepClock(self.session, settings, self.reactor, self._crash)
             if lockstep

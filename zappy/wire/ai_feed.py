@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, Protocol
 
 from zappy.game import events as ev
@@ -70,11 +70,6 @@ def _inventory(dialect: Dialect, event: ev.Carrying) -> bytes:
     return _inventory_format(dialect) % amounts
 
 
-@lru_cache(maxsize=2)
-def _messages(pattern: bytes, text: bytes) -> list[bytes]:
-    return [pattern % (direction, text) for direction in range(9)]
-
-
 @cache
 def _inventory_format(dialect: Dialect) -> bytes:
     entries = (dialect.inventory_entry.replace(b"%b", word) for word in dialect.resources)
@@ -103,6 +98,8 @@ class AIFeed:
         self._max_refusals = max_write // len(KO) + 1
         self._lines: defaultdict[int, list[bytes]] = defaultdict(list)
         self._leaving: list[int] = []
+        #: Of all who have ever joined.
+        self._message_patterns: set[bytes] = set()
         self._handlers: dict[type[ev.Event], Callable[[Any], None]] = {
             ev.Joined: self._joined,
             ev.Adopted: self._joined,
@@ -139,6 +136,7 @@ class AIFeed:
         return lines
 
     def _joined(self, event: ev.Joined) -> None:
+        self._message_patterns.add(self.seats[event.player].dialect.message)
         self._lines[event.player] += (b"%d" % event.slots_left, self._size)
 
     def _overflowed(self, event: ev.Overflowed) -> None:
@@ -147,13 +145,15 @@ class AIFeed:
 
     def _spoke(self, event: ev.Spoke) -> None:
         seats, lines = self.seats, self._lines
-        dialect, spelled = None, []
-        for player, direction in event.heard.items():
-            # Nearly always there is one dialect, and so nine lines for all the listeners.
-            if seats[player].dialect is not dialect:
-                dialect = seats[player].dialect
-                spelled = _messages(dialect.message, event.text)
-            lines[player].append(spelled[direction])
+        if len(self._message_patterns) == 1:
+            # As nearly always, nine lines serve all the listeners.
+            (pattern,) = self._message_patterns
+            spelled = [pattern % (direction, event.text) for direction in range(9)]
+            for player, direction in event.heard.items():
+                lines[player].append(spelled[direction])
+        else:
+            for player, direction in event.heard.items():
+                lines[player].append(seats[player].dialect.message % (direction, event.text))
 
     def _ritual_started(self, event: ev.RitualStarted) -> None:
         for player in event.players if event.held is None else event.held:
