@@ -382,7 +382,6 @@ def _explain(opened: Replay) -> None:
     list(Explanation(opened).lines())
     for player in (0, 1):
         list(transcript(opened, player))
-    opened.picture(opened.duration // 2)
 
 
 def _play(opened: Replay) -> None:

@@ -100,7 +100,6 @@ class RecordingTests(Recorded):
         self.assertEqual(verify(replay).digest, replay.result.digest)
         picture = replay.opening()
         list(replay.events(picture))
-        self.assertEqual(picture, replay.picture(replay.duration))
         if table.world.winner is None:
             self.assertEqual(picture, Picture.of(table.world))
         self.assertIn("Refusals", list(Explanation(replay).lines()))

@@ -24,6 +24,7 @@ PLACEHOLDER = re.compile(r"\{(port|team|host|seed|dialect|python)\}")
 _USUAL_FLAGS = ["-p", "{port}", "-n", "{team}", "-h", "{host}"]
 _KIT = [
     "{python}",
+    "-P",
     "-m",
     "zappy",
     "bot",
@@ -118,7 +119,12 @@ def _kit_bot(strategy: str, folder: Path) -> Entrant:
     if not strategy.endswith(".py"):
         raise UserError(f"there is no strategy {strategy!r}{suggestion(strategy, STRATEGIES)}")
     path = (folder / strategy).absolute()
-    return Entrant(name=_name_from(path.stem), command=[*_KIT, str(path)], source=read_text(path))
+    return Entrant(
+        name=_name_from(path.stem),
+        command=[*_KIT, str(path)],
+        folder=str(folder.absolute()),
+        source=read_text(path),
+    )
 
 
 def _program(text: str, folder: Path) -> Entrant:

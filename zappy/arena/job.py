@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from zappy.arena.entrant import Entrant
 from zappy.net.settings import Setting
-from zappy.replay.result import TeamResult
+from zappy.replay.result import Result, TeamResult
 from zappy.server import game_flags as flags
 
 RESULT_FILE = "result.json"
@@ -56,22 +56,15 @@ class BotResult(TeamResult, kw_only=True):
     log: str
 
 
-class MatchResult(Struct, kw_only=True):
-    """It is stored in tournaments, so fields are only ever added, with defaults."""
+class MatchResult(Result, kw_only=True):
+    """It is stored in tournaments, so fields are only ever added, with defaults.
 
-    #: A bot's name; None for a draw, or a time trial that was not won.
-    winner: str | None
-    #: elevation, forfeit, unit_limit or all_out.
-    reason: str
-    units: int
-    seed: int
-    rules: str
-    clock: str
+    `winner` is a bot's name; None for a draw, or a time trial that was not won. `reason` is
+    elevation, forfeit, unit_limit or all_out.
+    """
+
     seconds: float
-    digest: str | None
-    reproducible: bool
-    not_reproducible_because: list[str]
-    teams: list[BotResult]
+    teams: list[BotResult]  # type: ignore[assignment]
 
 
 class Report(Struct, omit_defaults=True):

@@ -13,14 +13,14 @@ from zappy.arena.formats import FORMATS, KNOCKOUT
 from zappy.arena.job import MatchRules
 from zappy.net.errors import UserError
 from zappy.net.files import read_toml
-from zappy.net.settings import Setting, values_from_table
+from zappy.net.settings import MAX_SEED, Setting, values_from_table
 
 MAX_BOTS = 512
 
 
 class _Heading(Struct, kw_only=True):
     name: Annotated[str, Setting("")] = "Zappy tournament"
-    seed: Annotated[int, Setting("", within=(0, 2**53 - 1))] = 0
+    seed: Annotated[int, Setting("", within=(0, MAX_SEED))] = 0
 
 
 class Stage(Struct, frozen=True, kw_only=True):

@@ -1,11 +1,11 @@
 """Plays jobs: on this computer's cores, or on a Dask cluster."""
 
-import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,8 +13,11 @@ import msgspec
 from msgspec import structs
 
 from zappy import __version__
+from zappy.arena.entrant import Entrant
 from zappy.arena.job import REPLAY_FILE, Job, MatchResult, Report
 from zappy.net.errors import UserError
+from zappy.net.files import read_text
+from zappy.net.process import cores
 
 _SCHEDULER_SECONDS = 10
 
@@ -65,10 +68,6 @@ class GameProcess:
             self.abandon()
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 class LocalRunner:
     def __init__(self, jobs_at_once: int | None) -> None:
         self._threads = ThreadPoolExecutor(jobs_at_once or cores())
@@ -109,12 +108,7 @@ def play_on_worker(release: str, encoded: bytes) -> tuple[bytes, dict[str, bytes
         folder.mkdir()
         entrants = list(job.entrants)
         for index, entrant in enumerate(entrants):
-            if entrant.source is not None and not Path(entrant.command[-1]).exists():
-                copy = Path(scratch, f"bot{index}.py")
-                copy.write_text(entrant.source, "utf-8")
-                entrants[index] = structs.replace(
-                    entrant, command=[*entrant.command[:-1], str(copy)]
-                )
+            entrants[index] = _as_sent(entrant, Path(scratch, f"bot{index}.py"))
         record = job.record and str(folder / REPLAY_FILE)
         with GameProcess(
             structs.replace(job, entrants=entrants, folder=str(folder), record=record)
@@ -123,6 +117,17 @@ def play_on_worker(release: str, encoded: bytes) -> tuple[bytes, dict[str, bytes
         return msgspec.json.encode(result), {
             file.name: file.read_bytes() for file in folder.iterdir()
         }
+
+
+def _as_sent(entrant: Entrant, copy: Path) -> Entrant:
+    """The worker's own file has its neighbours, so it serves if it is the same."""
+    if entrant.source is None:
+        return entrant
+    with suppress(UserError):
+        if read_text(Path(entrant.command[-1])) == entrant.source:
+            return entrant
+    copy.write_text(entrant.source, "utf-8")
+    return structs.replace(entrant, command=[*entrant.command[:-1], str(copy)], folder=None)
 
 
 class ClusterRunner:

@@ -14,6 +14,7 @@ from twisted.python.failure import Failure
 
 from zappy.arena.entrant import PER_SLOT, PLACEHOLDER, Entrant
 from zappy.arena.job import Job
+from zappy.arena.warden import ORDERS_VARIABLE
 from zappy.game.rules import RULES
 from zappy.net.endpoints import LOOPBACK
 
@@ -64,9 +65,11 @@ class Side(ProcessProtocol):
             "max_processes": job.rules.max_processes,
             "max_memory": job.rules.max_memory,
         }
-        command = [sys.executable, "-P", "-m", "zappy.arena.warden", json.dumps(orders)]
+        command = [sys.executable, "-P", "-m", "zappy.arena.warden"]
+        # Not as an argument, since everybody can read those and a bot's env may hold a secret.
+        environment = os.environ | {ORDERS_VARIABLE: json.dumps(orders)}
         reactor.spawnProcess(
-            self, sys.executable, command, os.environ, childFDs={0: "w", 1: "r", 2: 2}
+            self, sys.executable, command, environment, childFDs={0: "w", 1: "r", 2: 2}
         )
         self._start_one()
 

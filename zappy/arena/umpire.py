@@ -12,7 +12,7 @@ from twisted.internet.task import LoopingCall
 from twisted.python.failure import Failure
 from zope.interface import implementer
 
-from zappy.arena.job import BotResult, Job, MatchResult
+from zappy.arena.job import BotResult, Job, MatchResult, MatchRules
 from zappy.arena.side import Side
 from zappy.game import events as ev
 from zappy.game.actions import Action, DeclareWinner, SetPaused
@@ -27,19 +27,7 @@ _PLAIN_NAME = re.compile(r"(?!GRAPHIC$|team\d+$)[A-Za-z][A-Za-z0-9_-]{0,31}")
 _NOTED = frozenset(
     {ev.Joined, ev.Adopted, ev.Abandoned, ev.Hatched, ev.Gone, ev.EggLaid, ev.GameOver}
 )
-_SHARED = (
-    "width",
-    "height",
-    "clients",
-    "freq",
-    "rules",
-    "dialect",
-    "display_eggs",
-    "clock",
-    "think_ms",
-    "start_ms",
-    "join_ms",
-)
+_SHARED = set(MatchRules.__struct_fields__) & set(ServerSettings.__struct_fields__)
 
 
 class _MatchSettings(ServerSettings, frozen=True, kw_only=True):
@@ -122,7 +110,8 @@ class Umpire:
 
     def _on_beat(self) -> None:
         now, limit = self._reactor.seconds(), self._job.rules.max_seconds
-        for team in self._server.clock.thinking_teams():
+        rejoining = {s.team for s in self._sides.values() if s.joined and self._is_empty(s)}
+        for team in self._server.clock.thinking_teams() | rejoining:
             side = self._sides[team]
             side.seconds_waited_for += now - self._last_beat
             if side.seconds_waited_for > limit and side.forfeit is None:

@@ -21,6 +21,7 @@ import psutil
 
 #: Of a team's output, this much of the start is kept, and as much of the end.
 KEPT_BYTES = 256 * 1024
+ORDERS_VARIABLE = "ZAPPY_WARDEN_ORDERS"
 
 _CHECK_SECONDS = 0.2
 _PR_SET_CHILD_SUBREAPER = 36
@@ -154,7 +155,7 @@ def main() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit(1))
-    warden = Warden(json.loads(sys.argv[1]))
+    warden = Warden(json.loads(os.environ.pop(ORDERS_VARIABLE)))
     try:
         with contextlib.suppress(BrokenPipeError):
             warden.run()

@@ -1,21 +1,25 @@
 """Seeded socket-free games, to measure a strategy."""
 
 import math
+import signal
 import traceback
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache, partial
+from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
 
 from zappy.bots.loading import load_strategy
+from zappy.bots.player import Player, Strategy
+from zappy.bots.reply import PlayerGone
 from zappy.bots.simulation import Simulation
 from zappy.game.settings import GameSettings
+from zappy.net.errors import UserError
+from zappy.net.process import cores
 
 TEAMS = ("ours", "theirs")
-
-_load_once = cache(load_strategy)
 
 
 class Outcome(NamedTuple):
@@ -31,26 +35,50 @@ class Outcome(NamedTuple):
 def play_one(game: GameSettings, strategies: Sequence[str], max_units: int, seed: int) -> Outcome:
     simulation = Simulation(msgspec.structs.replace(game, seed=seed, teams=TEAMS))
     ours = simulation.game.teams[TEAMS[0]]
+    errors: list[str] = []
+    # Ours is loaded last, so that its imports inside functions find its own folder.
+    opponents = [_contained(load_strategy(name), errors) for name in strategies[1:]]
+    sides = list(zip(TEAMS, [load_strategy(strategies[0]), *opponents], strict=False))
     # The first to join wins ties, so sides take turns.
-    for team, name in list(zip(TEAMS, strategies, strict=False))[:: -1 if seed % 2 else 1]:
-        simulation.join(team, _load_once(name))
-    error, most_players = None, 0
+    for team, strategy in sides[:: -1 if seed % 2 else 1]:
+        simulation.join(team, strategy)
+    most_players = 0
     try:
         while simulation.units < max_units and simulation.has_players(ours.name):
             simulation.run(min(10, max_units - simulation.units))
             most_players = max(most_players, len(ours.players))
     except Exception:
-        error = traceback.format_exc()
+        errors.insert(0, traceback.format_exc())
     won = simulation.game.world.winner == ours.name
+    error = errors[0] if errors else None
     return Outcome(seed, won, simulation.units, ours.best_level, most_players, error)
+
+
+def _contained(strategy: Strategy, errors: list[str]) -> Strategy:
+    """An opponent's exception costs it that player, as over TCP, and the game goes on."""
+
+    async def play(player: Player) -> None:
+        try:
+            await strategy(player)
+        except PlayerGone:
+            raise
+        except Exception:
+            errors.append(traceback.format_exc())
+
+    return play
 
 
 def play_many(
     game: GameSettings, strategies: Sequence[str], max_units: int, seeds: range, jobs: int | None
 ) -> Iterator[Outcome]:
-    pool = ProcessPoolExecutor(jobs)
+    # Ctrl-C ends a worker at once, even one whose bot is stuck in a loop.
+    pool = ProcessPoolExecutor(
+        jobs or cores(), initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
+    )
     try:
         yield from pool.map(partial(play_one, game, strategies, max_units), seeds)
+    except BrokenProcessPool:
+        raise UserError("a process that was playing a game was killed") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -9,13 +9,12 @@ from zappy.bots.player import Player, Strategy
 from zappy.bots.reply import PlayerGone, Reply
 from zappy.bots.seeds import Seeds
 from zappy.game.narration import quote
+from zappy.wire.ai_replies import FREE_SLOTS, MAP_SIZE
 from zappy.wire.dialects import EPITECH, FRENCH, KO, Dialect
 
 #: A team's live connections. A call for a further teammate is ignored.
 MAX_CONNECTIONS = 99
 
-_SLOTS = re.compile(rb"\s*(\d{1,9})\s*")
-_SIZE = re.compile(rb"\s*(\d{1,9})\s+(\d{1,9})\s*")
 _MAX_LINE = 32 * 1024 * 1024
 
 
@@ -84,11 +83,11 @@ class Brain:
                 f"the server refused the team {self._team!r}: "
                 "it is unknown or has no free slot, or the game is over"
             )
-        self._free_slots = int(_expect(_SLOTS, line, "the number of free slots")[1])
+        self._free_slots = int(_expect(FREE_SLOTS, line, "the number of free slots")[1])
         self._on_line = self._size_told
 
     def _size_told(self, line: bytes) -> None:
-        width, height = _expect(_SIZE, line, "the size of the map").groups()
+        width, height = _expect(MAP_SIZE, line, "the size of the map").groups()
         self.player = Player(
             team=self._team,
             size=(int(width), int(height)),
@@ -98,9 +97,17 @@ class Brain:
             start_client=self._start_client,
         )
         self.player.level = self.starting_level
-        self._bot = self._strategy(self.player)
+        self._bot = self._play(self.player)
         self._on_line = self._playing
         self._think(self.player)
+
+    async def _play(self, player: Player) -> None:
+        try:
+            await self._strategy(player)
+        except SystemExit as stop:
+            # The process may hold the whole team, so this ends one player alone.
+            if stop.code:
+                raise RuntimeError(f"the bot called sys.exit({stop.code!r})") from stop
 
     def _playing(self, line: bytes) -> None:
         assert self.player is not None

@@ -4,6 +4,7 @@ import importlib.util
 import inspect
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 
 from zappy.bots.player import Strategy
@@ -14,6 +15,9 @@ from zappy.net.text import suggestion
 ENTRY = "play"
 
 _MODULE = "zappy_user_bot"
+
+#: Of the latest bot file: its folder, and the modules that were there before it.
+_latest: list[tuple[Path, set[str]]] = []
 
 
 def load_strategy(name: str) -> Strategy:
@@ -38,12 +42,26 @@ def _import(path: Path) -> object:
     spec = importlib.util.spec_from_file_location(_MODULE, path)
     assert spec is not None and spec.loader is not None
     module = sys.modules[_MODULE] = importlib.util.module_from_spec(spec)
+    _forget_neighbours()
+    _latest.append((path.parent, set(sys.modules)))
     # As for a script, its neighbours can be imported.
     sys.path.insert(0, str(path.parent))
     try:
         spec.loader.exec_module(module)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
         raise UserError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from None
     return module
+
+
+def _forget_neighbours() -> None:
+    """Two versions of a bot each have their own `helper.py`, and no game inherits its state."""
+    while _latest:
+        folder, before = _latest.pop()
+        with suppress(ValueError):
+            sys.path.remove(str(folder))
+        for name in sys.modules.keys() - before:
+            top = folder / name.partition(".")[0]
+            if top.name != "zappy" and (top.is_dir() or top.with_suffix(".py").is_file()):
+                del sys.modules[name]

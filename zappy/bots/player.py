@@ -1,6 +1,5 @@
 """A player, as its bot sees it."""
 
-import re
 from collections import deque
 from collections.abc import Callable, Coroutine
 from random import Random
@@ -21,11 +20,11 @@ _KEPT_EVENTS = 1000
 _DONE = Expectation(OK.__eq__, lambda _: None)
 _OK_OR_KO = Expectation(OK.__eq__, lambda _: True, refusable=True, when_refused=False)
 _RITUAL = Expectation(lambda _: False, bool, refusable=True, when_refused=False)
-_NUMBER = Expectation(re.compile(rb"\d{1,9}").fullmatch, int)
+_NUMBER = Expectation(ai_replies.NUMBER.fullmatch, int)
 _FIRST_OF_TWO = Expectation(_NUMBER.fits, int, keeps_next=True)
 _NUMBER_IF_KNOWN = Expectation(_NUMBER.fits, int, refusable=True)
 _POSITION_IF_KNOWN = Expectation(
-    re.compile(rb"\d{1,9},\d{1,9}").fullmatch,
+    ai_replies.POSITION.fullmatch,
     lambda line: tuple(map(int, line.split(b","))),
     refusable=True,
 )

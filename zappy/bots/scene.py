@@ -72,6 +72,12 @@ class Scene:
         """Return the new player's number. Its bot starts with the next `run`."""
         if facing not in (None, *FACINGS):
             raise ValueError(f"facing must be from 1 to 4, not {facing}")
+        # A refusal must leave no half-made player behind.
+        check = self._game.operator.check_values
+        check(act.Teleport(0, *(at or (0, 0))))
+        check(act.SetLevel(0, level))
+        for resource, amount in enumerate(items or ()):
+            check(act.SetInventory(0, Resource(resource), amount))
         number = self._simulation.join(team, bot, level)
         if isinstance(number, Reason):
             raise ValueError(f"{team!r} cannot be joined: {EXPLANATIONS[number]}")

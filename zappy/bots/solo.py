@@ -4,6 +4,7 @@ import multiprocessing
 import secrets
 import signal
 import socket
+import sys
 import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection, wait
@@ -38,6 +39,8 @@ class SoloTeam:
 
     def play(self) -> None:
         """Return when the last player is gone. Raises `UserError` if the first cannot join."""
+        # Only an orderly exit takes the children along.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         self._start()
         while self._children:
             for pipe in wait(list(self._children)):
@@ -67,7 +70,8 @@ class SoloTeam:
             self.crashes += kind == _CRASHED
 
     def _play_one(self, parent: Connection) -> None:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_DFL)
         output = bytearray()
         seeds = Seeds(secrets.token_hex(8))
         brain = Brain(

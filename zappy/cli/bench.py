@@ -13,7 +13,7 @@ from zappy.bots.strategies import DEFAULT_STRATEGY
 from zappy.cli.progress import progress_bar
 from zappy.game.settings import GameSettings
 from zappy.net.errors import EXIT_FAILURE
-from zappy.net.settings import Setting, parse_flags
+from zappy.net.settings import Jobs, Setting, parse_flags
 from zappy.server import game_flags as flags
 
 
@@ -29,7 +29,7 @@ class BenchSettings(Struct, frozen=True, kw_only=True):
     clients: flags.Clients = 6
     rules: flags.RulesName = "reference"
     max_units: Annotated[int, Setting("a longer game is lost", within=(1, 10**8))] = 30_000
-    jobs: Annotated[int | None, Setting("processes (default: one a core)", within=(1, 1024))] = None
+    jobs: Jobs = None
     json: Annotated[bool, Setting("answer in JSON, with every game")] = False
 
 

@@ -18,7 +18,7 @@ from zappy.net import dialing
 from zappy.net.errors import EXIT_FAILURE, UserError
 from zappy.net.logs import log_to
 from zappy.net.process import run_client
-from zappy.net.settings import Setting, parse_flags
+from zappy.net.settings import MAX_SEED, Setting, parse_flags
 from zappy.wire.dialects import DIALECTS
 
 
@@ -27,7 +27,7 @@ class BotSettings(ServerAddress, frozen=True, kw_only=True):
     strategy: Annotated[
         str, Setting(f"{', '.join(STRATEGIES)}, or a bot file", metavar="NAME|FILE.py")
     ] = DEFAULT_STRATEGY
-    seed: Annotated[int, Setting("decides the bot's own chance", within=(0, 2**53 - 1))] = 0
+    seed: Annotated[int, Setting("decides the bot's own chance", within=(0, MAX_SEED))] = 0
     dialect: Annotated[
         str | None,
         Setting("if the greeting does not tell it", metavar="NAME", choices=tuple(DIALECTS)),
@@ -58,7 +58,7 @@ def main(program: str, arguments: Sequence[str]) -> int:
 
 
 def _connect(settings: BotSettings) -> socket.socket:
-    tls = dialing.tls_context(settings.ca, None) if settings.uses_tls else None
+    tls = settings.tls_context()
     connection = dialing.connect_tcp(settings.host, settings.port, tls)
     connection.settimeout(None)
     return connection

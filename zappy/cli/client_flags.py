@@ -1,10 +1,12 @@
 """The flags with which a client finds its server."""
 
+import ssl
 from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Struct
 
+from zappy.net import dialing
 from zappy.net.settings import Setting
 
 
@@ -17,6 +19,10 @@ class ServerAddress(Struct, frozen=True, kw_only=True):
     @property
     def uses_tls(self) -> bool:
         return self.tls or self.ca is not None
+
+    def tls_context(self) -> ssl.SSLContext | None:
+        """For a blocking or asyncio client. Raises `UserError`."""
+        return dialing.tls_context(self.ca, None) if self.uses_tls else None
 
     def endpoint(self, reactor: Any) -> Any:
         """A Twisted client endpoint. Raises `UserError`."""

@@ -25,7 +25,7 @@ def main(program: str, arguments: Sequence[str]) -> int:
     if settings.name is not None and (fault := name_fault(settings.name)):
         raise UserError(f"-n/--name: {fault}")
     require_textual()
-    tls = dialing.tls_context(settings.ca, None) if settings.uses_tls else None
+    tls = settings.tls_context()
     with dialing.connect_tcp(settings.host, settings.port, tls) as connection:
         if not sys.stdin.isatty():
             raise UserError("this client needs a terminal")

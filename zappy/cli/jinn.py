@@ -14,7 +14,6 @@ from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.client.bot import Bot
 from zappy.minigames.jinn.client.link import Link, connect
 from zappy.minigames.jinn.client.news import news, outcome
-from zappy.net import dialing
 from zappy.net.errors import UserError
 from zappy.net.settings import Setting, parse_flags
 from zappy.net.text import printable
@@ -45,7 +44,7 @@ def main(program: str, arguments: Sequence[str]) -> int:
 
 
 def _connect(settings: JinnSettings) -> AbstractAsyncContextManager[Link]:
-    tls = dialing.tls_context(settings.ca, None) if settings.uses_tls else None
+    tls = settings.tls_context()
     return connect(settings.host, settings.port, tls)
 
 

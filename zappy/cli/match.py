@@ -19,11 +19,11 @@ from zappy.arena.statistics import summarise
 from zappy.cli.browser import send_to
 from zappy.cli.progress import progress_bar
 from zappy.net.errors import UserError
+from zappy.net.files import check_new_file
 from zappy.net.flags import Parser
-from zappy.net.settings import Setting, parse_flags_and_words
+from zappy.net.settings import MAX_SEED, Jobs, Setting, parse_flags_and_words
 from zappy.net.text import printable
 from zappy.server import game_flags as flags
-from zappy.server.recording import check_new_file
 
 MAX_BOTS = 32
 
@@ -40,9 +40,7 @@ class MatchSettings(MatchRules, frozen=True, kw_only=True):
     games: Annotated[int | None, Setting("play this many, swapping sides", within=(1, 10_000))] = (
         None
     )
-    jobs: Annotated[
-        int | None, Setting("games at once (default: one a core)", within=(1, 1024))
-    ] = None
+    jobs: Jobs = None
     teammates: Annotated[
         str,
         Setting(
@@ -141,7 +139,7 @@ def _jobs(
             Job(
                 entrants=entrants[turn:] + entrants[:turn],
                 rules=rules,
-                seed=(first_seed + maps) % (flags.MAX_SEED + 1),
+                seed=(first_seed + maps) % (MAX_SEED + 1),
                 folder=str(folder.absolute() / (str(number + 1) if settings.games else "")),
                 record=str(record) if record else None,
                 watch=settings.watch,

@@ -9,7 +9,6 @@ from zappy.cli.client_flags import ServerAddress
 from zappy.cli.terminal_games import require_textual
 from zappy.minigames.relay import join
 from zappy.minigames.relay.wire import MAX_NAME, PORT
-from zappy.net import dialing
 from zappy.net.settings import Setting, parse_flags
 
 
@@ -32,7 +31,7 @@ async def _visit(settings: RoomSettings) -> int:
 
     login = os.environ.get("USER", "")[:MAX_NAME] or "player"
     name = login if settings.name is None else settings.name
-    tls = dialing.tls_context(settings.ca, None) if settings.uses_tls else None
+    tls = settings.tls_context()
     async with await join(name, settings.host, settings.port, tls) as player:
         room = Room(player)
         error = await room.run_async()

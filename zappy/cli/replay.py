@@ -123,9 +123,11 @@ def _serve(replay: Replay, flags: ServeFlags) -> int:
     from zappy.net.endpoints import Endpoint
     from zappy.net.listeners import Listener
     from zappy.net.logs import log_to
+    from zappy.net.process import use_monotonic_time
     from zappy.server.playback import PlaybackFactory
 
     reactor: Any = installed
+    use_monotonic_time(reactor)
     factory = PlaybackFactory(replay, flags.freq, reactor)
     listener = Listener(reactor, Endpoint(flags.port, flags.interface), factory, "Listening on")
     log_to(sys.stdout)

@@ -2,9 +2,13 @@
 
 import re
 import sys
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec import structs
+
+from zappy.net.endpoints import Endpoint
 from zappy.net.logs import log_to
 from zappy.net.settings import parse_settings
 from zappy.net.stdin import LineReader
@@ -25,17 +29,21 @@ def main_as_reference(program: str, arguments: Sequence[str]) -> int:
 
 
 def main_as_classic(program: str, arguments: Sequence[str]) -> int:
-    defaults = ServerSettings(rules="classic", clients=1)
-    return _serve(parse_settings(defaults, _in_modern_flags(arguments), program, _CLASSIC))
+    return _serve(classic_settings(program, arguments))
 
 
-def _in_modern_flags(arguments: Sequence[str]) -> list[str]:
+def classic_settings(program: str, arguments: Sequence[str]) -> ServerSettings:
     """There `-t` is the frequency, and each `-p` opens a port."""
     words = [re.sub(r"^-t(?=[0-9]*$)", "-f", word) for word in arguments]
-    interface = words[words.index("--interface") + 1] if "--interface" in words[:-1] else "0.0.0.0"
-    for at in [at for at, word in enumerate(words[:-1]) if word == "-p"][1:]:
-        words[at : at + 2] = "--listen", f"tcp:{words[at + 1]}:interface=[{interface}]"
-    return words
+    defaults = ServerSettings(rules="classic", clients=1)
+    finder = ArgumentParser(add_help=False, allow_abbrev=False)
+    finder.add_argument("-p", action="append", nargs="?", const="", default=[])
+    first, *others = [
+        parse_settings(defaults, [*words, "-p", port], program, _CLASSIC)
+        for port in finder.parse_known_args(words)[0].p
+    ] or [parse_settings(defaults, words, program, _CLASSIC)]
+    more = [Endpoint(each.port, each.interface) for each in others]
+    return structs.replace(first, listen=(*more, *first.listen))
 
 
 def _serve(settings: ServerSettings) -> int:

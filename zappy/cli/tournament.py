@@ -20,16 +20,14 @@ from zappy.arena.tournament import Tournament
 from zappy.cli.progress import progress_bar
 from zappy.net.errors import UserError
 from zappy.net.flags import Parser
-from zappy.net.settings import Setting, parse_flags_and_words
+from zappy.net.settings import Jobs, Setting, parse_flags_and_words
 
 
 class TournamentSettings(Struct, frozen=True, kw_only=True):
     out: Annotated[
         Path | None, Setting("folder of results (default: zappy-results/FILE)", metavar="DIR")
     ] = None
-    jobs: Annotated[
-        int | None, Setting("games at once (default: one a core)", within=(1, 1024))
-    ] = None
+    jobs: Jobs = None
     scheduler: Annotated[str | None, Setting("play on this Dask cluster", metavar="ADDRESS")] = None
 
 

@@ -35,3 +35,19 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def default_state_dir() -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "zappy"
+
+
+def check_new_file(flag: str, path: Path) -> None:
+    try:
+        path.touch(exist_ok=False)
+        path.unlink()
+    except FileExistsError:
+        raise UserError(f"{flag}: {path} exists, and is never overwritten") from None
+    except OSError as error:
+        raise UserError(f"{flag}: cannot write {path}: {error.strerror}") from None
+
+
+def write_new_file(path: Path, data: bytes, mode: int) -> None:
+    """It has its mode from the first moment. Raises `OSError`, also if it exists."""
+    with os.fdopen(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode), "wb") as file:
+        file.write(data)

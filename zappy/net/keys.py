@@ -1,7 +1,6 @@
 """Makes a private authority, and the certificates and token that a secure server needs."""
 
 import ipaddress
-import os
 import secrets
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -13,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from zappy.net.errors import UserError
+from zappy.net.files import write_new_file
 from zappy.net.tls import read_certificates, read_private_key
 
 AUTHORITY = "ca.pem"
@@ -81,8 +81,7 @@ class KeyFolder:
 
     def _write(self, name: str, data: bytes, mode: int) -> None:
         path = self._folder / name
-        with os.fdopen(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode), "wb") as file:
-            file.write(data)
+        write_new_file(path, data, mode)
         self.written.append(path)
 
 

@@ -89,3 +89,7 @@ def run_client(main: Callable[[Any], Coroutine[Any, Any, T]]) -> T:
     if isinstance(outcome := outcomes[0], Failure):
         outcome.raiseException()
     return outcome
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -20,6 +20,7 @@ from zappy.net.text import suggestion
 
 S = TypeVar("S", bound=msgspec.Struct)
 
+MAX_SEED = 2**53 - 1  # the most that a JSON reader is sure to keep exact
 SWITCH_WORDS = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
 
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,30}")
@@ -34,6 +35,9 @@ class Setting:
     choices: tuple[str, ...] | None = None
     #: Makes the value, or each of a list, from (text, folder). Raises `ValueError`.
     parse: Callable[[str, Path], object] | None = None
+
+
+Jobs = Annotated[int | None, Setting("games at once (default: one a core)", within=(1, 1024))]
 
 
 @dataclass(frozen=True)
@@ -114,20 +118,20 @@ def _help(field: _Field, default: object) -> str:
     return text.replace("%", "%%")
 
 
-def add_flags(parser: Parser, defaults: msgspec.Struct, switches_take_words: bool) -> None:
-    """A switch that may take `on` or `off` would swallow a file name that follows it."""
+def add_flags(parser: Parser, defaults: msgspec.Struct, has_words: bool) -> None:
+    """With `has_words`, no flag takes optional values: it would swallow a file name."""
     for field in _fields(type(defaults)).values():
         options: dict[str, Any] = {
             "dest": field.name,
             "default": argparse.SUPPRESS,
             "metavar": field.setting.metavar,
         }
-        if field.kind is bool and switches_take_words:
+        if field.kind is bool and not has_words:
             options.update(nargs="?", const=True, metavar="on|off")
         elif field.kind is bool:
             options.update(action="store_const", const=True, metavar=None)
         elif field.kind is tuple:
-            options.update(nargs="+", action="extend")
+            options.update(nargs=1 if has_words else "+", action="extend")
         names = [field.setting.short, field.flag] if field.setting.short else [field.flag]
         parser.add_argument(*names, help=_help(field, getattr(defaults, field.name)), **options)
         if "_" in field.name:
@@ -171,7 +175,7 @@ def parse_settings(defaults: S, arguments: Sequence[str], program: str, descript
     parser.add_argument(
         "--config", type=Path, metavar="FILE.toml", help="read settings from a file; flags win"
     )
-    add_flags(parser, defaults, switches_take_words=True)
+    add_flags(parser, defaults, has_words=False)
     flags = parser.parse(arguments)
     values = msgspec.structs.asdict(defaults)
     if flags.config:
@@ -189,7 +193,7 @@ def parse_flags_and_words(
     defaults: S, arguments: Sequence[str], parser: Parser
 ) -> tuple[S, argparse.Namespace]:
     """For a parser that has arguments of its own; those come back in the namespace."""
-    add_flags(parser, defaults, switches_take_words=False)
+    add_flags(parser, defaults, has_words=True)
     flags = parser.parse(arguments)
     values = values_from_flags(type(defaults), flags)
     return type(defaults)(**msgspec.structs.asdict(defaults) | values), flags

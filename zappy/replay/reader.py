@@ -66,21 +66,6 @@ class Replay:
     def notes(self) -> list[tuple[int, Note]]:
         return [(frame.time, self.read(frame)) for frame in self.frames if frame.kind == Kind.NOTE]
 
-    def picture(self, time: int = 0) -> Picture:
-        """The world after all events up to `time`, from the nearest snapshot."""
-        snapshots = [frame for frame in self.frames if frame.kind == Kind.SNAPSHOT]
-        start = next(
-            each for each in reversed(snapshots) if each.time <= time or each is snapshots[0]
-        )
-        picture = self.snapshot(start)
-        for frame in self.frames[self.frames.index(start) :]:
-            if frame.kind == Kind.EVENTS:
-                for event in self.read(frame):
-                    if event.time > time:
-                        return picture
-                    self._fold(picture, event)
-        return picture
-
     def opening(self) -> Picture:
         return self.snapshot(self.frames[1])
 

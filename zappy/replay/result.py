@@ -52,7 +52,7 @@ def describe_result(result: Result) -> list[str]:
         line += f"{team.players} of {team.joined} players alive, idle for {team.idle_units} units"
         if result.clock == "lockstep":
             line += f", thought for {team.thinking_ms} ms, {team.timeouts} time-outs"
-        elif team.idle_units:
+        elif team.idle_units and team.idle_units_by_player:
             player, units = max(team.idle_units_by_player.items(), key=lambda item: item[1])
             line += f" (most: #{player}, {units})"
         lines.append(line if team.joined else f"{team.name}: nobody joined")

@@ -5,10 +5,8 @@ from typing import Annotated
 from zappy.game.rules import RULES
 from zappy.game.settings import MAX_SIDE, MAX_SLOTS
 from zappy.game.units import MAX_FREQUENCY
-from zappy.net.settings import Setting
+from zappy.net.settings import MAX_SEED, Setting
 from zappy.wire.dialects import DIALECTS
-
-MAX_SEED = 2**53 - 1  # the most that a JSON reader is sure to keep exact
 
 _MS = (0, 86_400_000)
 

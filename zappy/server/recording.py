@@ -25,16 +25,6 @@ FLUSH_SECONDS = 0.5
 _log = Logger("zappy.replay")
 
 
-def check_new_file(flag: str, path: Path) -> None:
-    try:
-        path.touch(exist_ok=False)
-        path.unlink()
-    except FileExistsError:
-        raise UserError(f"{flag}: {path} exists, and is never overwritten") from None
-    except OSError as error:
-        raise UserError(f"{flag}: cannot write {path}: {error.strerror}") from None
-
-
 def path_for_game(path: Path, game: int) -> Path:
     """`a.zr` for the first game, then `a-2.zr`, or the next number that is free."""
     if game == 1 and not path.exists():

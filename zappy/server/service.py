@@ -6,6 +6,7 @@ from typing import Any
 from zappy.net import process
 from zappy.net.endpoints import Endpoint
 from zappy.net.errors import UserError
+from zappy.net.files import check_new_file
 from zappy.net.hosting import HostingService
 from zappy.net.listeners import Listener
 from zappy.replay.layout import MANHOLE_USED
@@ -28,7 +29,7 @@ class ZappyService(HostingService):
         self._recorder: recording.Recorder | None = None
         for flag, path in (("--record", settings.record), ("--result", settings.result)):
             if path is not None:
-                recording.check_new_file(flag, path)
+                check_new_file(flag, path)
         if settings.script is not None:
             Script(server, read_script(settings.script))
         self.game_listeners = [self._serve_ais(each) for each in settings.game_endpoints]

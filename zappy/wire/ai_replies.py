@@ -45,6 +45,11 @@ class Died:
 #: A line that answers no command.
 Notice = Message | Ejected | RitualStarted | Elevated | Died
 
+FREE_SLOTS = re.compile(rb"\s*(\d{1,9})\s*")
+MAP_SIZE = re.compile(rb"\s*(\d{1,9})\s+(\d{1,9})\s*")
+NUMBER = re.compile(rb"\d{1,9}")
+POSITION = re.compile(rb"\d{1,9},\d{1,9}")
+
 _MESSAGE = re.compile(rb"message (\d),(.*)", re.DOTALL)
 _EJECTED = re.compile(rb"(?:eject|deplacement|moving):? ?(\d)(?:\D.*)?")
 _ELEVATED = re.compile(rb"(?:Elevation underway )?(?:[Cc]urrent level|niveau actuel) ?: ?(\d)\s*")

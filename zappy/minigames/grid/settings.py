@@ -4,7 +4,7 @@ from typing import Annotated
 
 from zappy.minigames.grid.packets import PORT
 from zappy.net.hosting import HostingSettings
-from zappy.net.settings import Setting
+from zappy.net.settings import MAX_SEED, Setting
 
 
 class GridSettings(HostingSettings, frozen=True, kw_only=True):
@@ -19,4 +19,4 @@ class GridSettings(HostingSettings, frozen=True, kw_only=True):
     bare_list: Annotated[
         bool, Setting("list players without the 0x3 prefix, as the original server does")
     ] = False
-    seed: Annotated[int | None, Setting("decides the starting cells", within=(0, 2**53 - 1))] = None
+    seed: Annotated[int | None, Setting("decides the starting cells", within=(0, MAX_SEED))] = None

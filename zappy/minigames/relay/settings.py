@@ -4,7 +4,7 @@ from typing import Annotated
 
 from zappy.minigames.relay.wire import PORT
 from zappy.net.hosting import HostingSettings
-from zappy.net.settings import Setting
+from zappy.net.settings import MAX_SEED, Setting
 
 
 class RelaySettings(HostingSettings, frozen=True, kw_only=True):
@@ -21,5 +21,5 @@ class RelaySettings(HostingSettings, frozen=True, kw_only=True):
         int, Setting("how long a player may hold up a game", metavar="SECONDS", within=(1, 86_400))
     ] = 10
     seed: Annotated[
-        int | None, Setting("every game's seed (default: a new one each)", within=(0, 2**53 - 1))
+        int | None, Setting("every game's seed (default: a new one each)", within=(0, MAX_SEED))
     ] = None

@@ -1,6 +1,5 @@
 """The key by which operators know the server."""
 
-import os
 from pathlib import Path
 
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -9,6 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from twisted.conch.ssh.keys import Key
 
 from zappy.net.errors import UserError
+from zappy.net.files import write_new_file
 
 HOST_KEY_NAME = "ssh_host_ed25519_key"
 
@@ -43,5 +43,4 @@ def _create(path: Path) -> None:
         serialization.PrivateFormat.OpenSSH,
         serialization.NoEncryption(),
     )
-    with os.fdopen(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "wb") as file:
-        file.write(data)
+    write_new_file(path, data, 0o600)

@@ -19,7 +19,7 @@ def _amounts(stock: Stock) -> dict[str, int]:
 
 def state_of(server: GameServer) -> str:
     world = server.game.world
-    if world.winner is not None:
+    if world.winner is not None or server.session.halted:
         return "over"
     if not server.started:
         return "waiting"

@@ -77,6 +77,11 @@ class Arrivals:
     def ask(self, client: Client, team: str) -> None:
         self.asking.setdefault(team, deque()).append(client)
 
+    def awaited(self) -> set[str]:
+        """The teams whose newcomer holds the game up, once it has started."""
+        waits = self._waits.items()
+        return {team for team, (kind, _) in waits if kind != _START and team not in self.asking}
+
     def release(self, team: str) -> None:
         self._waits.pop(team, None)
 

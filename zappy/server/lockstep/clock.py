@@ -72,7 +72,9 @@ class LockstepClock:
         self._cancel_timer()
 
     def thinking_teams(self) -> set[str]:
-        return set() if self._game.world.paused else self._thinkers.teams()
+        if self._game.world.paused:
+            return set()
+        return self._thinkers.teams() | (set() if self._flowing else self._arrivals.awaited())
 
     def stop_waiting_for(self, team: str) -> None:
         self._arrivals.release(team)
@@ -87,6 +89,8 @@ class LockstepClock:
         if team not in self._game.teams or self._game.world.winner is not None:
             self._session.join(client, team)
             return
+        if self._flowing and not self._game.world.paused and self._game.free_slots(team):
+            self._doubt("late join", f"a player joined {team} while time was flowing")
         self._stand_still()
         self._arrivals.ask(client, team)
         self._proceed()
