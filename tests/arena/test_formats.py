@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from twisted.trial.unittest import SynchronousTestCase
 
-from zappy.arena.formats import FORMATS, Series, double_elimination, swiss
+from zappy.arena.formats import FORMATS, Series, double_elimination, swiss, swiss_scores
 from zappy.arena.plan import Stage
 from zappy.arena.statistics import sign_test, win_rate_interval
 from zappy.arena.tournament import _next_games
@@ -49,6 +49,12 @@ class FormatTests(SynchronousTestCase):
         self.assertGreaterEqual(
             min(Counter(b for series in played for b in series.bots).values()), 2
         )
+
+    def test_a_bye_is_a_win_in_the_swiss_table(self):
+        played = []
+        swiss(field(3), referee(min, played), 1)
+        scores = swiss_scores(field(3), played).values()
+        self.assertEqual([(each.points, each.byes) for each in scores], [(2, 0), (0, 0), (2, 1)])
 
     def test_a_best_of_five_plays_only_the_games_that_it_needs(self):
         for winners, more in (

@@ -6,12 +6,16 @@ import select
 import signal
 import sys
 
+import msgspec
 import psutil
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import scratch_folder
 from tests.processes import TIMEOUT, Program, run
+from zappy import __version__
 from zappy.arena.entrant import from_argument
+from zappy.arena.job import Job, MatchRules
+from zappy.arena.runner import play_on_worker
 from zappy.net.errors import UserError
 
 JOIN = """
@@ -122,12 +126,51 @@ class MatchTests(SynchronousTestCase):
                 self.assertTrue(select.select([handle], [], [], TIMEOUT)[0])
                 os.close(handle)
 
+    def test_an_executable_python_file_without_play_is_a_program(self):
+        (self.folder / "main.py").write_text("#!/usr/bin/env python3\n")
+        (self.folder / "main.py").chmod(0o755)
+        entrant = from_argument("./main.py", self.folder)
+        self.assertEqual(entrant.command[:3], [str(self.folder / "main.py"), "-p", "{port}"])
+
+    def test_a_crash_is_shown_and_a_kit_bot_runs_in_its_manifests_folder(self):
+        (self.folder / "zappy.py").write_text("raise SystemExit('not the real package')")
+        (home := self.folder / "home").mkdir()
+        (home / "why").write_text("out of luck")
+        (home / "b.py").write_text("async def play(p):\n    raise KeyError(open('why').read())")
+        (home / "m.toml").write_text('strategy = "b.py"')
+        flags = ("--games", 2, "--out", "new", "--record", "new/g.zr")
+        shown = run("zappy", "match", "home/m.toml", "idle", *flags, cwd=self.folder).stdout
+        self.assertIn("idle won 2 of 2", shown)
+        self.assertRegex(shown, r"(?s)m failed in 2 games.*new/1/m.log.*KeyError: 'out of luck'")
+
+    def test_a_worker_plays_the_bot_that_was_sent_and_not_its_own_older_copy(self):
+        (self.folder / "b.py").write_text("async def play(p):\n    print('as sent')")
+        entrant = from_argument("b.py", self.folder)
+        (self.folder / "b.py").write_text("async def play(p):\n    print('stale')")
+        job = Job(entrants=[entrant], rules=MatchRules(), seed=1, folder="")
+        _, files = play_on_worker(__version__, msgspec.json.encode(job))
+        self.assertIn(b"as sent", files["b.log"])
+
     def test_a_bad_bot_is_refused_before_any_game(self):
         (self.folder / "a.toml").write_text('comand = "x"')
         (self.folder / "b.toml").write_text('command = "true"\nstrategy = "idle"')
+        (self.folder / "typo.py").write_text("async def play(player):\n    await (\n")
+        (self.folder / "socket_bot.py").write_text("import socket")
+        for name, script in {"crlf.sh": b"#!/bin/sh\r\n", "bare.sh": b"true\n"}.items():
+            (self.folder / name).write_bytes(script)
+            (self.folder / name).chmod(0o755)
         for text, cause in {
             "champoin": "did you mean champion",
-            "./missing -p {port}": "is no bundled bot",
+            "./missing -p {port}": "there is no file ./missing",
+            "nope.py": "there is no file nope.py",
+            "./a.toml -v": "chmod +x",
+            "./crlf.sh": "Windows line endings",
+            "./bare.sh": "starts with #!",
+            "cd x && ./ai": "no shell runs",
+            "A=1 true": "no shell runs",
+            "true -p {prot}": "nothing is filled in for {prot}",
+            "typo.py": "typo.py, line 2",
+            "socket_bot.py": "'python3 socket_bot.py'",
             "true 'x": "cannot read the command",
             "a.toml": "did you mean command",
             "b.toml": "either command or strategy",

@@ -5,12 +5,15 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import ROOT, scratch_folder
 from tests.processes import LOOPBACK, Program, run
-from zappy.bots import Items, Message, Scene
+from zappy.bots import Items, Message, Scene, bench
+from zappy.bots.bench import play_one
 from zappy.bots.loading import load_strategy
 from zappy.bots.strategies import STRATEGIES
 from zappy.bots.strategies.champion.body import Body
 from zappy.game import events as ev
+from zappy.game.actions import ActionError
 from zappy.game.rules import REFERENCE
+from zappy.game.settings import GameSettings
 from zappy.net.errors import UserError
 
 champion = STRATEGIES["champion"]
@@ -139,6 +142,47 @@ class ToolTests(SynchronousTestCase):
         result = run("zappy", "bench", "--strategy", bot, "--games", 2, "--seed", 5)
         self.assertEqual(result.returncode, 84)
         self.assertRegex(result.stderr, r"(?s)With seed 5.*bad.py\", line 3.*ZeroDivisionError")
+
+    def test_bench_gives_each_bot_its_own_neighbours_afresh_in_each_game(self):
+        folder = scratch_folder(self)
+        for version in ("old", "new"):
+            (folder / version).mkdir()
+            (folder / version / "helper.py").write_text(f"games = [{version!r}]")
+            (folder / version / "bot.py").write_text(
+                "import helper\n"
+                f"async def play(player):\n    assert helper.games.pop() == {version!r}"
+            )
+        bots = ("--strategy", "new/bot.py", "--against", "old/bot.py")
+        result = run("zappy", "bench", *bots, "--games", 2, "--jobs", 1, cwd=folder)
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+
+    def test_an_opponents_crash_is_reported_and_is_no_loss(self):
+        bot = scratch_folder(self) / "bad.py"
+        bot.write_text("import sys\nasync def play(player):\n    sys.exit(3)\n")
+        outcome = play_one(GameSettings(), ["idle", str(bot)], 100, 1)
+        self.assertEqual(outcome.units, 100)
+        self.assertIn("SystemExit: 3", outcome.error)
+
+    def test_a_bot_that_never_awaits_is_stopped_at_its_line(self):
+        bot = scratch_folder(self) / "spin.py"
+        bot.write_text("async def play(player):\n    while True: sum(range(99))\n")
+        self.patch(bench, "STUCK_SECONDS", 0.05)
+        games = bench.play_many(GameSettings(), [str(bot)], 100, range(50), 1)
+        self.assertIn("spin.py, line 2", str(self.assertRaises(UserError, list, games)))
+
+    def test_a_forgotten_await_is_named(self):
+        async def hasty(player):
+            while True:
+                player.forward()
+
+        scene = Scene()
+        scene.add(hasty)
+        self.assertIn("await missing", str(self.assertRaises(RuntimeError, scene.run, 1)))
+
+    def test_a_scene_refuses_a_player_off_the_map_and_stays_as_it_was(self):
+        scene = Scene()
+        self.assertRaises(ActionError, scene.add, STRATEGIES["idle"], at=(99, 0))
+        self.assertEqual(scene.players, {})
 
     def test_a_bad_strategy_is_named(self):
         bot = scratch_folder(self) / "bot.py"

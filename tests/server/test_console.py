@@ -113,7 +113,8 @@ class LogTests(SynchronousTestCase):
             log,
             [
                 "192.168.1.1:54321 got ko for the name 'green': no such team",
-                r"[unit 0] #0 got ko for '{x}\x1b[2J': no such command under these rules",
+                r"[unit 0] #0 got ko for '{x}\x1b[2J': "
+                "no such command in this dialect or under these rules",
                 "[unit 7] #0 got ko for Take food: there is none on the tile",
                 "[unit 7] #0 got ko for Incantation: 1 linemate short",
                 "[unit 7] a level 1 ritual began at 1,1 with #0",

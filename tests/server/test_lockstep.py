@@ -49,6 +49,24 @@ class LockstepTests(SynchronousTestCase):
         (team,) = table.server.result().teams
         self.assertEqual((team.thinking_ms, team.timeouts, table.doubts), (750, 0, []))
 
+    def test_a_join_while_time_flows_is_not_reproducible(self):
+        table = Lockstep(rules="classic", join_ms=500)
+        (parent,) = table.enter("red")
+        table.seconds(0.02)
+        parent.send("fork")
+        table.seconds(0)
+        parent.hang_up()
+        table.reactor.pump([0.1] * 80)
+        self.assertEqual(table.doubts, [])
+        table.enter("red")
+        self.assertIn("a player joined red", table.doubts[0])
+
+    def test_a_team_whose_newcomer_is_awaited_holds_the_game_up(self):
+        table = Lockstep(clients=2)
+        (first,) = table.enter("red")
+        first.send("Left")
+        self.assertEqual((table.units, table.server.clock.thinking_teams()), (0, {"red"}))
+
     def test_the_order_ignores_arrival_and_rotates_between_teams(self):
         def play(arrival):
             table = Lockstep(teams=("red", "blue"), clients=2)

@@ -1,8 +1,11 @@
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import ROOT, scratch_folder
+from zappy.cli.serve import classic_settings
+from zappy.cli.view import ViewSettings
 from zappy.net.errors import UserError
-from zappy.net.settings import parse_settings
+from zappy.net.flags import Parser
+from zappy.net.settings import parse_flags_and_words, parse_settings
 from zappy.server.settings import ServerSettings
 
 
@@ -95,3 +98,16 @@ class SettingsTests(SynchronousTestCase):
 
     def test_the_example_file_gives_the_defaults(self):
         self.assertEqual(parse("--config", ROOT / "conf/server.toml"), ServerSettings())
+
+
+class FlagTests(SynchronousTestCase):
+    def test_every_classic_port_is_on_the_chosen_interface(self):
+        settings = classic_settings("x", ["--interface=127.0.0.1", "-p5000", "-p", "5001", "-t9"])
+        ports = [(each.interface, each.port) for each in settings.game_endpoints]
+        self.assertEqual((ports, settings.freq), ([("127.0.0.1", 5000), ("127.0.0.1", 5001)], 9))
+
+    def test_a_list_flag_leaves_a_file_name_alone(self):
+        parser = Parser("x", "")
+        parser.add_argument("file", nargs="?")
+        settings, words = parse_flags_and_words(ViewSettings(), ["--web-host", "a", "g.zr"], parser)
+        self.assertEqual((settings.web_host, words.file), (("a",), "g.zr"))

@@ -66,6 +66,19 @@ class LiveTests(BrowserCase):
         server.type("noFood true", "noRefill true", "setTile thystame 0 2 2")
         return server, server.port()
 
+    def test_a_tab_that_starts_with_a_lockstep_game_does_not_race_after_it(self):
+        flags = ("--web-port", 0, "--clock", "lockstep", "--auto-start", "off", "-f", 1)
+        server, port = self.serve(*flags, "--start-ms", 0, "--think-ms", 0)
+        self.page.goto(f"http://127.0.0.1:{server.port('Web on')}/#start")
+        self.expect(".team").to_have_count(2)
+        server.type("start")
+        ai = Socket(self, port).join(TEAM)
+        for _ in range(50):
+            ai.ask("Fork")
+        self.page.wait_for_function("() => +document.querySelector('#scrub').max >= 2000")
+        self.page.wait_for_function("() => +document.querySelector('#scrub').value >= 2")
+        self.assertLess(float(self.page.locator("#scrub").input_value()), 100)
+
     def test_a_live_game_from_its_opening_to_the_next(self):
         server, port = self.serve("--web-port", 0)
         self.page.goto(f"http://127.0.0.1:{server.port('Web on')}/")

@@ -3,13 +3,14 @@
 import os
 import re
 import shlex
-import shutil
+import symtable
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Struct, structs
 
+from zappy.arena.command import PLACEHOLDER, USUAL_FLAGS, read_command
 from zappy.bots.strategies import STRATEGIES
 from zappy.net.errors import UserError
 from zappy.net.files import read_text, read_toml
@@ -19,16 +20,14 @@ from zappy.server import game_flags as flags
 
 MAX_NAME = 60
 OWN, PER_SLOT = "own", "per-slot"
-PLACEHOLDER = re.compile(r"\{(port|team|host|seed|dialect|python)\}")
 
-_USUAL_FLAGS = ["-p", "{port}", "-n", "{team}", "-h", "{host}"]
 _KIT = [
     "{python}",
     "-P",
     "-m",
     "zappy",
     "bot",
-    *_USUAL_FLAGS,
+    *USUAL_FLAGS,
     "--seed",
     "{seed}",
     "--dialect",
@@ -61,10 +60,14 @@ class _Manifest(Struct, kw_only=True):
 def from_argument(text: str, folder: Path, teammates: str = OWN) -> Entrant:
     """A strategy's name, a kit bot's file, a manifest, or a command. Raises `UserError`."""
     path = folder / text
-    if text.endswith(".toml") and not PLACEHOLDER.search(text):
+    if text.lower().endswith(".toml") and not PLACEHOLDER.search(text):
         return from_table(read_toml(path), path)
-    if text in STRATEGIES or (text.endswith(".py") and os.path.isfile(path)):  # noqa: PTH113
+    if text in STRATEGIES:
         return _kit_bot(text, folder)
+    if text.endswith(".py") and os.path.isfile(path):  # noqa: PTH113
+        if not os.access(path, os.X_OK) or _uses_the_kit(read_text(path), path):
+            return _kit_bot(text, folder)
+        text = shlex.quote(str(path.absolute()))
     return structs.replace(_program(text, folder), teammates=teammates)
 
 
@@ -93,7 +96,8 @@ def from_table(table: dict[str, Any], path: Path, section: str = "") -> Entrant:
         name = manifest.name if manifest.name is not None else bot.name if section else path.stem
         if not (0 < len(name) <= MAX_NAME and name.isprintable() and name == name.strip()):
             raise UserError(
-                f"a name is 1 to {MAX_NAME} printable characters, with no space at either end"
+                f"a name is 1 to {MAX_NAME} printable characters, with no space at either end, "
+                f"not {name[: 2 * MAX_NAME]!r}"
             )
     except (UserError, OSError) as error:
         raise UserError(f"{where}: {error}") from None
@@ -119,31 +123,32 @@ def _kit_bot(strategy: str, folder: Path) -> Entrant:
     if not strategy.endswith(".py"):
         raise UserError(f"there is no strategy {strategy!r}{suggestion(strategy, STRATEGIES)}")
     path = (folder / strategy).absolute()
+    if not _uses_the_kit(source := read_text(path), path):
+        raise UserError(
+            f"{strategy} does not define async def play(player); "
+            f"if it is a program, give the command 'python3 {strategy}'"
+        )
     return Entrant(
         name=_name_from(path.stem),
         command=[*_KIT, str(path)],
         folder=str(folder.absolute()),
-        source=read_text(path),
+        source=source,
     )
 
 
-def _program(text: str, folder: Path) -> Entrant:
+def _uses_the_kit(source: str, path: Path) -> bool:
+    """Without running it, since it may be a stranger's."""
     try:
-        words = shlex.split(text)
-    except ValueError as error:
-        raise UserError(f"cannot read the command {text!r}: {error}") from None
-    if not words or "\0" in text:
-        raise UserError("a bot's command is empty or holds a NUL")
-    program = words[0]
-    if program != "{python}" and not shutil.which(folder / program if "/" in program else program):
-        hint = suggestion(program, STRATEGIES) or (
-            f"; write ./{program}" if "/" not in program and shutil.which(folder / program) else ""
-        )
-        raise UserError(f"{program!r} is no bundled bot, bot file or executable program{hint}")
+        names = symtable.symtable(source, str(path), "exec").get_identifiers()
+    except SyntaxError as error:
+        raise UserError(f"{path}, line {error.lineno}: {error.msg}") from None
+    return "play" in names or "import *" in source
+
+
+def _program(text: str, folder: Path) -> Entrant:
+    program, *others = words = read_command(text, folder)
     # `python3 main.py` is better known as main.
-    script = next((word for word in words[1:2] if re.fullmatch(r"[^-{].*\.\w+", word)), program)
-    if not any("{port}" in word for word in words):
-        words += _USUAL_FLAGS
+    script = others[0] if re.fullmatch(r"[^-{].*\.\w+", others[0] if others else "") else program
     return Entrant(name=_name_from(Path(script).stem), command=words, folder=str(folder.absolute()))
 
 

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import NamedTuple
 
 from zappy.arena.job import MatchResult
 
@@ -51,6 +52,33 @@ def _game_wins(played: list[Series]) -> Counter[str | None]:
     return Counter(game.winner for series in played for game in series.games.values())
 
 
+class Score(NamedTuple):
+    """Greater is better. Points are in halves, and a bye is a win."""
+
+    points: int
+    opponents_points: int
+    games_won: int
+    byes: int
+
+
+def swiss_scores(bots: Sequence[str], played: list[Series]) -> dict[str, Score]:
+    rounds, met = len({series.round for series in played}), _opponents(bots, played)
+    byes = Counter({bot: rounds - len(met[bot]) for bot in bots})
+    points, wins = _points(played) + byes + byes, _game_wins(played)
+    return {
+        bot: Score(points[bot], sum(points[each] for each in met[bot]), wins[bot], byes[bot])
+        for bot in bots
+    }
+
+
+def _opponents(bots: Sequence[str], played: list[Series]) -> dict[str, list[str]]:
+    met: dict[str, list[str]] = {bot: [] for bot in bots}
+    for first, second in (series.bots for series in played):
+        met[first].append(second)
+        met[second].append(first)
+    return met
+
+
 def round_robin(bots: Sequence[str], play: Play, rounds: int | None) -> list[str]:
     played = [Series("All play all", pair) for pair in combinations(bots, 2)]
     play(played)
@@ -60,31 +88,21 @@ def round_robin(bots: Sequence[str], play: Play, rounds: int | None) -> list[str
 
 def swiss(bots: Sequence[str], play: Play, rounds: int | None) -> list[str]:
     played: list[Series] = []
-    byes: Counter[str] = Counter()
-    met: dict[str, list[str]] = {bot: [] for bot in bots}
 
     def table() -> list[str]:
-        points, wins = _points(played) + byes + byes, _game_wins(played)
-        return sorted(
-            bots,
-            key=lambda bot: (-points[bot], -sum(points[each] for each in met[bot]), -wins[bot]),
-        )
+        scores = swiss_scores(bots, played)
+        return sorted(bots, key=lambda bot: scores[bot][:3], reverse=True)
 
     for number in range(1, (rounds or math.ceil(math.log2(len(bots)))) + 1):
-        order = table()
+        order, met = table(), _opponents(bots, played)
         if len(order) % 2:
-            resting = min(reversed(order), key=byes.__getitem__)
-            byes[resting] += 1
-            order.remove(resting)
+            order.remove(max(reversed(order), key=lambda bot: len(met[bot])))
         pairs = _pair_up(order, met, iter(range(_PAIRING_TRIES))) or zip(
             order[::2], order[1::2], strict=True
         )
         this_round = [Series(f"Round {number}", pair) for pair in pairs]
         play(this_round)
         played += this_round
-        for first, second in (series.bots for series in this_round):
-            met[first].append(second)
-            met[second].append(first)
     return table()
 
 

@@ -55,6 +55,10 @@ def read_plan(path: Path) -> Plan:
             raise UserError(
                 f"{path}: unknown section {key!r}; there are [game], [[bot]] and [[stage]]"
             )
+    for key in table.keys() & set(MatchRules.__struct_fields__):
+        raise UserError(f"{path}: {key} belongs under [game]")
+    for key in game.keys() & set(_Heading.__struct_fields__):
+        raise UserError(f"{path}: {key} belongs at the top, before [game]")
     heading = _Heading(**values_from_table(_Heading, table, path))
     rules = MatchRules(**values_from_table(MatchRules, game, path, "[game]"))
     if not 2 <= len(bots) <= MAX_BOTS:

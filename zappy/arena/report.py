@@ -6,7 +6,7 @@ from itertools import groupby
 
 import jinja2
 
-from zappy.arena.formats import KNOCKOUT, Series
+from zappy.arena.formats import KNOCKOUT, Series, swiss_scores
 from zappy.arena.job import VIEWER_FILE
 from zappy.arena.standings import standings
 from zappy.arena.tournament import GAMES, PlayedStage, Tournament
@@ -41,6 +41,7 @@ def report_html(tournament: Tournament) -> str:
         scale=max(row.rating + row.uncertainty for row in table),
         stages=[(played, _rows_of_rounds(played)) for played in tournament.stages],
         knockout=KNOCKOUT,
+        swiss_scores=swiss_scores,
         results=results,
         met={pair for _, first, second in pairs for pair in ((first, second), (second, first))},
         beat=Counter(

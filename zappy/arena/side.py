@@ -12,7 +12,8 @@ from twisted.internet.defer import Deferred
 from twisted.internet.protocol import ProcessProtocol
 from twisted.python.failure import Failure
 
-from zappy.arena.entrant import PER_SLOT, PLACEHOLDER, Entrant
+from zappy.arena.command import PLACEHOLDER
+from zappy.arena.entrant import PER_SLOT, Entrant
 from zappy.arena.job import Job
 from zappy.arena.warden import ORDERS_VARIABLE
 from zappy.game.rules import RULES

@@ -1,12 +1,15 @@
 """Seeded socket-free games, to measure a strategy."""
 
 import math
+import multiprocessing
 import signal
 import traceback
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
+from pathlib import Path
+from types import FrameType
 from typing import NamedTuple
 
 import msgspec
@@ -20,6 +23,12 @@ from zappy.net.errors import UserError
 from zappy.net.process import cores
 
 TEAMS = ("ours", "theirs")
+#: Of processor time, for ten units of a game.
+STUCK_SECONDS = 20
+
+
+class _Stuck(BaseException):
+    """No `Exception`, so that a bot cannot catch it by accident."""
 
 
 class Outcome(NamedTuple):
@@ -43,15 +52,26 @@ def play_one(game: GameSettings, strategies: Sequence[str], max_units: int, seed
     for team, strategy in sides[:: -1 if seed % 2 else 1]:
         simulation.join(team, strategy)
     most_players = 0
+    signal.signal(signal.SIGPROF, _stuck)
     try:
         while simulation.units < max_units and simulation.has_players(ours.name):
+            signal.setitimer(signal.ITIMER_PROF, STUCK_SECONDS)
             simulation.run(min(10, max_units - simulation.units))
             most_players = max(most_players, len(ours.players))
     except Exception:
         errors.insert(0, traceback.format_exc())
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
     won = simulation.game.world.winner == ours.name
     error = errors[0] if errors else None
     return Outcome(seed, won, simulation.units, ours.best_level, most_players, error)
+
+
+def _stuck(_: int, frame: FrameType | None) -> None:
+    places = traceback.extract_stack(frame)
+    kit = str(Path(__file__).parents[1])
+    place = next((each for each in places[::-1] if not each.filename.startswith(kit)), places[-1])
+    raise _Stuck(f"{place.filename}, line {place.lineno}")
 
 
 def _contained(strategy: Strategy, errors: list[str]) -> Strategy:
@@ -62,8 +82,9 @@ def _contained(strategy: Strategy, errors: list[str]) -> Strategy:
             await strategy(player)
         except PlayerGone:
             raise
-        except Exception:
-            errors.append(traceback.format_exc())
+        except (Exception, SystemExit) as error:
+            if not isinstance(error, SystemExit) or error.code:
+                errors.append(traceback.format_exc())
 
     return play
 
@@ -77,6 +98,12 @@ def play_many(
     )
     try:
         yield from pool.map(partial(play_one, game, strategies, max_units), seeds)
+    except _Stuck as where:
+        for worker in multiprocessing.active_children():
+            worker.kill()
+        raise UserError(
+            f"a bot has run for {STUCK_SECONDS} s without an await, at {where}"
+        ) from None
     except BrokenProcessPool:
         raise UserError("a process that was playing a game was killed") from None
     finally:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
+from twisted.logger import Logger
+
 from zappy.bots.player import Player, Strategy
 from zappy.bots.reply import PlayerGone, Reply
 from zappy.bots.seeds import Seeds
@@ -16,6 +18,8 @@ from zappy.wire.dialects import EPITECH, FRENCH, KO, Dialect
 MAX_CONNECTIONS = 99
 
 _MAX_LINE = 32 * 1024 * 1024
+
+_log = Logger("zappy.bots")
 
 
 class ServerError(Exception):
@@ -81,7 +85,7 @@ class Brain:
         if line.strip() == KO:
             raise ServerError(
                 f"the server refused the team {self._team!r}: "
-                "it is unknown or has no free slot, or the game is over"
+                "it is unknown, has no free slot or has a port of its own, or the game is over"
             )
         self._free_slots = int(_expect(FREE_SLOTS, line, "the number of free slots")[1])
         self._on_line = self._size_told
@@ -111,7 +115,14 @@ class Brain:
 
     def _playing(self, line: bytes) -> None:
         assert self.player is not None
-        self.player._pairing.line_received(line)
+        pairing = self.player._pairing
+        warned = pairing.first_command_refused
+        pairing.line_received(line)
+        if pairing.first_command_refused and not warned:
+            _log.warn(
+                "The first command got ko. If the server does not speak {name}, give --dialect",
+                name=self._dialect.name,
+            )
         self._think(self.player)
 
     def _think(self, player: Player) -> None:

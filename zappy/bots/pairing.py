@@ -24,6 +24,7 @@ from zappy.wire.ai_commands import write_command
 from zappy.wire.dialects import KO, Dialect
 
 _FENCE = Command(Verb.INVENTORY)
+_MAX_UNSENT = 100_000
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Pairing:
     def __init__(self, dialect: Dialect, on_event: Callable[[Event], None]) -> None:
         #: Units that answered commands and rituals have taken.
         self.units = 0
+        #: A ko came for a first command that cannot fail: as a rule, the dialect is wrong.
+        self.first_command_refused = False
         self._dialect = dialect
         self._on_event = on_event
         self._unsent: deque[_Request] = deque()
@@ -61,6 +64,8 @@ class Pairing:
         self._in_ritual = False
 
     def ask(self, command: Command, expected: Expectation) -> Reply[Any]:
+        if len(self._unsent) >= _MAX_UNSENT:
+            raise RuntimeError(f"{_MAX_UNSENT} commands are queued; is an await missing?")
         request = _Request(command, expected, Reply())
         self._unsent.append(request)
         return request.reply
@@ -123,6 +128,7 @@ class Pairing:
             head.reply._resolve(head.expected.when_refused)
             self._retire()
         else:
+            self.first_command_refused |= not self.units
             self._end_ritual(RitualFailed())
 
     def _fence_reached(self, head: _Request) -> None:

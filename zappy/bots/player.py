@@ -90,10 +90,10 @@ class Player:
         return self._pairing.ask(Command(Verb.INVENTORY), self._items)
 
     def take(self, resource: Resource) -> Reply[bool]:
-        return self._pairing.ask(Command(Verb.TAKE, Resource(resource)), _OK_OR_KO)
+        return self._pairing.ask(Command(Verb.TAKE, _checked(resource)), _OK_OR_KO)
 
     def set(self, resource: Resource) -> Reply[bool]:
-        return self._pairing.ask(Command(Verb.SET, Resource(resource)), _OK_OR_KO)
+        return self._pairing.ask(Command(Verb.SET, _checked(resource)), _OK_OR_KO)
 
     def broadcast(self, text: str | bytes) -> Reply[bool]:
         """Epitech's own server refuses a text with spaces."""
@@ -180,6 +180,12 @@ class Player:
         else:
             self._listener._resolve(event)
             self._listener = None
+
+
+def _checked(resource: Resource) -> Resource:
+    if isinstance(resource, str):
+        raise TypeError(f"give a Resource, such as Resource.FOOD, not {resource!r}")
+    return Resource(resource)
 
 
 #: A bot. It plays one player, and leaves the game by returning.

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from twisted.internet.error import ConnectError, DNSLookupError
+from twisted.internet.error import ConnectError, ConnectionRefusedError, DNSLookupError
 
 from zappy.bots.brain import ServerError
 from zappy.bots.loading import load_strategy
@@ -14,6 +14,7 @@ from zappy.bots.solo import SoloTeam
 from zappy.bots.strategies import DEFAULT_STRATEGY, STRATEGIES
 from zappy.bots.tcp import TeamFactory
 from zappy.cli.client_flags import ServerAddress
+from zappy.game.elevation import TOP_LEVEL, WINNERS_NEEDED
 from zappy.net import dialing
 from zappy.net.errors import EXIT_FAILURE, UserError
 from zappy.net.logs import log_to
@@ -53,7 +54,9 @@ def main(program: str, arguments: Sequence[str]) -> int:
     else:
         team = run_client(lambda reactor: _play(reactor, settings, strategy))
     best = ", ".join(map(str, sorted(team.levels, reverse=True)[:8]))
-    print(f"{settings.name} has no player left. Of {len(team.levels)}, the best had levels {best}")
+    won = team.levels.count(TOP_LEVEL) >= WINNERS_NEEDED
+    ending = f"took six players to level {TOP_LEVEL}" if won else "has no player left"
+    print(f"{settings.name} {ending}. Of {len(team.levels)}, the best had levels {best}")
     return EXIT_FAILURE if team.crashes else 0
 
 
@@ -77,5 +80,6 @@ async def _play(reactor: Any, settings: BotSettings, strategy: Strategy) -> Team
     except ServerError as error:
         raise UserError(str(error)) from None
     except (ConnectError, DNSLookupError, ValueError) as error:
-        raise UserError(f"cannot reach {settings.host} port {settings.port}: {error}") from None
+        why = "Connection refused" if isinstance(error, ConnectionRefusedError) else error
+        raise UserError(f"cannot reach {settings.host} port {settings.port}: {why}") from None
     return team

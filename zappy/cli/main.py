@@ -32,8 +32,8 @@ _BROKEN_PIPE = 141
 
 
 def _run(program: str, module: str, function: str, arguments: Sequence[str]) -> NoReturn:
-    main = getattr(import_module(f"zappy.cli.{module}"), function)
     try:
+        main = getattr(import_module(f"zappy.cli.{module}"), function)
         with exiting_on_user_error(program):
             sys.exit(main(program, arguments))
     except KeyboardInterrupt:

@@ -4,7 +4,7 @@ import json
 import secrets
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +16,7 @@ from zappy.arena.entrant import OWN, PER_SLOT, Entrant, from_argument, told_apar
 from zappy.arena.job import Job, MatchResult, MatchRules
 from zappy.arena.runner import GameProcess, LocalRunner
 from zappy.arena.statistics import summarise
+from zappy.arena.verdict import describe_game, describe_games
 from zappy.cli.browser import send_to
 from zappy.cli.progress import progress_bar
 from zappy.net.errors import UserError
@@ -26,13 +27,6 @@ from zappy.net.text import printable
 from zappy.server import game_flags as flags
 
 MAX_BOTS = 32
-
-_ENDINGS = {
-    "elevation": "by elevation",
-    "forfeit": "by forfeit",
-    "unit_limit": "at the limit of units",
-    "all_out": "with every team out",
-}
 
 
 class MatchSettings(MatchRules, frozen=True, kw_only=True):
@@ -77,25 +71,32 @@ def main(program: str, arguments: Sequence[str]) -> int:
     entrants = told_apart(
         [from_argument(text, Path.cwd(), settings.teammates) for text in words.bots]
     )
+    # The replay may lie in the chosen folder, and a refusal should leave no default one behind.
+    folder = settings.out and _new_folder(settings.out)
     records = _record_paths(settings)
-    folder = _new_folder(settings.out)
+    folder = folder or _new_folder(None)
     jobs = _jobs(settings, entrants, records, folder)
     if settings.games:
-        _report_many(settings, entrants, _play_many(settings, jobs), folder)
+        results = _play_many(settings, jobs)
+        summary = summarise([entrant.name for entrant in entrants], results)
+        facts = msgspec.to_builtins(summary) | {"folder": str(folder), "results": results}
+        _report(settings, facts, describe_games(summary, results, folder))
         return 0
+    if sys.stderr.isatty():
+        print(f"Playing with seed {jobs[0].seed}; Ctrl-C gives up.", file=sys.stderr)
     with GameProcess(jobs[0]) as game:
         result = game.result(lambda url: send_to(url, True, sys.stderr))
-        if settings.json:
-            print(json.dumps(msgspec.to_builtins(result) | {"folder": str(folder)}, indent=2))
-        else:
-            print(
-                *map(printable, _describe(result)),
-                f"The result and the bots' output are in {folder}",
-                sep="\n",
-            )
-        sys.stdout.flush()
+        facts = msgspec.to_builtins(result) | {"folder": str(folder)}
+        _report(settings, facts, describe_game(result, folder))
         game.wait()
     return 0
+
+
+def _report(settings: MatchSettings, facts: object, lines: Iterable[str]) -> None:
+    if settings.json:
+        print(json.dumps(msgspec.to_builtins(facts), indent=2), flush=True)
+    else:
+        print(*map(printable, lines), sep="\n", flush=True)
 
 
 def _record_paths(settings: MatchSettings) -> Sequence[Path | None]:
@@ -156,57 +157,3 @@ def _play_many(settings: MatchSettings, jobs: list[Job]) -> list[MatchResult]:
             results[job.folder] = result
             bar.update(task, advance=1, refresh=True)
     return [results[job.folder] for job in jobs]
-
-
-def _describe(result: MatchResult) -> list[str]:
-    verdict = "Nobody wins" if result.winner is None else f"{result.winner} wins"
-    lines = [
-        f"{verdict} {_ENDINGS[result.reason]}, "
-        f"after {result.units} units and {result.seconds} s (seed {result.seed})"
-    ]
-    for team in result.teams:
-        line = f"  {team.name}: level {team.level} at unit {team.level_at}"
-        line += f", {team.players} of {team.joined} players alive"
-        if result.clock == "lockstep":
-            line += f", thought for {team.thinking_ms} ms, {team.timeouts} time-outs"
-        else:
-            line += f", idle for {team.idle_units} units"
-        line += "".join(
-            f"; {count} exited with status {status}"
-            for status, count in team.exits.items()
-            if status
-        )
-        lines.append(line + (f"; out: {team.forfeit}" if team.forfeit else ""))
-    if result.clock == "lockstep" and not result.reproducible:
-        lines.append(f"Not reproducible: {'; '.join(result.not_reproducible_because)}")
-    return lines
-
-
-def _report_many(
-    settings: MatchSettings, entrants: list[Entrant], results: list[MatchResult], folder: Path
-) -> None:
-    summary = summarise([entrant.name for entrant in entrants], results)
-    if settings.json:
-        print(
-            json.dumps(
-                msgspec.to_builtins(summary)
-                | {"folder": str(folder), "results": msgspec.to_builtins(results)},
-                indent=2,
-            )
-        )
-        return
-    for bot in summary.bots:
-        low, high = bot.interval
-        units = f", in a median of {bot.median_units:g} units" if bot.median_units else ""
-        print(
-            f"{bot.name} won {bot.wins} of {summary.games}: {bot.win_rate:.0%} "
-            f"(95% interval {low:.0%} to {high:.0%}){units}"
-        )
-    if summary.p_value is not None:
-        first, second = (bot.name for bot in summary.bots[:2])
-        verdict = "significant" if summary.significant else "not significant; more games may tell"
-        print(
-            f"Draws: {summary.draws}. The difference between {first} and {second} "
-            f"is {verdict} (p = {summary.p_value:.2g})."
-        )
-    print(f"The results and the bots' output are in {folder}")

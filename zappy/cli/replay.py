@@ -63,7 +63,7 @@ def _summary(replay: Replay) -> list[str]:
         f"Recorded {header.recorded} by release {header.release}, clock {header.clock}",
         f"Rules {settings.rules} (version {header.rules_version}), seed {settings.seed}, "
         f"map {settings.width}x{settings.height}, freq {settings.frequency}, "
-        f"{settings.slots} slots each for {', '.join(settings.teams)}",
+        f"teams {list(settings.teams)}, slots {settings.slots}",
     ]
     lines += [f"At unit {time // TICKS_PER_UNIT}, {note.text}" for time, note in replay.notes()]
     if replay.result is None:
@@ -163,6 +163,12 @@ _ACTIONS: dict[str, tuple[str, Struct, Callable[[Replay, Any], int]]] = {
 }
 
 
+def _without_hash(words: list[str]) -> list[str]:
+    """Reports write a player as `#1`, so it may be given so."""
+    pairs = zip(["", *words], words, strict=False)
+    return [word.removeprefix("#") if flag == "--player" else word for flag, word in pairs]
+
+
 def main(program: str, arguments: Sequence[str]) -> int:
     name, *rest = arguments or ["--help"]
     if name in ("--help", "-help", "-h"):
@@ -175,7 +181,7 @@ def main(program: str, arguments: Sequence[str]) -> int:
     summary, defaults, act = _ACTIONS[name]
     parser = Parser(f"{program} {name}", f"Read a replay and {summary}.")
     parser.add_argument("file", metavar="FILE", type=Path)
-    flags, words = parse_flags_and_words(defaults, rest, parser)
+    flags, words = parse_flags_and_words(defaults, _without_hash(rest), parser)
     try:
         return act(Replay(words.file), flags)
     except ReplayError as error:

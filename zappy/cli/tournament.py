@@ -1,5 +1,6 @@
 """`zappy tournament`."""
 
+import sys
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -55,6 +56,9 @@ def main(program: str, arguments: Sequence[str]) -> int:
             tournament.play()
             write_tables(tournament, folder)
             (folder / "index.html").write_text(report_html(tournament), "utf-8")
+    except KeyboardInterrupt:
+        print(f"Finished games are kept in {folder}. The same command goes on.", file=sys.stderr)
+        raise
     except OSError as error:
         raise UserError(f"cannot write {error.filename or folder}: {error.strerror}") from None
     _show(tournament)

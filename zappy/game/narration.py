@@ -7,9 +7,9 @@ from zappy.game.rules import QUEUE_LIMIT
 _QUOTED_BYTES = 80
 
 EXPLANATIONS = {
-    Reason.UNKNOWN_COMMAND: "no such command under these rules",
+    Reason.UNKNOWN_COMMAND: "no such command in this dialect or under these rules",
     Reason.BAD_ARGUMENTS: "wrong number of arguments",
-    Reason.UNKNOWN_RESOURCE: "no such resource",
+    Reason.UNKNOWN_RESOURCE: "no such resource in this dialect",
     Reason.NOT_ON_TILE: "there is none on the tile",
     Reason.NOT_CARRIED: "the player carries none",
     Reason.NOTHING_TO_EJECT: "nothing on the tile to push or break",

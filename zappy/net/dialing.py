@@ -8,7 +8,10 @@ from pathlib import Path
 
 from zappy.net.errors import UserError
 
-CONNECT_SECONDS = 15
+# Less than an admin port waits for a login, or its hanging up would hide the cause.
+CONNECT_SECONDS = 8
+# OpenSSL's codes for a self-signed certificate or chain, and for a missing issuer.
+_UNKNOWN_AUTHORITY = (18, 19, 20)
 
 
 @contextmanager
@@ -16,7 +19,9 @@ def explaining(doing: str) -> Iterator[None]:
     try:
         yield
     except ssl.SSLCertVerificationError as error:
-        raise UserError(f"the server's certificate is refused: {error.verify_message}") from None
+        hint = "; give its authority with --ca" if error.verify_code in _UNKNOWN_AUTHORITY else ""
+        why = f"{error.verify_message}{hint}"
+        raise UserError(f"the server's certificate is refused: {why}") from None
     except ssl.SSLError as error:
         reason = (error.reason or str(error)).lower().replace("_", " ")
         raise UserError(f"{doing}: TLS failed ({reason})") from None

@@ -72,6 +72,8 @@ class _Field:
                 value = SWITCH_WORDS.get(given.lower())
             elif self.kind is Path and given and "\0" not in given:
                 return folder / os.path.expanduser(given)  # noqa: PTH111 (Path's raises)
+        elif str(given) in (self.setting.choices or ()):
+            value = str(given)
         elif isinstance(given, list) and all(isinstance(item, str) for item in given):
             value = tuple(given)
         if type(value) is not self.kind or not self._allows(value):

@@ -74,7 +74,8 @@ class Explanation:
         self._team, self._player = team, player
         self._durations = RULES.get(replay.header.settings.rules, STANDARD).durations
         self._lives: dict[int, _Life] = {}
-        self._climb, self._failures, self._fates = _Story(), _Story(), _Story()
+        self._climb, self._failures = _Story(), _Story()
+        self._deaths, self._departures = _Story(), _Story()
         self._best: Counter[str] = Counter()
         self._refusals: Counter[tuple[str, str]] = Counter()
         self._spent: dict[str, Counter[str]] = {}
@@ -89,7 +90,8 @@ class Explanation:
         for title, lines in (
             ("Progress", self._climb.lines()),
             ("Failed rituals", self._failures.lines()),
-            ("Deaths and departures", self._fates.lines()),
+            ("Deaths", self._deaths.lines()),
+            ("Departures", self._departures.lines()),
             ("Refusals", self._refusal_lines()),
             ("Where the time went", self._time_lines()),
         ):
@@ -128,9 +130,15 @@ class Explanation:
                         event.time, f"#{number} of {life.team} reached level {event.level}"
                     )
             case ev.Abandoned():
-                self._fates.add(event.time, narrate(event) or "")
+                self._departures.add(event.time, narrate(event) or "")
+            case ev.Gone(cause=ev.Cause.DISCONNECTED) if self._player is None:
+                # A team may send dozens away on purpose, so like departures are only counted.
+                text = f"a level {life.level} player of {life.team} left ({event.detail})"
+                self._departures.add(event.time, text, text)
+                self._close(number, event.time)
             case ev.Gone():
-                self._fates.add(event.time, _fate(event, life))
+                left = event.cause is ev.Cause.DISCONNECTED
+                (self._departures if left else self._deaths).add(event.time, _fate(event, life))
                 self._close(number, event.time)
 
     def _answered(self, event: ev.Reply, life: _Life) -> None:

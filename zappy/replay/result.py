@@ -42,20 +42,25 @@ class Result(Struct, kw_only=True):
     teams: list[TeamResult]
 
 
+def describe_team(team: TeamResult, clock: str) -> str:
+    if not team.joined:
+        return f"{team.name}: nobody joined"
+    line = f"{team.name}: level {team.level} at unit {team.level_at}, "
+    line += f"{team.players} alive, {team.joined} joined, idle for {team.idle_units} units"
+    if clock == "lockstep":
+        line += f", thought for {team.thinking_ms} ms over all players, {team.timeouts} time-outs"
+    elif team.idle_units and team.idle_units_by_player:
+        player, units = max(team.idle_units_by_player.items(), key=lambda item: item[1])
+        line += f" (most: #{player}, {units})"
+    return line
+
+
 def describe_result(result: Result) -> list[str]:
     if result.winner is None:
         lines = [f"No winner after {result.units} units ({result.reason})"]
     else:
         lines = [f"{result.winner} won after {result.units} units ({result.reason})"]
-    for team in result.teams:
-        line = f"{team.name}: level {team.level} at unit {team.level_at}, "
-        line += f"{team.players} of {team.joined} players alive, idle for {team.idle_units} units"
-        if result.clock == "lockstep":
-            line += f", thought for {team.thinking_ms} ms, {team.timeouts} time-outs"
-        elif team.idle_units and team.idle_units_by_player:
-            player, units = max(team.idle_units_by_player.items(), key=lambda item: item[1])
-            line += f" (most: #{player}, {units})"
-        lines.append(line if team.joined else f"{team.name}: nobody joined")
+    lines += [describe_team(team, result.clock) for team in result.teams]
     reasons = "; ".join(result.not_reproducible_because)
     lines.append(
         "reproducible: true" if result.reproducible else f"reproducible: false ({reasons})"

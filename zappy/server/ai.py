@@ -17,7 +17,7 @@ class AIProtocol(GreetingProtocol):
         super().__init__(factory.server, factory.dialect)
         self.player: int | None = None
         self._factory = factory
-        self._dismissed = False
+        self._dismissed = self._misdirected = False
         # A restart gives the server another clock, on which this player's number is not ours.
         self._clock = factory.server.clock
         self._read = factory.reader.read
@@ -38,7 +38,9 @@ class AIProtocol(GreetingProtocol):
         elif name == GRAPHIC:
             self.refuse_name(name, "this port is for AIs")
         elif not self._factory.admits(team):
-            self.refuse_name(name, "that team cannot be joined on this port")
+            # The operator's ports are the cause, so the log says it, but once a connection.
+            self.refuse_name(name, "that team cannot be joined on this port", not self._misdirected)
+            self._misdirected = True
         else:
             # What follows the name means commands or another name, as the answer decides.
             self.channel.hold()

@@ -31,12 +31,12 @@ class GreetingProtocol(LineProtocol):
     def closed(self, why: str) -> None:
         self.server.early_arrivals.pop(self._greet, None)
 
-    def refuse_name(self, name: bytes, why: str) -> None:
+    def refuse_name(self, name: bytes, why: str, always_log: bool = False) -> None:
         """In most dialects the connection stays open, and its next line is another try."""
         self.channel.send(KO + b"\n")
         if self.dialect.closes_on_refusal:
             self.channel.close()
-        if self.server.settings.verbose or self.dialect.closes_on_refusal:
+        if self.server.settings.verbose or self.dialect.closes_on_refusal or always_log:
             _log.info(
                 "{peer} got ko for the name {name}: {why}",
                 peer=self.channel.peer,

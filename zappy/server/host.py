@@ -135,11 +135,11 @@ class GameServer(Service):
         _log.info(
             "Rules {game.rules}, dialect {dialect}, seed {game.seed}: "
             "map {game.width}x{game.height}, freq {game.frequency}, "
-            "{game.slots} slots each for {teams}, clock {clock}",
+            "{teams}, slots {game.slots}, clock {clock}",
             clock=self.settings.clock,
             game=game,
             dialect=self.settings.dialect_name,
-            teams=", ".join(game.teams),
+            teams=f"teams {list(game.teams)}",
         )
         if self.settings.auto_start:
             self.start_game()

@@ -21,7 +21,8 @@ export function palette(teams) {
   const all = [...TEAM_COLOURS.values()];
   const spare = [...TEAM_COLOURS].filter(([name]) => !names.has(name)).map(([, colour]) => colour);
   const colours = new Map(
-    teams.map((team, at) => [team, TEAM_COLOURS.get(team.toLowerCase()) ?? spare.shift() ?? all[at % all.length]]),
+    // In order of name, since some servers list their teams backwards.
+    [...teams].sort().map((team, at) => [team, TEAM_COLOURS.get(team.toLowerCase()) ?? spare.shift() ?? all[at % all.length]]),
   );
   return (team) => colours.get(team ?? "") ?? NO_TEAM;
 }

@@ -46,7 +46,10 @@ function takeUpdate(update) {
     tape.take(update);
     playhead = new Playhead(tape, update.state === "replay");
     // A lockstep match may be over before its tab has opened.
-    if (location.hash === "#start") playhead.jump(0);
+    if (location.hash === "#start") {
+      playhead.jump(0);
+      playhead.keepsPace = true;
+    }
     stage.select(null);
     stage.showAll();
     byId("title").textContent = `${game.width}×${game.height} · ${game.title}`;

@@ -17,6 +17,8 @@ export class Playhead {
   time = 0;
   speed = 1;
   playing = true;
+  /** Whether it waits at the end of the tape rather than going live, as a lockstep game would race away. */
+  keepsPace = false;
   /** How fast the picture moves now, for animations that should last a while at any speed. */
   unitsPerSecond = 100;
   #index = 0;
@@ -76,7 +78,7 @@ export class Playhead {
     if (this.live) {
       const gap = end - this.time;
       time = gap < TICKS ? end : this.time + gap * Math.min(1, seconds / LIVE_LAG_SECONDS);
-    } else if (time >= end) {
+    } else if (time >= end && !this.keepsPace) {
       this.live = this.playing = !this.isReplay;
     }
     if (!this.#foldUpTo(Math.min(time, end))) this.seek(this.live ? end : time);

@@ -1,6 +1,9 @@
 """The terminal app: it feeds the model from the server, and shows the screen that fits."""
 
+from typing import ClassVar
+
 from textual.app import App
+from textual.binding import Binding, BindingType
 
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.client.creation import CreationScreen
@@ -18,6 +21,7 @@ _POLL_SECONDS = 2
 class JinnApp(App[None]):
     TITLE = "Jinn"
     ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
 
     def __init__(self, link: Link, name: str = "", team: str = "") -> None:
         super().__init__()

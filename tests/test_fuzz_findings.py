@@ -1,0 +1,24 @@
+"""What the fuzzer has found, and that its targets still run."""
+
+from twisted.trial.unittest import SynchronousTestCase
+
+from fuzz.targets import TARGETS, framed, unpacked_recording
+from tests.helpers import scratch_folder
+from tests.processes import run
+
+
+class FuzzTests(SynchronousTestCase):
+    def test_no_seed_is_a_finding(self):
+        for name, target in TARGETS.items():
+            self.assertTrue(target.seeds, name)
+            for seed in target.seeds:
+                target.run(seed)
+
+    def test_a_result_may_count_idle_units_and_list_no_player(self):
+        frames = unpacked_recording()
+        result = frames[-1][2]
+        result["clock"] = "realtime"
+        result["teams"][0] |= {"idle_units": 5, "idle_units_by_player": {}}
+        path = scratch_folder(self) / "game.zr"
+        path.write_bytes(framed(frames))
+        self.assertIn("idle for 5 units\n", run("zappy", "replay", "info", path).stdout)
