@@ -5,6 +5,7 @@ import random
 import resource
 import select
 import socket
+import statistics
 import struct
 import subprocess
 import sys
@@ -141,7 +142,7 @@ def gui(_: argparse.Namespace) -> None:
 
 def watched(_: argparse.Namespace) -> None:
     costs: dict[bool, list[float]] = {False: [], True: []}
-    for both in (False, True) * 3:
+    for both in (False, True) * 9:
         with tempfile.TemporaryDirectory() as folder:
             flags = ("--record", Path(folder, "game.zr"), "--web-port", 0) if both else ()
             with serving(20, 200, 100, *flags) as server:
@@ -153,7 +154,7 @@ def watched(_: argparse.Namespace) -> None:
                     swarm.add(tab)
                 swarm.run(1)
                 costs[both].append(swarm.run(4)[1])
-    plain, both = (sorted(each)[1] for each in costs.values())
+    plain, both = (statistics.median(each) for each in costs.values())
     print(
         f"recording and a viewer: {both:.0f} us a command against {plain:.0f}, "
         f"{both / plain - 1:+.0%}"

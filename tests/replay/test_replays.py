@@ -153,6 +153,14 @@ class RecordingTests(Recorded):
         self.assertIn("manhole at unit 10", possible_cause(replay, difference))
 
 
+class EncodingTests(SynchronousTestCase):
+    def test_a_run_of_events_of_any_length_is_their_encodings_joined(self):
+        event = ev.Ejected(1, 2)
+        for count in (0, 15, 16, 2**16 - 1, 2**16):
+            encoded = layout.encode_all([event] * count)
+            self.assertTrue(encoded == layout.ENCODER.encode(event) * count, count)
+
+
 class ReadingTests(Recorded):
     def refusal(self, data):
         path = scratch_folder(self) / "bad.zr"

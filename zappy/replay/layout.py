@@ -64,6 +64,12 @@ EVENT_TYPES = tuple(_family(ev.Event))
 ENCODER = msgspec.msgpack.Encoder()
 
 
+def encode_all(events: list[ev.Event]) -> memoryview:
+    """One after another: MessagePack's array of them, which is quicker made, without its head."""
+    head = 1 if len(events) < 2**4 else 3 if len(events) < 2**16 else 5
+    return memoryview(ENCODER.encode(events))[head:]
+
+
 class Digest:
     """A fingerprint of events, whatever batches they come in."""
 
@@ -77,7 +83,7 @@ class Digest:
             self._absorb()
 
     def _absorb(self) -> None:
-        self._hash.update(b"".join(map(ENCODER.encode, self._gathered)))
+        self._hash.update(encode_all(self._gathered))
         self._gathered.clear()
 
     def __str__(self) -> str:

@@ -20,6 +20,7 @@ from zappy.replay.layout import (
     Header,
     Kind,
     Note,
+    encode_all,
 )
 from zappy.replay.result import Result
 
@@ -61,13 +62,19 @@ class ReplayWriter:
         self._write_events()
 
     def _encode(self) -> None:
-        encode_into, pending = ENCODER.encode_into, self._events
         events, self._gathered = self._gathered, []
-        for event in events:
-            encode_into(event, pending, -1)
-            self._count += 1
-            if len(pending) > _FRAME_BYTES:
-                self._write_events()
+        self._append(events)
+
+    def _append(self, events: list[Event]) -> None:
+        encoded = encode_all(events)
+        if len(encoded) > _FRAME_BYTES and (half := len(events) // 2):
+            self._append(events[:half])
+            self._append(events[half:])
+            return
+        self._events += encoded
+        self._count += len(events)
+        if len(self._events) > _FRAME_BYTES:
+            self._write_events()
 
     def _write_events(self) -> None:
         if self._count:
