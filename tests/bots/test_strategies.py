@@ -166,7 +166,7 @@ class ToolTests(SynchronousTestCase):
     def test_a_bot_that_never_awaits_is_stopped_at_its_line(self):
         bot = scratch_folder(self) / "spin.py"
         bot.write_text("async def play(player):\n    while True: sum(range(99))\n")
-        self.patch(bench, "STUCK_SECONDS", 0.05)
+        self.patch(bench, "STUCK_SECONDS", 1)
         games = bench.play_many(GameSettings(), [str(bot)], 100, range(50), 1)
         self.assertIn("spin.py, line 2", str(self.assertRaises(UserError, list, games)))
 

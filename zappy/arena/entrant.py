@@ -146,9 +146,9 @@ def _uses_the_kit(source: str, path: Path) -> bool:
 
 
 def _program(text: str, folder: Path) -> Entrant:
-    program, *others = words = read_command(text, folder)
+    words = read_command(text, folder)
     # `python3 main.py` is better known as main.
-    script = others[0] if re.fullmatch(r"[^-{].*\.\w+", others[0] if others else "") else program
+    script = next((word for word in words[1:2] if re.fullmatch(r"[^-{].*\.\w+", word)), words[0])
     return Entrant(name=_name_from(Path(script).stem), command=words, folder=str(folder.absolute()))
 
 

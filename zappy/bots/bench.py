@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from zappy.bots.brain import run_strategy
 from zappy.bots.loading import load_strategy
 from zappy.bots.player import Player, Strategy
 from zappy.bots.reply import PlayerGone
@@ -79,12 +80,11 @@ def _contained(strategy: Strategy, errors: list[str]) -> Strategy:
 
     async def play(player: Player) -> None:
         try:
-            await strategy(player)
+            await run_strategy(strategy, player)
         except PlayerGone:
             raise
-        except (Exception, SystemExit) as error:
-            if not isinstance(error, SystemExit) or error.code:
-                errors.append(traceback.format_exc())
+        except Exception:
+            errors.append(traceback.format_exc())
 
     return play
 

@@ -26,6 +26,15 @@ class ServerError(Exception):
     """The server turned the client away, or does not speak Zappy."""
 
 
+async def run_strategy(strategy: Strategy, player: Player) -> None:
+    """The process may hold the whole team, so `sys.exit` ends one player alone."""
+    try:
+        await strategy(player)
+    except SystemExit as stop:
+        if stop.code:
+            raise RuntimeError(f"the bot called sys.exit({stop.code!r})") from stop
+
+
 class Brain:
     def __init__(
         self,
@@ -101,17 +110,9 @@ class Brain:
             start_client=self._start_client,
         )
         self.player.level = self.starting_level
-        self._bot = self._play(self.player)
+        self._bot = run_strategy(self._strategy, self.player)
         self._on_line = self._playing
         self._think(self.player)
-
-    async def _play(self, player: Player) -> None:
-        try:
-            await self._strategy(player)
-        except SystemExit as stop:
-            # The process may hold the whole team, so this ends one player alone.
-            if stop.code:
-                raise RuntimeError(f"the bot called sys.exit({stop.code!r})") from stop
 
     def _playing(self, line: bytes) -> None:
         assert self.player is not None

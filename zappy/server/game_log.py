@@ -26,8 +26,11 @@ class GameLog:
 
     def observe(self, events: Sequence[ev.Event]) -> None:
         world = self._world
-        for event in events if self._verbose or world.winner is not None else ():
-            if (self._verbose or type(event) is ev.GameOver) and (story := narrate(event)):
+        if not self._verbose:
+            # Asking the world spares a busy server a look at every event.
+            events = [e for e in events if type(e) is ev.GameOver] if world.winner else ()
+        for event in events:
+            if story := narrate(event):
                 _log.info("[unit {unit}] {story}", unit=event.time // TICKS_PER_UNIT, story=story)
         if world.egg_refused and not self._eggs_ran_out:
             self._eggs_ran_out = True
