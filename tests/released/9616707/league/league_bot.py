@@ -1,0 +1,3 @@
+async def play(player):
+    while True:
+        await player.left()
