@@ -13,8 +13,9 @@ from zappy.game.resources import Resource
 from zappy.server.ai import AIFactory
 from zappy.server.console.commands import execute
 from zappy.server.gui import GUIFactory
-from zappy.server.host import GameServer
+from zappy.server.service import GameServer
 from zappy.server.settings import ServerSettings
+from zappy.session.session import Observer
 
 ROOT = Path(__file__).parent.parent
 
@@ -39,6 +40,13 @@ def capture_log(test):
     globalLogPublisher.addObserver(observe)
     test.addCleanup(globalLogPublisher.removeObserver, observe)
     return lines
+
+
+class Events(Observer, list):
+    """A list that fills with the events of whatever it is subscribed to."""
+
+    def events(self, events):
+        self += events
 
 
 class Peer:
@@ -107,7 +115,7 @@ class Table:
 
     @property
     def world(self):
-        return self.server.game.world
+        return self.server.session.game.world
 
     def console(self, *lines):
         return [output for line in lines for output in execute(self.server, line)]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from zappy.game import actions as act
 from zappy.game.commands import Command, Reason, Verb
 from zappy.game.resources import Resource
-from zappy.game.rules import RULES
+from zappy.game.rules.sets import RULES
 from zappy.game.settings import GameSettings
 
 TEAMS = ("red", "blue")
@@ -14,7 +14,7 @@ game_settings = st.builds(
     GameSettings,
     width=st.integers(1, 4),
     height=st.integers(2, 4),
-    slots=st.integers(1, 5),
+    clients=st.integers(1, 5),
     rules=st.sampled_from(sorted(RULES)),
     seed=st.integers(0, 1000),
     display_eggs=st.booleans(),

@@ -1,8 +1,10 @@
+from functools import partial
+
 from hypothesis import given
 from hypothesis import strategies as st
 from twisted.trial.unittest import SynchronousTestCase
 
-from zappy.game.agenda import Agenda, cancel
+from zappy.game.engine.agenda import Agenda, cancel
 
 STEPS = st.lists(
     st.tuples(st.sampled_from(["command", "world", "cancel", "run", "peek"]), st.integers(0, 4)),
@@ -14,7 +16,7 @@ class AgendaTests(SynchronousTestCase):
     @given(STEPS)
     def test_it_agrees_with_a_sorted_list(self, steps):
         agenda, ran, expected, pending = Agenda(), [], [], {}
-        plan = {"command": agenda.for_command, "world": agenda.for_world}
+        plan = {"command": agenda.plan, "world": partial(agenda.plan, for_world=True)}
         for number, (step, amount) in enumerate([*steps, ("run", 4)]):
             if step in plan:
                 pending[agenda.now + amount, number, step] = plan[step](amount, ran.append, number)
@@ -34,6 +36,6 @@ class AgendaTests(SynchronousTestCase):
         agenda, ran = Agenda(), []
         delays = [*range(200, 0, -1)] * 2
         for number, delay in enumerate(delays):
-            agenda.for_command(delay, ran.append, (delay, number))
+            agenda.plan(delay, ran.append, (delay, number))
         agenda.run_until(200)
         self.assertEqual(ran, sorted(zip(delays, range(400), strict=True)))

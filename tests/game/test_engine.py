@@ -18,10 +18,10 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.game import strategies as some
 from zappy.game import actions as act
 from zappy.game import events as ev
-from zappy.game.elevation import REQUIREMENTS
-from zappy.game.engine import Game
+from zappy.game.engine.game import Game
 from zappy.game.picture import Picture
-from zappy.game.rules import RULES
+from zappy.game.rules.elevation import REQUIREMENTS
+from zappy.game.rules.sets import RULES
 from zappy.wire.dialects import GUIStyle
 from zappy.wire.gui_lines import lines_in
 
@@ -205,4 +205,4 @@ class ClassicEngineTests(SynchronousTestCase):
             self.assertEqual(world.board.totals[0], 10 * len(world.players))
             for team in world.teams.values():
                 starters = sum(each.frees_a_slot for each in team.players.values())
-                self.assertEqual(team.vacancies + starters, chosen.slots)
+                self.assertEqual(team.vacancies + starters, chosen.clients)

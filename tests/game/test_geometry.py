@@ -1,6 +1,6 @@
 from twisted.trial.unittest import SynchronousTestCase
 
-from zappy.game.geometry import (
+from zappy.game.rules.geometry import (
     EAST,
     FACINGS,
     NORTH,

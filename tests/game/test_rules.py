@@ -7,9 +7,9 @@ from twisted.trial.unittest import SynchronousTestCase
 from zappy.game import actions as act
 from zappy.game import events as ev
 from zappy.game.commands import Command, Reason, Verb
-from zappy.game.elevation import shortfall
-from zappy.game.engine import Game
+from zappy.game.engine.game import Game
 from zappy.game.resources import Resource
+from zappy.game.rules.elevation import shortfall
 from zappy.game.settings import GameSettings
 
 UNIT = 1000
@@ -32,7 +32,7 @@ def events_of(game, kind):
 
 def circle(level, players, stones, **settings):
     """Players of one level on 0,0, with exactly these stones under them."""
-    game = Game(GameSettings(slots=10, **settings))
+    game = Game(GameSettings(clients=10, **settings))
     game.operate(act.SetRefills(False))
     for resource in Resource:
         game.operate(act.SetTile(resource, stones.get(resource.label, 0), 0, 0))
@@ -218,7 +218,7 @@ class EndingTests(SynchronousTestCase):
             )
 
     def test_the_time_limit_is_in_seconds_whatever_the_frequency(self):
-        game = circle(1, 1, {}, match_duration=10, frequency=10)
+        game = circle(1, 1, {}, match_duration=10, freq=10)
         game.advance(50 * UNIT)
         game.operate(act.SetFrequency(100))
         game.advance(1000 * UNIT)
@@ -232,7 +232,7 @@ class EndingTests(SynchronousTestCase):
 
 class EggTests(SynchronousTestCase):
     def test_the_oldest_egg_hatches_first_and_where_it_was_laid(self):
-        game = Game(GameSettings(slots=1))
+        game = Game(GameSettings(clients=1))
         game.join("red")
         game.operate(act.AddEgg("red", 3, 4))
         game.operate(act.AddEgg("red", 5, 6))
@@ -240,14 +240,14 @@ class EggTests(SynchronousTestCase):
         self.assertEqual((player.x, player.y), (3, 4))
 
     def test_no_egg_appears_if_the_parent_leaves(self):
-        game = Game(GameSettings(slots=1))
+        game = Game(GameSettings(clients=1))
         game.submit(game.join("red"), Command(Verb.FORK))
         game.leave(0, "gone")
         game.advance(100 * UNIT)
         self.assertEqual(game.join("red"), Reason.TEAM_FULL)
 
     def test_the_limit_on_eggs_holds_at_the_start_of_a_fork_and_at_its_end(self):
-        game = Game(GameSettings(teams=("red",), slots=2, max_eggs=1))
+        game = Game(GameSettings(teams=("red",), clients=2, max_eggs=1))
         game.join("red"), game.join("red")
         for player in (0, 1, 0):
             game.submit(player, Command(Verb.FORK))

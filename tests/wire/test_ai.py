@@ -9,6 +9,7 @@ from zappy.wire.ai_commands import CommandReader, write_command
 from zappy.wire.dialects import EPITECH
 
 read = CommandReader(EPITECH).read
+replies = ai_replies.reader_for(EPITECH)
 
 
 class CommandTests(SynchronousTestCase):
@@ -46,14 +47,14 @@ class ReplyTests(SynchronousTestCase):
     def test_both_spellings_of_look(self):
         for line in (b"[ player food food egg, sibur,, ]", b"[player food food egg,sibur,,]"):
             self.assertEqual(
-                ai_replies.read_look(line, EPITECH),
+                replies.look(line),
                 [(1, 1, (2, 0, 0, 0, 0, 0, 0)), (0, 0, (0, 0, 0, 1, 0, 0, 0))]
                 + [(0, 0, (0,) * 7)] * 2,
             )
 
     def test_both_spellings_of_inventory(self):
         for line in (b"[ food 10, sibur 2 ]", b"[food: 10, sibur: 2]"):
-            self.assertEqual(ai_replies.read_inventory(line, EPITECH), (10, 0, 0, 2, 0, 0, 0))
+            self.assertEqual(replies.inventory(line), (10, 0, 0, 2, 0, 0, 0))
 
     def test_notices(self):
         for line, notice in {
@@ -65,4 +66,4 @@ class ReplyTests(SynchronousTestCase):
             b"dead": ai_replies.Died(),
             b"ko": None,
         }.items():
-            self.assertEqual(ai_replies.read_notice(line, EPITECH), notice)
+            self.assertEqual(replies.notice(line), notice)

@@ -25,8 +25,10 @@ class SetHunger(_Action, frozen=True):
     enabled: bool
 
 
-class SetRefills(_Action, frozen=True):
+class SetRefills(_Action, frozen=True, omit_defaults=True):
     enabled: bool
+    #: False also stops what the classic rules scatter at a birth, a Take of food or a ritual.
+    scatters: bool = True
 
 
 class SetTile(_Action, frozen=True):
@@ -36,10 +38,12 @@ class SetTile(_Action, frozen=True):
     y: int
 
 
-class Teleport(_Action, frozen=True):
+class Teleport(_Action, frozen=True, omit_defaults=True):
     player: int
     x: int
     y: int
+    #: None leaves it as it is.
+    facing: int | None = None
 
 
 class Kill(_Action, frozen=True):

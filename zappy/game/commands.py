@@ -5,24 +5,7 @@ from enum import StrEnum, auto
 from msgspec import Struct
 
 from zappy.game.resources import Resource
-
-
-class Verb(StrEnum):
-    FORWARD = auto()
-    RIGHT = auto()
-    LEFT = auto()
-    LOOK = auto()
-    INVENTORY = auto()
-    TAKE = auto()
-    SET = auto()
-    CONNECT_NBR = auto()
-    PLAYER_NBR = auto()
-    PLAYER_POS = auto()
-    BROADCAST = auto()
-    EJECT = auto()
-    FORK = auto()
-    INCANTATION = auto()
-    UNKNOWN = auto()
+from zappy.game.verbs import Verb as Verb
 
 
 class Reason(StrEnum):
@@ -42,6 +25,7 @@ class Reason(StrEnum):
     UNKNOWN_TEAM = auto()
     TEAM_FULL = auto()
     GAME_OVER = auto()
+    TOO_LOUD = auto()
 
 
 class Command(Struct, frozen=True, gc=False, omit_defaults=True):

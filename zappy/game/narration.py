@@ -2,7 +2,7 @@
 
 from zappy.game import events as ev
 from zappy.game.commands import Command, Reason, Verb
-from zappy.game.rules import QUEUE_LIMIT
+from zappy.game.rules.sets import QUEUE_LIMIT
 
 _QUOTED_BYTES = 80
 
@@ -14,13 +14,14 @@ EXPLANATIONS = {
     Reason.NOT_CARRIED: "the player carries none",
     Reason.NOTHING_TO_EJECT: "nothing on the tile to push or break",
     Reason.RITUAL_IN_PROGRESS: "a ritual is in progress on the tile",
-    Reason.TOO_MANY_EGGS: "the map holds its limit of eggs (max_eggs)",
+    Reason.TOO_MANY_EGGS: "the map holds its limit of eggs, or the team its share (max_eggs)",
     Reason.QUEUE_FULL: f"{QUEUE_LIMIT} commands were already pending",
     Reason.RITUAL_UNMET: "the ritual's conditions are not met",
     Reason.LEFT_THE_RITUAL: "no longer on the ritual's tile at its level",
     Reason.UNKNOWN_TEAM: "no such team",
     Reason.TEAM_FULL: "the team has no free slot",
     Reason.GAME_OVER: "the game is over",
+    Reason.TOO_LOUD: "the team has broadcast more text than max_broadcast_rate allows",
 }
 
 _FATES = {
@@ -32,8 +33,8 @@ _FATES = {
 
 _ENDINGS = {
     ev.Ending.ELEVATION: "six of its players reached level 8",
-    ev.Ending.TIME_LIMIT: "it led when time ran out",
-    ev.Ending.RULING: "by a forfeit or on standing",
+    ev.Ending.TIME_LIMIT: "time ran out, and no team had a living player of a higher level",
+    ev.Ending.RULING: "it was declared the winner",
     ev.Ending.UNKNOWN: "the server says so",
 }
 

@@ -1,9 +1,9 @@
 """Food and the six stones."""
 
 from enum import IntEnum
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-from msgspec import Meta
+from zappy.base.text import suggestion
 
 
 class Resource(IntEnum):
@@ -21,9 +21,21 @@ class Resource(IntEnum):
     def label(self) -> str:
         return self.name.lower()
 
+    @classmethod
+    def named(cls, name: str) -> "Resource":
+        """Return the resource of a name such as "food", in any case. Raises `ValueError`."""
+        if name.upper() not in cls.__members__:
+            hint = suggestion(name, [resource.label for resource in cls])
+            raise ValueError(f"there is no resource {name!r}{hint}")
+        return cls[name.upper()]
 
-#: Seven amounts, indexed by `Resource`. Immutable, so that events can share them.
-Stock = Annotated[tuple[int, ...], Meta(min_length=len(Resource), max_length=len(Resource))]
+
+if TYPE_CHECKING:
+    #: Seven amounts, indexed by `Resource`. Immutable, so that events can share them.
+    Stock = tuple[int, ...]
+else:
+    # The reader of replays checks the length by this. mypy cannot follow it through `tuple()`.
+    Stock = tuple[(int,) * len(Resource)]
 
 NOTHING: Stock = (0,) * len(Resource)
 

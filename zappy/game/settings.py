@@ -1,22 +1,51 @@
-"""Everything that, with the inputs, decides a game."""
+"""The settings of a game. Servers, matches, benches and replays all take theirs from here."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import field
+
+from zappy.base.settings import MAX_SEED, Setting, Settings
+from zappy.game.rules.sets import RULES
+from zappy.game.units import MAX_FREQUENCY
 
 MAX_SIDE = 500
 MAX_SLOTS = 1_000_000
 
+# For the groups that give these settings another default.
+Frequency = Annotated[int, Setting("time units a second", "-f", within=(1, MAX_FREQUENCY))]
+RulesName = Annotated[str, Setting("what happens", metavar="NAME", choices=RULES)]
+Seed = Annotated[
+    int | None, Setting("decides all chance; random if not given", within=(0, MAX_SEED))
+]
 
-class GameSettings(Struct, frozen=True, kw_only=True):
-    width: int = 20
-    height: int = 20
-    teams: tuple[str, ...] = ("red", "blue")
-    #: Eggs that each team starts with.
-    slots: int = 6
-    frequency: int = 100
-    #: A key of `RULES`.
-    rules: str = "standard"
+
+class MapSettings(Settings, frozen=True, kw_only=True):
+    """What every way of playing lets its user choose. `name=` is a field's key in replays."""
+
+    width: Annotated[int, Setting("map width", "-x", within=(1, MAX_SIDE))] = 20
+    height: Annotated[int, Setting("map height", "-y", within=(1, MAX_SIDE))] = 20
+    clients: Annotated[
+        int, Setting("slots that each team starts with", "-c", within=(1, MAX_SLOTS))
+    ] = field(default=6, name="slots")
+    rules: RulesName = "standard"
+
+
+class PlaySettings(MapSettings, frozen=True, kw_only=True):
+    """Adds what a match lets its user choose too."""
+
+    freq: Frequency = field(default=100, name="frequency")
+    display_eggs: Annotated[bool, Setting("show eggs in Look", "-e")] = False
+
+
+class GameSettings(PlaySettings, frozen=True, kw_only=True):
+    """Everything that, together with the inputs, decides a game."""
+
+    teams: Annotated[tuple[str, ...], Setting("team names", "-n", "NAME")] = ("red", "blue")
     seed: int = 0
-    display_eggs: bool = False
-    #: Seconds of play, counted at the game's frequency; 0 for no limit.
-    match_duration: int = 0
-    max_eggs: int = 20_000
+    #: Counted at the game's frequency, so that a pause does not use it up.
+    match_duration: Annotated[
+        int, Setting("end the game after this long; 0 for never", "-t", "SECONDS", (0, 10**8))
+    ] = 0
+    max_eggs: Annotated[int, Setting("unhatched eggs on the map", within=(1, MAX_SLOTS))] = 20_000
+    #: Whether each team may have only its equal share of `max_eggs`, as in a match.
+    eggs_are_shared: bool = False

@@ -5,7 +5,11 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from zappy.game.commands import Command
+from zappy.game.events import RitualStarted
 from zappy.game.resources import Stock
+from zappy.game.rules.sets import Rules
+from zappy.game.settings import GameSettings
 
 
 class Egg(Struct, frozen=True, gc=False):
@@ -30,26 +34,109 @@ class Figure(Struct):
     inventory: Stock
 
 
+class PlayerView(Figure, eq=False):
+    """A player, with what only its server knows."""
+
+    running: Command | None = None
+    #: Commands that count against the queue's limit, the running one included.
+    held: int = 0
+    #: Whether a ritual holds it.
+    frozen: bool = False
+    #: When all that it has begun will be over, and the ticks that it was idle before.
+    busy_until: int = 0
+    idle: int = 0
+
+    @property
+    def waiting(self) -> bool:
+        """Whether the next word is the server's."""
+        return self.held > 0 or self.frozen
+
+    def idle_ticks(self, now: int) -> int:
+        return self.idle + max(0, now - self.busy_until)
+
+
 class WorldView(Protocol):
-    """Teams, players and eggs are in order of creation."""
+    """What an onlooker can know. Teams, players and eggs are in order of creation."""
 
-    width: int
-    height: int
-    frequency: int
-    lists_reversed: bool
-    winner: str | None
-
+    @property
+    def width(self) -> int: ...
+    @property
+    def height(self) -> int: ...
+    @property
+    def frequency(self) -> int: ...
+    @property
+    def lists_reversed(self) -> bool: ...
+    @property
+    def winner(self) -> str | None: ...
     @property
     def team_names(self) -> Sequence[str]: ...
-
     @property
     def players(self) -> Mapping[int, Figure]: ...
-
     @property
     def eggs(self) -> Mapping[int, Egg]: ...
-
     @property
     def stocks(self) -> Sequence[Stock]:
         """Column by column."""
 
+    @property
+    def hunger(self) -> bool: ...
+    @property
+    def meals(self) -> Mapping[int, int]:
+        """For each player who is getting hungry, the tick of its last meal or its birth."""
+
+    @property
+    def rituals(self) -> Sequence[RitualStarted]:
+        """Those in progress, oldest first."""
+
     def stock(self, x: int, y: int) -> Stock: ...
+
+
+class TeamView(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def players(self) -> Mapping[int, PlayerView]: ...
+    @property
+    def eggs(self) -> Mapping[int, Egg]: ...
+    @property
+    def connected(self) -> int:
+        """Its players that have a client."""
+
+    @property
+    def best_level(self) -> int:
+        """The highest level that any of its players has reached."""
+
+    @property
+    def best_since(self) -> int:
+        """The tick at which one first did."""
+
+
+class GameView(WorldView, Protocol):
+    """What the host of a game can know. `Game.view` is the one way in from other packages."""
+
+    @property
+    def settings(self) -> GameSettings: ...
+    @property
+    def rules(self) -> Rules: ...
+    @property
+    def now(self) -> int:
+        """In ticks."""
+
+    @property
+    def units(self) -> int: ...
+    @property
+    def paused(self) -> bool: ...
+    @property
+    def egg_refused(self) -> bool:
+        """Whether a Fork has ever met the limit on eggs."""
+
+    @property
+    def teams(self) -> Mapping[str, TeamView]: ...
+    @property
+    def players(self) -> Mapping[int, PlayerView]: ...
+
+    def has_client(self, number: int) -> bool: ...
+    def free_slots(self, team: str) -> int: ...
+    def life_left(self, number: int) -> int: ...
+    def is_busy_at(self, number: int, tick: float) -> bool: ...
+    def next_command_deadline(self) -> int | None: ...

@@ -5,6 +5,9 @@ from collections.abc import Callable
 
 from zappy.game.commands import Command, Reason, Verb
 from zappy.game.resources import Resource
+from zappy.wire.dialects import MARK_VARIABLE as MARK_VARIABLE
+from zappy.wire.dialects import REST as REST
+from zappy.wire.dialects import REST_VARIABLE as REST_VARIABLE
 from zappy.wire.dialects import Dialect
 
 BLANKS = b" \t"
@@ -16,10 +19,7 @@ _QUOTED_BYTES = 100
 
 
 def write_command(dialect: Dialect, command: Command) -> bytes:
-    word = dialect.verbs[command.verb]
-    if command.resource is not None:
-        return b"%b %b" % (word, dialect.resources[command.resource])
-    return b"%b %b" % (word, command.text) if command.verb is Verb.BROADCAST else word
+    return dialect.spell(command.verb, command.resource, command.text)
 
 
 class _Commands(dict[bytes, Command]):
@@ -53,12 +53,9 @@ class CommandReader:
             return _flawed(Verb.UNKNOWN, line, Reason.BAD_ARGUMENTS)
         if verb is Verb.BROADCAST:
             return Command(verb, text=rest)
-        resource = self._resources.get(rest.lower())
-        return (
-            _flawed(verb, line, Reason.UNKNOWN_RESOURCE)
-            if resource is None
-            else Command(verb, resource)
-        )
+        if rest.lower() in self._resources:
+            return Command(verb, self._resources[rest.lower()])
+        return _flawed(verb, line, Reason.UNKNOWN_RESOURCE)
 
     def _parse(self, line: bytes) -> Command:
         match = _WORD_AND_REST.fullmatch(line)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, Protocol
 
@@ -22,13 +23,15 @@ class Seat(Protocol):
     def close(self) -> None: ...
 
 
-class _EmptySeat:
-    """For a player without a client."""
+@dataclass
+class EmptySeat:
+    """For a player without a client. It keeps the latest lines, and nobody need read them."""
 
-    dialect = EPITECH
+    dialect: Dialect = EPITECH
+    heard: bytes = b""
 
     def send(self, data: bytes) -> None:
-        pass
+        self.heard = data
 
     def close(self) -> None:
         pass
@@ -76,10 +79,11 @@ def _inventory_format(dialect: Dialect) -> bytes:
     return dialect.inventory % dialect.inventory_separator.join(entries)
 
 
-#: The events that send one line to `event.player`.
+#: The commonest of the events that no AI hears of, to pass over them quickly.
+_UNHEARD = frozenset({ev.Submit, ev.Moved, ev.TileChanged, ev.InventoryChanged})
+#: The events that send one line to `event.player`: the same in every dialect, or not.
+_WORDS: dict[type[ev.Event], bytes] = {ev.Done: OK, ev.Refused: KO}
 _LINES: dict[type[ev.Event], Callable[[Dialect, Any], bytes]] = {
-    ev.Done: lambda _, __: OK,
-    ev.Refused: lambda _, __: KO,
     ev.Saw: _look,
     ev.Carrying: _inventory,
     ev.Counted: lambda _, event: b"%d" % event.count,
@@ -103,7 +107,7 @@ class AIFeed:
         self._handlers: dict[type[ev.Event], Callable[[Any], None]] = {
             ev.Joined: self._joined,
             ev.Adopted: self._joined,
-            ev.Hatched: lambda event: self.seats.__setitem__(event.player, _EmptySeat()),
+            ev.Hatched: lambda event: self.seats.__setitem__(event.player, EmptySeat()),
             ev.Abandoned: self._abandoned,
             ev.Overflowed: self._overflowed,
             ev.Spoke: self._spoke,
@@ -120,7 +124,11 @@ class AIFeed:
         seats, lines, handlers = self.seats, self._lines, self._handlers
         for event in events:
             kind = type(event)
-            if kind in _LINES:
+            if kind in _UNHEARD:
+                continue
+            if kind in _WORDS:
+                lines[event.player].append(_WORDS[kind])
+            elif kind in _LINES:
                 player = event.player
                 lines[player].append(_LINES[kind](seats[player].dialect, event))
             elif kind in handlers:
@@ -172,7 +180,7 @@ class AIFeed:
 
     def _abandoned(self, event: ev.Abandoned) -> None:
         self.seats[event.player].close()
-        self.seats[event.player] = _EmptySeat()
+        self.seats[event.player] = EmptySeat()
 
     def _game_over(self, event: ev.GameOver) -> None:
         for player in event.dismissed:

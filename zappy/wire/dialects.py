@@ -2,13 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Annotated
 
-from zappy.game.commands import Verb
+from zappy.base.flags import Setting
 from zappy.game.resources import Resource
+from zappy.game.verbs import Verb
 
 OK = b"ok"
 KO = b"ko"
 GRAPHIC = b"GRAPHIC"
+#: Our one addition to the protocol, which a match asks of the kit. With the number of bytes that
+#: the client has read, it makes a line that says: I wait for an event, so do not wait for me.
+REST = b"\0rest "
+REST_VARIABLE = "ZAPPY_SAY_RESTS"
+#: Asks the kit to begin each printed line with "@PORT ", the local port of the player's socket.
+MARK_VARIABLE = "ZAPPY_MARK_OUTPUT"
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,8 @@ class GUIStyle:
 
 @dataclass(frozen=True, eq=False)
 class Dialect:
+    """Every word and pattern of one spelling. The server and the kit both go by it."""
+
     name: str
     greeting: bytes
     verbs: Mapping[Verb, bytes]
@@ -53,6 +63,15 @@ class Dialect:
     #: Seconds between the slot count and the map's size, for bots that read once for each.
     handshake_pause: float = 0
     gui: GUIStyle = GUIStyle()
+    #: The default of a bot's `--rules`, since no server says which it plays by.
+    usual_rules: str = "reference"
+
+    def spell(self, verb: Verb, resource: Resource | None = None, text: bytes = b"") -> bytes:
+        """Return the line that an AI sends for a command, without its line ending."""
+        word = self.verbs[verb]
+        if resource is not None:
+            return b"%b %b" % (word, self.resources[resource])
+        return b"%b %b" % (word, text) if verb is Verb.BROADCAST else word
 
 
 EPITECH = Dialect(
@@ -88,17 +107,7 @@ COMPACT = replace(
 
 def _verbs(words: bytes) -> dict[Verb, bytes]:
     """The ones that differ, in the order below; the rest are the modern words in lower case."""
-    own = (
-        Verb.FORWARD,
-        Verb.RIGHT,
-        Verb.LEFT,
-        Verb.LOOK,
-        Verb.INVENTORY,
-        Verb.TAKE,
-        Verb.SET,
-        Verb.EJECT,
-        Verb.INCANTATION,
-    )
+    own = map(Verb, "forward right left look inventory take set eject incantation".split())  # noqa: SIM905
     usual = {verb: word.lower() for verb, word in EPITECH.verbs.items()}
     return usual | dict(zip(own, words.split(), strict=True))
 
@@ -124,6 +133,7 @@ FRENCH = Dialect(
     closes_on_refusal=True,
     handshake_pause=0.05,
     gui=GUIStyle(id_prefix=b"", new_frequency=b"sgt", counts_meals=False, greets_with_levels=False),
+    usual_rules="classic",
 )
 
 FRENCH_SUBJECT = replace(
@@ -157,8 +167,14 @@ ZERO_ONE_EDU = replace(
     verbs=_verbs(b"advance right left see inventory pick drop kick enchantment"),
     resources=(b"food", b"jade", b"peridot", b"amber", b"amethyst", b"garnet", b"ammolite"),
     ritual_started=b"evolution in progress",
+    usual_rules="01-edu",
 )
 
 DIALECTS = {
     each.name: each for each in (EPITECH, COMPACT, FRENCH, FRENCH_SUBJECT, FORTY_TWO, ZERO_ONE_EDU)
 }
+
+DialectName = Annotated[
+    str | None,
+    Setting("how it is spelled; the rules' own if not given", metavar="NAME", choices=DIALECTS),
+]

@@ -6,9 +6,9 @@ from itertools import chain
 from typing import Any
 
 from zappy.game import events as ev
-from zappy.game.geometry import NORTH
 from zappy.game.picture import portrait
 from zappy.game.resources import Stock
+from zappy.game.rules.geometry import NORTH
 from zappy.game.view import Egg, Figure, WorldView
 from zappy.wire.dialects import GUIStyle
 
@@ -53,11 +53,7 @@ class GUILines:
         self._pnw = line(b"pnw #%d %d %d %d %d %b")
         self._enw = enw = line(b"enw #%d #%d %d %d")
         self._pbc = pbc = line(b"pbc #%d %b")
-        self._pdi, self._ebo, self._eht = pdi, _, eht = (
-            line(b"pdi #%d"),
-            line(b"ebo #%d"),
-            line(b"eht #%d"),
-        )
+        self._pdi, self._ebo, self._eht = line(b"pdi #%d"), line(b"ebo #%d"), line(b"eht #%d")
         pex, pfk, edi = line(b"pex #%d"), line(b"pfk #%d"), line(b"edi #%d")
         pgt, pdr = line(b"pgt #%d %d"), line(b"pdr #%d %d")
         self._spellers: dict[type[ev.Event], Callable[[Any], bytes]] = {
@@ -65,7 +61,7 @@ class GUILines:
                 self._arrival(e) + (b"" if e.egg == ev.NOBODY else self._ebo % e.egg)
             ),
             ev.Adopted: lambda e: self._ebo % e.egg + self._arrival(e),
-            ev.Hatched: lambda e: eht % e.player,
+            ev.Hatched: lambda e: self._eht % e.player,
             ev.Moved: lambda e: ppo % (e.player, e.x, e.y, e.facing),
             ev.Pushed: lambda e: ppo % (e.player, e.x, e.y, e.facing),
             ev.Ejected: lambda e: pex % e.player,
@@ -81,11 +77,11 @@ class GUILines:
             ev.RitualStarted: self._ritual_started,
             ev.RitualEnded: lambda e: b"pie %d %d %d\n" % (e.x, e.y, bool(e.raised)),
             ev.LevelChanged: lambda e: plv % (e.player, e.level),
-            ev.Gone: lambda e: (edi if e.unclaimed else pdi) % e.player,
+            ev.Gone: lambda e: (edi if e.unclaimed else self._pdi) % e.player,
             ev.FrequencyChanged: lambda e: b"%b %d\n" % (style.new_frequency, e.frequency),
             ev.ViewersTold: lambda e: b"smg %b\n" % e.text,
             ev.GameOver: lambda e: (
-                _SEG % e.winner.encode() + b"".join(pdi % n for n in e.dismissed)
+                _SEG % e.winner.encode() + b"".join(self._pdi % n for n in e.dismissed)
             ),
         }
         if style.counts_meals:

@@ -3,18 +3,22 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from zappy.game import geometry
-from zappy.game.commands import Verb
-from zappy.game.elevation import mismatch, shortfall
 from zappy.game.resources import Stock
-from zappy.game.supply import ConstantTotals, Supply, TopUp
+from zappy.game.rules import geometry
+from zappy.game.rules.elevation import mismatch, shortfall
+from zappy.game.rules.supply import ConstantTotals, Supply, TopUp
+from zappy.game.units import TICKS_PER_UNIT
+from zappy.game.verbs import Verb
 
 QUEUE_LIMIT = 10
 MEAL_UNITS = 126
+MEAL_TICKS = MEAL_UNITS * TICKS_PER_UNIT
 
 
 @dataclass(frozen=True)
 class Rules:
+    """One variant of the game: how long commands take, how players eat, how rituals work."""
+
     name: str
     #: Raise it with any change that gives other events for the same inputs.
     version: int

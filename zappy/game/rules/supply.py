@@ -33,6 +33,15 @@ class Supply(Protocol):
         return ()
 
 
+class Barren(Supply):
+    """Nothing comes onto the map but what players set down."""
+
+    period = None
+
+    def sow(self, board: Board, dice: Dice, teams: int) -> None:
+        pass
+
+
 def _sow(board: Board, dice: Dice, amounts: Sequence[int]) -> None:
     area = len(board.stocks)
     layers = []
@@ -103,11 +112,8 @@ class ConstantTotals(Supply):
         return sorted(changed)
 
     def after_births(self, board: Board, dice: Dice, count: int) -> Tiles:
-        share = (
-            self.one_set[Resource.FOOD]
-            * max(len(board.stocks), self.tiles_a_set)
-            // self.tiles_a_set
-        )
+        area = max(len(board.stocks), self.tiles_a_set)
+        share = self.one_set[Resource.FOOD] * area // self.tiles_a_set
         return self.after_food_taken(board, dice, count * min(share, self.most_food_a_player))
 
     def after_ritual(self, board: Board, dice: Dice, spent: Stock) -> Tiles:

@@ -1,54 +1,41 @@
 """The state of a game, and the elementary changes to it. Each change reports its event."""
 
-from __future__ import annotations
-
-from collections import Counter, OrderedDict
+from collections import OrderedDict, deque
 from dataclasses import dataclass, field
-from itertools import count
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import msgspec
 
 from zappy.game import events as ev
-from zappy.game.acoustics import Acoustics
-from zappy.game.agenda import Agenda, Deadline, cancel
 from zappy.game.board import Board
 from zappy.game.commands import Command, Reason
 from zappy.game.dice import Dice
-from zappy.game.geometry import FACINGS
+from zappy.game.engine.agenda import Agenda, Deadline, cancel, due
+from zappy.game.picture import portrait
 from zappy.game.resources import NOTHING, Resource, Stock, added
-from zappy.game.rules import RULES
+from zappy.game.rules.geometry import FACINGS, Acoustics
+from zappy.game.rules.sets import MEAL_TICKS, MEAL_UNITS, RULES
+from zappy.game.rules.supply import Tiles
 from zappy.game.settings import GameSettings
-from zappy.game.supply import Tiles
-from zappy.game.view import Egg, Figure
+from zappy.game.units import TICKS_PER_UNIT
+from zappy.game.view import Egg, PlayerView
 
-if TYPE_CHECKING:
-    from zappy.game.slots import Slots
+# A plain number is a much quicker index than an enum's member.
+_FOOD = int(Resource.FOOD)
 
 
-class Player(Figure, eq=False):
+class Player(PlayerView, eq=False):
     #: Commands that wait. A number stands for that many that found the queue full.
     queue: list[Command | int] = msgspec.field(default_factory=list)
-    running: Command | None = None
-    #: Commands that count against the queue's limit, the running one included.
-    held: int = 0
     #: When `running` ends; None while a ritual suspends it, with `ticks_left` to go.
     deadline: Deadline | None = None
     ticks_left: int = 0
-    frozen: bool = False
     meal: Deadline | None = None
     frees_a_slot: bool = False
-    #: When all that it has begun will be over, and the ticks that it was idle before.
-    busy_until: int = 0
-    idle: int = 0
 
-    @property
-    def waiting(self) -> bool:
-        """Whether the next word is the server's."""
-        return self.held > 0 or self.frozen
-
-    def idle_ticks(self, now: int) -> int:
-        return self.idle + max(0, now - self.busy_until)
+    def __reduce__(self) -> tuple[object, ...]:
+        # Its deadlines refer back to it, so a copy must exist before they are filled in.
+        return Player, msgspec.structs.astuple(portrait(self)), (None, msgspec.structs.asdict(self))
 
     def occupy(self, now: int, ticks: int) -> None:
         if now > self.busy_until:
@@ -69,7 +56,6 @@ class Team:
     #: Players without a client, longest first, and starting slots that no player fills.
     ownerless: dict[int, Player] = field(default_factory=dict)
     vacancies: int = 0
-    #: The highest level that any of its players has reached, and the tick at which one first did.
     best_level: int = 0
     best_since: int = 0
 
@@ -85,7 +71,24 @@ class Team:
         return f"<Team {self.name}: {len(self.players)} players, {len(self.eggs)} eggs>"
 
 
+class Slots(Protocol):
+    def free(self, team: Team) -> int: ...
+
+    def admit(self, team: Team) -> Player:
+        """The team has a free slot."""
+
+    def release(self, player: Player, why: str) -> None:
+        """The player's client is gone."""
+
+    def lay_egg(self, team: str, parent: int, x: int, y: int) -> None: ...
+
+
 class World:
+    """The whole state of a running game: the ground, the teams, their players and the agenda.
+
+    Only the engine changes it. Other packages see it as a `GameView`.
+    """
+
     #: Set by the game, once it has all its parts.
     slots: Slots
 
@@ -94,7 +97,7 @@ class World:
         self.rules = RULES[settings.rules]
         self.width = settings.width
         self.height = settings.height
-        self.frequency = settings.frequency
+        self.frequency = settings.freq
         self.lists_reversed = self.rules.lists_reversed
         self.team_names = settings.teams
         self.paused = False
@@ -108,19 +111,58 @@ class World:
         self.teams = {name: Team(name) for name in settings.teams}
         self.players: dict[int, Player] = {}
         self.eggs: dict[int, Egg] = {}
-        #: Whether a Fork has ever met the limit on eggs.
         self.egg_refused = False
-        self.player_ids = count()
+        self.hunger = True
+        self._numbers_given = 0
         # By tile index; a tile with nobody or no egg has no entry.
         self.occupants: dict[int, dict[int, Player]] = {}
         self.nests: dict[int, dict[int, Egg]] = {}
-        #: Where rituals are in progress.
-        self.ritual_tiles: Counter[tuple[int, int]] = Counter()
-        self.rules.supply.sow(self.board, self.dice, len(self.teams))
+        self.rituals: deque[ev.RitualStarted] = deque()
+        #: The rules' own, unless a staged game has stopped it.
+        self.supply = self.rules.supply
+        self.supply.sow(self.board, self.dice, len(self.teams))
+        self.stocks = self.board.stocks
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        for name, value in state.items():
+            setattr(self, name, value)
+        # A deep copy of a list's method would still belong to the old list.
+        self.emit = self.events.append
 
     @property
-    def stocks(self) -> list[Stock]:
-        return self.board.stocks
+    def now(self) -> int:
+        return self.agenda.now
+
+    @property
+    def units(self) -> int:
+        return self.agenda.now // TICKS_PER_UNIT
+
+    @property
+    def meals(self) -> dict[int, int]:
+        return {p.id: due(p.meal) - MEAL_TICKS for p in self.players.values() if p.meal}
+
+    def life_left(self, number: int) -> int:
+        """Return the whole units until the player starves, if it finds no more food."""
+        player = self.players[number]
+        until_meal = MEAL_TICKS if player.meal is None else player.meal[0] - self.agenda.now
+        food = player.inventory[_FOOD]
+        meals_survived = food and food - self.rules.last_meal_kills
+        return until_meal // TICKS_PER_UNIT + meals_survived * MEAL_UNITS
+
+    def is_busy_at(self, number: int, tick: float) -> bool:
+        """Return whether the player's running command lasts past that tick."""
+        player = self.players.get(number)
+        return player is not None and player.deadline is not None and player.deadline[0] > tick
+
+    def next_command_deadline(self) -> int | None:
+        return self.agenda.next_command()
+
+    def free_slots(self, team: str) -> int:
+        return self.slots.free(self.teams[team])
+
+    def new_player_number(self) -> int:
+        self._numbers_given += 1
+        return self._numbers_given - 1
 
     def stock(self, x: int, y: int) -> Stock:
         return self.board.stock(x, y)
@@ -137,8 +179,11 @@ class World:
         player = self.players.get(number)
         return player is not None and number not in self.teams[player.team].ownerless
 
-    def has_room_for_egg(self) -> bool:
-        return len(self.eggs) < self.settings.max_eggs
+    def has_room_for_egg(self, team: str) -> bool:
+        most = self.settings.max_eggs
+        if self.settings.eggs_are_shared:
+            return len(self.teams[team].eggs) < most // len(self.teams)
+        return len(self.eggs) < most
 
     def refuse(self, player: Player, command: Command, reason: Reason, detail: str = "") -> None:
         self.emit(ev.Refused(self.agenda.now, player.id, command, reason, detail))
@@ -161,10 +206,19 @@ class World:
 
     def place(self, player: Player, x: int, y: int) -> None:
         """Move a player, wrapping round the edges. The caller reports how it came there."""
-        self._vacate(player)
-        player.x = x % self.width
-        player.y = y % self.height
-        self._occupy(player)
+        # For speed, this spells out `_vacate` and `_occupy`.
+        occupants, height, number = self.occupants, self.height, player.id
+        index = player.x * height + player.y
+        here = occupants[index]
+        del here[number]
+        if not here:
+            del occupants[index]
+        x = player.x = x % self.width
+        y = player.y = y % height
+        if (index := x * height + y) in occupants:
+            occupants[index][number] = player
+        else:
+            occupants[index] = {number: player}
 
     def report_tiles(self, tiles: Tiles) -> None:
         for x, y in tiles:
@@ -191,7 +245,7 @@ class World:
         team.note_level(player.level, self.agenda.now)
         self.players[number] = team.players[number] = player
         self._occupy(player)
-        self.report_tiles(self.rules.supply.after_births(self.board, self.dice, 1))
+        self.report_tiles(self.supply.after_births(self.board, self.dice, 1))
         return player
 
     def remove(self, player: Player, cause: ev.Cause, detail: str = "") -> None:
@@ -206,7 +260,7 @@ class World:
             and self.eggs.pop(player.id, None) is not None
         )
         team.vacancies += player.frees_a_slot
-        self.report_tiles(self.rules.supply.after_births(self.board, self.dice, -1))
+        self.report_tiles(self.supply.after_births(self.board, self.dice, -1))
         self.emit(ev.Gone(now, player.id, cause, detail, player.idle_ticks(now), unclaimed))
 
     def _occupy(self, player: Player) -> None:

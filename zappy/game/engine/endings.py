@@ -1,13 +1,13 @@
 """How a game ends: six players at the top, the time limit, or a ruling."""
 
 from zappy.game import events as ev
-from zappy.game.agenda import Deadline, cancel
-from zappy.game.elevation import TOP_LEVEL, WINNERS_NEEDED
+from zappy.game.engine.agenda import Deadline, cancel
+from zappy.game.engine.world import Team, World
+from zappy.game.rules.elevation import TOP_LEVEL, WINNERS_NEEDED
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.game.world import Team, World
 
 
-class Referee:
+class Endings:
     def __init__(self, world: World) -> None:
         self._world = world
         self._time_limit: Deadline | None = None
@@ -29,7 +29,9 @@ class Referee:
             self._plan_time_limit(max(1, ticks * new_frequency // old_frequency))
 
     def _plan_time_limit(self, ticks: int) -> None:
-        self._time_limit = self._world.agenda.for_world(ticks, self._time_is_up, self._world)
+        self._time_limit = self._world.agenda.plan(
+            ticks, self._time_is_up, self._world, for_world=True
+        )
 
     def _time_is_up(self, world: World) -> None:
         self._time_limit = None

@@ -8,18 +8,18 @@ or its player is frozen.
 from collections.abc import Iterable
 
 from zappy.game import events as ev
-from zappy.game.agenda import cancel
 from zappy.game.commands import Command, Reason, Verb
-from zappy.game.effects import EFFECTS
-from zappy.game.referee import Referee
-from zappy.game.rituals import Rituals
-from zappy.game.rules import QUEUE_LIMIT
+from zappy.game.engine.agenda import cancel
+from zappy.game.engine.effects import EFFECTS
+from zappy.game.engine.endings import Endings
+from zappy.game.engine.rituals import Rituals
+from zappy.game.engine.world import Player, World
+from zappy.game.rules.sets import QUEUE_LIMIT
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.game.world import Player, World
 
 
 class Turns:
-    def __init__(self, world: World, referee: Referee) -> None:
+    def __init__(self, world: World, endings: Endings) -> None:
         self._world = world
         self._ticks = {
             verb: units * TICKS_PER_UNIT for verb, units in world.rules.durations.items()
@@ -27,22 +27,22 @@ class Turns:
         # These commands act as they start. Each says whether it then takes its time.
         self._openings = {Verb.FORK: self._open_fork, Verb.INCANTATION: self._open_ritual}
         self._plain_ticks = {
-            v: ticks for v, ticks in self._ticks.items() if v not in self._openings
+            v: ticks for v, ticks in self._ticks.items() if ticks and v not in self._openings
         }
-        self.rituals = Rituals(world, referee, self._freeze, self._thaw)
+        self.rituals = Rituals(world, endings, self._freeze, self._thaw)
 
     def submit(self, player: Player, commands: Iterable[Command]) -> None:
         world, queue = self._world, player.queue
-        emit, now, number = world.emit, world.agenda.now, player.id
+        events, now, number = world.events, world.agenda.now, player.id
         for command in commands:
-            emit(ev.Submit(now, number, command))
+            events.append(ev.Submit(now, number, command))
             if player.held < QUEUE_LIMIT:
                 player.held += 1
                 queue.append(command)
                 if player.running is None:
                     self.proceed(player)
             elif not world.rules.answers_overflow:
-                emit(ev.Ignored(now, number, command))
+                events.append(ev.Ignored(now, number, command))
             elif isinstance(queue[-1], int):
                 queue[-1] += 1
             else:
@@ -58,7 +58,7 @@ class Turns:
             elif ticks := self._start(player, command):
                 player.running = command
                 player.occupy(world.agenda.now, ticks)
-                player.deadline = world.agenda.for_command(ticks, self._finish, player)
+                player.deadline = world.agenda.plan(ticks, self._finish, player)
             else:
                 player.held -= 1
 
@@ -79,7 +79,7 @@ class Turns:
 
     def _open_fork(self, player: Player, command: Command) -> bool:
         world = self._world
-        if not world.has_room_for_egg():
+        if not world.has_room_for_egg(player.team):
             world.refuse_egg(player, command)
             return False
         world.emit(ev.ForkStarted(world.agenda.now, player.id))
@@ -99,27 +99,26 @@ class Turns:
         else:
             self._world.refuse(player, command, command.flaw)
 
-    def _finish(self, player: Player) -> None:
+    def _finish(self, player: Player) -> int | None:
+        """End the running command. If a plain one follows, return its ticks to the agenda."""
         command = player.running
         assert command is not None
-        player.running = player.deadline = None
         player.held -= 1
-        world, queue = self._world, player.queue
         if command.flaw is None:
-            EFFECTS[command.verb](world, player, command)
+            EFFECTS[command.verb](self._world, player, command)
         else:
-            world.refuse(player, command, command.flaw)
-        if not queue:
-            return
-        # The usual case, spelled out for speed: a plain command follows without a gap.
-        following = queue[0]
-        if type(following) is Command and (ticks := self._plain_ticks.get(following.verb)):
+            self._world.refuse(player, command, command.flaw)
+        queue = player.queue
+        if queue and type(following := queue[0]) is Command and following.verb in self._plain_ticks:
             del queue[0]
+            ticks = self._plain_ticks[following.verb]
             player.running = following
             player.busy_until += ticks
-            player.deadline = world.agenda.for_command(ticks, self._finish, player)
-        else:
+            return ticks
+        player.running = player.deadline = None
+        if queue:
             self.proceed(player)
+        return None
 
     def _freeze(self, player: Player) -> None:
         player.frozen = True
@@ -134,6 +133,6 @@ class Turns:
         for player in players:
             player.frozen = False
             if player.running is not None:
-                player.deadline = agenda.for_command(player.ticks_left, self._finish, player)
+                player.deadline = agenda.plan(player.ticks_left, self._finish, player)
         for player in players:
             self.proceed(player)

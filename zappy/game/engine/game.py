@@ -5,44 +5,44 @@ from collections.abc import Iterable
 from zappy.game import events as ev
 from zappy.game.actions import Action
 from zappy.game.commands import Command, Reason
-from zappy.game.nature import Nature
-from zappy.game.operator import Operator
-from zappy.game.referee import Referee
+from zappy.game.engine.endings import Endings
+from zappy.game.engine.nature import Nature
+from zappy.game.engine.operator import Operator
+from zappy.game.engine.slots import slots_for
+from zappy.game.engine.turns import Turns
+from zappy.game.engine.world import Player, Team, World
 from zappy.game.settings import GameSettings
-from zappy.game.slots import slots_for
-from zappy.game.turns import Turns
-from zappy.game.units import TICKS_PER_UNIT
-from zappy.game.world import Player, Team, World
+from zappy.game.view import GameView
 
 
 class Game:
     """A game of Zappy, moved by `advance` and by four inputs that take effect at `now`.
 
     The same settings and inputs give the same events, however the calls to `advance` are
-    sliced. Inputs for a player who is gone, or for a finished game, are ignored.
+    sliced. Inputs for a player who is gone, or for a finished game, are ignored. A game can
+    be copied with `copy.deepcopy` or pickled, and the copy plays on alone.
     """
 
     def __init__(self, settings: GameSettings) -> None:
         self.settings = settings
         self.world = world = World(settings)
-        self._agenda = world.agenda
-        self.nature = Nature(world)
-        world.slots = slots_for(world, self.nature.plan_meal)
+        self.view: GameView = world
+        nature = Nature(world)
+        world.slots = slots_for(world, nature.plan_meal)
         # The opening position follows from the settings; events tell what changes it.
         world.events.clear()
-        self._referee = Referee(world)
-        self._turns = Turns(world, self._referee)
-        self.operator = Operator(world, self.nature, self._referee, self._turns)
+        self._endings = Endings(world)
+        self._turns = Turns(world, self._endings)
+        self._operator = Operator(world, nature, self._endings, self._turns)
 
     @property
     def now(self) -> int:
         """In ticks."""
-        return self._agenda.now
+        return self.world.agenda.now
 
     @property
     def units(self) -> int:
-        """Whole units since the start."""
-        return self._agenda.now // TICKS_PER_UNIT
+        return self.world.units
 
     @property
     def teams(self) -> dict[str, Team]:
@@ -52,24 +52,25 @@ class Game:
     def players(self) -> dict[int, Player]:
         return self.world.players
 
-    def free_slots(self, team: str) -> int:
-        return self.world.slots.free(self.world.teams[team])
-
     def advance(self, time: int) -> None:
         """Run whatever is due up to `time`. A paused game stands still."""
-        if not self.world.paused:
-            self._agenda.run_until(time)
+        while not self.advance_a_slice(time):
+            pass
 
-    def next_command_deadline(self) -> int | None:
-        return self._agenda.next_command()
+    def advance_a_slice(self, time: int) -> bool:
+        """Like `advance`, but return False when a crowd has made much work and more is due.
+
+        The present tick may then be half done, so give no input before advancing to it again.
+        """
+        return self.world.paused or self.world.agenda.run_until(time)
 
     def next_deadline(self) -> int | None:
-        return self._agenda.next_deadline()
+        return self.world.agenda.next_deadline()
 
     def take_events(self) -> list[ev.Event]:
         """Return what happened since the last call."""
-        events = self.world.events.copy()
-        self.world.events.clear()
+        if events := self.world.events.copy():
+            self.world.events.clear()
         return events
 
     def join(self, team: str) -> int | Reason:
@@ -79,11 +80,11 @@ class Game:
             return Reason.GAME_OVER
         if team not in world.teams:
             return Reason.UNKNOWN_TEAM
-        if not self.free_slots(team):
+        if not world.free_slots(team):
             return Reason.TEAM_FULL
         world.emit(ev.Join(self.now, team))
         player = world.slots.admit(world.teams[team])
-        self._referee.anyone_joined = True
+        self._endings.anyone_joined = True
         return player.id
 
     def leave(self, player: int, why: str) -> None:
@@ -101,9 +102,9 @@ class Game:
 
     def operate(self, action: Action) -> None:
         """Raises `ActionError`, having changed nothing, if the action makes no sense."""
-        self.operator.check(action)
+        self._operator.check(action)
         self.world.emit(ev.Operate(self.now, action))
-        self.operator.perform(action)
+        self._operator.perform(action)
 
     def apply(self, entry: ev.Input) -> None:
         """Advance to a recorded input and give it again."""

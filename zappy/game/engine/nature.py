@@ -1,38 +1,28 @@
 """What happens without a command: players eat and resources grow back."""
 
 from zappy.game import events as ev
-from zappy.game.agenda import cancel, due
+from zappy.game.engine.agenda import cancel
+from zappy.game.engine.world import Player, World
 from zappy.game.resources import Resource, added
-from zappy.game.rules import MEAL_UNITS
+from zappy.game.rules.sets import MEAL_TICKS
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.game.world import Player, World
-
-MEAL_TICKS = MEAL_UNITS * TICKS_PER_UNIT
-
-
-def life_left(world: World, player: Player) -> int:
-    """Whole units until the player starves, if it finds no more food."""
-    until_meal = MEAL_TICKS if player.meal is None else due(player.meal) - world.agenda.now
-    meals_survived = max(0, player.inventory[Resource.FOOD] - world.rules.last_meal_kills)
-    return until_meal // TICKS_PER_UNIT + meals_survived * MEAL_UNITS
 
 
 class Nature:
     def __init__(self, world: World) -> None:
         self._world = world
-        self.hunger = True
         self.refills = True
         self._plan_refill()
 
     def plan_meal(self, player: Player) -> None:
-        if self.hunger:
-            player.meal = self._world.agenda.for_world(MEAL_TICKS, self._eat, player)
+        if self._world.hunger:
+            player.meal = self._world.agenda.plan(MEAL_TICKS, self._eat, player, for_world=True)
 
     def set_hunger(self, enabled: bool) -> None:
         """Hunger that comes back gives everyone a whole interval before the next meal."""
-        if enabled == self.hunger:
+        if enabled == self._world.hunger:
             return
-        self.hunger = enabled
+        self._world.hunger = enabled
         for player in self._world.players.values():
             if player.meal is not None:
                 cancel(player.meal)
@@ -52,7 +42,9 @@ class Nature:
 
     def _plan_refill(self) -> None:
         if (units := self._world.rules.supply.period) is not None:
-            self._world.agenda.for_world(units * TICKS_PER_UNIT, self._refill, self._world)
+            self._world.agenda.plan(
+                units * TICKS_PER_UNIT, self._refill, self._world, for_world=True
+            )
 
     def _refill(self, world: World) -> None:
         if self.refills:

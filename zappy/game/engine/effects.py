@@ -1,13 +1,22 @@
 """What each command does when its time has run. Every effect ends with one reply, or death."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from zappy.game import events as ev
 from zappy.game.commands import Command, Reason, Verb
-from zappy.game.geometry import STEP, cone, turned
-from zappy.game.nature import life_left
+from zappy.game.engine.world import Player, World
 from zappy.game.resources import Resource
-from zappy.game.world import Player, World
+from zappy.game.rules.geometry import FACINGS, STEP, cone, turned
+
+# As `Agenda.count_work` counts it.
+_WORK_OF_A_PUSH = 16
+_FEW_PLAYERS = 32
+_KEPT_VIEWS = 4096
+# Python 3.11 is slow to look an enum's member up.
+_FOOD, _NOT_ON_TILE, _NOT_CARRIED = Resource.FOOD, Reason.NOT_ON_TILE, Reason.NOT_CARRIED
+
+Effect = Callable[[World, Player, Command], None]
 
 
 def hearers(world: World, x: int, y: int) -> dict[int, int]:
@@ -15,57 +24,62 @@ def hearers(world: World, x: int, y: int) -> dict[int, int]:
     return world.acoustics.directions(x, y, world.players.values())
 
 
-def _report_move(world: World, player: Player, command: Command) -> None:
-    now = world.agenda.now
-    world.emit(ev.Moved(now, player.id, player.x, player.y, player.facing))
-    world.emit(ev.Done(now, player.id, command))
-
-
 def _forward(world: World, player: Player, command: Command) -> None:
     dx, dy = STEP[player.facing]
     world.place(player, player.x + dx, player.y + dy)
-    _report_move(world, player, command)
+    now, number = world.agenda.now, player.id
+    world.events.append(ev.Moved(now, number, player.x, player.y, player.facing))
+    world.events.append(ev.Done(now, number, command))
 
 
-def _right(world: World, player: Player, command: Command) -> None:
-    player.facing = turned(player.facing, 1)
-    _report_move(world, player, command)
+def _turning(quarters_right: int) -> Effect:
+    facings = {facing: turned(facing, quarters_right) for facing in FACINGS}
+
+    def turn(world: World, player: Player, command: Command) -> None:
+        facing = player.facing = facings[player.facing]
+        now, number = world.agenda.now, player.id
+        world.events.append(ev.Moved(now, number, player.x, player.y, facing))
+        world.events.append(ev.Done(now, number, command))
+
+    return turn
 
 
-def _left(world: World, player: Player, command: Command) -> None:
-    player.facing = turned(player.facing, -1)
-    _report_move(world, player, command)
+@lru_cache(maxsize=_KEPT_VIEWS)
+def _in_view(x: int, y: int, facing: int, level: int, width: int, height: int) -> list[int]:
+    """Return the index of each tile that a player sees."""
+    return [(x + dx) % width * height + (y + dy) % height for dx, dy in cone(facing, level)]
 
 
 def _look(world: World, player: Player, command: Command) -> None:
-    x, y, width, height = player.x, player.y, world.width, world.height
     stocks, occupants = world.board.stocks, world.occupants
-    nests = world.nests if world.settings.display_eggs else {}
+    nests = world.nests if world.settings.display_eggs else ()
     tiles = []
-    for dx, dy in cone(player.facing, player.level):
-        index = (x + dx) % width * height + (y + dy) % height
+    in_view = _in_view(player.x, player.y, player.facing, player.level, world.width, world.height)
+    for index in in_view:
         players = len(occupants[index]) if index in occupants else 0
-        eggs = len(nests[index]) if index in nests else 0
+        if players > _FEW_PLAYERS:
+            world.agenda.count_work(players // 4)
+        eggs = len(world.nests[index]) if index in nests else 0
         tiles.append((players, eggs, stocks[index]))
-    world.emit(ev.Saw(world.agenda.now, player.id, command, tiles))
+    world.events.append(ev.Saw(world.agenda.now, player.id, command, tiles))
 
 
 def _inventory(world: World, player: Player, command: Command) -> None:
-    life = life_left(world, player)
+    life = world.life_left(player.id)
     world.emit(ev.Carrying(world.agenda.now, player.id, command, player.inventory, life))
 
 
 def _take(world: World, player: Player, command: Command) -> None:
     resource = command.resource
     assert resource is not None
-    if not world.stock(player.x, player.y)[resource]:
-        world.refuse(player, command, Reason.NOT_ON_TILE)
+    if not world.board.stocks[player.x * world.height + player.y][resource]:
+        world.refuse(player, command, _NOT_ON_TILE)
         return
     world.emit(ev.Took(world.agenda.now, player.id, resource))
     world.change_inventory(player, resource, 1)
     world.change_tile(player.x, player.y, resource, -1)
-    if resource is Resource.FOOD:
-        world.report_tiles(world.rules.supply.after_food_taken(world.board, world.dice, 1))
+    if resource is _FOOD:
+        world.report_tiles(world.supply.after_food_taken(world.board, world.dice, 1))
     world.emit(ev.Done(world.agenda.now, player.id, command))
 
 
@@ -73,13 +87,13 @@ def _set(world: World, player: Player, command: Command) -> None:
     resource = command.resource
     assert resource is not None
     if not player.inventory[resource]:
-        world.refuse(player, command, Reason.NOT_CARRIED)
+        world.refuse(player, command, _NOT_CARRIED)
         return
     world.emit(ev.Dropped(world.agenda.now, player.id, resource))
     world.change_inventory(player, resource, -1)
     world.change_tile(player.x, player.y, resource, 1)
-    if resource is Resource.FOOD:
-        world.report_tiles(world.rules.supply.after_food_taken(world.board, world.dice, -1))
+    if resource is _FOOD:
+        world.report_tiles(world.supply.after_food_taken(world.board, world.dice, -1))
         if world.rules.empty_pocket_kills and not player.inventory[resource]:
             player.queue.clear()
             world.remove(player, ev.Cause.STARVED, "it set down its last food")
@@ -88,7 +102,7 @@ def _set(world: World, player: Player, command: Command) -> None:
 
 
 def _connect_nbr(world: World, player: Player, command: Command) -> None:
-    eggs = world.slots.free(world.teams[player.team])
+    eggs = world.free_slots(player.team)
     world.emit(ev.Counted(world.agenda.now, player.id, command, eggs))
 
 
@@ -104,13 +118,16 @@ def _player_pos(world: World, player: Player, command: Command) -> None:
 def _broadcast(world: World, player: Player, command: Command) -> None:
     heard = hearers(world, player.x, player.y)
     del heard[player.id]
+    world.agenda.count_work(len(heard))
     world.emit(ev.Spoke(world.agenda.now, player.id, player.x, player.y, command.text, heard))
     world.emit(ev.Done(world.agenda.now, player.id, command))
 
 
 def _eject(world: World, player: Player, command: Command) -> None:
     now, rules = world.agenda.now, world.rules
-    if not rules.ejects_during_rituals and world.ritual_tiles[player.x, player.y]:
+    if not rules.ejects_during_rituals and any(
+        (each.x, each.y) == (player.x, player.y) for each in world.rituals
+    ):
         world.refuse(player, command, Reason.RITUAL_IN_PROGRESS)
         return
     eggs_break = rules.eggs_break[world.settings.display_eggs]
@@ -121,10 +138,13 @@ def _eject(world: World, player: Player, command: Command) -> None:
         return
     if rules.eject_announced_first:
         world.emit(ev.Ejected(now, player.id))
+    world.agenda.count_work(len(victims) * _WORK_OF_A_PUSH)
     dx, dy = STEP[player.facing]
+    size = (world.width, world.height)
+    sides = {facing: rules.push_side((dx, dy), size, facing) for facing in FACINGS if victims}
     for victim in reversed(victims):
         world.place(victim, victim.x + dx, victim.y + dy)
-        side = rules.push_side((dx, dy), (world.width, world.height), victim.facing)
+        side = sides[victim.facing]
         world.emit(ev.Pushed(now, victim.id, victim.x, victim.y, victim.facing, side, player.id))
     for egg in eggs:
         world.break_egg(egg)
@@ -134,17 +154,17 @@ def _eject(world: World, player: Player, command: Command) -> None:
 
 
 def _fork(world: World, player: Player, command: Command) -> None:
-    if not world.has_room_for_egg():
+    if not world.has_room_for_egg(player.team):
         world.refuse_egg(player, command)
         return
     world.slots.lay_egg(player.team, player.id, player.x, player.y)
     world.emit(ev.Done(world.agenda.now, player.id, command))
 
 
-EFFECTS: dict[Verb, Callable[[World, Player, Command], None]] = {
+EFFECTS: dict[Verb, Effect] = {
     Verb.FORWARD: _forward,
-    Verb.RIGHT: _right,
-    Verb.LEFT: _left,
+    Verb.RIGHT: _turning(1),
+    Verb.LEFT: _turning(-1),
     Verb.LOOK: _look,
     Verb.INVENTORY: _inventory,
     Verb.TAKE: _take,

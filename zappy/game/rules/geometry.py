@@ -1,7 +1,9 @@
 """Headings, fields of view and the direction of a sound, on a map that wraps."""
 
+from collections.abc import Callable, Iterable
 from functools import cache
 from math import atan2, pi
+from typing import Any
 
 NORTH, EAST, SOUTH, WEST = FACINGS = (1, 2, 3, 4)
 
@@ -68,3 +70,31 @@ def side_of_old_tile(step: tuple[int, int], size: tuple[int, int], facing: int) 
 
 def side_pushed_to(step: tuple[int, int], size: tuple[int, int], facing: int) -> int:
     return sound_direction(*step, facing)
+
+
+_KEPT_ANSWERS = 200_000
+# An offset and a facing make one integer, which hashes far faster than a tuple.
+_X, _Y, _ZERO = 1 << 14, 1 << 3, (1 << 24) + (1 << 13)
+
+
+class Acoustics(dict[int, int]):
+    """Says who hears a sound from where. It is asked for every listener, so keeps its answers."""
+
+    def __init__(self, width: int, height: int, hearing: Callable[[int, int, int], int]) -> None:
+        self._size = (width, height)
+        self._hearing = hearing
+
+    def directions(self, x: int, y: int, listeners: Iterable[Any]) -> dict[int, int]:
+        """Return what each of these players hears, by its number."""
+        source = _ZERO + x * _X + y * _Y
+        return {ear.id: self[source - ear.x * _X - ear.y * _Y + ear.facing] for ear in listeners}
+
+    def __missing__(self, key: int) -> int:
+        if len(self) >= _KEPT_ANSWERS:
+            self.clear()
+        across, rest = divmod(key, _X)
+        down, facing = divmod(rest, _Y)
+        dx, dy = across - _ZERO // _X, down - _ZERO % _X // _Y
+        width, height = self._size
+        direction = self[key] = self._hearing(shortest(dx, width), shortest(dy, height), facing)
+        return direction

@@ -6,16 +6,16 @@ running command keeps the time that it had left. Nothing ends a ritual early. At
 players and the stones are checked again, and only success spends the stones.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from zappy.game import events as ev
 from zappy.game.commands import Verb
-from zappy.game.elevation import REQUIREMENTS, TOP_LEVEL
-from zappy.game.referee import Referee
+from zappy.game.engine.endings import Endings
+from zappy.game.engine.world import Player, World
 from zappy.game.resources import Stock
+from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.game.world import Player, World
 
 
 class _Ritual(NamedTuple):
@@ -31,18 +31,29 @@ class Rituals:
     def __init__(
         self,
         world: World,
-        referee: Referee,
+        endings: Endings,
         freeze: Callable[[Player], None],
         thaw: Callable[[list[Player]], None],
     ) -> None:
         self._world = world
-        self._referee = referee
+        self._endings = endings
         self._freeze = freeze
         self._thaw = thaw
 
     def shortfall(self, x: int, y: int, level: int) -> str:
         """What keeps a ritual from starting now; empty if nothing does."""
-        return self._check(x, y, level, len(self._candidates(x, y, level)))
+        here = self._here(x, y)
+        binds = self._world.rules.ritual_binds
+        peers = [player.frozen for player in here if player.level == level]
+        free = len(peers) - binds * sum(peers)
+        stock = self._world.stock(x, y)
+        return self._world.rules.ritual_shortfall(level, free, stock, len(here) - len(peers))
+
+    def _here(self, x: int, y: int) -> Collection[Player]:
+        """Return the players on a tile in any order, which spares a crowd the sorting."""
+        here = self._world.occupants.get(x * self._world.height + y, {})
+        self._world.agenda.count_work(len(here))
+        return here.values()
 
     def start(self, x: int, y: int, level: int, caller: int) -> None:
         world = self._world
@@ -54,11 +65,11 @@ class Rituals:
             told = [player.id for player in held]
         for player in held:
             self._freeze(player)
-        world.ritual_tiles[x, y] += 1
         numbers = [player.id for player in players]
-        world.emit(ev.RitualStarted(world.agenda.now, x, y, level, caller, numbers, told))
+        world.rituals.append(ev.RitualStarted(world.agenda.now, x, y, level, caller, numbers, told))
+        world.emit(world.rituals[-1])
         ticks = world.rules.durations[Verb.INCANTATION] * TICKS_PER_UNIT
-        world.agenda.for_command(ticks, self._end, _Ritual(x, y, level, caller, players, held))
+        world.agenda.plan(ticks, self._end, _Ritual(x, y, level, caller, players, held))
 
     def _candidates(self, x: int, y: int, level: int) -> list[Player]:
         here, binds = self._world.players_at(x, y), self._world.rules.ritual_binds
@@ -68,15 +79,14 @@ class Rituals:
 
     def _check(self, x: int, y: int, level: int, players: int) -> str:
         world = self._world
-        bystanders = sum(player.level != level for player in world.players_at(x, y))
+        bystanders = sum(player.level != level for player in self._here(x, y))
         return world.rules.ritual_shortfall(level, players, world.stock(x, y), bystanders)
 
     def _end(self, ritual: _Ritual) -> None:
         world, rules = self._world, self._world.rules
         x, y, level, caller, players, held = ritual
-        world.ritual_tiles[x, y] -= 1
-        if not world.ritual_tiles[x, y]:
-            del world.ritual_tiles[x, y]
+        # All last equally long, so they end in the order of their start.
+        world.rituals.popleft()
         living = [player for player in held if player.id in world.players]
         if rules.ritual_binds:
             present = [each for each in living if (each.x, each.y, each.level) == (x, y, level)]
@@ -98,7 +108,7 @@ class Rituals:
         if raised:
             self._spend(x, y, REQUIREMENTS[level].stones)
             if level + 1 == TOP_LEVEL:
-                self._referee.check_victory()
+                self._endings.check_victory()
         if world.winner is None:
             self._thaw(living)
 
@@ -106,6 +116,4 @@ class Rituals:
         world = self._world
         for resource, amount in enumerate(stones):
             world.board.add(x, y, resource, -amount)
-        world.report_tiles(
-            [(x, y), *world.rules.supply.after_ritual(world.board, world.dice, stones)]
-        )
+        world.report_tiles([(x, y), *world.supply.after_ritual(world.board, world.dice, stones)])

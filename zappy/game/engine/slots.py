@@ -1,28 +1,14 @@
 """The two ways in which clients get players, and eggs become slots."""
 
 from collections.abc import Callable
-from itertools import count
-from typing import Protocol
 
 from msgspec import structs
 
 from zappy.game import events as ev
-from zappy.game.agenda import cancel
+from zappy.game.engine.agenda import cancel
+from zappy.game.engine.world import Player, Slots, Team, World
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import Egg
-from zappy.game.world import Player, Team, World
-
-
-class Slots(Protocol):
-    def free(self, team: Team) -> int: ...
-
-    def admit(self, team: Team) -> Player:
-        """The team has a free slot."""
-
-    def release(self, player: Player, why: str) -> None:
-        """The player's client is gone."""
-
-    def lay_egg(self, team: str, parent: int, x: int, y: int) -> None: ...
 
 
 def slots_for(world: World, on_birth: Callable[[Player], None]) -> Slots:
@@ -31,20 +17,8 @@ def slots_for(world: World, on_birth: Callable[[Player], None]) -> Slots:
 
 
 def _report(kind: type[ev.Joined], world: World, p: Player, egg: int, slots_left: int) -> None:
-    world.emit(
-        kind(
-            world.agenda.now,
-            p.id,
-            p.team,
-            p.x,
-            p.y,
-            p.facing,
-            p.level,
-            p.inventory,
-            egg,
-            slots_left,
-        )
-    )
+    figure = (p.id, p.team, p.x, p.y, p.facing, p.level, p.inventory)
+    world.emit(kind(world.now, *figure, egg, slots_left))
 
 
 class EggsAreSlots(Slots):
@@ -53,9 +27,9 @@ class EggsAreSlots(Slots):
     def __init__(self, world: World, on_birth: Callable[[Player], None]) -> None:
         self._world = world
         self._on_birth = on_birth
-        self._egg_ids = count()
+        self._eggs_laid = 0
         for name in world.team_names[:: -1 if world.lists_reversed else 1]:
-            for _ in range(world.settings.slots):
+            for _ in range(world.settings.clients):
                 self.lay_egg(name, ev.NOBODY, *world.random_tile())
 
     def free(self, team: Team) -> int:
@@ -65,7 +39,7 @@ class EggsAreSlots(Slots):
         world = self._world
         egg = world.eggs.pop(next(iter(team.eggs)))
         world.lift_egg(egg)
-        player = world.add_player(next(world.player_ids), team, egg.x, egg.y)
+        player = world.add_player(world.new_player_number(), team, egg.x, egg.y)
         _report(ev.Joined, world, player, egg.id, self.free(team))
         self._on_birth(player)
         return player
@@ -74,7 +48,8 @@ class EggsAreSlots(Slots):
         self._world.remove(player, ev.Cause.DISCONNECTED, why)
 
     def lay_egg(self, team: str, parent: int, x: int, y: int) -> None:
-        self._world.add_egg(Egg(next(self._egg_ids), team, parent, x, y))
+        self._world.add_egg(Egg(self._eggs_laid, team, parent, x, y))
+        self._eggs_laid += 1
 
 
 class EggsHatch(Slots):
@@ -86,7 +61,7 @@ class EggsHatch(Slots):
         self._on_birth = on_birth
         self._ticks = units * TICKS_PER_UNIT
         for team in world.teams.values():
-            team.vacancies = world.settings.slots
+            team.vacancies = world.settings.clients
 
     def free(self, team: Team) -> int:
         return team.vacancies + len(team.ownerless)
@@ -99,7 +74,7 @@ class EggsHatch(Slots):
             _report(ev.Adopted, world, player, player.id, self.free(team))
             return player
         team.vacancies -= 1
-        player = world.add_player(next(world.player_ids), team, *world.random_tile())
+        player = world.add_player(world.new_player_number(), team, *world.random_tile())
         player.frees_a_slot = True
         _report(ev.Joined, world, player, ev.NOBODY, self.free(team))
         self._on_birth(player)
@@ -115,18 +90,15 @@ class EggsHatch(Slots):
         self._world.emit(ev.Abandoned(self._world.agenda.now, player.id, why))
 
     def lay_egg(self, team: str, parent: int, x: int, y: int) -> None:
-        egg = Egg(next(self._world.player_ids), team, parent, x, y)
+        egg = Egg(self._world.new_player_number(), team, parent, x, y)
         self._world.add_egg(egg)
-        self._world.agenda.for_world(self._ticks, self._hatch, egg)
+        self._world.agenda.plan(self._ticks, self._hatch, egg, for_world=True)
 
     def _hatch(self, egg: Egg) -> None:
         world, team = self._world, self._world.teams[egg.team]
         world.lift_egg(egg)
         world.eggs[egg.id] = structs.replace(egg, hatched=True)
         player = team.ownerless[egg.id] = world.add_player(egg.id, team, egg.x, egg.y)
-        world.emit(
-            ev.Hatched(
-                world.agenda.now, egg.id, egg.team, egg.x, egg.y, player.facing, player.inventory
-            )
-        )
+        place = (egg.x, egg.y, player.facing)
+        world.emit(ev.Hatched(world.now, egg.id, egg.team, *place, player.inventory))
         self._on_birth(player)

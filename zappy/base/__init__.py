@@ -1,0 +1,1 @@
+"""Errors, text, files, settings and flags. Nothing here knows Twisted or Zappy."""

@@ -1,0 +1,89 @@
+"""Files that people write, and files that they keep."""
+
+import os
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from zappy.base.errors import UserError
+
+MAX_TEXT_BYTES = 16 * 1024 * 1024
+MAX_DEPTH = 32
+MAX_DIGITS = 100
+
+
+def read_text(path: Path) -> str:
+    """Read a file that a person wrote."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_TEXT_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    if len(text) > MAX_TEXT_BYTES:
+        raise UserError(f"{path} is larger than {MAX_TEXT_BYTES // 2**20} MiB")
+    if "\0" in text:
+        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8")
+    return text
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}") from None
+    for key, value in table.items():
+        if is_outsized(value):
+            raise UserError(
+                f"{path}: {key[:60]} holds a number of more than {MAX_DIGITS} digits, "
+                f"or tables and lists nested more than {MAX_DEPTH} deep"
+            )
+    return table
+
+
+def is_outsized(value: object, depth: int = 1) -> bool:
+    """Return whether a value is so long a number, or so deep, that Python may fail to print it."""
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return depth > MAX_DEPTH or any(is_outsized(item, depth + 1) for item in items)
+    return isinstance(value, int) and abs(value) >= 10**MAX_DIGITS
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn an `OSError` into a `UserError` that names the file, as a full disk's error does not."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise UserError(f"cannot write {error.filename or path}: {error.strerror}") from None
+
+
+def default_state_dir() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "zappy"
+
+
+def check_new_file(flag: str, path: Path) -> None:
+    try:
+        path.touch(exist_ok=False)
+        path.unlink()
+    except FileExistsError:
+        raise UserError(f"{flag}: {path} exists, and is never overwritten") from None
+    except OSError as error:
+        raise UserError(f"{flag}: cannot write {path}: {error.strerror}") from None
+
+
+def write_new_file(path: Path, data: bytes, mode: int) -> None:
+    """It has its mode from the first moment. Raises `OSError`, also if it exists."""
+    descriptor = os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(data)
+    except OSError as error:
+        # Half a file would be in the way of the next try.
+        path.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from None

@@ -1,0 +1,233 @@
+"""Settings that are declared once, for the flags, the TOML file, the help and validation.
+
+A group of settings is a subclass of `Settings` whose fields are annotated with a `Setting`. Its
+`HELP_GROUPS`, if it has any, sort the flags under headings: `{"The map": "width height"}`.
+"""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, is_dataclass
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args, get_origin
+
+import msgspec
+
+from zappy.base.errors import SettingError, UserError
+from zappy.base.files import is_outsized, read_toml
+from zappy.base.flags import Parser
+from zappy.base.flags import Setting as Setting
+from zappy.base.text import suggestion
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+MAX_SEED = 2**53 - 1  # the most that a JSON reader is sure to keep exact
+SWITCH_WORDS = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
+
+_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,30}")
+_CLOSING_REMARK = re.compile(r"(.*) \(([^()]*)\)")
+# A range that goes further is only noise in the help. The error for a bad value still states it.
+_WIDEST_SHOWN_RANGE = 10_000
+
+Jobs = Annotated[int | None, Setting("games at once (default: one a core)", within=(1, 1024))]
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class _Field:
+    name: str
+    #: bool, int, str, Path or tuple (of str), or whatever the setting's `parse` makes.
+    kind: type
+    setting: Setting
+    optional: bool
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @property
+    def expected(self) -> str:
+        if self.setting.within:
+            return "a whole number from {} to {}".format(*self.setting.within)
+        if self.setting.choices:
+            return "one of " + ", ".join(self.setting.choices)
+        kinds: dict[type, str] = {bool: "true or false", tuple: "a list of strings"}
+        return kinds.get(self.kind, "a string")
+
+    def read(self, given: object, where: str, folder: Path) -> Any:
+        """Check a value from a flag, a file or a program. A relative path starts at `folder`."""
+        if (given is None and self.optional) or (self.kind is Path and isinstance(given, Path)):
+            return given
+        if is_outsized(given):
+            raise SettingError(f"{where} must be {self.expected}, not a value so long or deep")
+        if self.setting.parse is not None:
+            return self._parsed(self.setting.parse, given, where, folder)
+        value = given
+        if isinstance(given, str):
+            if self.kind is int and _WHOLE_NUMBER.fullmatch(given):
+                value = int(given)
+            elif self.kind is bool:
+                value = SWITCH_WORDS.get(given.lower())
+            elif self.kind is Path and given and "\0" not in given:
+                return folder / os.path.expanduser(given)  # noqa: PTH111 (Path's raises)
+        elif isinstance(given, int) and str(given) in (self.setting.choices or ()):
+            value = str(given)
+        elif isinstance(given, list | tuple) and all(isinstance(item, str) for item in given):
+            value = tuple(given)
+        if (
+            not isinstance(value, self.kind)
+            or isinstance(value, bool) != (self.kind is bool)
+            or not self._allows(value)
+        ):
+            raise SettingError(f"{where} must be {self.expected}, not {given!r}")
+        return value
+
+    def _parsed(
+        self, parse: Callable[[str, Path], object], given: object, where: str, folder: Path
+    ) -> object:
+        values = []
+        for item in given if self.kind is tuple and isinstance(given, list | tuple) else [given]:
+            try:
+                values.append(item if is_dataclass(item) else parse(str(item), folder))
+            except ValueError as error:
+                raise SettingError(f"{where} {item}: {error}") from None
+        return tuple(values) if self.kind is tuple else values[0]
+
+    def _allows(self, value: Any) -> bool:
+        if self.setting.within:
+            return bool(self.setting.within[0] <= value <= self.setting.within[1])
+        return self.setting.choices is None or value in self.setting.choices
+
+
+@cache
+def _fields(group: type[msgspec.Struct]) -> dict[str, _Field]:
+    fields = {}
+    for info in msgspec.structs.fields(group):
+        if get_origin(info.type) is not Annotated:
+            continue
+        hint, setting = get_args(info.type)
+        # `tuple[str, ...]` gives tuple, and `int | None` gives int.
+        kind = tuple if get_origin(hint) is tuple else (*get_args(hint), hint)[0]
+        fields[info.name] = _Field(info.name, kind, setting, type(None) in get_args(hint))
+    return fields
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    """Checks its values as it is made, just as the flags are checked. Raises `SettingError`."""
+
+    def __post_init__(self) -> None:
+        for name, field in _fields(type(self)).items():
+            msgspec.structs.force_setattr(self, name, field.read(getattr(self, name), name, Path()))
+
+
+def combined(first: type[Settings], *others: type[Settings]) -> Any:
+    """Return a base class with the fields of several groups; a Struct can inherit from only one."""
+    fields = [(f.name, f.type, f.default) for each in others for f in msgspec.structs.fields(each)]
+    return msgspec.defstruct("Combined", fields, bases=(first,), kw_only=True)
+
+
+def narrowed(settings: Settings, group: type[S], **changes: Any) -> S:
+    """Return `group`, filled with those of the `settings` that it has too."""
+    shared = set(settings.__struct_fields__) & set(group.__struct_fields__)
+    return group(**{name: getattr(settings, name) for name in shared} | changes)
+
+
+def _help(field: _Field, default: object) -> str:
+    """Return the setting's own words, then its values and its default in one pair of brackets."""
+    setting, notes = field.setting, []
+    if setting.choices:
+        notes.append(field.expected)
+    elif setting.within and setting.within[1] <= _WIDEST_SHOWN_RANGE:
+        notes.append("{} to {}".format(*setting.within))
+    text = setting.help
+    if match := _CLOSING_REMARK.fullmatch(text):
+        text = match[1]
+        notes.append(match[2])
+    if "default:" not in setting.help and default is not False and default not in (None, "", ()):
+        words = default if isinstance(default, tuple) else ["on" if default is True else default]
+        notes.append("default: " + " ".join(map(str, words)))
+    return (f"{text} ({'; '.join(notes)})" if notes else text).replace("%", "%%")
+
+
+def add_flags(parser: Parser, defaults: msgspec.Struct, has_words: bool) -> None:
+    """With `has_words`, no flag takes optional values: it would swallow a file name."""
+    parser.help_groups = parser.help_groups or getattr(defaults, "HELP_GROUPS", {})
+    for field in _fields(type(defaults)).values():
+        options: dict[str, Any] = {"dest": field.name, "metavar": field.setting.metavar}
+        options["default"] = argparse.SUPPRESS
+        if field.kind is bool and not has_words:
+            options.update(nargs="?", const=True, metavar="on|off")
+        elif field.kind is bool:
+            options.update(action="store_const", const=True, metavar=None)
+        elif field.kind is tuple:
+            options.update(nargs=1 if has_words else "+", action="extend")
+        names = [field.setting.short, field.flag] if field.setting.short else [field.flag]
+        parser.add_argument(*names, help=_help(field, getattr(defaults, field.name)), **options)
+        if "_" in field.name:
+            parser.add_argument(f"--{field.name}", help=argparse.SUPPRESS, **options)
+
+
+def values_from_table(
+    group: type[msgspec.Struct], table: dict[str, Any], path: Path, section: str = ""
+) -> dict[str, Any]:
+    """Check the settings that a TOML table of the file at `path` gives."""
+    fields = _fields(group)
+    where = f"{path}, {section}" if section else str(path)
+    values = {}
+    for key, given in table.items():
+        name = key.replace("-", "_")
+        if isinstance(given, dict):
+            raise UserError(f"{where}: settings stand at the top level; remove the [{key}] line")
+        if name not in fields:
+            raise UserError(f"{where}: unknown setting {key!r}{suggestion(name.lower(), fields)}")
+        if name in values:
+            raise UserError(f"{where}: {name} is set twice")
+        values[name] = fields[name].read(given, f"{where}: {key}", path.absolute().parent)
+    return values
+
+
+def values_from_flags(group: type[msgspec.Struct], flags: argparse.Namespace) -> dict[str, Any]:
+    values = {}
+    for name, field in _fields(group).items():
+        if hasattr(flags, name):
+            where = f"{field.setting.short}/{field.flag}" if field.setting.short else field.flag
+            # Absolute at once, since a daemon changes its folder later.
+            values[name] = field.read(getattr(flags, name), where, Path.cwd())
+    return values
+
+
+def parse_settings(defaults: S, arguments: Sequence[str], program: str, description: str) -> S:
+    """Flags win over `--config FILE`, which wins over `defaults`. Raises `UserError`."""
+    group = type(defaults)
+    parser = Parser(program, description)
+    parser.add_argument("-h", action="help", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--config", type=Path, metavar="FILE.toml", help="read settings from a file; flags win"
+    )
+    add_flags(parser, defaults, has_words=False)
+    flags = parser.parse(arguments)
+    values = msgspec.structs.asdict(defaults)
+    if flags.config:
+        values |= values_from_table(group, read_toml(flags.config), flags.config)
+    return group(**values | values_from_flags(group, flags))
+
+
+def parse_flags(defaults: S, arguments: Sequence[str], program: str, description: str) -> S:
+    """For a program with no settings file. Raises `UserError`."""
+    return parse_flags_and_words(defaults, arguments, Parser(program, description))[0]
+
+
+def parse_flags_and_words(
+    defaults: S, arguments: Sequence[str], parser: Parser
+) -> tuple[S, argparse.Namespace]:
+    """For a parser that has arguments of its own; those come back in the namespace."""
+    add_flags(parser, defaults, has_words=True)
+    flags = parser.parse(arguments)
+    values = values_from_flags(type(defaults), flags)
+    return type(defaults)(**msgspec.structs.asdict(defaults) | values), flags

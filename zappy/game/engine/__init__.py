@@ -1,0 +1,1 @@
+"""The game in motion. Other packages use `Game`, and nothing else from here."""

@@ -1,0 +1,1 @@
+"""What the rules say, as tables and pure functions."""

@@ -1,0 +1,98 @@
+"""Keeps what a game's result needs and the game itself forgets."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import structs
+
+from zappy.game import events as ev
+from zappy.game.units import TICKS_PER_UNIT
+from zappy.game.view import GameView, TeamView
+from zappy.replay.format import Digest
+from zappy.replay.result import UNFINISHED, Result, TeamResult
+
+#: A team's departed players who are listed one by one. Earlier ones count in its total.
+_LISTED_DEPARTURES = 1000
+_NOTED = frozenset({ev.Joined, ev.Adopted, ev.Hatched, ev.Gone, ev.GameOver})
+
+
+class ResultKeeper:
+    """Makes a game's result, from its events and from what its clock reports."""
+
+    def __init__(self, game: GameView, clock: str, with_digest: bool) -> None:
+        self.clock = clock
+        #: By team: the wall time that the game waited for its players, and how often it gave up.
+        self.thinking_seconds: defaultdict[str, float] = defaultdict(float)
+        self.timeouts: Counter[str] = Counter()
+        #: Further fields of the result, and of each team's, that a clock or a match knows.
+        self.facts: dict[str, Any] = {}
+        timing = "realtime" if clock == "realtime" else "lockstep"
+        self.team_facts: dict[str, dict[str, Any]] = {t: {"timing": timing} for t in game.teams}
+        self._irreproducible_because: dict[str, str] = {}
+        self._game = game
+        self._digest = Digest() if with_digest else None
+        self._reason = UNFINISHED
+        self._teams_of: dict[int, str] = {}
+        self._joined: Counter[str] = Counter()
+        self._departed_idle: Counter[str] = Counter()
+        self._departed: dict[str, dict[int, int]] = {team: {} for team in game.teams}
+
+    def observe(self, events: Sequence[ev.Event]) -> None:
+        if self._digest is not None and self._reason == UNFINISHED:
+            self._digest.observe(events)
+        if _NOTED.isdisjoint(map(type, events)):
+            return
+        for event in events:
+            if isinstance(event, ev.Joined | ev.Hatched):
+                self._teams_of[event.player] = event.team
+                self._joined[event.team] += isinstance(event, ev.Joined)
+            elif isinstance(event, ev.Gone):
+                team = self._teams_of.pop(event.player)
+                self._departed_idle[team] += event.idle
+                departed = self._departed[team]
+                departed[event.player] = event.idle
+                if len(departed) > _LISTED_DEPARTURES:
+                    del departed[next(iter(departed))]
+            elif isinstance(event, ev.GameOver):
+                self._reason = str(event.ending)
+
+    def irreproducible(self, kind: str, why: str) -> None:
+        """Note why the same seed may not give this game again. The first of each kind is kept."""
+        self._irreproducible_because.setdefault(kind, f"{why}, at unit {self._game.units}")
+
+    def result(self) -> Result:
+        """Return the result of the game as it stands."""
+        game, reasons = self._game, list(self._irreproducible_because.values())
+        if self.clock == "realtime":
+            reasons = ["the game ran in real time"]
+        result = Result(
+            winner=game.winner,
+            reason=self._reason,
+            units=game.units,
+            seed=game.settings.seed,
+            rules=game.settings.rules,
+            clock=self.clock,
+            digest=None if self._digest is None else str(self._digest),
+            reproducible=not reasons,
+            not_reproducible_because=reasons,
+            teams=[self._team_result(team) for team in game.teams.values()],
+        )
+        return structs.replace(result, **self.facts)
+
+    def _team_result(self, team: TeamView) -> TeamResult:
+        living = {each.id: each.idle_ticks(self._game.now) for each in team.players.values()}
+        idle = sorted((self._departed[team.name] | living).items())
+        return TeamResult(
+            name=team.name,
+            level=team.best_level,
+            level_at=team.best_since // TICKS_PER_UNIT,
+            players_at_level=sum(each.level == team.best_level for each in team.players.values()),
+            players=len(team.players),
+            joined=self._joined[team.name],
+            thinking_ms=round(1000 * self.thinking_seconds[team.name]),
+            timeouts=self.timeouts[team.name],
+            idle_units=(self._departed_idle[team.name] + sum(living.values())) // TICKS_PER_UNIT,
+            idle_units_by_player={player: ticks // TICKS_PER_UNIT for player, ticks in idle},
+            **self.team_facts[team.name],
+        )
