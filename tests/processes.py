@@ -3,10 +3,15 @@
 import os
 import re
 import select
+import signal
 import socket
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from tests.helpers import scratch_folder
 
@@ -14,11 +19,42 @@ BIN = Path(sys.executable).parent
 TIMEOUT = 60
 LOOPBACK = ["--port", "0", "--interface", "127.0.0.1"]
 
+# A shell starts a background job with Ctrl-C ignored, and the programs here would inherit that.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 def run(program, *arguments, **options):
     options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
     command = [BIN / program, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT, **options)
+
+
+def wait_until_ended(processes):
+    """Return those of the `psutil.Process`es that still run after the time limit.
+
+    It works for processes that are not our children, which may stay zombies in a container.
+    """
+
+    def runs(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return False
+
+    deadline = time.monotonic() + TIMEOUT
+    while (running := list(filter(runs, processes))) and time.monotonic() < deadline:
+        psutil.wait_procs(running, timeout=0.05)
+    return running
+
+
+def end_daemon(pidfile):
+    """Stop the daemon that wrote this file, if there is one. Add it as a cleanup before the
+    daemon is started, so that a set-up that fails half-way leaves nothing running."""
+    with suppress(FileNotFoundError, psutil.NoSuchProcess):
+        daemon = psutil.Process(int(pidfile.read_text()))
+        daemon.terminate()
+        if wait_until_ended([daemon]):
+            daemon.kill()
 
 
 class Program:

@@ -29,7 +29,7 @@ from twisted.protocols.policies import WrappingFactory
 from twisted.trial.unittest import SkipTest, SynchronousTestCase, TestCase
 
 from tests.helpers import capture_log, scratch_folder
-from zappy.net.errors import UserError
+from zappy.base.errors import UserError
 from zappy.net.manhole import manhole_factory
 from zappy.net.manhole.editor import Editor
 from zappy.net.manhole.hostkey import HOST_KEY_NAME

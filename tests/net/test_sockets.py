@@ -10,9 +10,9 @@ from twisted.internet.threads import deferToThreadPool
 from twisted.python.threadpool import ThreadPool
 from twisted.trial.unittest import TestCase
 
-from zappy.net.limits import Limits
-from zappy.net.pool import Pool
-from zappy.net.protocol import LineProtocol
+from zappy.net.connections.limits import Limits
+from zappy.net.connections.pool import Pool
+from zappy.net.connections.protocol import LineProtocol
 
 # Far more than the kernel will take at once.
 LINES = [b"%07d" % number * 1000 + b"\n" for number in range(2000)]

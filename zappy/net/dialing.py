@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from zappy.net.errors import UserError
+from zappy.base.errors import UserError
 
 # Less than an admin port waits for a login, or its hanging up would hide the cause.
 CONNECT_SECONDS = 8
@@ -27,8 +27,11 @@ def explaining(doing: str) -> Iterator[None]:
         raise UserError(f"{doing}: TLS failed ({reason})") from None
     except TimeoutError:
         raise UserError(f"{doing}: no answer; a tls: endpoint needs --ca or --tls") from None
-    except (OSError, UnicodeError) as error:
-        raise UserError(f"{doing}: {getattr(error, 'strerror', None) or error}") from None
+    except UnicodeError:
+        # The codec's own words, about IDNA labels, would mean nothing to the user.
+        raise UserError(f"{doing}: that is no host name") from None
+    except OSError as error:
+        raise UserError(f"{doing}: {error.strerror or error}") from None
 
 
 def connect_unix(path: Path) -> socket.socket:

@@ -9,15 +9,16 @@ from twisted.application.service import MultiService
 from twisted.internet.interfaces import IProtocolFactory
 from twisted.logger import Logger, globalLogPublisher
 
+from zappy.base.errors import UserError
+from zappy.base.files import default_state_dir
+from zappy.base.settings import Setting
 from zappy.net import logs, process
-from zappy.net.audit import audit
+from zappy.net.connections.limits import Limits
+from zappy.net.connections.pool import Pool
 from zappy.net.endpoints import Endpoint
-from zappy.net.errors import UserError
-from zappy.net.files import default_state_dir
-from zappy.net.limits import Limits
 from zappy.net.listeners import Listener
-from zappy.net.pool import Pool
-from zappy.net.settings import Setting
+from zappy.net.output import never_blocking
+from zappy.net.security.audit import audit
 
 _OBJECTS_A_COLLECTION = 20_000
 
@@ -68,7 +69,6 @@ class HostingService(MultiService):
         self.reactor = reactor
         self._hosting = settings
         self._pool = pool
-        process.use_monotonic_time(reactor)
         process.skip_log_contexts()
         pool.capacity = process.make_room_for(settings.max_connections)
         if settings.log_file is not None:
@@ -76,7 +76,8 @@ class HostingService(MultiService):
                 file = settings.log_file.open("a", encoding="utf-8", errors="backslashreplace")
             except OSError as error:
                 raise UserError(f"cannot write {settings.log_file}: {error.strerror}") from None
-            globalLogPublisher.addObserver(logs.observer(file, settings.log_format))
+            output = never_blocking(file, str(settings.log_file), reactor)
+            globalLogPublisher.addObserver(logs.observer(output, settings.log_format))
 
     def listen(
         self,
@@ -86,7 +87,7 @@ class HostingService(MultiService):
         client_authority: Path | None = None,
     ) -> Listener:
         if endpoint.tls:
-            from zappy.net.tls import serve_tls
+            from zappy.net.security.tls import serve_tls
 
             certificate = endpoint.certificate or endpoint.private_key or self._hosting.tls_cert
             if certificate is None:

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from twisted.application.service import Service
+from twisted.internet.address import IPv4Address, IPv6Address
 from twisted.internet.defer import Deferred
 from twisted.internet.error import CannotListenError
 from twisted.internet.interfaces import IListeningPort, IProtocolFactory
 from twisted.logger import Logger
 
-from zappy.net.addresses import describe_address
+from zappy.base.errors import UserError
 from zappy.net.endpoints import Endpoint
-from zappy.net.errors import UserError
 
 # With the default of 50, a class that connects all at once waits for retransmissions.
 BACKLOG = 4096
@@ -31,6 +31,7 @@ class Listener(Service):
         self, reactor: Any, endpoint: Endpoint, factory: IProtocolFactory, label: str
     ) -> None:
         """Raises `UserError`. The log will say `label`, then the address."""
+        self.factory: Any = factory
         self.port = _open(reactor, endpoint, factory)
         self.address = str(endpoint.path or describe_address(self.port.getHost()))
         self._announcement = f"{label} {self.address}" + (" (TLS)" if endpoint.tls else "")
@@ -76,3 +77,11 @@ def _open_private_socket(reactor: Any, path: Path, factory: IProtocolFactory) ->
         return reactor.listenUNIX(str(path), factory, BACKLOG, 0o600)
     finally:
         os.umask(umask)
+
+
+def describe_address(address: object) -> str:
+    if isinstance(address, IPv4Address):
+        return f"{address.host}:{address.port}"
+    if isinstance(address, IPv6Address):
+        return f"[{address.host}]:{address.port}"
+    return "a UNIX socket"

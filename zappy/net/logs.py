@@ -1,6 +1,7 @@
 """Our own lines, and Twisted's when something is wrong, as text or as JSON."""
 
 import json
+import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import TextIO
@@ -16,6 +17,9 @@ from twisted.logger import (
     formatTime,
     globalLogBeginner,
 )
+
+from zappy.net.output import never_blocking
+from zappy.net.process import own_reactor
 
 # A JSON line repeats these fields of an event, so that a program need not parse its message.
 _SEARCHABLE = ("who", "peer", "command", "unit")
@@ -52,6 +56,13 @@ def observer(output: TextIO, form: str, least: LogLevel = LogLevel.info) -> ILog
     return FilteringLogObserver(FileLogObserver(output, FORMATS[form]), [levels])
 
 
-def log_to(output: TextIO, form: str = "text", least: LogLevel = LogLevel.info) -> None:
-    """Begin the log of a program that runs in the foreground."""
-    globalLogBeginner.beginLoggingTo([observer(output, form, least)], redirectStandardIO=False)
+def log_to(output: TextIO, form: str = "text", least: LogLevel = LogLevel.info) -> TextIO:
+    """Begin the log of a program that runs in the foreground.
+
+    Return the stream that it goes to, which never blocks. Other output keeps its place among the
+    log's lines only if it is written there too.
+    """
+    name = "standard error" if output is sys.stderr else "standard output"
+    stream: TextIO = never_blocking(output, name, own_reactor())
+    globalLogBeginner.beginLoggingTo([observer(stream, form, least)], redirectStandardIO=False)
+    return stream

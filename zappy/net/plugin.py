@@ -6,9 +6,11 @@ from typing import Any, ClassVar, TypeVar
 
 from twisted.python import usage
 
-from zappy.net.errors import UserError, exiting_on_user_error
+from zappy.base.errors import UserError, exiting_on_user_error
+from zappy.base.settings import parse_settings
 from zappy.net.hosting import HostingSettings
-from zappy.net.settings import parse_settings
+from zappy.net.output import never_blocking
+from zappy.net.process import own_reactor
 
 T = TypeVar("T")
 
@@ -34,8 +36,15 @@ class PluginOptions(usage.Options):
 
     def build(self, make: Callable[[Any, Any], T]) -> T:
         """Call `make(settings, reactor)`, which may raise `UserError`."""
-        # Not at the top: twistd chooses the reactor after it has loaded the plugin.
-        from twisted.internet import reactor
-
         with exiting_on_user_error(self.program):
-            return make(self.settings, reactor)
+            made = make(self.settings, own_reactor())
+        self._unblock_the_launchers_log()
+        return made
+
+    def _unblock_the_launchers_log(self) -> None:
+        """`twistd -n` and `twist` are about to begin their log on standard output."""
+        launcher: Any = self.parent or {}
+        if launcher.get("nodaemon"):
+            sys.stdout = never_blocking(sys.stdout, "standard output", own_reactor())
+        elif "logFile" in launcher and launcher["logFile"] is sys.stdout:
+            launcher["logFile"] = never_blocking(sys.stdout, "standard output", own_reactor())

@@ -1,4 +1,8 @@
-"""Process-wide arrangements: the reactor's time, open files, and how the process ends."""
+"""Process-wide arrangements: the reactor's time, open files, and how the process ends.
+
+Three functions here replace parts of Twisted. Only our own commands and plugins call them, and
+tests/net/test_process.py fails if Twisted changes under any.
+"""
 
 import atexit
 import os
@@ -7,6 +11,7 @@ import sys
 import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
@@ -27,6 +32,36 @@ def use_monotonic_time(reactor: Any) -> None:
         reactor.seconds = lambda: time.monotonic() + offset
 
 
+def allow_a_second_stop(reactor: Any) -> None:
+    """Twisted answers each signal with `reactor.stop()`, which raises during a shutdown. Two
+    signals are usual: `timeout` sends one to the whole group, and `make` passes its own on."""
+    if "stop" not in vars(reactor):
+        reactor.stop = partial(_stop_if_running, reactor.stop)
+
+
+def _stop_if_running(stop_reactor: Callable[[], None]) -> None:
+    with suppress(ReactorNotRunning):
+        stop_reactor()
+
+
+def own_reactor() -> Any:
+    """Return the reactor, for a program that is ours. Importing it installs it, hence so late."""
+    from twisted.internet import reactor
+
+    use_monotonic_time(reactor)
+    allow_a_second_stop(reactor)
+    return reactor
+
+
+def run_service(service: Any) -> int:
+    """Run a service in the foreground until the reactor stops, and return the status 0."""
+    reactor = own_reactor()
+    service.startService()
+    reactor.addSystemEventTrigger("before", "shutdown", service.stopService)
+    reactor.run()
+    return 0
+
+
 def skip_log_contexts() -> None:
     """For each ready socket, the epoll reactor sets up a context that only the old logging API
     reads. That is a seventh of a busy server's time."""
@@ -41,11 +76,17 @@ def make_room_for(connections: int) -> int:
     if soft == resource.RLIM_INFINITY or soft >= wanted:
         return connections
     raised = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-    # macOS has a lower ceiling than the one that it reports.
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
-        soft = raised
-    return max(1, soft - _RESERVED_DESCRIPTORS)
+    # macOS has a lower ceiling than the one that it reports, so search for the highest allowed.
+    refused = raised + 1
+    while soft < raised:
+        try:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
+            soft = raised
+        except (ValueError, OSError):
+            refused = raised
+        raised = (soft + refused) // 2
+    # Under a low limit, the full reserve would leave nothing for clients.
+    return min(connections, soft - min(_RESERVED_DESCRIPTORS, soft // 4))
 
 
 def stop(reactor: Any, status: int) -> None:
@@ -54,8 +95,7 @@ def stop(reactor: Any, status: int) -> None:
         # twistd and twist have no way to take a status. By the time this runs, twistd has
         # removed its pidfile.
         atexit.register(_exit, status)
-    with suppress(ReactorNotRunning):
-        reactor.stop()
+    _stop_if_running(reactor.stop)
 
 
 def _exit(status: int) -> None:
@@ -69,9 +109,7 @@ def run_client(main: Callable[[Any], Coroutine[Any, Any, T]]) -> T:
 
     A signal that stops the reactor sooner raises KeyboardInterrupt.
     """
-    from twisted.internet import reactor as installed
-
-    reactor: Any = installed
+    reactor = own_reactor()
     outcomes: list[T | Failure] = []
     stopping: list[bool] = []
 
@@ -80,7 +118,6 @@ def run_client(main: Callable[[Any], Coroutine[Any, Any, T]]) -> T:
             outcomes.append(outcome)
             stop(reactor, 0)
 
-    use_monotonic_time(reactor)
     reactor.addSystemEventTrigger("before", "shutdown", stopping.append, True)
     reactor.callWhenRunning(lambda: Deferred.fromCoroutine(main(reactor)).addBoth(finish))
     reactor.run()
@@ -89,7 +126,3 @@ def run_client(main: Callable[[Any], Coroutine[Any, Any, T]]) -> T:
     if isinstance(outcome := outcomes[0], Failure):
         outcome.raiseException()
     return outcome
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

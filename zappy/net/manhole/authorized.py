@@ -11,9 +11,9 @@ from cryptography.hazmat.primitives.serialization import load_ssh_public_key
 from twisted.conch.ssh.keys import Key
 from twisted.logger import Logger
 
-from zappy.net.errors import UserError
-from zappy.net.files import read_text
-from zappy.net.text import printable
+from zappy.base.errors import UserError
+from zappy.base.files import read_text
+from zappy.base.text import printable
 
 log = Logger("zappy.manhole")
 

@@ -7,8 +7,8 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from twisted.conch.ssh.keys import Key
 
-from zappy.net.errors import UserError
-from zappy.net.files import write_new_file
+from zappy.base.errors import UserError
+from zappy.base.files import write_new_file
 
 HOST_KEY_NAME = "ssh_host_ed25519_key"
 

@@ -12,9 +12,9 @@ from twisted.conch.ssh.keys import Key
 from twisted.conch.ssh.service import SSHService
 from twisted.conch.ssh.transport import DISCONNECT_NO_MORE_AUTH_METHODS_AVAILABLE
 
+from zappy.base.text import printable
 from zappy.net.manhole.authorized import AuthorizedKeys, fingerprint
 from zappy.net.manhole.transport import SIGNATURE_ALGORITHMS, Transport
-from zappy.net.text import printable
 
 REQUEST, FAILURE, SUCCESS, KEY_ACCEPTABLE = 50, 51, 52, 60
 

@@ -9,10 +9,10 @@ from twisted.conch.ssh import connection
 from twisted.conch.ssh.channel import SSHChannel
 from twisted.conch.ssh.common import NS, getNS
 
+from zappy.base.text import printable
 from zappy.net.manhole.interpreter import Interpreter
 from zappy.net.manhole.quiet import problems_only
 from zappy.net.manhole.shells import Prompt, Script
-from zappy.net.text import printable
 
 
 class Sessions(connection.SSHConnection):

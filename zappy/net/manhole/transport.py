@@ -8,9 +8,9 @@ from twisted.internet.interfaces import ITCPTransport
 from twisted.logger import Logger
 from twisted.python.failure import Failure
 
-from zappy.net.addresses import describe_address
+from zappy.base.text import printable
+from zappy.net.listeners import describe_address
 from zappy.net.manhole.quiet import problems_only
-from zappy.net.text import printable
 
 audit = Logger("zappy.audit")
 

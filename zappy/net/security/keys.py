@@ -11,9 +11,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
-from zappy.net.errors import UserError
-from zappy.net.files import write_new_file
-from zappy.net.tls import read_certificates, read_private_key
+from zappy.base.errors import UserError
+from zappy.base.files import write_new_file
+from zappy.net.security.tls import read_certificates, read_private_key
 
 AUTHORITY = "ca.pem"
 AUTHORITY_KEY = "ca-key.pem"
@@ -23,6 +23,8 @@ TOKEN = "token"
 _AUTHORITY_DAYS = 7300
 # A certificate must be good at once on a computer whose clock is behind.
 _CLOCK_SKEW = timedelta(days=2)
+# Apple's systems refuse a server's certificate whose two dates are further apart than this.
+_APPLE_DAYS = 825
 
 
 class KeyFolder:
@@ -90,14 +92,18 @@ def _subject(name: str) -> x509.Name:
 
 
 def _builder(name: str, key: ec.EllipticCurvePrivateKey, days: int) -> x509.CertificateBuilder:
-    now = datetime.now(UTC)
+    start = datetime.now(UTC) - _CLOCK_SKEW
+    span = _CLOCK_SKEW + timedelta(days)
+    if days <= _APPLE_DAYS:
+        # The allowance for clocks must not take it past the limit. Its last second counts too.
+        span = min(span, timedelta(_APPLE_DAYS, seconds=-1))
     return (
         x509.CertificateBuilder()
         .subject_name(_subject(name))
         .public_key(key.public_key())
         .serial_number(x509.random_serial_number())
-        .not_valid_before(now - _CLOCK_SKEW)
-        .not_valid_after(now + timedelta(days))
+        .not_valid_before(start)
+        .not_valid_after(start + span)
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
     )
 

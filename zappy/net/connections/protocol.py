@@ -4,9 +4,9 @@ from twisted.internet.interfaces import IDelayedCall
 from twisted.internet.protocol import Protocol, connectionDone
 from twisted.python.failure import Failure
 
-from zappy.net.channel import Channel
-from zappy.net.errors import tls_failure
-from zappy.net.pool import Pool
+from zappy.net.connections.channel import Channel
+from zappy.net.connections.pool import Pool
+from zappy.net.failures import tls_failure
 
 _FOR_EVER = 10**8
 
@@ -15,6 +15,8 @@ class LineProtocol(Protocol):
     """Twisted's calls go to a `Channel`, which calls the methods below within its limits."""
 
     role = "a client"
+    #: The share of its pool that it counts against.
+    share: str | None = None
     channel: Channel
 
     def __init__(self, pool: Pool) -> None:
@@ -23,7 +25,7 @@ class LineProtocol(Protocol):
         self._handshake_timer: IDelayedCall | None = None
 
     def connectionMade(self) -> None:
-        self.channel = Channel(self.transport, self._pool, self)
+        self.channel = Channel(self.transport, self._pool, self, self.share)
         if self.channel.is_open:
             self.channel.guard(self.opened)
 

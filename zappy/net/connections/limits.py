@@ -2,15 +2,13 @@
 
 from typing import Annotated
 
-from msgspec import Struct
-
-from zappy.net.settings import Setting
+from zappy.base.settings import Setting, Settings
 
 KIB = 1024
 MIB = 1024 * KIB
 
 
-class Limits(Struct, frozen=True, kw_only=True):
+class Limits(Settings, frozen=True, kw_only=True):
     max_line: Annotated[
         int, Setting("longest line from a client", metavar="BYTES", within=(64, 16 * MIB))
     ] = 64 * KIB

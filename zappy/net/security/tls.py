@@ -12,11 +12,8 @@ from twisted.internet import ssl
 from twisted.internet.interfaces import IProtocolFactory
 from twisted.protocols.tls import TLSMemoryBIOFactory
 
-from zappy.net.errors import UserError
-from zappy.net.files import read_text
-
-# Twisted takes only pyOpenSSL's own objects, which pyOpenSSL now warns about.
-warnings.filterwarnings("ignore", "Passing pyOpenSSL", DeprecationWarning)
+from zappy.base.errors import UserError
+from zappy.base.files import read_text
 
 
 def read_certificates(path: Path) -> list[x509.Certificate]:
@@ -54,6 +51,8 @@ def serve_tls(
         raise UserError(f"the key in {key_path} is not that of the certificate {certificate_path}")
     if (expiry := certificate.not_valid_after_utc) < datetime.now(UTC):
         raise UserError(f"the certificate {certificate_path} expired on {expiry:%Y-%m-%d}")
+    # Twisted takes only pyOpenSSL's own objects, which pyOpenSSL now warns about.
+    warnings.filterwarnings("ignore", "Passing pyOpenSSL", DeprecationWarning)
     options = ssl.CertificateOptions(
         privateKey=crypto.PKey.from_cryptography_key(key),
         certificate=crypto.X509.from_cryptography(certificate),
@@ -68,8 +67,19 @@ def serve_tls(
 
 
 def client_options(host: str, authority: Path | None) -> Any:
-    """Verifies the server's name, against `authority` or else the system's authorities."""
-    return ssl.optionsForClientTLS(host, _trust_root(authority) if authority else None)
+    """Verifies the server's ASCII name, against `authority` or else the system's authorities."""
+    trust = _trust_root(authority) if authority else None
+    if "_" not in host:
+        try:
+            return ssl.optionsForClientTLS(host, trust)
+        except UnicodeError as error:
+            raise UserError(f"{host!r} is no host name: {error}") from None
+    # Twisted refuses to encode a name with an underscore, though it can verify one. Should these
+    # attributes change, the stand-in is verified and fails, and so does a test.
+    options: Any = ssl.optionsForClientTLS("stand-in.invalid", trust)
+    options._hostname = options._hostnameASCII = host
+    options._hostnameBytes = host.encode()
+    return options
 
 
 def peer_name(transport: Any) -> str | None:

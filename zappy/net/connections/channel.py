@@ -10,9 +10,9 @@ from twisted.internet import tcp
 from twisted.internet.interfaces import IDelayedCall
 from twisted.logger import Logger
 
-from zappy.net.addresses import describe_address
-from zappy.net.outbox import Outbox
-from zappy.net.pool import Pool
+from zappy.net.connections.outbox import Outbox
+from zappy.net.connections.pool import Pool
+from zappy.net.listeners import describe_address
 
 LINES_PER_TURN = 32
 LINGER_SECONDS = 5
@@ -45,7 +45,10 @@ _OPEN = _State.OPEN
 class Channel:
     """Lines in, bytes out. An exception in the receiver closes this connection alone."""
 
-    def __init__(self, transport: Any, pool: Pool, receiver: Receiver) -> None:
+    def __init__(
+        self, transport: Any, pool: Pool, receiver: Receiver, share: str | None = None
+    ) -> None:
+        self.share = share
         self.receiver = receiver
         self.peer = describe_address(transport.getPeer())
         #: None on a UNIX socket.
@@ -83,6 +86,11 @@ class Channel:
     @property
     def backlog(self) -> int:
         return self._outbox.backlog
+
+    @property
+    def unfinished_line(self) -> bytes:
+        """What has come since the last newline."""
+        return bytes(self._partial)
 
     # Output
 
@@ -233,8 +241,8 @@ class Channel:
     def drop(self, why: str, cause: str) -> None:
         """Cut the connection at once, and log why. `cause` is one word: a setting, as a rule."""
         if self._state is not _State.ENDED:
-            self._pool.drops[cause] += 1
             why = f"{why} ({cause})"
+            self._pool.note_drop(self.share, why, cause)
             role = self.receiver.role
             _log.warn("Dropped {role} at {peer}: {why}", role=role, peer=self.peer, why=why)
             self._why = why

@@ -1,0 +1,1 @@
+"""TLS, the certificates that it needs, and the log of what operators do."""
