@@ -1,5 +1,7 @@
+import base64
 import contextlib
 import json
+import random
 import zlib
 
 import msgspec
@@ -13,15 +15,15 @@ from tests.processes import LOOPBACK, Program, Socket, run
 from zappy.game import events as ev
 from zappy.game.actions import ActionError
 from zappy.game.picture import Picture
-from zappy.replay import layout
-from zappy.replay.explain import Explanation
+from zappy.replay import format
+from zappy.replay.explain.report import explain_game
+from zappy.replay.explain.transcript import transcript
 from zappy.replay.reader import Replay, ReplayError
-from zappy.replay.transcript import transcript
 from zappy.replay.verify import Difference, possible_cause, verify
+from zappy.server.observers.recording import Recorder
 from zappy.server.playback import PlaybackFactory
-from zappy.server.recording import Recorder
 
-SAMPLE = ROOT / "tests/replay/version-1.zr"
+SAMPLE = ROOT / "tests/released/9616707/version-1.zr"
 
 steps = st.lists(
     st.one_of(
@@ -40,15 +42,16 @@ steps = st.lists(
 
 def frame(kind, time, content):
     body = zlib.compress(content)
-    head = layout.FRAME_HEAD.pack(kind, time, len(body))
-    return head + layout.CHECKSUM.pack(zlib.crc32(head)) + body
+    head = format.FRAME_HEAD.pack(kind, time, len(body))
+    return head + format.CHECKSUM.pack(zlib.crc32(head)) + body
 
 
 class Recorded(SynchronousTestCase):
     def record(self, **settings):
         self.path = scratch_folder(self) / "game.zr"
-        table = Table(wild=True, record=self.path, **settings)
-        self.recorder = Recorder(table.server, self.path)
+        table = Table(wild=True, result=self.path.with_suffix(".json"), **settings)
+        self.recorder = Recorder(self.path, table.server.settings.dialect_name, table.reactor)
+        table.server.subscribe(self.recorder)
         return table
 
     def finish(self, table):
@@ -72,7 +75,7 @@ class RecordingTests(Recorded):
     def test_the_replay_of_any_game_verifies(self, game, clock, steps):
         table = self.record(
             **{name: getattr(game, name) for name in ("width", "height", "rules", "seed")},
-            clients=game.slots,
+            clients=game.clients,
             match_duration=game.match_duration,
             clock=clock,
             start_ms=0,
@@ -102,7 +105,7 @@ class RecordingTests(Recorded):
         list(replay.events(picture))
         if table.world.winner is None:
             self.assertEqual(picture, Picture.of(table.world))
-        self.assertIn("Refusals", list(Explanation(replay).lines()))
+        self.assertIn("Refusals", list(explain_game(replay)))
 
     def test_all_but_the_last_second_is_on_disk_and_any_cut_opens(self):
         table = self.record()
@@ -130,6 +133,52 @@ class RecordingTests(Recorded):
         self.assertEqual((peer.lines(), table.exits), (["ok"], []))
         self.assertRegex(log[-1], "the game goes on: No space left")
 
+    def test_the_size_limit_ends_the_recording_and_not_the_game(self):
+        path, log = scratch_folder(self) / "game.zr", capture_log(self)
+        table = Table(record=path, max_record=1, max_broadcast_rate=0)
+        peer, dice = table.join(), random.Random(1)
+        for _ in range(30):
+            peer.send(b"Broadcast " + base64.b64encode(dice.randbytes(45_000)))
+            table.wait(7)
+        self.assertEqual(peer.lines(), ["ok"] * 30)
+        table.server.stopService()
+        self.assertTrue(2**19 < path.stat().st_size <= 2**20)
+        replay = Replay(path)
+        self.assertIsNone(replay.result)
+        self.assertIn("limit of 1 MiB", replay.notes()[-1][1].text)
+        self.assertGreater(verify(replay).events, 30)
+        self.assertEqual(sum("limit of 1 MiB (max_record)" in line for line in log), 1)
+
+    def test_a_snapshot_is_left_out_if_it_repeats_the_last_or_outweighs_the_events(self):
+        for side, change, kinds in ((10, False, b"STT"), (10, True, b"SST"), (150, True, b"STT")):
+            table = self.record(width=side, height=side)
+            if change:
+                table.put((0, 0), food=99)
+            table.console("/pause", "/step 2500")
+            replay = self.finish(table)
+            self.assertEqual(b"".join(f.kind for f in replay.frames if f.kind in b"ST"), kinds)
+            self.assertEqual(
+                (verify(replay).digest, replay.duration), (replay.result.digest, 2_500_000)
+            )
+            self.assertTrue(self.path.read_bytes().startswith(b"ZAPPY-REPLAY 2\n"))
+
+    def test_a_replay_with_all_its_snapshots_keeps_version_1(self):
+        self.finish(self.failed_ritual())
+        self.assertTrue(self.path.read_bytes().startswith(b"ZAPPY-REPLAY 1\n"))
+
+    def test_a_folder_keeps_each_game_that_somebody_joined_under_its_teams_names(self):
+        folder = scratch_folder(self) / "games"
+        for _ in range(2):
+            table = Table(record_dir=folder)
+            table.console('/restart "Équipe Zoé" ../b')
+            table.join("../b")
+            table.console("/restart")
+            table.server.stopService()
+        self.assertEqual(len(paths := list(folder.iterdir())), 2)
+        for path in paths:
+            self.assertRegex(path.name, r"^\d{4}-\d\d-\d\d-\d{6}-Équipe_Zoé-vs-_b(-2)?\.zr$")
+            self.assertEqual(verify(Replay(path)).digest, Replay(path).result.digest)
+
     def test_restart_opens_the_next_free_number(self):
         table = self.record()
         self.path.with_name("game-2.zr").write_text("precious")
@@ -143,7 +192,7 @@ class RecordingTests(Recorded):
         table = self.record()
         peer = table.join()
         table.wait(10)
-        self.recorder.note_manhole()
+        self.recorder.note(format.MANHOLE_USED)
         table.world.players[0].level = 2
         peer.send("Look")
         table.wait(10)
@@ -157,8 +206,8 @@ class EncodingTests(SynchronousTestCase):
     def test_a_run_of_events_of_any_length_is_their_encodings_joined(self):
         event = ev.Ejected(1, 2)
         for count in (0, 15, 16, 2**16 - 1, 2**16):
-            encoded = layout.encode_all([event] * count)
-            self.assertTrue(encoded == layout.ENCODER.encode(event) * count, count)
+            encoded = format.encode_all([event] * count)
+            self.assertTrue(encoded == format.ENCODER.encode(event) * count, count)
 
 
 class ReadingTests(Recorded):
@@ -170,7 +219,7 @@ class ReadingTests(Recorded):
     def test_a_released_replay_of_version_1_opens_whole(self):
         replay = Replay(SAMPLE)
         self.assertEqual((replay.result.winner, replay.result.units), ("red", 1300))
-        self.assertEqual({type(e) for e in replay.events()} - set(layout.EVENT_TYPES), set())
+        self.assertEqual({type(e) for e in replay.events()} - set(format.EVENT_TYPES), set())
         self.assertGreaterEqual(len({type(e) for e in replay.events()}), 31)
         self.assertEqual(verify(replay).events, sum(1 for _ in replay.events()))
 
@@ -180,7 +229,7 @@ class ReadingTests(Recorded):
         start = good[: opening.offset + opening.size]
         for data, cause in (
             (b"", "not a Zappy replay"),
-            (good.replace(b"REPLAY 1", b"REPLAY 2", 1), "newer release"),
+            (good.replace(b"REPLAY 1", b"REPLAY 3", 1), "newer release"),
             (good[:40], "ends before the game begins"),
             (start + frame(b"E", 0, bytes(33 << 20)), "past the limit of 32 MiB"),
             (start + frame(b"E", 1 << 60, b"\x90"), "out of order"),
@@ -188,16 +237,32 @@ class ReadingTests(Recorded):
         ):
             self.assertIn(cause, self.refusal(data))
 
+    def test_what_a_newer_release_added_is_not_called_damage(self):
+        good, sample = SAMPLE.read_bytes(), Replay(SAMPLE)
+        header, opening = sample.frames[:2]
+        snapshot = good[header.offset + header.size : opening.offset + opening.size]
+        encode = msgspec.msgpack.encode
+        for release, verdict in (("0.1.0", "is damaged"), ("10.2", "newer release (10.2;")):
+            fields = msgspec.to_builtins(sample.header) | {"release": release}
+            for changes, rest in (
+                ({"settings": "another shape"}, b""),
+                ({}, frame(b"X", 0, b"")),
+                ({}, frame(b"E", 0, encode([{"type": "Teleported", "time": 0}]))),
+                ({}, frame(b"E", 0, encode([ev.LevelChanged(0, 0, 9)]))),
+            ):
+                start = b"ZAPPY-REPLAY 1\n" + frame(b"H", 0, encode(fields | changes))
+                self.assertIn(verdict, self.refusal(start + snapshot + rest))
+
     def test_a_flipped_bit_anywhere_is_noticed(self):
         good = SAMPLE.read_bytes()
-        for at in range(len(layout.MAGIC) + 2, Replay(SAMPLE).frames[-1].offset, 41):
+        for at in range(len(format.MAGIC) + 2, Replay(SAMPLE).frames[-1].offset, 41):
             self.assertIn(
                 "damaged", self.refusal(good[:at] + bytes([good[at] ^ 16]) + good[at + 1 :])
             )
 
     def test_explain_gives_the_reasons(self):
         replay = self.finish(self.failed_ritual())
-        text = "\n".join(Explanation(replay).lines())
+        text = "\n".join(explain_game(replay))
         for expected in (
             "#1 of blue could not begin at 1,1: needs 4 players of level 4, found 1; 1 sibur short",
             "failed for #0: 1 linemate short; #1 of blue took a linemate at unit 7",
@@ -206,7 +271,7 @@ class ReadingTests(Recorded):
             "24%      300  failed rituals",
         ):
             self.assertIn(expected, text)
-        self.assertNotIn("blue:", "\n".join(Explanation(replay, team="red").lines()))
+        self.assertNotIn("  blue:", "\n".join(explain_game(replay, team="red")))
         self.assertEqual(
             [line.split(None, 1)[1].split("    (")[0] for line in transcript(replay, 0)][2:6],
             ["> Incantation", "< Elevation underway", "< message 0, \x1b[2J", "< ko"],

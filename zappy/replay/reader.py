@@ -10,26 +10,29 @@ from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 
+from zappy import __version__
+from zappy.base.errors import UserError
 from zappy.game import events as ev
 from zappy.game.picture import Picture
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.replay import layout
-from zappy.replay.layout import CHECKSUM, FRAME_HEAD, MAX_FRAME_BYTES, Header, Kind, Note
+from zappy.replay import format
+from zappy.replay.format import CHECKSUM, FRAME_HEAD, MAX_FRAME_BYTES, Header, Kind, Note
 from zappy.replay.result import Result
-from zappy.replay.sanity import check_event, check_picture, check_settings
+from zappy.replay.sanity import check_event, check_picture
 
-_FIRST_LINE = re.compile(re.escape(layout.MAGIC) + rb"(\d{1,9})\n")
-_ANY_EVENT: Any = functools.reduce(operator.or_, layout.EVENT_TYPES)
+_FIRST_LINE = re.compile(re.escape(format.MAGIC) + rb"(\d{1,9})\n")
+_ANY_EVENT: Any = functools.reduce(operator.or_, format.EVENT_TYPES)
 _DECODERS: dict[bytes, msgspec.msgpack.Decoder[Any]] = {
     Kind.HEADER: msgspec.msgpack.Decoder(Header),
     Kind.SNAPSHOT: msgspec.msgpack.Decoder(Picture),
+    Kind.TIME: msgspec.msgpack.Decoder(None),
     Kind.EVENTS: msgspec.msgpack.Decoder(list[_ANY_EVENT]),
     Kind.NOTE: msgspec.msgpack.Decoder(Note),
     Kind.RESULT: msgspec.msgpack.Decoder(Result),
 }
 
 
-class ReplayError(Exception):
+class ReplayError(UserError):
     """The message names the file and what is wrong with it."""
 
 
@@ -42,21 +45,35 @@ class Frame(NamedTuple):
     size: int
 
 
+class _Origin(msgspec.Struct):
+    """The one field of a header that every release can be counted on to write."""
+
+    release: str
+
+
+_ORIGIN = msgspec.msgpack.Decoder(_Origin)
+
+
+def _release_numbers(release: str) -> list[int]:
+    return [int(number) for number in re.findall(r"[0-9]{1,9}", release)[:3]]
+
+
 class Replay:
     """Opening reads the frames' heads and little else. Every method raises `ReplayError`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._release = ""
+        self.frames: list[Frame] = []
         with self._open() as file:
-            self._check_version(file.readline(len(layout.MAGIC) + 10))
-            self.frames = list(self._scan(file))
+            self._check_version(file.readline(len(format.MAGIC) + 10))
+            for frame in self._scan(file):
+                if not self.frames and frame.kind == Kind.HEADER:
+                    self._release = self._decode(frame, _ORIGIN).release
+                self.frames.append(frame)
         if [frame.kind for frame in self.frames[:2]] != [Kind.HEADER, Kind.SNAPSHOT]:
             raise self._damaged("it ends before the game begins")
         self.header: Header = self.read(self.frames[0])
-        try:
-            check_settings(self.header.settings)
-        except ValueError as error:
-            raise self._damaged(str(error)) from None
         last = self.frames[-1]
         #: In ticks.
         self.duration = last.time
@@ -74,7 +91,7 @@ class Replay:
         try:
             check_picture(picture, self.header.settings)
         except ValueError as error:
-            raise self._damaged(str(error), frame.time) from None
+            raise self._not_understood(str(error), frame.time) from None
         return picture
 
     def events(self, picture: Picture | None = None) -> Iterator[ev.Event]:
@@ -99,6 +116,9 @@ class Replay:
         return sum(1 for _ in self.events())
 
     def read(self, frame: Frame) -> Any:
+        return self._decode(frame, _DECODERS[frame.kind])
+
+    def _decode(self, frame: Frame, decoder: msgspec.msgpack.Decoder[Any]) -> Any:
         with self._open() as file:
             file.seek(frame.offset)
             body = file.read(frame.size)
@@ -109,7 +129,9 @@ class Replay:
                 raise self._too_large()
             if not unpacker.eof:
                 raise self._damaged("a frame is incomplete", frame.time)
-            return _DECODERS[frame.kind].decode(content)
+            return decoder.decode(content)
+        except msgspec.ValidationError as error:
+            raise self._not_understood(str(error), frame.time) from None
         except (zlib.error, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise self._damaged(str(error), frame.time) from None
 
@@ -117,7 +139,7 @@ class Replay:
         try:
             check_event(event, picture)
         except ValueError as error:
-            raise self._damaged(str(error), event.time) from None
+            raise self._not_understood(str(error), event.time) from None
         picture.apply(event)
 
     def _open(self) -> BinaryIO:
@@ -129,10 +151,10 @@ class Replay:
     def _check_version(self, line: bytes) -> None:
         if not (match := _FIRST_LINE.fullmatch(line)):
             raise ReplayError(f"{self.path} is not a Zappy replay")
-        if int(match[1]) > layout.VERSION:
+        if int(match[1]) > format.VERSION:
             raise ReplayError(
                 f"{self.path} comes from a newer release (format {int(match[1])}; this one reads "
-                f"up to {layout.VERSION}), so upgrade Zappy to open it"
+                f"up to {format.VERSION}), so upgrade Zappy to open it"
             )
 
     def _scan(self, file: BinaryIO) -> Iterator[Frame]:
@@ -145,22 +167,33 @@ class Replay:
             file.seek(start)
             head, checksum = file.read(FRAME_HEAD.size), file.read(CHECKSUM.size)
             kind, time, size = FRAME_HEAD.unpack(head)
-            if checksum != CHECKSUM.pack(zlib.crc32(head)) or kind not in _DECODERS:
+            if checksum != CHECKSUM.pack(zlib.crc32(head)):
                 raise self._damaged(f"no frame begins at byte {start}", latest)
-            if not latest <= time <= snapshot_time + layout.SNAPSHOT_TICKS:
-                raise self._damaged("a frame is out of order", latest)
+            if kind not in _DECODERS:
+                raise self._not_understood(f"the frame at byte {start} is of no known kind", latest)
+            if not latest <= time <= snapshot_time + format.SNAPSHOT_TICKS:
+                raise self._not_understood("a frame is out of order", latest)
             if size > MAX_FRAME_BYTES:
                 raise self._too_large()
             start += head_size + size
             if start <= end:
                 yield Frame(kind, time, start - size, size)
             latest = time
-            if kind == Kind.SNAPSHOT:
+            if kind in (Kind.SNAPSHOT, Kind.TIME):
                 snapshot_time = time
 
     def _damaged(self, why: str, time: int = 0) -> ReplayError:
         where = f" near unit {time // TICKS_PER_UNIT}" if time else ""
         return ReplayError(f"{self.path} is damaged{where}: {why}")
+
+    def _not_understood(self, why: str, time: int) -> ReplayError:
+        """For content whose checksums are right, so that a later release may well have meant it."""
+        if _release_numbers(self._release) <= _release_numbers(__version__):
+            return self._damaged(why, time)
+        return ReplayError(
+            f"{self.path} comes from a newer release ({self._release[:40]}; this is "
+            f"{__version__}), so upgrade Zappy to open it"
+        )
 
     def _too_large(self) -> ReplayError:
         most = MAX_FRAME_BYTES // 2**20

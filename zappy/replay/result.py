@@ -5,6 +5,20 @@ from msgspec import Struct
 UNFINISHED = "unfinished"
 
 
+class Mistake(Struct, kw_only=True):
+    """A way in which a bot misuses the protocol."""
+
+    #: no_newline, queue_overflow, unread_replies, one_behind, misspelt, wrong_team or free_slots.
+    kind: str
+    count: int
+    #: The first case: when, who, and what happened.
+    unit: int
+    player: int | None
+    first: str
+    #: What to change in the bot.
+    mend: str
+
+
 class TeamResult(Struct, kw_only=True):
     name: str
     #: The highest that any of its players reached, and the unit at which the first did.
@@ -14,12 +28,23 @@ class TeamResult(Struct, kw_only=True):
     players_at_level: int
     players: int
     joined: int
-    #: In lockstep.
+    #: Wall time that its players took to answer, and how often one ran out of --think-ms.
     thinking_ms: int = 0
     timeouts: int = 0
     #: Units spent with an empty queue: by all its players, and by each of the latest.
     idle_units: int = 0
     idle_units_by_player: dict[int, int] = {}
+
+    #: "realtime", "lockstep" or "paced"; empty in the results of the first release.
+    timing: str = ""
+    paced_because: str | None = None
+    #: How many times faster than the wall's its processes' clock ran.
+    speed: int = 1
+    #: In a match: why it is out; its first crash, signal or drop; the end of its output then.
+    forfeit: str | None = None
+    trouble: str | None = None
+    last_output: list[str] = []
+    mistakes: list[Mistake] = []
 
     @property
     def standing(self) -> tuple[int, int, int]:
@@ -29,7 +54,7 @@ class TeamResult(Struct, kw_only=True):
 
 class Result(Struct, kw_only=True):
     winner: str | None
-    #: An `Ending`, or `UNFINISHED`.
+    #: An `Ending`, `UNFINISHED`, or how a match was decided: forfeit, unit_limit or all_out.
     reason: str
     units: int
     seed: int
@@ -40,19 +65,36 @@ class Result(Struct, kw_only=True):
     reproducible: bool
     not_reproducible_because: list[str]
     teams: list[TeamResult]
+    #: In a match: why each earlier try at this game was given up.
+    voided: list[str] = []
+    #: Those of clients that never had a team.
+    mistakes: list[Mistake] = []
 
 
-def describe_team(team: TeamResult, clock: str) -> str:
-    if not team.joined:
-        return f"{team.name}: nobody joined"
+def describe_mistake(mistake: Mistake) -> str:
+    times = "at" if mistake.count == 1 else f"{mistake.count} times, first at"
+    return f"{mistake.first} ({times} unit {mistake.unit}). {mistake.mend}"
+
+
+def describe_team(team: TeamResult, clock: str) -> list[str]:
+    """Return a team's line, and indented ones on what went wrong and how it was timed."""
     line = f"{team.name}: level {team.level} at unit {team.level_at}, "
     line += f"{team.players} alive, {team.joined} joined, idle for {team.idle_units} units"
-    if clock == "lockstep":
+    if clock != "realtime":
         line += f", thought for {team.thinking_ms} ms over all players, {team.timeouts} time-outs"
     elif team.idle_units and team.idle_units_by_player:
         player, units = max(team.idle_units_by_player.items(), key=lambda item: item[1])
         line += f" (most: #{player}, {units})"
-    return line
+    lines = [line if team.joined else f"{team.name}: nobody joined"]
+    if team.forfeit or team.trouble:
+        lines.append(f"  out: {team.forfeit}" if team.forfeit else f"  trouble: {team.trouble}")
+    lines += [f"  | {text}" for text in team.last_output]
+    lines += [f"  mistake: {describe_mistake(each)}" for each in team.mistakes]
+    if clock == "auto" and team.joined:
+        how = f"paced, because {team.paced_because}" if team.paced_because else "in lockstep"
+        faster = f"; its own clock ran {team.speed} times faster" if team.speed > 1 else ""
+        lines.append(f"  timed: {how}{faster}")
+    return lines
 
 
 def describe_result(result: Result) -> list[str]:
@@ -60,7 +102,9 @@ def describe_result(result: Result) -> list[str]:
         lines = [f"No winner after {result.units} units ({result.reason})"]
     else:
         lines = [f"{result.winner} won after {result.units} units ({result.reason})"]
-    lines += [describe_team(team, result.clock) for team in result.teams]
+    lines += [line for team in result.teams for line in describe_team(team, result.clock)]
+    lines += [f"Mistake: {describe_mistake(each)}" for each in result.mistakes]
+    lines += [f"Begun again, because {why}" for why in result.voided]
     reasons = "; ".join(result.not_reproducible_because)
     lines.append(
         "reproducible: true" if result.reproducible else f"reproducible: false ({reasons})"

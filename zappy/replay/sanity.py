@@ -5,11 +5,11 @@ from functools import cache
 from typing import Any
 
 from zappy.game import events as ev
-from zappy.game.elevation import TOP_LEVEL
-from zappy.game.geometry import FACINGS
-from zappy.game.operator import MAX_ON_TILE
+from zappy.game.action_checks import MAX_ON_TILE
 from zappy.game.picture import Picture
-from zappy.game.settings import MAX_SIDE, MAX_SLOTS, GameSettings
+from zappy.game.rules.elevation import TOP_LEVEL
+from zappy.game.rules.geometry import FACINGS
+from zappy.game.settings import GameSettings
 from zappy.game.units import MAX_FREQUENCY
 
 _MAX_IN_VIEW = 1000 * MAX_ON_TILE
@@ -56,24 +56,10 @@ def _check_fields(record: object, world: Picture) -> None:
             raise ValueError(f"the {name} of a {kind.__name__} is impossible")
 
 
-def check_settings(settings: GameSettings) -> None:
-    if not (
-        1 <= settings.width <= MAX_SIDE
-        and 1 <= settings.height <= MAX_SIDE
-        and 1 <= settings.frequency <= MAX_FREQUENCY
-        and 1 <= settings.slots * len(settings.teams) <= MAX_SLOTS
-        and settings.match_duration >= 0
-    ):
-        raise ValueError("its settings are impossible")
-
-
 def check_picture(picture: Picture, settings: GameSettings) -> None:
-    if (picture.width, picture.height, len(picture.stocks), picture.team_names) != (
-        settings.width,
-        settings.height,
-        settings.width * settings.height,
-        list(settings.teams),
-    ) or not 1 <= picture.frequency <= MAX_FREQUENCY:
+    size = (settings.width, settings.height, settings.width * settings.height, list(settings.teams))
+    fits = size == (picture.width, picture.height, len(picture.stocks), picture.team_names)
+    if not (fits and 1 <= picture.frequency <= MAX_FREQUENCY):
         raise ValueError("a snapshot does not fit the settings")
     for each in (*picture.players.values(), *picture.eggs.values()):
         _check_fields(each, picture)

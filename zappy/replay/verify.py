@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from zappy.game import events as ev
 from zappy.game.actions import ActionError
-from zappy.game.commands import Verb
-from zappy.game.engine import Game
+from zappy.game.commands import Command, Verb
+from zappy.game.engine.game import Game
 from zappy.game.picture import Picture
-from zappy.game.rules import RULES
+from zappy.game.rules.sets import RULES
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.replay.layout import MANHOLE_USED, Digest, Kind
+from zappy.replay.format import MANHOLE_USED, Digest, Kind, snapshot_of
 from zappy.replay.reader import Frame, Replay
 from zappy.replay.result import Result
 
@@ -79,26 +79,26 @@ class _Rerun:
                 self._expect(event)
             self.count += len(events)
             self.digest.observe(events)
-        elif frame.kind in (Kind.SNAPSHOT, Kind.RESULT):
+        elif frame.kind in (Kind.SNAPSHOT, Kind.TIME, Kind.RESULT):
             self._game.advance(frame.time)
             if extra := [*self._simulated, *self._game.take_events()]:
                 raise Difference(extra[0].time, "nothing more", extra[0])
             if frame.kind == Kind.SNAPSHOT:
                 self._compare(frame.time, self._replay.snapshot(frame))
-            else:
+            elif frame.kind == Kind.RESULT:
                 self._compare_result(frame.time, self._replay.read(frame))
 
     def _compare_result(self, time: int, result: Result) -> None:
         game = self._game
         recorded = (result.winner, result.units, [(team.name, team.level) for team in result.teams])
         levels = [(team.name, team.best_level) for team in game.teams.values()]
-        if recorded != (simulated := (game.world.winner, game.units, levels)):
+        if recorded != (simulated := (game.view.winner, game.units, levels)):
             raise Difference(time, f"the result {recorded}", simulated)
 
     def _expect(self, recorded: ev.Event) -> None:
         if not self._simulated:
             if not isinstance(recorded, ev.Input):
-                self._game.advance(recorded.time)
+                self._game.advance_a_slice(recorded.time)
             elif _lacks_its_resource(recorded):
                 raise Difference(recorded.time, recorded, "no client can send that")
             else:
@@ -112,17 +112,14 @@ class _Rerun:
             raise Difference(recorded.time, recorded, simulated)
 
     def _compare(self, time: int, recorded: Picture) -> None:
-        simulated = Picture.of(self._game.world)
+        simulated = snapshot_of(self._game.view)
         for name in Picture.__struct_fields__:
             if getattr(recorded, name) != getattr(simulated, name):
                 raise Difference(time, f"a snapshot's {name}", f"other {name}")
 
 
 def _lacks_its_resource(entry: ev.Input) -> bool:
-    if not isinstance(entry, ev.Submit):
-        return False
-    command = entry.command
-    return command.verb in (Verb.TAKE, Verb.SET) and (command.resource, command.flaw) == (
-        None,
-        None,
-    )
+    match entry:
+        case ev.Submit(command=Command(Verb.TAKE | Verb.SET, resource=None, flaw=None)):
+            return True
+    return False

@@ -1,5 +1,7 @@
 """Appends frames to a replay. Every method may raise `OSError`."""
 
+import hashlib
+import os
 import struct
 import zlib
 from collections.abc import Iterable
@@ -7,11 +9,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from zappy import __version__
-from zappy.game.engine import Game
+from zappy.base.settings import narrowed
 from zappy.game.events import Event
-from zappy.game.picture import Picture
-from zappy.replay.layout import (
+from zappy.game.view import GameView
+from zappy.replay.format import (
     CHECKSUM,
+    DEFAULT_MAX_MIB,
     ENCODER,
     FRAME_HEAD,
     GATHERED_EVENTS,
@@ -20,7 +23,9 @@ from zappy.replay.layout import (
     Header,
     Kind,
     Note,
+    RecordedSettings,
     encode_all,
+    snapshot_of,
 )
 from zappy.replay.result import Result
 
@@ -30,11 +35,21 @@ _ARRAY_HEAD = struct.Struct(">BI")
 _ARRAY_32 = 0xDD
 # The game waits while a frame is packed, and higher levels gain little.
 _COMPRESSION = 1
+# A snapshot that packs to more is repeated only after as many bytes of events.
+_SMALL_SNAPSHOT_BYTES = 16 * 1024
+_ROOM_FOR_THE_LAST_NOTE = 256
 
 
 class ReplayWriter:
-    def __init__(self, path: Path, game: Game, clock: str, dialect: str) -> None:
-        """The game must be at its start, and the file must not exist."""
+    def __init__(
+        self, path: Path, game: GameView, clock: str, dialect: str, max_mib: int = DEFAULT_MAX_MIB
+    ) -> None:
+        """The game must be at its start, and the file must not exist. A `max_mib` of 0 is none."""
+        #: True once the file has reached its limit. It then ends with a note, and takes no more.
+        self.is_full = False
+        self._max_mib = 0
+        self._last_snapshot = b""
+        self._snapshot_size = self._bytes_since_snapshot = 0
         self._game = game
         self._file = path.open("xb")
         self._gathered: list[Event] = []
@@ -43,17 +58,20 @@ class ReplayWriter:
         header = Header(
             release=__version__,
             recorded=datetime.now(UTC).isoformat(timespec="seconds"),
-            settings=game.settings,
-            rules_version=game.world.rules.version,
+            settings=narrowed(game.settings, RecordedSettings),
+            rules_version=game.rules.version,
             clock=clock,
             dialect=dialect,
         )
-        self._file.write(b"%b%d\n" % (MAGIC, VERSION))
+        self._file.write(MAGIC + b"1\n")
         self._add(Kind.HEADER, header)
         self.snapshot()
+        # Only now, since a replay is of no use without its opening.
+        self._max_mib = max_mib
 
     def observe(self, events: Iterable[Event]) -> None:
-        self._gathered += events
+        if not self.is_full:
+            self._gathered += events
         if len(self._gathered) > GATHERED_EVENTS:
             self._encode()
 
@@ -81,11 +99,25 @@ class ReplayWriter:
             body = _ARRAY_HEAD.pack(_ARRAY_32, self._count) + self._events
             self._events.clear()
             self._count = 0
-            self._write(Kind.EVENTS, body)
+            self._bytes_since_snapshot += self._write(Kind.EVENTS, body)
 
     def snapshot(self) -> None:
-        """Every event so far must have been observed."""
-        self._add(Kind.SNAPSHOT, Picture.of(self._game.world))
+        """Store the world, or only the time if little or nothing has changed since the last.
+
+        Every event so far must have been observed.
+        """
+        self.flush()
+        if self.is_full:
+            return
+        if self._snapshot_size <= max(_SMALL_SNAPSHOT_BYTES, self._bytes_since_snapshot):
+            content = ENCODER.encode(snapshot_of(self._game))
+            if (fingerprint := hashlib.sha256(content).digest()) != self._last_snapshot:
+                self._last_snapshot = fingerprint
+                self._snapshot_size = self._write(Kind.SNAPSHOT, content)
+                self._bytes_since_snapshot = 0
+                return
+        os.pwrite(self._file.fileno(), b"%d" % VERSION, len(MAGIC))
+        self._add(Kind.TIME, None)
 
     def note(self, note: Note) -> None:
         self._add(Kind.NOTE, note)
@@ -101,8 +133,20 @@ class ReplayWriter:
         self.flush()
         self._write(kind, ENCODER.encode(content))
 
-    def _write(self, kind: Kind, content: bytes) -> None:
+    def _write(self, kind: Kind, content: bytes) -> int:
+        """Return the frame's size in the file."""
+        if self.is_full:
+            return 0
+        frame = self._frame(kind, content)
+        if 0 < self._max_mib * 2**20 < self._file.tell() + len(frame) + _ROOM_FOR_THE_LAST_NOTE:
+            self.is_full = True
+            note = Note(f"the replay reached its limit of {self._max_mib} MiB; the game went on")
+            frame = self._frame(Kind.NOTE, ENCODER.encode(note))
+        self._file.write(frame)
+        self._file.flush()
+        return len(frame)
+
+    def _frame(self, kind: Kind, content: bytes) -> bytes:
         body = zlib.compress(content, _COMPRESSION)
         head = FRAME_HEAD.pack(kind.value, self._game.now, len(body))
-        self._file.write(head + CHECKSUM.pack(zlib.crc32(head)) + body)
-        self._file.flush()
+        return head + CHECKSUM.pack(zlib.crc32(head)) + body

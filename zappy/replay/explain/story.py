@@ -1,4 +1,4 @@
-"""Says why a game went as it did, for everybody or for one team or player."""
+"""Lists what went wrong in a game, for everybody or for one team or player."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,8 +8,9 @@ from zappy.game import events as ev
 from zappy.game.commands import Reason, Verb
 from zappy.game.narration import EXPLANATIONS, describe_command, narrate
 from zappy.game.resources import Resource
-from zappy.game.rules import RULES, STANDARD
+from zappy.game.rules.sets import RULES, STANDARD
 from zappy.game.units import TICKS_PER_UNIT
+from zappy.replay.explain.disturbances import Deed, Disturbances
 from zappy.replay.reader import Replay
 
 #: Each list keeps this many entries, and counts the rest.
@@ -39,47 +40,52 @@ class _Life:
     spent: Counter[str] = field(default_factory=Counter)
 
 
-class _Story:
-    """Entries in order; one that repeats the last about the same subject is only counted."""
+@dataclass
+class _Group:
+    first: int
+    text: str
+    last: int
+    more: int = 0
+
+
+class _Entries:
+    """Entries in order of time. Of those of one kind, the first is shown and the rest counted."""
 
     def __init__(self) -> None:
-        self._entries: list[tuple[int, str]] = []
-        self._repeats: Counter[int] = Counter()
-        self._latest: dict[object, int] = {}
+        self._groups: dict[object, _Group] = {}
         self._left_out = 0
 
-    def add(self, time: int, text: str, subject: object = None) -> None:
-        index = self._latest.get(subject)
-        if index is not None and self._entries[index][1] == text:
-            self._repeats[index] += 1
-        elif len(self._entries) == MAX_ENTRIES:
+    def add(self, time: int, text: str, kind: object = None) -> None:
+        if (group := self._groups.get(kind or text)) is not None:
+            group.last = time
+            group.more += 1
+        elif len(self._groups) == MAX_ENTRIES:
             self._left_out += 1
         else:
-            self._latest[subject] = len(self._entries)
-            self._entries.append((time, text))
+            self._groups[kind or text] = _Group(time, text, time)
 
     def lines(self) -> Iterator[str]:
-        for index, (time, text) in enumerate(self._entries):
-            again = f" (and {self._repeats[index]} times more)" if index in self._repeats else ""
-            yield f"  [unit {time // TICKS_PER_UNIT}] {text}{again}"
+        for group in self._groups.values():
+            again = f" (and {group.more} more like it, until unit {group.last // TICKS_PER_UNIT})"
+            yield f"  [unit {group.first // TICKS_PER_UNIT}] {group.text}{again * bool(group.more)}"
         if self._left_out:
             yield f"  and {self._left_out} more; choose a --team or --player"
-        if not self._entries:
+        if not self._groups:
             yield "  none"
 
 
-class Explanation:
+class Story:
     def __init__(self, replay: Replay, team: str | None = None, player: int | None = None) -> None:
         self.players_met = 0
         self._team, self._player = team, player
         self._durations = RULES.get(replay.header.settings.rules, STANDARD).durations
         self._lives: dict[int, _Life] = {}
-        self._climb, self._failures = _Story(), _Story()
-        self._deaths, self._departures = _Story(), _Story()
+        self._climb, self._failures = _Entries(), _Entries()
+        self._deaths, self._departures = _Entries(), _Entries()
         self._best: Counter[str] = Counter()
         self._refusals: Counter[tuple[str, str]] = Counter()
         self._spent: dict[str, Counter[str]] = {}
-        self._disturbances: dict[tuple[int, int], list[str]] = {}
+        self._disturbances = Disturbances()
         self._picture = replay.opening()
         for event in replay.events(self._picture):
             self._take(event)
@@ -93,12 +99,13 @@ class Explanation:
             ("Deaths", self._deaths.lines()),
             ("Departures", self._departures.lines()),
             ("Refusals", self._refusal_lines()),
-            ("Where the time went", self._time_lines()),
+            ("What the players did with their time", self._time_lines()),
         ):
             yield from ("", title, *lines)
 
     def _take(self, event: ev.Event) -> None:
         number = getattr(event, "player", ev.NOBODY)
+        deeds = self._disturbances.take(event, self._picture)
         if isinstance(event, ev.Joined | ev.Hatched):
             if self._team in (None, event.team) and self._player in (None, number):
                 self._lives.setdefault(number, _Life(event.team, event.time))
@@ -106,9 +113,7 @@ class Explanation:
         elif isinstance(event, ev.RitualStarted):
             self._ritual_started(event)
         elif isinstance(event, ev.RitualEnded):
-            self._ritual_ended(event)
-        elif self._disturbances:
-            self._note_disturbance(event)
+            self._ritual_ended(event, deeds)
         if number in self._lives:
             self._take_own(event, number, self._lives[number])
 
@@ -130,15 +135,12 @@ class Explanation:
                         event.time, f"#{number} of {life.team} reached level {event.level}"
                     )
             case ev.Abandoned():
-                self._departures.add(event.time, narrate(event) or "")
-            case ev.Gone(cause=ev.Cause.DISCONNECTED) if self._player is None:
-                # A team may send dozens away on purpose, so like departures are only counted.
-                text = f"a level {life.level} player of {life.team} left ({event.detail})"
-                self._departures.add(event.time, text, text)
-                self._close(number, event.time)
+                self._departures.add(event.time, narrate(event) or "", (life.team, event.why))
             case ev.Gone():
                 left = event.cause is ev.Cause.DISCONNECTED
-                (self._departures if left else self._deaths).add(event.time, _fate(event, life))
+                kind = (life.team, life.level, event.cause, event.detail, life.last_food is None)
+                entries = self._departures if left else self._deaths
+                entries.add(event.time, _fate(event, life), kind)
                 self._close(number, event.time)
 
     def _answered(self, event: ev.Reply, life: _Life) -> None:
@@ -152,41 +154,29 @@ class Explanation:
             if event.reason is Reason.RITUAL_UNMET:
                 at = self._picture.players[event.player]
                 text = f"#{at.id} of {at.team} could not begin at {at.x},{at.y}: {event.detail}"
-                self._failures.add(event.time, text, event.player)
+                self._failures.add(event.time, text, (at.team, at.level, _lacks(event.detail)))
             if verb in (Verb.INCANTATION, Verb.FORK):
                 return
             activity = "refused commands"
         life.spent[activity] += self._durations.get(verb, 0) * TICKS_PER_UNIT
 
     def _ritual_started(self, event: ev.RitualStarted) -> None:
-        self._disturbances.setdefault((event.x, event.y), [])
         for number in event.players if event.held is None else event.held:
             if number in self._lives:
                 self._lives[number].ritual_since = event.time
 
-    def _note_disturbance(self, event: ev.Event) -> None:
-        players = self._picture.players
-        if isinstance(event, ev.Ejected):
-            deed = "ejected"
-        elif isinstance(event, ev.Took) and event.resource is not Resource.FOOD:
-            deed = f"took a {event.resource.label}"
-        else:
-            return
-        culprit = players[event.player]
-        deeds = self._disturbances.get((culprit.x, culprit.y))
-        if deeds is not None and len(deeds) < 5:
-            deeds.append(
-                f"#{culprit.id} of {culprit.team} {deed} at unit {event.time // TICKS_PER_UNIT}"
-            )
-
-    def _ritual_ended(self, event: ev.RitualEnded) -> None:
-        deeds = self._disturbances.pop((event.x, event.y), [])
+    def _ritual_ended(self, event: ev.RitualEnded, deeds: list[Deed]) -> None:
         for numbers, activity in ((event.raised, "rituals"), (event.failed, "failed rituals")):
             for life in filter(None, map(self._lives.get, numbers)):
                 _leave_ritual(life, activity, event.time)
         everybody = self._team is None and self._player is None
         if any(each in self._lives for each in event.failed) or (everybody and event.shortfall):
-            self._failures.add(event.time, "; ".join([narrate(event) or "", *deeds]))
+            teams = frozenset(self._picture.players[number].team for number in event.failed)
+            culprits = frozenset((deed.team, deed.stone is None) for deed in deeds)
+            kind = (teams, event.level, _lacks(event.shortfall), culprits)
+            self._failures.add(
+                event.time, "; ".join([narrate(event) or "", *map(str, deeds)]), kind
+            )
 
     def _close(self, number: int, time: int) -> None:
         life = self._lives.pop(number)
@@ -209,6 +199,11 @@ class Explanation:
             yield f"  {team}: {spent.total() // TICKS_PER_UNIT} units of its players' lives"
             for activity, ticks in (+spent).most_common():
                 yield f"    {ticks / spent.total():>4.0%} {ticks // TICKS_PER_UNIT:>8}  {activity}"
+
+
+def _lacks(shortfall: str) -> tuple[bool, bool]:
+    """Return whether a ritual lacked players, and whether stones."""
+    return "needs" in shortfall, "short" in shortfall
 
 
 def _leave_ritual(life: _Life, activity: str, time: int) -> None:

@@ -1,4 +1,4 @@
-"""The replay file, as docs/replays.md lays it out.
+"""The replay file, as docs/reference/replays.md lays it out.
 
 Events, actions, settings and pictures are stored under their class and field names. Released
 files must open for ever, so those are never renamed, and a new field needs a default.
@@ -12,14 +12,18 @@ from enum import Enum
 import msgspec
 
 from zappy.game import events as ev
-from zappy.game.settings import GameSettings
+from zappy.game.picture import Picture
+from zappy.game.settings import MAX_SLOTS, GameSettings
 from zappy.game.units import TICKS_PER_UNIT
+from zappy.game.view import WorldView
 
 MAGIC = b"ZAPPY-REPLAY "
-VERSION = 1
+#: Version 2 adds `Kind.TIME`. A file without one says 1, so that older releases open it.
+VERSION = 2
 SNAPSHOT_UNITS = 1000
 SNAPSHOT_TICKS = SNAPSHOT_UNITS * TICKS_PER_UNIT
 MAX_FRAME_BYTES = 32 * 1024 * 1024
+DEFAULT_MAX_MIB = 64
 #: Encoding so many at once is several times cheaper than a few after each command.
 GATHERED_EVENTS = 200
 
@@ -31,25 +35,49 @@ CHECKSUM = struct.Struct(">I")
 class Kind(bytes, Enum):
     HEADER = b"H"
     SNAPSHOT = b"S"
+    #: Stands where a snapshot is due but not worth its room. It holds nothing but its time.
+    TIME = b"T"
     EVENTS = b"E"
     NOTE = b"N"
     RESULT = b"R"
+
+
+class RecordedSettings(GameSettings, frozen=True, kw_only=True):
+    #: Any name: a game under rules that this release lacks can still be shown.
+    rules: str = "standard"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 1 <= self.clients * len(self.teams) <= MAX_SLOTS:
+            raise ValueError("its settings are impossible")
 
 
 class Header(msgspec.Struct, kw_only=True):
     release: str
     #: ISO 8601.
     recorded: str
-    settings: GameSettings
+    settings: RecordedSettings
     rules_version: int
     clock: str
     dialect: str
 
 
-class Note(msgspec.Struct):
-    """Something that the game was not told, but that may have changed it."""
+class Printed(msgspec.Struct, array_like=True):
+    """A line of a bot's own output."""
+
+    #: In ticks.
+    time: int
+    team: str
+    #: None where it cannot be known which of the team's players printed it.
+    player: int | None
+    text: str
+
+
+class Note(msgspec.Struct, omit_defaults=True):
+    """Something that the game was not told: a remark on the recording, or the bots' output."""
 
     text: str
+    printed: list[Printed] = []
 
 
 MANHOLE_USED = Note("code ran in the manhole")
@@ -62,6 +90,11 @@ def _family(parent: type[ev.Event]) -> list[type[ev.Event]]:
 EVENT_TYPES = tuple(_family(ev.Event))
 
 ENCODER = msgspec.msgpack.Encoder()
+
+
+def snapshot_of(world: WorldView) -> Picture:
+    """Return what a replay stores of a world. Meals and rituals follow from the events."""
+    return msgspec.structs.replace(Picture.of(world), hunger=True, meals={}, rituals=[])
 
 
 def encode_all(events: list[ev.Event]) -> memoryview:

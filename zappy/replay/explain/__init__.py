@@ -1,0 +1,1 @@
+"""Says why a game went as it did, and what to change first."""

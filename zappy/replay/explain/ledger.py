@@ -1,0 +1,286 @@
+"""Books each moment of one team's game to a level and a cause.
+
+The level is the highest that the team has reached. While its ritual is in progress, time goes to
+that. Otherwise it is shared among the players who are at work, and each one's share goes to the
+team's obstacle, unless it turns out to have been spent on food, on a stone for a later ritual, on
+a pause or on a refused command.
+"""
+
+from collections import Counter, defaultdict, deque
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from zappy.game import events as ev
+from zappy.game.commands import Reason
+from zappy.game.narration import describe_command, why_refused
+from zappy.game.resources import Resource
+from zappy.game.rules.elevation import TOP_LEVEL
+from zappy.game.rules.sets import Rules
+from zappy.game.units import TICKS_PER_UNIT
+from zappy.game.view import WorldView
+from zappy.replay.explain.disturbances import Deed
+from zappy.replay.explain.obstacles import Cause, Obstacle, find_obstacle, is_needed_later
+
+#: A player with no command for longer than this is waiting on purpose, not pausing.
+_LONGEST_PAUSE = 60 * TICKS_PER_UNIT
+#: A look, four moves and the taking: as much of the way to a food as counts as gathering it.
+_WAY_TO_FOOD = 42 * TICKS_PER_UNIT
+#: Food up to this much for each player is a sensible reserve.
+_RESERVE = 10
+_FOUND_OUT_LATER = (Cause.FOOD, Cause.NO_COMMAND, Cause.REFUSED_COMMAND)
+_SHORT_OF_LEADERS = (Cause.PLAYERS_BEHIND, Cause.PLAYERS_STARVED)
+
+
+class Example(NamedTuple):
+    """The best moment at which to see a cause."""
+
+    #: Of the stretch that begins then, in ticks. The longest is kept.
+    length: int
+    time: int
+    detail: str
+
+
+class Death(NamedTuple):
+    time: int
+    player: int
+    level: int
+
+
+@dataclass
+class _Share:
+    time: int
+    level: int
+    cause: Cause
+    ticks: float
+
+
+@dataclass
+class _Worker:
+    idle_since: int
+    #: When it last took something or set it down.
+    errand_since: int
+    pending: int = 0
+    in_ritual: bool = False
+    shares: deque[_Share] = field(default_factory=deque)
+
+
+class _Stretch(NamedTuple):
+    """A time for which the team's obstacle stays the same."""
+
+    cause: Cause
+    level: int
+    since: int
+    detail: str
+    #: What each player has taken since then.
+    food_taken: Counter[int]
+
+
+@dataclass
+class _Ritual:
+    level: int
+    since: int
+    shares: list[_Share] = field(default_factory=list)
+
+
+class Ledger:
+    def __init__(self, team: str, world: WorldView, rules: Rules, parties: dict[int, int]) -> None:
+        """`parties` has the number of players that the team's first ritual of each level raised."""
+        self._parties = parties
+        self.team = team
+        self.level = 1
+        #: By level and cause.
+        self.ticks: defaultdict[int, defaultdict[Cause, float]] = defaultdict(
+            lambda: defaultdict(float)
+        )
+        self.examples: dict[Cause, Example] = {}
+        self.starved: Counter[int] = Counter()
+        #: When its last player starved, unless another has joined since.
+        self.died_out_at: int | None = None
+        #: The first death among the highest of those that starved.
+        self.worst_death: Death | None = None
+        self.food_taken = 0
+        #: The lifetimes of all its players, added up.
+        self.player_ticks = 0
+        self.has_joined = False
+        self._world = world
+        self._rules = rules
+        self._workers: dict[int, _Worker] = {}
+        self._rituals: dict[tuple[int, int], _Ritual] = {}
+        self._spare_food_gone = 0
+        self._stretch: _Stretch | None = None
+
+    def total(self, cause: Cause) -> int:
+        """In units."""
+        return round(sum(row[cause] for row in self.ticks.values()) / TICKS_PER_UNIT)
+
+    @property
+    def units(self) -> int:
+        """For how long it had a player."""
+        return sum(map(self.total, Cause))
+
+    @property
+    def spare_food(self) -> int:
+        """What its players had beyond a reserve, as they left or the game ended."""
+        return self._spare_food_gone + sum(map(self._spare_food_of, self._workers))
+
+    def _spare_food_of(self, number: int) -> int:
+        return max(0, self._world.players[number].inventory[Resource.FOOD] - _RESERVE)
+
+    # Time
+
+    def pass_time(self, now: int, ticks: int) -> None:
+        """Book the time from `now` on, during which the world stays much as it is."""
+        if not self._workers:
+            return
+        self.player_ticks += ticks * len(self._workers)
+        players = [self._world.players[number] for number in self._workers]
+        party = self._parties.get(self.level, 0)
+        obstacle = find_obstacle(self.level, players, self.starved, party, self._world, self._rules)
+        ritual = max(self._rituals.values(), key=lambda each: each.level, default=None)
+        if ritual and ritual.level >= min(self.level, TOP_LEVEL - 1):
+            ritual.shares.append(self._book(now, Cause.RITUAL, ticks))
+            self._stretch = None
+            return
+        self._follow_stretch(obstacle, now, ticks)
+        if ritual and obstacle.cause in _SHORT_OF_LEADERS:
+            ritual.shares.append(self._book(now, obstacle.cause, ticks))
+            return
+        at_work = [
+            worker
+            for worker in self._workers.values()
+            if worker.pending or worker.in_ritual or now - worker.idle_since < _LONGEST_PAUSE
+        ]
+        for worker in at_work:
+            worker.shares.append(self._book(now, obstacle.cause, ticks / len(at_work)))
+            while worker.shares[0].time < now - _LONGEST_PAUSE:
+                worker.shares.popleft()
+        if not at_work:
+            self._book(now, Cause.NO_COMMAND, ticks)
+            since = max(worker.idle_since for worker in self._workers.values())
+            self._offer(Cause.NO_COMMAND, now + ticks - since, since, "no player had a command")
+
+    def _book(self, now: int, cause: Cause, ticks: float) -> _Share:
+        self.ticks[self.level][cause] += ticks
+        return _Share(now, self.level, cause, ticks)
+
+    def _rebook(self, share: _Share, cause: Cause) -> None:
+        self.ticks[share.level][share.cause] -= share.ticks
+        self.ticks[share.level][cause] += share.ticks
+        share.cause = cause
+
+    def _rebook_since(self, worker: _Worker, time: int, cause: Cause) -> None:
+        for share in worker.shares:
+            if share.time >= time and share.cause not in _FOUND_OUT_LATER:
+                self._rebook(share, cause)
+
+    def _follow_stretch(self, obstacle: Obstacle, now: int, ticks: int) -> None:
+        if self._stretch is None or self._stretch[:2] != (obstacle.cause, self.level):
+            self._stretch = _Stretch(obstacle.cause, self.level, now, obstacle.detail, Counter())
+        cause, _, since, detail, food_taken = self._stretch
+        if (late := obstacle.latecomer) is not None:
+            detail += f". #{late} was still away at unit {now // TICKS_PER_UNIT}"
+            if food_taken[late]:
+                detail += f", and had taken {food_taken[late]} food meanwhile"
+        self._offer(cause, now + ticks - since, since, detail)
+
+    def _offer(self, cause: Cause, length: int, time: int, detail: str) -> None:
+        if cause not in self.examples or length > self.examples[cause].length:
+            self.examples[cause] = Example(length, time, detail)
+
+    # Events, each before the world has taken it in
+
+    def take_own(self, event: ev.Event, number: int) -> None:
+        """Follow an event about one of the team's players."""
+        time = event.time
+        if isinstance(event, ev.Joined):
+            self._workers[number] = _Worker(time, time)
+            self.has_joined, self.died_out_at = True, None
+        if (worker := self._workers.get(number)) is None:
+            return
+        match event:
+            case ev.Submit():
+                pause = time - worker.idle_since
+                if not (worker.pending or worker.in_ritual) and 0 < pause < _LONGEST_PAUSE:
+                    self._rebook_since(worker, worker.idle_since, Cause.NO_COMMAND)
+                    detail = f"#{number} had no command for {pause / TICKS_PER_UNIT:.1f} units"
+                    self._offer(Cause.NO_COMMAND, pause, worker.idle_since, detail)
+                worker.pending += 1
+            case ev.Reply():
+                self._answered(worker, time, 1)
+                if isinstance(event, ev.Refused) and event.reason is not Reason.RITUAL_UNMET:
+                    self._refused(event, worker)
+            case ev.Overflowed():
+                self._answered(worker, time, event.count)
+            case ev.Took(resource=Resource.FOOD):
+                self.food_taken += 1
+                if self._stretch is not None:
+                    self._stretch.food_taken[number] += 1
+                since = max(worker.errand_since, time - _WAY_TO_FOOD)
+                self._rebook_since(worker, since, Cause.FOOD)
+                worker.errand_since = time
+                food = self._world.players[number].inventory[Resource.FOOD]
+                self._offer(Cause.FOOD, food, time, f"#{number} took food while it had {food}")
+            case ev.Took():
+                self._took_stone(event, worker)
+            case ev.Dropped():
+                worker.errand_since = time
+            case ev.LevelChanged():
+                self.level = max(self.level, event.level)
+            case ev.Gone(cause=ev.Cause.STARVED):
+                del self._workers[number]
+                level = self._world.players[number].level
+                self.starved[level] += 1
+                if self.worst_death is None or level > self.worst_death.level:
+                    self.worst_death = Death(time, number, level)
+                self.died_out_at = None if self._workers else time
+            case ev.Gone() | ev.Abandoned():
+                self._spare_food_gone += self._spare_food_of(number)
+                del self._workers[number]
+
+    def _took_stone(self, event: ev.Took, worker: _Worker) -> None:
+        """A team that went on to rise may gather for all its rituals at once, by its own plan."""
+        players = [self._world.players[number] for number in self._workers]
+        if self.level in self._parties and is_needed_later(event.resource, self.level, players):
+            self._rebook_since(worker, worker.errand_since, Cause.STONES_NOT_FOUND)
+            detail = (
+                f"#{event.player} found a {event.resource.label}, with {len(players)} in the team"
+            )
+            length = event.time - worker.errand_since
+            self._offer(Cause.STONES_NOT_FOUND, length, event.time, detail)
+        worker.errand_since = event.time
+
+    @staticmethod
+    def _answered(worker: _Worker, time: int, commands: int) -> None:
+        worker.pending = max(0, worker.pending - commands)
+        worker.idle_since = time
+
+    def _refused(self, event: ev.Refused, worker: _Worker) -> None:
+        if ticks := self._rules.durations.get(event.command.verb, 0) * TICKS_PER_UNIT:
+            self._rebook_since(worker, event.time - ticks, Cause.REFUSED_COMMAND)
+            command, why = describe_command(event.command), why_refused(event)
+            detail = f"#{event.player} got ko for {command}: {why}"
+            self._offer(Cause.REFUSED_COMMAND, 0, event.time, detail)
+
+    def ritual_started(self, event: ev.RitualStarted) -> None:
+        if event.caller in self._workers:
+            self._answered(self._workers[event.caller], event.time, 1)
+        held = event.players if event.held is None else event.held
+        for worker in filter(None, map(self._workers.get, held)):
+            worker.in_ritual = True
+            self._rituals.setdefault((event.x, event.y), _Ritual(event.level, event.time))
+
+    def ritual_ended(self, event: ev.RitualEnded, deeds: list[Deed]) -> None:
+        for worker in filter(None, map(self._workers.get, event.raised + event.failed)):
+            worker.in_ritual, worker.idle_since = False, event.time
+        ritual = self._rituals.pop((event.x, event.y), None)
+        if ritual is None or any(number in self._workers for number in event.raised):
+            return
+        culprit = next((deed for deed in deeds if deed.team != self.team), None)
+        cause = Cause.SPOILED_BY_OPPONENT if culprit else Cause.SPOILED_BY_TEAMMATE
+        if (culprit := culprit or next(iter(deeds), None)) is None:
+            cause = Cause.FAILED_OTHERWISE
+        for share in ritual.shares:
+            self._rebook(share, cause)
+        why = "; ".join(filter(None, (event.shortfall, culprit and str(culprit))))
+        detail = f"a ritual began at {event.x},{event.y}, and failed: {why or 'all had left'}"
+        self._offer(cause, 0, ritual.since, detail)
