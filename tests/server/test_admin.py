@@ -5,10 +5,10 @@ from twisted.internet.testing import StringTransport
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import Peer, Table, capture_log, scratch_folder
-from zappy.net.errors import UserError
+from zappy.base.errors import UserError
 from zappy.server import AdminFactory, AIFactory
 from zappy.server.admin.tokens import read_tokens
-from zappy.server.metrics import Metrics
+from zappy.server.observers.metrics import Metrics
 
 TOKEN = "correct-horse-battery"
 
@@ -165,7 +165,8 @@ class FairnessTests(SynchronousTestCase):
 class MetricsTests(SynchronousTestCase):
     def test_the_figures_follow_the_game_and_counters_outlive_it(self):
         table = Table(max_line=64)
-        metrics = Metrics(table.server)
+        metrics = Metrics(table.server.pool, lambda: table.server.clock.lateness)
+        table.server.subscribe(metrics)
         table.join(level=3).send("Take food", "Nonsense")
         table.connect().send("x" * 65)
         table.wait(7)

@@ -8,8 +8,8 @@ from tests.helpers import Peer, Table
 from tests.processes import LOOPBACK, Program, Socket
 from zappy.bots import Items, Scene
 from zappy.bots.strategies import STRATEGIES
-from zappy.game.elevation import mismatch
-from zappy.game.geometry import NORTH, equal_sector
+from zappy.game.rules.elevation import mismatch
+from zappy.game.rules.geometry import NORTH, equal_sector
 from zappy.server import AIFactory
 from zappy.wire.dialects import DIALECTS
 

@@ -107,7 +107,7 @@ class LogTests(SynchronousTestCase):
         return log
 
     def test_verbose_explains_every_ko_failed_ritual_and_death(self):
-        log = self.play(verbose=True)
+        log = [line for line in self.play(verbose=True) if "] Mistake" not in line]
         del log[1]
         self.assertEqual(
             log,

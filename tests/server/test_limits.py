@@ -3,7 +3,7 @@
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import Peer, Table, capture_log
-from zappy.net.channel import LINES_PER_TURN
+from zappy.net.connections.channel import LINES_PER_TURN
 from zappy.server.ai import AIFactory
 from zappy.server.gui import GUIFactory
 

@@ -1,20 +1,16 @@
 from twisted.trial.unittest import SynchronousTestCase
 
-from tests.helpers import Table, capture_log, scratch_folder
+from tests.helpers import Events, Table, capture_log, scratch_folder
+from zappy.base.errors import UserError
 from zappy.game import events as ev
-from zappy.net.errors import UserError
-from zappy.server.console.script import Script, read_script
 
 
 class Lockstep(Table):
     def __init__(self, **settings):
         defaults = {"teams": ("red",), "clients": 1, "think_ms": 1000, "join_ms": 500}
         super().__init__(wild=True, clock="lockstep", **defaults | settings)
-        self.events = []
-        self.server.observers.append(self)
-
-    def observe(self, events):
-        self.events += events
+        self.events = Events()
+        self.server.subscribe(self.events)
 
     def enter(self, *teams):
         peers = [self.connect() for _ in teams]
@@ -30,10 +26,10 @@ class Lockstep(Table):
 
     @property
     def units(self):
-        return self.server.game.units
+        return self.server.view.units
 
     @property
-    def doubts(self):
+    def irreproducible_because(self):
         return self.server.result().not_reproducible_because
 
 
@@ -47,7 +43,9 @@ class LockstepTests(SynchronousTestCase):
         slow.send("Fork")
         self.assertEqual((table.units, quick.lines(), slow.lines()), (7, ["ok"], []))
         (team,) = table.server.result().teams
-        self.assertEqual((team.thinking_ms, team.timeouts, table.doubts), (750, 0, []))
+        self.assertEqual(
+            (team.thinking_ms, team.timeouts, table.irreproducible_because), (750, 0, [])
+        )
 
     def test_a_join_while_time_flows_is_not_reproducible(self):
         table = Lockstep(rules="classic", join_ms=500)
@@ -57,9 +55,9 @@ class LockstepTests(SynchronousTestCase):
         table.seconds(0)
         parent.hang_up()
         table.reactor.pump([0.1] * 80)
-        self.assertEqual(table.doubts, [])
+        self.assertEqual(table.irreproducible_because, [])
         table.enter("red")
-        self.assertIn("a player joined red", table.doubts[0])
+        self.assertIn("a player joined red", table.irreproducible_because[0])
 
     def test_a_team_whose_newcomer_is_awaited_holds_the_game_up(self):
         table = Lockstep(clients=2)
@@ -97,7 +95,7 @@ class LockstepTests(SynchronousTestCase):
         self.assertEqual(table.units, 0)
         table.seconds(0.25)
         self.assertEqual(other.lines(), ["ok"])
-        self.assertRegex(table.doubts[0], "#0 of red ran out of --think-ms")
+        self.assertRegex(table.irreproducible_because[0], "#0 of red ran out of --think-ms")
 
     def test_a_timed_out_listener_holds_the_clock_for_one_jump_of_real_time(self):
         table = Lockstep(clients=2)
@@ -121,7 +119,18 @@ class LockstepTests(SynchronousTestCase):
         table = Lockstep(think_ms=0)
         (peer,) = table.enter("red")
         table.seconds(10**6)
-        self.assertEqual((peer.ask("Left"), table.units, table.doubts), (["ok"], 7, []))
+        self.assertEqual(
+            (peer.ask("Left"), table.units, table.irreproducible_because), (["ok"], 7, [])
+        )
+
+    def test_a_kicked_thinker_holds_the_game_no_longer(self):
+        table = Lockstep(clients=2, think_ms=0)
+        waiting, _ = table.enter("red", "red")
+        waiting.send("Left")
+        table.console("kick 1")
+        table.seconds(0)
+        self.assertEqual((waiting.lines(), table.units), (["ok"], 7))
+        self.assertEqual(table.irreproducible_because, ["an operator kicked a player, at unit 0"])
 
     def test_while_nobody_waits_time_flows(self):
         table = Lockstep()
@@ -139,11 +148,15 @@ class LockstepTests(SynchronousTestCase):
         blue.send("blue", "Left")
         self.assertEqual(table.units, 0)
         table.seconds(0.5)
-        self.assertEqual((red.lines()[-1], blue.lines()[-1], table.doubts), ("ok", "ok", []))
+        self.assertEqual(
+            (red.lines()[-1], blue.lines()[-1], table.irreproducible_because), ("ok", "ok", [])
+        )
         table.connect().send("green")
         red.send("Left")
         blue.send("Left")
-        self.assertRegex(table.doubts[0], "joined green when the game was not waiting")
+        self.assertRegex(
+            table.irreproducible_because[0], "joined green when the game was not waiting"
+        )
 
     def test_an_egg_is_waited_for_until_the_team_leaves_one_unused(self):
         table = Lockstep()
@@ -157,7 +170,7 @@ class LockstepTests(SynchronousTestCase):
         parent.send("Fork", "Fork")
         self.assertEqual(table.units, 84)
         table.seconds(0.5)
-        self.assertEqual((table.units, table.doubts), (168, []))
+        self.assertEqual((table.units, table.irreproducible_because), (168, []))
 
     def test_what_a_frozen_player_sends_counts_from_its_thaw_whenever_it_arrives(self):
         def play(early):
@@ -179,14 +192,14 @@ class LockstepTests(SynchronousTestCase):
         self.assertEqual(play(early=True), play(early=False))
         self.assertIn(ev.RitualEnded, map(type, play(early=True)))
 
-    def test_an_eager_writer_and_an_operator_are_named_as_doubts(self):
+    def test_an_eager_writer_and_an_operator_are_named_as_irreproducible_because(self):
         table = Lockstep(clients=2)
         eager, _ = table.enter("red", "red")
         eager.send("Left")
         eager.send("Left")
         table.console("setFreq 50")
         self.assertEqual(
-            table.doubts,
+            table.irreproducible_because,
             [
                 "#0 of red wrote while it had commands pending, at unit 0",
                 "an operator or a GUI changed the game, at unit 0",
@@ -207,14 +220,17 @@ class LockstepTests(SynchronousTestCase):
         self.assertEqual((table.units, table.world.paused, team.thinking_ms), (10, True, 500))
 
     def test_a_join_is_expected_only_while_it_is_waited_for(self):
-        for batch, doubts in ((["Connect_nbr"], 1), (["Connect_nbr"] * 2, 0)):
+        for batch, irreproducible_because in ((["Connect_nbr"], 1), (["Connect_nbr"] * 2, 0)):
             table = Lockstep(clients=2, rules="reference", handshake_timeout=1)
             (first,) = table.enter("red")
             first.send("Left")
             table.seconds(0.5)
             first.send(*batch)
             table.enter("red")
-            self.assertEqual((len(table.world.players), len(table.doubts)), (2, doubts))
+            self.assertEqual(
+                (len(table.world.players), len(table.irreproducible_because)),
+                (2, irreproducible_because),
+            )
 
     def test_a_join_that_the_game_holds_is_not_the_clients_fault(self):
         table = Lockstep(teams=("red", "blue"), start_ms=4000, handshake_timeout=2)
@@ -239,16 +255,15 @@ class ScriptTests(SynchronousTestCase):
     def script(self, text):
         path = scratch_folder(self) / "scene.txt"
         path.write_bytes(text.encode("utf-8-sig"))
-        return read_script(path)
+        return path
 
     def test_commands_run_at_their_exact_time_and_wait_for_their_player(self):
-        lines = self.script(
+        script = self.script(
             '# stage\r\n0 /tp #0 2 3  # home\r\n\r\n5: send_ais "a # b"\r\n6 kill 0\n7 kill 0'
         )
-        for table in (Lockstep(), Table()):
-            log, seen = capture_log(self), Lockstep()
-            table.server.observers.append(seen)
-            Script(table.server, lines)
+        for table in (Lockstep(script=script), Table(script=script)):
+            log, seen = capture_log(self), Events()
+            table.server.subscribe(seen)
             table.reactor.advance(0)
             peer = table.connect()
             peer.send("red")
@@ -256,23 +271,21 @@ class ScriptTests(SynchronousTestCase):
             peer.send("Player_pos", "Left")
             table.reactor.advance(0.25)
             self.assertEqual(peer.lines()[3:], ["2,3", '"a # b"', "dead"])
-            self.assertEqual([e.time for e in seen.events if type(e) is ev.PlayersTold], [5000])
+            self.assertEqual([e.time for e in seen if type(e) is ev.PlayersTold], [5000])
             table.wait(2)
             self.assertRegex(log[-1], "line 6: there is no player 0")
             self.assertEqual(table.server.result().reproducible, isinstance(table, Lockstep))
 
     def test_quit_kick_and_a_new_frequency_take_effect_at_their_unit(self):
-        table = Lockstep(clients=2)
-        Script(table.server, self.script("5 kick 1\n10 quit"))
+        table = Lockstep(clients=2, script=self.script("5 kick 1\n10 quit"))
         for peer in table.enter("red", "red"):
             peer.send("Fork")
         table.seconds(0)
         self.assertEqual([e.time for e in table.events if type(e) is ev.Gone], [5000])
-        self.assertEqual((table.units, table.exits, table.doubts), (10, [0], []))
-        table = Table(freq=4096)
-        Script(table.server, self.script("10 setFreq 4"))
+        self.assertEqual((table.units, table.exits, table.irreproducible_because), (10, [0], []))
+        table = Table(freq=4096, script=self.script("10 setFreq 4"))
         table.reactor.advance(1 / 32)
-        self.assertEqual(table.server.game.units, 10)
+        self.assertEqual(table.server.view.units, 10)
 
     def test_a_mistake_names_its_line(self):
         for text, cause in {
@@ -282,7 +295,5 @@ class ScriptTests(SynchronousTestCase):
             "0 tp 0 99 0": "line 1: x must be from 0 to 9",
             "0 restart": "cannot stand in a script",
         }.items():
-            error = self.assertRaises(
-                UserError, lambda t: Script(Table().server, self.script(t)), text
-            )
+            error = self.assertRaises(UserError, Table, script=self.script(text))
             self.assertIn(cause, str(error))

@@ -1,7 +1,7 @@
 from twisted.internet.task import LoopingCall
 from twisted.trial.unittest import SynchronousTestCase
 
-from tests.helpers import FREQ, Table, capture_log
+from tests.helpers import FREQ, Events, Table, capture_log
 
 
 def timers(table):
@@ -38,20 +38,36 @@ class RealTimeTests(SynchronousTestCase):
         for waker in ("heartbeat", "input"):
             table = Table()
             ai = table.join()
-            table.world.agenda.for_world(1, lambda _: 1 / 0, None)
+            table.world.agenda.plan(1, lambda _: 1 / 0, None, for_world=True)
             table.reactor.advance(1 / FREQ if waker == "heartbeat" else 0.001)
             ai.send("Left")
             self.assertEqual(table.exits, [84])
             self.assertEqual(len(self.flushLoggedErrors(ZeroDivisionError)), 1)
             self.assertEqual(timers(table), [])
 
-    def test_a_bug_in_an_observer_stops_the_server_from_the_heartbeat(self):
-        table = Table()
-        table.console("/noRefill false")
-        table.server.session.observers.append(None)
-        table.wait(20)
+    def test_a_bug_in_an_observer_is_logged_once_a_game_and_stops_nothing(self):
+        table, broken, later = Table(), Events(), Events()
+        table.server.subscribe(broken)
+        table.server.subscribe(later)
+        broken.began = broken.events = broken.ended = lambda _: 1 / 0
+        for _ in range(2):
+            broken.wake_at = 3000
+            ai = table.join()
+            ai.send("Left")
+            table.wait(7)
+            self.assertEqual((ai.lines(), type(later[-1]).__name__), (["ok"], "Done"))
+            self.assertEqual(len(self.flushLoggedErrors(ZeroDivisionError)), 1)
+            table.console("/restart")
+        self.flushLoggedErrors(ZeroDivisionError)
+        self.assertEqual(table.exits, [])
+
+    def test_a_bug_in_an_observer_that_steers_the_game_stops_the_server(self):
+        table, broken = Table(), Events()
+        table.server.subscribe(broken)
+        broken.steers, broken.wake_at, broken.events = True, 3000, lambda _: 1 / 0
+        table.wait(4)
         self.assertEqual(table.exits, [84])
-        self.assertEqual(len(self.flushLoggedErrors(AttributeError)), 1)
+        self.assertEqual(len(self.flushLoggedErrors(ZeroDivisionError)), 1)
 
     def test_a_reply_is_timed_from_its_command_not_from_a_shared_tick(self):
         table = Table()
@@ -68,7 +84,7 @@ class RealTimeTests(SynchronousTestCase):
         table.reactor.pump([1 / 16] * 160)
         table.console("/setFreq 100")
         table.reactor.pump([1 / 16] * 160)
-        self.assertEqual(table.server.game.now, 1_100_000)
+        self.assertEqual(table.server.view.now, 1_100_000)
 
     def test_a_pause_keeps_the_time_left_and_holds_instant_commands(self):
         table = Table()
@@ -91,10 +107,10 @@ class RealTimeTests(SynchronousTestCase):
         table = Table(wild=True)
         ai = table.join()
         table.reactor.advance(3600)
-        self.assertEqual((ai.lines(), table.server.game.now), ([], 9000))
+        self.assertEqual((ai.lines(), table.server.view.now), ([], 9000))
         self.assertIn("fell behind", log[-1])
         table.wait(3)
-        self.assertEqual(table.server.game.now, 12_000)
+        self.assertEqual(table.server.view.now, 12_000)
 
     def test_the_match_ends_on_time_and_leaves_no_timer(self):
         table = Table(match_duration=10)
@@ -114,7 +130,7 @@ class RealTimeTests(SynchronousTestCase):
         table.reactor.advance(100)
         table.console("/start")
         self.assertEqual(early.ask("red"), ["WELCOME", "5", "10 10"])
-        self.assertEqual((table.server.game.now, gone.lines()), (0, []))
+        self.assertEqual((table.server.view.now, gone.lines()), (0, []))
 
 
 class BatchingTests(SynchronousTestCase):

@@ -1,11 +1,12 @@
 from twisted.trial.unittest import SynchronousTestCase
 
-from tests.helpers import ROOT, scratch_folder
+from tests.helpers import ROOT, Table, capture_log, scratch_folder
+from zappy.base.errors import UserError
+from zappy.base.flags import Parser
+from zappy.base.settings import parse_flags_and_words, parse_settings
 from zappy.cli.serve import classic_settings
 from zappy.cli.view import ViewSettings
-from zappy.net.errors import UserError
-from zappy.net.flags import Parser
-from zappy.net.settings import parse_flags_and_words, parse_settings
+from zappy.replay.reader import Replay
 from zappy.server.settings import ServerSettings
 
 
@@ -111,3 +112,26 @@ class FlagTests(SynchronousTestCase):
         parser.add_argument("file", nargs="?")
         settings, words = parse_flags_and_words(ViewSettings(), ["--web-host", "a", "g.zr"], parser)
         self.assertEqual((settings.web_host, words.file), (("a",), "g.zr"))
+
+
+class PythonAPITests(SynchronousTestCase):
+    def test_a_bad_value_is_refused_as_its_flag_would_be(self):
+        for bad, why in (
+            ({"clock": "lockstpe"}, "clock must be one of"),
+            ({"width": 0}, "width must be a whole number from 1 to 500, not 0"),
+            ({"freq": True}, "freq must be a whole number"),
+            ({"max_line": None}, "max_line must be a whole number"),
+            ({"teams": "red"}, "teams must be a list of strings"),
+            ({"admin": "nowhere"}, "admin nowhere: write PORT"),
+            ({"teams": ["a", "a"]}, "named twice"),
+        ):
+            self.assertIn(why, str(self.assertRaises(ValueError, ServerSettings, **bad)))
+
+    def test_a_game_server_records_and_says_what_it_cannot_do(self):
+        folder, log = scratch_folder(self), capture_log(self)
+        table = Table(record=str(folder / "g.zr"), result=folder / "g.json", web_port=8080)
+        table.join()
+        table.server.stopService()
+        self.assertEqual(Replay(folder / "g.zr").result.teams[0].joined, 1)
+        self.assertIn('"joined": 1', (folder / "g.json").read_text())
+        self.assertIn("GameServer ignores web_port", log[0])

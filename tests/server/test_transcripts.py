@@ -3,7 +3,7 @@
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import Table
-from zappy.game.geometry import EAST, NORTH, SOUTH, WEST
+from zappy.game.rules.geometry import EAST, NORTH, SOUTH, WEST
 
 SPOT = (3, 4)
 NO_STONES = "0 0 0 0 0 0"

@@ -7,7 +7,7 @@ from twisted.internet.protocol import ServerFactory
 
 from zappy.game.actions import SetFrequency
 from zappy.server.handshake import GreetingProtocol
-from zappy.server.host import GameServer
+from zappy.server.host import GameHost
 from zappy.wire.ai_commands import BLANKS
 from zappy.wire.dialects import DIALECTS, GRAPHIC, Dialect
 from zappy.wire.gui_lines import lines_in
@@ -15,7 +15,9 @@ from zappy.wire.gui_requests import BAD_PARAMETER, answer
 
 
 class GUIProtocol(GreetingProtocol):
-    def __init__(self, server: GameServer, dialect: Dialect) -> None:
+    """One GUI's connection: it says GRAPHIC, gets the world and its changes, and may ask."""
+
+    def __init__(self, server: GameHost, dialect: Dialect) -> None:
         super().__init__(server, dialect)
         self._watching = False
         prefix = {"hash": b"#", "bare": b"", None: dialect.gui.id_prefix}[server.settings.gui_ids]
@@ -37,15 +39,15 @@ class GUIProtocol(GreetingProtocol):
         self._watching = True
         self.role = "a GUI"
         self.end_handshake()
-        self.channel.stream(self._spelling.greeting(self.server.game.world))
+        self.channel.stream(self._spelling.greeting(self.server.view))
         self.server.gui_feed.channels[self.channel] = self._spelling
 
     def _answer(self, line: bytes) -> None:
-        reply = answer(self._spelling, self.server.game.world, line)
+        reply = answer(self._spelling, self.server.view, line)
+        if isinstance(reply, SetFrequency) and self.server.settings.gui_read_only:
+            reply = BAD_PARAMETER
         if isinstance(reply, bytes):
             self.channel.send(reply)
-        elif isinstance(reply, SetFrequency) and self.server.settings.gui_read_only:
-            self.channel.send(BAD_PARAMETER)
         elif isinstance(reply, SetFrequency):
             self.server.clock.operate(reply)
         else:
@@ -57,7 +59,7 @@ class GUIFactory(ServerFactory[GUIProtocol]):
 
     noisy = False
 
-    def __init__(self, server: GameServer, *, dialect: str | None = None) -> None:
+    def __init__(self, server: GameHost, *, dialect: str | None = None) -> None:
         self._server = server
         self._dialect = DIALECTS[dialect or server.settings.dialect_name]
 

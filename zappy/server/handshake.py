@@ -3,8 +3,8 @@
 from twisted.logger import Logger
 
 from zappy.game.narration import quote
-from zappy.net.protocol import LineProtocol
-from zappy.server.host import GameServer
+from zappy.net.connections.protocol import LineProtocol
+from zappy.server.host import GameHost
 from zappy.wire.dialects import KO, Dialect
 
 _log = Logger("zappy.server")
@@ -13,7 +13,7 @@ _log = Logger("zappy.server")
 class GreetingProtocol(LineProtocol):
     role = "a client with no team"
 
-    def __init__(self, server: GameServer, dialect: Dialect) -> None:
+    def __init__(self, server: GameHost, dialect: Dialect) -> None:
         super().__init__(server.pool)
         self.server = server
         self.dialect = dialect
@@ -37,12 +37,8 @@ class GreetingProtocol(LineProtocol):
         if self.dialect.closes_on_refusal:
             self.channel.close()
         if self.server.settings.verbose or self.dialect.closes_on_refusal or always_log:
-            _log.info(
-                "{peer} got ko for the name {name}: {why}",
-                peer=self.channel.peer,
-                name=quote(name),
-                why=why,
-            )
+            peer, text = self.channel.peer, quote(name)
+            _log.info("{peer} got ko for the name {name}: {why}", peer=peer, name=text, why=why)
 
     def _greet(self) -> None:
         self.channel.send(self.dialect.greeting + b"\n")

@@ -2,28 +2,30 @@
 
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from twisted.application.service import Service
 from twisted.internet.defer import Deferred, gatherResults
 from twisted.internet.interfaces import IReactorTime
 from twisted.logger import Logger
 from twisted.python.failure import Failure
-from zope.interface import implementer
 
-from zappy.game.engine import Game
+from zappy.base.errors import EXIT_FAILURE, UserError
+from zappy.base.settings import narrowed
+from zappy.base.text import printable
 from zappy.game.events import Event
-from zappy.net.errors import EXIT_FAILURE
-from zappy.net.pool import Pool
-from zappy.replay.result import Result, describe_result
-from zappy.server.game_log import GameLog
-from zappy.server.gui_feed import GUIFeed
-from zappy.server.interfaces import IClock, IGameObserver
-from zappy.server.lockstep.clock import LockstepClock
-from zappy.server.realtime import RealTimeClock
-from zappy.server.session import Session
+from zappy.game.settings import GameSettings
+from zappy.net.connections.channel import Channel
+from zappy.net.connections.pool import Pool
+from zappy.replay.result import Result
+from zappy.server.clocks import IClock
+from zappy.server.clocks.auto import AutoClock
+from zappy.server.clocks.lockstep import LockstepClock
+from zappy.server.clocks.realtime import RealTimeClock
+from zappy.server.mistakes.finder import MistakeFinder
+from zappy.server.observers.game_log import GameLog
 from zappy.server.settings import ServerSettings
-from zappy.server.tally import Tally
+from zappy.session.session import Observer, Session
+from zappy.wire.gui_lines import GUILines
 
 # Short enough to type again.
 _RANDOM_SEEDS = 10**9
@@ -31,9 +33,27 @@ _RANDOM_SEEDS = 10**9
 _log = Logger("zappy.server")
 
 
-@implementer(IGameObserver)
-class GameServer(Service):
-    """Hosts a game for the connections that `AIFactory` and `GUIFactory` make."""
+class GUIFeed(Observer):
+    """Sends the game's notifications to every GUI, each in its own spelling."""
+
+    def __init__(self) -> None:
+        self.channels: dict[Channel, GUILines] = {}
+
+    def events(self, events: Sequence[Event]) -> None:
+        if self.channels:
+            texts = {
+                spelling: spelling.notifications(events) for spelling in set(self.channels.values())
+            }
+            for channel, spelling in list(self.channels.items()):
+                if text := texts[spelling]:
+                    channel.send(text)
+
+
+class GameHost(Service):
+    """Hosts one game after another for the connections that `AIFactory` and `GUIFactory` make.
+
+    It opens no port. Inputs go to its `clock`, and `view` shows the game in progress.
+    """
 
     def __init__(
         self, settings: ServerSettings, reactor: IReactorTime, exit_with: Callable[[int], None]
@@ -42,71 +62,91 @@ class GameServer(Service):
         self.settings = settings
         self.reactor = reactor
         self.exit_with = exit_with
-        self.pool = Pool(reactor, settings)
+        self.pool = Pool(reactor, settings, settings.shares)
         #: Connections that a restart leaves alone, and a shutdown closes too.
         self.other_pools: list[Pool] = []
         self.gui_feed = GUIFeed()
         self.started = False
         #: What greets each connection that came before the start.
         self.early_arrivals: dict[Callable[[], None], None] = {}
-        #: These outlive a restart, and hear of every game.
-        self.observers: list[IGameObserver] = [self.gui_feed]
-        self.on_new_game: list[Callable[[], None]] = []
-        #: Called once a game: when it is won, or else at a restart or the shutdown.
-        self.on_result: list[Callable[[Result], None]] = []
+        is_read = settings.verbose or settings.keeps_records or settings.web_port
+        self.mistakes = MistakeFinder(reactor, settings.verbose, enabled=bool(is_read))
+        self._observers: list[Observer] = [GameLog(settings.verbose), self.gui_feed, self.mistakes]
         self.games = 0
+        #: For each team of the first game, the one that has its place and its ports now.
+        self.successors: dict[str, str | None] = {team: team for team in settings.teams}
         self._make_game()
 
     def _make_game(self) -> None:
         settings = self.settings
         seed = secrets.randbelow(_RANDOM_SEEDS) if settings.seed is None else settings.seed
         self.games += 1
-        self.game = Game(settings.game_settings(seed))
-        self.session = Session(self.game, settings.max_client_output)
-        lockstep = settings.clock == "lockstep"
-        with_digest = lockstep or bool(settings.record or settings.result)
-        self._tally = Tally(self.game, settings.clock, with_digest)
-        self._concluded = False
-        self._doubts: dict[str, str] = {}
-        self.session.observers += [self._tally, GameLog(self.game.world, settings.verbose), self]
-        self.clock: IClock = (
-            LockstepClock(self.session, settings, self.reactor, self._crash)
-            if lockstep
-            else RealTimeClock(self.session, self.reactor, self._crash)
-        )
+        real_time = settings.clock == "realtime"
+        with_digest = not real_time or settings.keeps_records
+        game = narrowed(settings, GameSettings, seed=seed)
+        self.session = Session(game, settings.clock, with_digest, settings.max_client_output)
+        self.view = self.session.view
+        self.session.on_observer_failure = self._observer_failed
+        self._failed_observers: set[type[Observer]] = set()
+        heard = settings.max_total_output // 2 // len(settings.teams)
+        self.session.limit_broadcasts(settings.max_broadcast_rate, settings.broadcast_burst, heard)
+        self.clock: IClock
+        if real_time:
+            self.clock = RealTimeClock(self.session, self.reactor, self._crash)
+        else:
+            kind = AutoClock if settings.clock == "auto" else LockstepClock
+            self.clock = lockstep = kind(self.session, settings, self.reactor, self._crash)
+            self.session.subscribe(lockstep)
+        for observer in self._observers:
+            try:
+                self.session.subscribe(observer)
+            except UserError as error:
+                why = printable(str(error))
+                name = type(observer).__name__.lower()
+                _log.warn("This game goes without its {name}: {why}", name=name, why=why)
+            except Exception:
+                self._observer_failed(observer)
+
+    def _observer_failed(self, observer: Observer) -> None:
+        """One that has begun stays subscribed: the next events may well give it no trouble."""
+        if type(observer) not in self._failed_observers:
+            self._failed_observers.add(type(observer))
+            _log.failure(
+                "A bug in {name}. The game goes on, and this is logged once a game",
+                name=type(observer).__name__,
+            )
+
+    def subscribe(self, observer: Observer) -> None:
+        """Have it follow the game in progress, and every game after a restart."""
+        self.session.subscribe(observer)
+        self._observers.append(observer)
+
+    def unsubscribe(self, observer: Observer) -> None:
+        self.session.unsubscribe(observer)
+        self._observers.remove(observer)
+
+    @property
+    def state(self) -> str:
+        if self.view.winner is not None or self.session.halted:
+            return "over"
+        if not self.started:
+            return "waiting"
+        return "paused" if self.view.paused else "running"
 
     def result(self) -> Result:
-        """So far."""
-        timing = self.clock.timing()
-        return self._tally.result(replace(timing, doubts=[*timing.doubts, *self._doubts.values()]))
+        """Return the result of the game as it stands."""
+        return self.session.results.result()
 
-    def interfere(self, how: str) -> None:
-        """Note a deed that the same seed would not repeat, unless a script did it."""
-        if not self.session.punctual and self.settings.clock == "lockstep":
-            self._doubts.setdefault(how, f"{how}, at unit {self.game.units}")
-
-    def halt(self) -> None:
-        """Stop the game where it is, for good."""
-        if not self.session.halted and self.game.world.winner is None:
-            self.interfere("the game was cut short")
-        self.session.halted = True
+    def finish(self, repeatable: bool = False) -> None:
+        """End the game where it is. `repeatable` says that the same seed would end there too."""
+        if not (repeatable or self.state == "over"):
+            self.session.results.irreproducible("cut short", "the game was cut short")
         self.clock.stop()
-
-    def observe(self, events: Sequence[Event]) -> None:
-        for observer in self.observers:
-            observer.observe(events)
-        if self.game.world.winner is not None and not self.game.world.events:
-            self._conclude()
-
-    def _conclude(self) -> None:
-        if not self._concluded:
-            self._concluded = True
-            result = self.result()
-            if any(team.joined for team in result.teams):
-                for line in describe_result(result):
-                    _log.info("{line}", line=line)
-            for callback in self.on_result:
-                callback(result)
+        try:
+            self.mistakes.conclude()
+        except Exception:
+            self._observer_failed(self.mistakes)
+        self.session.finish()
 
     def startService(self) -> None:
         super().startService()  # type: ignore[no-untyped-call]
@@ -115,45 +155,45 @@ class GameServer(Service):
     def stopService(self) -> Deferred[list[None]]:
         super().stopService()  # type: ignore[no-untyped-call]
         _log.info("Server shutting down.")
-        self._close_game()
+        self.finish()
         return gatherResults([pool.close_all() for pool in (self.pool, *self.other_pools)])
 
-    def restart(self) -> None:
-        """Send the clients away, since their protocols know no second game, and begin anew."""
-        self._close_game()
+    def restart(self, teams: Sequence[str] = ()) -> None:
+        """Send the clients away, since their protocols know no second game, and begin anew.
+
+        `teams` replace the present ones. Bad ones raise `SettingError`, and the game goes on.
+        """
+        settings = self.settings.with_teams(teams) if teams else self.settings
+        self.finish()
+        self._pass_on_ports(settings)
+        for observer in self._observers:
+            self.session.unsubscribe(observer)
         if self.started:
             for channel in list(self.pool.channels):
                 channel.close()
         self.started = False
         self._make_game()
-        for callback in self.on_new_game:
-            callback()
         self._open_game()
 
+    def _pass_on_ports(self, settings: ServerSettings) -> None:
+        renamed = dict(zip(self.settings.teams, settings.teams, strict=False))
+        self.successors = {
+            first: now and renamed.get(now) for first, now in self.successors.items()
+        }
+        self.settings = settings
+
     def _open_game(self) -> None:
-        game = self.game.settings
-        _log.info(
-            "Rules {game.rules}, dialect {dialect}, seed {game.seed}: "
-            "map {game.width}x{game.height}, freq {game.frequency}, "
-            "{teams}, slots {game.slots}, clock {clock}",
-            clock=self.settings.clock,
-            game=game,
-            dialect=self.settings.dialect_name,
-            teams=f"teams {list(game.teams)}",
+        game = self.view.settings
+        opening = (
+            f"Rules {game.rules}, dialect {self.settings.dialect_name}, seed {game.seed}: "
+            f"map {game.width}x{game.height}, freq {game.freq}, teams {list(game.teams)}, "
+            f"slots {game.clients}, clock {self.settings.clock}"
         )
+        _log.info("{opening}", opening=opening)
         if self.settings.auto_start:
             self.start_game()
         else:
             _log.info("Nobody is greeted until /start")
-
-    def finish(self) -> None:
-        """End the game as it stands, and give its result."""
-        self.halt()
-        self._conclude()
-
-    def _close_game(self) -> None:
-        self.finish()
-        self.session.observers.clear()
 
     def start_game(self) -> None:
         self.started = True

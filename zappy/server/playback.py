@@ -5,13 +5,13 @@ from twisted.internet.protocol import ServerFactory
 from twisted.internet.task import LoopingCall
 from twisted.logger import Logger
 
+from zappy.base.text import printable
 from zappy.game import events as ev
 from zappy.game.actions import SetFrequency
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.net.limits import Limits
-from zappy.net.pool import Pool
-from zappy.net.protocol import LineProtocol
-from zappy.net.text import printable
+from zappy.net.connections.limits import Limits
+from zappy.net.connections.pool import Pool
+from zappy.net.connections.protocol import LineProtocol
 from zappy.replay.reader import Replay, ReplayError
 from zappy.wire.ai_commands import BLANKS
 from zappy.wire.dialects import DIALECTS, EPITECH, GRAPHIC, KO

@@ -1,37 +1,75 @@
 """Wires a game server to its ports. What a setting leaves off is not even imported."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from twisted.internet.interfaces import IReactorTime
+from twisted.logger import Logger
+
+from zappy.base.errors import UserError
+from zappy.base.files import check_new_file
 from zappy.net import process
 from zappy.net.endpoints import Endpoint
-from zappy.net.errors import UserError
-from zappy.net.files import check_new_file
 from zappy.net.hosting import HostingService
 from zappy.net.listeners import Listener
-from zappy.replay.layout import MANHOLE_USED
-from zappy.server import recording
+from zappy.replay.format import MANHOLE_USED
 from zappy.server.ai import AIFactory
+from zappy.server.console.commands import execute_words
 from zappy.server.console.manhole_names import BANNER, manhole_names
 from zappy.server.console.script import Script, read_script
 from zappy.server.gui import GUIFactory
-from zappy.server.host import GameServer
+from zappy.server.host import GameHost
+from zappy.server.observers import recording
 from zappy.server.settings import ServerSettings
+
+_NEED_A_SERVICE = ("gui_listen", "admin", "manhole", "web_port", "log_file")
+_log = Logger("zappy.server")
+
+
+def subscribe_what_settings_ask(host: GameHost) -> recording.Recorder | None:
+    """Subscribe the script, the result's file and the recorder. Raises `UserError`."""
+    settings, recorder = host.settings, None
+    for flag, path in (("--record", settings.record), ("--result", settings.result)):
+        if path is not None:
+            check_new_file(flag, path)
+    if settings.script is not None:
+        run = partial(execute_words, host, scripted=True)
+        host.subscribe(Script(read_script(settings.script), run))
+    if settings.result is not None:
+        host.subscribe(recording.ResultFile(settings.result))
+    if path := settings.record or settings.record_dir:
+        kind = recording.Recorder if settings.record else recording.FolderRecorder
+        recorder = kind(path, settings.dialect_name, host.reactor, settings.max_record)
+        host.subscribe(recorder)
+    return recorder
+
+
+class GameServer(GameHost):
+    """A game server for a Twisted program of your own, which opens the ports itself.
+
+    It is a service: the game begins with `startService`. It runs the settings' `script`, and
+    writes their `record` and `result`.
+    """
+
+    def __init__(
+        self, settings: ServerSettings, reactor: IReactorTime, exit_with: Callable[[int], None]
+    ) -> None:
+        super().__init__(settings, reactor, exit_with)
+        subscribe_what_settings_ask(self)
+        for name in _NEED_A_SERVICE:
+            if getattr(settings, name) is not None:
+                _log.warn("GameServer ignores {name}: it opens no port and no log", name=name)
 
 
 class ZappyService(HostingService):
-    """Opens its ports as it is made, and raises `UserError` if it cannot."""
+    """The whole server, as twistd runs it. It opens its ports as it is made, and raises
+    `UserError` if it cannot."""
 
     def __init__(self, settings: ServerSettings, reactor: Any) -> None:
-        self.server = server = GameServer(settings, reactor, partial(process.stop, reactor))
+        self.server = server = GameHost(settings, reactor, partial(process.stop, reactor))
         super().__init__(settings, reactor, server.pool)
         _check_admin(settings)
-        self._recorder: recording.Recorder | None = None
-        for flag, path in (("--record", settings.record), ("--result", settings.result)):
-            if path is not None:
-                check_new_file(flag, path)
-        if settings.script is not None:
-            Script(server, read_script(settings.script))
         self.game_listeners = [self._serve_ais(each) for each in settings.game_endpoints]
         if settings.gui_listen is not None:
             self.listen(settings.gui_listen, GUIFactory(server), "GUIs on")
@@ -43,33 +81,27 @@ class ZappyService(HostingService):
         if settings.web_port is not None:
             self._serve_web(settings.web_port)
         # Last, so that a start that fails leaves no file in the way of the next.
-        if settings.record is not None:
-            self._recorder = recording.Recorder(server, settings.record)
-        if settings.result is not None:
-            server.on_result.append(partial(recording.write_result, server, settings.result))
+        self.recorder = subscribe_what_settings_ask(server)
         server.setServiceParent(self)
 
     def _manhole_used(self) -> None:
-        self.server.interfere(MANHOLE_USED.text)
-        if self._recorder is not None:
-            self._recorder.note_manhole()
+        self.server.session.results.irreproducible("manhole", MANHOLE_USED.text)
+        if self.recorder is not None:
+            self.recorder.note(MANHOLE_USED)
 
     def _serve_ais(self, endpoint: Endpoint) -> Listener:
         team, dialect = endpoint.options.get("team"), endpoint.options.get("dialect")
         open_to_guis = team is None and self.server.settings.gui_listen is None
-        factory = AIFactory(
-            self.server,
-            GUIFactory(self.server, dialect=dialect) if open_to_guis else None,
-            team=team,
-            dialect=dialect,
-        )
+        guis = GUIFactory(self.server, dialect=dialect) if open_to_guis else None
+        factory = AIFactory(self.server, guis, team=team, dialect=dialect)
         return self.listen(endpoint, factory, f"Team {team} on" if team else "Listening on")
 
     def _serve_web(self, endpoint: Endpoint) -> None:
         from zappy.net.web import BoundedSite, Page, Root
-        from zappy.server import metrics
+        from zappy.server.observers import metrics
 
-        numbers = metrics.Metrics(self.server)
+        numbers = metrics.Metrics(self.server.pool, lambda: self.server.clock.lateness)
+        self.server.subscribe(numbers)
         self.web_root = root = Root()
         root.putChild(b"metrics", Page(metrics.CONTENT_TYPE, lambda _: numbers.render()))
         root.putChild(b"healthz", Page("text/plain", lambda _: b"ok\n"))

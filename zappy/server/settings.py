@@ -1,21 +1,31 @@
 """Every setting of the game server. A field's name is its TOML key and its long flag."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
-from zappy.game.rules import RULES
-from zappy.game.settings import MAX_SLOTS, GameSettings
+from msgspec import structs
+
+from zappy.base.errors import SettingError
+from zappy.base.settings import Setting, combined
+from zappy.game.rules.sets import RULES
+from zappy.game.settings import GameSettings, Seed
 from zappy.net.endpoints import Endpoint
-from zappy.net.errors import UserError
 from zappy.net.hosting import HostingSettings, endpoint_setting
-from zappy.net.settings import Setting
-from zappy.server import game_flags as flags
-from zappy.wire.dialects import DIALECTS, GRAPHIC
+from zappy.replay.format import DEFAULT_MAX_MIB
+from zappy.server.clocks.settings import ClockSettings
+from zappy.wire.dialects import DIALECTS, GRAPHIC, DialectName
 
 MAX_TEAMS = 1000
 MAX_TEAM_NAME = 255
 
-_GAME = GameSettings()
+
+if TYPE_CHECKING:
+
+    class _Groups(HostingSettings, GameSettings, ClockSettings, frozen=True): ...
+else:
+    _Groups = combined(HostingSettings, GameSettings, ClockSettings)
 
 
 def _game_endpoint(text: str, folder: Path) -> Endpoint:
@@ -25,7 +35,22 @@ def _game_endpoint(text: str, folder: Path) -> Endpoint:
     return endpoint
 
 
-class ServerSettings(HostingSettings, frozen=True, kw_only=True):
+class ServerSettings(_Groups, frozen=True, kw_only=True):
+    """Takes each flag of `zappy serve` as a keyword, and raises `ValueError` for a bad value."""
+
+    HELP_GROUPS: ClassVar = {
+        "The game": "port width height teams clients freq rules dialect seed display_eggs "
+        "match_duration auto_start",
+        "How time passes": "clock think_ms start_ms join_ms",
+        "Watching": "web_port web_host gui_listen gui_ids gui_read_only",
+        "Logs and recordings": "verbose log_file log_format record record_dir max_record result",
+        "More ports, and TLS": "interface listen tls_cert tls_key",
+        "Steering a running server": "script admin admin_token_file admin_ca manhole "
+        "authorized_keys state_dir",
+        "Limits": "max_connections max_per_address handshake_timeout max_line max_client_output "
+        "max_total_output max_broadcast_rate max_eggs",
+    }
+
     port: Annotated[
         int, Setting("port for AIs and GUIs; 0 picks a free one", "-p", "PORT", (0, 65535))
     ] = 4242
@@ -37,28 +62,21 @@ class ServerSettings(HostingSettings, frozen=True, kw_only=True):
             parse=_game_endpoint,
         ),
     ] = ()
-    width: flags.Width = _GAME.width
-    height: flags.Height = _GAME.height
-    teams: Annotated[tuple[str, ...], Setting("team names", "-n", "NAME")] = _GAME.teams
-    clients: flags.Clients = _GAME.slots
-    freq: flags.Frequency = _GAME.frequency
-    rules: flags.RulesName = _GAME.rules
-    dialect: flags.DialectName = None
-    seed: flags.Seed = None
+    dialect: DialectName = None
+    seed: Seed = None  # type: ignore[assignment]
     auto_start: Annotated[bool, Setting("off: greet nobody until /start", "-s")] = True
-    display_eggs: flags.DisplayEggs = _GAME.display_eggs
-    match_duration: Annotated[
-        int, Setting("end the game after this long; 0 for never", "-t", "SECONDS", (0, 10**8))
-    ] = _GAME.match_duration
     verbose: Annotated[bool, Setting("log the reason for every ko and death", "-v")] = False
-    max_eggs: Annotated[int, Setting("unhatched eggs on the map", within=(1, MAX_SLOTS))] = (
-        _GAME.max_eggs
-    )
-    clock: flags.ClockName = "realtime"
-    think_ms: flags.ThinkMs = 1000
-    start_ms: flags.StartMs = 5000
-    join_ms: flags.JoinMs = 500
+    max_broadcast_rate: Annotated[
+        int,
+        Setting("text that a team may broadcast in a unit; 0 for any", None, "BYTES", (0, 2**30)),
+    ] = 4096
     record: Annotated[Path | None, Setting("write a replay", metavar="FILE")] = None
+    record_dir: Annotated[
+        Path | None, Setting("write a replay of every game into this folder", metavar="DIR")
+    ] = None
+    max_record: Annotated[
+        int, Setting("size at which a replay stops; 0 for any", None, "MIB", (0, 2**20))
+    ] = DEFAULT_MAX_MIB
     result: Annotated[Path | None, Setting("write the result, in JSON", metavar="FILE")] = None
     script: Annotated[
         Path | None, Setting("run console commands at given times", metavar="FILE")
@@ -69,11 +87,7 @@ class ServerSettings(HostingSettings, frozen=True, kw_only=True):
     gui_ids: Annotated[
         str | None,
         Setting(
-            "whether GUIs get #3 or 3; the dialect's way if not given",
-            None,
-            "HOW",
-            None,
-            ("hash", "bare"),
+            "GUIs get #3 or 3; else as the dialect has it", None, "HOW", None, ("hash", "bare")
         ),
     ] = None
     gui_read_only: Annotated[bool, Setting("GUIs cannot change the frequency")] = False
@@ -92,49 +106,67 @@ class ServerSettings(HostingSettings, frozen=True, kw_only=True):
     ] = ()
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         _check_teams(self.teams)
+        if self.record and self.record_dir:
+            raise SettingError("give --record or --record-dir, not both")
         for team in sorted(self.tied_teams.difference(self.teams)):
-            raise UserError(f"--listen names the team {team!r}, which is not in this game")
+            raise SettingError(f"--listen names the team {team!r}, which is not in this game")
         if (eggs := self.clients * len(self.teams)) > self.max_eggs:
-            raise UserError(
+            raise SettingError(
                 f"{len(self.teams)} teams of {self.clients} clients need {eggs} eggs, "
                 f"but --max-eggs is {self.max_eggs}"
             )
+
+    def with_teams(self, teams: Sequence[str]) -> Self:
+        """Return these settings for other teams. Each takes the ports of the team in its place."""
+        if self.tied_teams and len(teams) != len(self.teams):
+            raise SettingError(
+                f"teams have ports of their own here, so name {len(self.teams)}, not {len(teams)}"
+            )
+        successors = dict(zip(self.teams, teams, strict=False))
+        listen = tuple(
+            replace(each, options={**each.options, "team": successors[each.options["team"]]})
+            if "team" in each.options
+            else each
+            for each in self.listen
+        )
+        return type(self)(**structs.asdict(self) | {"teams": tuple(teams), "listen": listen})
 
     @property
     def dialect_name(self) -> str:
         return self.dialect or RULES[self.rules].dialect
 
     @property
+    def keeps_records(self) -> bool:
+        return bool(self.record or self.record_dir or self.result)
+
+    @property
+    def broadcast_burst(self) -> int:
+        """What a team may broadcast at once. All teams together fill a quarter of a backlog."""
+        return max(self.max_line, self.max_client_output // 4 // len(self.teams))
+
+    @property
+    def shares(self) -> int:
+        """A team with a listener of its own has its own share of the connections."""
+        return len({endpoint.options.get("team") for endpoint in self.game_endpoints})
+
+    @property
     def tied_teams(self) -> set[str]:
         """Teams that can be joined only through a listener of their own."""
         return {each.options["team"] for each in self.listen if "team" in each.options}
 
-    def game_settings(self, seed: int) -> GameSettings:
-        return GameSettings(
-            width=self.width,
-            height=self.height,
-            teams=self.teams,
-            slots=self.clients,
-            frequency=self.freq,
-            rules=self.rules,
-            seed=seed,
-            display_eggs=self.display_eggs,
-            match_duration=self.match_duration,
-            max_eggs=self.max_eggs,
-        )
-
 
 def _check_teams(teams: tuple[str, ...]) -> None:
     if not 1 <= len(teams) <= MAX_TEAMS:
-        raise UserError(f"a game needs from 1 to {MAX_TEAMS} teams, not {len(teams)}")
+        raise SettingError(f"a game needs from 1 to {MAX_TEAMS} teams, not {len(teams)}")
     for index, name in enumerate(teams):
         if name == GRAPHIC.decode():
-            raise UserError("a team cannot be named GRAPHIC: that is how a GUI says what it is")
+            raise SettingError("a team cannot be named GRAPHIC: that is how a GUI says what it is")
         if name in teams[:index]:
-            raise UserError(f"the team {name!r} is named twice")
+            raise SettingError(f"the team {name!r} is named twice")
         if not (0 < len(name) <= MAX_TEAM_NAME and name.isprintable() and name == name.strip()):
-            raise UserError(
+            raise SettingError(
                 f"the team name {name[:40]!r} must be 1 to {MAX_TEAM_NAME} printable "
                 "characters, with no space at either end"
             )

@@ -3,9 +3,9 @@
 import socket
 from collections.abc import Iterator
 
+from zappy.base.errors import UserError
+from zappy.base.text import printable
 from zappy.net.dialing import explaining
-from zappy.net.errors import UserError
-from zappy.net.text import printable
 from zappy.server.admin import frames
 
 

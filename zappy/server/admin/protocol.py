@@ -13,18 +13,18 @@ from twisted.internet.interfaces import IAddress
 from twisted.internet.protocol import ServerFactory
 from twisted.python.failure import Failure
 
-from zappy.net.audit import audit
-from zappy.net.limits import Limits
-from zappy.net.pool import Pool
-from zappy.net.protocol import LineProtocol
-from zappy.net.text import printable
+from zappy.base.text import printable
+from zappy.net.connections.limits import Limits
+from zappy.net.connections.pool import Pool
+from zappy.net.connections.protocol import LineProtocol
+from zappy.net.security.audit import audit
 from zappy.server.admin import frames
 from zappy.server.admin.access import IOperator, Operator, Token, VouchedFor, make_portal
 from zappy.server.console.commands import execute_words, parse
 from zappy.server.console.report import FollowEvents, Report
 from zappy.server.console.syntax import CommandError, split_words
 from zappy.server.console.tail import Tail
-from zappy.server.host import GameServer
+from zappy.server.host import GameHost
 
 # Apart from the game's, so that an operator gets in when the game is full.
 _LIMITS = Limits(max_connections=64, max_per_address=16, handshake_timeout=10)
@@ -108,15 +108,14 @@ class AdminProtocol(LineProtocol):
             self._fail(str(error))
             return
         if isinstance(report, FollowEvents):
-            self._tail = Tail(
-                self._server, lambda event: self.channel.send(b"".join(_framed(event, as_json)))
-            )
+            self._tail = Tail(lambda event: self.channel.send(b"".join(_framed(event, as_json))))
+            self._server.subscribe(self._tail)
         else:
             self.channel.stream(chain(_framed(report, as_json), [frames.SUCCESS + b"\n"]))
 
     def _stop_tail(self) -> None:
         if self._tail is not None:
-            self._tail.stop()
+            self._server.unsubscribe(self._tail)
             self._tail = None
 
     def _succeed(self) -> None:
@@ -132,7 +131,7 @@ class AdminFactory(ServerFactory[AdminProtocol]):
 
     noisy = False
 
-    def __init__(self, server: GameServer) -> None:
+    def __init__(self, server: GameHost) -> None:
         self.server = server
         self.portal = make_portal(server.settings.admin_token_file, server.reactor)
         self.pool = Pool(server.reactor, _LIMITS)
@@ -151,7 +150,7 @@ def _certified_name(transport: Any) -> str | None:
     """The name in a certificate that the client showed and the TLS handshake verified."""
     if not hasattr(transport, "getPeerCertificate"):
         return None
-    from zappy.net.tls import peer_name
+    from zappy.net.security.tls import peer_name
 
     return peer_name(transport)
 

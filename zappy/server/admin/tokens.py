@@ -3,8 +3,8 @@
 from itertools import takewhile
 from pathlib import Path
 
-from zappy.net.errors import UserError
-from zappy.net.files import read_text
+from zappy.base.errors import UserError
+from zappy.base.files import read_text
 
 MIN_TOKEN = 16
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import msgspec
 
+from zappy.base.errors import UserError
+from zappy.base.text import suggestion
 from zappy.game import actions as act
-from zappy.net.errors import UserError
-from zappy.net.text import suggestion
 from zappy.server.console import inspection
-from zappy.server.console.report import FollowEvents, Report, said
+from zappy.server.console.report import FollowEvents, Report
 from zappy.server.console.syntax import CommandError, read_argument, split_words
-from zappy.server.host import GameServer
+from zappy.server.host import GameHost
+from zappy.session.session import Kick
 
 MAX_STEP = 10_000
 
@@ -23,7 +24,7 @@ class ClearScreen(Report):
 @dataclass(frozen=True)
 class ConsoleCommand:
     name: str
-    #: One in [brackets] may be left out.
+    #: One in [brackets] may be left out, and a last one that ends in ... may be repeated.
     parameters: str
     summary: str
     #: Takes the server and the arguments. Returns what to show, or an action for the game.
@@ -34,7 +35,7 @@ class ConsoleCommand:
         return f"/{self.name} {self.parameters}".strip()
 
 
-def _help(server: GameServer) -> Report:
+def _help(server: GameHost) -> Report:
     width = max(len(command.usage) for command in COMMANDS.values())
     return Report(
         [f"{command.usage:{width}}  {command.summary}" for command in COMMANDS.values()],
@@ -45,43 +46,52 @@ def _help(server: GameServer) -> Report:
     )
 
 
-def _quit(server: GameServer) -> Report:
-    server.halt()
+def _operate(server: GameHost, action: act.Action | Kick, scripted: bool) -> None:
+    server.clock.operate(action, catch_up=not scripted, repeatable=scripted)
+
+
+def _quit(server: GameHost, *, scripted: bool) -> Report:
+    server.finish(repeatable=scripted)
     server.exit_with(0)
     return Report()
 
 
-def _start(server: GameServer) -> Report:
+def _start(server: GameHost) -> Report:
     if server.started:
         raise CommandError("the game has started already")
     server.start_game()
-    return said("started")
+    return Report(["started"])
 
 
-def _restart(server: GameServer) -> Report:
-    server.restart()
-    return said(f"game {server.games} has seed {server.game.settings.seed}")
+def _restart(server: GameHost, *teams: str) -> Report:
+    server.restart(teams)
+    ports = [
+        f"{each.options['team']} connects to {each.path or f'port {each.port}'}"
+        for each in server.settings.listen
+        if teams and "team" in each.options and (each.path or each.port)
+    ]
+    return Report([f"game {server.games} has seed {server.view.settings.seed}", *ports])
 
 
-def _pause(server: GameServer, paused: bool | None = None) -> Report:
-    paused = not server.game.world.paused if paused is None else paused
-    server.clock.operate(act.SetPaused(paused))
-    return said("paused" if paused else "resumed")
+def _pause(server: GameHost, paused: bool | None = None, *, scripted: bool = False) -> Report:
+    paused = not server.view.paused if paused is None else paused
+    _operate(server, act.SetPaused(paused), scripted)
+    return Report(["paused" if paused else "resumed"])
 
 
-def _step(server: GameServer, units: int) -> Report:
+def _step(server: GameHost, units: int) -> Report:
     if not 1 <= units <= MAX_STEP:
         raise CommandError(f"units must be from 1 to {MAX_STEP}, not {units}")
-    if (state := inspection.state_of(server)) != "paused":
+    if (state := server.state) != "paused":
         raise CommandError(f"only a paused game can step, and this one is {state}")
-    target = server.game.units + units
+    target = server.view.units + units
     server.clock.step(units)
-    return said(
-        f"unit {server.game.units}" if server.game.world.paused else f"running to unit {target}"
+    return Report(
+        [f"unit {server.view.units}" if server.view.paused else f"running to unit {target}"]
     )
 
 
-def _kick(server: GameServer, whom: str) -> Report:
+def _kick(server: GameHost, whom: str, *, scripted: bool) -> Report:
     number = whom.removeprefix("#")
     channels = [
         channel
@@ -95,18 +105,16 @@ def _kick(server: GameServer, whom: str) -> Report:
     for channel in channels:
         channel.drop("the operator sent it away", "kick")
         if (player := getattr(channel.receiver, "player", None)) is not None:
-            server.interfere("an operator kicked a player")
-            server.game.leave(player, "the operator sent it away")
-    server.session.publish()
+            _operate(server, Kick(player, "the operator sent it away"), scripted)
     return Report([f"kicked {channel.receiver.role} at {channel.peer}" for channel in channels])
 
 
-def _set_clients(server: GameServer, clients: int) -> Report:
+def _set_clients(server: GameHost, clients: int) -> Report:
     if clients < 1:
         raise CommandError(f"nb must be at least 1, not {clients}")
     fields = msgspec.structs.asdict(server.settings) | {"clients": clients}
     server.settings = type(server.settings)(**fields)
-    return said(f"after /restart a team has {clients} slots; /fork adds one to this game")
+    return Report([f"after /restart a team has {clients} slots; /fork adds one to this game"])
 
 
 @dataclass(frozen=True)
@@ -115,7 +123,7 @@ class Acting:
 
     make: Callable[..., act.Action]
 
-    def __call__(self, server: GameServer, *arguments: object) -> act.Action:
+    def __call__(self, server: GameHost, *arguments: object) -> act.Action:
         return self.make(*arguments)
 
 
@@ -132,7 +140,7 @@ _TABLE: list[tuple[str, str, str, Callable[..., Report | act.Action]]] = [
     ("clear", "", "clear the terminal", lambda _: ClearScreen()),
     ("quit", "", "close every connection and stop the server", _quit),
     ("start", "", "begin a game held by --auto-start off", _start),
-    ("restart", "", "begin a new game on the same ports", _restart),
+    ("restart", "[team...]", "begin a new game, with the same teams or these", _restart),
     ("pause", "[true|false]", "pause the game, or resume a paused one", _pause),
     ("resume", "", "resume the game", lambda server: _pause(server, False)),
     ("step", "units", "let a paused game run for a while", _step),
@@ -165,25 +173,29 @@ def parse(words: Sequence[str]) -> tuple[ConsoleCommand, list[object]]:
         raise CommandError(f"unknown command {words[0][:40]!r}{hint or '; try /help'}")
     command = COMMANDS[name]
     parameters = [each.strip("[]") for each in command.parameters.split()]
+    if parameters and parameters[-1].endswith("..."):
+        parameters[-1:] = [parameters[-1].removesuffix("...")] * (len(words) - len(parameters))
     if not 0 <= len(parameters) - len(words[1:]) <= command.parameters.count("["):
         raise CommandError(f"usage: {command.usage}")
     return command, list(map(read_argument, parameters, words[1:]))
 
 
-def execute(server: GameServer, line: str) -> Report:
+def execute(server: GameHost, line: str) -> Report:
     """Run one line. Raises `CommandError`, having changed nothing, on any mistake."""
     return execute_words(server, split_words(line))
 
 
-def execute_words(server: GameServer, words: Sequence[str]) -> Report:
+def execute_words(server: GameHost, words: Sequence[str], scripted: bool = False) -> Report:
+    """Like `execute`. A `scripted` command runs at a game time that was fixed in advance."""
     if not words:
         return Report()
     command, arguments = parse(words)
     try:
-        result = command.run(server, *arguments)
+        options = {"scripted": scripted} if command.run in (_quit, _pause, _kick) else {}
+        result = command.run(server, *arguments, **options)
         if isinstance(result, Report):
             return result
-        server.clock.operate(result)
+        _operate(server, result, scripted)
     except (act.ActionError, UserError) as error:
         raise CommandError(str(error)) from None
     return Report()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from zappy.server.console.commands import COMMANDS, execute_words
 from zappy.server.console.report import Report
-from zappy.server.host import GameServer
+from zappy.server.host import GameHost
 
 # In Python these would hide the built-ins, and `quit()` would end the game for all.
 _RENAMED = {"help": "commands", "quit": "shutdown", "map": "show_map"}
@@ -36,7 +36,7 @@ class _Shown:
         return "\n".join(self.lines) or "ok"
 
 
-def _as_function(server: GameServer, name: str) -> Callable[..., _Shown]:
+def _as_function(server: GameHost, name: str) -> Callable[..., _Shown]:
     def run(*arguments: object) -> _Shown:
         return _Shown(execute_words(server, [name, *map(str, arguments)]))
 
@@ -44,6 +44,6 @@ def _as_function(server: GameServer, name: str) -> Callable[..., _Shown]:
     return run
 
 
-def manhole_names(server: GameServer) -> dict[str, object]:
+def manhole_names(server: GameHost) -> dict[str, object]:
     functions = {function: _as_function(server, name) for function, name in _FUNCTIONS.items()}
-    return {"game": server.game, "server": server, **functions}
+    return {"game": server.session.game, "server": server, **functions}

@@ -21,10 +21,6 @@ class FollowEvents(Report):
     """Asks whoever shows reports to show the game's events, until its next command."""
 
 
-def said(line: str) -> Report:
-    return Report([line])
-
-
 def columns(rows: list[dict[str, object]], when_empty: str) -> Report:
     """The rows' keys are the headings."""
     if not rows:

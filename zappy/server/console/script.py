@@ -1,20 +1,25 @@
 """Console commands at given game times. A line of a script is `UNIT COMMAND`."""
 
 import re
-from functools import partial
+from collections import deque
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from twisted.logger import Logger
 
+from zappy.base.errors import UserError
+from zappy.base.files import read_text
+from zappy.base.text import printable
+from zappy.game.action_checks import check_values
 from zappy.game.actions import ActionError
+from zappy.game.events import Event, Joined
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.net.errors import UserError
-from zappy.net.files import read_text
-from zappy.net.text import printable
-from zappy.server.console.commands import Acting, execute_words, parse
+from zappy.replay.result import Result
+from zappy.server.console.commands import Acting, parse
+from zappy.server.console.report import Report
 from zappy.server.console.syntax import CommandError, split_words
-from zappy.server.host import GameServer
+from zappy.session.session import Observer, Session
 
 _UNIT = re.compile(r"([0-9]{1,12}):?")
 _COMMENT = re.compile(r'(?:^|\s)#(?![0-9])(?=(?:[^"]*"[^"]*")*[^"]*$).*')
@@ -54,45 +59,51 @@ def _read_line(where: str, words: list[str]) -> ScriptLine:
     return ScriptLine(where, int(match[1]), words[1:], arguments[0] if names_player else None)
 
 
-class Script:
+class Script(Observer):
     """Runs in every game. A line about a player who has not joined yet waits until it does."""
 
-    def __init__(self, server: GameServer, lines: list[ScriptLine]) -> None:
-        self._server = server
-        self._lines = lines
-        for line in lines:
+    def __init__(self, lines: list[ScriptLine], run: Callable[[list[str]], Report]) -> None:
+        self._lines = sorted(lines, key=lambda line: line.unit)
+        self._execute = run
+
+    def began(self, session: Session) -> None:
+        """Raises `UserError` for a line that cannot fit this game."""
+        for line in self._lines:
             command, arguments = parse(line.words)
             try:
                 if isinstance(command.run, Acting):
-                    server.game.operator.check_values(command.run.make(*arguments))
+                    check_values(session.view, command.run.make(*arguments))
             except ActionError as error:
                 raise UserError(f"{line.where}: {error}") from None
-        server.on_result.append(lambda _: self._warn_of_unrun_lines())
-        server.on_new_game.append(self._begin)
-        self._begin()
-
-    def _begin(self) -> None:
         self._newest_player = -1
         self._deferred: dict[object, list[ScriptLine]] = {}
-        self._server.session.on_joined = self._joined
-        for line in self._lines:
-            self._server.session.at(line.unit * TICKS_PER_UNIT, partial(self._run, line))
+        self._coming = deque(self._lines)
+        self._ask_for_next_line()
 
-    def _warn_of_unrun_lines(self) -> None:
+    def events(self, events: Sequence[Event]) -> None:
+        if not events:
+            self._run(self._coming.popleft())
+            self._ask_for_next_line()
+        for event in events:
+            if isinstance(event, Joined):
+                self._newest_player = max(event.player, self._newest_player)
+                for line in self._deferred.pop(event.player, ()):
+                    self._run(line)
+
+    def ended(self, result: Result) -> None:
         for line in (line for lines in self._deferred.values() for line in lines):
             _log.warn("{line.where}: never ran, as no player {line.player} joined", line=line)
 
-    def _joined(self, player: int) -> None:
-        self._newest_player = max(player, self._newest_player)
-        for line in self._deferred.pop(player, ()):
-            self._run(line)
+    def _ask_for_next_line(self) -> None:
+        if self._coming:
+            self.wake_at = self._coming[0].unit * TICKS_PER_UNIT
 
     def _run(self, line: ScriptLine) -> None:
         if isinstance(line.player, int) and line.player > self._newest_player:
             self._deferred.setdefault(line.player, []).append(line)
             return
         try:
-            for text in execute_words(self._server, line.words):
+            for text in self._execute(line.words):
                 _log.info("{where}: {text}", where=line.where, text=printable(text))
         except CommandError as error:
             _log.warn("{where}: {error}", where=line.where, error=printable(str(error)))

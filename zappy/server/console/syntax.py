@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
+from zappy.base.settings import SWITCH_WORDS
 from zappy.game.resources import Resource
-from zappy.net.settings import SWITCH_WORDS
 
 _WORD = re.compile(r'(?:"[^"]*"|[^ \t"])+')
 _NUMBER = re.compile(r"-?[0-9]{1,18}")

@@ -3,15 +3,14 @@
 import math
 from collections.abc import Callable
 
-from zappy.game.world import Player
-from zappy.server.interfaces import Timing
+from zappy.game.view import Figure
+from zappy.session.result import ResultKeeper
 
 
 class Thinkers:
-    def __init__(self, budget: float, timing: Timing, doubt: Callable[[str, str], None]) -> None:
-        self._budget = budget or math.inf
-        self._timing = timing
-        self._doubt = doubt
+    def __init__(self, budget: float, results: ResultKeeper) -> None:
+        self.budget = budget or math.inf
+        self._results = results
         #: Who owes an answer, and since when.
         self._asked: dict[int, tuple[str, float]] = {}
         #: Of this standstill's budget.
@@ -35,7 +34,7 @@ class Thinkers:
         self._paused = paused
         self._standstill_began = now
 
-    def ask(self, player: Player, now: float) -> None:
+    def ask(self, player: Figure, now: float) -> None:
         """The player was sent a line, and has nothing to wait for."""
         if player.id in self._timed_out:
             self._roused.add(player.id)
@@ -48,8 +47,7 @@ class Thinkers:
             team, since = self._asked.pop(number)
             spent = 0 if self._paused else now - since
             self._used[number] = self._used.get(number, 0) + spent
-            seconds = self._timing.thinking_seconds
-            seconds[team] = seconds.get(team, 0) + spent
+            self._results.thinking_seconds[team] += spent
 
     def forgive(self, number: int) -> None:
         """It has a command under way again, or is gone."""
@@ -60,7 +58,7 @@ class Thinkers:
         until = now
         if self._asked:
             deadlines = {
-                number: since + self._budget - self._used.get(number, 0)
+                number: since + self.budget - self._used.get(number, 0)
                 for number, (_, since) in self._asked.items()
             }
             for number in [number for number, due in deadlines.items() if due <= now]:
@@ -74,12 +72,20 @@ class Thinkers:
         team = self._asked[number][0]
         self.answered(number, now)
         self._timed_out.add(number)
-        self._timing.timeouts[team] += 1
-        self._doubt("time-out", f"#{number} of {team} ran out of --think-ms")
+        self._results.timeouts[team] += 1
+        self._results.irreproducible("time-out", f"#{number} of {team} ran out of --think-ms")
 
     @property
     def anyone(self) -> bool:
         return bool(self._asked)
+
+    def of_team(self, team: str) -> list[int]:
+        return [number for number, (own, _) in self._asked.items() if own == team]
+
+    def slowest(self, team: str, now: float) -> tuple[int | None, float]:
+        """Return the team's thinker who has used most of this standstill, and how much."""
+        used = {n: now - self._asked[n][1] + self._used.get(n, 0) for n in self.of_team(team)}
+        return max(used.items(), key=lambda item: item[1], default=(None, 0))
 
     def teams(self) -> set[str]:
         return {team for team, _ in self._asked.values()}

@@ -3,10 +3,15 @@
 A LoopingCall is the world's heartbeat: it brings on meals and refills. One DelayedCall wakes
 the game for the next command's deadline, and exists only while a command is pending. Neither
 counts its calls. Both advance the game to the time that the reactor shows.
+
+A crowd can make one tick take seconds. The game then runs a slice of it in each reactor turn, and
+the players' inputs wait until it is done.
 """
 
 import math
+from collections import deque
 from collections.abc import Callable
+from functools import partial
 
 from twisted.internet.interfaces import IDelayedCall, IReactorTime
 from twisted.internet.task import LoopingCall
@@ -17,8 +22,8 @@ from zope.interface import implementer
 from zappy.game.actions import Action
 from zappy.game.commands import Command
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.server.interfaces import Client, IClock, Timing
-from zappy.server.session import Session
+from zappy.server.clocks import IClock
+from zappy.session.session import Client, Kick, Session
 
 MAX_HEARTBEATS_A_SECOND = 32
 #: A stall longer than this is not made up for, or players would starve without a chance to eat.
@@ -37,16 +42,19 @@ class RealTimeClock:
         self, session: Session, reactor: IReactorTime, on_crash: Callable[[Failure], None]
     ) -> None:
         self._session = session
-        self._game = session.game
+        self._game = session.view
+        self.lateness: deque[float] = deque(maxlen=1)
         self._reactor = reactor
         self._on_crash = on_crash
         self._started = False
         #: Runs exactly while time flows.
         self._heartbeat: LoopingCall | None = None
         self._timer: IDelayedCall | None = None
-        self._timer_tick = 0
+        self._timer_tick = math.inf
         #: Commands that came while the timer was due, and take effect as it fires.
         self._overdue: list[tuple[int, list[Command]]] = []
+        #: Joins and leaves that came in the middle of a crowd's tick.
+        self._postponed: deque[Callable[[], object]] = deque()
         # Game time is _origin_tick at _origin_seconds, and then passes at _ticks_a_second.
         self._origin_seconds = 0.0
         self._origin_tick = 0
@@ -63,50 +71,58 @@ class RealTimeClock:
         self._follow_game()
 
     def join(self, client: Client, team: str) -> None:
-        self._catch_up(math.ceil)
-        self._session.join(client, team)
-        self._settle()
+        self._give(partial(self._session.join, client, team))
 
     def submit(self, client: Client, commands: list[Command]) -> None:
-        game, number = self._game, client.player
+        session, number = self._session, client.player
         assert number is not None
-        if self._timer is None:
-            self._catch_up(math.ceil)
-            game.submit_all(number, commands)
-            self._settle()
-            return
-        # The timer will publish these, and under load it serves many clients in one go.
-        tick = (
-            self._origin_tick
-            + (self._reactor.seconds() - self._origin_seconds) * self._ticks_a_second
-        )
-        player = game.players.get(number)
-        if player and player.deadline and player.deadline[0] > tick and not self._overdue:
-            # They only join a queue, so the game need not be brought up to date for them.
-            game.submit_all(number, commands)
-            return
-        if tick > self._timer_tick:
+        if session.mid_tick:
             self._overdue.append((number, commands))
             return
-        self._catch_up(math.ceil)
-        game.submit_all(number, commands)
+        # A timer will publish these, and under load it serves many clients in one go.
+        if self._timer is not None:
+            seconds = self._reactor.seconds() - self._origin_seconds
+            tick = self._origin_tick + seconds * self._ticks_a_second
+            if self._game.is_busy_at(number, tick) and not self._overdue:
+                # They only join a queue, so the game need not be brought up to date for them.
+                session.submit(number, commands)
+                return
+            if tick > self._timer_tick:
+                self._overdue.append((number, commands))
+                return
+        self._catch_up(math.ceil, one_slice=True)
+        if session.mid_tick:
+            self._overdue.append((number, commands))
+        else:
+            session.submit(number, commands)
         self._settle()
 
     def leave(self, client: Client, why: str) -> None:
+        if client.player is not None or self._postponed:
+            self._give(partial(self._remove, client, why))
+
+    def _remove(self, client: Client, why: str) -> None:
         if client.player is not None:
-            self._catch_up(math.ceil)
-            self._game.leave(client.player, why)
-            self._settle()
+            self._session.leave(client.player, why)
+
+    def _give(self, deliver_input: Callable[[], object]) -> None:
+        if not self._session.mid_tick:
+            self._catch_up(math.ceil, one_slice=True)
+        self._postponed.append(deliver_input)
+        self._settle()
 
     def step(self, units: int) -> None:
         self._session.step(units)
         self._follow_game()
         self._settle()
 
-    def operate(self, action: Action) -> None:
-        self._catch_up(math.ceil)
+    def operate(
+        self, action: Action | Kick, catch_up: bool = True, repeatable: bool = False
+    ) -> None:
+        if catch_up:
+            self._catch_up(math.ceil)
         try:
-            self._game.operate(action)
+            self._session.operate(action)
         finally:
             self._follow_game()
             self._settle()
@@ -114,11 +130,16 @@ class RealTimeClock:
     def thinking_teams(self) -> set[str]:
         return set()
 
-    def stop_waiting_for(self, team: str) -> None:
+    holding_teams = thinking_teams
+
+    def rest(self, client: Client) -> None:
         """Real time waits for nobody."""
 
-    def timing(self) -> Timing:
-        return Timing(doubts=["the game ran in real time"])
+    def expect_only_calls(self, team: str) -> None:
+        """Real time waits for nobody."""
+
+    def stop_waiting_for(self, team: str) -> None:
+        """Real time waits for nobody."""
 
     def catch_up(self) -> None:
         self._catch_up(math.ceil)
@@ -126,7 +147,7 @@ class RealTimeClock:
 
     def _follow_game(self) -> None:
         """Start, stop or retune the timers, as the game's state and frequency require."""
-        world = self._game.world
+        world = self._game
         flowing = self._started and not world.paused and world.winner is None
         ticks_a_second = world.frequency * TICKS_PER_UNIT if flowing else 0
         if ticks_a_second == self._ticks_a_second:
@@ -147,7 +168,7 @@ class RealTimeClock:
             self._set_timer()
 
     def _wake(self) -> None:
-        self._catch_up(math.floor)
+        self._catch_up(math.floor, one_slice=True)
         self._settle()
 
     def _wake_for_command(self) -> None:
@@ -157,35 +178,38 @@ class RealTimeClock:
         except Exception:
             self._crash(Failure())
 
-    def _catch_up(self, rounded: Callable[[float], int]) -> None:
-        if self._heartbeat is None or self._session.punctual:
+    def _catch_up(self, rounded: Callable[[float], int], one_slice: bool = False) -> None:
+        if self._heartbeat is None:
             return
         game = self._game
         seconds = self._reactor.seconds()
         tick = self._origin_tick + rounded((seconds - self._origin_seconds) * self._ticks_a_second)
         if self._overdue:
             tick += 1
-        if (report := self._session.on_lateness) is not None:
-            due = game.next_command_deadline()
-            if due is not None and due <= tick:
-                report((tick - due) / self._ticks_a_second)
+        if tick >= self._timer_tick:
+            self.lateness.append((tick - self._timer_tick) / self._ticks_a_second)
         if (lost := tick - game.now - self._longest_step) > 0:
             tick -= lost
             self._origin_tick -= lost
             self._warn_of_stall(seconds, lost / self._ticks_a_second)
+        if one_slice and self._session.mid_tick:
+            # Go no further before the waiting inputs have had their turn.
+            tick = game.now
         try:
-            self._session.advance(tick)
-            if self._overdue:
+            self._session.advance(tick, one_slice=one_slice)
+            if self._overdue and not self._session.mid_tick:
                 overdue, self._overdue = self._overdue, []
                 for number, commands in overdue:
-                    game.submit_all(number, commands)
+                    self._session.submit(number, commands)
         except Exception:
             # Whoever's input woke the game, it is the game that is broken.
             self._crash(Failure())
 
     def _settle(self) -> None:
+        while self._postponed and not self._session.mid_tick:
+            self._postponed.popleft()()
         self._session.publish()
-        if self._game.world.winner is not None:
+        if self._game.winner is not None:
             self._follow_game()
         elif self._heartbeat is not None:
             self._set_timer()
@@ -204,7 +228,7 @@ class RealTimeClock:
     def _cancel_timer(self) -> None:
         if self._timer is not None:
             self._timer.cancel()
-            self._timer = None
+        self._timer, self._timer_tick = None, math.inf
 
     def _warn_of_stall(self, now: float, seconds_lost: float) -> None:
         if now >= self._quiet_until:

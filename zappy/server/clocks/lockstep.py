@@ -17,54 +17,55 @@ from zappy.game import events as ev
 from zappy.game.actions import Action, SetPaused
 from zappy.game.commands import Command
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.server.interfaces import Client, IClock, IGameObserver, Timing
-from zappy.server.lockstep.arrivals import Arrivals
-from zappy.server.lockstep.order import Order
-from zappy.server.lockstep.thinkers import Thinkers
-from zappy.server.realtime import RealTimeClock
-from zappy.server.session import Session
-from zappy.server.settings import ServerSettings
+from zappy.game.view import PlayerView
+from zappy.server.clocks import IClock
+from zappy.server.clocks.arrivals import Arrivals
+from zappy.server.clocks.order import Order
+from zappy.server.clocks.realtime import RealTimeClock
+from zappy.server.clocks.settings import ClockSettings
+from zappy.server.clocks.thinkers import Thinkers
+from zappy.session.session import Client, Kick, Observer, Session
 
 # More than this from one player is a flood, which goes to the game's own queue at once.
 _MAX_COLLECTED = 100
 _LONGEST_CALL_MS = 10_000
 
 
-@implementer(IClock, IGameObserver)
-class LockstepClock:
+@implementer(IClock)
+class LockstepClock(Observer):
+    steers = True
+
     def __init__(
         self,
         session: Session,
-        settings: ServerSettings,
+        settings: ClockSettings,
         reactor: IReactorTime,
         on_crash: Callable[[Failure], None],
     ) -> None:
         self._session = session
-        self._game = game = session.game
+        self._game = game = session.view
         self._reactor = reactor
         self._on_crash = on_crash
         self._start_seconds = settings.start_ms / 1000
-        self._timing = Timing()
-        self._doubted: set[str] = set()
-        self._thinkers = Thinkers(settings.think_ms / 1000, self._timing, self._doubt)
+        self._thinkers = Thinkers(settings.think_ms / 1000, session.results)
         # A call is a promise, so it gets as long as a thought.
         call_seconds = max(settings.think_ms or _LONGEST_CALL_MS, settings.join_ms) / 1000
-        self._arrivals = Arrivals(game, settings.join_ms / 1000, call_seconds, self._doubt)
+        self._arrivals = Arrivals(
+            game, settings.join_ms / 1000, call_seconds, self._broke_the_rules
+        )
         self._order = Order(game.settings.seed, game.settings.teams)
         self._real_time = RealTimeClock(session, reactor, on_crash)
         self._running = self._flowing = self._busy = False
         self._commands: dict[int, list[Command]] = {}
         self._leaving: dict[int, str] = {}
         self._timer: IDelayedCall | None = None
-        self._step_ends: int | None = None
-        session.observers.append(self)
-        session.on_sent = self._sent
+        self.lateness = self._real_time.lateness
 
     def start(self) -> None:
         self._running = True
         self._arrivals.start(self._reactor.seconds() + self._start_seconds)
         self._session.advance(self._game.now)
-        self._wake_at(0)
+        self._set_timer(0)
 
     def stop(self) -> None:
         self._running = self._flowing = False
@@ -72,43 +73,53 @@ class LockstepClock:
         self._cancel_timer()
 
     def thinking_teams(self) -> set[str]:
-        if self._game.world.paused:
+        if self._game.paused:
             return set()
         return self._thinkers.teams() | (set() if self._flowing else self._arrivals.awaited())
 
+    def holding_teams(self) -> set[str]:
+        return self.thinking_teams()
+
+    def expect_only_calls(self, team: str) -> None:
+        self._arrivals.heed_only_calls(team)
+
     def stop_waiting_for(self, team: str) -> None:
         self._arrivals.release(team)
-        self._wake_at(0)
-
-    def timing(self) -> Timing:
-        return self._timing
+        self._set_timer(0)
 
     # Inputs
 
     def join(self, client: Client, team: str) -> None:
-        if team not in self._game.teams or self._game.world.winner is not None:
+        if team not in self._game.teams or self._game.winner is not None:
             self._session.join(client, team)
             return
-        if self._flowing and not self._game.world.paused and self._game.free_slots(team):
-            self._doubt("late join", f"a player joined {team} while time was flowing")
+        if self._flowing and not self._game.paused and self._game.free_slots(team):
+            self._broke_the_rules(
+                team, "late join", f"a player joined {team} while time was flowing"
+            )
         self._stand_still()
         self._arrivals.ask(client, team)
         self._proceed()
 
     def submit(self, client: Client, commands: list[Command]) -> None:
         self._stand_still()
-        if (player := self._game.players.get(_number(client))) is not None:
+        if client.player is not None and (player := self._game.players.get(client.player)):
             if player.held or player.id in self._commands:
                 why = f"#{player.id} of {player.team} wrote while it had commands pending"
-                self._doubt("eager write", why)
+                self._broke_the_rules(player.team, "eager write", why)
             collected = self._commands.setdefault(player.id, [])
             collected += commands
             self._arrivals.notice_batch(player.id, player.team, commands)
-            self._thinkers.answered(player.id, self._reactor.seconds())
+            self._answered(player.id, player.team, self._reactor.seconds(), wrote=True)
             if len(collected) > _MAX_COLLECTED:
                 self._apply(player.id)
                 self._session.publish()
         self._proceed()
+
+    def rest(self, client: Client) -> None:
+        if client.player is not None and (player := self._game.players.get(client.player)):
+            self._answered(player.id, player.team, self._reactor.seconds(), wrote=False)
+            self._proceed()
 
     def leave(self, client: Client, why: str) -> None:
         if client.player is None:
@@ -116,52 +127,74 @@ class LockstepClock:
         elif (player := self._game.players.get(client.player)) is not None:
             self._stand_still()
             if self._running and (player.held or player.id in self._commands):
-                self._doubt("early exit", f"#{player.id} of {player.team} left in mid-command")
+                fault = f"#{player.id} of {player.team} left in mid-command"
+                self._broke_the_rules(player.team, "early exit", fault)
             self._leaving[player.id] = why
-            self._thinkers.answered(player.id, self._reactor.seconds())
+            self._answered(player.id, player.team, self._reactor.seconds(), wrote=False)
         self._proceed()
 
-    def operate(self, action: Action) -> None:
-        self._real_time.operate(action)
+    def operate(
+        self, action: Action | Kick, catch_up: bool = True, repeatable: bool = False
+    ) -> None:
+        self._real_time.operate(action, catch_up)
         if isinstance(action, SetPaused):
-            self._step_ends = None
+            self.wake_at = math.inf
             self._thinkers.set_paused(action.paused, self._reactor.seconds())
-        if not self._session.punctual:
-            self._doubt("operator", "an operator or a GUI changed the game")
-        self._wake_at(0)
+        if isinstance(action, Kick) and not repeatable:
+            self._session.results.irreproducible("kick", "an operator kicked a player")
+        elif not repeatable:
+            self._session.results.irreproducible(
+                "operator", "an operator or a GUI changed the game"
+            )
+        self._set_timer(0)
 
     def step(self, units: int) -> None:
         """The bots get their turns, so the step ends some time after this returns."""
         self.operate(SetPaused(False))
-        self._step_ends = self._game.now + units * TICKS_PER_UNIT
-        self._session.at(self._step_ends, self._end_step)
-
-    def _end_step(self) -> None:
-        if self._step_ends == self._game.now and self._game.world.winner is None:
-            self.operate(SetPaused(True))
+        self.wake_at = self._game.now + units * TICKS_PER_UNIT
 
     # What the game says
 
-    def observe(self, events: Sequence[ev.Event]) -> None:
+    def events(self, events: Sequence[ev.Event]) -> None:
+        if not events:
+            # A step has run its length.
+            if self._game.winner is None:
+                self.operate(SetPaused(True), catch_up=False, repeatable=True)
+            return
+        self._sent(self._session.told)
         now = self._reactor.seconds()
         self._arrivals.notice_cues(events, now)
         for event in events:
             if type(event) is ev.Gone or type(event) is ev.Abandoned:
-                self._thinkers.answered(event.player, now)
-                self._thinkers.forgive(event.player)
-                self._arrivals.gone(event.player)
-                self._commands.pop(event.player, None)
-                self._leaving.pop(event.player, None)
+                self._gone(event.player, now)
 
     def _sent(self, numbers: Iterable[int]) -> None:
         players, now = self._game.players, self._reactor.seconds()
         for number in numbers:
-            if (player := players.get(number)) is None or not self._game.world.has_client(number):
+            if (player := players.get(number)) is None or not self._game.has_client(number):
                 continue
             if player.frozen:
-                self._thinkers.answered(number, now)
+                self._answered(number, player.team, now, wrote=False)
             elif not (player.held or number in self._commands or number in self._leaving):
-                self._thinkers.ask(player, now)
+                self._ask(player, now)
+
+    # What the auto clock does in its own way
+
+    def _ask(self, player: PlayerView, now: float) -> None:
+        self._thinkers.ask(player, now)
+
+    def _answered(self, number: int, team: str, now: float, wrote: bool) -> None:
+        self._thinkers.answered(number, now)
+
+    def _gone(self, number: int, now: float) -> None:
+        self._thinkers.answered(number, now)
+        self._thinkers.forgive(number)
+        self._arrivals.gone(number)
+        self._commands.pop(number, None)
+        self._leaving.pop(number, None)
+
+    def _broke_the_rules(self, team: str, kind: str, why: str) -> None:
+        self._session.results.irreproducible(kind, why)
 
     # Rounds
 
@@ -186,26 +219,31 @@ class LockstepClock:
             self._busy = False
 
     def _run_rounds(self) -> None:
-        game, world = self._game, self._game.world
+        game = self._game
         while True:
             self._admit_unrivalled()
-            if not world.paused and world.winner is None and self._is_held():
+            if not game.paused and game.winner is None and self._is_held():
                 return
             if not self._close_round():
                 break
-        if world.paused or world.winner is not None or not self._running:
-            return
-        if (deadline := game.next_command_deadline()) is None:
+        if self._running and not game.paused and game.winner is None:
+            self._move_time_on()
+
+    def _move_time_on(self) -> None:
+        if (deadline := self._game.next_command_deadline()) is not None:
+            self._jump(deadline)
+        else:
             self._flowing = True
             self._real_time.start()
-            return
+
+    def _jump(self, deadline: int) -> None:
         self._stand_still()
         self._thinkers.new_standstill(self._reactor.seconds())
-        self._session.advance(min(deadline, self._session.next_alarm() or deadline))
+        self._session.advance(int(min(deadline, self._session.next_wake())))
         self._session.publish()
         # One jump a reactor turn, so that other connections are served in between.
         if not self._is_held():
-            self._wake_at(0)
+            self._set_timer(0)
 
     def _admit_unrivalled(self) -> None:
         """Joins come first in a round anyway, and one thread may be joining for many players."""
@@ -225,13 +263,13 @@ class LockstepClock:
         holds = (self._thinkers.hold_until(now, self._jump_seconds), self._arrivals.hold_until(now))
         until = min((time for time in holds if time > now), default=None)
         if until is not None:
-            self._wake_at(until)
+            self._set_timer(until)
         return until is not None
 
     def _jump_seconds(self) -> float:
         game = self._game
         ticks = (game.next_command_deadline() or game.now) - game.now
-        return ticks / TICKS_PER_UNIT / game.world.frequency
+        return ticks / TICKS_PER_UNIT / game.frequency
 
     def _close_round(self) -> bool:
         """Return whether there was any input."""
@@ -251,14 +289,13 @@ class LockstepClock:
 
     def _apply(self, number: int) -> None:
         game = self._game
-        for command in self._commands.pop(number, ()):
-            game.submit(number, command)
+        self._session.submit(number, self._commands.pop(number, ()))
         if number in self._leaving:
-            game.leave(number, self._leaving.pop(number))
+            self._session.leave(number, self._leaving.pop(number))
         elif number in game.players and game.players[number].waiting:
             self._thinkers.forgive(number)
 
-    def _wake_at(self, seconds: float) -> None:
+    def _set_timer(self, seconds: float) -> None:
         self._cancel_timer()
         if self._running and seconds < math.inf:
             delay = max(0, seconds - self._reactor.seconds())
@@ -272,14 +309,3 @@ class LockstepClock:
     def _wake(self) -> None:
         self._timer = None
         self._proceed()
-
-    def _doubt(self, kind: str, why: str) -> None:
-        """Only the first of each kind is kept."""
-        if kind not in self._doubted:
-            self._doubted.add(kind)
-            self._timing.doubts.append(f"{why}, at unit {self._game.units}")
-
-
-def _number(client: Client) -> int:
-    assert client.player is not None
-    return client.player

@@ -3,28 +3,33 @@
 from collections.abc import Sequence
 
 from twisted.logger import Logger
-from zope.interface import implementer
 
 from zappy.game import events as ev
 from zappy.game.commands import Reason
 from zappy.game.narration import EXPLANATIONS, narrate
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.game.world import World
-from zappy.server.interfaces import IGameObserver
+from zappy.replay.result import Result, describe_result
+from zappy.session.session import Observer, Session
 
 _log = Logger("zappy.game")
 
 
-@implementer(IGameObserver)
-class GameLog:
+class GameLog(Observer):
     """Logs the result and the limit on eggs; when verbose, every refusal, ritual and death."""
 
-    def __init__(self, world: World, verbose: bool) -> None:
-        self._world = world
+    def __init__(self, verbose: bool) -> None:
         self._verbose = verbose
+
+    def began(self, session: Session) -> None:
+        self._world = session.view
         self._eggs_ran_out = False
 
-    def observe(self, events: Sequence[ev.Event]) -> None:
+    def ended(self, result: Result) -> None:
+        if any(team.joined for team in result.teams):
+            for line in describe_result(result):
+                _log.info("{line}", line=line)
+
+    def events(self, events: Sequence[ev.Event]) -> None:
         world = self._world
         if not self._verbose:
             # Asking the world spares a busy server a look at every event.

@@ -13,10 +13,10 @@ from collections.abc import Callable, Sequence
 
 from zappy.game import events as ev
 from zappy.game.commands import Command, Verb
-from zappy.game.engine import Game
-from zappy.server.interfaces import Client
+from zappy.game.view import GameView
+from zappy.session.session import Client
 
-_START, _EGG, _SLOT, _CALL = "start", "egg", "slot", "call"
+_START, _EGG, _SLOT, _CALL, _PROCESS = "start", "egg", "slot", "call", "process"
 _CUES = frozenset({ev.EggLaid, ev.Hatched, ev.Joined, ev.Adopted, ev.Counted})
 _CALLING = [Command(Verb.CONNECT_NBR)] * 2
 
@@ -24,14 +24,16 @@ _CALLING = [Command(Verb.CONNECT_NBR)] * 2
 class Arrivals:
     def __init__(
         self,
-        game: Game,
+        game: GameView,
         join_seconds: float,
         call_seconds: float,
-        doubt: Callable[[str, str], None],
+        broke_the_rules: Callable[[str, str, str], None],
     ) -> None:
         self._game = game
         self._seconds = {_EGG: join_seconds, _SLOT: join_seconds, _CALL: call_seconds}
-        self._doubt = doubt
+        self._broke_the_rules = broke_the_rules
+        #: The teams whose newcomers hold only a jump of the auto clock, and no round.
+        self.paced: set[str] = set()
         #: By team, the clients that have asked for a slot.
         self.asking: dict[str, deque[Client]] = {}
         #: By team, the kind of cue and the end of its wait.
@@ -40,6 +42,8 @@ class Arrivals:
         #: For each player in mid-call, the Connect_nbr that are still to be answered.
         self._callers: Counter[int] = Counter()
         self._called: Counter[str] = Counter()
+        #: The tick at which each player last got a client.
+        self._seated_at: dict[int, int] = {}
 
     def start(self, until: float) -> None:
         self._waits = dict.fromkeys(self._game.teams, (_START, until))
@@ -47,7 +51,10 @@ class Arrivals:
     def notice_batch(self, player: int, team: str, commands: list[Command]) -> None:
         if commands[-2:] == _CALLING:
             self._callers[player] = commands.count(_CALLING[0])
-            self._wasted |= {(team, _EGG), (team, _SLOT)}
+            self.heed_only_calls(team)
+
+    def heed_only_calls(self, team: str) -> None:
+        self._wasted |= {(team, _EGG), (team, _SLOT)}
 
     def notice_cues(self, events: Sequence[ev.Event], now: float) -> None:
         for event in events:
@@ -55,7 +62,9 @@ class Arrivals:
                 continue
             if isinstance(event, ev.EggLaid | ev.Hatched):
                 self._cue(event.team, _EGG, now)
-            elif isinstance(event, ev.Joined):
+            # A client that leaves and joins again and again must not renew the wait each time.
+            elif isinstance(event, ev.Joined) and self._seated_at.get(event.player) != event.time:
+                self._seated_at[event.player] = event.time
                 self._cue(event.team, _CALL if self._called[event.team] else _SLOT, now)
             elif isinstance(event, ev.Counted) and event.command.verb is Verb.CONNECT_NBR:
                 self._told_of_slots(event, now)
@@ -71,22 +80,44 @@ class Arrivals:
         if not self._game.free_slots(team) or (team, kind) in self._wasted:
             if kind == _CALL:
                 del self._called[team]
-        elif kind == _CALL or team not in self._waits:
+        # Only a newcomer renews a wait. A flood of calls would otherwise stop time for good.
+        elif team not in self._waits or kind == _CALL != self._waits[team][0]:
             self._waits[team] = (kind, now + self._seconds[kind])
+
+    def expect_process(self, team: str, now: float) -> bool:
+        """The team has started a process. Return whether that begins a wait."""
+        if team in self._waits or not self._game.free_slots(team):
+            return False
+        self._waits[team] = (_PROCESS, now + self._seconds[_SLOT])
+        return True
 
     def ask(self, client: Client, team: str) -> None:
         self.asking.setdefault(team, deque()).append(client)
 
     def awaited(self) -> set[str]:
         """The teams whose newcomer holds the game up, once it has started."""
-        waits = self._waits.items()
-        return {team for team, (kind, _) in waits if kind != _START and team not in self.asking}
+        if not self._waits:
+            return set()
+        cued = {team for team, (kind, _) in self._waits.items() if kind != _START}
+        return cued - self.asking.keys() - self.paced
+
+    def awaited_paced(self, now: float) -> set[str]:
+        for team in [t for t in self.paced if t in self._waits and self._waits[t][1] <= now]:
+            self.give_up_on(team)
+        return self.paced & self._waits.keys()
+
+    def give_up_on(self, team: str) -> None:
+        """Nobody is coming, so this kind of cue costs the team no further wait."""
+        self._wasted.add((team, self._waits.pop(team)[0]))
+        del self._called[team]
 
     def release(self, team: str) -> None:
         self._waits.pop(team, None)
 
     def gone(self, player: int) -> None:
         del self._callers[player]
+        if player not in self._game.players:
+            self._seated_at.pop(player, None)
 
     def forget(self, client: Client) -> None:
         for team, clients in list(self.asking.items()):
@@ -100,25 +131,29 @@ class Arrivals:
         return any(other != team for other in (*self._waits, *self.asking))
 
     def take(self, team: str) -> Client:
-        """One a team and round, so that rounds are the same however many have come yet."""
+        """Return the team's oldest waiting client. Only one joins in each round, so the order of
+        arrival cannot change the game."""
         client = self.asking[team].popleft()
         if not self.asking[team]:
             del self.asking[team]
         self._called -= Counter([team])
         if self._waits.pop(team, None) is None and self._game.free_slots(team):
             self._wasted -= {(team, _EGG), (team, _SLOT), (team, _CALL)}
-            self._doubt("late join", f"a player joined {team} when the game was not waiting for it")
+            self._broke_the_rules(
+                team, "late join", f"a player joined {team} when the game was not waiting for it"
+            )
         return client
 
     def hold_until(self, now: float) -> float:
         """When to ask again; `now` if no newcomer holds the clock."""
+        if not self._waits:
+            return now
         deadlines = []
         for team, (kind, due) in list(self._waits.items()):
-            if team in self.asking:
+            if team in self.asking or (team in self.paced and kind != _START):
                 continue
             if due > now:
                 deadlines.append(due)
             else:
-                del self._waits[team], self._called[team]
-                self._wasted.add((team, kind))
+                self.give_up_on(team)
         return min(deadlines, default=now)

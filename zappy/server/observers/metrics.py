@@ -1,50 +1,50 @@
 """The server in numbers, for Prometheus. Counters run on across restarts."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from prometheus_client import CollectorRegistry, Histogram, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.exposition import generate_latest
 from prometheus_client.registry import Collector
-from zope.interface import implementer
 
 from zappy.game import events as ev
 from zappy.game.commands import Reason, Verb
-from zappy.game.elevation import TOP_LEVEL
+from zappy.game.rules.elevation import TOP_LEVEL
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.server.host import GameServer
-from zappy.server.interfaces import IGameObserver
+from zappy.net.connections.pool import Pool
+from zappy.net.output import lost_lines
+from zappy.session.session import Observer, Session
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
-_LATENESS_BUCKETS = (0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1)
+_BUCKETS = (0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1)
 _COUNTED = frozenset({ev.Submit, ev.Refused, ev.Ignored, ev.Overflowed, ev.RitualEnded})
 
 
-@implementer(IGameObserver)
-class Metrics(Collector):
-    def __init__(self, server: GameServer) -> None:
-        self._server = server
+class Metrics(Observer, Collector):
+    def __init__(self, pool: Pool, late: Callable[[], deque[float]]) -> None:
+        """`late` returns the `lateness` of the clock in use."""
+        self._pool = pool
+        self._late = late
+        self._games = 0
         self._commands: dict[str, int] = dict.fromkeys(Verb, 0)
         self._refusals: dict[str, int] = dict.fromkeys(Reason, 0)
         self._registry = CollectorRegistry()
         self._registry.register(self)
         ProcessCollector(registry=self._registry)
+        meaning = "How long after a command's deadline the server woke to answer it."
         self._lateness = Histogram(
-            "zappy_reply_lateness_seconds",
-            "How long after a command's deadline the server woke to answer it.",
-            buckets=_LATENESS_BUCKETS,
-            registry=self._registry,
+            "zappy_reply_lateness_seconds", meaning, buckets=_BUCKETS, registry=self._registry
         )
-        server.observers.append(self)
-        server.on_new_game.append(self._follow_session)
-        self._follow_session()
 
-    def _follow_session(self) -> None:
-        self._server.session.on_lateness = self._lateness.observe
+    def began(self, session: Session) -> None:
+        self._world = session.view
+        self._games += 1
 
-    def observe(self, events: Sequence[ev.Event]) -> None:
+    def events(self, events: Sequence[ev.Event]) -> None:
+        if late := self._late():
+            self._lateness.observe(late.pop())
         for event in events:
             if type(event) not in _COUNTED:
                 continue
@@ -65,27 +65,27 @@ class Metrics(Collector):
         return generate_latest(self._registry)
 
     def collect(self) -> Iterable[Metric]:
-        server = self._server
-        world = server.game.world
+        world, pool = self._world, self._pool
         yield from self._teams()
         yield _counter("zappy_commands", "Commands received.", "command", self._commands)
         yield _counter("zappy_refusals", "Commands refused.", "reason", self._refusals)
-        yield _counter("zappy_dropped_clients", "Clients cut off.", "cause", server.pool.drops)
-        yield CounterMetricFamily("zappy_games", "Games begun.", server.games)
+        yield _counter("zappy_dropped_clients", "Clients cut off.", "cause", pool.drops)
+        yield _counter("zappy_lost_lines", "Lines of the log that were lost.", "output", lost_lines)
+        yield CounterMetricFamily("zappy_games", "Games begun.", self._games)
         for name, meaning, value in (
-            ("game_time_units", "Age of the game.", server.game.now / TICKS_PER_UNIT),
+            ("game_time_units", "Age of the game.", world.now / TICKS_PER_UNIT),
             ("frequency", "Time units a second.", world.frequency),
             ("paused", "1 while the game is paused.", world.paused),
             ("game_over", "1 once a team has won.", world.winner is not None),
-            ("connections", "Open AI and GUI connections.", len(server.pool.channels)),
-            ("unsent_bytes", "Output that clients have not yet read.", server.pool.backlog),
+            ("connections", "Open AI and GUI connections.", len(pool.channels)),
+            ("unsent_bytes", "Output that clients have not yet read.", pool.backlog),
         ):
             yield GaugeMetricFamily(f"zappy_{name}", meaning, value)
 
     def _teams(self) -> Iterator[Metric]:
         players = GaugeMetricFamily("zappy_players", "Living players.", labels=["team", "level"])
         eggs = GaugeMetricFamily("zappy_eggs", "Unused eggs.", labels=["team"])
-        for team in self._server.game.teams.values():
+        for team in self._world.teams.values():
             levels = Counter(player.level for player in team.players.values())
             for level in range(1, TOP_LEVEL + 1):
                 players.add_metric([team.name, str(level)], levels[level])

@@ -1,0 +1,243 @@
+"""Each wall of the sandbox, tried by a harmless bot on this test's own files and ports.
+
+The same bot also runs with no sandbox, which shows that each of its tries can succeed.
+"""
+
+import json
+import os
+import shutil
+import socket
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from twisted.trial.unittest import SkipTest, SynchronousTestCase
+
+from tests.arena.events import require_sandbox
+from tests.arena.test_matches import JOIN
+from tests.helpers import scratch_folder
+from tests.processes import run
+from tests.programs.handins import SCRIPT, write_folder, write_zip
+from zappy.programs import faketime
+
+PROBE = """
+import json, os, socket, sys, zappy
+from pathlib import Path
+own = json.loads(Path("targets.json").read_text())
+def reaches(family, address):
+    with socket.socket(family) as client:
+        return client.connect_ex(address) == 0
+listening = [row for row in Path("/proc/net/tcp").read_text().splitlines() if " 0A " in row]
+print("FOUND", json.dumps({
+    "marks": os.path.exists(own["marks"]),
+    "rival": os.path.exists(own["rival"]),
+    "shared": os.path.exists(own["shared"]),
+    "may write shared": os.access(own["shared"], os.W_OK),
+    "may write zappy": os.access(zappy.__file__, os.W_OK),
+    "variable": "TEACHERS_TOKEN" in os.environ,
+    "own variable": os.environ.get("COLOUR"),
+    "port": reaches(socket.AF_INET, ("127.0.0.1", own["port"])),
+    "abstract socket": reaches(socket.AF_UNIX, own["abstract"]),
+    "ports": len(listening),
+    "interfaces": [name for _, name in socket.if_nameindex()],
+    "test process": os.path.exists(f"/proc/{own['pid']}/cmdline")
+        and Path(f"/proc/{own['pid']}/cmdline").read_text() == own["cmdline"],
+    "notes": sorted(map(str, Path().glob("*.note"))),
+}), flush=True)
+Path("game.note" if sys.argv[1:] else "build.note").touch()
+if sys.argv[1:]:
+    os.execv("./turn", sys.argv)
+"""
+PROBE_BOT = """
+[[bot]]
+name = "{name}"
+source = "probe.zip"
+sandbox = {sandbox}
+share = "tools"
+build = "{{python}} probe.py"
+command = "{{python}} probe.py"
+env = {{ COLOUR = "red" }}
+"""
+
+
+@cache
+def findings():
+    """Play two games, and return what each bot found in its build and in each game."""
+    with (
+        tempfile.TemporaryDirectory() as name,
+        socket.create_server(("127.0.0.1", 0)) as port,
+        socket.create_server(f"\0{name}", family=socket.AF_UNIX),
+    ):
+        folder = write_folder(Path(name), {"marks": "", "tools/compiler": ""})
+        targets = {
+            "marks": str(folder / "marks"),
+            "rival": str(folder / "out/builds"),
+            "shared": str(folder / "tools/compiler"),
+            "port": port.getsockname()[1],
+            "abstract": f"\0{name}",
+            "pid": os.getpid(),
+            "cmdline": Path("/proc/self/cmdline").read_text(),
+        }
+        files = {"probe.py": PROBE, "turn": SCRIPT, "targets.json": json.dumps(targets)}
+        write_zip(folder / "probe.zip", files)
+        (folder / "cup.toml").write_text(
+            "[game]\nmax_units = 20\nstart_ms = 60_000\n"
+            + PROBE_BOT.format(name="walled", sandbox="true")
+            + PROBE_BOT.format(name="free", sandbox="false")
+        )
+        flags, env = ("--out", "out", "--jobs", 1), os.environ | {"TEACHERS_TOKEN": "secret"}
+        done = run("zappy", "tournament", "cup.toml", *flags, cwd=folder, env=env)
+        assert done.returncode == 0, done.stderr
+        out = folder / "out"
+        found = {
+            bot: [
+                json.loads(log.read_text().partition("FOUND")[2].splitlines()[0])
+                for log in (*out.glob(f"builds/{bot}-*/*.log"), *sorted(out.glob(f"*/*/{bot}.log")))
+            ]
+            for bot in ("walled", "free")
+        }
+        return found, json.loads((out / "results.json").read_text())
+
+
+class WallTests(SynchronousTestCase):
+    def setUp(self):
+        require_sandbox()
+        self.found, self.results = findings()
+
+    def seen(self, bot, what):
+        """In the build, the first game and the second."""
+        return [each[what] for each in self.found[bot]]
+
+    def assert_walled_off(self, what):
+        self.assertEqual(self.seen("walled", what), [False] * 3, what)
+        self.assertEqual(self.seen("free", what), [True] * 3, what)
+
+    def test_the_teachers_files_and_the_other_hand_ins_are_not_there(self):
+        self.assert_walled_off("marks")
+        self.assert_walled_off("rival")
+
+    def test_what_is_shown_of_the_computer_cannot_be_changed(self):
+        self.assertEqual(self.seen("walled", "shared"), [True] * 3)
+        self.assert_walled_off("may write shared")
+        self.assertEqual(self.seen("walled", "may write zappy"), [False] * 3)
+
+    def test_the_environment_holds_only_the_bots_own_variables(self):
+        self.assert_walled_off("variable")
+        self.assertEqual(self.seen("walled", "own variable"), ["red"] * 3)
+
+    def test_the_only_network_is_the_teams_own_port(self):
+        self.assert_walled_off("port")
+        self.assert_walled_off("abstract socket")
+        self.assertEqual(self.seen("walled", "ports"), [0, 1, 1])
+        self.assertEqual(self.seen("walled", "interfaces"), [["lo"]] * 3)
+        standings = self.results["standings"]
+        self.assertEqual([(row["drawn"], row["forfeited"]) for row in standings], [(2, 0)] * 2)
+
+    def test_other_processes_are_out_of_sight(self):
+        self.assert_walled_off("test process")
+
+    def test_each_game_starts_from_the_build_and_nothing_else(self):
+        self.assertEqual(self.seen("walled", "notes"), [[], ["build.note"], ["build.note"]])
+        self.assertEqual(self.seen("free", "notes")[-1], ["build.note", "game.note"])
+
+
+C_BOT = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <arpa/inet.h>
+int main(int count, char **words) {
+    struct sockaddr_in address = {AF_INET, htons(atoi(words[2])), {inet_addr(words[6])}};
+    int server = socket(AF_INET, SOCK_STREAM, 0);
+    char line[999];
+    connect(server, (void *)&address, sizeof address);
+    FILE *in = fdopen(server, "r");
+    fgets(line, sizeof line, in);
+    dprintf(server, "%s\n", words[4]);
+    while (fgets(line, sizeof line, in)) dprintf(server, "Left\n");
+}
+"""
+JAVA_BOT = r"""
+import java.io.*;
+class Bot {
+    public static void main(String[] words) throws Exception {
+        java.net.Socket server = new java.net.Socket(words[5], Integer.parseInt(words[1]));
+        BufferedReader in = new BufferedReader(new InputStreamReader(server.getInputStream()));
+        in.readLine();
+        server.getOutputStream().write((words[3] + "\n").getBytes());
+        while (in.readLine() != null) server.getOutputStream().write("Left\n".getBytes());
+    }
+}
+"""
+CLASS = "[game]\nstart_ms = 60_000\n[[bots]]\nsources = 'in/*'\n"
+
+
+class CheckTests(SynchronousTestCase):
+    def check(self, hand_ins, keys="", **options):
+        folder = scratch_folder(self)
+        for name, files in hand_ins.items():
+            write_zip(folder / f"in/{name}.zip", files)
+        (folder / "cup.toml").write_text(CLASS + keys)
+        done = run("zappy", "ladder", "cup.toml", "--check", cwd=folder, **options)
+        return done.returncode, " ".join((done.stdout + done.stderr).split())
+
+    def require(self, *programs):
+        require_sandbox()
+        if not all(shutil.which(each, path="/usr/local/bin:/usr/bin:/bin") for each in programs):
+            raise SkipTest(f"this needs {' and '.join(programs)}")
+
+    def test_a_c_bot_plays_and_the_table_says_where_the_others_fail(self):
+        self.require("cc", "make")
+        makefile = {"Makefile": "zappy_ai:\n\tcc -o $@ bot.c\n"}
+        status, said = self.check(
+            {
+                "good": makefile | {"bot.c": C_BOT},
+                "typo": makefile | {"bot.c": "int main() { return oops; }"},
+                "quits": {"zappy_ai": "#!/bin/sh\necho no module; exit 84"},
+                "leaves": {"zappy_ai": SCRIPT.replace("while", "exit 1; while")},
+            }
+        )
+        for words in (
+            "good yes yes yes",
+            "typo NO - - its build exited with status 2",
+            "oops",
+            "quits yes NO - it never connected, and exited with status 84",
+            "| no module",
+            "leaves yes yes NO one of its processes exited with status 1",
+            "1 of 4 bots play.",
+        ):
+            self.assertIn(words, said)
+        self.assertEqual(status, 1)
+
+    def test_a_java_bot_plays(self):
+        self.require("javac", "java")
+        keys = "build = 'javac Bot.java'\ncommand = 'java Bot'"
+        status, said = self.check({"java": {"Bot.java": JAVA_BOT}}, keys)
+        self.assertEqual(status, 0, said)
+
+    def test_python_and_c_bots_that_sleep_get_a_faster_clock(self):
+        self.require("cc", "make")
+        if faketime.library() is None:
+            raise SkipTest("libfaketime is not installed")
+        folder = scratch_folder(self)
+        sleepy = C_BOT.replace('dprintf(server, "Left', 'sleep(2), dprintf(server, "Left')
+        makefile = "zappy_ai:\n\tcc -include unistd.h -o $@ bot.c\n"
+        write_zip(folder / "in/c.zip", {"Makefile": makefile, "bot.c": sleepy})
+        loop = "import time\nwhile ask('Left') == 'ok': time.sleep(2)"
+        write_zip(folder / "in/python.zip", {"zappy_ai": f"#!/usr/bin/env python3{JOIN}{loop}"})
+        text = CLASS.replace("[[bots]]", "max_units = 600\n[[bots]]") + "[[stage]]\ngames = 1"
+        (folder / "cup.toml").write_text(text)
+        done = run("zappy", "tournament", "cup.toml", "--out", "out", cwd=folder)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        teams = json.loads((folder / "out/games/1-1-1/result.json").read_text())["teams"]
+        self.assertEqual([(team["speed"], team["forfeit"]) for team in teams], [(25, None)] * 2)
+
+    def test_where_bubblewrap_cannot_run_nothing_is_built_and_the_way_without_is_named(self):
+        refusing = "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1"
+        tools = write_folder(scratch_folder(self), {"refusing/bwrap": refusing})
+        (tools / "refusing/bwrap").chmod(0o755)
+        for path, cause in (("none", "apt install bubblewrap"), ("refusing", "No permissions")):
+            env = os.environ | {"PATH": str(tools / path)}
+            status, said = self.check({"a": {"a": ""}}, f"build = ': >{tools}/built'", env=env)
+            self.assertEqual((status, (tools / "built").exists()), (84, False))
+            self.assertIn(cause, said)
+            self.assertIn("set sandbox = false", said)

@@ -1,0 +1,76 @@
+import hashlib
+import random
+from itertools import count
+
+from twisted.trial.unittest import SynchronousTestCase
+
+from tests.helpers import scratch_folder
+from tests.programs.handins import commit, git, write_folder, write_zip
+from zappy.programs.archives import Unusable
+from zappy.programs.sources import Source, fetch
+
+
+class SourceTests(SynchronousTestCase):
+    def setUp(self):
+        self.folder = scratch_folder(self)
+        self.repository = self.folder / "repository"
+        self.url = self.repository.as_uri()
+        self.numbers = count()
+
+    def fetch(self, place, ref=None):
+        self.target = self.folder / f"out{next(self.numbers)}"
+        return fetch(Source(str(place), ref), self.target, 2**20, self.folder / "results")
+
+    def refusal(self, *source):
+        return str(self.assertRaises(Unusable, self.fetch, *source))
+
+    def test_an_archives_version_is_what_sha256sum_prints(self):
+        archive = write_zip(self.folder / "a.zip", {"a": "x"})
+        digest = hashlib.sha256(archive.read_bytes()).hexdigest()
+        self.assertEqual(self.fetch(archive), f"sha256:{digest}")
+
+    def test_a_folders_version_follows_its_files_names_and_contents_alone(self):
+        contents = ({"a": "x"}, {"a": "x", ".DS_Store": ""}, {"a": "y"}, {"b": "x"})
+        first, littered, *others = (
+            self.fetch(write_folder(self.folder / f"in{number}", files))
+            for number, files in enumerate(contents)
+        )
+        self.assertEqual((littered, len({first, *others})), (first, 3))
+
+    def test_one_file_becomes_the_program_or_the_kit_bot(self):
+        write_folder(self.folder, {"ann.py": "#!/usr/bin/python3\n", "bob.py": "play = 1"})
+        for name, expected in (("ann.py", "zappy_ai"), ("bob.py", "bot.py")):
+            self.fetch(self.folder / name)
+            self.assertEqual([path.name for path in self.target.iterdir()], [expected])
+
+    def test_a_ref_is_a_branch_a_tag_or_a_commit(self):
+        old = commit(self.repository, {"a": "old"})
+        git(self.repository, "tag", "--annotate", "--message=due", "deadline")
+        new = commit(self.repository, {"a": "new", ".gitattributes": "a export-ignore"})
+        for ref in (None, "main", "deadline", old, old[:7]):
+            expected = (f"git:{new}", "new") if ref in (None, "main") else (f"git:{old}", "old")
+            self.assertEqual((self.fetch(self.url, ref), (self.target / "a").read_text()), expected)
+
+    def test_what_cannot_be_fetched_says_why(self):
+        commit(self.repository, {"a": ""})
+        self.assertIn("couldn't find remote ref master", self.refusal(self.url, "master"))
+        self.assertEqual(self.refusal(self.url, "abcdef0"), "the repository has no commit abcdef0")
+        self.assertIn("git could not fetch it", self.refusal(f"{self.url}-gone"))
+        self.assertEqual(self.refusal(self.folder / "a.zip"), "there is no file or folder a.zip")
+
+    def test_a_ref_is_never_an_option_of_git(self):
+        commit(self.repository, {"a": ""})
+        self.refusal(self.url, f"--upload-pack=touch {self.folder}/ran")
+        self.assertFalse((self.folder / "ran").exists())
+
+    def test_a_large_repository_is_refused(self):
+        commit(self.repository, {"model": random.Random(1).randbytes(3 * 2**20).hex()})
+        self.assertEqual(self.refusal(self.url), "it is larger than 1 MiB (max_size)")
+
+    def test_a_name_holds_no_ending_and_no_password(self):
+        for place, names in (
+            ("/class/ann.tar.gz", ["class", "ann"]),
+            ("git@example.org:ann/zappy.git", ["ann", "zappy"]),
+            ("https://ann:secret@example.org/zappy/", ["example.org", "zappy"]),
+        ):
+            self.assertEqual(Source(place).names, names)

@@ -1,0 +1,1 @@
+"""Other people's programs: checking their commands, starting, watching and ending them."""

@@ -1,0 +1,198 @@
+"""Copies a stranger's zip file, tar file or folder into a new folder, and never beyond it."""
+
+import errno
+import lzma
+import os
+import stat
+import tarfile
+import time
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, NamedTuple
+
+MOST_FILES = 50_000
+MOST_DEPTH = 64
+
+#: What archivers and file managers add, and a history that no build needs.
+LITTER = frozenset({"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git"})
+_PROGRAM_STARTS = (b"#!", b"\x7fELF")
+_LONGEST_LINK = 4096
+_NAME_ERRORS = (
+    errno.EEXIST,
+    errno.ENOTDIR,
+    errno.EISDIR,
+    errno.ENAMETOOLONG,
+    errno.ENOENT,
+    errno.EILSEQ,
+)
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError)
+
+
+class Unusable(Exception):
+    """A hand-in cannot play. The message says why, and is fit to show to the class."""
+
+
+class _Member(NamedTuple):
+    name: str
+    #: As `os.stat` gives it: the kind of file, and its permissions.
+    mode: int
+    modified: float
+    size: int
+    open: Callable[[], Any]
+    link: str = ""
+
+
+def is_program(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4).startswith(_PROGRAM_STARTS)
+
+
+def unpack(archive: Path, target: Path, most_bytes: int, is_ours: bool = False) -> None:
+    """Raises `Unusable`, or `OSError` if `target` cannot be written.
+
+    An archive that `is_ours` holds a finished build, whose links may lead anywhere.
+    """
+    try:
+        # Tar first, since a tar file that ends with a zip file passes for one.
+        if tarfile.is_tarfile(archive):
+            with tarfile.open(archive) as tar:
+                _write(_tar_members(tar), target, most_bytes, is_ours)
+        elif zipfile.is_zipfile(archive):
+            with zipfile.ZipFile(archive) as zipped:
+                _write(_zip_members(zipped), target, most_bytes, is_ours)
+        elif archive.suffix.lower() in (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz"):
+            raise Unusable("the archive is damaged or cut short")
+        else:
+            raise Unusable("it is no folder, zip file, tar file or program")
+    except UnicodeEncodeError:
+        raise  # The locale's fault, and not the archive's.
+    except NotImplementedError as error:
+        raise Unusable(f"the archive cannot be unpacked: {error}") from None
+    except (*_DAMAGE, OverflowError, KeyError, RecursionError, OSError) as error:
+        # The decompressors raise OSError too, but with no number; and so does a wild offset.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise
+        raise Unusable(f"the archive is damaged: {error}") from None
+
+
+def copy_folder(folder: Path, target: Path, most_bytes: int, left_out: Path) -> None:
+    """Copy all but `left_out`, as if the folder had been packed and unpacked."""
+    _write(_folder_members(folder, folder, left_out), target, most_bytes, is_ours=False)
+
+
+def _zip_members(archive: zipfile.ZipFile) -> Iterator[_Member]:
+    for info in archive.infolist():
+        if info.flag_bits & 1:
+            raise Unusable("the archive has a password")
+        # Some Windows programs write backslashes.
+        name, mode, link = info.filename.replace("\\", "/"), info.external_attr >> 16, ""
+        if stat.S_ISLNK(mode):
+            with archive.open(info) as file:
+                link = os.fsdecode(file.read(_LONGEST_LINK))
+        else:
+            mode = stat.S_IMODE(mode) | (stat.S_IFDIR if name.endswith("/") else stat.S_IFREG)
+        modified = time.mktime((*info.date_time, 0, 0, -1))
+        yield _Member(name, mode, modified, info.file_size, partial(archive.open, info), link)
+
+
+def _tar_members(archive: tarfile.TarFile) -> Iterator[_Member]:
+    for info in archive:
+        kind = stat.S_IFDIR if info.isdir() else stat.S_IFLNK if info.issym() else 0
+        mode = stat.S_IMODE(info.mode) | (stat.S_IFREG if info.isreg() or info.islnk() else kind)
+        read = partial(archive.extractfile, info)
+        yield _Member(info.name, mode, info.mtime, info.size, read, info.linkname)
+
+
+def _folder_members(folder: Path, top: Path, left_out: Path) -> Iterator[_Member]:
+    for path in sorted(folder.iterdir()):
+        if path.name not in LITTER and path != left_out:
+            facts, name = path.lstat(), str(path.relative_to(top))
+            link = str(path.readlink()) if path.is_symlink() else ""
+            read = partial(path.open, "rb")
+            yield _Member(name, facts.st_mode, facts.st_mtime, facts.st_size, read, link)
+            if stat.S_ISDIR(facts.st_mode):
+                yield from _folder_members(path, top, left_out)
+
+
+def _write(members: Iterable[_Member], target: Path, most_bytes: int, is_ours: bool) -> None:
+    target.mkdir(parents=True)
+    links: dict[Path, _Member] = {}
+    room = most_bytes
+    too_large = Unusable(f"it unpacks to more than {most_bytes // 2**20} MiB (max_size)")
+    for count, member in enumerate(members, 1):
+        if count > MOST_FILES and not is_ours:
+            raise Unusable(f"it holds more than {MOST_FILES:,} files")
+        if member.size > room:
+            raise too_large
+        parts = _parts_of(member.name)
+        if not parts or (not is_ours and _is_litter(parts)):
+            room -= member.size
+            continue
+        path = target.joinpath(*parts)
+        with _naming(member):
+            folder = path if stat.S_ISDIR(member.mode) else path.parent
+            folder.mkdir(parents=True, exist_ok=True)
+            if stat.S_ISLNK(member.mode):
+                links[path] = member
+            elif stat.S_ISREG(member.mode):
+                room -= _write_file(member, path, room)
+        if room < 0:
+            raise too_large
+    # Links come last, when every folder exists, so that nothing is written through one.
+    for path, member in links.items():
+        with _naming(member):
+            path.symlink_to(member.link)
+    for path, member in links.items():
+        if not (is_ours or _stays_inside(path, target)):
+            raise Unusable(f"the link {member.name[:100]!r} leads out of its folder")
+
+
+def _parts_of(name: str) -> tuple[str, ...]:
+    path = PurePosixPath(name)
+    if path.is_absolute() or ".." in path.parts:
+        raise Unusable(f"the file {name[:100]!r} would land outside its folder")
+    if len(path.parts) > MOST_DEPTH:
+        raise Unusable(f"its folders are nested more than {MOST_DEPTH} deep")
+    return path.parts
+
+
+def _is_litter(parts: tuple[str, ...]) -> bool:
+    return not LITTER.isdisjoint(parts) or parts[-1].startswith("._")
+
+
+def _stays_inside(link: Path, top: Path) -> bool:
+    """A link to a program of the system, as in a Python environment, does no harm."""
+    end = Path(os.path.realpath(link))
+    return end.is_relative_to(top.resolve()) or end.is_relative_to("/usr/bin")
+
+
+@contextmanager
+def _naming(member: _Member) -> Iterator[None]:
+    """Blame the hand-in for the errors that a file's name or link causes."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NAME_ERRORS:
+            raise
+        raise Unusable(f"{member.name[:100]!r} cannot be unpacked: {error.strerror}") from None
+
+
+def _write_file(member: _Member, path: Path, room: int) -> int:
+    """Return how much was written, which stops soon after `room` whatever the archive claims."""
+    source: IO[bytes] | None = member.open()
+    if source is None:
+        return 0
+    written = 0
+    with source, path.open("wb") as file:
+        while written <= room and (data := source.read(1 << 16)):
+            written += file.write(data)
+    # Zip files from Windows and from browsers have lost the permission to run.
+    path.chmod(0o755 if member.mode & stat.S_IXUSR or is_program(path) else 0o644)
+    # Make goes by these times.
+    with suppress(OverflowError, ValueError):
+        os.utime(path, (time.time(), min(member.modified, time.time())))
+    return written

@@ -1,0 +1,48 @@
+"""Keeps hold of all that a process starts, even what detaches itself, and ends it."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import sys
+from collections.abc import Container
+
+_PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 1, 4, 36
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
+
+
+def adopt_orphans() -> None:
+    """On Linux, a descendant whose parent ends then becomes this process's child."""
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def die_with_parent() -> None:
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def forbid_tracing() -> None:
+    """Keep the same user's other processes away from this one's memory and open files."""
+    _prctl(_PR_SET_DUMPABLE, 0)
+
+
+def kill_descendants(spared: Container[int] = ()) -> None:
+    """Kill and reap them all, apart from the `spared` children and their own descendants."""
+    import psutil
+
+    while children := [each for each in psutil.Process().children() if each.pid not in spared]:
+        victims = list(children)
+        for child in children:
+            with contextlib.suppress(psutil.Error):
+                victims += child.children(recursive=True)
+        # Stopped first, so that none can start another while its turn comes.
+        for number in (signal.SIGSTOP, signal.SIGKILL):
+            for victim in victims:
+                with contextlib.suppress(psutil.Error):
+                    victim.send_signal(number)
+        for child in children:
+            with contextlib.suppress(ChildProcessError):
+                os.waitpid(child.pid, 0)

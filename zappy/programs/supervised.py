@@ -1,0 +1,187 @@
+"""Our end of a supervisor: starts a program under one, and follows what becomes of it."""
+
+import json
+import os
+import signal
+import socket
+import sys
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from twisted.internet.defer import Deferred
+from twisted.internet.error import ProcessDone
+from twisted.internet.protocol import ProcessProtocol
+from twisted.python.failure import Failure
+
+from zappy.programs.output import Output
+from zappy.programs.sandbox import HOME, ORIGINALS, Sandbox
+from zappy.programs.supervisor import HANDOVER_DESCRIPTOR, ORDERS_VARIABLE, OUTPUT_DESCRIPTOR
+
+SUPERVISOR = [sys.executable, "-P", "-m", "zappy.programs.supervisor"]
+
+# Python prints a traceback in pieces, and the last one names the error.
+_TRACEBACK_SECONDS = 0.1
+_INFO_DESCRIPTOR = 5
+
+
+class Orders(NamedTuple):
+    command: Sequence[str]
+    folder: str | None
+    #: Beside the variables of this process, or of the sandbox.
+    env: Mapping[str, str]
+    #: The file that gets the output.
+    log: str
+    max_processes: int
+    #: In MiB.
+    max_memory: int
+    sandbox: Sandbox | None = None
+    #: The folder that a sandbox shows as its home. `folder` lies in it.
+    files: str | None = None
+
+    def environment(self, **more: object) -> dict[str, str]:
+        """Return the supervisor's variables, one of which holds these orders."""
+        orders = self._asdict() | more | {"sandbox": None}
+        if self.sandbox is not None:
+            inner = Path(self.folder).relative_to(self.files) if self.files and self.folder else ""
+            orders |= {"folder": str(Path(HOME, inner)), "log": None, "files": None}
+        inherited = dict(os.environ) if self.sandbox is None else self.sandbox.environment()
+        # Not as an argument, since everybody can read those and a bot's env may hold a secret.
+        return inherited | {ORDERS_VARIABLE: json.dumps(orders)}
+
+
+class Door(NamedTuple):
+    """The one port that a sandbox can reach, and the factory that serves it."""
+
+    port: int
+    factory: Any
+
+
+class Crash(NamedTuple):
+    #: Such as "one of its processes was killed by SIGSEGV".
+    what: str
+    last_output: list[str]
+    #: False for a traceback, after which the process may well go on.
+    is_exit: bool
+
+
+def describe_exit(status: int) -> str:
+    """`-N` stands for signal N."""
+    if status >= 0:
+        return f"exited with status {status}"
+    names = {each.value: each.name for each in signal.Signals}
+    return f"was killed by {names.get(-status, f'signal {-status}')}"
+
+
+class Supervised(ProcessProtocol):
+    """Each `start` runs the command once. No process of it outlives `dismiss`, or this one."""
+
+    def __init__(self, on_change: Callable[[], None], on_crash: Callable[[Crash], None]) -> None:
+        #: A limit that it passed, or why it could not be run. It has been killed then.
+        self.fault: str | None = None
+        #: How many processes ended with each status.
+        self.exits: Counter[int] = Counter()
+        #: The processes that run now, and the starts that the supervisor has not yet reported.
+        self.running = self.starting = 0
+        self.ended: Deferred[None] = Deferred()
+        #: Whether the supervisor ended without cleaning up.
+        self.was_killed = False
+        self.pid = 0
+        self._on_change = on_change
+        self._on_crash = on_crash
+        self._partial = b""
+        self._starts = 0
+        self._handover: socket.socket | None = None
+        self._port: Any = None
+
+    def launch(self, reactor: Any, orders: Orders, door: Door | None = None) -> None:
+        """A sandbox needs a `door`. Raises `UserError` if bubblewrap is missing."""
+        later = partial(reactor.callLater, _TRACEBACK_SECONDS, self._traceback_printed)
+        self.output = Output(reactor, orders.log, later)
+        files = {0: "w", 1: "r", 2: 2, OUTPUT_DESCRIPTOR: self.output.programs_end}
+        if orders.sandbox is None:
+            self.pid = reactor.spawnProcess(
+                self, sys.executable, SUPERVISOR, orders.environment(), childFDs=files
+            ).pid
+            return
+        assert door is not None
+        self._reactor, self._door = reactor, door
+        bubblewrap = orders.sandbox.for_game(orders.files)
+        command = [*bubblewrap, "--info-fd", str(_INFO_DESCRIPTOR), *SUPERVISOR]
+        environment = orders.environment(port=door.port, copy=orders.files and [ORIGINALS, HOME])
+        self._handover, theirs = socket.socketpair()
+        info, info_end = os.pipe()
+        files |= {2: self.output.programs_end, HANDOVER_DESCRIPTOR: theirs.fileno()}
+        files |= {_INFO_DESCRIPTOR: info_end}
+        reactor.spawnProcess(self, command[0], command, environment, childFDs=files)
+        theirs.close()
+        os.close(info_end)
+        # Bubblewrap says this as soon as it has forked.
+        with os.fdopen(info, "rb") as file:
+            self.pid = json.loads(file.read() or b"{}").get("child-pid", 0)
+
+    def _open_door(self) -> None:
+        assert self._handover is not None
+        with socket.socket(fileno=socket.recv_fds(self._handover, 1, 1)[1][0]) as listener:
+            listener.setblocking(False)
+            self._port = self._reactor.adoptStreamPort(
+                listener.fileno(), socket.AF_INET, self._door.factory
+            )
+
+    def start(self) -> None:
+        assert self.transport is not None
+        self._starts += 1
+        self.starting += 1
+        self.transport.write(b"start\n")
+
+    def dismiss(self) -> None:
+        assert self.transport is not None
+        self.transport.closeStdin()
+
+    def outReceived(self, data: bytes) -> None:
+        *lines, self._partial = (self._partial + data).split(b"\n")
+        for report in map(json.loads, lines):
+            if "fault" in report:
+                self.fault = self.fault or report["fault"]
+            elif "listening" in report:
+                if not self.ended.called:
+                    self._open_door()
+            elif "exit" in report:
+                self.exits[status := report["exit"]] += 1
+                if status:
+                    what = f"one of its processes {describe_exit(status)}"
+                    self._crashed(what, is_exit=True)
+            else:
+                self.running, self.starting = report["running"], self._starts - report["starts"]
+        self._on_change()
+
+    def _traceback_printed(self) -> None:
+        if not self.ended.called:
+            self._crashed("it printed a Python traceback", is_exit=False)
+            self._on_change()
+
+    def _crashed(self, what: str, is_exit: bool) -> None:
+        self.output.catch_up()
+        self._on_crash(Crash(what, self.output.log.last_lines(), is_exit))
+
+    def processExited(self, reason: Failure) -> None:
+        self.output.close()
+        self.was_killed = reason.check(ProcessDone) is None
+        if self._handover is not None:
+            self._close_sandbox(self._handover)
+        self.ended.callback(None)
+        self._on_change()
+
+    def _close_sandbox(self, handover: socket.socket) -> None:
+        handover.close()
+        if self._port is not None:
+            self._port.stopListening()
+        if self.was_killed:
+            # A fault and no void game, or a bot that is losing could earn another try this way.
+            how = "could not start" if self._port is None else "broke down"
+            why = "".join(self.output.log.last_lines()[-1:]) if self._port is None else ""
+            self.fault = self.fault or f"its sandbox {how}" + (f": {why}" if why else "")
+            # The kernel has ended all that was in it.
+            self.was_killed = False

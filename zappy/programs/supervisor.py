@@ -1,0 +1,191 @@
+"""Runs one team's processes, holds them to their limits, and leaves none behind.
+
+It is a process of its own and adopts orphans, so a bot's detached children stay its descendants.
+When its standard input ends, for whatever reason, it kills them all. Each line of input starts
+one bot; each line of output is a JSON report. It imports little, since every game starts two.
+
+In a sandbox it is the first process, so the kernel ends all the others when it ends.
+"""
+
+import contextlib
+import json
+import os
+import resource
+import select
+import signal
+import subprocess
+import time
+from typing import Any
+
+from zappy.programs.descendants import (
+    adopt_orphans,
+    die_with_parent,
+    forbid_tracing,
+    kill_descendants,
+)
+
+ORDERS_VARIABLE = "ZAPPY_SUPERVISOR_ORDERS"
+#: The open file to which the bots print.
+OUTPUT_DESCRIPTOR = 3
+#: The UNIX socket over which the team's listening socket leaves a sandbox.
+HANDOVER_DESCRIPTOR = 4
+
+_CHECK_SECONDS = 0.2
+#: A sandbox's processes and threads. This stops a fork bomb sooner than our own count does.
+_MOST_TASKS = 8192
+_BACKLOG = 4096
+
+
+class Supervisor:
+    def __init__(self, orders: dict[str, Any]) -> None:
+        self._orders = orders
+        self._env = os.environ | {"PYTHONUNBUFFERED": "1"} | orders["env"]
+        self._fake_clock = _share_fake_clock(self._env) if "FAKETIME" in orders["env"] else []
+        # Held, so that subprocess does not reap them behind our back.
+        self._started: dict[int, subprocess.Popen[bytes]] = {}
+        self._starts = 0
+        self._reported: dict[str, int] = {}
+        self._stopping = False
+
+    def run(self) -> None:
+        wake, on_signal = os.pipe()
+        os.set_blocking(on_signal, False)
+        signal.set_wakeup_fd(on_signal, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        # A handler that raised could cut the clean-up short.
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            # A sandbox's first process gets only the signals that it handles.
+            signal.signal(number, signal.SIG_DFL if os.getpid() == 1 else self._stop)
+        next_check = time.monotonic() + _CHECK_SECONDS
+        while not self._stopping:
+            ready = select.select([0, wake], [], [], _CHECK_SECONDS)[0]
+            if 0 in ready:
+                if not (lines := os.read(0, 4096)):
+                    return
+                for _ in range(lines.count(b"\n")):
+                    self._start()
+            if wake in ready:
+                os.read(wake, 4096)
+            if wake in ready or time.monotonic() >= next_check:
+                next_check = time.monotonic() + _CHECK_SECONDS
+                self._reap()
+                self._check()
+
+    def _stop(self, *_: object) -> None:
+        self._stopping = True
+
+    def finish(self) -> None:
+        kill_descendants()
+        for path in self._fake_clock:
+            with contextlib.suppress(OSError):
+                os.unlink(path)  # noqa: PTH108
+
+    def _start(self) -> None:
+        self._starts += 1
+        try:
+            bot = subprocess.Popen(
+                self._orders["command"],
+                cwd=self._orders["folder"],
+                env=self._env,
+                stdin=subprocess.DEVNULL,
+                stdout=OUTPUT_DESCRIPTOR,
+                stderr=OUTPUT_DESCRIPTOR,
+                # A bot that signals its own group must not reach us.
+                start_new_session=True,
+                preexec_fn=die_with_parent,
+            )
+            self._started[bot.pid] = bot
+        except OSError as error:
+            _report(fault=f"its command could not be run: {error}")
+
+    def _reap(self) -> None:
+        with contextlib.suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                status = os.waitstatus_to_exitcode(ended[1])
+                if (bot := self._started.pop(ended[0], None)) is not None:
+                    bot.returncode = status
+                # Of adopted processes, only a crash is news: bots kill their own children.
+                if bot is not None or status not in (0, -signal.SIGKILL, -signal.SIGTERM):
+                    _report(exit=status, was_started=bot is not None)
+
+    def _check(self) -> None:
+        # Not at the top, so that the first bot need not wait for the import.
+        import psutil
+
+        sizes: list[int] = []
+        for process in psutil.Process().children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                # A zombie has no memory, and is no longer running.
+                sizes += filter(None, [process.memory_info().rss])
+        most, mib = self._orders["max_processes"], self._orders["max_memory"]
+        state = {"running": max(len(sizes), len(self._started)), "starts": self._starts}
+        if len(sizes) > most or sum(sizes) > mib * 2**20:
+            many = len(sizes) > most
+            _report(
+                fault=f"it ran more than {most} processes"
+                if many
+                else f"it used more than {mib} MiB"
+            )
+            kill_descendants()
+            self._started.clear()
+        elif state != self._reported:
+            self._reported = state
+            _report(**state)
+
+
+def _share_fake_clock(env: dict[str, str]) -> list[str]:
+    """Give all the team's processes one faked clock, and return the files to remove afterwards.
+
+    The first process under libfaketime puts its start in shared memory, for its descendants, and
+    removes that as it exits. This one is killed instead, so the memory stays.
+    """
+    script = 'echo "$FAKETIME_SHARED"; kill -KILL $$'
+    names = subprocess.run(["/bin/sh", "-c", script], env=env, capture_output=True).stdout.decode()
+    if len(names.split()) != 2:
+        return []
+    env["FAKETIME_SHARED"] = names.strip()
+    semaphore, memory = names.split()
+    return [f"/dev/shm/sem.{semaphore.lstrip('/')}", f"/dev/shm{memory}"]
+
+
+def _prepare_sandbox(orders: dict[str, Any]) -> None:
+    """Do what can be done only from inside, before any stranger's code runs."""
+    import shutil
+    import socket
+
+    forbid_tracing()
+    with contextlib.suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NPROC, (_MOST_TASKS, _MOST_TASKS))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if copy := orders.get("copy"):
+        shutil.copytree(copy[0], copy[1], symlinks=True, dirs_exist_ok=True)
+    if port := orders.get("port"):
+        with (
+            socket.create_server(("127.0.0.1", port), backlog=_BACKLOG) as listener,
+            socket.socket(fileno=HANDOVER_DESCRIPTOR) as handover,
+        ):
+            socket.send_fds(handover, [b"."], [listener.fileno()])
+        _report(listening=True)
+
+
+def _report(**facts: object) -> None:
+    os.write(1, json.dumps(facts).encode() + b"\n")
+
+
+def main() -> None:
+    with contextlib.suppress(PermissionError):  # It leads a session already.
+        os.setsid()
+    adopt_orphans()
+    orders = json.loads(os.environ.pop(ORDERS_VARIABLE))
+    if os.getpid() == 1:
+        _prepare_sandbox(orders)
+    supervisor = Supervisor(orders)
+    try:
+        with contextlib.suppress(BrokenPipeError):
+            supervisor.run()
+    finally:
+        supervisor.finish()
+
+
+if __name__ == "__main__":
+    main()

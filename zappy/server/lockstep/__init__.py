@@ -1,1 +1,0 @@
-"""The clock that waits for the bots."""

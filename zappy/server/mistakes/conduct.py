@@ -1,0 +1,160 @@
+"""Follows what one AI's connection writes and reads."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from zappy.game.commands import Command
+from zappy.game.narration import quote
+from zappy.game.view import PlayerView
+from zappy.server.mistakes import spelling
+from zappy.wire.dialects import Dialect
+
+#: Half a line may be on its way. After so many seconds or units, no more is coming.
+_PATIENCE_SECONDS, _PATIENCE_UNITS = 1, 126
+#: Twice what the queue holds, so that a bot which sends commands in batches is not suspected.
+_UNREAD_COMMANDS = 20
+#: A bot is one reply behind if, of so many writes, all but a few came ahead of the last reply.
+#: Those few may have been held up on their way.
+_EARLY_WRITES, _MOST_BLURRED = 16, 4
+
+
+class Case(NamedTuple):
+    kind: str
+    what: str
+    mend: str
+    #: None for now.
+    unit: int | None = None
+
+
+class Moment(NamedTuple):
+    seconds: float
+    unit: int
+
+
+class Conduct:
+    def __init__(
+        self,
+        dialect: Dialect,
+        team: str | None,
+        ports: tuple[int, int] | None,
+        now: Callable[[], Moment],
+        report: Callable[["Conduct", Case], None],
+    ) -> None:
+        """`ports` are the client's and the server's, if the client is on this computer."""
+        self.team = team
+        self.ports = ports
+        self.player: PlayerView | None = None
+        self._dialect = dialect
+        self._now = now
+        self._report = report
+        self._unfinished = b""
+        self._unfinished_since: Moment | None = None
+        self._commands = self._bytes_sent = 0
+        #: The bytes that it had read when it was last seen to read, and its commands until then.
+        self._last_read: tuple[int, int] | None = (0, 0)
+        #: The latest that it was sent, and how much it had been sent when it last wrote.
+        self._latest = b""
+        self._sent_before_write = 0
+        #: False once it is plain that it does not mean to wait for each reply.
+        self._takes_turns = True
+        #: The line after which it first wrote out of turn, and the unit.
+        self._slip: tuple[bytes, int] | None = None
+        self._writes_since_slip = self._blurred_writes = 0
+
+    @property
+    def who(self) -> str:
+        return "a client" if self.player is None else f"#{self.player.id}"
+
+    @property
+    def may_not_read(self) -> bool:
+        """Whether it has sent enough since it was last seen to read for a look to tell."""
+        read = self._last_read
+        return bool(self.ports and read and self._commands - read[1] >= _UNREAD_COMMANDS)
+
+    @property
+    def may_be_behind(self) -> bool:
+        """Whether it matters just when its next writes come."""
+        return self._takes_turns and self._slip is not None
+
+    def admitted(self, player: PlayerView) -> None:
+        self.player, self.team = player, player.team
+        self._last_read = (self._bytes_sent, 0)
+
+    def sent(self, data: bytes) -> None:
+        self._bytes_sent += len(data)
+        self._latest = data
+
+    def wrote(self, commands: Sequence[Command]) -> None:
+        self._commands += len(commands)
+        for command in commands:
+            if command.flaw is not None:
+                what = f"{self.who} sent {quote(command.text)}, which gets ko"
+                mend = spelling.mend(command.text, self._dialect)
+                self._report(self, Case("misspelt", what, mend))
+        if self._takes_turns:
+            self._follow_turns(len(commands))
+        self._sent_before_write = self._bytes_sent
+
+    def _follow_turns(self, commands: int) -> None:
+        """Notice a bot that waited for each reply, until a line came that was no reply."""
+        assert self.player is not None
+        if self._slip is None:
+            if commands > 1 or self.player.waiting or self._sent_before_write == self._bytes_sent:
+                line = self._latest.rstrip(b"\n").rpartition(b"\n")[2]
+                self._slip, self._takes_turns = (line, self._now().unit), self._is_aside(line)
+            return
+        self._writes_since_slip += 1
+        self._blurred_writes += not (commands == 1 and self.player.waiting)
+        if commands > 2 or self._blurred_writes > _MOST_BLURRED:
+            self._takes_turns = False
+        elif self._writes_since_slip == _EARLY_WRITES:
+            self._takes_turns = False
+            line, unit = self._slip
+            what = (
+                f"{self.who} seems to have taken {quote(line)} for a reply: "
+                "from then on it kept sending a command before the last was answered"
+            )
+            mend = (
+                "Messages, ejections and a ritual's lines come between replies: "
+                "set them aside, and read on until the reply."
+            )
+            self._report(self, Case("one_behind", what, mend, unit))
+
+    def _is_aside(self, line: bytes) -> bool:
+        dialect = self._dialect
+        asides = (dialect.ritual_started, dialect.elevated, dialect.message, dialect.pushed)
+        return line.startswith(tuple(each.partition(b"%")[0] for each in asides if each))
+
+    def left_unfinished(self, text: bytes) -> None:
+        """`text` has come since its last newline."""
+        if not text:
+            self._unfinished_since = None
+        elif not self._unfinished or not text.startswith(self._unfinished):
+            self._unfinished_since = self._now()
+        self._unfinished = text
+
+    def check_unfinished(self) -> None:
+        if (since := self._unfinished_since) is None:
+            return
+        now = self._now()
+        if (
+            now.seconds - since.seconds >= _PATIENCE_SECONDS
+            or now.unit - since.unit >= _PATIENCE_UNITS
+        ):
+            self._unfinished_since = None
+            what = f"{self.who} sent {quote(self._unfinished)} with no newline after it"
+            mend = "End every line with \\n: the server waits for that before it acts."
+            self._report(self, Case("no_newline", what, mend, since.unit))
+
+    def check_reading(self, unread: int) -> None:
+        """`unread` of the bytes that it was sent still wait in its socket."""
+        assert self._last_read is not None
+        bytes_read, commands = self._last_read
+        if self._bytes_sent - unread > bytes_read:
+            self._last_read = (self._bytes_sent - unread, self._commands)
+        # A burst of commands may be ahead of replies that have only just come.
+        elif unread >= len(b"ok\n") * _UNREAD_COMMANDS:
+            self._last_read = None
+            what = f"{self.who} sent {self._commands - commands} commands and read no reply to them"
+            mend = "Read a line for each command: a server drops a client that leaves too much."
+            self._report(self, Case("unread_replies", what, mend))
