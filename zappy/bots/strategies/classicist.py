@@ -8,12 +8,12 @@ names its guests from those who apply, puts its tile in order and begins when th
 import re
 import zlib
 
-from zappy.bots.events import Message
-from zappy.bots.player import Player
-from zappy.bots.sight import Items
+from zappy.bots.kit.player import Player
+from zappy.bots.kit.sight import Items
 from zappy.bots.strategies.moves import gather, step_towards, wander
-from zappy.game.elevation import REQUIREMENTS, TOP_LEVEL
 from zappy.game.resources import Resource
+from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL
+from zappy.wire.ai_replies import Message
 
 TEAM_SIZE = 8
 STARVING_BELOW = 3

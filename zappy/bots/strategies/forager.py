@@ -8,12 +8,12 @@ answer from its own tile, it performs the next ritual.
 import re
 import zlib
 
-from zappy.bots.events import Elevated, Message, RitualFailed
-from zappy.bots.player import Player
-from zappy.bots.sight import Items
+from zappy.bots.kit.player import Player
+from zappy.bots.kit.sight import Items
 from zappy.bots.strategies.moves import gather, step_towards
-from zappy.game.elevation import REQUIREMENTS, TOP_LEVEL, WINNERS_NEEDED
 from zappy.game.resources import Resource
+from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL, WINNERS_NEEDED
+from zappy.wire.ai_replies import Elevated, Message, RitualFailed
 
 TEAMMATES = WINNERS_NEEDED - 1
 HUNGRY_BELOW = 5

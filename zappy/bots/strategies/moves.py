@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from zappy.bots.player import Player
-from zappy.bots.sight import Tile
+from zappy.bots.kit.player import Player
+from zappy.bots.kit.sight import Tile
 from zappy.game.resources import Resource
 
 #: The turns that face a sound, by its direction.

@@ -1,54 +1,57 @@
-"""The champion: six or more climbers do seven rituals on one tile, while couriers supply it.
+"""The champion: six climbers do seven rituals on one tile, the nest, while others serve them.
 
-Nobody gives orders. A newcomer learns its role from how many players share the tile that it
-hatches on, and couriers learn what is needed from what lies there. docs/champion.md explains.
+This module gives each player its role. A newcomer learns it from what it sees on the tile that it
+hatches on, and from the team's broadcasts. docs/ai/champion.md explains the roles.
 """
 
-from zappy.bots.player import Player
-from zappy.bots.strategies.champion.body import Body
-from zappy.bots.strategies.champion.climber import Climber
-from zappy.bots.strategies.champion.courier import run_errand
-from zappy.bots.strategies.champion.decoy import hears_a_decoy, lure
-from zappy.bots.strategies.champion.founder import found_a_nest
-from zappy.bots.strategies.champion.nest import CLIMBERS, is_stocked
+from zappy.bots.kit.player import Player
+from zappy.bots.kit.sight import Tile
+from zappy.bots.strategies.champion.calls import Kind
+from zappy.bots.strategies.champion.climber import climb
+from zappy.bots.strategies.champion.courier import run_errands
+from zappy.bots.strategies.champion.founder import found_a_nest, is_the_first, wins_the_election
+from zappy.bots.strategies.champion.member import Member
+from zappy.bots.strategies.champion.nest import CLIMBERS
+from zappy.bots.strategies.champion.scout import Scout
 from zappy.bots.strategies.classicist import classicist
-from zappy.wire.dialects import DIALECTS
+from zappy.game.rules.sets import RULES
 
-#: Of the starting slots, only the last few stay, as decoys.
-DECOYS = 2
+#: So much food does not grow on one tile, so it is a nest whose climbers have been pushed off.
+PILE_OF_FOOD = 7
+#: The player from a starting egg that is told of this many free slots talks as it scouts.
+DECOYS_SLOT = 1
 
 
 async def champion(player: Player) -> None:
-    # Those who speak an older dialect mostly play the older game, where no crowd can rise.
-    if DIALECTS[player.dialect].old_grammar:
+    # A nest needs eggs that give a teammate at once.
+    if RULES[player.rules].incubation is not None:
         await classicist(player)
         return
-    body = Body(player)
-    view = await body.look()
-    here = view[0]
-    climber = Climber(body, here.players)
-    if here.players > CLIMBERS:
-        if not await run_errand(body, here):
-            await climber.muster()
+    member = Member(player)
+    await _play_the_first_role(member, await member.look())
+    while not member.is_a_climber:
+        if player.level > 1:
+            return
+        if not member.nest_is_lost:
+            await Scout(member).harass()
+            if not (member.nest_is_lost or member.is_a_climber):
+                return
+        elif await wins_the_election(member):
+            await found_a_nest(member, await member.look(), await player.connect_nbr())
+    await climb(member)
+
+
+async def _play_the_first_role(member: Member, view: list[Tile]) -> None:
+    player, here = member.player, view[0]
+    if here.players > CLIMBERS + 1 or (here.players == 1 and here.items.food >= PILE_OF_FOOD):
+        await run_errands(member, here)
     elif here.players > 1:
-        await climber.muster()
-    elif is_stocked(here):
-        await found_a_nest(body, view)
-    elif await _is_the_first(player):
-        # Eggs hatch oldest first, so the scattered ones must go before any laid at the nest.
-        for _ in range(player.free_slots):
-            player.call_teammate()
-        await found_a_nest(body, view)
-    elif player.free_slots < DECOYS:
-        await lure(player)
-        await found_a_nest(body, await body.look())
-    # Whatever it set out to be, a player that a ritual has raised is a climber.
-    if player.level > 1:
-        await climber.climb()
-
-
-async def _is_the_first(player: Player) -> bool:
-    """The first calls in all the others, so only it sees the free slots stay as they were."""
-    if player.free_slots:
-        return await player.connect_nbr() >= player.free_slots
-    return not await hears_a_decoy(player)
+        await climb(member, rank=here.players)
+        if player.level == 1:
+            await run_errands(member, here)
+    elif await is_the_first(member):
+        await found_a_nest(member, view, player.free_slots)
+    else:
+        member.knows_the_way = False
+        if player.free_slots == DECOYS_SLOT and Kind.REMINDER not in member.heard_at:
+            await Scout(member, talks=True).harass()

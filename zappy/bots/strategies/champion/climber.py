@@ -1,134 +1,83 @@
-"""A climber breeds until the nest holds six, then goes through one ritual after another.
+"""A climber stays on the nest and goes through one ritual after another, eating in between.
 
-The eldest calls the rituals. It is the hungriest, so when it has eaten enough, all have. The
-others call only if it does not: a second call would wait out the ritual and begin the next
-before anyone could eat.
+One climber, the leader, calls the rituals. The others take over only if it falls silent: a second
+call would wait out the ritual and begin the next before anyone could eat.
 """
 
-from zappy.bots.sight import Items, Tile
-from zappy.bots.strategies.champion.body import HOME, Body
-from zappy.bots.strategies.champion.courier import retire
-from zappy.bots.strategies.champion.nest import CLIMBERS, breed, has_stones_for
-from zappy.bots.strategies.champion.trip import Trip
-from zappy.game.elevation import TOP_LEVEL
+from zappy.bots.strategies.body import HOME
+from zappy.bots.strategies.champion.calls import Kind
+from zappy.bots.strategies.champion.leader import FOOD_FOR_A_RITUAL, Leader
+from zappy.bots.strategies.champion.member import JUST_NOW, RITUAL_UNITS, Member
+from zappy.bots.strategies.champion.nest import FOOD_FOR_THE_LEADER
 from zappy.game.resources import Resource
+from zappy.game.rules.elevation import TOP_LEVEL
 
-# A climber's rank is the number of players on the nest as it hatches. The founder is the first.
-LEADER = 2
-LEADERS_EGGS = 2
-FETCHING_TRIP = (110, 3)
+#: A newcomer's rank is the number of players on the nest as it hatches; the founder's would be 1.
+LEADERS_RANK = 2
+#: By rank. With the founder's three, that makes six climbers.
+EGGS = {LEADERS_RANK: 2, 3: 1}
+#: These have time for an egg too. The guard calls couriers to them once the ritual has begun.
+RANKS_WITH_A_SPARE_EGG = (4, 5)
+FULL = 9
 
-#: A ritual takes up to three meals, and under some rules the last food is not survived.
-FOOD_FOR_A_RITUAL = 5
-FOOD_IN_HAND = 8
-FULL = 14
-
-# All in units.
-REGROUPING = 45
-PATIENCE_A_RANK = 16
-CALL_A_COURIER_AFTER = 100
-GIVE_UP_AFTER = 250
+#: The least and most units of silence after which another climber takes the lead.
+PATIENCE = (150, 280)
+#: The least and most units between the eggs of a hungry climber. Each newcomer brings food.
+BREEDS_EVERY = (60, 200)
 
 
-class Climber:
-    def __init__(self, body: Body, rank: int) -> None:
-        self.body = body
-        self.player = body.player
-        self.leads = rank == LEADER
-        #: How long a ritual must have been possible before this climber calls it.
-        self.patience = 0 if self.leads else PATIENCE_A_RANK * (rank + 2)
-        #: One that stands in for the leader may not be the hungriest, so it eats more.
-        self.enough = FOOD_FOR_A_RITUAL if self.leads else FOOD_IN_HAND
-
-    async def climb(self) -> None:
-        while self.player.level < TOP_LEVEL:
-            if not await self._rise():
-                # Too few are left at this level. Each makes way for a newcomer, to start afresh.
-                await retire(self.body)
-                return
-        while True:
-            await self.body.go_to(HOME)
-            await self._eat((await self.body.look())[0])
-
-    async def _fetch_linemate(self) -> None:
-        trip = Trip(self.body, Items(linemate=1), *FETCHING_TRIP)
-        await trip.finish()
-        if trip.bag[Resource.LINEMATE]:
-            await self.player.set(Resource.LINEMATE)
-
-    async def muster(self) -> None:
-        """Return once the first ritual is over."""
-        player, body = self.player, self.body
-        if self.leads:
-            for _ in range(LEADERS_EGGS):
-                await breed(body)
-            # Left for the founder to call.
-            await player.fork()
-        acted_at = ready_from = player.age
-        while player.level == 1:
-            await body.go_to(HOME)
-            nest = (await body.look())[0]
-            if player.level > 1 or body.place != HOME:
-                continue
-            if nest.players >= CLIMBERS and nest.items.linemate:
-                if player.age - ready_from >= self.patience:
-                    await self._call()
-                continue
-            ready_from = player.age
-            if player.age - acted_at > 2 * REGROUPING + self.patience:
-                await (breed(body) if nest.players < CLIMBERS else self._fetch_linemate())
-                acted_at = player.age
-
-    async def _rise(self) -> bool:
-        """Return once the player is a level higher, or False if that has become hopeless."""
-        player, level = self.player, self.player.level
-        self.body.notice()
-        if not self.body.disturbed:
-            hunger = self.enough - (await player.inventory()).food
-            while hunger > 0 and player.level == level and await player.take(Resource.FOOD):
-                hunger -= 1
-            if self.leads and hunger <= 0 and player.level == level:
-                await player.incantation()
-        return await self._wait_and_retry(level)
-
-    async def _wait_and_retry(self, level: int) -> bool:
-        player, body = self.player, self.body
-        ready_from = hopeful_at = bred_at = player.age
-        while player.level == level:
-            body.notice()
-            if body.disturbed:
-                # A ritual called before all are back would leave the others behind for good.
-                body.disturbed = False
-                await body.go_to(HOME)
-                ready_from = hopeful_at = player.age + REGROUPING
-            if player.age - hopeful_at > GIVE_UP_AFTER:
-                return False
-            nest = (await body.look())[0]
-            if player.level > level:
+async def climb(member: Member, rank: int = 0) -> None:
+    """Return when the nest is lost, or its rituals turn out to go on without this player."""
+    player = member.player
+    for _ in range(EGGS.get(rank, 0)):
+        if member.has_a_place():
+            await member.breed()
+    if rank in RANKS_WITH_A_SPARE_EGG:
+        await player.fork()
+    if rank == LEADERS_RANK:
+        # Eating what the founder has put down saves time between the rituals.
+        for _ in range(FOOD_FOR_THE_LEADER):
+            if not (member.has_a_place() and await player.take(Resource.FOOD)):
                 break
-            food = await self._eat(nest)
-            if nest.players < CLIMBERS:
-                ready_from = max(ready_from, player.age)
-            elif not has_stones_for(nest, level) or food < FOOD_FOR_A_RITUAL:
-                ready_from = hopeful_at = max(ready_from, player.age)
-                if player.age - bred_at > CALL_A_COURIER_AFTER and not self.leads:
-                    bred_at = player.age
-                    if player.random.random() * nest.players < 2:
-                        await breed(body)
-            elif player.age - ready_from >= self.patience and player.level == level:
-                await self._call()
-        return True
+        await Leader(member).lead()
+    while member.has_a_place():
+        await _follow(member)
+        await Leader(member).lead()
 
-    async def _call(self) -> None:
-        """Whoever has had to call a ritual calls the next without waiting."""
-        self.leads |= await self.player.incantation()
 
-    async def _eat(self, nest: Tile) -> int:
-        """Take one food, if there is some and need of it. Return how much the player has."""
-        food = (await self.player.inventory()).food
-        # The leader stays the hungriest, since its hunger sets everybody's time to eat.
-        full = self.enough if self.leads else FULL
-        # With little on the tile, it is left to those who cannot do without.
-        if nest.items.food and food < (full if nest.items.food > CLIMBERS else FOOD_FOR_A_RITUAL):
-            food += await self.player.take(Resource.FOOD)
-        return food
+async def _follow(member: Member) -> None:
+    """Eat and answer roll calls, until the leader has been silent for too long."""
+    player = member.player
+    patience = player.random.randint(*PATIENCE)
+    thawed_at = player.age
+    breeds_at = 0
+    while member.has_a_place():
+        before = player.age
+        await member.walk_home_if_stranded()
+        if member.owes_an_answer and member.place == HOME:
+            member.owes_an_answer = False
+            await member.say(Kind.PRESENT)
+        elif await _goes_hungry(member) and player.age >= breeds_at and member.place == HOME:
+            await member.breed()
+            breeds_at = player.age + player.random.randint(*BREEDS_EVERY)
+        member.notice()
+        if player.age - before >= RITUAL_UNITS:
+            thawed_at = player.age
+        silence = min(player.age - thawed_at, member.units_since(Kind.WAITING))
+        # One that has missed a ritual must not take that ritual's silence for the leader's death.
+        may_be_frozen = member.has_heard(Kind.BEGUN, since=player.age - RITUAL_UNITS - 2 * JUST_NOW)
+        if silence > patience and not may_be_frozen and player.level < TOP_LEVEL:
+            return
+
+
+async def _goes_hungry(member: Member) -> bool:
+    """Eat, or else pass a moment. Return whether the climbers wait, and this one finds no food."""
+    player = member.player
+    # When food is short, it is left to the leader and the guard, who have least.
+    enough = FOOD_FOR_A_RITUAL if member.lacking.food else FULL
+    if member.level is None or (food := (await player.inventory()).food) >= enough:
+        await player.look()
+        return False
+    has_eaten = await player.take(Resource.FOOD)
+    member.notice()
+    return not has_eaten and food < FOOD_FOR_A_RITUAL and member.due is None

@@ -1,31 +1,53 @@
-"""What the nest's tile should hold, and how it is kept populated."""
+"""What the nest's tile should hold."""
 
-from zappy.bots.sight import Items, Tile
-from zappy.bots.strategies.champion.body import HOME, Body
-from zappy.game.elevation import REQUIREMENTS, WINNERS_NEEDED
+from functools import cache
+
+from zappy.bots.kit.sight import Items, Tile
 from zappy.game.resources import Resource
+from zappy.game.rules.elevation import REQUIREMENTS, WINNERS_NEEDED
 
 CLIMBERS = WINNERS_NEEDED
+# Going through the enum itself is several times slower.
+RESOURCES = tuple(Resource)
+STONES = RESOURCES[1:]
 
-#: Couriers cannot see the climbers' level, so they stock enough for any ritual and the next.
-STOCK = Items(food=30, linemate=3, deraumere=4, sibur=5, mendiane=3, phiras=3, thystame=1)
-STONES = [resource for resource in Resource if resource is not Resource.FOOD]
-
-_PILE = 9
-
-
-def is_stocked(tile: Tile) -> bool:
-    """Whether this is a nest, even with nobody on it."""
-    return sum(tile.items) >= _PILE
-
-
-def has_stones_for(tile: Tile, level: int) -> bool:
-    return all(
-        have >= need for have, need in zip(tile.items, REQUIREMENTS[level].stones, strict=True)
-    )
+#: A besieged nest is moved this many tiles in a straight line.
+MOVES_BY = 3
+#: What is kept on the nest for the climbers and the guard to eat between two rituals.
+FOOD_IN_STORE = 28
+#: With less than this on the nest, the guard reports a lack of food.
+LOW_FOOD = 8
+#: What the founder puts down before the first ritual, since it has to wait anyway.
+FOOD_FOR_THE_LEADER = 4
 
 
-async def breed(body: Body) -> None:
-    await body.go_to(HOME)
-    body.player.fork()
-    await body.player.call_teammate()
+@cache
+def stones_for(*levels: int) -> Items:
+    """Return the stones that the rituals of these levels use up together."""
+    rituals = [REQUIREMENTS[level].stones for level in levels if level in REQUIREMENTS]
+    return Items(*map(sum, zip(Items(), *rituals, strict=True)))
+
+
+def stones_due(level: int, under_way: bool) -> Items:
+    """A ritual's stones count as it ends, and the next one's a moment later, as that begins."""
+    return stones_for(level, level + 1) if under_way else stones_for(level)
+
+
+@cache
+def targets(level: int, under_way: bool) -> tuple[Items, ...]:
+    """Return what the nest should hold when it is served, in stages, the most urgent first.
+
+    The last stage has a spare of each stone, since a thief may take one before anybody can react.
+    """
+    needed, due = stones_for(level), stones_due(level, under_way)
+    spared = Items(*map(max, due, (amount and amount + 1 for amount in needed)))
+    return needed, due, spared._replace(food=FOOD_IN_STORE)
+
+
+def shortfall(needed: Items, there: Items) -> Items:
+    return Items(*(max(0, need - have) for need, have in zip(needed, there, strict=True)))
+
+
+def others_on(tile: Tile) -> int:
+    """Return the number of players on a tile, without the viewer."""
+    return tile.players - (tile.ahead == 0)

@@ -1,8 +1,8 @@
 """A player that always knows the way back to where it started, even after being pushed."""
 
-from zappy.bots.events import Ejected, RitualFailed
-from zappy.bots.player import Player
-from zappy.bots.sight import Tile
+from zappy.bots.kit.player import Player
+from zappy.bots.kit.sight import Tile
+from zappy.wire.ai_replies import Ejected, Event, RitualFailed
 
 Place = tuple[int, int]
 
@@ -39,19 +39,38 @@ class Body:
         self.place = HOME
 
     def notice(self) -> None:
-        """Take in what has happened. Broadcasts are ignored, so none can mislead."""
+        """Take in the events that have come since the last call."""
         for event in self.player.take_events():
-            if isinstance(event, Ejected):
-                self._shift(_turned(self.heading, _PUSHED.get(event.direction, 0)))
-            self.disturbed |= isinstance(event, Ejected | RitualFailed)
+            self.happened(event)
+
+    def happened(self, event: Event) -> None:
+        """Follow a push. A subclass extends this to listen to broadcasts."""
+        if isinstance(event, Ejected):
+            self._shift(_turned(self.heading, _PUSHED.get(event.direction, 0)))
+        self.disturbed |= isinstance(event, Ejected | RitualFailed)
 
     async def look(self) -> list[Tile]:
         tiles = await self.player.look()
         self.notice()
         return tiles
 
+    def is_home(self, place: Place) -> bool:
+        """Return whether a place may be home, reached round the map's edge.
+
+        The player cannot know which of its axes is the map's width, so both ways are tried.
+        """
+        width, height = self.player.width, self.player.height
+        return HOME in (
+            (place[0] % width, place[1] % height),
+            (place[0] % height, place[1] % width),
+        )
+
     def ahead(self) -> Place:
         return self.place[0] + self.heading[0], self.place[1] + self.heading[1]
+
+    def faces(self, goal: Place) -> bool:
+        """Return whether a step forward would bring the player nearer to a place."""
+        return distance(self.ahead(), goal) < distance(self.place, goal)
 
     def place_of(self, tile: Tile) -> Place:
         (x, y), (dx, dy) = self.place, self.heading
@@ -74,8 +93,8 @@ class Body:
             await self.turn(1 if right > 0 else -1)
             return False
         await self.player.forward()
-        self._shift(self.heading)
         self.notice()
+        self._shift(self.heading)
         return True
 
     async def go_to(self, goal: Place) -> None:

@@ -1,0 +1,139 @@
+"""The guard stays with the climbers, but takes no part in their rituals, so it can always act.
+
+A ritual counts who is on its tile only at the end. So when a stranger ejects the climbers, the
+guard, who is pushed along with them, turns round and ejects them back, and nothing is lost. If
+strangers keep coming, it pushes the climbers to a new nest. The rest of its time it is the
+steward.
+"""
+
+from zappy.bots.kit.sight import Tile
+from zappy.bots.strategies.body import HOME
+from zappy.bots.strategies.champion.calls import Kind
+from zappy.bots.strategies.champion.member import Member
+from zappy.bots.strategies.champion.nest import CLIMBERS, MOVES_BY, others_on
+from zappy.bots.strategies.champion.steward import Steward
+
+#: The nest is moved after this many raids in a short while.
+RAIDS_BORNE = 3
+
+# In units.
+A_SHORT_WHILE = 450
+ALARM_EVERY = 200
+STANDS_ASIDE_FOR = 60
+GIVE_UP_AFTER = 200
+
+
+class Guard:
+    def __init__(self, member: Member) -> None:
+        self.member = member
+        self.player = member.player
+        self.steward = Steward(member)
+        self.appointed_at = self.saw_the_climbers_at = self.player.age
+        self.raided_at: list[int] = []
+        self.warned_at_level = 0
+
+    async def keep_watch(self) -> None:
+        """Return when the nest is lost, has another guard, or a ritual has drawn this one in."""
+        member = self.member
+        member.disturbed = False
+        while self._is_in_office():
+            here = (await member.look())[0]
+            if not self._has_the_climbers(here):
+                await self._find_the_climbers()
+                continue
+            self.saw_the_climbers_at = self.player.age
+            if member.place == HOME:
+                await self._act_on_the_nest(here)
+            await self._herd_home()
+
+    async def stand_aside(self) -> None:
+        """Keep off the nest while the first ritual begins, which draws in all of level 1."""
+        player, member = self.player, self.member
+        await member.step_towards(member.ahead())
+        await member.say(Kind.STEPPED_OFF)
+        until = player.age + STANDS_ASIDE_FOR
+        await member.turn(1)
+        await member.turn(1)
+        while member.due is None and player.age < until:
+            await member.look()
+        if member.due is not None:
+            for _ in range(await player.connect_nbr()):
+                player.call_teammate()
+        await member.go_to(HOME)
+
+    def _is_in_office(self) -> bool:
+        member = self.member
+        replaced = member.has_heard(Kind.REMINDER, since=self.appointed_at)
+        alone = self.player.age - self.saw_the_climbers_at > GIVE_UP_AFTER
+        return not (replaced or alone or member.nest_is_lost or self.player.level > 1)
+
+    def _has_the_climbers(self, tile: Tile) -> bool:
+        """Before the first ritual, some of them may not have hatched."""
+        return others_on(tile) >= (2 if self._awaits_the_first_ritual() else CLIMBERS - 1)
+
+    def _awaits_the_first_ritual(self) -> bool:
+        return self.member.due is None and (self.member.level or 1) == 1
+
+    async def _act_on_the_nest(self, nest: Tile) -> None:
+        player, member = self.player, self.member
+        level = member.level or 1
+        if member.disturbed:
+            member.disturbed = False
+            self.raided_at.append(player.age)
+            if not member.has_heard(Kind.ALARM, since=player.age - ALARM_EVERY):
+                await member.say(Kind.ALARM)
+        elif self._awaits_the_first_ritual() and self._first_ritual_can_begin(nest):
+            await self.stand_aside()
+        elif member.due is None and level > 1 and self._is_besieged():
+            await self._move_the_nest()
+        elif member.units_left and others_on(nest) < CLIMBERS and level != self.warned_at_level:
+            self.warned_at_level = level
+            await member.say(Kind.TOO_FEW)
+        else:
+            await self.steward.tend(nest)
+
+    def _first_ritual_can_begin(self, nest: Tile) -> bool:
+        # A reminder in between tells any who have hatched meanwhile that the nest has a guard.
+        is_ready = others_on(nest) >= CLIMBERS and nest.items.linemate > 0
+        return is_ready and not self.steward.owes_a_reminder()
+
+    def _is_besieged(self) -> bool:
+        since = self.player.age - A_SHORT_WHILE
+        return sum(at > since for at in self.raided_at) >= RAIDS_BORNE
+
+    async def _move_the_nest(self) -> None:
+        """Push the climbers out of sight of the tile that the strangers come back to."""
+        member = self.member
+        for _ in range(MOVES_BY):
+            await self._push()
+            if member.due is not None or member.disturbed:
+                return
+        self.raided_at.clear()
+        member.place = HOME
+        await member.say(Kind.MOVED)
+
+    async def _find_the_climbers(self) -> None:
+        """Look over the eight tiles around. Failing that, go home."""
+        member = self.member
+        for _ in range(4):
+            if crowds := list(filter(self._has_the_climbers, await member.look())):
+                await member.go_to(member.place_of(max(crowds, key=others_on)))
+                return
+            await member.turn(1)
+        await member.go_to(HOME)
+
+    async def _herd_home(self) -> None:
+        """Push the climbers one tile back towards the nest, if they are off it."""
+        member = self.member
+        member.notice()
+        while member.place != HOME:
+            if member.faces(HOME):
+                await self._push()
+                return
+            await member.step_towards(HOME)
+
+    async def _push(self) -> None:
+        """Eject whoever shares the tile, and follow them."""
+        await self.player.eject()
+        self.member.notice()
+        await self.member.go_to(self.member.ahead())

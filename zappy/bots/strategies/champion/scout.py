@@ -1,0 +1,126 @@
+"""A scout is a player that the nest can spare. It looks for another team's ritual, to spoil it.
+
+One push costs a team without a guard the whole ritual. A scout strikes only a few times, so that
+two champions slow each other down but still finish.
+"""
+
+from zappy.bots.kit.sight import Tile
+from zappy.bots.strategies.body import Place, distance
+from zappy.bots.strategies.champion.member import Member
+from zappy.bots.strategies.champion.nest import STONES, others_on
+from zappy.game.resources import Resource
+from zappy.game.rules.sets import MEAL_UNITS
+
+CROWD = 5
+STRIKES = 3
+REMINDERS_AWAITED = 2
+MOST_LOOT = 3
+HUNGRY_BELOW = 4
+#: How many of another team's broadcasts a scout follows. They may come from a decoy.
+VOICES_FOLLOWED = 8
+STEPS_AFTER_A_VOICE = 6
+
+# In units.
+#: The age at which a scout that has found nothing leaves the game.
+RETIRES_AT = 1800
+#: Between two strikes: time for the spoilt ritual to end, and the next to begin.
+REST = 280
+#: How long a scout waits for the guard's word on whose crowd it has found.
+LISTENS_FOR = 150
+
+#: As far as two pushes may have moved the team's own climbers.
+_NEAR = [(dx, dy) for dx in range(-2, 3) for dy in range(-2, 3) if abs(dx) + abs(dy) <= 2]
+
+
+class Scout:
+    def __init__(self, member: Member, talks: bool = False) -> None:
+        """One that talks is the decoy: hunters of voices follow it, and not the guard."""
+        self.member = member
+        self.player = member.player
+        self.talks = talks
+        self.goal = member.place
+        self.hungry_at = 0
+        self.voices_followed = 0
+
+    async def harass(self) -> None:
+        """Return when the scout has done its share, the nest is lost, or a ritual has raised it."""
+        player, member = self.player, self.member
+        until, strikes = RETIRES_AT, 0
+        while player.age < until and strikes < STRIKES and player.level == 1:
+            if member.nest_is_lost:
+                return
+            if self.talks:
+                player.broadcast(member.chatter)
+            tiles = await member.look()
+            await self._eat(tiles[0])
+            crowd = next(filter(self._may_be_a_rival_crowd, tiles), None)
+            if crowd is None:
+                await self._move_on()
+            elif await self._strike(member.place_of(crowd)):
+                strikes += 1
+                until = max(until, player.age + REST)
+
+    def _may_be_a_rival_crowd(self, tile: Tile) -> bool:
+        return others_on(tile) >= CROWD and not self._is_by_the_nest(self.member.place_of(tile))
+
+    def _is_by_the_nest(self, place: Place) -> bool:
+        x, y = place
+        around = ((x + dx, y + dy) for dx, dy in _NEAR)
+        knows_the_way = self.member.knows_the_way and not self.member.nest_has_moved
+        return knows_the_way and any(map(self.member.is_home, around))
+
+    async def _strike(self, place: Place) -> bool:
+        """Eject a crowd, take its rarest stones, and stay for the next try. Return if it did."""
+        player, member = self.player, self.member
+        await member.go_to(place)
+        if not await self._is_among_strangers():
+            await member.step_towards(member.ahead())
+            return False
+        here = (await member.look())[0]
+        await player.eject()
+        stones = [each for each in reversed(STONES) for _ in range(here.items[each])]
+        for stone in stones[:MOST_LOOT]:
+            await player.take(stone)
+        rested_at = player.age + REST
+        while player.age < rested_at:
+            await self._eat((await member.look())[0])
+        await member.go_to(place)
+        self.goal = place
+        return True
+
+    async def _is_among_strangers(self) -> bool:
+        """The guard speaks only from among the team's own climbers, so listen for it elsewhere."""
+        player, member = self.player, self.member
+        until = player.age + LISTENS_FOR
+        for _ in range(REMINDERS_AWAITED):
+            member.guards_voice = None
+            while member.guards_voice is None:
+                if others_on((await member.look())[0]) < CROWD or player.age > until:
+                    return False
+            if member.guards_voice == (0, 0):
+                return False
+        return True
+
+    async def _eat(self, here: Tile) -> None:
+        player = self.player
+        if here.items.food and player.age >= self.hungry_at:
+            await player.take(Resource.FOOD)
+            self.hungry_at = (
+                player.age + ((await player.inventory()).food - HUNGRY_BELOW) * MEAL_UNITS
+            )
+
+    async def _move_on(self) -> None:
+        """Take a step towards a stranger's voice, or else towards a place chosen by chance."""
+        player, member = self.player, self.member
+        x, y = member.place
+        voice, member.strange_voice = member.strange_voice, None
+        if voice is not None and self.voices_followed < VOICES_FOLLOWED and not self.talks:
+            self.voices_followed += 1
+            self.goal = x + voice[0] * STEPS_AFTER_A_VOICE, y + voice[1] * STEPS_AFTER_A_VOICE
+        reach = max(player.width, player.height) // 2 + 1
+        while distance(member.place, self.goal) == 0:
+            self.goal = (
+                x + player.random.randint(-reach, reach),
+                y + player.random.randint(-reach, reach),
+            )
+        await member.step_towards(self.goal)
