@@ -18,8 +18,7 @@ from zappy.bots import (
     Tile,
     UnknownLine,
 )
-from zappy.bots.brain import Brain, ServerError
-from zappy.bots.seeds import Seeds
+from zappy.bots.kit.brain import Brain, Seeds, ServerError
 
 EPITECH_BAG = "[ food 9, linemate 1 ]"
 COMPACT_BAG = "[food: 9, linemate: 1]"

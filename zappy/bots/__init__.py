@@ -1,6 +1,12 @@
 """The kit for writing a Zappy AI. A bot is an `async` function of one `Player`."""
 
-from zappy.bots.events import (
+from typing import TYPE_CHECKING
+
+from zappy.bots.kit.player import Player, Strategy
+from zappy.bots.kit.reply import PlayerGone, Reply
+from zappy.bots.kit.sight import RITUALS, Items, Tile
+from zappy.game.resources import Resource
+from zappy.wire.ai_replies import (
     Died,
     Ejected,
     Elevated,
@@ -10,13 +16,12 @@ from zappy.bots.events import (
     RitualStarted,
     UnknownLine,
 )
-from zappy.bots.player import Player, Strategy
-from zappy.bots.reply import PlayerGone, Reply
-from zappy.bots.scene import PlayerState, Scene
-from zappy.bots.sight import Items, Tile
-from zappy.game.resources import Resource
+
+if TYPE_CHECKING:
+    from zappy.bots.scene import PlayerState, Scene
 
 __all__ = [
+    "RITUALS",
     "Died",
     "Ejected",
     "Elevated",
@@ -35,3 +40,12 @@ __all__ = [
     "Tile",
     "UnknownLine",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """A scene needs the whole engine, so it is imported on first use and bots start quickly."""
+    if name not in ("PlayerState", "Scene"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from zappy.bots import scene
+
+    return getattr(scene, name)

@@ -1,10 +1,13 @@
 """Seeded socket-free games, to measure a strategy."""
 
+import bdb
 import math
 import multiprocessing
+import os
 import signal
+import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
@@ -14,14 +17,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from zappy.bots.brain import run_strategy
+from zappy.base.errors import UserError
+from zappy.base.settings import cores
+from zappy.bots.kit.brain import run_strategy
+from zappy.bots.kit.player import Player, Strategy
+from zappy.bots.kit.reply import PlayerGone
 from zappy.bots.loading import load_strategy
-from zappy.bots.player import Player, Strategy
-from zappy.bots.reply import PlayerGone
 from zappy.bots.simulation import Simulation
 from zappy.game.settings import GameSettings
-from zappy.net.errors import UserError
-from zappy.net.process import cores
 
 TEAMS = ("ours", "theirs")
 #: Of processor time, for ten units of a game.
@@ -42,9 +45,17 @@ class Outcome(NamedTuple):
     error: str | None
 
 
-def play_one(game: GameSettings, strategies: Sequence[str], max_units: int, seed: int) -> Outcome:
-    simulation = Simulation(msgspec.structs.replace(game, seed=seed, teams=TEAMS))
-    ours = simulation.game.teams[TEAMS[0]]
+def play_one(
+    game: GameSettings,
+    strategies: Sequence[str],
+    max_units: int,
+    seed: int,
+    replay_for: Callable[[int], Path] | None = None,
+) -> Outcome:
+    """`replay_for` names the file in which a seed's game is recorded."""
+    settings = msgspec.structs.replace(game, seed=seed, teams=TEAMS)
+    simulation = Simulation(settings, record=replay_for(seed) if replay_for else None)
+    ours = simulation.view.teams[TEAMS[0]]
     errors: list[str] = []
     # Ours is loaded last, so that its imports inside functions find its own folder.
     opponents = [_contained(load_strategy(name), errors) for name in strategies[1:]]
@@ -52,20 +63,25 @@ def play_one(game: GameSettings, strategies: Sequence[str], max_units: int, seed
     # The first to join wins ties, so sides take turns.
     for team, strategy in sides[:: -1 if seed % 2 else 1]:
         simulation.join(team, strategy)
-    most_players = 0
+    most_players = len(ours.players)
     signal.signal(signal.SIGPROF, _stuck)
     try:
-        while simulation.units < max_units and simulation.has_players(ours.name):
+        while simulation.view.units < max_units and simulation.has_players(ours.name):
             signal.setitimer(signal.ITIMER_PROF, STUCK_SECONDS)
-            simulation.run(min(10, max_units - simulation.units))
+            simulation.run(min(10, max_units - simulation.view.units))
             most_players = max(most_players, len(ours.players))
+    except bdb.BdbQuit:
+        raise KeyboardInterrupt from None
+    except UserError:
+        raise
     except Exception:
         errors.insert(0, traceback.format_exc())
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
-    won = simulation.game.world.winner == ours.name
+    simulation.session.finish()
+    won = simulation.view.winner == ours.name
     error = errors[0] if errors else None
-    return Outcome(seed, won, simulation.units, ours.best_level, most_players, error)
+    return Outcome(seed, won, simulation.view.units, ours.best_level, most_players, error)
 
 
 def _stuck(_: int, frame: FrameType | None) -> None:
@@ -81,7 +97,7 @@ def _contained(strategy: Strategy, errors: list[str]) -> Strategy:
     async def play(player: Player) -> None:
         try:
             await run_strategy(strategy, player)
-        except PlayerGone:
+        except (PlayerGone, bdb.BdbQuit, UserError):
             raise
         except Exception:
             errors.append(traceback.format_exc())
@@ -90,24 +106,46 @@ def _contained(strategy: Strategy, errors: list[str]) -> Strategy:
 
 
 def play_many(
-    game: GameSettings, strategies: Sequence[str], max_units: int, seeds: range, jobs: int | None
+    game: GameSettings,
+    strategies: Sequence[str],
+    max_units: int,
+    seeds: range,
+    jobs: int | None,
+    replay_for: Callable[[int], Path] | None = None,
 ) -> Iterator[Outcome]:
-    # Ctrl-C ends a worker at once, even one whose bot is stuck in a loop.
-    pool = ProcessPoolExecutor(
-        jobs or cores(), initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
-    )
+    """With one job the games are played in this process, so that a debugger has the terminal."""
+    play = partial(play_one, game, strategies, max_units, replay_for=replay_for)
     try:
-        yield from pool.map(partial(play_one, game, strategies, max_units), seeds)
+        yield from map(play, seeds) if jobs == 1 else _play_in_workers(play, seeds, jobs or cores())
     except _Stuck as where:
-        for worker in multiprocessing.active_children():
-            worker.kill()
         raise UserError(
             f"a bot has run for {STUCK_SECONDS} s without an await, at {where}"
         ) from None
+
+
+def _play_in_workers(play: Callable[[int], Outcome], seeds: range, jobs: int) -> Iterator[Outcome]:
+    pool = ProcessPoolExecutor(min(jobs, len(seeds)), initializer=_prepare_worker)
+    try:
+        yield from pool.map(play, seeds)
+    except _Stuck:
+        for worker in multiprocessing.active_children():
+            worker.kill()
+        raise
     except BrokenProcessPool:
         raise UserError("a process that was playing a game was killed") from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _prepare_worker() -> None:
+    # Ctrl-C ends a worker at once, even one whose bot is stuck in a loop.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if os.environ.get("PYTHONBREAKPOINT", "") == "":
+        sys.breakpointhook = _refuse_breakpoint
+
+
+def _refuse_breakpoint(*_: object, **__: object) -> None:
+    raise UserError("a bot called breakpoint(); give --jobs 1, so that it has the terminal")
 
 
 def units_to_win(outcomes: Sequence[Outcome], share: float) -> int | None:

@@ -7,10 +7,10 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from zappy.bots.player import Strategy
+from zappy.base.errors import UserError
+from zappy.base.text import suggestion
+from zappy.bots.kit.player import Strategy
 from zappy.bots.strategies import STRATEGIES
-from zappy.net.errors import UserError
-from zappy.net.text import suggestion
 
 ENTRY = "play"
 

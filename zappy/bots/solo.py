@@ -1,39 +1,30 @@
 """Plays a team with one player a process. Each is forked from a parent that only counts them."""
 
-import multiprocessing
-import secrets
+import os
 import signal
-import socket
 import sys
-import traceback
 from collections.abc import Callable
-from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from zappy.bots.brain import MAX_CONNECTIONS, Brain, ServerError
-from zappy.bots.player import Strategy
-from zappy.bots.seeds import Seeds
-from zappy.net.errors import UserError
-from zappy.wire.dialects import Dialect
+from zappy.base.errors import UserError
+from zappy.bots.kit.brain import MAX_CONNECTIONS
+from zappy.bots.kit.quirks import Quirks
+from zappy.bots.tcp import Exit, Team
 
-_CALL, _LEFT, _CRASHED, _REFUSED = "call", "left", "crashed", "refused"
+_CALL, _LEFT, _ODD, _REFUSED = "call", "left", "odd", "refused"
 
 
 class SoloTeam:
-    def __init__(
-        self,
-        connect: Callable[[], socket.socket],
-        strategy: Strategy,
-        name: str,
-        dialect: Dialect | None,
-    ) -> None:
-        #: The level at which each player left.
-        self.levels: list[int] = []
-        self.crashes = 0
-        self._connect = connect
-        self._strategy = strategy
-        self._name = name
-        self._dialect = dialect
+    def __init__(self, make_team: Callable[[str], Team]) -> None:
+        """`make_team` takes a seed."""
+        self.exits: list[Exit] = []
+        self._make_team = make_team
+        # Children inherit it, so a later one knows the faults that an earlier one met.
+        self._quirks = Quirks()
+        # Not at the top, where it would slow the start of every bot.
+        import multiprocessing.connection
+
+        self._wait = multiprocessing.connection.wait
         self._context = multiprocessing.get_context("fork")
         self._children: dict[Any, Any] = {}
 
@@ -43,7 +34,7 @@ class SoloTeam:
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         self._start()
         while self._children:
-            for pipe in wait(list(self._children)):
+            for pipe in self._wait(list(self._children)):
                 self._hear(pipe)
 
     def _start(self) -> None:
@@ -63,44 +54,24 @@ class SoloTeam:
             return
         if kind == _CALL:
             self._start()
-        elif kind == _REFUSED and len(self._children) == 1 and not self.levels:
+        elif kind == _REFUSED and len(self._children) == 1 and not self.exits:
             raise UserError(detail)
-        elif kind in (_LEFT, _CRASHED):
-            self.levels.append(detail)
-            self.crashes += kind == _CRASHED
+        elif kind == _LEFT:
+            self.exits.append(detail)
+        elif kind == _ODD:
+            fault, text, self._quirks.remedies = detail
+            self._quirks.report(fault, text)
 
-    def _play_one(self, parent: Connection) -> None:
+    def _play_one(self, parent: Any) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_DFL)
-        output = bytearray()
-        seeds = Seeds(secrets.token_hex(8))
-        brain = Brain(
-            self._strategy,
-            self._name,
-            seeds,
-            output.extend,
-            lambda: parent.send((_CALL, None)),
-            self._dialect,
-        )
-        ending, why = _LEFT, "the connection ended before the player had joined"
+        team = self._make_team(os.urandom(8).hex())
+        team.call_teammate = lambda: parent.send((_CALL, None))
+        team.quirks = quirks = self._quirks
+        quirks.tell = lambda fault, text: parent.send((_ODD, (fault, text, quirks.remedies)))
         try:
-            with self._connect() as connection:
-                while not brain.finished and (data := _exchange(connection, output)):
-                    brain.feed(data)
-            brain.disconnected()
-        except (ServerError, UserError) as error:
-            why = str(error)
-        except Exception:
-            traceback.print_exc()
-            ending = _CRASHED
-        parent.send((_REFUSED, why) if brain.player is None else (ending, brain.player.level))
-
-
-def _exchange(connection: socket.socket, output: bytearray) -> bytes:
-    """Send what is waiting, and return what comes; nothing once the server is gone."""
-    try:
-        connection.sendall(output)
-        output.clear()
-        return connection.recv(65536)
-    except OSError:
-        return b""
+            team.play()
+        except UserError as error:
+            parent.send((_REFUSED, str(error)))
+        else:
+            parent.send((_LEFT, team.exits[0]))

@@ -1,108 +1,223 @@
-"""Plays a team over TCP: one process, one connection and one brain for each player."""
+"""Plays a team over TCP: one process, and a connection and a brain for each player.
 
-from twisted.internet.defer import Deferred
-from twisted.internet.interfaces import IAddress, IStreamClientEndpoint
-from twisted.internet.protocol import Factory, Protocol, connectionDone
-from twisted.logger import Logger
-from twisted.python.failure import Failure
+It needs only the standard library, so that a bot starts quickly and can be packed.
+"""
 
-from zappy.bots.brain import MAX_CONNECTIONS, Brain, ServerError
-from zappy.bots.player import Strategy
-from zappy.bots.seeds import Seeds
-from zappy.net.errors import why_lost
-from zappy.wire.dialects import Dialect
+import os
+import selectors
+import socket
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from queue import SimpleQueue
+from typing import NamedTuple, TypeVar
 
-_log = Logger("zappy.bots")
+from zappy.base.errors import UserError
+from zappy.bots.kit.brain import MAX_CONNECTIONS, Brain, Seeds
+from zappy.bots.kit.player import Strategy
+from zappy.bots.kit.quirks import Quirks, ServerError
+from zappy.bots.output import Marks
+from zappy.game.rules.sets import Rules
+from zappy.wire.dialects import REST_VARIABLE, Dialect
 
+T = TypeVar("T")
 
-class BotProtocol(Protocol):
-    def __init__(self, team: "TeamFactory") -> None:
-        self._team = team
-        self._failure: Failure | None = None
-
-    def connectionMade(self) -> None:
-        assert self.transport is not None
-        if set_no_delay := getattr(self.transport, "setTcpNoDelay", None):
-            set_no_delay(True)
-        team = self._team
-        self._brain = Brain(
-            team.strategy, team.name, team.seeds, self.transport.write, team.connect, team.dialect
-        )
-
-    def dataReceived(self, data: bytes) -> None:
-        assert self.transport is not None
-        try:
-            self._brain.feed(data)
-        except Exception:
-            self._failure = Failure()
-        if self._failure is not None or self._brain.finished:
-            self.transport.loseConnection()
-
-    def connectionLost(self, reason: Failure = connectionDone) -> None:
-        try:
-            self._brain.disconnected()
-        except Exception:
-            self._failure = Failure()
-        player = self._brain.player
-        if player is None:
-            closed = ServerError(
-                f"the connection ended before the player had joined: {why_lost(reason)}"
-            )
-            self._team.could_not_join(self._failure or Failure(closed))
-        else:
-            self._team.left(player.level, self._failure)
+_READ_BYTES = 65536
+_TICK_SECONDS = 0.1
+# Between two lines, for a server that loses all but the first line of a read. It may read only once
+# a unit, and since a step takes 7, the gap costs the player nothing.
+_GAP_UNITS = 3
+_LEAST_GAP_SECONDS = 0.01
 
 
-class TeamFactory(Factory[BotProtocol]):
-    noisy = False
+class Exit(NamedTuple):
+    """How one player left the game."""
 
+    level: int
+    #: Whether its bot raised an exception, or the server could not be played on.
+    failed: bool
+    #: Whether the server ended the connection without telling the player that it was dead.
+    cut_off: bool
+
+
+@dataclass(eq=False)
+class _Seat:
+    connection: socket.socket
+    port: int
+    brain: Brain
+    output: bytearray
+    next_line_at: float = 0
+
+
+class Team:
     def __init__(
         self,
-        endpoint: IStreamClientEndpoint,
+        connect: Callable[[], socket.socket],
         strategy: Strategy,
         name: str,
-        seed: int,
+        seed: int | str,
         dialect: Dialect | None = None,
+        rules: Rules | None = None,
+        marks: Marks | None = None,
     ) -> None:
-        self.strategy = strategy
-        self.name = name
-        self.dialect = dialect
-        self.seeds = Seeds(seed)
-        #: The level at which each player left.
-        self.levels: list[int] = []
-        self.crashes = 0
-        self._endpoint = endpoint
+        """`connect` returns a blocking socket, or raises `UserError`."""
+        self.exits: list[Exit] = []
+        self.quirks = Quirks()
+        #: What a bot's `call_teammate` does when a slot is free.
+        self.call_teammate: Callable[[], None] = self._add_player
+        self._connect = connect
+        self._strategy = strategy
+        self._name = name
+        self._seeds = Seeds(seed)
+        self._game = (dialect, rules)
+        self._marks = marks
+        # A match's server loses no reply, and would take a timer here for the bot's sleep.
+        self._is_in_match = REST_VARIABLE in os.environ
         self._live = 0
-        self._done: Deferred[None] = Deferred()
+        self._seats: list[_Seat] = []
+        self._dialled: SimpleQueue[socket.socket | UserError] = SimpleQueue()
+        #: Seconds spent waiting for the server. A bot's own slowness is not held against it.
+        self._waited = 0.0
+        self._next_tick = 0.0
 
-    def buildProtocol(self, addr: IAddress | None) -> BotProtocol:
-        return BotProtocol(self)
+    def play(self) -> None:
+        """Return when the last player is gone. Raises `UserError` if the first cannot join."""
+        bell, self._ring = socket.socketpair()
+        with bell, self._ring, selectors.DefaultSelector() as self._selector:
+            self._selector.register(bell, selectors.EVENT_READ)
+            self._live = 1
+            self._seat(self._connect())
+            while self._live:
+                began = time.monotonic()
+                ready = self._selector.select(self._longest_wait())
+                self._waited += min(time.monotonic() - began, _TICK_SECONDS)
+                for key, _ in ready:
+                    if key.data is not None:
+                        self._read(key.data)
+                    elif bell.recv(1):
+                        self._seat(self._dialled.get())
+                if not self._is_in_match:
+                    self._keep_time()
 
-    def play(self) -> Deferred[None]:
-        """Fires when the last player is gone. Fails if the first could not join."""
-        self.connect()
-        return self._done
-
-    def connect(self) -> None:
+    def _add_player(self) -> None:
+        # In a thread, since the others must play on while a distant server answers.
         if self._live < MAX_CONNECTIONS:
             self._live += 1
-            self._endpoint.connect(self).addErrback(self.could_not_join)
+            threading.Thread(target=self._dial, daemon=True).start()
 
-    def could_not_join(self, failure: Failure) -> None:
-        # A teammate may lose its slot to another client; the team plays on.
-        if self._live == 1 and not self.levels:
-            self._done.errback(failure)
+    def _dial(self) -> None:
+        try:
+            self._dialled.put(self._connect())
+        except UserError as error:
+            self._dialled.put(error)
+        self._ring.send(b"!")
+
+    def _seat(self, connection: socket.socket | UserError) -> None:
+        if isinstance(connection, UserError):
+            self._could_not_join(connection)
+            return
+        output = bytearray()
+        brain = Brain(
+            self._strategy,
+            self._name,
+            self._seeds,
+            output.extend,
+            self.call_teammate,
+            *self._game,
+            self.quirks,
+        )
+        brain.says_rests = self._is_in_match
+        self._seats.append(_Seat(connection, connection.getsockname()[1], brain, output))
+        self._selector.register(connection, selectors.EVENT_READ, self._seats[-1])
+
+    def _longest_wait(self) -> float | None:
+        if self._is_in_match:
+            return None
+        return _LEAST_GAP_SECONDS / 2 if self.quirks.remedies.lines_apart else _TICK_SECONDS
+
+    def _keep_time(self) -> None:
+        if self.quirks.remedies.lines_apart:
+            for seat in self._seats:
+                self._send(seat)
+        if self._waited >= self._next_tick:
+            self._next_tick = self._waited + _TICK_SECONDS / 2
+            for seat in self._seats.copy():
+                self._think(seat, seat.brain.tick, self._waited)
+
+    def _read(self, seat: _Seat) -> None:
+        data, why = b"", "the server closed it"
+        try:
+            data = seat.connection.recv(_READ_BYTES)
+        except OSError as error:
+            why = error.strerror or str(error)
+        if data:
+            self._think(seat, seat.brain.feed, data)
+        elif seat.brain.player is None:
+            self._leave(seat, seat.brain.why_not_joined(why))
         else:
-            self._connection_ended()
+            self._leave(seat, cut_off=True)
 
-    def left(self, level: int, failure: Failure | None) -> None:
-        self.levels.append(level)
-        if failure is not None:
-            self.crashes += 1
-            _log.failure("A player's bot failed", failure)
-        self._connection_ended()
+    def _think(self, seat: _Seat, step: Callable[[T], None], news: T) -> None:
+        """Give a brain its news, and send the commands that its bot then queues."""
+        if not seat.output:
+            # New commands come only when the server has answered the last, or is late.
+            seat.next_line_at = 0
+        if self._marks is not None:
+            self._marks.begin(seat.port)
+        try:
+            step(news)
+        except Exception as error:
+            self._leave(seat, error)
+            return
+        if self._marks is not None:
+            self._marks.end()
+        self._send(seat)
+        if seat.brain.finished:
+            self._leave(seat)
 
-    def _connection_ended(self) -> None:
+    def _send(self, seat: _Seat) -> None:
+        size = len(seat.output)
+        if size and self.quirks.remedies.lines_apart and not self._is_in_match:
+            if time.monotonic() < seat.next_line_at:
+                return
+            gap = max(_LEAST_GAP_SECONDS, _GAP_UNITS * self.quirks.unit_seconds)
+            seat.next_line_at = time.monotonic() + gap
+            size = seat.output.index(b"\n") + 1
+        if size:
+            # If the server is gone, the next read says so.
+            with suppress(OSError):
+                seat.connection.sendall(seat.output[:size])
+            del seat.output[:size]
+
+    def _leave(self, seat: _Seat, failure: Exception | None = None, cut_off: bool = False) -> None:
+        player = seat.brain.player
+        if self._marks is not None:
+            self._marks.begin(seat.port)
+        try:
+            seat.brain.disconnected()
+        except Exception as error:
+            failure = failure or error
+        if player is not None and isinstance(failure, ServerError):
+            self.quirks.note_fault("unplayable", f"a player gave up: {failure}")
+        elif player is not None and failure is not None:
+            traceback.print_exception(failure)
+        if self._marks is not None:
+            self._marks.end(has_left=True)
+        self._seats.remove(seat)
+        self._selector.unregister(seat.connection)
+        seat.connection.close()
+        if player is None:
+            assert failure is not None
+            self._could_not_join(failure)
+        else:
+            self._live -= 1
+            self.exits.append(Exit(player.level, failure is not None, cut_off))
+
+    def _could_not_join(self, error: Exception) -> None:
+        # A teammate may lose its slot to another client; the team plays on.
         self._live -= 1
-        if not self._live:
-            self._done.callback(None)
+        if not (self._live or self.exits):
+            raise error

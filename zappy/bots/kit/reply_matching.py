@@ -15,15 +15,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from zappy.bots.events import Elevated, Event, RitualFailed, RitualStarted, UnknownLine
-from zappy.bots.reply import Reply
-from zappy.game.commands import Command, Verb
-from zappy.game.rules import QUEUE_LIMIT, REFERENCE
+from zappy.bots.kit.reply import Reply
+from zappy.game.resources import Resource
+from zappy.game.rules.sets import QUEUE_LIMIT, Rules
+from zappy.game.verbs import Verb
 from zappy.wire import ai_replies
-from zappy.wire.ai_commands import write_command
+from zappy.wire.ai_replies import Elevated, Event, RitualFailed, RitualStarted, UnknownLine
 from zappy.wire.dialects import KO, Dialect
 
-_FENCE = Command(Verb.INVENTORY)
+FENCE = Verb.INVENTORY
 _MAX_UNSENT = 100_000
 
 
@@ -35,38 +35,48 @@ class Expectation:
     read: Callable[[bytes], Any]
     refusable: bool = False
     when_refused: Any = None
+    #: Makes the result where a faulty server gives none.
+    when_unanswered: Callable[[], Any] = lambda: None
     #: Whether the commands after it wait for its answer.
     ends_batch: bool = False
     #: Whether the next command must go in the same batch.
     keeps_next: bool = False
 
 
-@dataclass
-class _Request:
-    command: Command
+@dataclass(slots=True)
+class Request:
+    """A command whose answer has not come yet."""
+
+    verb: Verb
+    line: bytes
     expected: Expectation
     reply: Reply[Any]
     fenced: bool = False
     refusals: int = 0
 
 
-class Pairing:
-    def __init__(self, dialect: Dialect, on_event: Callable[[Event], None]) -> None:
+class ReplyMatcher:
+    """Queues a player's commands and resolves their replies. It trusts the server."""
+
+    def __init__(self, dialect: Dialect, rules: Rules, on_event: Callable[[Event], None]) -> None:
         #: Units that answered commands and rituals have taken.
         self.units = 0
-        #: A ko came for a first command that cannot fail: as a rule, the dialect is wrong.
-        self.first_command_refused = False
         self._dialect = dialect
+        self._reader = ai_replies.reader_for(dialect)
+        self._durations = rules.durations
         self._on_event = on_event
-        self._unsent: deque[_Request] = deque()
-        self._in_flight: deque[_Request] = deque()
+        self._unsent: deque[Request] = deque()
+        self._in_flight: deque[Request] = deque()
+        self._always_fenced = {Verb.INCANTATION}
         self._rituals_announced = False
         self._in_ritual = False
 
-    def ask(self, command: Command, expected: Expectation) -> Reply[Any]:
+    def ask(
+        self, verb: Verb, expected: Expectation, resource: Resource | None = None, text: bytes = b""
+    ) -> Reply[Any]:
         if len(self._unsent) >= _MAX_UNSENT:
             raise RuntimeError(f"{_MAX_UNSENT} commands are queued; is an await missing?")
-        request = _Request(command, expected, Reply())
+        request = Request(verb, self._dialect.spell(verb, resource, text), expected, Reply())
         self._unsent.append(request)
         return request.reply
 
@@ -76,29 +86,36 @@ class Pairing:
 
     def next_batch(self) -> bytes:
         """What to write now; often nothing."""
-        if self._in_flight:
+        if self._in_flight or not self._unsent:
             return b""
-        commands: list[Command] = []
+        lines: list[bytes] = []
         while self._unsent:
             request = self._unsent[0]
-            request.fenced = request.command.verb is Verb.INCANTATION or (
+            request.fenced = request.verb in self._always_fenced or (
                 request.expected.refusable and not self._rituals_announced
             )
-            if len(commands) + 1 + request.fenced + request.expected.keeps_next > QUEUE_LIMIT:
+            if len(lines) + 1 + request.fenced + request.expected.keeps_next > QUEUE_LIMIT:
                 break
-            commands += (request.command, _FENCE) if request.fenced else (request.command,)
+            lines.append(request.line)
+            if request.fenced:
+                lines.append(self._dialect.verbs[FENCE])
             self._in_flight.append(self._unsent.popleft())
             if request.expected.ends_batch:
                 break
-        return b"".join(write_command(self._dialect, command) + b"\n" for command in commands)
+        return b"\n".join(lines) + b"\n"
 
     def line_received(self, line: bytes) -> None:
+        if not self._match(line, self._reader.notice(line)):
+            self._on_event(UnknownLine(line))
+
+    def _match(self, line: bytes, notice: ai_replies.Notice | None) -> bool:
+        """Act on a line. Return False, having done nothing, if it fits nothing that was asked."""
         head = self._in_flight[0] if self._in_flight else None
-        if notice := ai_replies.read_notice(line, self._dialect):
+        if notice:
             self._notice(notice, head)
         elif line == KO:
             self._ko(head)
-        elif head is not None and head.fenced and ai_replies.is_inventory(line):
+        elif head is not None and head.fenced and self._reader.is_inventory(line):
             self._learn_dialect(line)
             self._fence_reached(head)
         elif head is not None and head.expected.fits(line):
@@ -107,19 +124,20 @@ class Pairing:
             if not head.fenced:
                 self._retire()
         else:
-            self._on_event(UnknownLine(line))
+            return False
+        return True
 
-    def _notice(self, notice: ai_replies.Notice, head: _Request | None) -> None:
+    def _notice(self, notice: ai_replies.Notice, head: Request | None) -> None:
         if isinstance(notice, RitualStarted):
             self._in_ritual = self._rituals_announced = True
         elif isinstance(notice, Elevated):
             self._end_ritual(notice)
-            if head is not None and head.command.verb is Verb.INCANTATION:
+            if head is not None and head.verb is Verb.INCANTATION:
                 head.reply._resolve(True)
             return
         self._on_event(notice)
 
-    def _ko(self, head: _Request | None) -> None:
+    def _ko(self, head: Request | None) -> None:
         if self._in_ritual or head is None:
             self._end_ritual(RitualFailed())
         elif head.fenced:
@@ -128,28 +146,27 @@ class Pairing:
             head.reply._resolve(head.expected.when_refused)
             self._retire()
         else:
-            self.first_command_refused |= not self.units
             self._end_ritual(RitualFailed())
 
-    def _fence_reached(self, head: _Request) -> None:
-        own_refusal = not head.reply.done or head.command.verb is Verb.INCANTATION
+    def _fence_reached(self, head: Request) -> None:
+        own_refusal = not head.reply.done or head.verb is Verb.INCANTATION
         for _ in range(head.refusals - own_refusal):
             self._end_ritual(RitualFailed())
         head.reply._resolve(head.expected.when_refused)
-        self.units += REFERENCE.durations[_FENCE.verb]
+        self.units += self._durations[FENCE]
         self._retire()
 
     def _end_ritual(self, outcome: Event) -> None:
         # Where rituals are announced, one that was not did not freeze this player.
         if self._in_ritual or not self._rituals_announced:
-            self.units += REFERENCE.durations[Verb.INCANTATION]
+            self.units += self._durations[Verb.INCANTATION]
         self._in_ritual = False
         self._on_event(outcome)
 
     def _retire(self) -> None:
-        verb = self._in_flight.popleft().command.verb
+        verb = self._in_flight.popleft().verb
         if verb is not Verb.INCANTATION:
-            self.units += REFERENCE.durations.get(verb, 0)
+            self.units += self._durations.get(verb, 0)
 
     def _learn_dialect(self, line: bytes) -> None:
-        self._rituals_announced |= ai_replies.announces_rituals(line)
+        self._rituals_announced = self._rituals_announced or self._reader.announces_rituals(line)

@@ -1,0 +1,59 @@
+"""`zappy pack`."""
+
+import os
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from zappy.base.errors import UserError
+from zappy.base.flags import Parser
+from zappy.base.text import printable
+from zappy.bots.loading import load_strategy
+from zappy.bots.pack import gather, write_archive
+from zappy.bots.strategies import STRATEGIES
+
+_DESCRIPTION = """Write one executable file that holds a bot written with the kit, the modules
+beside it that it imports, and the kit's core. It takes the school's flags and needs only
+Python 3.11 or later.
+
+Example:
+  zappy pack my_bot.py -o zappy_ai
+  ./zappy_ai -p 4242 -n red -h localhost"""
+
+
+def main(program: str, arguments: Sequence[str]) -> int:
+    parser = Parser(program, _DESCRIPTION)
+    parser.add_argument("bot", metavar="BOT.py", help="the file with async def play(player)")
+    parser.add_argument(
+        "extras",
+        nargs="*",
+        default=[],
+        type=Path,
+        metavar="MODULE.py",
+        help="further modules, if the bot imports some by a computed name",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        default="zappy_ai",
+        type=Path,
+        metavar="FILE",
+        help="the file to write; it may replace an earlier pack (default: zappy_ai)",
+    )
+    flags = parser.parse(arguments)
+    if flags.bot in STRATEGIES:
+        raise UserError(f"{flags.bot} is a bundled strategy; only a bot of your own can be packed")
+    if not flags.bot.endswith(".py"):
+        raise UserError(f"give the bot's .py file, not {flags.bot!r}")
+    contents = gather(Path(flags.bot), flags.extras)
+    load_strategy(flags.bot)
+    write_archive(contents, flags.output)
+    for warning in contents.warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+    names = ", ".join(map(str, contents.files.values()))
+    command = shlex.quote(os.path.join(".", flags.output))  # noqa: PTH118 (Path drops the dot)
+    print(printable(f"Packed {names} and the kit into {flags.output}"))
+    print(printable(f"Run it with: {command} -p PORT -n TEAM -h HOST"))
+    print("Before you hand it in, ask what outside code your school allows.")
+    return 0
