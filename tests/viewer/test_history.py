@@ -7,6 +7,7 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import Table
 from zappy.game import events as ev
+from zappy.game.resources import NOTHING
 from zappy.viewer.chronicle import Chronicle
 from zappy.viewer.source import LiveSource
 from zappy.viewer.updates import Cursor
@@ -15,7 +16,9 @@ from zappy.wire.gui_reader import GUIReader
 
 def read_all(lines):
     reader = GUIReader()
-    return reader, [event for line in lines if (event := reader.read(line.encode(), 0))]
+    for line in lines:
+        reader.read(line.encode(), 0)
+    return reader, reader.take_events()
 
 
 class GUIReaderTests(SynchronousTestCase):
@@ -60,6 +63,7 @@ class HistoryTests(SynchronousTestCase):
     def test_a_tab_gets_every_event_once_and_a_late_one_is_told_what_to_fetch(self):
         table = Table()
         source = LiveSource(table.server)
+        table.server.subscribe(source)
         peer, eager, late = table.join(), Cursor(source), Cursor(source)
         late.next_update()
         pushed = []
@@ -78,13 +82,13 @@ class HistoryTests(SynchronousTestCase):
         self.assertEqual([e for each in stored + update["parts"] for e in each["events"]], pushed)
 
     def test_history_is_bounded(self):
-        chronicle = Chronicle(Table().world, None, "", budget=5000)
+        chronicle = Chronicle(Table().world, None, "", budget=50_000)
         for second in range(3000):
             time = second * 100_000
-            chronicle.add(
-                [ev.ViewersTold(time, b"x" * 500), ev.Gone(time, 1, ev.Cause.UNKNOWN)], time
-            )
-        self.assertLessEqual(sum(len(data) for _, data in chronicle.closed), 5000)
-        self.assertGreater(chronicle.first_index, 500)
+            joined = ev.Joined(time, second, "red", 0, 0, 1, 1, NOTHING, ev.NOBODY, 0)
+            chronicle.add([joined, ev.Gone(time, second, ev.Cause.UNKNOWN)], time)
+        self.assertLessEqual(sum(len(data) for _, data in chronicle.closed), 50_000)
+        self.assertGreater(chronicle.first_index, 100)
+        self.assertEqual(len(json.loads(chronicle.open.head)["trails"]), 1000)
         self.assertEqual(len(chronicle.overview.marks), 2000)
         self.assertLessEqual(len(chronicle.overview.samples), 400)

@@ -1,40 +1,60 @@
 """One game's history, as a browser takes it.
 
-It is cut into segments, each a snapshot and the events that follow it, in JSON. A tab can thus
-show any moment from one segment, and needs to hold only a few. Closed segments are kept packed,
-the oldest being forgotten past a budget.
+It is cut into segments, each a head and the events that follow it, in JSON. The head holds all
+that a page needs of the time before, so a tab shows any unit from one segment, and shows the same
+by whichever route it came. Only players' logs are too large for that; the head says in which
+segment each goes on. Closed segments are kept packed, the oldest being forgotten past a budget.
 """
 
 import secrets
 import zlib
-from collections import deque
-from collections.abc import Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 
 from zappy.game import events as ev
+from zappy.game.actions import SetHunger, SetPaused
 from zappy.game.commands import Verb
-from zappy.game.elevation import REQUIREMENTS, TOP_LEVEL, WINNERS_NEEDED, mismatch
 from zappy.game.narration import EXPLANATIONS
-from zappy.game.picture import Picture
-from zappy.game.rules import MEAL_UNITS, STANDARD, Rules
+from zappy.game.picture import CHANGES, Picture
+from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL, WINNERS_NEEDED, mismatch
+from zappy.game.rules.sets import MEAL_UNITS, STANDARD, Rules
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import WorldView
+from zappy.replay.result import Result
+from zappy.viewer.caption import Caption
+from zappy.viewer.news import News, Printed, Reporter, TeamsNamed
+from zappy.viewer.outcome import ShownMistake, ending_of, mistakes_of
 from zappy.viewer.overview import Overview
 
 LIVE_BUDGET_BYTES = 48 * 1024 * 1024
 SEGMENT_TICKS = 500 * TICKS_PER_UNIT
 SEGMENT_BYTES = 256 * 1024
-SHOWN_TEXT_BYTES = 300
+#: The feed keeps so many rows of each topic.
+FEED_ROWS = 50
+#: The logs of so many players who are gone can still be found.
+REMEMBERED_DEPARTURES = 1000
 
 _MAX_SEGMENTS = 20_000
 _GZIP = 31
-_UNSHOWN = frozenset({ev.Join, ev.Leave, ev.Submit, ev.Operate})
-_NEEDS_A_LOOK = frozenset(
-    {ev.Saw, ev.Spoke, ev.Proclaimed, ev.Joined, ev.Hatched, ev.Ate, ev.Gone}
-    | {ev.RitualStarted, ev.RitualEnded, ev.GameOver}
-)
+_UNSHOWN = frozenset({ev.Join, ev.Leave, ev.Submit, ev.PlayersTold})
+_SHOWN_ACTIONS = (SetHunger, SetPaused)
+_LIFE: set[type] = {
+    ev.Joined,
+    ev.Adopted,
+    ev.Hatched,
+    ev.Abandoned,
+    ev.Gone,
+    ev.LevelChanged,
+    Printed,
+}
+_RITUALS: set[type] = {ev.RitualStarted, ev.RitualEnded}
+_REPLIES: set[type] = {ev.Overflowed, ev.Pushed, *ev.Reply.__subclasses__()}
+# Another server tells no replies, so there a player's log shows their effects.
+_VISIBLE_DEEDS: set[type] = {ev.Moved, ev.Took, ev.Dropped, ev.Spoke, ev.Ejected, ev.ForkStarted}
 
 encode = msgspec.json.Encoder().encode
 
@@ -43,7 +63,7 @@ encode = msgspec.json.Encoder().encode
 class Segment:
     index: int
     start: int
-    snapshot: bytes
+    head: bytes
     #: Runs of events in JSON, without brackets.
     chunks: list[bytes] = field(default_factory=list)
     size: int = 0
@@ -52,27 +72,79 @@ class Segment:
         return b"[%b]" % b",".join(self.chunks[first_chunk:])
 
     def packed(self) -> bytes:
-        text = b'{"snapshot":%b,"events":%b}' % (self.snapshot, self.events())
+        text = b'{"head":%b,"events":%b}' % (self.head, self.events())
         return zlib.compress(text, 1, _GZIP)
+
+
+class _Memory:
+    """What a page shows of the past, beside the world itself."""
+
+    def __init__(self) -> None:
+        self.feed: defaultdict[str, deque[News]] = defaultdict(lambda: deque(maxlen=FEED_ROWS))
+        #: For each team and level, when a player of the team first had it.
+        self.reached: defaultdict[str, dict[int, int]] = defaultdict(dict)
+        #: For each player, the last segment with a line of its log. None stands for the printed
+        #: lines that may be anybody's.
+        self.trails: dict[int | None, int] = {}
+        self._departed: deque[int] = deque()
+        self._forgot_somebody = False
+
+    def note_departure(self, player: int, world: WorldView) -> None:
+        self._departed.append(player)
+        if len(self._departed) > REMEMBERED_DEPARTURES:
+            self._forgot_somebody = True
+            # Some servers give a dead player's number to a new one.
+            if (oldest := self._departed.popleft()) not in world.players:
+                self.trails.pop(oldest, None)
+
+    def head(self, world: Picture, start: int) -> bytes:
+        return encode(
+            {
+                "time": start,
+                "world": world,
+                "feed": {topic: list(rows) for topic, rows in self.feed.items()},
+                "reached": self.reached,
+                "trails": {"any" if n is None else str(n): at for n, at in self.trails.items()},
+                "forgotSomebody": self._forgot_somebody,
+            }
+        )
 
 
 class Chronicle:
     def __init__(
-        self, world: WorldView, rules: Rules | None, title: str, budget: float = LIVE_BUDGET_BYTES
+        self,
+        opening: WorldView,
+        rules: Rules | None,
+        title: str,
+        caption: Caption | None = None,
+        budget: float = LIVE_BUDGET_BYTES,
     ) -> None:
-        """`world` must be up to date after each batch. Another server's `rules` are None."""
+        """Another server's `rules` are None."""
         self.id = secrets.token_hex(6)
-        self.world = world
+        #: As the events so far have left it.
+        self.world = Picture.of(opening)
         self.now = 0
-        self.overview = Overview(world)
-        self.facts = _facts(world, rules, title)
+        self.ended = False
+        self.mistakes: list[ShownMistake] = []
+        self.overview = Overview(self.world)
+        self._caption = caption or Caption()
+        deeds: set[type] = _VISIBLE_DEEDS if rules is None else _REPLIES
+        self._logged = _LIFE | _RITUALS | deeds
+        self.facts = _facts(opening, rules) | {
+            "title": title,
+            "caption": self._caption,
+            "logged": sorted(kind.__name__ for kind in self._logged),
+        }
+        self._readers = Reporter(self.world).readers
+        self._memory = _Memory()
+        for player in opening.players.values():
+            self._memory.reached[player.team][player.level] = 0
+        self._ending = ev.Ending.UNKNOWN
+        self._last_event_time = 0
         #: Start and gzipped JSON of the closed segments, which end just before `open`.
         self.closed: deque[tuple[int, bytes]] = deque()
         self._room = budget
-        self._teams = {player.id: player.team for player in world.players.values()}
-        self._last_meals: dict[int, int] = {}
-        self._rituals: list[ev.RitualStarted] = []
-        self.open = self._new_segment(0)
+        self.open = Segment(0, 0, self._memory.head(self.world, 0))
         #: Kept whole a while longer, for tabs that have not had its end.
         self.previous: Segment | None = None
         self.overview.sample(0)
@@ -81,72 +153,84 @@ class Chronicle:
     def first_index(self) -> int:
         return self.open.index - len(self.closed)
 
-    def add(self, events: Sequence[ev.Event], now: int) -> None:
-        """`now` is the time that `world` has reached."""
+    def add(self, events: Iterable[ev.Event | Printed], now: int) -> None:
+        """`now` is the time that the game has reached. Nothing is added once it has ended."""
+        if self.ended:
+            return
         self.now = now
-        shown = [
-            self._noted(event) if type(event) in _NEEDS_A_LOOK else event
-            for event in events
-            if type(event) not in _UNSHOWN
-        ]
+        self._store(events)
+        self.overview.sample(now)
         segment = self.open
-        if shown:
-            segment.chunks.append(encode(shown)[1:-1])
-            segment.size += len(segment.chunks[-1])
-        self.overview.sample(now, final=self.world.winner is not None)
-        # A segment is worth its snapshot only once it holds a fair share of events.
-        aged = now - segment.start >= SEGMENT_TICKS and segment.size > len(segment.snapshot) // 4
-        if aged or segment.size > max(SEGMENT_BYTES, len(segment.snapshot)):
+        # A segment is worth its head only once it holds a fair share of events.
+        aged = now - segment.start >= SEGMENT_TICKS and segment.size > len(segment.head) // 4
+        if aged or segment.size > max(SEGMENT_BYTES, len(segment.head)):
             self.close_segment()
+
+    def learn_teams(self, names: Sequence[str]) -> None:
+        """Take in the teams that another server names late, before any player of theirs."""
+        if len(names) > len(self.world.team_names) and not self.ended:
+            self.world.team_names = list(names)
+            self._store([TeamsNamed(self.now, list(names))])
+
+    def end(self, result: Result | None) -> None:
+        """Say how the game ended. Without a result, it is as its `GameOver` event said."""
+        if self.ended:
+            return
+        self.ended = True
+        reason, teams = (result.reason, result.teams) if result else (self._ending, [])
+        self._store([ending_of(self.now, self.world, reason, teams, self._caption.name_of)])
+        self.overview.sample(self.now, final=True)
+        self.mistakes = mistakes_of(result) if result else []
 
     def close_segment(self) -> None:
         self.closed.append((self.open.start, self.open.packed()))
         self._room -= len(self.closed[-1][1])
         while self._room < 0 or (len(self.closed) > _MAX_SEGMENTS and self._room < float("inf")):
             self._room += len(self.closed.popleft()[1])
-        self.previous, self.open = self.open, self._new_segment(self.open.index + 1)
+        start = self._last_event_time
+        following = Segment(self.open.index + 1, start, self._memory.head(self.world, start))
+        self.previous, self.open = self.open, following
 
-    def _new_segment(self, index: int) -> Segment:
-        state = {
-            "picture": Picture.of(self.world),
-            "meals": self._last_meals,
-            "rituals": self._rituals,
-        }
-        return Segment(index, self.now, encode(state))
+    def _store(self, events: Iterable[Any]) -> None:
+        readers, logged, trails = self._readers, self._logged, self._memory.trails
+        segment = self.open
+        shown: list[Any] = []
+        for event in events:
+            kind = type(event)
+            if kind in _UNSHOWN or (
+                kind is ev.Operate and type(event.action) not in _SHOWN_ACTIONS
+            ):
+                continue
+            shown.append(told := readers[kind](event) if kind in readers else event)
+            if type(told) is News:
+                self._memory.feed[told.topic].append(told)
+                self.overview.note(told)
+            if kind in CHANGES:
+                self._change_world(event)
+            if kind in _RITUALS:
+                involved = event.players if kind is ev.RitualStarted else event.failed
+                trails.update(dict.fromkeys(involved, segment.index))
+            elif kind in logged:
+                trails[event.player] = segment.index
+        if shown:
+            self._last_event_time = shown[-1].time
+            segment.chunks.append(encode(shown)[1:-1])
+            segment.size += len(segment.chunks[-1])
 
-    def _noted(self, event: ev.Event) -> ev.Event:
-        """Remember what snapshots need, and leave out what no tab shows."""
-        match event:
-            case ev.Saw():
-                return ev.Done(event.time, event.player, event.command)
-            case ev.Ate():
-                self._last_meals[event.player] = event.time
-            case ev.Spoke(time, player, x, y, text):
-                return ev.Spoke(time, player, x, y, text[:SHOWN_TEXT_BYTES], {})
-            case ev.Joined() | ev.Hatched():
-                self._teams[event.player] = event.team
-                self._last_meals[event.player] = event.time
-            case ev.Gone():
-                self.overview.mark(event, self._teams)
-                self._teams.pop(event.player, None)
-                self._last_meals.pop(event.player, None)
-            case ev.RitualStarted():
-                self._rituals = [*self._others(event), event]
-            case ev.RitualEnded():
-                self._rituals = self._others(event)
-                self.overview.mark(event, self._teams)
-            case ev.GameOver():
-                self.overview.mark(event, self._teams)
-        return event
-
-    def _others(self, ritual: ev.RitualStarted | ev.RitualEnded) -> list[ev.RitualStarted]:
-        same = (ritual.x, ritual.y, ritual.caller)
-        return [each for each in self._rituals if (each.x, each.y, each.caller) != same]
+    def _change_world(self, event: Any) -> None:
+        self.world.apply(event)
+        kind = type(event)
+        if kind in (ev.LevelChanged, ev.Joined, ev.Hatched):
+            player = self.world.players[event.player]
+            self._memory.reached[player.team].setdefault(player.level, event.time)
+        elif kind is ev.Gone:
+            self._memory.note_departure(event.player, self.world)
+        elif kind is ev.GameOver:
+            self._ending = event.ending
 
 
-def _facts(world: WorldView, rules: Rules | None, title: str) -> dict[str, object]:
+def _facts(world: WorldView, rules: Rules | None) -> dict[str, object]:
     return {
-        "title": title,
         "width": world.width,
         "height": world.height,
         "explained": rules is not None,
@@ -158,4 +242,5 @@ def _facts(world: WorldView, rules: Rules | None, title: str) -> dict[str, objec
         "winnersNeeded": WINNERS_NEEDED,
         "requirements": {level: need._asdict() for level, need in REQUIREMENTS.items()},
         "reasons": {str(reason): text for reason, text in EXPLANATIONS.items()},
+        "feedRows": FEED_ROWS,
     }

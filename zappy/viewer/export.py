@@ -3,14 +3,16 @@
 import base64
 import hashlib
 import json
+import posixpath
 import re
 
 from zappy.replay.reader import Replay
-from zappy.viewer.site import STATIC
+from zappy.viewer.caption import Caption
+from zappy.viewer.site import STATIC, static_files
 from zappy.viewer.source import ReplaySource
 from zappy.viewer.updates import Cursor
 
-_RELATIVE_IMPORT = re.compile(r'from "\./')
+_RELATIVE_IMPORT = re.compile(r'from "(\.[^"]*)"')
 _LINKS = re.compile(r"<!-- files -->.*<!-- end of files -->", re.DOTALL)
 
 
@@ -22,19 +24,32 @@ def _hash(text: str) -> str:
     return f"'sha256-{_base64(hashlib.sha256(text.encode()).digest())}'"
 
 
-def export_html(replay: Replay) -> str:
-    """Raises `ReplayError`. All that comes from the game is in base64, so none of it is markup."""
-    source = ReplaySource(replay)
+def _module_url(path: str, code: str) -> str:
+    """A module in a data: URL has no folder, so its imports go by the names of an import map."""
+
+    def by_name(match: re.Match[str]) -> str:
+        name = posixpath.normpath(f"zappy/{path}/../{match[1]}")
+        return f'from "{name}"'
+
+    return f"data:text/javascript;base64,{_base64(_RELATIVE_IMPORT.sub(by_name, code).encode())}"
+
+
+def export_html(
+    replay: Replay, caption: Caption | None = None, *, with_output: bool = False
+) -> str:
+    """Return the page. `with_output` adds the lines that the bots printed. Raises `ReplayError`.
+
+    All that comes from the game or the caption is in base64, so none of it is markup.
+    """
+    source = ReplaySource(replay, caption, with_output=with_output)
     game = {
         "update": _base64(Cursor(source).next_update() or b""),
         "segments": [_base64(packed) for _, packed in source.chronicle.closed],
     }
-    # A module in a data: URL has no folder, so its imports go by the names of an import map.
     modules = {
-        f"zappy/{file.name}": "data:text/javascript;base64,"
-        + _base64(_RELATIVE_IMPORT.sub('from "zappy/', file.read_text("utf-8")).encode())
-        for file in sorted(STATIC.iterdir(), key=lambda file: file.name)
-        if file.name.endswith(".js")
+        f"zappy/{path}": _module_url(path, file.read_text("utf-8"))
+        for path, file in static_files().items()
+        if path.endswith(".js")
     }
     import_map, start = json.dumps({"imports": modules}), 'import "zappy/main.js";'
     style = (STATIC / "style.css").read_text("utf-8")

@@ -3,25 +3,14 @@
 from collections import deque
 from typing import NamedTuple
 
-from msgspec import Struct
-
-from zappy.game import events as ev
-from zappy.game.narration import narrate
 from zappy.game.resources import Resource
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import WorldView
+from zappy.viewer.news import News
 
 MAX_MARKS = 2000
 MAX_SAMPLES = 400
-
-
-class Mark(Struct):
-    time: int
-    #: "raised", "failed", "death", "left" or "end".
-    kind: str
-    text: str
-    team: str | None
-    player: int | None
+_MARKED_TOPICS = ("rituals", "deaths", "end")
 
 
 class Sample(NamedTuple):
@@ -32,27 +21,21 @@ class Sample(NamedTuple):
 
 class Overview:
     def __init__(self, world: WorldView) -> None:
-        self.marks: deque[Mark] = deque(maxlen=MAX_MARKS)
+        self.marks: deque[News] = deque(maxlen=MAX_MARKS)
         self.marks_ever = 0
         self.samples: list[Sample] = []
+        #: Ticks between samples. It doubles whenever every second sample is dropped.
+        self.interval = 20 * TICKS_PER_UNIT
         self._world = world
-        self._interval = 20 * TICKS_PER_UNIT
 
-    def mark(self, event: ev.RitualEnded | ev.Gone | ev.GameOver, teams: dict[int, str]) -> None:
-        if isinstance(event, ev.RitualEnded):
-            kind = "failed" if event.shortfall else "raised"
-            player = next(iter(event.raised or event.failed), None)
-        else:
-            kind, player = "end", None
-        if isinstance(event, ev.Gone):
-            kind, player = "left" if event.cause is ev.Cause.DISCONNECTED else "death", event.player
-        team = getattr(event, "winner", None) if player is None else teams.get(player)
-        self.marks.append(Mark(event.time, kind, narrate(event) or "", team, player))
-        self.marks_ever += 1
+    def note(self, news: News) -> None:
+        if news.topic in _MARKED_TOPICS:
+            self.marks.append(news)
+            self.marks_ever += 1
 
     def sample(self, time: int, final: bool = False) -> None:
         """Take one, if it is due."""
-        if self.samples and time < self.samples[-1].time + (1 if final else self._interval):
+        if self.samples and not final and time < self.samples[-1].time + self.interval:
             return
         totals = dict.fromkeys(self._world.team_names, (0, 0, 0))
         for player in self._world.players.values():
@@ -61,5 +44,5 @@ class Overview:
             totals[player.team] = (max(level, player.level), players + 1, food + carried)
         if len(self.samples) >= MAX_SAMPLES:
             del self.samples[1::2]
-            self._interval *= 2
+            self.interval *= 2
         self.samples.append(Sample(time, list(totals.values())))

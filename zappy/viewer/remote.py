@@ -1,128 +1,240 @@
 """Watches any Zappy server through the GUI protocol, and comes back when it restarts."""
 
-from typing import Any
+from typing import Any, cast
 
 from twisted.application.internet import ClientService, backoffPolicy
-from twisted.internet.interfaces import IAddress
+from twisted.internet import error
+from twisted.internet.defer import Deferred
+from twisted.internet.interfaces import IAddress, IPushProducer
 from twisted.internet.protocol import Factory, connectionDone
 from twisted.internet.task import LoopingCall
+from twisted.logger import Logger
 from twisted.protocols.basic import LineOnlyReceiver
 from twisted.python.failure import Failure
 from zope.interface import implementer
 
-from zappy.game import events as ev
+from zappy.game.narration import quote
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.net.errors import tls_failure
+from zappy.net.failures import tls_failure
 from zappy.viewer.chronicle import Chronicle
+from zappy.viewer.requests import BEAT_SECONDS, Requests
 from zappy.viewer.source import ISource
 from zappy.wire.dialects import GRAPHIC, KO
-from zappy.wire.gui_reader import GUIReader, MapTooLarge
+from zappy.wire.gui_reader import REFUSALS, GUIReader, MapTooLarge
 
-# Some servers never report refills, meals or pushes, so we ask, at this many lines a second.
-_ASKED_A_SECOND = 2000
-_PLAYERS_A_BEAT = 4
-_BEAT_SECONDS = 0.1
+#: After so long without a byte from the server, the page says so.
+SILENCE_SECONDS = 4
+
 _RETRY_SECONDS = 1
+#: A server that has not greeted us after so long is sent `GRAPHIC` all the same.
+_WELCOME_SECONDS = 2
+# The lines that follow `GRAPHIC` have no last one, so a pause or a limit ends them.
+_GREETING_PAUSE_SECONDS = 0.3
+_GREETING_SECONDS = 10
+#: For so long `msz` is asked for, before the tiles must tell the map's size.
+_SIZE_SECONDS = 3
+_GREETING_WORDS = (b"msz", b"sgt", b"tna", b"bct")
+_WHY_UNREACHABLE = {
+    error.DNSLookupError: "that host name was not found",
+    error.ConnectionRefusedError: "nothing listens on that port",
+    error.TimeoutError: "it does not answer",
+    error.ConnectingCancelledError: "it does not answer",
+}
+
+_log = Logger("zappy.viewer")
 
 
+@implementer(IPushProducer)
 class _Watcher(LineOnlyReceiver):
     delimiter = b"\n"
+    # Our own server can be set to pass on a broadcast of 16 MiB.
     MAX_LENGTH = 17 * 1024 * 1024
 
     def __init__(self, source: "RemoteSource") -> None:
         self._source = source
+        self._seconds = source.reactor.seconds
         self._reader = GUIReader()
+        self.requests = Requests(self._reader)
         self._chronicle: Chronicle | None = None
-        self._greeted = False
-        self._sizes_heard = 0
-        self._events: list[ev.Event] = []
+        self._connected_at = self._heard_at = self._counted_at = self._seconds()
+        #: When `GRAPHIC` was sent, and when the latest line came that belongs in a greeting.
+        self._introduced_at: float | None = None
+        self._greeted_at = self._connected_at
+        #: The place in the first `bct`, and whether it has come again.
+        self._first_tile: list[bytes] | None = None
+        self._map_repeats = False
+        self._greeting_is_over = self._has_answered = self._is_backed_up = self._gave_up = False
         self._ticks = 0.0
-        self._last_seconds = self._next_map = 0.0
-        self._unasked: list[int] = []
-        self._beat = LoopingCall(self._ask)
+        self._beat = LoopingCall(self._on_beat)
         self._beat.clock = source.reactor
 
     def connectionMade(self) -> None:
-        self._source.note = f"Waiting for {self._source.address} to greet us."
+        self._source.watcher = self
+        self._socket = cast(Any, self.transport)
+        self._socket.registerProducer(self, True)
+        self._beat.start(BEAT_SECONDS, now=False)
 
-    def lineReceived(self, line: bytes) -> None:
-        line = line.removesuffix(b"\r")
-        if not self._greeted:
-            self._greeted = True
-            self.sendLine(GRAPHIC)
-        elif line == KO and self._chronicle is None:
-            self._give_up("does not let GUIs in on this port")
-        else:
-            try:
-                self._read(line)
-            except MapTooLarge as error:
-                self._give_up(f"cannot be shown: {error}")
+    def status(self) -> tuple[str, str] | None:
+        """Return the state and a note, or None while there is no game to show."""
+        if self._chronicle is None:
+            return None
+        if self._chronicle.ended:
+            return "over", ""
+        if (silence := self._seconds() - self._heard_at) > SILENCE_SECONDS:
+            return "silent", f"Nothing has come from {self._source.address} for {silence:.0f} s."
+        return "running", ""
 
-    def _read(self, line: bytes) -> None:
-        event = self._reader.read(line, self._now())
-        if self._chronicle is not None:
-            if event is not None:
-                self._events.append(event)
-            if isinstance(event, ev.Ejected):
-                for pushed in line.split()[2:]:
-                    self.sendLine(b"ppo " + pushed)
-        elif line.startswith(b"msz") and self._reader.picture.stocks:
-            # The greeting has no last line, but the answer to a request comes after it.
-            self._sizes_heard += 1
-            if self._sizes_heard == 1:
-                self.sendLine(b"msz")
-            else:
-                self._begin()
+    def awaited(self) -> str:
+        if self._introduced_at is None:
+            return "to say WELCOME"
+        return "to send the map" if self._reader.picture.stocks else "to send the map's size (msz)"
 
     def dataReceived(self, data: bytes) -> None:
+        self._count_time()
+        self._heard_at = self._seconds()
         super().dataReceived(data)  # type: ignore[no-untyped-call]
-        self.hand_over()
+        self._hand_over()
 
-    def hand_over(self) -> None:
-        if self._chronicle is not None:
-            events, self._events = self._events, []
-            self._chronicle.add(events, self._now())
+    def lineReceived(self, line: bytes) -> None:
+        word = line.strip().partition(b" ")[0]
+        if self._introduced_at is None:
+            if line.strip(b"\r\0 ") not in (b"WELCOME", b"BIENVENUE"):
+                self._reader.note("welcome", f"began with {quote(line)} in place of WELCOME")
+            self._introduce()
+        elif word == KO and not (self._greeting_is_over or self._reader.understood):
+            self._give_up("answered ko to GRAPHIC: it lets no GUI in on this port")
+        elif word in REFUSALS:
+            self.requests.refused()
+        else:
+            if self._chronicle is None and word in _GREETING_WORDS:
+                self._prolong_greeting(word, line)
+            # No server sends it unasked, unless the frequency changes.
+            self._has_answered |= word == b"sgt" and self._chronicle is not None
+            try:
+                self._reader.read(line, int(self._ticks))
+            except MapTooLarge as why:
+                self._give_up(f"cannot be shown: {why}")
 
-    def _now(self) -> int:
-        """The protocol has no clock, so game time is counted here, from our arrival."""
-        seconds = self._source.reactor.seconds()
-        picture = self._reader.picture
-        if self._chronicle is not None and picture.winner is None:
-            self._ticks += (seconds - self._last_seconds) * picture.frequency * TICKS_PER_UNIT
-        self._last_seconds = seconds
-        return int(self._ticks)
+    def _prolong_greeting(self, word: bytes, line: bytes) -> None:
+        """Some servers send the whole map at every unit. Only the first time is a greeting."""
+        if word == b"bct":
+            place = line.split()[1:3]
+            self._map_repeats |= place == self._first_tile
+            self._first_tile = self._first_tile or place
+        if not self._map_repeats:
+            self._greeted_at = self._seconds()
 
-    def _begin(self) -> None:
-        self._chronicle = Chronicle(self._reader.picture, None, self._source.address)
-        self._source.chronicle, self._source.watcher = self._chronicle, self
-        self._beat.start(_BEAT_SECONDS, now=False)
+    def lineLengthExceeded(self, line: bytes) -> None:
+        self._give_up(f"sent more than {self.MAX_LENGTH // 2**20} MiB without a newline")
 
-    def _ask(self) -> None:
-        picture = self._reader.picture
-        if picture.winner is not None:
+    def _introduce(self) -> None:
+        self._introduced_at = self._greeted_at = self._seconds()
+        self.sendLine(GRAPHIC)
+
+    def _count_time(self) -> None:
+        """The protocol has no clock, so game time is counted here, from our arrival. It stands
+        still while a server that used to answer does not."""
+        seconds, picture = self._seconds(), self._reader.picture
+        stopped = self._has_answered and seconds - self._heard_at > SILENCE_SECONDS / 2
+        if self._chronicle is not None and picture.winner is None and not stopped:
+            self._ticks += (seconds - self._counted_at) * picture.frequency * TICKS_PER_UNIT
+        self._counted_at = seconds
+
+    def _on_beat(self) -> None:
+        if self._introduced_at is None:
+            if self._seconds() > self._connected_at + _WELCOME_SECONDS:
+                self._reader.note("welcome", "did not say WELCOME")
+                self._introduce()
             return
-        if self._last_seconds >= self._next_map:
-            self._next_map = self._last_seconds + max(1, len(picture.stocks) / _ASKED_A_SECOND)
-            self.sendLine(b"mct")
-        self._unasked = self._unasked or list(picture.players)
-        for number in self._unasked[-_PLAYERS_A_BEAT:]:
-            if number in picture.players:
-                self.sendLine(b"pin %b%d" % (b"#" * self._reader.writes_hash, number))
-        del self._unasked[-_PLAYERS_A_BEAT:]
-        self.hand_over()
+        self._count_time()
+        self._reader.pass_time(int(self._ticks))
+        if self._chronicle is None:
+            self._begin_if_greeted(self._seconds() - self._introduced_at)
+        is_over = self._reader.picture.winner is not None
+        if self._greeting_is_over and not (is_over or self._is_backed_up or self._gave_up):
+            self._socket.write(b"".join(line + b"\n" for line in self.requests.next_beat()))
+        self._hand_over()
+
+    def _begin_if_greeted(self, waited: float) -> None:
+        reader = self._reader
+        paused = self._seconds() - self._greeted_at >= _GREETING_PAUSE_SECONDS
+        # A slow server gets a second to begin its greeting.
+        if not ((paused and (reader.understood or waited > 1)) or waited > _GREETING_SECONDS):
+            return
+        self._greeting_is_over = True
+        if not reader.picture.stocks and waited > _SIZE_SECONDS:
+            try:
+                reader.guess_size()
+            except MapTooLarge as why:
+                self._give_up(f"cannot be shown: {why}")
+        if reader.picture.stocks:
+            reader.take_events()
+            self._chronicle = Chronicle(reader.picture, None, self._source.address)
+            self._source.chronicle, self._source.problem = self._chronicle, ""
+
+    def _hand_over(self) -> None:
+        events, picture = self._reader.take_events(), self._reader.picture
+        self._source.report(self._reader.oddities)
+        if self._chronicle is not None:
+            self._chronicle.learn_teams(picture.team_names)
+            self._chronicle.add(events, int(self._ticks))
+            if picture.winner is not None:
+                self._chronicle.end(None)
 
     def _give_up(self, why: str) -> None:
-        self._source.problem = f"{self._source.address} {why}."
-        assert self.transport is not None
-        self.transport.loseConnection()
+        self._gave_up = True
+        self._source.fail(f"{self._source.address} {why}.")
+        self._socket.abortConnection()
+
+    def pauseProducing(self) -> None:
+        self._is_backed_up = True
+        self._reader.note("unread", "has stopped reading what the GUI sends")
+
+    def resumeProducing(self) -> None:
+        self._is_backed_up = False
+
+    def stopProducing(self) -> None:
+        self._is_backed_up = True
 
     def connectionLost(self, reason: Failure = connectionDone) -> None:
         source = self._source
-        if self._beat.running:
-            self._beat.stop()
-            source.problem = ""
-        source.problem = tls_failure(reason) or source.problem
-        source.watcher, source.note = None, ""
+        self._beat.stop()
+        source.watcher = None
+        if why := tls_failure(reason):
+            source.fail(why)
+        elif self._chronicle is None and not (self._gave_up or source.is_quitting):
+            if self._reader.picture.stocks:
+                # What little it sent before it went is still worth a look.
+                self._begin_if_greeted(_GREETING_SECONDS + 1)
+                self._hand_over()
+            else:
+                source.fail(f"{source.address} closed the connection, and sent no map.")
+
+
+class _Dialer:
+    """A client endpoint that keeps the cause of a failure, which `ClientService` drops."""
+
+    def __init__(self, endpoint: Any, address: str) -> None:
+        self._endpoint = endpoint
+        self._address = address
+        #: How it stands while there is no connection.
+        self.note = f"Connecting to {address}…"
+
+    def connect(self, factory: Any) -> Deferred[Any]:
+        attempt: Deferred[Any] = self._endpoint.connect(factory)
+        return attempt.addCallbacks(self._connected, self._failed)
+
+    def _connected(self, protocol: object) -> object:
+        self.note = f"{self._address} closed the connection. Trying again…"
+        return protocol
+
+    def _failed(self, failure: Failure) -> Failure:
+        why = _WHY_UNREACHABLE.get(type(failure.value)) or failure.getErrorMessage().rstrip(".")
+        note = f"Cannot reach {self._address}: {why}. Trying again…"
+        if note != self.note:
+            _log.warn("{note}", note=note)
+        self.note = note
+        return failure
 
 
 @implementer(ISource)
@@ -136,20 +248,44 @@ class RemoteSource(Factory[_Watcher]):
         self.reactor = reactor
         self.chronicle: Chronicle | None = None
         self.watcher: _Watcher | None = None
-        self.note = self.problem = ""
+        #: Why the last connection gave no game.
+        self.problem = ""
+        self.is_quitting = False
+        self._reported: set[str] = set()
         steady = backoffPolicy(_RETRY_SECONDS, _RETRY_SECONDS, 1, lambda: 0)
-        self.service = ClientService(endpoint, self, steady, reactor)
+        self._dialer = _Dialer(endpoint, address)
+        self.service = ClientService(cast(Any, self._dialer), self, steady, reactor)
 
     def buildProtocol(self, addr: IAddress | None) -> _Watcher:
         return _Watcher(self)
 
+    def quit(self) -> None:
+        """Call it as the program ends, so that the server is not blamed for the lost connection."""
+        self.is_quitting = True
+
+    def report(self, oddities: dict[str, str]) -> None:
+        """Log each kind once, however often the viewer reconnects."""
+        for kind, oddity in oddities.items():
+            if kind not in self._reported:
+                hint = " The viewer makes the best of it; `zappy check` tells more."
+                text = f"The server {oddity}.{'' if self._reported else hint}"
+                _log.warn("{text}", text=text)
+                self._reported.add(kind)
+
+    def fail(self, problem: str) -> None:
+        if problem != self.problem:
+            _log.warn("{problem} `zappy check` tells more about a server.", problem=problem)
+        self.problem = problem
+
     def poll(self) -> tuple[str, str]:
-        if self.watcher is not None and self.chronicle is not None:
-            return "running" if self.chronicle.world.winner is None else "over", ""
-        note = self.problem or self.note or f"No answer from {self.address}. Trying again…"
-        return "waiting" if self.chronicle is None else "disconnected", note
+        if self.watcher is None:
+            note = self._dialer.note
+        elif status := self.watcher.status():
+            return status
+        else:
+            note = f"Waiting for {self.address} {self.watcher.awaited()}."
+        return "waiting" if self.chronicle is None else "disconnected", self.problem or note
 
     def set_frequency(self, frequency: int) -> None:
         if self.watcher is not None:
-            self.watcher.sendLine(b"sst %d" % frequency)
-            self.watcher.sendLine(b"sgt")
+            self.watcher.requests.frequency = frequency

@@ -5,6 +5,7 @@ import re
 import socket
 from collections.abc import Collection
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Any
 
 from twisted.internet.interfaces import IPushProducer
@@ -17,6 +18,7 @@ from zope.interface import implementer
 
 from zappy.game.units import MAX_FREQUENCY
 from zappy.server.service import ZappyService
+from zappy.viewer.caption import Caption
 from zappy.viewer.source import ISource, LiveSource
 from zappy.viewer.updates import Cursor
 
@@ -24,6 +26,8 @@ STATIC = files("zappy.viewer") / "static"
 UPDATE_SECONDS = 0.1
 #: A tab that takes nothing for this long is cut off. It reconnects when it wakes.
 STALLED_SECONDS = 60
+#: A tab hears from us this often even if nothing happens, so that it can tell when we hang.
+HEARTBEAT_SECONDS = 1
 
 _POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
 _TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
@@ -32,10 +36,23 @@ _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:]+))(?::[0-9]+)?")
 _SPEED = re.compile(r"freq ([0-9]{1,5})")
 
 
+def static_files() -> dict[str, Traversable]:
+    """Return the page's files, by their paths in its folder."""
+    found: dict[str, Traversable] = {}
+    for entry in STATIC.iterdir():
+        if entry.is_dir():
+            found |= {f"{entry.name}/{file.name}": file for file in entry.iterdir()}
+        else:
+            found[entry.name] = entry
+    return dict(sorted(found.items()))
+
+
 @implementer(IPushProducer)
 class _Tab:
-    def __init__(self, source: ISource, connection: Any, reactor: Any) -> None:
-        self._source = source
+    def __init__(self, viewer: "Viewer", connection: Any, reactor: Any) -> None:
+        self._source = source = viewer.source
+        self._studying = viewer.studying
+        self._quiet_beats = 0
         self._connection = connection
         self._cursor = Cursor(source)
         self._stalled_beats: int | None = None
@@ -53,7 +70,11 @@ class _Tab:
 
     def _update(self) -> None:
         if self._stalled_beats is None:
-            if update := self._cursor.next_update():
+            self._quiet_beats += 1
+            if update := self._cursor.next_update(
+                even_if_unchanged=self._quiet_beats * UPDATE_SECONDS >= HEARTBEAT_SECONDS
+            ):
+                self._quiet_beats = 0
                 self._socket.sendBytesMessage(update)
         else:
             self._stalled_beats += 1
@@ -64,6 +85,10 @@ class _Tab:
         match = _SPEED.fullmatch(message)
         if match and self._source.can_set_speed and 1 <= int(match[1]) <= MAX_FREQUENCY:
             self._source.set_frequency(int(match[1]))
+        elif message == "studying":
+            self._studying.add(self)
+        elif message == "watching":
+            self._studying.discard(self)
 
     def bytesMessageReceived(self, data: bytes | bytearray) -> None:
         """A tab sends none."""
@@ -81,6 +106,7 @@ class _Tab:
         self._stalled_beats = None
 
     def stopProducing(self) -> None:
+        self._studying.discard(self)
         if self._beat.running:
             self._beat.stop()
 
@@ -92,21 +118,23 @@ class Viewer(Resource):
 
     def __init__(self, source: ISource, reactor: Any, host_names: Collection[str] = ()) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self._source = source
+        self.source = source
+        #: The tabs whose user has rewound the game, or has the inspector open.
+        self.studying: set[_Tab] = set()
         self._reactor = reactor
-        self._names = {name.lower() for name in ("localhost", socket.gethostname(), *host_names)}
-        self._files = {f"/{file.name}": file for file in STATIC.iterdir()}
+        self._host_names = host_names
+        self._files = {f"/{name}": file for name, file in static_files().items()}
         self._files["/"] = self._files["/index.html"]
 
     def buildProtocol(self, request: Request) -> _Tab:
         connection: Any = request.channel.transport
-        return _Tab(self._source, connection, self._reactor)
+        return _Tab(self, connection, self._reactor)
 
     def render_GET(self, request: Request) -> bytes | int:
-        host, path = request.getHeader("Host") or "", request.path.decode(errors="replace")
-        if not self._is_ours(host.lower()):
+        host, path = request.getHeader(b"Host") or b"", request.path.decode(errors="replace")
+        if not is_own_host(host.decode(errors="replace"), self._host_names):
             return _refuse(request, 403, "Unknown host name. The server's --web-host admits one.")
-        if request.getHeader("Origin") not in (None, f"http://{host}", f"https://{host}"):
+        if request.getHeader(b"Origin") not in (None, b"http://" + host, b"https://" + host):
             return _refuse(request, 403, "Pages of other sites may not watch this game.")
         if path == "/live":
             return WebSocketResource(self).render_GET(request)
@@ -122,12 +150,9 @@ class Viewer(Resource):
         return file.read_bytes()
 
     def _segment(self, request: Request, game: str, index: int) -> bytes:
-        chronicle = self._source.chronicle
-        if (
-            chronicle
-            and chronicle.id == game
-            and chronicle.first_index <= index < chronicle.open.index
-        ):
+        chronicle = self.source.chronicle
+        kept = range(chronicle.first_index, chronicle.open.index) if chronicle else ()
+        if index in kept and chronicle.id == game:
             request.setHeader("Content-Type", "application/gzip")
             packed: bytes = chronicle.closed[index - chronicle.first_index][1]
             return packed
@@ -135,21 +160,32 @@ class Viewer(Resource):
         request.setResponseCode(204)
         return b""
 
-    def _is_ours(self, host: str) -> bool:
-        """Another site can point a name of its own at this computer, but not an address."""
-        if not (match := _HOST.fullmatch(host)):
-            return False
-        try:
-            ipaddress.ip_address(match[1] or match[2])
-        except ValueError:
-            return match[2] in self._names
-        return True
+
+def is_own_host(host: str, host_names: Collection[str] = ()) -> bool:
+    """Return whether a Host header names this computer, or one of `host_names`.
+
+    Another site can point a name of its own at this computer, but not an address.
+    """
+    if not (match := _HOST.fullmatch(host.lower())):
+        return False
+    try:
+        ipaddress.ip_address(match[1] or match[2])
+    except ValueError:
+        return match[2] in {
+            name.lower() for name in ("localhost", socket.gethostname(), *host_names)
+        }
+    return True
 
 
-def add_viewer(service: ZappyService) -> None:
-    """To a server that has a web port."""
+def add_viewer(
+    service: ZappyService, caption: Caption | None = None, closing_note: str = ""
+) -> Viewer:
+    """Show the games of a server that has a web port. `closing_note` is shown after each."""
     server = service.server
-    service.web_root.fallback = Viewer(LiveSource(server), server.reactor, server.settings.web_host)
+    source = LiveSource(server, caption, closing_note)
+    server.subscribe(source)
+    viewer = service.web_root.fallback = Viewer(source, server.reactor, server.settings.web_host)
+    return viewer
 
 
 def _refuse(request: Request, status: int, why: str) -> bytes:

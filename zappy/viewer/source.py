@@ -1,22 +1,28 @@
 """Where a viewer's game comes from: this server, or a replay."""
 
+import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from zope.interface import Attribute, Interface, implementer
 
+from zappy.game import events as ev
 from zappy.game.actions import SetFrequency
-from zappy.game.events import Event
-from zappy.game.rules import RULES, STANDARD
+from zappy.game.rules.sets import RULES, STANDARD
 from zappy.game.units import TICKS_PER_UNIT
+from zappy.replay.printed import printed_lines
 from zappy.replay.reader import Replay
-from zappy.server.console.inspection import state_of
-from zappy.server.host import GameServer
-from zappy.server.interfaces import IGameObserver
+from zappy.replay.result import Result
+from zappy.server.host import GameHost
+from zappy.session.session import Observer, Session
+from zappy.viewer.caption import Caption
 from zappy.viewer.chronicle import Chronicle
+from zappy.viewer.news import SHOWN_TEXT_BYTES, Printed
+from zappy.viewer.outcome import mistakes_of
 
 _REPLAY_BATCH = 200
 _SAMPLE_TICKS = 20 * TICKS_PER_UNIT
+_MISTAKES_SECONDS = 1
 
 
 class ISource(Interface):
@@ -26,48 +32,58 @@ class ISource(Interface):
     def poll() -> tuple[str, str]:
         """Bring the chronicle up to date. Return the state, and a sentence about it or "".
 
-        The states are waiting, running, paused, over, disconnected and replay.
+        The states are waiting, running, paused, over, silent, disconnected and replay.
         """
 
     def set_frequency(frequency: int) -> None:
         """Change the speed of the game itself."""
 
 
-@implementer(ISource, IGameObserver)
-class LiveSource:
+@implementer(ISource)
+class LiveSource(Observer):
+    """The games of a server in this process. Subscribe it to that server."""
+
     # Events are gathered and converted in bulk, which is several times cheaper.
     _GATHERED = 500
 
-    def __init__(self, server: GameServer) -> None:
+    def __init__(
+        self, server: GameHost, caption: Caption | None = None, closing_note: str = ""
+    ) -> None:
         self.can_set_speed = not server.settings.gui_read_only
+        self._closing_note = closing_note
         self._server = server
-        server.observers.append(self)
-        server.on_new_game.append(self._begin)
-        self._begin()
+        self._caption = caption
+        self._mistakes_due = 0.0
 
-    def _begin(self) -> None:
-        game = self._server.game
+    def began(self, session: Session) -> None:
+        self._session, game = session, session.view
         title = f"{game.settings.rules} rules, seed {game.settings.seed}"
-        self.chronicle = Chronicle(game.world, game.world.rules, title)
-        self._events: list[Event] = []
+        self.chronicle = Chronicle(game, game.rules, title, self._caption)
+        self._events: list[ev.Event] = []
 
-    def observe(self, events: Sequence[Event]) -> None:
+    def events(self, events: Sequence[ev.Event]) -> None:
         self._events += events
-        if (
-            len(self._events) > self._GATHERED
-            or self._server.game.now > self.chronicle.now + _SAMPLE_TICKS
-        ):
+        due = self._session.view.now > self.chronicle.now + _SAMPLE_TICKS
+        if due or len(self._events) > self._GATHERED:
             self._hand_over()
 
+    def ended(self, result: Result) -> None:
+        self._hand_over()
+        self.chronicle.end(result)
+
     def _hand_over(self) -> None:
-        # With events still unpublished, the world would be ahead of what the chronicle is told.
-        if not self._server.game.world.events:
-            events, self._events = self._events, []
-            self.chronicle.add(events, self._server.game.now)
+        events, self._events = self._events, []
+        self.chronicle.add(events, self._session.view.now)
 
     def poll(self) -> tuple[str, str]:
+        self._session.publish()
         self._hand_over()
-        return state_of(self._server), ""
+        if self.chronicle.ended:
+            return self._server.state, self._closing_note
+        if (seconds := self._server.reactor.seconds()) >= self._mistakes_due:
+            self._mistakes_due = seconds + _MISTAKES_SECONDS
+            self.chronicle.mistakes = mistakes_of(self._server.result())
+        return self._server.state, ""
 
     def set_frequency(self, frequency: int) -> None:
         self._server.clock.operate(SetFrequency(frequency))
@@ -77,24 +93,40 @@ class LiveSource:
 class ReplaySource:
     can_set_speed = False
 
-    def __init__(self, replay: Replay) -> None:
-        """Raises `ReplayError`."""
+    def __init__(
+        self, replay: Replay, caption: Caption | None = None, *, with_output: bool = False
+    ) -> None:
+        """`with_output` adds the lines that the bots printed. Raises `ReplayError`."""
         settings = replay.header.settings
-        picture = replay.opening()
         title = f"{replay.path.name}: {settings.rules} rules, seed {settings.seed}"
-        self.chronicle = Chronicle(picture, RULES.get(settings.rules, STANDARD), title, math.inf)
-        batch: list[Event] = []
-        for event in replay.events(picture):
+        rules = RULES.get(settings.rules, STANDARD)
+        self.chronicle = chronicle = Chronicle(replay.opening(), rules, title, caption, math.inf)
+        batch: list[ev.Event | Printed] = []
+        for event in _with_printed_lines(replay) if with_output else replay.events():
             batch.append(event)
-            if len(batch) == _REPLAY_BATCH or event.time > self.chronicle.now + _SAMPLE_TICKS:
-                self.chronicle.add(batch, event.time)
+            if len(batch) == _REPLAY_BATCH or event.time > chronicle.now + _SAMPLE_TICKS:
+                chronicle.add(batch, event.time)
                 batch = []
-        self.chronicle.add(batch, replay.duration)
-        self.chronicle.close_segment()
-        self._note = "" if replay.result else "This recording was cut short."
+        chronicle.add(batch, replay.duration)
+        if replay.result or chronicle.world.winner is not None:
+            chronicle.end(replay.result)
+        chronicle.close_segment()
+        self._note = "" if chronicle.ended else "The recording stops here: it was cut short."
 
     def poll(self) -> tuple[str, str]:
         return "replay", self._note
 
     def set_frequency(self, frequency: int) -> None:
         """A replay's speed is the tab's own affair."""
+
+
+def _with_printed_lines(replay: Replay) -> Iterable[ev.Event | Printed]:
+    """A bot prints what it has been told, so at one tick its lines come after the game's."""
+    lines = [
+        Printed(
+            min(line.time, replay.duration), line.team, line.player, line.text[:SHOWN_TEXT_BYTES]
+        )
+        for line in printed_lines(replay)
+    ]
+    events: Iterable[ev.Event | Printed] = replay.events()
+    return heapq.merge(events, lines, key=lambda event: event.time)

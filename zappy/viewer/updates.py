@@ -5,6 +5,7 @@ from itertools import islice
 from msgspec import Raw
 
 from zappy.viewer.chronicle import Chronicle, Segment, encode
+from zappy.viewer.outcome import ShownMistake
 from zappy.viewer.source import ISource
 
 
@@ -19,11 +20,11 @@ class Cursor:
 
     def _rewind(self) -> None:
         self._segment = -1
-        self._chunks = self._marks = 0
-        self._last_sample = -1
+        self._chunks = self._marks = self._samples = self._sample_interval = 0
+        self._mistakes: list[ShownMistake] = []
 
-    def next_update(self) -> bytes | None:
-        """In JSON; None if nothing has changed."""
+    def next_update(self, even_if_unchanged: bool = False) -> bytes | None:
+        """Return it in JSON, or None if nothing has changed."""
         state, note = self._source.poll()
         chronicle: Chronicle | None = self._source.chronicle
         status = {"state": state, "note": note, "canSetSpeed": self._source.can_set_speed}
@@ -35,7 +36,7 @@ class Cursor:
                 self._rewind()
                 news["game"] = {"id": chronicle.id, **chronicle.facts}
             news |= self._segments(chronicle) | self._overview(chronicle)
-        if not news and status == self._status:
+        if not (news or even_if_unchanged) and status == self._status:
             return None
         self._status = status
         return encode(status | news)
@@ -49,13 +50,10 @@ class Cursor:
                 parts.append(self._rest_of(previous) | {"closed": True})
             unlisted = max(first, self._segment + 1)
             starts = [start for start, _ in islice(chronicle.closed, unlisted - first, None)]
-            news["segments"] = {
-                "first": first,
-                "from": unlisted,
-                "starts": [*starts, current.start],
-            }
+            starts.append(current.start)
+            news["segments"] = {"first": first, "from": unlisted, "starts": starts}
             self._segment, self._chunks = current.index, 0
-            parts.append(self._rest_of(current) | {"snapshot": Raw(current.snapshot)})
+            parts.append(self._rest_of(current) | {"head": Raw(current.head)})
         elif self._chunks < len(current.chunks):
             parts.append(self._rest_of(current))
         self._chunks = len(current.chunks)
@@ -70,7 +68,11 @@ class Cursor:
         if unsent := overview.marks_ever - self._marks:
             news["marks"] = list(overview.marks)[-unsent:]
             self._marks = overview.marks_ever
-        if overview.samples[-1].time > self._last_sample:
-            news["samples"] = [each for each in overview.samples if each.time > self._last_sample]
-            self._last_sample = overview.samples[-1].time
+        if overview.interval != self._sample_interval:
+            self._samples, self._sample_interval = 0, overview.interval
+        if len(overview.samples) > self._samples:
+            news["samples"] = {"kept": self._samples, "added": overview.samples[self._samples :]}
+            self._samples = len(overview.samples)
+        if chronicle.mistakes != self._mistakes:
+            news["mistakes"] = self._mistakes = chronicle.mistakes
         return news

@@ -1,81 +1,116 @@
 // One table of what the user can do, for keys, buttons and the help overlay.
-import { byId, html } from "./dom.js";
-import { SPEEDS } from "./playhead.js";
-import { TICKS } from "./types.js";
+import { SPEEDS } from "./history/playhead.js";
+import { byId, html } from "./shared/dom.js";
+import { unitOf } from "./shared/types.js";
 
-/** @import { Playhead } from "./playhead.js" */
-/** @import { Stage } from "./stage.js" */
-/** @typedef {(playhead: Playhead, stage: Stage, far: boolean) => unknown} Act */
+/**
+ * @typedef {object} Parts
+ * @property {import("./history/playhead.js").Playhead} playhead
+ * @property {import("./map/stage.js").Stage} stage
+ * @property {import("./panels/feed.js").Feed} feed
+ * @property {import("./panels/banner.js").Banner} banner
+ * @property {import("./projector.js").Projector} projector
+ */
+/** @typedef {(parts: Parts, shift: boolean) => void} Act */
 
 const STEP_UNITS = 7;
 const LEAP_UNITS = 100;
 
 /** @param {number} sign @returns {Act} */
-const step = (sign) => (playhead, _, far) => playhead.jump(playhead.position + sign * (far ? LEAP_UNITS : STEP_UNITS) * TICKS, true);
+const step = (sign) => ({ playhead }, far) => playhead.jump(playhead.position + sign * (far ? LEAP_UNITS : STEP_UNITS), true);
 
 /** @param {number} sign @returns {Act} */
-const changeSpeed = (sign) => (playhead) => playhead.setSpeed(SPEEDS[SPEEDS.indexOf(playhead.speed) + sign] ?? playhead.speed);
+const changeSpeed = (sign) => ({ playhead }) => playhead.setSpeed(SPEEDS[SPEEDS.indexOf(playhead.speed) + sign] ?? playhead.speed);
 
 /** @param {number} sign @returns {Act} */
-const toMark = (sign) => (playhead) => {
-  const marks = playhead.tape.marks.filter((mark) => sign * (mark.time - playhead.position) > 0);
-  const mark = marks.at(sign > 0 ? 0 : -1);
-  return mark && playhead.jump(mark.time, true);
+const toMark = (sign) => ({ playhead }) => {
+  const units = playhead.tape.marks.map((mark) => unitOf(mark.time));
+  const unit = units.filter((each) => each >= playhead.tape.firstUnit && sign * (each - playhead.position) > 0).at(sign > 0 ? 0 : -1);
+  if (unit !== undefined) playhead.jump(unit, true);
 };
 
+/** @param {number} across @param {number} down @returns {Act} */
+const go = (across, down) => ({ stage }, shift) => (shift ? stage.pan(across, down) : stage.selectNeighbour(across, down));
+
 /** @type {Act} */
-function nextPlayer({ world }, stage) {
-  const ids = [...(world?.players.keys() ?? [])];
-  return ids.length && stage.select({ player: ids[(ids.indexOf(stage.chosenPlayer ?? -1) + 1) % ids.length] });
+function nextPlayer({ playhead, stage }) {
+  const ids = [...(playhead.world?.players.keys() ?? [])].sort((a, b) => a - b);
+  if (ids.length) stage.reveal({ player: ids.find((id) => id > (stage.chosenPlayer ?? -Infinity)) ?? ids[0] });
 }
 
-/** @type {[name: string, keys: string[], shown: string, help: string, act: Act][]} A button's id or data-action is its name. */
+/** @type {Act} */
+function dismiss({ stage, banner, projector }) {
+  if (stage.selection) stage.select(null);
+  else if (banner.isShown) banner.close();
+  else projector.set(false);
+}
+
+/** @type {[name: string, keys: string[], act: Act, shown?: string, help?: string][]} A button's id or data-action is its name. */
 const ACTIONS = [
-  ["play", [" ", "k"], "Space", "Play or pause", (playhead) => playhead.toggle()],
-  ["back", ["arrowleft"], "←", "Back 7 units; 100 with Shift", step(-1)],
-  ["step", ["arrowright"], "→", "Forward 7 units; 100 with Shift", step(1)],
-  ["earlier", [","], ",", "Previous ritual or death", toMark(-1)],
-  ["later", ["."], ".", "Next ritual or death", toMark(1)],
-  ["slower", ["["], "[", "Play slower", changeSpeed(-1)],
-  ["faster", ["]"], "]", "Play faster", changeSpeed(1)],
-  ["start", ["home"], "Home", "To the start", (playhead) => playhead.jump(0)],
-  ["live", ["l", "end"], "L", "Back to live, or to the end", (playhead) => playhead.goLive()],
-  ["zoom-in", ["+", "="], "+", "Zoom in", (_, stage) => stage.camera.zoom(1.4)],
-  ["zoom-out", ["-"], "−", "Zoom out", (_, stage) => stage.camera.zoom(1 / 1.4)],
-  ["zoom-fit", ["0"], "0", "Show the whole map", (_, stage) => stage.showAll()],
-  ["next", ["n"], "N", "Inspect the next player", nextPlayer],
-  ["follow", ["f"], "F", "Follow that player", (_, stage) => stage.toggleFollowing()],
-  ["deselect", ["escape"], "Esc", "Close the inspector", (_, stage) => stage.select(null)],
-  ["help-button", ["?", "h"], "?", "This help", () => byId("help").showModal()],
+  ["play", [" ", "k"], ({ playhead }) => playhead.toggle(), "Space", "Play or pause"],
+  ["back", ["arrowleft"], step(-1), "← →", "Back or forward 7 units; 100 with Shift"],
+  ["step", ["arrowright"], step(1)],
+  ["earlier", [","], toMark(-1), ", .", "Previous or next mark of the timeline"],
+  ["later", ["."], toMark(1)],
+  ["slower", ["["], changeSpeed(-1), "[ ]", "Play slower or faster"],
+  ["faster", ["]"], changeSpeed(1)],
+  ["start", ["home"], ({ playhead }) => playhead.jump(0), "Home", "To the start"],
+  ["live", ["l", "end"], ({ playhead }) => playhead.goLive(), "L", "Back to live, or to the end"],
+  // Z and Q stand where W and A do on a French keyboard.
+  ["north", ["w", "z"], go(0, -1), "W A S D", "Inspect the next tile; with Shift, move the map"],
+  ["west", ["a", "q"], go(-1, 0)],
+  ["south", ["s"], go(0, 1)],
+  ["east", ["d"], go(1, 0)],
+  ["zoom-in", ["+", "="], ({ stage }) => stage.zoom(1.4), "+ −", "Zoom in or out"],
+  ["zoom-out", ["-"], ({ stage }) => stage.zoom(1 / 1.4)],
+  ["zoom-fit", ["0"], ({ stage }) => stage.showAll(), "0", "Show the whole map"],
+  ["next", ["n"], nextPlayer, "N", "Inspect the next player"],
+  ["follow", ["f"], ({ stage }) => stage.toggleFollowing(), "F", "Follow that player"],
+  ["projector", ["p"], ({ projector }) => projector.set(!projector.on), "P", "Projector mode"],
+  ["dismiss", ["escape"], dismiss, "Esc", "Close the inspector, the banner or projector mode"],
+  ["deselect", [], ({ stage }) => stage.select(null)],
+  ["close-banner", [], ({ banner }) => banner.close()],
+  ["help-button", ["?", "h"], () => byId("help").showModal(), "?", "This help"],
 ];
 
-/** @param {() => Playhead | undefined} current @param {Stage} stage @param {(filter: string) => void} onFilter @param {() => void} onActed */
-export function listenToControls(current, stage, onFilter, onActed) {
-  byId("keys").append(...ACTIONS.flatMap(([, , shown, help]) => [html("dt", {}, html("kbd", {}, shown)), html("dd", {}, help)]));
+/** Whether the focused control needs this key for itself. @param {KeyboardEvent} event */
+function isTaken({ target, key }) {
+  const control = /** @type {HTMLElement} */ (target);
+  return control.matches("input[type=number]") || (key === " " && control.matches("button, summary"));
+}
+
+/** @param {() => Parts | undefined} current Undefined before the first game. @param {() => void} onActed */
+export function listenToControls(current, onActed) {
+  for (const [, , , shown, help] of ACTIONS) {
+    if (shown) byId("keys").append(html("dt", {}, ...shown.split(" ").map((key) => html("kbd", {}, key))), html("dd", {}, help));
+  }
 
   addEventListener("keydown", (event) => {
-    const playhead = current();
+    const parts = current();
     const action = ACTIONS.find(([, keys]) => keys.includes(event.key.toLowerCase()));
-    const target = /** @type {HTMLElement} */ (event.target);
-    // Space on a button that was reached by Tab presses that button.
-    const taken = target.matches("select, input[type=number]") || (event.key === " " && target.matches("button"));
     // Ctrl with Alt is AltGr, which some keyboards need for [ and ].
-    if (!playhead || !action || taken || byId("help").open || event.metaKey || event.ctrlKey !== event.altKey) return;
+    if (!parts || !action || isTaken(event) || byId("help").open || event.metaKey || event.ctrlKey !== event.altKey) return;
     event.preventDefault();
-    action[4](playhead, stage, event.shiftKey);
+    action[2](parts, event.shiftKey);
     onActed();
   });
 
   addEventListener("click", (event) => {
-    const playhead = current();
+    const parts = current();
     const button = /** @type {HTMLElement} */ (event.target).closest("button");
-    if (!playhead || !button) return;
-    const { action = button.id, player, time, filter } = button.dataset;
-    ACTIONS.find(([name]) => name === action)?.[4](playhead, stage, event.shiftKey);
-    if (player) stage.select({ player: Number(player) });
-    if (time) playhead.jump(Number(time), true);
-    if (filter) onFilter(filter);
+    if (!parts || !button) return;
+    const { action = button.id, player, tile, unit, filter } = button.dataset;
+    ACTIONS.find(([name]) => name === action)?.[2](parts, event.shiftKey);
+    if (unit) parts.playhead.jump(Number(unit), true);
+    if (player) parts.stage.reveal({ player: Number(player) });
+    if (tile) {
+      const [x, y] = tile.split(",").map(Number);
+      parts.stage.reveal({ x, y });
+    }
+    if (filter) parts.feed.toggle(filter);
+    // After a click with a pointer, Space should pause the game and not press the button again.
     if (event.detail) button.blur();
+    else if ((player || tile) && parts.stage.selection) requestAnimationFrame(() => byId("inspector").focus());
     onActed();
   });
 }

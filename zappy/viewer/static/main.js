@@ -1,26 +1,29 @@
 // Joins the link, the playhead and the views, and runs the frames.
-import { ICONS, NO_TEAM, eggIcon, icon, palette } from "./art.js";
-import { showCharts } from "./charts.js";
+import { readAddress, writeAddress } from "./address.js";
 import { listenToControls } from "./controls.js";
-import { byId, html, render } from "./dom.js";
-import { Feed } from "./feed.js";
-import { showInspector } from "./inspector.js";
-import { connect } from "./link.js";
-import { Playhead } from "./playhead.js";
-import { showBanner, showScoreboard } from "./scoreboard.js";
-import { Stage } from "./stage.js";
-import { Tape } from "./tape.js";
-import { Timeline } from "./timeline.js";
-import { RESOURCES, units } from "./words.js";
+import { connect } from "./history/link.js";
+import { Playhead } from "./history/playhead.js";
+import { Tape } from "./history/tape.js";
+import { Stage } from "./map/stage.js";
+import { Banner } from "./panels/banner.js";
+import { showCharts } from "./panels/charts.js";
+import { Feed } from "./panels/feed.js";
+import { listenToFrequency, showCaption, showStatus } from "./panels/header.js";
+import { Inspector } from "./panels/inspector.js";
+import { showMistakes } from "./panels/mistakes.js";
+import { showScoreboard } from "./panels/scoreboard.js";
+import { Timeline } from "./panels/timeline.js";
+import { Projector } from "./projector.js";
+import { ICONS, NO_TEAM, eggIcon, icon, palette } from "./shared/art.js";
+import { byId, html, render } from "./shared/dom.js";
+import { TICKS } from "./shared/types.js";
+import { RESOURCES, grouped } from "./shared/words.js";
 
-/** @import { Update } from "./types.js" */
-/** @import { Moment } from "./stage.js" */
-/** @import { World } from "./world.js" */
+/** @import { Moment, Update } from "./shared/types.js" */
+/** @import { World } from "./history/world.js" */
 
 const PANEL_MILLISECONDS = 200;
 const LONGEST_FRAME_SECONDS = 0.25;
-/** @type {Record<string, string>} */
-const STATE_WORDS = { running: "live", over: "finished" };
 
 /** @type {Playhead | undefined} */
 let playhead;
@@ -28,91 +31,110 @@ let playhead;
 let status = { state: "connecting", note: "Connecting…", canSetSpeed: false };
 /** @type {World | undefined} */
 let panelsWorld;
+let panelsUnit = -1;
 let panelsDue = 0;
 let lastFrame = 0;
+/** Whether each new live game is shown from its start, as a lockstep match may be over before its tab has opened. */
+let fromStart = false;
 
-const refreshPanels = () => (panelsDue = 0);
+const refreshPanels = () => void (panelsDue = 0);
 const stage = new Stage(refreshPanels);
+const projector = new Projector(stage);
 const feed = new Feed();
-const timeline = new Timeline(() => playhead);
+const banner = new Banner();
+const inspector = new Inspector(refreshPanels);
+const timeline = new Timeline(() => playhead, stage, refreshPanels);
 const link = connect(takeUpdate);
 
 /** @param {Update} update */
 function takeUpdate(update) {
   const { game } = update;
   status = update;
-  if (game) {
-    const tape = new Tape(game, (index) => link.fetchPacked(game.id, index));
-    tape.take(update);
-    playhead = new Playhead(tape, update.state === "replay");
-    // A lockstep match may be over before its tab has opened.
-    if (location.hash === "#start") {
-      playhead.jump(0);
-      playhead.keepsPace = true;
-    }
-    stage.select(null);
-    stage.showAll();
-    byId("title").textContent = `${game.width}×${game.height} · ${game.title}`;
-  } else {
-    playhead?.tape.take(update);
+  if (!game) return playhead?.tape.take(update);
+  const tape = new Tape(game, (index) => link.fetchPacked(game.id, index));
+  tape.take(update);
+  if (playhead?.tape.game.id === game.id) {
+    // The connection is new, and the game is not.
+    playhead.tape = tape;
+    return;
   }
+  const isFirst = !playhead;
+  playhead = new Playhead(tape, update.state === "replay");
+  showCaption(game);
+  stage.select(null);
+  stage.showAll();
+  stage.directed = projector.on;
+  if (isFirst) followAddress();
+  else if (fromStart) playhead.jump(0);
+  playhead.keepsPace = fromStart && !playhead.isReplay;
 }
 
-function showStatus() {
-  const { state, note, frequency, canSetSpeed } = status;
-  const world = playhead?.world;
-  const rewound = state === "running" && !playhead?.live;
-  const word = rewound ? "rewound" : (STATE_WORDS[state] ?? state);
-  byId("state").textContent = byId("state").dataset.state = word;
+function followAddress() {
+  if (!playhead) return;
+  const { game, unit, selection, start, seconds, projector: projects } = readAddress();
+  const { id, width, height } = playhead.tape.game;
+  fromStart = start;
+  projector.seconds = seconds;
+  projector.set(projects);
+  const isThisGame = playhead.isReplay || game === undefined || game === id;
+  if (isThisGame && unit !== undefined) playhead.jump(unit, !projects);
+  else if (start) playhead.jump(0);
+  const offMap = selection && "x" in selection && !(selection.x >= 0 && selection.x < width && selection.y >= 0 && selection.y < height);
+  stage.select(isThisGame && !offMap ? selection : null);
+  if (projects && playhead.isReplay) projector.begin(playhead);
+  refreshPanels();
+}
 
-  let notice = state === "replay" && (playhead?.time ?? 0) < (playhead?.tape.end ?? 0) ? "" : note;
-  if (!notice && state === "waiting") notice = "Waiting for the operator to start the game.";
-  if (!notice && word === "live" && !world?.players.size) notice = "Waiting for players to join.";
-  Object.assign(byId("notice"), { hidden: !notice, textContent: notice });
-
-  byId("game-speed").hidden = !canSetSpeed || !["running", "paused"].includes(state);
-  if (document.activeElement !== byId("frequency")) byId("frequency").value = frequency ?? "";
+/** @param {World} world @param {Playhead} playhead @returns {Moment} */
+function momentOf(world, { unit, time, playing }) {
+  const { names } = world.game.caption;
+  const nameOf = (/** @type {string} */ team) => (Object.hasOwn(names, team) ? names[team] : team);
+  return { world, unit, time: playing ? time : unit * TICKS, nameOf, colourOf: palette(world.teams, nameOf) };
 }
 
 /** @param {Moment} moment @param {Playhead} playhead */
 function showPanels(moment, playhead) {
-  showScoreboard(moment, playhead.tape.samples);
-  showBanner(moment, playhead.tape.marks);
-  showInspector(moment, stage.selection, stage.following);
-  showCharts(moment, playhead.tape);
-  feed.show(moment, playhead.tape.marks);
-  timeline.show(moment, playhead);
+  const { tape, live, isReplay, position } = playhead;
+  const { selection } = stage;
+  showScoreboard(moment);
+  showMistakes(moment, tape.mistakes);
+  showCharts(moment, tape);
+  banner.show(moment);
+  inspector.show(moment, playhead, stage);
+  feed.show(moment, projector.on);
+  timeline.show(moment, playhead, status.state);
+  projector.watchForEnd(playhead);
+  link.setStudying(Boolean(selection) || !live);
+  const game = isReplay ? undefined : tape.game.id;
+  writeAddress({ game, unit: live ? undefined : position, selection, projector: projector.on, seconds: projector.seconds, start: fromStart });
 }
 
 /** @param {number} now */
 function frame(now) {
   requestAnimationFrame(frame);
-  const seconds = Math.min(LONGEST_FRAME_SECONDS, (now - lastFrame) / 1000);
+  const seconds = Math.max(0, Math.min(LONGEST_FRAME_SECONDS, (now - lastFrame) / 1000));
   lastFrame = now;
   playhead?.advance(seconds);
   const world = playhead?.world;
-  const panelsAreDue = now >= panelsDue || world !== panelsWorld;
+  // A picture that stands still is never shown beside the panels of another unit.
+  const hasStopped = playhead && !playhead.playing && playhead.unit !== panelsUnit;
+  const panelsAreDue = now >= panelsDue || world !== panelsWorld || hasStopped;
   if (playhead && world) {
-    const moment = { world, time: playhead.time, colourOf: palette(world.teams) };
+    const moment = momentOf(world, playhead);
     stage.draw(moment, seconds, playhead.unitsPerSecond);
-    render(byId("clock"), units(playhead.time));
+    render(byId("clock"), grouped(moment.unit));
     if (panelsAreDue) showPanels(moment, playhead);
   }
   if (panelsAreDue) {
-    showStatus();
-    [panelsDue, panelsWorld] = [now + PANEL_MILLISECONDS, world];
+    showStatus(status, playhead);
+    [panelsDue, panelsWorld, panelsUnit] = [now + PANEL_MILLISECONDS, world, playhead?.unit ?? -1];
   }
 }
 
 byId("legend").append(
   ...[...ICONS, eggIcon(NO_TEAM)].map((layers, at) => html("span", { class: "amount" }, icon(layers), RESOURCES[at] ?? "egg")),
 );
-for (const name of ["submit", "change"]) {
-  byId("game-speed").addEventListener(name, (/** @type {Event} */ event) => {
-    event.preventDefault();
-    if (name === "submit") byId("frequency").blur();
-    else if (byId("frequency").checkValidity()) link.setFrequency(byId("frequency").valueAsNumber);
-  });
-}
-listenToControls(() => playhead, stage, (filter) => feed.toggle(filter), refreshPanels);
+listenToFrequency(link.setFrequency);
+listenToControls(() => playhead && { playhead, stage, feed, banner, projector }, refreshPanels);
+addEventListener("hashchange", followAddress);
 requestAnimationFrame(frame);

@@ -1,13 +1,14 @@
 // Players and eggs on the map. Figures glide to where their players are, over the edge too.
-import { FONT, INK, drawIcon, drawLabel, eggIcon, stamp } from "./art.js";
+import { FONT, INK, drawIcon, drawLabel, eggIcon, stamp } from "../shared/art.js";
 
-/** @import { Player } from "./types.js" */
+/** @import { Player } from "../shared/types.js" */
 /** @import { Scene } from "./stage.js" */
-/** @typedef {{x: number, y: number, angle: number, size: number, player: Player}} Figure */
+/** @typedef {{x: number, y: number, angle: number, size: number, player: Player, wraps: boolean}} Figure `wraps` is true while it glides over an edge. */
 
 const SMALLEST_PIXELS = 13;
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 const CROWD = 8;
+const ARRIVED_TILES = 0.05;
 const BODY = new Path2D("M12 .8 17.6 6.9A7.6 7.6 0 1 1 6.4 6.9z");
 
 /** The shorter way from one point to another on a circle. @param {number} offset @param {number} length */
@@ -41,11 +42,13 @@ export class Figures {
     const moved = new Map();
     for (const crowd of tiles.values()) {
       // The highest stand in the middle of a throng, and are drawn last.
-      crowd.sort((a, b) => b.level - a.level).forEach((player, nth) => {
+      crowd.sort((a, b) => b.level - a.level || a.id - b.id).forEach((player, nth) => {
         const [across, down, size] = placeInCrowd(nth, crowd.length);
-        const goal = { x: player.x + across, y: player.y + down, angle: ((player.facing - 1) * Math.PI) / 2, size, player };
+        const goal = { x: player.x + across, y: player.y + down, angle: ((player.facing - 1) * Math.PI) / 2, size, player, wraps: false };
         const old = this.byPlayer.get(player.id);
-        if (old) {
+        if (old && share < 1) {
+          const [apartX, apartY] = [Math.abs(goal.x - old.x), Math.abs(goal.y - old.y)];
+          goal.wraps = apartX > width / 2 || apartY > height / 2 || (old.wraps && apartX + apartY > ARRIVED_TILES);
           goal.x = (old.x + share * shortest(goal.x - old.x, width) + width) % width;
           goal.y = (old.y + share * shortest(goal.y - old.y, height) + height) % height;
           goal.angle = old.angle + share * shortest(goal.angle - old.angle, 2 * Math.PI);
@@ -70,17 +73,20 @@ export class Figures {
     const { context, camera, world } = scene;
     const { width, height } = world.game;
     drawEggs(scene);
-    for (const figure of [...this.byPlayer.values()].reverse()) {
+    for (const figure of [...this.byPlayer.values()].sort(({ player: a }, { player: b }) => a.level - b.level || b.id - a.id)) {
       // One that is crossing an edge shows on both sides.
-      const copies = (/** @type {number} */ at, /** @type {number} */ length) => (at < 0.3 ? [at, at + length] : at > length - 0.3 ? [at, at - length] : [at]);
+      const copies = (/** @type {number} */ at, /** @type {number} */ length) => (!figure.wraps ? [at] : at < 0.3 ? [at, at + length] : at > length - 0.3 ? [at, at - length] : [at]);
       for (const x of copies(figure.x, width)) {
         for (const y of copies(figure.y, height)) drawFigure(scene, figure, x, y, figure.player.id === chosen);
       }
     }
     for (const crowd of this.#crowds) {
       if (crowd.length <= CROWD && camera.scale >= 34) continue;
-      const [x, y] = [camera.screenX(crowd[0].x + 1) + 4, camera.screenY(crowd[0].y)];
-      if (crowd.length > 2) drawLabel(context, `×${crowd.length}`, x, y, Math.max(11, camera.scale / 4), "#fff");
+      const size = Math.max(11, camera.scale / 4);
+      // At the tile's corner, unless the map's edge would cut it off there.
+      const x = Math.min(camera.screenX(crowd[0].x + 1) + 4, camera.screenX(width) - size);
+      const y = Math.max(camera.screenY(crowd[0].y), camera.screenY(0) + size / 2);
+      if (crowd.length > 2) drawLabel(context, `×${crowd.length}`, x, y, size, "#fff");
     }
   }
 }

@@ -15,14 +15,17 @@ const TEAM_COLOURS = new Map([
   ["pink", "#e891c2"], ["white", "#f2f2f2"], ["purple", "#8f86ff"], ["orange", "#e69f00"],
 ]);
 
-/** A team that is named after a colour gets it. @param {string[]} teams @returns {(team?: string | null) => string} */
-export function palette(teams) {
-  const names = new Set(teams.map((team) => team.toLowerCase()));
+/** A team that is named after a colour gets it.
+ * @param {string[]} teams @param {(team: string) => string} nameOf @returns {(team?: string | null) => string} */
+export function palette(teams, nameOf) {
+  const names = new Set(teams.map((team) => nameOf(team).toLowerCase()));
   const all = [...TEAM_COLOURS.values()];
   const spare = [...TEAM_COLOURS].filter(([name]) => !names.has(name)).map(([, colour]) => colour);
   const colours = new Map(
     // In order of name, since some servers list their teams backwards.
-    [...teams].sort().map((team, at) => [team, TEAM_COLOURS.get(team.toLowerCase()) ?? spare.shift() ?? all[at % all.length]]),
+    teams
+      .toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1))
+      .map((team, at) => [team, TEAM_COLOURS.get(nameOf(team).toLowerCase()) ?? spare.shift() ?? all[at % all.length]]),
   );
   return (team) => colours.get(team ?? "") ?? NO_TEAM;
 }

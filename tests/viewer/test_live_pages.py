@@ -1,61 +1,13 @@
-"""The viewer in the system's Chromium. Any console error fails a test."""
+"""The viewer on real servers, in the system's Chromium."""
 
 import http.client
-import shutil
+import signal
 
-from twisted.trial.unittest import SkipTest, SynchronousTestCase
+from tests.processes import LOOPBACK, Socket
+from tests.viewer.browser import MARKUP, TEAM, BrowserCase
 
-from tests.helpers import Table, scratch_folder
-from tests.processes import LOOPBACK, TIMEOUT, Program, Socket, run
-from zappy.server.recording import Recorder
-
-MARKUP = "</script><img src=x onerror=window.owned=1>"
-TEAM = "<b>red</b>"
-
-
-class BrowserCase(SynchronousTestCase):
-    def setUp(self):
-        path = next(
-            filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-        )
-        if path is None:
-            raise SkipTest("no Chromium is installed, so the viewer is not tested in a browser")
-        from playwright.sync_api import expect, sync_playwright
-
-        playwright = sync_playwright().start()
-        self.addCleanup(playwright.stop)
-        browser = playwright.chromium.launch(executable_path=path)
-        self.addCleanup(browser.close)
-        self.page = browser.new_page(viewport={"width": 1280, "height": 800})
-        self.errors, self.requests = [], []
-        self.page.on("console", lambda message: self.errors.append(message.text))
-        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
-        self.page.on("request", lambda request: self.requests.append(request.url))
-        expect.set_options(timeout=TIMEOUT * 500)
-        self.expect = lambda selector: expect(self.page.locator(selector))
-        self.addCleanup(self.check_and_close)
-
-    def start(self, *command):
-        program = Program(self, *command)
-        # Before the program ends, or the page would complain of that.
-        self.addCleanup(self.check_and_close)
-        return program
-
-    def check_and_close(self):
-        if not self.page.is_closed():
-            injected = self.page.evaluate("[window.owned, document.images.length]")
-            self.page.close()
-            self.assertEqual((self.errors, injected), ([], [None, 0]))
-
-    def shows(self, selector, text):
-        self.expect(selector).to_contain_text(text)
-
-    def view(self, *arguments):
-        self.page.goto(self.start("zappy", *arguments, "--no-open").expect(r"http://\S+")[0])
-
-    def scrub(self, unit):
-        self.page.locator("#scrub").fill(str(unit))
-        self.expect("#clock").to_have_text(f"{unit:,}")
+NOTE_SOCKETS = """window.WebSocket = class extends WebSocket {
+    constructor(url) { super(url); window.socket = this; } }"""
 
 
 class LiveTests(BrowserCase):
@@ -91,14 +43,14 @@ class LiveTests(BrowserCase):
         self.assertEqual([ai.ask(f"Broadcast {MARKUP}"), ai.ask("Take thystame")], ["ok", "ko"])
         self.shows("#inspector", "Take thystame ko: there is none on the tile")
         self.shows("#inspector", "1 player of level 3")
-        self.expect("#feed").not_to_contain_text("Says")
+        self.expect("#feed").not_to_contain_text("says")
         self.page.click("[data-filter=broadcasts]")
         self.shows("#feed", MARKUP)
 
         self.page.keyboard.press("Space")
         self.shows("#state", "rewound")
         self.page.keyboard.press("Home")
-        self.shows("#inspector", "Not in the game at this moment")
+        self.shows("#inspector", "has not joined the game by this unit")
         self.page.keyboard.press("l")
         self.shows("#inspector", "Level 3 at 2,2")
 
@@ -108,8 +60,52 @@ class LiveTests(BrowserCase):
         gui.send("GRAPHIC")
         while gui.read_until(("sgt", "sst"))[4:] != "77":
             pass
+        self.page.fill("#frequency", "5")
+        self.page.keyboard.press("Escape")
+        self.expect("#frequency").to_have_value("77")
         server.type("restart")
         self.shows("#notice", "Waiting for players")
+
+    def test_the_page_says_how_it_stands_with_the_server_and_keeps_its_place(self):
+        server, port = self.serve("--web-port", 0, "-c", 6)
+        self.page.add_init_script(NOTE_SOCKETS)
+        self.page.goto(f"http://127.0.0.1:{server.port('Web on')}/")
+        Socket(self, port).join(TEAM)
+        server.type("pause", "step 300")
+        server.type("players")
+        server.expect("doing")
+        self.shows("#notice", "The game is paused")
+        self.page.wait_for_function("() => +document.querySelector('#scrub').max >= 300")
+        self.shows("#state", "paused")
+        self.expect("#live.on-air").to_have_count(0)
+
+        self.page.keyboard.press("n")
+        self.page.keyboard.press("Space")
+        self.scrub(unit := int(self.page.inner_text("#end").replace(",", "")) - 50)
+        self.page.wait_for_url(f"**/#game=*&unit={unit}&player=0")
+        for interruption in ("location.reload()", "window.socket.close()"):
+            with self.page.expect_websocket() as opened:
+                self.page.evaluate(f"setTimeout(() => {interruption})")
+            opened.value.wait_for_event("framereceived")
+            self.shows("#state", "rewound")
+            self.shows("#inspector", "#0 of")
+            self.expect("#clock").to_have_text(f"{unit:,}")
+
+        self.page.keyboard.press("l")
+        server.type("kill 0", "resume")
+        self.shows("#notice", "No player is left")
+        self.shows("#inspector", "was killed by the operator")
+        server.process.send_signal(signal.SIGSTOP)
+        self.shows("#state", "no answer")
+        server.process.send_signal(signal.SIGCONT)
+        self.shows("#state", "live")
+
+        for number in range(1, 7):
+            Socket(self, port).join("blue")
+            server.type(f"setLevel {number} 8")
+        self.shows("#state", "finished")
+        self.page.keyboard.press("Home")
+        self.shows("#state", "rewound")
 
     def test_a_read_only_server_offers_no_speed_and_refuses_other_sites(self):
         server, port = self.serve("--web-port", 0, "--gui-read-only", "--web-host", "game.test")
@@ -128,6 +124,7 @@ class LiveTests(BrowserCase):
         for path, headers, status in (
             ("/", {"Host": "game.test:80"}, 200),
             ("/", {"Host": "rebound.test"}, 403),
+            ("/", {"Host": b"\xff"}, 403),
             ("/live", {"Origin": "http://other.test"}, 403),
             ("/../site.py", {}, 404),
         ):
@@ -146,7 +143,7 @@ class LiveTests(BrowserCase):
         self.shows("#state", "live")
         Socket(self, port).join("blue").ask("Set food")
         self.page.click("[data-player]")
-        self.shows("#inspector", "Sets down food")
+        self.shows("#inspector", "sets down food")
         server.type("quit")
         self.shows("#state", "disconnected")
         server.finish()
@@ -157,56 +154,8 @@ class LiveTests(BrowserCase):
         self.view("demo")
         self.expect(".team").to_have_count(2)
         self.page.click("[data-filter=joins]")
-        self.shows("#feed", "Joins blue")
+        self.shows("#feed", "joins blue")
         self.page.set_viewport_size({"width": 360, "height": 700})
         self.page.keyboard.press("?")
         self.shows("#help", "Play or pause")
         self.assertEqual(self.page.evaluate("document.documentElement.scrollWidth"), 360)
-
-
-class ReplayTests(BrowserCase):
-    def record(self):
-        path = scratch_folder(self) / "game.zr"
-        table = Table(wild=True, teams=(TEAM, "blue"), record=path)
-        Recorder(table.server, path)
-        table.console("noFood true")
-        first = table.join(TEAM, at=(1, 1))
-        table.put((1, 1), linemate=1)
-        first.send(f"Broadcast {MARKUP}", "Incantation")
-        for _ in range(30):
-            table.wait(70)
-            first.send(*["Left"] * 10)
-        for _ in range(6):
-            table.join("blue", level=8)
-        return path
-
-    def check_replay(self):
-        self.shows("#state", "replay")
-        self.page.keyboard.press("Space")
-        self.scrub(2100)
-        self.shows("#banner", "blue wins")
-        self.scrub(107)
-        self.expect("#banner").to_be_hidden()
-        self.page.keyboard.press("n")
-        self.shows("#inspector", "200 units to go")
-        self.shows("#inspector", MARKUP)
-        self.page.keyboard.press(".")
-        self.expect("#clock").to_have_text("307")
-        self.shows("#inspector", "Level 2")
-        self.page.keyboard.press("ArrowLeft")
-        self.shows("#inspector", "Level 1")
-        self.page.keyboard.type("]]]] ")
-        self.shows("#banner", "after 2,100 units")
-
-    def test_a_replay(self):
-        self.view("view", self.record())
-        self.check_replay()
-
-    def test_an_exported_file_needs_nothing_else(self):
-        page = scratch_folder(self) / "game.html"
-        self.assertEqual(run("zappy", "replay", "html", self.record(), "-o", page).returncode, 0)
-        self.page.goto(page.as_uri())
-        self.check_replay()
-        self.assertEqual(
-            [url for url in self.requests if not url.startswith("data:")], [page.as_uri()]
-        )

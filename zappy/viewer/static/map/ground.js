@@ -1,9 +1,9 @@
 // Tiles and what lies on them, on a canvas of their own that is repainted only where it changes.
-import { ICONS, INK, drawIcon, drawLabel } from "./art.js";
-import { contextFor } from "./dom.js";
+import { ICONS, INK, drawIcon, drawLabel } from "../shared/art.js";
+import { contextFor } from "../shared/dom.js";
 
 /** @import { Camera } from "./camera.js" */
-/** @import { World } from "./world.js" */
+/** @import { World } from "../history/world.js" */
 
 const SHADES = ["#172134", "#1b263b"];
 // Each resource keeps one place round the tile's edge, and leaves the middle to players.

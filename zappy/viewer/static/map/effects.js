@@ -1,16 +1,20 @@
 // What is drawn for a while: sounds, rituals, ejections, deaths, and the chosen player's view.
-import { GOLD, drawLabel } from "./art.js";
-import { TICKS } from "./types.js";
+import { GOLD, drawLabel } from "../shared/art.js";
+import { TICKS } from "../shared/types.js";
 
-/** @import { Effect } from "./world.js" */
-/** @import { Player } from "./types.js" */
+/** @import { News, Player } from "../shared/types.js" */
 /** @import { Scene } from "./stage.js" */
+/** @typedef {{kind: string, x: number, y: number, facing: number, team?: string, level?: number}} Effect */
 
 const BAD = "#ff9d8a";
 const STEPS = [[0, 0], [0, -1], [1, 0], [0, 1], [-1, 0]];
 const MOST_SOUNDS = 14;
-/** @type {Record<string, number>} */
-const SECONDS = { sound: 0.8, eject: 0.6, death: 2, raised: 1.6, failed: 1.6 };
+/** How long the effect of each of the feed's topics lasts. */
+const SECONDS = { broadcasts: 0.8, ejects: 0.6, deaths: 2, rituals: 1.6 };
+/** In units a second. A picture that stands still has the effects of this speed, however it was reached. */
+const STILL_PACE = 100;
+/** Above this speed effects get shorter, so that a ritual's is gone before the next ritual can end. */
+const FASTEST_PACE = 180;
 
 /** @param {CanvasRenderingContext2D} context @param {number} x @param {number} y @param {number} radius
  * @param {string} colour @param {number} width @param {number} [share] Of the circle, from the top. */
@@ -49,35 +53,46 @@ export function drawRituals({ context, camera, world, time, colourOf }) {
     context.fillRect(x - 2 * radius, y - 2 * radius, 4 * radius, 4 * radius);
     const width = Math.max(2.5, radius / 9);
     ring(context, x, y, radius, "#ffffff30", width);
-    ring(context, x, y, radius, GOLD, width, Math.min(1, (time - ritual.time) / TICKS / world.game.ritualUnits));
+    ring(context, x, y, radius, GOLD, width, Math.min(1, Math.max(0, time - ritual.time) / TICKS / world.game.ritualUnits));
     if (camera.scale >= 24) {
       drawLabel(context, `${ritual.level} → ${ritual.level + 1}`, x, y + (ritual.y ? -1 : 1) * (radius + 13), Math.max(12, radius / 2.8), GOLD);
     }
   }
 }
 
-/** @param {Scene} scene @param {number} unitsPerSecond */
+/** @param {News} news @returns {Effect} */
+function effectOf({ topic, event, team, figure: [x, y, facing] = [event.x, event.y, 0, 0] }) {
+  const kind = topic === "rituals" ? (event.shortfall ? "failed" : "raised") : topic;
+  return { kind, x, y, facing, team, level: event.level };
+}
+
+/** They are drawn from the feed's rows, so they too depend only on the unit and the speed.
+ * @param {Scene} scene @param {number} unitsPerSecond 0 while the picture stands still. */
 export function drawEffects(scene, unitsPerSecond) {
   const { context, camera, world, time } = scene;
-  let sounds = 0;
-  for (const effect of world.effects.toReversed()) {
-    const age = (time - effect.time) / TICKS / (SECONDS[effect.kind] * unitsPerSecond);
-    if (age >= 1 || (effect.kind === "sound" && ++sounds > MOST_SOUNDS)) continue;
-    context.globalAlpha = Math.min(1, 2 * (1 - age));
-    drawEffect(scene, effect, camera.screenX(effect.x + 0.5), camera.screenY(effect.y + 0.5), age);
+  const pace = Math.min(FASTEST_PACE, unitsPerSecond || STILL_PACE);
+  for (const [topic, seconds] of Object.entries(SECONDS)) {
+    for (const news of (world.feed.get(topic) ?? []).slice(topic === "broadcasts" ? -MOST_SOUNDS : 0)) {
+      // The world is as at the end of the unit, which may be a little later than `time`.
+      const age = Math.max(0, time - news.time) / TICKS / (seconds * pace);
+      if (age >= 1) continue;
+      const effect = effectOf(news);
+      context.globalAlpha = Math.min(1, 2 * (1 - age));
+      drawEffect(scene, effect, camera.screenX(effect.x + 0.5), camera.screenY(effect.y + 0.5), age);
+    }
   }
   context.globalAlpha = 1;
 }
 
 /** @param {Scene} scene @param {Effect} effect @param {number} x @param {number} y @param {number} age From 0 to 1. */
-function drawEffect({ context, camera, colourOf }, { kind, team, facing = 0, level = 0 }, x, y, age) {
+function drawEffect({ context, camera, colourOf }, { kind, team, facing, level = 0 }, x, y, age) {
   const tile = Math.max(18, camera.scale);
   const eased = 1 - (1 - age) ** 3;
   const colour = colourOf(team);
-  if (kind === "sound") {
+  if (kind === "broadcasts") {
     context.globalAlpha = 0.6 * (1 - age) ** 1.5;
     ring(context, x, y, tile * (0.4 + 2.2 * eased), colour, 2);
-  } else if (kind === "eject") {
+  } else if (kind === "ejects") {
     const [dx, dy] = STEPS[facing];
     const heading = Math.atan2(dy, dx);
     Object.assign(context, { strokeStyle: "#fff", lineWidth: tile / 12, lineCap: "round" });
@@ -86,7 +101,7 @@ function drawEffect({ context, camera, colourOf }, { kind, team, facing = 0, lev
       context.arc(x, y, tile * (reach + 0.6 * eased), heading - 0.55, heading + 0.55);
       context.stroke();
     }
-  } else if (kind === "death") {
+  } else if (kind === "deaths") {
     drawLabel(context, "✕", x, y - (tile * eased) / 2, tile * 0.7, colour);
   } else {
     const raised = kind === "raised";

@@ -1,10 +1,10 @@
 // One game's history. It holds a few segments, and fetches the others when they are wanted.
+import { lastTickOf, unitOf } from "../shared/types.js";
 
-/** @import { Entry, Game, Sample, Segment, Update } from "./types.js" */
+/** @import { Game, Mistake, News, Sample, Segment, Update } from "../shared/types.js" */
 
 const KEPT_SEGMENTS = 6;
 const KEPT_MARKS = 2000;
-const KEPT_SAMPLES = 600;
 
 export class Tape {
   /** @type {Map<number, Segment>} The least recently used first. */
@@ -19,14 +19,20 @@ export class Tape {
     this.#fetchPacked = fetchPacked;
     this.first = 0;
     this.end = 0;
-    /** @type {Entry[]} */
+    /** @type {News[]} */
     this.marks = [];
     /** @type {Sample[]} */
     this.samples = [];
+    /** @type {Mistake[]} */
+    this.mistakes = [];
   }
 
-  get start() {
-    return this.#starts[0] ?? 0;
+  get firstUnit() {
+    return unitOf(this.#starts[0] ?? 0);
+  }
+
+  get lastUnit() {
+    return unitOf(this.end);
   }
 
   /** The segment that is still growing. */
@@ -35,7 +41,7 @@ export class Tape {
   }
 
   /** @param {Update} update */
-  take({ now, segments, parts = [], marks, samples }) {
+  take({ now, segments, parts = [], marks, samples, mistakes }) {
     this.end = now ?? this.end;
     if (segments) {
       // Without its end, the segment that was growing has to be fetched whole.
@@ -43,17 +49,18 @@ export class Tape {
       this.#starts = [...this.#starts.slice(segments.first - this.first), ...segments.starts];
       this.first = segments.first;
     }
-    for (const { index, events, snapshot } of parts) {
-      if (snapshot) this.#remember(index, { snapshot, events });
+    for (const { index, events, head } of parts) {
+      if (head) this.#remember(index, { head, events });
       else for (const event of events) this.#segments.get(index)?.events.push(event);
     }
     if (marks) this.marks = [...this.marks, ...marks].slice(-KEPT_MARKS);
-    if (samples) this.samples = thinned([...this.samples, ...samples]);
+    if (samples) this.samples = [...this.samples.slice(0, samples.kept), ...samples.added];
+    this.mistakes = mistakes ?? this.mistakes;
   }
 
-  /** The segment that holds the last events up to a time. @param {number} time */
-  indexAt(time) {
-    return this.first + Math.max(0, this.#starts.findLastIndex((start) => start <= time));
+  /** The segment that holds the last events of a unit. @param {number} unit */
+  indexAt(unit) {
+    return this.first + Math.max(0, this.#starts.findLastIndex((start) => start <= lastTickOf(unit)));
   }
 
   /** @param {number} index */
@@ -63,13 +70,14 @@ export class Tape {
 
   /** Undefined if the server has forgotten it or cannot be reached. @param {number} index */
   async load(index) {
-    const segment = this.held(index) ?? (await this.#unpack(index));
+    const segment = await this.peek(index);
     if (segment) this.#remember(index, segment);
     return segment;
   }
 
-  /** @param {number} index @returns {Promise<Segment | undefined>} */
-  async #unpack(index) {
+  /** Like `load`, but pushes no other segment out. @param {number} index @returns {Promise<Segment | undefined>} */
+  async peek(index) {
+    if (this.#segments.has(index)) return this.held(index);
     const packed = await this.#fetchPacked(index);
     const text = packed && new Response(packed).body?.pipeThrough(new DecompressionStream("gzip"));
     return text ? new Response(text).json() : undefined;
@@ -83,11 +91,4 @@ export class Tape {
       if (this.#segments.size > KEPT_SEGMENTS && old !== this.last) this.#segments.delete(old);
     }
   }
-}
-
-/** Keeps samples about evenly spaced in time, however long the game. @param {Sample[]} samples */
-function thinned(samples) {
-  if (samples.length <= KEPT_SAMPLES) return samples;
-  const gap = (2 * samples[samples.length - 1][0]) / KEPT_SAMPLES;
-  return samples.filter(([time], at) => !at || Math.floor(time / gap) > Math.floor(samples[at - 1][0] / gap));
 }

@@ -24,17 +24,52 @@ export const html = (tag, attributes = {}, ...children) => fill(document.createE
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-/** Changes only what differs, so that focus, scrolling and a click under way survive.
- * @param {Node} parent @param {Child[]} children */
+/** Makes `parent` hold `children`, changing only what differs, so that focus, scrolling and a click
+ * under way survive. An element with a data-key keeps its identity wherever it moves in its list.
+ * @param {HTMLElement} parent @param {Child[]} children */
 export function render(parent, ...children) {
-  const wanted = children.flatMap((child) => (!child ? [] : typeof child === "string" ? new Text(child) : child));
-  wanted.forEach((node, at) => {
-    const old = parent.childNodes[at];
-    if (!old) parent.appendChild(node);
-    else if (!old.cloneNode().isEqualNode(node.cloneNode())) old.replaceWith(node);
-    else render(old, ...node.childNodes);
+  const hadFocus = parent.contains(document.activeElement);
+  updateChildren(parent, children.flatMap((child) => (!child ? [] : typeof child === "string" ? new Text(child) : child)));
+  // If the focused element is gone, Tab should still go on from here.
+  if (hadFocus && !parent.contains(document.activeElement)) {
+    parent.tabIndex = -1;
+    parent.focus({ preventScroll: true });
+  }
+}
+
+/** @param {Node} node */
+const identity = (node) => `${node.nodeName} ${node instanceof HTMLElement ? node.dataset.key : ""}`;
+
+/** @param {Node} parent @param {Node[]} wanted */
+function updateChildren(parent, wanted) {
+  const unused = Map.groupBy(parent.childNodes, identity);
+  const nodes = wanted.map((node) => {
+    const old = unused.get(identity(node))?.shift();
+    if (old && !old.isEqualNode(node)) update(old, node);
+    return old ?? node;
   });
-  while (parent.childNodes.length > wanted.length) parent.lastChild?.remove();
+  for (const old of [...unused.values()].flat()) old.remove();
+  let next = parent.firstChild;
+  for (const node of nodes) {
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
+/** @param {Node} old @param {Node} node */
+function update(old, node) {
+  if (!(old instanceof HTMLElement || old instanceof SVGElement) || !(node instanceof Element)) {
+    old.nodeValue = node.nodeValue;
+    return;
+  }
+  for (const name of old.getAttributeNames()) if (!node.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of node.attributes) {
+    if (old.getAttribute(name) === value) continue;
+    // The page's policy forbids setting a style as an attribute.
+    if (name === "style") old.style.cssText = value;
+    else old.setAttribute(name, value);
+  }
+  updateChildren(old, [...node.childNodes]);
 }
 
 /** Sizes a canvas's pixels to its box. Returns a context that draws in CSS pixels.

@@ -1,0 +1,168 @@
+"""Tests in the system's Chromium, and games to show in it. Any console error fails a test."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+from twisted.internet.task import Clock
+from twisted.trial.unittest import SkipTest, SynchronousTestCase
+
+from tests.helpers import scratch_folder
+from tests.processes import TIMEOUT, Program
+from zappy.game import actions as act
+from zappy.game.commands import Command, Verb
+from zappy.game.resources import Resource
+from zappy.game.settings import GameSettings
+from zappy.replay.reader import Replay
+from zappy.server.observers.recording import Recorder
+from zappy.session.session import Session
+from zappy.viewer.export import export_html
+from zappy.wire.ai_feed import EmptySeat
+
+MARKUP = "</script><img src=x onerror=window.owned=1>"
+TEAM = "<b>red</b>"
+
+# One browser serves all tests, since starting it costs more than most of them. Playwright keeps an
+# asyncio loop running for as long as it lives, so it gets a thread where that disturbs nobody.
+_BROWSER_THREAD = ThreadPoolExecutor(1)
+
+
+def find_program(*names):
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@cache
+def _browser():
+    path = find_program("chromium", "chromium-browser", "google-chrome")
+    if path is None:
+        raise SkipTest("no Chromium is installed, so the viewer is not tested in a browser")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=TIMEOUT * 500)
+    return sync_playwright().start().chromium.launch(executable_path=path)
+
+
+class Nobody(EmptySeat):
+    """A client that reads nothing."""
+
+    def admitted(self, player, team):
+        pass
+
+    def refused(self, team, reason):
+        pass
+
+
+class Staged:
+    """A game that a test plays by hand, on a bare map where nobody is hungry unless `wild`."""
+
+    def __init__(self, path=None, wild=False, **settings):
+        self.path = path
+        self.session = Session(GameSettings(**{"width": 10, "height": 10, "seed": 1} | settings))
+        self.view = self.session.view
+        if path:
+            self.recorder = Recorder(path, "epitech", Clock())
+            self.session.subscribe(self.recorder)
+        if not wild:
+            self.do(act.SetHunger(False), act.SetRefills(False))
+            for index, stock in enumerate(list(self.view.stocks)):
+                self.put(
+                    divmod(index, self.view.height), **{r.label: 0 for r in Resource if stock[r]}
+                )
+
+    def do(self, *actions):
+        for action in actions:
+            self.session.operate(action)
+            self.session.publish()
+
+    def put(self, at, **amounts):
+        self.do(*(act.SetTile(Resource[name.upper()], n, *at) for name, n in amounts.items()))
+
+    def join(self, team="red", at=(1, 1), level=1):
+        player = self.session.join(Nobody(), team)
+        self.do(act.Teleport(player, *at), act.SetLevel(player, level))
+        return player
+
+    def send(self, player, *lines):
+        for verb, _, rest in (line.partition(" ") for line in lines):
+            resource = Resource[rest.upper()] if verb in ("Take", "Set") else None
+            text = rest.encode() if verb == "Broadcast" else b""
+            self.session.submit(player, [Command(Verb(verb.lower()), resource, text)])
+
+    def wait(self, units):
+        self.session.advance(self.view.now + round(1000 * units))
+        self.session.publish()
+
+    def replay(self):
+        self.session.finish()
+        return Replay(self.path)
+
+
+class BrowserCase(SynchronousTestCase):
+    page_options = {"viewport": {"width": 1280, "height": 800}}
+
+    def run(self, result):
+        return _BROWSER_THREAD.submit(super().run, result).result()
+
+    def setUp(self):
+        self.page = _browser().new_page(**self.page_options)
+        self.errors, self.requests = [], []
+        self.page.on("console", lambda message: self.errors.append(message.text))
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.addCleanup(self.check_and_close)
+
+    def check_and_close(self):
+        if not self.page.is_closed():
+            injected = self.page.evaluate("[window.owned, document.images.length]")
+            self.page.close()
+            # Chromium remarks on it when a test reads pixels.
+            errors = [each for each in self.errors if "getImageData" not in each]
+            self.assertEqual((errors, injected), ([], [None, 0]))
+
+    def start(self, *command):
+        program = Program(self, *command)
+        # Before the program ends, or the page would complain of that.
+        self.addCleanup(self.check_and_close)
+        return program
+
+    def view(self, *arguments):
+        self.page.goto(self.start("zappy", *arguments, "--no-open").expect(r"http://\S+")[0])
+
+    def stage(self, **settings):
+        return Staged(scratch_folder(self) / "game.zr", **settings)
+
+    def export(self, game, *caption, **options):
+        page = game.path.with_suffix(".html")
+        page.write_text(export_html(game.replay(), *caption, **options), "utf-8")
+        return page
+
+    def open(self, game, address="unit=0", *caption, **options):
+        self.page.goto(f"{self.export(game, *caption, **options).as_uri()}#{address}")
+        self.expect(".team").not_to_have_count(0)
+
+    def expect(self, selector):
+        from playwright.sync_api import expect
+
+        return expect(self.page.locator(selector))
+
+    def shows(self, selector, text):
+        self.expect(selector).to_contain_text(text)
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def is_at(self, unit):
+        self.expect("#clock").to_have_text(f"{unit:,}")
+
+    def scrub(self, unit):
+        self.page.locator("#scrub").fill(str(unit))
+        self.is_at(unit)
+
+    def box(self, selector):
+        """Left, top, right and bottom."""
+        box = self.page.locator(selector).bounding_box()
+        return box["x"], box["y"], box["x"] + box["width"], box["y"] + box["height"]
+
+    def assert_in_view(self, selector):
+        self.expect(selector).to_be_in_viewport(ratio=0.99)

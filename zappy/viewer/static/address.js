@@ -1,0 +1,51 @@
+// The part of the page's address after the #, which holds the unit, the selection and the mode.
+
+/** @import { Selection } from "./shared/types.js" */
+/**
+ * @typedef {object} Address
+ * @property {string} [game] In a live page, the game that `unit` and `selection` belong to.
+ * @property {number} [unit]
+ * @property {Selection} selection
+ * @property {boolean} projector
+ * @property {number} [seconds] How long a projector should take over a replay.
+ * @property {boolean} start Whether to show a live game from its start.
+ */
+
+// Browsers refuse more than about three changes a second.
+const WRITE_MILLISECONDS = 400;
+let nextWrite = 0;
+
+/** @param {string | null | undefined} text */
+const wholeNumber = (text) => (text && /^-?\d{1,9}$/.test(text) ? Number(text) : undefined);
+
+/** @returns {Address} */
+export function readAddress() {
+  const fields = new URLSearchParams(location.hash.slice(1));
+  const player = wholeNumber(fields.get("player"));
+  const [x, y] = (fields.get("tile") ?? "").split(",").map(wholeNumber);
+  return {
+    game: fields.get("game") ?? undefined,
+    unit: wholeNumber(fields.get("unit")),
+    selection: player !== undefined ? { player } : x !== undefined && y !== undefined ? { x, y } : null,
+    projector: fields.has("projector"),
+    seconds: wholeNumber(fields.get("seconds")),
+    start: fields.has("start"),
+  };
+}
+
+/** Call it often, since a call that comes too soon after a change does nothing. @param {Address} address */
+export function writeAddress({ game, unit, selection, projector, seconds, start }) {
+  const fields = [
+    start && "start",
+    game && (unit !== undefined || selection) && `game=${game}`,
+    unit !== undefined && `unit=${unit}`,
+    selection && ("player" in selection ? `player=${selection.player}` : `tile=${selection.x},${selection.y}`),
+    projector && "projector",
+    projector && seconds && `seconds=${seconds}`,
+  ].filter(Boolean);
+  const hash = fields.length ? `#${fields.join("&")}` : "";
+  // Nobody sees the address of a frame.
+  if (hash === location.hash || performance.now() < nextWrite || window.parent !== window) return;
+  nextWrite = performance.now() + WRITE_MILLISECONDS;
+  history.replaceState(null, "", location.href.replace(/#.*|$/, hash));
+}

@@ -1,0 +1,39 @@
+// How the game ended, over the map.
+import { CROWN, icon } from "../shared/art.js";
+import { byId, html, render } from "../shared/dom.js";
+import { units } from "../shared/words.js";
+import { foreign } from "./stories.js";
+
+/** @import { Moment } from "../shared/types.js" */
+
+export class Banner {
+  #closed = false;
+
+  get isShown() {
+    return !byId("banner").hidden;
+  }
+
+  /** It comes back the next time that the game is brought to its end. */
+  close() {
+    this.#closed = true;
+  }
+
+  /** @param {Moment} moment */
+  show({ world: { ending }, colourOf, nameOf }) {
+    const banner = byId("banner");
+    this.#closed &&= Boolean(ending);
+    if (this.#closed && banner.contains(document.activeElement)) byId("map").focus();
+    banner.hidden = !ending || this.#closed;
+    if (!ending) return;
+    const { winner, headline, reasons, time } = ending;
+    banner.style.setProperty("--team", colourOf(winner));
+    render(
+      banner,
+      html("button", { class: "round", "data-action": "close-banner", "aria-label": "Close" }, "✕"),
+      winner !== null && icon(CROWN),
+      winner === null ? html("h2", {}, headline) : html("h2", { title: nameOf(winner) }, foreign(nameOf(winner)), " wins"),
+      ...reasons.map((/** @type {string} */ reason) => html("p", {}, foreign(reason))),
+      html("p", { class: "dim" }, `after ${units(time)} units`),
+    );
+  }
+}

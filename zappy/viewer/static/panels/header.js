@@ -1,0 +1,57 @@
+// The bar at the top, and the notice over the map: which game this is, and how it stands with it.
+import { byId } from "../shared/dom.js";
+
+/** @import { Playhead } from "../history/playhead.js" */
+/** @import { Game, Update } from "../shared/types.js" */
+
+/** @type {Record<string, string>} */
+const STATE_WORDS = { running: "live", over: "finished", silent: "no answer" };
+/** @type {Record<string, string>} */
+const NOTICES = { waiting: "Waiting for the operator to start the game.", paused: "The game is paused on the server." };
+
+/** @param {Game} game */
+export function showCaption({ width, height, title, caption }) {
+  byId("title").textContent = caption.title || `${width}×${height} · ${title}`;
+  byId("title").title = `${width}×${height} · ${title}`;
+  byId("title").classList.toggle("given", Boolean(caption.title));
+  document.title = `${caption.title || title} – Zappy`;
+  Object.assign(byId("back-link"), { hidden: !caption.backUrl, href: caption.backUrl, textContent: `← ${caption.backLabel}` });
+}
+
+/** @param {Update} status @param {Playhead | undefined} playhead */
+export function showStatus({ state, note, frequency, canSetSpeed }, playhead) {
+  const isBehind = playhead && !playhead.live && playhead.unit < playhead.tape.lastUnit;
+  const isHeld = state === "running" && playhead && !playhead.playing;
+  const word = (isBehind && ["running", "paused", "over"].includes(state)) || isHeld ? "rewound" : (STATE_WORDS[state] ?? state);
+  if (byId("state").textContent !== word) byId("state").textContent = byId("state").dataset.state = word;
+
+  let notice = isBehind && ["replay", "over"].includes(state) ? "" : note || NOTICES[word];
+  const world = playhead?.world;
+  if (!notice && world && !world.players.size && !world.ending) {
+    notice = world.reached.size ? "No player is left." : word === "live" ? "Waiting for players to join." : "";
+  }
+  Object.assign(byId("notice"), { hidden: !notice, textContent: notice ?? "" });
+  byId("notice").dataset.state = word;
+
+  const field = byId("frequency");
+  byId("game-speed").hidden = !canSetSpeed || !["running", "paused"].includes(state);
+  field.dataset.actual = frequency ?? "";
+  if (document.activeElement !== field) field.value = field.dataset.actual;
+}
+
+/** @param {(frequency: number) => void} setFrequency */
+export function listenToFrequency(setFrequency) {
+  const field = byId("frequency");
+  field.addEventListener("change", () => {
+    if (field.checkValidity() && field.value !== field.dataset.actual) setFrequency(field.valueAsNumber);
+  });
+  field.addEventListener("keydown", (/** @type {KeyboardEvent} */ { key }) => {
+    if (key !== "Escape") return;
+    field.value = field.dataset.actual;
+    field.blur();
+  });
+  byId("game-speed").addEventListener("submit", (/** @type {Event} */ event) => {
+    event.preventDefault();
+    field.blur();
+  });
+}
