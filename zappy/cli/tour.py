@@ -1,0 +1,40 @@
+"""`zappy tour`."""
+
+import sys
+from collections.abc import Sequence
+
+from twisted.logger import LogLevel
+
+from zappy.base.settings import parse_flags
+from zappy.net.endpoints import Endpoint
+from zappy.net.listeners import Listener
+from zappy.net.logs import log_to
+from zappy.net.process import own_reactor, run_service
+from zappy.net.stdin import LineReader
+from zappy.tour.guide import COMMANDS, Guide
+from zappy.tour.scenes import SCENES
+from zappy.tour.settings import TourSettings
+
+_DESCRIPTION = "\n\n".join(
+    (
+        "Test a GUI that you are writing. Each GUI that connects is shown a short staged game "
+        "with every message of the protocol. The terminal says what it should be showing, and "
+        "what is wrong with its requests.",
+        f"The scenes are {', '.join(scene.name for scene in SCENES)}.",
+        "While it runs, you can type:\n"
+        + "\n".join(f"  {name:6} {purpose}" for name, purpose in COMMANDS.items()),
+    )
+)
+_LONGEST_COMMAND = 200
+
+
+def main(program: str, arguments: Sequence[str]) -> int:
+    settings = parse_flags(TourSettings(), arguments, program, _DESCRIPTION)
+    reactor = own_reactor()
+    guide = Guide(settings, reactor, log_to(sys.stdout, least=LogLevel.error).write, reactor.stop)
+    listener = Listener(reactor, Endpoint(settings.port, settings.interface), guide, "Tour on")
+    guide.say(None, f"Listening on {listener.address}. Start your GUI with that address and port.")
+    guide.say(None, "Enter plays one step at a time, and help lists the other commands.")
+    if sys.stdin is not None:
+        LineReader(sys.stdin.fileno(), guide.command, _LONGEST_COMMAND).start(reactor)
+    return run_service(guide)

@@ -1,0 +1,55 @@
+"""The flags of `zappy tour`."""
+
+from typing import Annotated, ClassVar
+
+from zappy.base.settings import Setting, Settings
+from zappy.game.rules.sets import RULES
+from zappy.game.settings import Frequency
+from zappy.net.endpoints import LOOPBACK
+from zappy.wire.dialects import DIALECTS, EPITECH, Dialect
+
+
+class TourSettings(Settings, frozen=True, kw_only=True):
+    HELP_GROUPS: ClassVar = {
+        "Where your GUI connects": "port interface",
+        "The pace": "scene paused hold freq",
+        "Hard cases": "split join flood",
+        "Other years' protocols": "dialect rules gui_ids",
+    }
+
+    port: Annotated[int, Setting("0 picks a free port", "-p", "PORT", (0, 65535))] = 4242
+    interface: Annotated[
+        str, Setting("address to listen on; 0.0.0.0 lets other computers in", metavar="ADDRESS")
+    ] = LOOPBACK
+    scene: Annotated[str, Setting("the scene to start at, by name or number", metavar="NAME")] = "1"
+    paused: Annotated[bool, Setting("wait for Enter before each step")] = False
+    hold: Annotated[
+        int, Setting("time to look at each step", metavar="MS", within=(0, 600_000))
+    ] = 2000
+    freq: Frequency = 50
+    split: Annotated[bool, Setting("cut lines in two, and send the parts 20 ms apart")] = False
+    join: Annotated[bool, Setting("send all the lines of each half second at once")] = False
+    flood: Annotated[
+        int | None,
+        Setting("add this many lines a second that change nothing", None, "LINES", (1, 1_000_000)),
+    ] = None
+    dialect: Annotated[
+        str | None,
+        Setting("how lines are spelled (default: the rules' own)", None, "NAME", choices=DIALECTS),
+    ] = None
+    rules: Annotated[
+        str | None,
+        Setting("what happens (default: the dialect's, or reference)", None, "NAME", choices=RULES),
+    ] = None
+    gui_ids: Annotated[
+        str | None,
+        Setting("send #3 or 3 (default: the dialect's)", None, "HOW", choices=("hash", "bare")),
+    ] = None
+
+    @property
+    def rules_name(self) -> str:
+        return self.rules or DIALECTS[self.dialect or EPITECH.name].usual_rules
+
+    @property
+    def spoken_dialect(self) -> Dialect:
+        return DIALECTS[self.dialect or RULES[self.rules_name].dialect]
