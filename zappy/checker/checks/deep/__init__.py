@@ -1,0 +1,1 @@
+"""Checks of a whole game between bundled bots, which only `--deep` runs."""

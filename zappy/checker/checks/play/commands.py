@@ -1,0 +1,185 @@
+"""The reply to each command, and what Take and Set do."""
+
+import re
+
+from zappy.checker.catalogue import Group
+from zappy.checker.stage.errands import STONES, WALKING, fetch_any_stone, find
+from zappy.checker.stage.grammar import Kind
+from zappy.checker.stage.player import Player, join
+from zappy.checker.stage.scene import Scene
+from zappy.checker.verdicts import Fault, NotApplicable, quoted
+from zappy.game.commands import Verb
+from zappy.game.resources import Resource, added
+from zappy.wire.dialects import KO
+
+COMMANDS = Group("commands")
+
+_STUCK = "the bad command is never taken off the queue"
+
+
+async def _is_refused(player: Player, line: bytes, cause: str = "") -> None:
+    player.connection.send(line)
+    reply = await player.reply(7, "`ko`")
+    if reply.text != KO:
+        raise Fault("`ko`", reply, cause)
+
+
+@COMMANDS.check()
+async def moves(scene: Scene) -> None:
+    """Forward, Right and Left are each answered with one `ok`."""
+    player = await join(scene)
+    await player.walk(Verb.FORWARD, Verb.RIGHT, Verb.LEFT)
+    if extra := await player.maybe_reply(scene.now + scene.seconds(10)):
+        raise Fault("one reply to each command", extra, "a command is answered twice")
+
+
+@COMMANDS.check(units=5)
+async def inventory(scene: Scene) -> None:
+    """Inventory is answered with the amounts of food and of the six stones."""
+    line = (await (await join(scene)).inventory()).line
+    usual = scene.grammar.spell_amounts(scene.grammar.amounts(line))
+    scene.note_spelling(line, usual, "AIs that cut the list at fixed places")
+
+
+@COMMANDS.check(units=5)
+async def starting_inventory(scene: Scene) -> None:
+    """A new player has no stones, and 10 food (or 9, with the tenth being eaten)."""
+    player = await join(scene)
+    stock, line = await player.inventory()
+    if any(stock[1:]) or not 9 - player.age // 126 <= stock[Resource.FOOD] <= 10:
+        raise Fault("10 food and no stones", line)
+
+
+@COMMANDS.check(WALKING, lane="objects", units=120)
+async def take(scene: Scene) -> None:
+    """Take moves one item from the tile to the player, and is answered with `ok`."""
+    player = await join(scene)
+    before = await find(player, lambda tile: any(tile.stock[1:]), "stone")
+    stone = max(STONES, key=before.here.stock.__getitem__)
+    await player.do(Verb.TAKE, stone)
+    stock, line = await player.inventory()
+    if stock[1:] != added((0,) * len(stock), stone, 1)[1:]:
+        raise Fault(f"1 {stone.label} in the inventory, and no other stone", line)
+    after = await player.look()
+    if after.here.stock[stone] != (due := before.here.stock[stone] - 1):
+        got = f"{after.here.stock[stone]} in {quoted(after.line.text)}"
+        raise Fault(f"{due} {stone.label} left on the tile", got, blame="resources.no-growth")
+
+
+@COMMANDS.check(f"take {WALKING}", lane="objects", units=120)
+async def set_(scene: Scene) -> None:
+    """Set moves one item from the player to the tile, and is answered with `ok`."""
+    player = await join(scene)
+    stone = await fetch_any_stone(player)
+    before = await player.look()
+    await player.do(Verb.SET, stone)
+    if any((holdings := await player.inventory()).stock[1:]):
+        raise Fault(f"no {stone.label} in the inventory", holdings.line)
+    if (after := await player.look()).here.stock[stone] <= before.here.stock[stone]:
+        raise Fault(f"one more {stone.label} on the tile", after.line)
+    try:
+        await player.do(Verb.SET, Resource.FOOD)
+    except Fault as fault:
+        fault.blame = "commands.starting-inventory"
+        raise
+
+
+@COMMANDS.check("look.format", lane="objects")
+async def take_absent(scene: Scene) -> None:
+    """Taking what is not on the tile is answered with `ko`."""
+    player = await join(scene)
+    view = await find(player, lambda tile: not all(tile.stock[1:]), "tile that lacks a stone")
+    stone = next(each for each in reversed(STONES) if not view.here.stock[each])
+    await _is_refused(player, player.spell(Verb.TAKE, stone), "the tile is not checked")
+
+
+@COMMANDS.check("starting-inventory", units=10)
+async def set_absent(scene: Scene) -> None:
+    """Setting down what the player does not carry is answered with `ko`."""
+    player = await join(scene)
+    await _is_refused(
+        player, player.spell(Verb.SET, Resource.SIBUR), "the inventory is not checked"
+    )
+
+
+@COMMANDS.check("inventory", units=10)
+async def unknown(scene: Scene) -> None:
+    """An unknown command is answered with one `ko`, and the next command is served."""
+    player = await join(scene)
+    try:
+        await _is_refused(player, b"Dance")
+        extra = await player.catch_up()
+    except Fault as fault:
+        if "`ko`" in fault.got:
+            fault.cause = _STUCK
+        raise
+    if extra:
+        raise Fault("one `ko`", f"{len(extra) + 1} replies", _STUCK * (len(extra) > 2), at=extra[0])
+
+
+@COMMANDS.check("unknown")
+async def whole_word(scene: Scene) -> None:
+    """Only a command's whole word runs it."""
+    player, cause = await join(scene), "only the first letters of the word are compared"
+    await _is_refused(player, player.spell(Verb.FORWARD)[:-2], cause)
+    await _is_refused(player, player.spell(Verb.FORWARD) + b"s", cause)
+
+
+@COMMANDS.check("unknown take-absent set-absent")
+async def unknown_object(scene: Scene) -> None:
+    """Taking or setting down something that does not exist is answered with `ko`."""
+    player = await join(scene)
+    for verb in (Verb.TAKE, Verb.SET):
+        await _is_refused(player, player.spell(verb, b"banana"))
+
+
+@COMMANDS.check("unknown unknown-object")
+async def missing_argument(scene: Scene) -> None:
+    """Take and Set without an object are answered with `ko`."""
+    player = await join(scene)
+    for verb in (Verb.TAKE, Verb.SET):
+        await _is_refused(player, player.spell(verb))
+
+
+@COMMANDS.check(units=5)
+async def connect_nbr(scene: Scene) -> None:
+    """Connect_nbr is answered with a number."""
+    await (await join(scene)).slots()
+
+
+@COMMANDS.check(units=10)
+async def broadcast(scene: Scene) -> None:
+    """Broadcast is answered with `ok`."""
+    player, listener = await join(scene), await join(scene)
+    try:
+        await player.do(Verb.BROADCAST, b"hello")
+    except Fault as fault:
+        fault.transcript = fault.transcript or tuple(scene.transcript.recent)
+        if fault.got.startswith("nothing") and await listener.notice(Kind.MESSAGE):
+            fault.cause = "the text goes to the players, and nothing sends the `ok`"
+        raise
+
+
+@COMMANDS.check()
+async def fork(scene: Scene) -> None:
+    """Fork is answered with `ok`."""
+    await (await join(scene)).do(Verb.FORK)
+
+
+@COMMANDS.check("unknown", units=5)
+async def extras(scene: Scene) -> None:
+    """Player_nbr is answered with a number, and Player_pos with `X,Y`."""
+    if Verb.PLAYER_POS not in scene.rules.durations:
+        raise NotApplicable("only the standard rules have these commands")
+    player = await join(scene)
+    for verb, form, pattern in (
+        (Verb.PLAYER_NBR, "a number", rb"[1-9]\d*"),
+        (Verb.PLAYER_POS, "`X,Y`", rb"\d+, ?\d+"),
+    ):
+        if (line := await player.ask(verb)).text == KO:
+            scene.note(
+                f"Like the reference server, it does not know {quoted(player.spell(verb))}, "
+                "which trips AIs that follow the protocol document."
+            )
+        elif not re.fullmatch(pattern, line.text):
+            raise Fault(form, line)

@@ -1,0 +1,142 @@
+"""Pushing other players off a tile."""
+
+from typing import NamedTuple
+
+from zappy.checker.catalogue import Group
+from zappy.checker.checks.play.sound import Sample, wrong_direction
+from zappy.checker.stage.errands import MEETING_ALONE, TWO_PLAYERS, approach, face, find, pair
+from zappy.checker.stage.grammar import Kind, Notice
+from zappy.checker.stage.player import AHEAD, View, join
+from zappy.checker.stage.scene import Scene
+from zappy.checker.target import Setup
+from zappy.checker.verdicts import Fault, Inconclusive, Line, quoted
+from zappy.game.commands import Verb
+from zappy.game.rules.geometry import EAST, NORTH, SOUTH, STEP, WEST
+from zappy.wire.dialects import KO, OK
+
+EJECT = Group("eject", TWO_PLAYERS, needs=f"reply {MEETING_ALONE}")
+
+#: The pusher's facing and the victim's: every way of pushing, and every side to be pushed from.
+_FACINGS = ((NORTH, SOUTH), (EAST, SOUTH), (SOUTH, SOUTH), (WEST, SOUTH))
+_SIDES = {1: "ahead", 3: "the left", 5: "behind", 7: "the right"}
+
+
+class _Push(NamedTuple):
+    sample: Sample | Fault
+    before: View
+    after: View
+
+
+async def _push_every_way(scene: Scene) -> list[_Push]:
+    pusher, victim = await pair(scene)
+    pushes: list[_Push] = []
+    for facing, victims_facing in _FACINGS:
+        await face(pusher, facing)
+        await face(victim, victims_facing)
+        before = await pusher.look()
+        await pusher.ask(Verb.EJECT)
+        due = scene.rules.push_side(STEP[facing], scene.size, victims_facing)
+        side = _SIDES[scene.rules.hearing(-STEP[facing][0], -STEP[facing][1], victims_facing)]
+        sample: Sample | Fault
+        if pushes and isinstance(pushes[-1].sample, Fault):
+            sample = pushes[-1].sample
+        else:
+            sample = _told(
+                scene, await victim.next_line(scene.deadline()), due, side
+            ) or victim.connection.silence(
+                quoted(scene.dialect.pushed % due) + " for the victim",
+                pusher.connection.sent_at,
+                blame="eject.told",
+            )
+        pushes.append(_Push(sample, before, after := await pusher.look()))
+        if after.tiles[AHEAD].players != before.tiles[AHEAD].players + 1:
+            break
+        await pusher.do(Verb.FORWARD)
+    return pushes
+
+
+def _told(scene: Scene, line: Line | Notice | None, due: int, side: str) -> Sample | Fault | None:
+    if isinstance(line, Notice) and line.kind is Kind.PUSHED:
+        return Sample(f"a push from {side}", due, line)
+    if isinstance(line, Notice | Line):
+        got = line.line if isinstance(line, Notice) else line
+        return Fault(quoted(scene.dialect.pushed % due), got, blame="eject.told")
+    return None
+
+
+async def _samples(scene: Scene) -> list[Sample]:
+    samples = []
+    for push in await scene.once(_push_every_way):
+        if isinstance(push.sample, Fault):
+            raise push.sample
+        samples.append(push.sample)
+    return samples
+
+
+@EJECT.check(lane="reply", units=250)
+async def reply(scene: Scene) -> None:
+    """An Eject that pushes somebody is answered with `ok`."""
+    pusher = await join(scene)
+    await approach(pusher, await join(scene, 1))
+    await pusher.do(Verb.EJECT)
+
+
+@EJECT.check(lane="reply", units=60)
+async def alone(scene: Scene) -> None:
+    """An Eject with nobody to push is answered with `ok` or `ko`, and moves nothing."""
+    player = await join(scene)
+    before = await find(player, lambda tile: any(tile.stock[1:]), "stone")
+    if (line := await player.ask(Verb.EJECT)).text not in (OK, KO):
+        raise Fault("`ok` or `ko`", line)
+    after = await player.look()
+    if pushed := [each for each in player.notices if each.kind is Kind.PUSHED]:
+        raise Fault("no push", pushed[0].line, "the pusher is among its own victims")
+    if not after.here.has_stones_of(before.here):
+        raise Fault("the same stones on the first tile", after.line, blame="resources.stay-put")
+
+
+@EJECT.check("alone", units=500)
+async def moves_victim(scene: Scene) -> None:
+    """The victim is moved one tile, the way that the pusher faces."""
+    for _, before, after in await scene.once(_push_every_way):
+        if after.tiles[AHEAD].players != before.tiles[AHEAD].players + 1:
+            stays = after.here.players == before.here.players
+            cause = (
+                "the victim is not moved"
+                if stays
+                else "the victim goes another way, such as the one that it faces"
+            )
+            raise Fault("the victim on tile 2 of the pusher's view", after.line, cause)
+
+
+@EJECT.check("moves-victim", units=1)
+async def told(scene: Scene) -> None:
+    """The victim is told, with `eject: K`."""
+    notice = (await _samples(scene))[0].heard
+    scene.note_spelling(
+        notice.line, scene.dialect.pushed % notice.number, "AIs that look for just these letters"
+    )
+
+
+@EJECT.check("told moves-victim", units=1)
+async def direction(scene: Scene) -> None:
+    """K is the side that the victim was pushed from: 1 ahead, 3 left, 5 behind, 7 right."""
+    if fault := wrong_direction(await _samples(scene), "push"):
+        raise fault
+
+
+@EJECT.check("moves-victim look.nobody-else", setup=Setup(clients=2), units=500)
+async def everybody(scene: Scene) -> None:
+    """Every other player on the tile is pushed, teammates too."""
+    pusher = await join(scene)
+    for team in (0, 1):
+        await approach(pusher, await join(scene, team))
+    if pusher.company(await pusher.look()) < 2:
+        raise Inconclusive("three players could not be brought together")
+    await pusher.ask(Verb.EJECT)
+    if pusher.company(view := await pusher.look()):
+        raise Fault(
+            "nobody else on the first tile",
+            view.line,
+            "teammates are spared, or only one player is pushed",
+        )

@@ -1,0 +1,205 @@
+"""Who hears a broadcast, what they hear, and from which direction."""
+
+from typing import NamedTuple
+
+from zappy.checker.catalogue import Group
+from zappy.checker.stage.errands import MEETING_ALONE, TWO_PLAYERS, face, go_to, hear, pair
+from zappy.checker.stage.grammar import Kind, Notice
+from zappy.checker.stage.player import join
+from zappy.checker.stage.scene import Scene
+from zappy.checker.target import Setup
+from zappy.checker.verdicts import Fault, NotApplicable, quoted
+from zappy.game.commands import Verb
+from zappy.game.rules.geometry import FACINGS, NORTH
+from zappy.wire.dialects import KO
+
+SOUND = Group("sound", needs="heard")
+
+_LONG_TEXT = b"0123456789" * 50
+_SMALLEST_SIDE, _LONGEST_LAP = 9, 30
+
+
+class Sample(NamedTuple):
+    #: Where the speaker stood, in the listener's terms.
+    where: str
+    due: int
+    heard: Notice
+
+
+def wrong_direction(samples: list[Sample], what: str = "sound") -> Fault | None:
+    """Return the first wrong direction, with the cause that the pattern of them all shows."""
+    wrong = [each for each in samples if each.heard.number != each.due]
+    if not wrong:
+        return None
+    pairs = [(each.due, each.heard.number) for each in samples]
+    cause = ""
+    if len(pairs) > 1 and len({got for _, got in pairs}) == 1:
+        cause = f"the direction is the same wherever the {what} comes from"
+    elif all(got == (due + 3) % 8 + 1 for due, got in pairs):
+        cause = f"it gives the way that the {what} goes, not the side that it comes from"
+    elif all(got == (9 - due) % 8 + 1 for due, got in pairs):
+        cause = "the directions are numbered clockwise"
+    elif {got for _, got in pairs} <= set(FACINGS) and len(pairs) >= 4:
+        cause = "a facing from 1 to 4 is sent in place of a direction"
+    fault = Fault(f"direction {wrong[0].due}, for {wrong[0].where}", wrong[0].heard.line, cause)
+    if not cause and len(pairs) > 1:
+        due, got = (" ".join(map(str, column)) for column in zip(*pairs, strict=True))
+        fault.got += f"; in all, it gave {got} in place of {due}"
+    return fault
+
+
+def _judge(samples: list[Sample]) -> None:
+    if fault := wrong_direction(samples):
+        raise fault
+
+
+@SOUND.check(units=20)
+async def heard(scene: Scene) -> None:
+    """Every other player, of any team, hears a broadcast once, as `message K, text`."""
+    speaker, *listeners = [await join(scene, team) for team in (0, 0, 1)]
+    notices = [await hear(speaker, listeners[0], b"hello")]
+    if (notice := await listeners[1].notice(Kind.MESSAGE)) is None:
+        raise listeners[1].connection.silence(
+            "a message for the other team's player",
+            speaker.connection.sent_at,
+            "only the speaker's team is told",
+        )
+    # On a shared server, the second listener may have heard somebody else.
+    for each in notices if scene.is_shared else [*notices, notice]:
+        if each.text != b"hello":
+            raise Fault("the text `hello`", each.line)
+    await listeners[0].catch_up()
+    if again := [each for each in listeners[0].notices if each.text == b"hello"]:
+        raise Fault("the message once", again[0].line, "it comes twice")
+    usual = scene.dialect.message % (notices[0].number, b"hello")
+    scene.note_spelling(notices[0].line, usual, "AIs that cut the line at a fixed place")
+
+
+@SOUND.check(units=20)
+async def no_echo(scene: Scene) -> None:
+    """The speaker does not hear its own broadcast."""
+    speaker = await join(scene)
+    await hear(speaker, await join(scene), b"echo")
+    await speaker.catch_up()
+    if any(each.text == b"echo" for each in speaker.notices):
+        scene.note(
+            "The speaker hears itself, which the reference server spares it; "
+            "AIs may take that for a teammate on their tile."
+        )
+
+
+@SOUND.check(units=20)
+async def spaces(scene: Scene) -> None:
+    """The text is the whole rest of the line, with its spaces and commas."""
+    speaker, listener, text = await join(scene), await join(scene), b"meet at 3, 4: now"
+    if [line.text for line in await speaker.say(text)] == [KO]:
+        scene.note(
+            "Like Epitech's reference server, it refuses a text with spaces, "
+            "which trips AIs that follow the subject."
+        )
+        return
+    notice = await listener.notice(Kind.MESSAGE)
+    if notice is None:
+        raise listener.connection.silence(f"the text {quoted(text)}", speaker.connection.sent_at)
+    if notice.text != text:
+        cause = "only the first word is passed on" if notice.text == text.split()[0] else ""
+        raise Fault(f"the text {quoted(text)}", notice.line, cause)
+
+
+@SOUND.check(units=20)
+async def long_text(scene: Scene) -> None:
+    """A text of 500 bytes arrives whole."""
+    notice = await hear(await join(scene), await join(scene), _LONG_TEXT)
+    if notice.text != _LONG_TEXT:
+        cause = "a buffer of fixed size cuts it" if _LONG_TEXT.startswith(notice.text) else ""
+        raise Fault(
+            f"{len(_LONG_TEXT)} bytes of text", f"{len(notice.text)} bytes", cause, at=notice.line
+        )
+
+
+async def _listen_around(scene: Scene) -> dict[str, list[Sample]]:
+    """Return what a listener hears from a speaker at each place, as it turns on the spot."""
+    listener, speaker = await pair(scene)
+    if min(scene.size) < _SMALLEST_SIDE:
+        raise NotApplicable(f"the map is less than {_SMALLEST_SIDE} tiles wide")
+    samples: dict[str, list[Sample]] = {}
+    for name, x, y in (
+        ("same", 0, 0),
+        ("straight", 0, 1),
+        ("straight", 1, 0),
+        ("diagonal", 1, 1),
+        ("far", 1, 4),
+    ):
+        await go_to(speaker, x, y)
+        for _ in range(1 if name == "same" else 4):
+            # On the listener's own axes, it faces north.
+            right, down = x, y
+            for _ in range(listener.facing - NORTH):
+                right, down = down, -right
+            parts = [f"{abs(down)} {'behind' if down > 0 else 'ahead'}"] * bool(down)
+            parts += [f"{abs(right)} to the {'right' if right > 0 else 'left'}"] * bool(right)
+            where = "a speaker " + (" and ".join(parts) or "on the same tile")
+            due = scene.rules.hearing(x, y, listener.facing)
+            samples.setdefault(name, []).append(Sample(where, due, await hear(speaker, listener)))
+            await listener.do(Verb.LEFT)
+    return samples
+
+
+@SOUND.check(MEETING_ALONE, setup=TWO_PLAYERS, units=600)
+async def same_tile(scene: Scene) -> None:
+    """A sound from the listener's own tile has direction 0."""
+    _judge((await scene.once(_listen_around))["same"])
+
+
+@SOUND.check(MEETING_ALONE, setup=TWO_PLAYERS, units=1)
+async def straight(scene: Scene) -> None:
+    """A sound has direction 1 from ahead, 3 from the left, 5 from behind and 7 from the right."""
+    _judge((await scene.once(_listen_around))["straight"])
+
+
+@SOUND.check(f"straight {MEETING_ALONE}", setup=TWO_PLAYERS, units=1)
+async def diagonal(scene: Scene) -> None:
+    """A sound has direction 2 from ahead on the left, and then 4, 6 and 8 anticlockwise."""
+    _judge((await scene.once(_listen_around))["diagonal"])
+
+
+@SOUND.check(f"straight diagonal wraps {MEETING_ALONE}", setup=TWO_PLAYERS, units=1)
+async def far(scene: Scene) -> None:
+    """A sound from afar has the direction of the neighbouring tile that it passes through."""
+    samples = (await scene.once(_listen_around))["far"]
+    if fault := wrong_direction(samples):
+        if all(each.heard.number % 2 == 0 for each in samples):
+            fault.cause = "only the signs of the two distances are used, not the angle"
+        raise fault
+
+
+@SOUND.check(
+    f"straight same-tile {MEETING_ALONE}", setup=Setup(width=11, height=13, clients=1), units=700
+)
+async def wraps(scene: Scene) -> None:
+    """A sound takes the shortest way, across the map's edge if need be."""
+    listener, speaker = await pair(scene)
+    if max(scene.size) > _LONGEST_LAP or min(scene.size) < _SMALLEST_SIDE:
+        raise NotApplicable(f"it needs a map from {_SMALLEST_SIDE} to {_LONGEST_LAP} tiles wide")
+    for facing in FACINGS[:2]:
+        await face(speaker, facing)
+        await face(listener, facing)
+        notices: list[Notice] = []
+        while len(notices) < max(scene.size):
+            await speaker.do(Verb.FORWARD)
+            notices.append(await hear(speaker, listener))
+            if len(notices) in scene.size and notices[-1].number == 0:
+                break
+        lap = len(notices)
+        samples = [
+            Sample(
+                f"a speaker {steps} ahead, which is also {lap - steps} behind",
+                1 if 2 * steps < lap else 5,
+                notice,
+            )
+            for steps, notice in enumerate(notices[:-1], 1)
+            if 2 * steps != lap
+        ]
+        if fault := wrong_direction(samples):
+            fault.cause = "the way across the edge is not considered, or not on this axis"
+            raise fault

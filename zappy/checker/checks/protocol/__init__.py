@@ -1,0 +1,1 @@
+"""Checks of how a server starts, talks and holds up."""

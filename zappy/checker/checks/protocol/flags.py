@@ -1,0 +1,219 @@
+"""The command line: what a server must take, and what it must refuse."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from zappy.base.errors import EXIT_FAILURE
+from zappy.checker.catalogue import Group
+from zappy.checker.stage.player import join, knock
+from zappy.checker.stage.scene import Scene
+from zappy.checker.target import Flags, Setup
+from zappy.checker.verdicts import Ending, Fault, Inconclusive, NotApplicable, quoted
+from zappy.game.commands import Verb
+
+FLAGS = Group("flags", needs_start=True)
+
+_USUAL = Setup().flags()
+_REFUSAL_SECONDS = 10
+
+
+class _Start(NamedTuple):
+    is_serving: bool
+    ending: Ending | None
+
+
+async def _try(scene: Scene, flags: Flags) -> _Start:
+    """Start the server with these flags, and see whether it serves or exits."""
+    await scene.stop_server()
+    await scene.start_server(flags)
+    scene.is_over = True
+    client = scene.new_connection("client")
+    # Some servers listen first and read their flags afterwards, so only a greeting counts.
+    if await scene.dial(client) and await client.read(scene.deadline()):
+        return _Start(True, None)
+    return _Start(False, await scene.ending(_REFUSAL_SECONDS if client.is_closed else 0))
+
+
+def _judge_exit(what: str, ending: Ending | None) -> None:
+    expected = f"a message and an exit for {what}"
+    if ending is None:
+        raise Fault(expected, "it neither exits nor greets a client")
+    if ending.status is None or ending.status < 0:
+        fault = Fault(expected, f"it {ending.what}", "the value is used before it is checked")
+        fault.ending = ending
+        raise fault
+
+
+async def _refuses(scene: Scene, what: str, **changes: Sequence[str]) -> None:
+    start = await _try(scene, _USUAL | changes)
+    if start.is_serving:
+        raise Fault(f"a message and an exit for {what}", "it starts a game")
+    _judge_exit(what, start.ending)
+
+
+def _needs_school_flags(scene: Scene) -> None:
+    if not scene.run.target.has_school_flags:
+        raise NotApplicable("your command fixes the flags")
+
+
+async def _serves(scene: Scene, flags: Flags, what: str) -> None:
+    start = await _try(scene, flags)
+    if not start.is_serving:
+        got = f"it {start.ending.what}" if start.ending else "it greets nobody"
+        fault = Fault(f"a game {what}", got, blame="handshake.greeting")
+        fault.ending = start.ending
+        raise fault
+    scene.is_over = False
+
+
+@FLAGS.check("handshake.welcome handshake.map-size")
+async def any_order(scene: Scene) -> None:
+    """The flags may come in any order."""
+    _needs_school_flags(scene)
+    await _serves(scene, dict(reversed(_USUAL.items())) | {"port": []}, "with the flags reversed")
+    await join(scene, 1)
+
+
+@FLAGS.check("timing.fork timing.frequency")
+async def default_frequency(scene: Scene) -> None:
+    """Without its flag, the frequency is 100."""
+    _needs_school_flags(scene)
+    flags = {name: words for name, words in _USUAL.items() if name != "freq"}
+    await _serves(scene, flags, "without the frequency's flag")
+    player, units = await join(scene), scene.rules.durations[Verb.FORK]
+    try:
+        line = await player.ask(Verb.FORK)
+    except Fault as fault:
+        fault.cause = fault.cause or "the default frequency is far lower, or is never set"
+        raise
+    seconds = line.time - player.connection.sent_at
+    if not 0.7 * units / 100 < seconds < 1.5 * units / 100 + scene.delay_since(player.born_at):
+        scene.doubt_lateness(scene.units(seconds) - units, player.born_at)
+        raise Fault(f"a Fork of {units / 100} s", f"one of {seconds:.2f} s", at=line)
+
+
+# No whole number of microseconds makes a unit at this frequency, which some clocks count on.
+@FLAGS.check("commands.moves", setup=Setup(freq=210))
+async def high_frequency(scene: Scene) -> None:
+    """The game can be played at a frequency above 100."""
+    start = await _try(scene, scene.setup.flags())
+    if start.ending and (start.ending.status or 0) > 0:
+        scene.note(
+            f"It refuses a frequency of {scene.setup.freq}, which whoever tests an AI will want."
+        )
+        return
+    scene.is_over = False
+    try:
+        await (await join(scene)).walk(Verb.LEFT, Verb.FORWARD, Verb.RIGHT)
+    except Fault as fault:
+        fault.cause = fault.cause or "a duration divided by the frequency is rounded, perhaps to 0"
+        fault.blame = fault.blame.removeprefix("hunger.lifetime")
+        raise
+
+
+@FLAGS.check()
+async def empty_map(scene: Scene) -> None:
+    """A width of 0 is refused."""
+    await _refuses(scene, "a width of 0", width=["0"])
+
+
+@FLAGS.check("empty-map")
+async def not_a_number(scene: Scene) -> None:
+    """A height that is not a number is refused."""
+    await _refuses(scene, "a height of `ten`", height=["ten"])
+
+
+@FLAGS.check()
+async def negative_clients(scene: Scene) -> None:
+    """A negative number of clients is refused."""
+    start = await _try(scene, _USUAL | {"clients": ["-1"]})
+    if not start.is_serving:
+        _judge_exit("-1 clients", start.ending)
+    elif scene.is_classic:
+        scene.note("Like the classic reference server, it starts a game for -1 clients a team.")
+    else:
+        raise Fault("a message and an exit for -1 clients", "it starts a game")
+
+
+@FLAGS.check()
+async def zero_frequency(scene: Scene) -> None:
+    """A frequency of 0 is refused."""
+    await _refuses(scene, "a frequency of 0", freq=["0"])
+
+
+@FLAGS.check(lane="teams")
+async def duplicate_teams(scene: Scene) -> None:
+    """Two teams cannot have the same name."""
+    await _refuses(scene, "two teams named red", teams=["red", "red"])
+
+
+@FLAGS.check(lane="teams")
+async def graphic_team(scene: Scene) -> None:
+    """No team can be named GRAPHIC, since that word makes a client a GUI."""
+    start = await _try(scene, _USUAL | {"teams": ["red", "GRAPHIC"]})
+    if start.is_serving:
+        scene.note("It accepts a team named GRAPHIC, whose AIs cannot be told from GUIs.")
+    else:
+        _judge_exit("a team named GRAPHIC", start.ending)
+
+
+async def _start_on_taken_port(scene: Scene) -> Ending | None:
+    await scene.stop_server()
+    await scene.start_server(_USUAL, port_is_taken=True)
+    scene.is_over = True
+    return await scene.ending(_REFUSAL_SECONDS + scene.delay_since(scene.now - 10) * 5)
+
+
+@FLAGS.check(lane="exits")
+async def port_taken(scene: Scene) -> None:
+    """If its port is in use, the server says so and exits."""
+    ending = await scene.once(_start_on_taken_port)
+    if ending is None:
+        # Some servers try again until the port is free, and none can be told from a slow start.
+        scene.note(
+            f"It still runs after {_REFUSAL_SECONDS} s on a port that is in use, "
+            "so a script cannot tell that it serves nobody."
+        )
+    else:
+        _judge_exit("a port that is in use", ending)
+
+
+@FLAGS.check("empty-map", lane="exits")
+async def exit_status(scene: Scene) -> None:
+    """After an error, the exit status is 84."""
+    scene.modern_only()
+    endings = [
+        (await _try(scene, _USUAL | {"width": ["0"]})).ending,
+        await scene.once(_start_on_taken_port),
+    ]
+    statuses = [each.status if each else None for each in endings]
+    for what, status in zip(("a width of 0", "a port that is in use"), statuses, strict=True):
+        if status is not None and status >= 0 and status != EXIT_FAILURE:
+            raise Fault(f"status {EXIT_FAILURE} for {what}", f"status {status}")
+    if EXIT_FAILURE not in statuses:
+        raise Inconclusive("no error made the server exit")
+
+
+@FLAGS.check("handshake.welcome", setup=Setup(teams=("red", "blue", "Green3", "x")))
+async def many_teams(scene: Scene) -> None:
+    """There may be more than two teams."""
+    for index, name in enumerate(scene.setup.teams):
+        try:
+            await join(scene, index)
+        except Fault as fault:
+            fault.expected = f"a welcome to the team {quoted(name.encode())}"
+            raise
+
+
+@FLAGS.check("many-teams", setup=Setup(teams=("Team-1", "équipe_2", "a" * 32)))
+async def team_names(scene: Scene) -> None:
+    """A team's name may be long, and may have signs and accents."""
+    what = "the teams " + ", ".join(scene.setup.teams)
+    if not (start := await _try(scene, scene.setup.flags())).is_serving:
+        _judge_exit(what, start.ending)
+        scene.note(f"It does not start with {what}, so some names need changing for it.")
+        return
+    scene.is_over = False
+    for name in scene.setup.teams:
+        if not await (await knock(scene, name)).read_welcome():
+            scene.note(f"It starts with a team named {name}, which then no AI can join.")

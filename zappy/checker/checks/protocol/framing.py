@@ -1,0 +1,152 @@
+"""TCP carries bytes, not lines: one read may hold part of a line, or several."""
+
+from zappy.checker.catalogue import Group
+from zappy.checker.stage.player import Player, join
+from zappy.checker.stage.scene import Scene
+from zappy.checker.verdicts import Fault, quoted
+from zappy.game.commands import Verb
+from zappy.wire.dialects import KO, OK
+
+FRAMING = Group("framing", needs="commands.moves commands.inventory")
+
+_HALVES_READ_APART = "the two halves of a line were read as two commands"
+_ONE_LINE_A_READ = "only the first line of each read is used"
+
+
+async def _gap(scene: Scene) -> None:
+    """Wait long enough for the server to read what has been sent, by itself."""
+    await scene.pause(0.1 * scene.attempt + scene.delay_since(scene.now - 1))
+
+
+async def _expect_ok(player: Player, if_refused: str, if_silent: str) -> None:
+    try:
+        line = await player.reply(7, "`ok`")
+    except Fault as fault:
+        fault.cause = fault.cause or if_silent
+        raise
+    if line.text != OK:
+        raise Fault("`ok`", line, if_refused if line.text == KO else "")
+
+
+@FRAMING.check()
+async def line_endings(scene: Scene) -> None:
+    """Each line from the server ends in a newline alone."""
+    player = await join(scene)
+    lines = [*player.welcome, await player.do(Verb.LEFT), (await player.inventory()).line]
+    for line in lines:
+        if b"\0" in line.raw:
+            cause = "the NUL that ends a C string is sent too: sizeof in place of strlen"
+            raise Fault("no NUL byte", quoted(line.raw), cause, at=line)
+        if line.raw != line.text:
+            scene.note(
+                f"It writes {quoted(line.raw)}, with blanks or \\r, "
+                "which trips clients that compare whole lines."
+            )
+            return
+
+
+@FRAMING.check()
+async def split_command(scene: Scene) -> None:
+    """A command that arrives in two pieces is one command."""
+    player = await join(scene)
+    word = player.spell(Verb.RIGHT)
+    for cut in (3, len(word)):
+        player.connection.write(word[:cut])
+        await _gap(scene)
+        player.connection.write(word[cut:] + b"\n")
+        await _expect_ok(player, _HALVES_READ_APART, "the first half of the line was thrown away")
+        if extra := await player.catch_up():
+            raise Fault("one reply", extra[0], _HALVES_READ_APART)
+
+
+@FRAMING.check("split-command")
+async def split_name(scene: Scene) -> None:
+    """A team's name that arrives in two pieces is one name."""
+    player = Player(scene, await scene.greeted(), scene.setup.teams[0])
+    player.connection.write(player.team.encode()[:1])
+    await _gap(scene)
+    player.connection.send(player.team.encode()[1:])
+    if not await player.read_welcome():
+        await join(scene)
+        got = player.welcome[0] if player.welcome else "the server closed the connection"
+        raise Fault("a welcome", got, "the first piece was taken for the whole name")
+    scene.keep_if_classic(player.connection)
+
+
+@FRAMING.check()
+async def lines_together(scene: Scene) -> None:
+    """Commands that arrive in one read are all run."""
+    player = await join(scene)
+    player.connection.send(*[player.spell(Verb.LEFT)] * 3)
+    for _ in range(3):
+        await _expect_ok(player, "the whole read was taken for one command", _ONE_LINE_A_READ)
+
+
+@FRAMING.check("split-command lines-together own-buffers")
+async def line_and_a_half(scene: Scene) -> None:
+    """What follows the last newline of a read is kept for the next read."""
+    player, cause = await join(scene), "the bytes after the newline were thrown away"
+    word = player.spell(Verb.RIGHT)
+    player.connection.write(player.spell(Verb.LEFT) + b"\n" + word[:3])
+    await _expect_ok(player, "", "nothing is run until a read ends in a newline")
+    player.connection.send(word[3:])
+    await _expect_ok(player, cause, cause)
+
+
+@FRAMING.check("split-command")
+async def own_buffers(scene: Scene) -> None:
+    """Half a line from one client neither holds up nor spoils another client's command."""
+    first, second, cause = await join(scene), await join(scene), "the clients share one buffer"
+    word = first.spell(Verb.RIGHT)
+    first.connection.write(word[:3])
+    await _gap(scene)
+    second.send(Verb.LEFT)
+    await _expect_ok(second, cause, "the server waits in a blocking read for the rest of the line")
+    first.connection.send(word[3:])
+    await _expect_ok(first, cause, cause)
+
+
+@FRAMING.check("lines-together")
+async def name_and_command(scene: Scene) -> None:
+    """A command may follow the team's name in the same write."""
+    player = Player(scene, await scene.greeted(), scene.setup.teams[0])
+    player.connection.send(player.team.encode(), player.spell(Verb.LEFT))
+    try:
+        is_served = await player.read_welcome() and (await player.reply(7)).text == OK
+    except Fault:
+        is_served = False
+    if not is_served:
+        await join(scene)
+        scene.note(
+            "It loses a command that comes with the name, "
+            "which trips AIs that do not wait for the welcome."
+        )
+    scene.keep_if_classic(player.connection)
+
+
+@FRAMING.check()
+async def carriage_return(scene: Scene) -> None:
+    """A line that ends in \\r\\n is understood, or refused."""
+    player = await join(scene)
+    player.connection.send(player.spell(Verb.LEFT) + b"\r")
+    await _gap(scene)
+    if [line.text for line in await player.catch_up(7)] != [OK]:
+        scene.note(
+            "It does not take a command that ends in \\r\\n, "
+            "which trips telnet and clients on Windows."
+        )
+
+
+@FRAMING.check("commands.unknown")
+async def empty_line(scene: Scene) -> None:
+    """An empty line gets `ko`, and the next command is served."""
+    player = await join(scene)
+    player.connection.send(b"")
+    await _gap(scene)
+    replies = await player.catch_up()
+    if not replies:
+        scene.note(
+            "It ignores an empty line, which trips clients that count on a reply to each line."
+        )
+    elif [line.text for line in replies] != [KO]:
+        raise Fault("one `ko`", ", ".join(quoted(line.text) for line in replies[:5]))

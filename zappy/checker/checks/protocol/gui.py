@@ -1,0 +1,311 @@
+"""What a GUI is told on arrival, and the answers to its requests."""
+
+from itertools import product
+
+from zappy.checker.catalogue import Group
+from zappy.checker.stage.errands import fetch_any_stone
+from zappy.checker.stage.player import join
+from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.watcher import FORMS, Report, Watcher, watch
+from zappy.checker.target import Setup
+from zappy.checker.verdicts import Fault, NotApplicable, quoted
+from zappy.game.commands import Verb
+from zappy.game.rules.geometry import FACINGS
+
+GUI = Group("gui", Setup(width=12, height=10), needs="accepted")
+
+_MOST_TILES = 2500
+
+
+async def _sized(scene: Scene) -> tuple[int, int]:
+    if scene.is_shared:
+        await join(scene)
+    if scene.size[0] * scene.size[1] > _MOST_TILES:
+        raise NotApplicable(f"the map has more than {_MOST_TILES} tiles")
+    return scene.size
+
+
+async def _expect_map(watcher: Watcher, size: tuple[int, int], blame: str = "") -> None:
+    lacking = set(product(*map(range, size)))
+    first = await watcher.expect("bct", blame=blame)
+    lacking.discard(first.numbers[:2])
+    while lacking and (
+        report := await watcher.wait_for(
+            lambda each: each.word == "bct" and each.numbers[:2] in lacking
+        )
+    ):
+        lacking.discard(report.numbers[:2])
+    if lacking:
+        is_swapped = any(each.numbers[:2] == (0, size[0] - 1) for each in watcher.reports)
+        got = "none for {} of them, such as {} {}".format(len(lacking), *min(lacking))
+        cause = "X and Y are swapped" if is_swapped and size[0] > size[1] else ""
+        raise Fault(f"a `bct` for each of the {size[0] * size[1]} tiles", got, cause)
+
+
+@GUI.check()
+async def accepted(scene: Scene) -> None:
+    """A client that gives GRAPHIC for its team is a GUI."""
+    await watch(scene)
+
+
+@GUI.check()
+async def greeting(scene: Scene) -> None:
+    """Without asking, a new GUI is sent `msz`, `sgt`, a `bct` for each tile and a `tna` for each
+    team.
+    """
+    size = await _sized(scene)
+    watcher = await watch(scene)
+    try:
+        await watcher.expect("msz", *size)
+        await watcher.expect("sgt", scene.setup.freq)
+        for team in scene.setup.teams:
+            await watcher.expect("tna", text=team.encode())
+        await _expect_map(watcher, size, "gui.bct")
+    except Fault as fault:
+        fault.expected += " in the greeting"
+        raise
+
+
+@GUI.check("greeting arrival")
+async def late_arrival(scene: Scene) -> None:
+    """A new GUI is sent a `pnw` for each player who is already there."""
+    player = await join(scene, 1)
+    await (await watch(scene)).expect("pnw", text=player.team.encode())
+
+
+@GUI.check()
+async def known_words(scene: Scene) -> None:
+    """A GUI is sent only the lines of the protocol."""
+    watcher = await watch(scene)
+    player = await join(scene)
+    await player.walk(Verb.FORWARD, Verb.FORK)
+    reports = await watcher.settle()
+    strays = {each.word: each.line.text for each in reports if each.word not in FORMS}
+    if strays:
+        examples = ", ".join(map(quoted, list(strays.values())[:3]))
+        scene.note(f"It sends {examples}, which trips GUIs that stop at an unknown line.")
+    if (
+        not scene.is_classic
+        and not scene.is_shared
+        and not any(
+            each.word == "enw" and each.is_sound and each.numbers[1] < 0 for each in reports
+        )
+    ):
+        scene.note(
+            "The greeting has no `enw #e #-1 X Y` for the starting eggs, so GUIs cannot show them."
+        )
+
+
+@GUI.check()
+async def msz(scene: Scene) -> None:
+    """`msz` is answered with the width and the height."""
+    size, watcher = await _sized(scene), await watch(scene)
+    await watcher.request("msz")
+    await watcher.expect("msz", *size)
+
+
+@GUI.check("msz")
+async def bct(scene: Scene) -> None:
+    """`bct X Y` is answered with that tile's seven amounts."""
+    (width, _), watcher = await _sized(scene), await watch(scene)
+    await watcher.request(f"bct {width - 1} 0")
+    try:
+        await watcher.expect("bct", width - 1, 0)
+    except Fault as fault:
+        if fault.got == "`sbp`":
+            fault.cause = "X and Y are mixed up, or the last column counts as off the map"
+        raise
+
+
+@GUI.check("msz bct")
+async def mct(scene: Scene) -> None:
+    """`mct` is answered with a `bct` for each tile."""
+    size, watcher = await _sized(scene), await watch(scene)
+    await watcher.request("mct")
+    await _expect_map(watcher, size)
+
+
+@GUI.check("msz")
+async def tna(scene: Scene) -> None:
+    """`tna` is answered with a line for each team."""
+    watcher = await watch(scene)
+    await watcher.request("tna")
+    for team in scene.setup.teams:
+        await watcher.expect("tna", text=team.encode())
+
+
+@GUI.check("msz")
+async def sgt(scene: Scene) -> None:
+    """`sgt` is answered with the frequency."""
+    watcher = await watch(scene)
+    await watcher.request("sgt")
+    await watcher.expect("sgt", scene.setup.freq)
+
+
+@GUI.check(lane="players")
+async def arrival(scene: Scene) -> None:
+    """A player who joins is announced with `pnw`: its number, tile, facing, level and team."""
+    _, report = await (await watch(scene)).admit()
+    _, x, y, facing, level = report.numbers
+    width, height = scene.size
+    if not (0 <= x < width and 0 <= y < height):
+        raise Fault(f"a tile of the {width}×{height} map", report.line)
+    if facing not in FACINGS:
+        raise Fault(
+            "a facing from 1 to 4", report.line, "facings are numbered from 0" * (facing == 0)
+        )
+    if level != 1:
+        raise Fault("level 1", report.line)
+
+
+async def ask_about(watcher: Watcher, word: str, number: int, blame: str = "") -> Report:
+    """Return the answer to a request about a player, in whichever spelling the server takes."""
+    for _ in range(2):
+        await watcher.request(word, number)
+        since = watcher.scene.now
+        report = await watcher.wait_for(
+            lambda each: (
+                each.word in ("sbp", "suc")
+                or (each.word == word and each.numbers[:1] in ((), (number,)))
+            )
+        )
+        if report and report.is_sound and report.word == word:
+            return report
+        watcher.reports.extend([report] if report else [])
+        if report and report.word == word:
+            break
+        watcher.id_prefix = b"" if watcher.id_prefix else b"#"
+    raise watcher.missing(word, f"`{word} {FORMS[word].replace('#n', f'#{number}')}`", since, blame)
+
+
+@GUI.check("msz", lane="players")
+async def ppo(scene: Scene) -> None:
+    """`ppo #n` is answered with the player's tile and facing."""
+    watcher = await watch(scene)
+    _, born = await watcher.admit()
+    if (report := await ask_about(watcher, "ppo", born.numbers[0])).numbers != born.numbers[:4]:
+        raise Fault(f"the place in {quoted(born.line.text)}", report.line)
+
+
+@GUI.check("ppo", lane="players")
+async def plv(scene: Scene) -> None:
+    """`plv #n` is answered with the player's level."""
+    watcher = await watch(scene)
+    _, born = await watcher.admit()
+    if (report := await ask_about(watcher, "plv", born.numbers[0])).numbers[1] != 1:
+        raise Fault("level 1", report.line)
+
+
+@GUI.check("ppo commands.take", lane="players", units=100)
+async def pin(scene: Scene) -> None:
+    """`pin #n` is answered with the player's tile and what it carries."""
+    watcher = await watch(scene)
+    player, born = await watcher.admit()
+    await fetch_any_stone(player)
+    stones = (await player.inventory()).stock[1:]
+    if (report := await ask_about(watcher, "pin", born.numbers[0])).numbers[4:] != stones:
+        raise Fault("the stones " + " ".join(map(str, stones)) + " after the food", report.line)
+
+
+@GUI.check("ppo", lane="players")
+async def ids(scene: Scene) -> None:
+    """A player's number is written as the dialect has it: `#3`, or `3` in the older ones."""
+    watcher, usual = await watch(scene), scene.dialect.gui.id_prefix
+    _, born = await watcher.admit()
+    if watcher.id_prefix != usual:
+        scene.note(
+            f"It writes {quoted(born.line.text)}, "
+            f"which trips GUIs that expect {'a' if usual else 'no'} `#`."
+        )
+    watcher.id_prefix = usual
+    await ask_about(watcher, "ppo", born.numbers[0], "gui.ppo")
+    if watcher.id_prefix != usual:
+        scene.note(
+            f"It does not answer `ppo {usual.decode()}n`, which trips GUIs that ask that way."
+        )
+
+
+@GUI.check("bct look.format", lane="players", units=100)
+async def same_world(scene: Scene) -> None:
+    """A GUI and a player see the same things on a tile."""
+    watcher = await watch(scene)
+    player, born = await watcher.admit()
+    for _ in range(3):
+        number, x, y, _ = (await ask_about(watcher, "ppo", born.numbers[0], "gui.ppo")).numbers
+        before = await player.look()
+        await watcher.request(f"bct {x} {y}")
+        report = await watcher.expect("bct", x, y, blame="gui.bct")
+        stones = before.here.stock[1:]
+        if report.numbers[3:] != stones == (await player.look()).here.stock[1:]:
+            raise Fault(
+                "the stones " + " ".join(map(str, stones)) + f" that player {number} sees there",
+                report.line,
+            )
+        await player.do(Verb.FORWARD)
+
+
+async def _refusal(watcher: Watcher, request: str) -> Report | None:
+    await watcher.request(request)
+    word = request.split()[0]
+    return await watcher.wait_for(
+        lambda each: (
+            each.word in ("suc", "sbp", "ko")
+            or (each.word == word and each.line.text.split()[1:3] == request.encode().split()[1:3])
+        )
+    )
+
+
+@GUI.check("msz", lane="errors")
+async def unknown_request(scene: Scene) -> None:
+    """An unknown request is answered with `suc`."""
+    watcher = await watch(scene)
+    await watcher.request("xyz")
+    await watcher.expect("suc")
+
+
+@GUI.check("bct unknown-request", lane="errors")
+async def bad_parameter(scene: Scene) -> None:
+    """A request about a tile or a player that does not exist is answered with `sbp`."""
+    watcher = await watch(scene)
+    # The classic reference server says `suc` for a tile that is off the map.
+    allowed = ("sbp", "suc") if scene.is_classic else ("sbp",)
+    for request in ("bct 999 999", "bct -1 0", f"ppo {scene.dialect.gui.id_prefix.decode()}9999"):
+        if (report := await _refusal(watcher, request)) is None:
+            raise watcher.connection.silence("`sbp`", watcher.connection.sent_at)
+        if report.word not in allowed:
+            raise Fault("`sbp`", report.line)
+
+
+@GUI.check("sgt timing.fork", lane="speed", needs_start=True, units=100)
+async def sst(scene: Scene) -> None:
+    """`sst T` changes the frequency, and is answered with `sst T` or `sgt T`."""
+    watcher, slower = await watch(scene), scene.setup.freq // 2
+    await watcher.request(f"sst {slower}")
+    if not await watcher.wait_for(
+        lambda each: each.word in ("sst", "sgt") and each.numbers == (slower,)
+    ):
+        raise watcher.missing("sst", f"`sst {slower}`", watcher.connection.sent_at)
+    due = scene.rules.durations[Verb.FORK] / slower
+    player = await join(scene)
+    player.send(Verb.FORK)
+    line = await player.reply(2 * scene.rules.durations[Verb.FORK], blame="commands.fork")
+    if (took := line.time - player.connection.sent_at) < 0.75 * due:
+        raise Fault(
+            f"a Fork of {due:.2f} s",
+            f"one of {took:.2f} s",
+            "the new frequency is announced but not used",
+        )
+
+
+@GUI.check("sgt sst", lane="errors", needs_start=True)
+async def sst_zero(scene: Scene) -> None:
+    """`sst 0` is refused, and the frequency stays as it was."""
+    watcher = await watch(scene)
+    await watcher.request("sst 0")
+    await watcher.wait_for(lambda each: each.word in ("sst", "sgt", "sbp", "suc", "ko"))
+    await watcher.request("sgt")
+    try:
+        await watcher.expect("sgt", scene.setup.freq)
+    except Fault as fault:
+        fault.cause = "the new frequency is not checked"
+        raise

@@ -1,0 +1,127 @@
+"""From the connection to the first command."""
+
+from zappy.checker.catalogue import Group
+from zappy.checker.stage.grammar import numbers
+from zappy.checker.stage.player import Player, join, knock
+from zappy.checker.stage.scene import Scene
+from zappy.checker.target import Setup
+from zappy.checker.verdicts import Fault, Line, quoted
+from zappy.game.commands import Verb
+
+HANDSHAKE = Group("handshake")
+
+_OBLONG = Setup(width=13, height=11)
+_SMALL_TEAMS = Setup(clients=3)
+
+
+@HANDSHAKE.check()
+async def greeting(scene: Scene) -> None:
+    """The server greets each new connection, without waiting for it to speak."""
+    await scene.greeted()
+
+
+@HANDSHAKE.check()
+async def welcome(scene: Scene) -> None:
+    """A team's name is answered with two lines: the free slots, then the map's width and height."""
+    await join(scene)
+
+
+@HANDSHAKE.check(setup=_OBLONG, needs_start=True)
+async def oblong_map(scene: Scene) -> None:
+    """The map's width and height may differ."""
+    try:
+        await scene.greeted()
+        # Long enough for a refill.
+        await scene.wait(30)
+        await scene.greeted()
+    except Fault as fault:
+        fault.cause = "width and height are mixed up where the map is made or filled"
+        raise
+
+
+@HANDSHAKE.check(setup=_OBLONG, needs_start=True)
+async def map_size(scene: Scene) -> None:
+    """The size in the welcome is that of the flags, the width first."""
+    line, size = (await join(scene)).welcome[1], [scene.setup.width, scene.setup.height]
+    if (told := numbers(line.text, 2)) != size:
+        cause = "width and height are swapped" if told == size[::-1] else ""
+        raise Fault("`{} {}`".format(*size), line, cause)
+
+
+async def _fill_first_team(scene: Scene) -> list[Player]:
+    return [await join(scene) for _ in range(scene.setup.clients)]
+
+
+@HANDSHAKE.check(setup=_SMALL_TEAMS, needs_start=True)
+async def slot_count(scene: Scene) -> None:
+    """The first line of the welcome is the number of slots left, once the newcomer has one."""
+    players = await _fill_first_team(scene)
+    told, due = [each.free_slots for each in players], list(range(len(players)))[::-1]
+    if told != due:
+        cause = ""
+        if told == [each + 1 for each in due]:
+            cause = "the newcomer's own slot is counted as free"
+        elif len(set(told)) == 1:
+            cause = "the number never changes"
+        elif told == sorted(told):
+            cause = "the number rises: it counts players, not free slots"
+        expected = f"{due} for the {len(due)} clients of a team"
+        raise Fault(expected, str(told), cause, at=players[-1].welcome[1])
+
+
+async def _is_refused(scene: Scene, name: str, why: str, cause: str = "") -> Line | None:
+    """Return the `ko`, or None if the server just hangs up."""
+    player = await knock(scene, name)
+    try:
+        if not await player.read_welcome():
+            return player.welcome[0] if player.welcome else None
+    except Fault as fault:
+        fault.expected = f"`ko`, since {why}"
+        raise
+    raise Fault(f"`ko`, since {why}", "a welcome", cause, at=player.welcome[1])
+
+
+_NO_KO = "It hangs up without `ko`, so a client that waits for a line cannot tell why."
+
+
+@HANDSHAKE.check()
+async def unknown_team(scene: Scene) -> None:
+    """An unknown team is refused with `ko`."""
+    if not await _is_refused(scene, "nobody", "there is no such team"):
+        scene.note(_NO_KO)
+
+
+@HANDSHAKE.check("unknown-team")
+async def whole_name(scene: Scene) -> None:
+    """Only a team's whole name lets a client in."""
+    team = max(scene.setup.teams, key=len)
+    for name in (f"{team}x", team[:-1]):
+        if name and name not in scene.setup.teams:
+            why = f"there is no team {quoted(name.encode())}"
+            await _is_refused(scene, name, why, "only the first letters of the name are compared")
+
+
+@HANDSHAKE.check("unknown-team", setup=_SMALL_TEAMS, lane="full", needs_start=True)
+async def full_team(scene: Scene) -> None:
+    """A team whose slots are all taken refuses the next client, and the other teams stay open."""
+    await _fill_first_team(scene)
+    if not await _is_refused(scene, scene.setup.teams[0], "the team is full"):
+        scene.note(_NO_KO)
+    try:
+        await join(scene, 1)
+    except Fault as fault:
+        fault.cause = "the teams share one count of slots"
+        raise
+
+
+@HANDSHAKE.check("commands.moves")
+async def slow_client(scene: Scene) -> None:
+    """A client that has not yet named its team holds up nobody else."""
+    player = await join(scene)
+    await scene.greeted("idler")
+    try:
+        await player.do(Verb.LEFT)
+        await join(scene)
+    except Fault as fault:
+        fault.cause = "the server waits in a blocking read for the idler's name"
+        raise

@@ -1,0 +1,237 @@
+"""A server's program, which the checker starts as often as it needs, each under a supervisor."""
+
+import os
+import random
+import re
+import shlex
+import shutil
+import socket
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+from twisted.internet import protocol
+from twisted.internet.defer import DeferredSemaphore
+from twisted.internet.endpoints import TCP4ClientEndpoint
+from twisted.internet.task import deferLater
+
+from zappy.base.errors import UserError
+from zappy.base.settings import cores
+from zappy.checker.target import (
+    CONNECT_SECONDS,
+    PLACEHOLDERS,
+    Flags,
+    Game,
+    Server,
+    Setup,
+    Usage,
+    dial,
+    spell_flags,
+)
+from zappy.checker.verdicts import Ending
+from zappy.programs.output import shown
+from zappy.programs.supervised import Orders, Supervised, describe_exit
+
+START_SECONDS = 20
+
+_PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
+_SHELL_WORDS = {"&&", "||", "|", "&", ">", ">>", "<", "2>", "2>&1"}
+# Below the ports that the system gives to outgoing connections, which would race for them.
+_PORTS = range(10_000, 32_000)
+# The supervisor's terminal becomes the standard input too, which thus stays open and silent.
+_WRAPPER = ["/bin/sh", "-c", 'ulimit -c 0; exec "$@" <&1', "sh"]
+# Valgrind and AddressSanitizer name the faulty line first, and end with pages of general advice.
+_MEMORY_REPORT = re.compile(rb"==\d+==\S* ?(Process terminating|ERROR: AddressSanitizer)")
+_REPORT_LINES = 8
+_MAX_PROCESSES, _MAX_MIB = 64, 2048
+
+
+def read_command(words: Sequence[str]) -> list[str]:
+    """Return the words of a server's command, given apart or as one. Raises `UserError`."""
+    command = list(words)
+    if len(command) == 1 and not os.path.isfile(command[0]):  # noqa: PTH113 (Path's raises)
+        try:
+            command = shlex.split(command[0])
+        except ValueError as error:
+            raise UserError(f"cannot read the command {words[0]!r}: {error}") from None
+    if not command or not command[0]:
+        raise UserError("the server's command is empty")
+    if _SHELL_WORDS.intersection(command) or re.match(r"\w+=", command[0]):
+        raise UserError("no shell runs the server's command; put it in a script")
+    used = {name for word in command for name in _PLACEHOLDER.findall(word)}
+    if used and used != set(PLACEHOLDERS):
+        unknown, missing = used.difference(PLACEHOLDERS), set(PLACEHOLDERS) - used
+        problem = f"has {{{min(unknown)}}}" if unknown else f"lacks {{{min(missing)}}}"
+        known = " ".join(f"{{{name}}}" for name in PLACEHOLDERS)
+        raise UserError(f"the command {problem}; it needs all of {known}, or none")
+    command[0] = os.path.expanduser(command[0])  # noqa: PTH111 (Path's raises)
+    _check_program(command[0])
+    return command
+
+
+def _check_program(program: str) -> None:
+    if shutil.which(program):
+        return
+    if shutil.which(f"./{program}"):
+        raise UserError(f"{program} is not on the PATH; write ./{program}")
+    if os.path.isdir(program):  # noqa: PTH112 (Path's raises)
+        raise UserError(f"{program} is a folder; name the server's program in it")
+    if os.path.exists(program):  # noqa: PTH110 (Path's raises)
+        raise UserError(f"{program} is not executable; run chmod +x on it")
+    raise UserError(f"there is no program {program}; has it been built?")
+
+
+class Program:
+    fixed_setup: Setup | None = None
+
+    def __init__(self, reactor: Any, command: Sequence[str], game: Game, logs: Path) -> None:
+        self.has_school_flags = not any(map(_PLACEHOLDER.search, command))
+        self._reactor = reactor
+        self._command = list(command)
+        self._folder = None
+        if len(command) == 1 and "/" in command[0]:
+            # Some servers load libraries or settings from the folder that they were built in.
+            path = Path(command[0]).absolute()
+            self._command, self._folder = [str(path)], str(path.parent)
+        self._game = game
+        self._logs = logs
+        self._ports = iter(random.sample(_PORTS, len(_PORTS)))
+        # A server that is slow to start would otherwise starve those that are being timed.
+        self._starting = DeferredSemaphore(cores())
+
+    def command_for(self, flags: Flags) -> list[str]:
+        if self.has_school_flags:
+            return [*self._command, *spell_flags(flags, self._game)]
+        command: list[str] = []
+        for word in self._command:
+            if word == "{teams}":
+                command += flags["teams"]
+            else:
+                command.append(_PLACEHOLDER.sub(lambda match: " ".join(flags[match[1]]), word))
+        return command
+
+    async def start(self, flags: Flags, port_is_taken: bool = False) -> Server:
+        await self._starting.acquire()
+        holder = self._bind_free_port()
+        port = holder.getsockname()[1]
+        if port_is_taken:
+            holder.listen()
+        else:
+            holder.close()
+        # A `port` among the flags only says where in their order it stands.
+        placed = (
+            {**flags, "port": [str(port)]} if "port" in flags else {"port": [str(port)], **flags}
+        )
+        log = self._logs / f"{port}.log"
+        command = [*_WRAPPER, *self.command_for(placed)]
+        orders = Orders(command, self._folder, {}, str(log), _MAX_PROCESSES, _MAX_MIB)
+        process = Process(self._reactor, port, orders, holder, self._starting)
+        if port_is_taken:
+            process.end_start()
+        return process
+
+    def _bind_free_port(self) -> socket.socket:
+        holder = socket.socket()
+        for port in self._ports:
+            with suppress(OSError):
+                holder.bind(("127.0.0.1", port))
+                return holder
+        holder.close()
+        raise UserError("no port is free on 127.0.0.1")
+
+
+class Process:
+    """One run of the program."""
+
+    def __init__(
+        self,
+        reactor: Any,
+        port: int,
+        orders: Orders,
+        holder: socket.socket,
+        turn: DeferredSemaphore,
+    ) -> None:
+        self.ending: Ending | None = None
+        self._reactor = reactor
+        self._endpoint = TCP4ClientEndpoint(reactor, "127.0.0.1", port, CONNECT_SECONDS)
+        self._log = Path(orders.log)
+        self._holder = holder
+        self._turn: DeferredSemaphore | None = turn
+        self._stopped = False
+        self._family: list[psutil.Process] = []
+        self._supervised = Supervised(self._changed, lambda crash: None)
+        self._supervised.launch(reactor, orders)
+        self._supervised.start()
+
+    async def connect(self, client: protocol.Protocol) -> bool:
+        # No connection is made just to probe, since some servers crash when a client leaves.
+        deadline = self._reactor.seconds() + START_SECONDS
+        try:
+            while self.ending is None:
+                if await dial(self._endpoint, client):
+                    return True
+                if self._turn is None or self._reactor.seconds() > deadline:
+                    break
+                await deferLater(self._reactor, 0.05)
+            return False
+        finally:
+            self.end_start()
+
+    def end_start(self) -> None:
+        """Let the next program start."""
+        turn, self._turn = self._turn, None
+        if turn is not None:
+            turn.release()
+
+    def usage(self) -> Usage | None:
+        try:
+            family = self._processes()
+            return Usage(
+                sum(sum(each.cpu_times()[:2]) for each in family),
+                sum(each.num_ctx_switches().voluntary for each in family),
+                any(each.status() == psutil.STATUS_RUNNING for each in family),
+            )
+        except psutil.Error:
+            return None
+
+    def stalled_seconds(self) -> float:
+        # The second field is the nanoseconds spent on a run queue; psutil does not offer it.
+        with suppress(psutil.Error, OSError):
+            files = [Path(f"/proc/{each.pid}/schedstat") for each in self._processes()]
+            return sum(int(each.read_text().split()[1]) for each in files) / 1e9
+        return 0
+
+    def _processes(self) -> list[psutil.Process]:
+        """Listing them means reading about every process of the computer, so it is done once."""
+        if not self._family or not all(each.is_running() for each in self._family):
+            self._family = psutil.Process(self._supervised.pid).children(recursive=True)
+        return self._family
+
+    def output(self) -> list[str]:
+        """Return the last lines that it has printed, or the head of a memory checker's report."""
+        output = self._supervised.output
+        output.catch_up()
+        for printed in (output.log.recent, self._log.read_bytes()):
+            if reports := list(_MEMORY_REPORT.finditer(printed)):
+                return list(map(shown, printed[reports[-1].start() :].splitlines()[:_REPORT_LINES]))
+        return output.log.last_lines()
+
+    async def stop(self) -> None:
+        self._stopped = True
+        self.end_start()
+        self._holder.close()
+        self._supervised.dismiss()
+        await self._supervised.ended
+        self._log.unlink(missing_ok=True)
+
+    def _changed(self) -> None:
+        supervised = self._supervised
+        if self.ending is not None or self._stopped:
+            return
+        if supervised.fault:
+            self.ending = Ending(f"was stopped because {supervised.fault}", None, self.output())
+        elif supervised.exits:
+            status = next(iter(supervised.exits))
+            self.ending = Ending(describe_exit(status), status, self.output())

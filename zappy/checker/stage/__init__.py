@@ -1,0 +1,1 @@
+"""The clients with which a check plays its scene on a server."""

@@ -1,0 +1,122 @@
+"""Lets bundled bots play on the checker's connections, where every line can be overheard."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from twisted.internet.defer import Deferred, DeferredLock
+
+from zappy.bots.kit.brain import MAX_CONNECTIONS, Brain, Seeds
+from zappy.bots.kit.player import Strategy
+from zappy.bots.kit.quirks import Quirks
+from zappy.checker.stage.connection import Connection
+from zappy.checker.stage.scene import Scene
+from zappy.checker.verdicts import Fault, Line
+
+_TICK_SECONDS = 0.1
+#: Between two lines, for a server that loses all but the first line of a read.
+_GAP_UNITS = 3
+_MOST_CLIENTS = 3 * MAX_CONNECTIONS
+
+
+@dataclass(eq=False)
+class Bot:
+    connection: Connection
+    team: str
+    #: How many players joined before it.
+    rank: int = -1
+    #: The last that the server has told it.
+    level: int = 1
+
+
+class Bots:
+    def __init__(
+        self,
+        scene: Scene,
+        on_line: Callable[[Bot, Line], None],
+        on_command: Callable[[Bot, bytes], None],
+    ) -> None:
+        self.joined: list[Bot] = []
+        #: Why the first bot to give up did so.
+        self.trouble = ""
+        self._scene, self._on_line, self._on_command = scene, on_line, on_command
+        self._seeds = Seeds(scene.attempt)
+        # The other checks report what the kit has to work round.
+        self._quirks = Quirks(tell=lambda kind, text: None)
+        # Players join one at a time, so that a GUI hears of them in the same order.
+        self._door = DeferredLock()
+        self._lives: list[tuple[str, Deferred[None]]] = []
+        self._is_stopped = False
+
+    def add(self, team: str, strategy: Strategy) -> None:
+        if len(self._lives) < _MOST_CLIENTS and not self._is_stopped:
+            self._lives.append((team, Deferred.fromCoroutine(self._live(team, strategy))))
+
+    def are_playing(self, team: str) -> bool:
+        return any(each == team and not life.called for each, life in self._lives)
+
+    async def stop(self) -> None:
+        self._is_stopped = True
+        for _, life in self._lives:
+            await life
+
+    async def _live(self, team: str, strategy: Strategy) -> None:
+        scene, output = self._scene, bytearray()
+        call_teammate = partial(self.add, team, strategy)
+        game = (scene.dialect, scene.rules)
+        brain = Brain(
+            strategy, team, self._seeds, output.extend, call_teammate, *game, self._quirks
+        )
+        try:
+            async with self._door:
+                if self._is_stopped:
+                    return
+                bot = Bot(await scene.connect(f"bot {len(scene.connections)}"), team)
+                limit = scene.deadline()
+                while brain.player is None and scene.now < limit:
+                    if not await self._step(bot, brain, output):
+                        break
+                if brain.player is None:
+                    bot.connection.close()
+                    return
+                bot.rank = len(self.joined)
+                self.joined.append(bot)
+            while await self._step(bot, brain, output):
+                pass
+            if not self._is_stopped:
+                bot.connection.close()
+        except Fault as fault:
+            self.trouble = self.trouble or f"a bot expected {fault.expected} and got {fault.got}"
+        finally:
+            brain.disconnected()
+
+    async def _step(self, bot: Bot, brain: Brain, output: bytearray) -> bool:
+        """Pass on one line, or some time. Return whether the bot plays on."""
+        scene, connection = self._scene, bot.connection
+        gap = scene.seconds(_GAP_UNITS)
+        line = await connection.skim(scene.now + (gap if output else _TICK_SECONDS))
+        if self._is_stopped or (line is None and connection.is_closed):
+            return False
+        if line and brain.player is not None:
+            level = bot.level
+            self._on_line(bot, connection.attend(line))
+            if bot.level > level:
+                # The bots have no use for the wider views, which would then never be checked.
+                brain.player.look()
+        try:
+            if line:
+                brain.feed(line.raw + b"\n")
+            brain.tick(scene.now)
+        except Exception as error:  # A server that lies can trip a bot in any way.
+            if brain.player is not None:
+                self.trouble = self.trouble or f"a bot gave up: {error}"
+            return False
+        size = len(output)
+        if size and self._quirks.remedies.lines_apart:
+            size = output.index(b"\n") + 1 if scene.now >= connection.sent_at + gap else 0
+        if data := bytes(output[:size]):
+            del output[:size]
+            connection.write(data)
+            for command in data.splitlines():
+                self._on_command(bot, command)
+        return not brain.finished

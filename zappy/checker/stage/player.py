@@ -1,0 +1,256 @@
+"""A player that a check steers, one command at a time.
+
+Each method expects the usual reply. It raises a `Fault` that blames the check of that command
+otherwise, so that one broken command does not fail every check that uses it.
+"""
+
+from collections import deque
+from string import ascii_uppercase
+from typing import NamedTuple
+
+from zappy.checker.stage.connection import Connection
+from zappy.checker.stage.grammar import Kind, Notice, Tile, numbers
+from zappy.checker.stage.scene import Scene
+from zappy.checker.verdicts import Fault, Inconclusive, Line, NotApplicable, quoted
+from zappy.game.commands import Verb
+from zappy.game.resources import Resource, Stock
+from zappy.game.rules.geometry import NORTH, STEP, turned
+from zappy.game.rules.sets import MEAL_UNITS
+from zappy.game.settings import MAX_SIDE
+from zappy.wire.dialects import KO, OK
+
+#: The index of the tile straight ahead, in the reply to Look.
+AHEAD = 2
+
+_OWNERS = {
+    Verb.FORWARD: "commands.moves",
+    Verb.RIGHT: "commands.moves",
+    Verb.LEFT: "commands.moves",
+    Verb.LOOK: "look.format",
+    Verb.INVENTORY: "commands.inventory",
+    Verb.TAKE: "commands.take",
+    Verb.SET: "commands.set",
+    Verb.CONNECT_NBR: "commands.connect-nbr",
+    Verb.BROADCAST: "commands.broadcast",
+    Verb.EJECT: "eject.reply",
+    Verb.FORK: "commands.fork",
+}
+_SURE_LIFE_UNITS = 9 * MEAL_UNITS
+# Nobody carries this much food in a check, so such a figure is in units of life.
+_MOST_FOOD = 200
+_SPARE_SLOTS = 4
+
+
+class View(NamedTuple):
+    tiles: list[Tile]
+    line: Line
+
+    @property
+    def here(self) -> Tile:
+        return self.tiles[0]
+
+
+class Holdings(NamedTuple):
+    stock: Stock
+    line: Line
+
+
+class Player:
+    def __init__(self, scene: Scene, connection: Connection, team: str) -> None:
+        self.scene, self.connection, self.team = scene, connection, team
+        self.born_at = scene.now
+        #: The two lines of its welcome.
+        self.welcome: list[Line] = []
+        self.free_slots = 0
+        #: Counted from its steps, on axes of its own: no player knows where north is.
+        self.x, self.y, self.facing = 0, 0, NORTH
+        self.notices: deque[Notice] = deque(maxlen=100)
+        #: Whether `dead` is a line to wait for, not the end of the scene.
+        self.may_die = False
+        self._life_units = _SURE_LIFE_UNITS
+
+    @property
+    def age(self) -> float:
+        return self.scene.units(self.scene.now - self.born_at)
+
+    @property
+    def life_left(self) -> float:
+        """The units that it is sure to live yet."""
+        return self._life_units - self.age
+
+    def spell(self, verb: Verb, argument: Resource | bytes | None = None) -> bytes:
+        dialect = self.scene.dialect
+        word = dialect.resources[argument] if isinstance(argument, Resource) else argument
+        return dialect.verbs[verb] if word is None else dialect.verbs[verb] + b" " + word
+
+    def send(self, verb: Verb, argument: Resource | bytes | None = None) -> None:
+        self.connection.send(self.spell(verb, argument))
+
+    async def read_welcome(self) -> bool:
+        """Read the answer to its team's name, and return whether it was let in."""
+        scene, connection, blame = self.scene, self.connection, "handshake.welcome"
+        first = await connection.read(scene.deadline())
+        if (first is None and connection.is_closed) or (first and first.text == KO):
+            self.welcome = [first] if first else []
+            return False
+        expected = "the number of free slots"
+        if first is None:
+            raise connection.silence(expected, self.born_at, blame=blame)
+        if not (slots := numbers(first.text, 1)):
+            raise Fault(expected, first, blame=blame)
+        expected = "the width and height of the map"
+        if (second := await connection.read(scene.deadline())) is None:
+            raise connection.silence(expected, first.time, blame=blame)
+        if (
+            not (size := numbers(second.text, 2))
+            or not 0 < min(size) <= max(size) <= 100 * MAX_SIDE
+        ):
+            raise Fault(expected, second, blame=blame)
+        self.welcome, self.free_slots = [first, second], slots[0]
+        if scene.is_shared:
+            scene.size = (size[0], size[1])
+        return True
+
+    async def next_line(self, deadline: float) -> Line | Notice | None:
+        if (line := await self.connection.read(deadline)) is None:
+            return None
+        notice = self.scene.grammar.notice(line)
+        if notice and notice.kind is Kind.DEAD and not self.may_die:
+            if self.life_left > 3 * MEAL_UNITS:
+                got = f"{quoted(line.text)} after {self.age:.0f} units"
+                raise Fault("a living player", got, blame="hunger.lifetime", at=line)
+            raise Inconclusive("a player starved before the scene was set")
+        return notice or line
+
+    async def maybe_reply(self, deadline: float) -> Line | None:
+        """Return the next line that answers a command. Others are kept in `notices`."""
+        while isinstance(line := await self.next_line(deadline), Notice):
+            self.notices.append(line)
+        return line
+
+    async def reply(self, units: float, expected: str = "a reply", blame: str = "") -> Line:
+        since = self.scene.now
+        if (line := await self.maybe_reply(self.scene.deadline(units))) is None:
+            raise self.connection.silence(expected, since, blame=blame)
+        return line
+
+    async def notice(self, kind: Kind, units: float = 0) -> Notice | None:
+        """Return the oldest line of that kind, waiting for it if need be."""
+        for notice in self.notices:
+            if notice.kind is kind:
+                self.notices.remove(notice)
+                return notice
+        deadline = self.scene.deadline(units)
+        while (line := await self.next_line(deadline)) is not None:
+            if isinstance(line, Notice) and line.kind is kind:
+                return line
+        return None
+
+    async def ask(self, verb: Verb, argument: Resource | bytes | None = None) -> Line:
+        self.send(verb, argument)
+        expected = f"a reply to {quoted(self.spell(verb, argument))}"
+        return await self.reply(self.scene.rules.durations[verb], expected, _OWNERS.get(verb, ""))
+
+    async def do(self, verb: Verb, argument: Resource | bytes | None = None) -> Line:
+        line = await self.ask(verb, argument)
+        if line.text != OK:
+            raise Fault("`ok`", line, blame=_OWNERS[verb])
+        if verb is Verb.FORWARD:
+            self.x, self.y = self.x + STEP[self.facing][0], self.y + STEP[self.facing][1]
+        elif verb in (Verb.LEFT, Verb.RIGHT):
+            self.facing = turned(self.facing, 1 if verb is Verb.RIGHT else -1)
+        elif argument is Resource.FOOD:
+            self._life_units += MEAL_UNITS if verb is Verb.TAKE else -MEAL_UNITS
+        return line
+
+    async def walk(self, *verbs: Verb) -> None:
+        for verb in verbs:
+            await self.do(verb)
+
+    async def look(self) -> View:
+        line = await self.ask(Verb.LOOK)
+        tiles = self.scene.grammar.tiles(line)
+        if len(tiles) < 4:
+            raise Fault(
+                "at least 4 tiles",
+                f"{len(tiles)} in {quoted(line.text)}",
+                blame="look.size",
+                at=line,
+            )
+        self.scene.run.lists_looker &= tiles[0].players > 0
+        return View(tiles, line)
+
+    def company(self, view: View) -> int:
+        """Return how many others stand on its tile, whether or not the server lists the looker."""
+        return view.here.players - self.scene.run.lists_looker
+
+    async def inventory(self) -> Holdings:
+        line = await self.ask(Verb.INVENTORY)
+        food, *stones = self.scene.grammar.amounts(line)
+        self.scene.food_is_life |= food > _MOST_FOOD
+        return Holdings(
+            (-(-food // MEAL_UNITS) if self.scene.food_is_life else food, *stones), line
+        )
+
+    async def slots(self) -> tuple[int, Line]:
+        line = await self.ask(Verb.CONNECT_NBR)
+        if not (found := numbers(line.text, 1)):
+            raise Fault("a number", line, blame=_OWNERS[Verb.CONNECT_NBR])
+        return found[0], line
+
+    async def catch_up(self, units: float = 0) -> list[Line]:
+        """Return the replies that are still to come, by asking for the inventory after them."""
+        self.send(Verb.INVENTORY)
+        lines: list[Line] = []
+        expected = f"a reply to {quoted(self.spell(Verb.INVENTORY))}"
+        while not self.scene.grammar.is_inventory(
+            line := await self.reply(units + 1, expected, _OWNERS[Verb.INVENTORY])
+        ):
+            lines.append(line)
+            if len(lines) > 50:
+                raise Fault(expected, f"more than 50 other lines, such as {quoted(line.text)}")
+        return lines
+
+    async def say(self, text: bytes) -> list[Line]:
+        """Broadcast, and return the replies. Many servers give none, which need block nothing."""
+        self.send(Verb.BROADCAST, text)
+        units = self.scene.rules.durations[Verb.BROADCAST]
+        if line := await self.maybe_reply(self.scene.now + self.scene.seconds(units + 3)):
+            return [line]
+        return await self.catch_up(units)
+
+
+async def knock(scene: Scene, team: str) -> Player:
+    """Connect and name a team, without reading the answer."""
+    name = f"player {ascii_uppercase[len(scene.connections) % len(ascii_uppercase)]}"
+    player = Player(scene, await scene.greeted(name), team)
+    scene.players_joined += 1
+    player.connection.send(team.encode())
+    return player
+
+
+async def join(scene: Scene, team: int = 0) -> Player:
+    """Return a new player of the team with that index."""
+    teams = scene.setup.teams
+    while True:
+        player = await knock(scene, teams[team % len(teams)])
+        if not await player.read_welcome():
+            if scene.is_shared:
+                raise NotApplicable(f"the server lets no player join the team {player.team}")
+            got = player.welcome[0] if player.welcome else "the server closed the connection"
+            raise Fault("a welcome, since the team has room", got, blame="handshake.welcome")
+        scene.keep_if_classic(player.connection)
+        if not scene.is_shared or await _settle_in(player):
+            return player
+
+
+async def _settle_in(player: Player) -> bool:
+    """Keep a shared server fit for the next checks. Return whether the player is a new one."""
+    if player.scene.is_classic:
+        food, *stones = (await player.inventory()).stock
+        is_used = food < 10 or any(stones) or len((await player.look()).tiles) > 4
+        return not is_used or len(player.scene.connections) > 20
+    if player.free_slots < _SPARE_SLOTS:
+        # A slot is used up for good, so the player lays eggs for those who come after it.
+        await player.walk(Verb.FORK, Verb.FORK)
+    return True

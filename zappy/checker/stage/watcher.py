@@ -1,0 +1,199 @@
+"""A GUI that a check steers, and the grammar of what a GUI is sent."""
+
+import re
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from zappy.checker.stage.connection import Connection
+from zappy.checker.stage.player import Player, join
+from zappy.checker.stage.scene import Scene
+from zappy.checker.verdicts import Fault, Line, quoted
+from zappy.wire.dialects import GRAPHIC
+
+_STOCK = "q0 q1 q2 q3 q4 q5 q6"
+#: What follows each word. `text` is the rest of the line, and `…` any further numbers.
+FORMS = {
+    "msz": "X Y",
+    "bct": f"X Y {_STOCK}",
+    "tna": "text",
+    "pnw": "#n X Y O L text",
+    "ppo": "#n X Y O",
+    "plv": "#n L",
+    "pin": f"#n X Y {_STOCK}",
+    # The classic reference server adds the victims.
+    "pex": "#n …",
+    "pbc": "#n text",
+    "pic": "X Y L #n …",
+    "pie": "X Y R",
+    "pfk": "#n",
+    "pdr": "#n i",
+    "pgt": "#n i",
+    "pdi": "#n",
+    "enw": "#e #n X Y",
+    "eht": "#e",
+    "ebo": "#e",
+    "edi": "#e",
+    "sgt": "T",
+    "sst": "T",
+    "seg": "text",
+    "smg": "text",
+    "suc": "",
+    "sbp": "",
+}
+
+_NUMBER = re.compile(rb"#?(-?\d{1,10})")
+_KEPT_REPORTS = 5000
+_QUIET_SECONDS = 0.1
+
+
+class Report(NamedTuple):
+    """A line for a GUI."""
+
+    word: str
+    numbers: tuple[int, ...]
+    text: bytes
+    line: Line
+    #: False if the word is unknown, or what follows does not fit it.
+    is_sound: bool
+
+
+def read_report(line: Line) -> Report:
+    first, *rest = line.text.split(None, 1) or [b""]
+    word, tail = first.decode(errors="replace"), b"".join(rest)
+    fields = FORMS.get(word, "").split()
+    last = fields.pop() if fields[-1:] in (["text"], ["…"]) else ""
+    words = tail.split(None, len(fields) if last == "text" else -1)
+    text = words.pop() if last == "text" and len(words) > len(fields) else b""
+    matches = [_NUMBER.fullmatch(each) for each in words]
+    fits = len(words) >= len(fields) if last == "…" else len(words) == len(fields)
+    if word not in FORMS or not fits or not all(matches):
+        return Report(word, (), b"", line, False)
+    return Report(word, tuple(int(match[1]) for match in matches if match), text, line, True)
+
+
+class Watcher:
+    def __init__(self, scene: Scene, connection: Connection) -> None:
+        self.scene, self.connection = scene, connection
+        #: What has come and has not been claimed by an `expect`.
+        self.reports: deque[Report] = deque(maxlen=_KEPT_REPORTS)
+        #: How the server writes a player's number, and so will want it in a request.
+        self.id_prefix = b""
+
+    async def settle(self) -> list[Report]:
+        """Read until the server pauses; return all that is unclaimed, and forget it."""
+        scene, limit = self.scene, self.scene.deadline()
+        quiet = _QUIET_SECONDS * scene.attempt + scene.delay_since(scene.now - 1)
+        while scene.now < limit and (line := await self.connection.skim(scene.now + quiet)):
+            self.reports.append(read_report(line))
+        reports = list(self.reports)
+        self.reports.clear()
+        return reports
+
+    async def wait_for(self, wanted: Callable[[Report], object], units: float = 0) -> Report | None:
+        """Claim the oldest report that is wanted, waiting for it if need be."""
+        found = next(filter(wanted, self.reports), None)
+        if found is not None:
+            self.reports.remove(found)
+        deadline = self.scene.deadline(units)
+        while found is None and (line := await self.connection.skim(deadline)):
+            if wanted(report := read_report(line)):
+                found = report
+            else:
+                self.reports.append(report)
+        return found and found._replace(line=self.connection.attend(found.line))
+
+    async def expect(
+        self,
+        word: str,
+        *values: int | None,
+        text: bytes | None = None,
+        units: float = 0,
+        blame: str = "",
+    ) -> Report:
+        """Claim a report that starts with these numbers, of which None is any. Raises `Fault`."""
+
+        def fits(report: Report) -> bool:
+            pairs = zip(values, report.numbers, strict=False)
+            return (
+                report.word == word
+                and report.is_sound
+                and all(value in (None, number) for value, number in pairs)
+                and text in (None, report.text)
+            )
+
+        since = self.scene.now
+        if report := await self.wait_for(fits, units):
+            return report
+        raise self.missing(word, _describe(word, values, text), since, blame)
+
+    def missing(self, word: str, expected: str, since: float, blame: str = "") -> Fault:
+        """Return the fault for a report that has not come, with the likeliest stand-in for it."""
+        refusals = [each for each in self.reports if each.word in ("suc", "sbp", "ko")]
+        alike = [each for each in self.reports if each.word == word]
+        if near := [each for each in alike if not each.is_sound] or refusals or alike:
+            report, cause = near[-1], ""
+            if report.word == word and not report.is_sound:
+                cause = f"the line does not have the form `{word} {FORMS[word]}`"
+            return Fault(expected, self.connection.attend(report.line), cause, blame=blame)
+        others = [each for each in self.reports if each.word != "bct"][-3:]
+        for report in others:
+            self.connection.attend(report.line)
+        fault = self.connection.silence(expected, since, blame=blame)
+        if others and not self.connection.is_closed:
+            fault.got = f"other lines, but no `{word}`"
+            if unknown := [each for each in others if each.word not in FORMS]:
+                fault.cause = (
+                    f"it sends lines of its own making, such as {quoted(unknown[-1].line.text)}"
+                )
+        return fault
+
+    async def request(self, text: str, player: int | None = None) -> None:
+        """Send a request, after forgetting what could be mistaken for its reply."""
+        await self.settle()
+        suffix = b"" if player is None else b" %b%d" % (self.id_prefix, player)
+        self.connection.send(text.encode() + suffix)
+
+    async def admit(self, team: int = 0) -> tuple[Player, Report]:
+        """Have a player join, and return it with the `pnw` that announces it."""
+        await self.settle()
+        player = await join(self.scene, team)
+        report = await self.expect("pnw", text=player.team.encode(), blame="gui.arrival")
+        if self.scene.is_shared:
+            # The player may be the last of several that had to be tried.
+            later = [each for each in await self.settle() if each.word == "pnw" and each.is_sound]
+            report = later[-1] if later else report
+        self.id_prefix = b"#" if b"#" in report.line.text else b""
+        return player, report
+
+
+def _describe(word: str, values: tuple[int | None, ...], text: bytes | None) -> str:
+    fields = FORMS[word].replace(" …", "").split()
+    for index, value in enumerate(values):
+        if value is not None:
+            fields[index] = f"#{value}" if fields[index].startswith("#") else str(value)
+    if text is not None:
+        fields[-1] = text.decode(errors="replace")
+    return f"`{' '.join([word, *fields])}`"
+
+
+async def watch(scene: Scene, name: str = "GUI") -> Watcher:
+    """Return a new GUI. Its greeting is among its `reports`, or yet to be read."""
+    watcher = Watcher(scene, await scene.greeted(name))
+    watcher.connection.send(GRAPHIC)
+    since, blame = scene.now, "gui.accepted"
+    line = await watcher.connection.skim(
+        scene.now + 0.3 * scene.attempt + scene.delay_since(since - 1)
+    )
+    if line is None:
+        # Some servers say nothing until they are asked.
+        watcher.connection.send(b"sgt")
+        line = await watcher.connection.skim(scene.deadline())
+    expected = "lines of the GUI protocol, such as `msz X Y`"
+    if line is None:
+        raise watcher.connection.silence(expected, since, blame=blame)
+    if line.text == b"ko" or line.text.isdigit():
+        cause = "GRAPHIC is taken for the name of a team"
+        raise Fault(expected, watcher.connection.attend(line), cause, blame=blame)
+    watcher.reports.append(read_report(line))
+    return watcher

@@ -1,0 +1,128 @@
+"""The server under test: the game that it should play, and the ways of reaching it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from twisted.internet import protocol
+from twisted.internet.endpoints import HostnameEndpoint, connectProtocol
+from twisted.internet.error import ConnectError, ConnectingCancelledError, DNSLookupError
+
+from zappy.checker.verdicts import Ending
+from zappy.game.rules.sets import Rules
+from zappy.wire.dialects import Dialect
+
+#: The words that follow each flag, by the name of its placeholder and in the order to give them.
+Flags = Mapping[str, Sequence[str]]
+
+CONNECT_SECONDS = 10
+PLACEHOLDERS = ("port", "width", "height", "teams", "clients", "freq")
+
+_SCHOOL_FLAGS = dict(zip(PLACEHOLDERS, ("-p", "-x", "-y", "-n", "-c", "-f"), strict=True))
+
+
+class Game(NamedTuple):
+    rules: Rules
+    dialect: Dialect
+
+    @property
+    def is_classic(self) -> bool:
+        """Whether eggs hatch by themselves and players outlive their clients, as before 2017."""
+        return self.rules.incubation is not None
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a server is started with. The defaults are values that every known server accepts."""
+
+    width: int = 10
+    height: int = 10
+    teams: tuple[str, ...] = ("red", "blue")
+    clients: int = 20
+    freq: int = 100
+
+    def flags(self) -> dict[str, Sequence[str]]:
+        return {
+            "width": [str(self.width)],
+            "height": [str(self.height)],
+            "teams": self.teams,
+            "clients": [str(self.clients)],
+            "freq": [str(self.freq)],
+        }
+
+
+class Usage(NamedTuple):
+    """What a server's processes have done since they started."""
+
+    cpu_seconds: float
+    #: How often they have waited for something.
+    sleeps: int
+    is_running: bool
+
+
+class Server(Protocol):
+    """One life of a server."""
+
+    #: None while it is up.
+    ending: Ending | None
+
+    async def connect(self, client: protocol.Protocol) -> bool:
+        """Return whether it accepted. The first call waits until it listens, or has ended."""
+
+    def usage(self) -> Usage | None: ...
+
+    def stalled_seconds(self) -> float:
+        """Return how long it has been ready to run but had no core, in all its life."""
+
+    async def stop(self) -> None: ...
+
+
+class Target(Protocol):
+    #: The settings of a server that is already up; None for a program that the checker starts.
+    fixed_setup: Setup | None
+    #: Whether the checker writes the flags itself, and so can leave one out or move it.
+    has_school_flags: bool
+
+    async def start(self, flags: Flags, port_is_taken: bool = False) -> Server: ...
+
+
+def spell_flags(flags: Flags, game: Game) -> list[str]:
+    """Return the words of a command line, with the school's flags."""
+    names = _SCHOOL_FLAGS | ({"freq": "-t"} if game.is_classic else {})
+    return [word for name, words in flags.items() for word in (names[name], *words)]
+
+
+async def dial(endpoint: Any, client: protocol.Protocol) -> bool:
+    try:
+        await connectProtocol(endpoint, client)
+    except (ConnectError, ConnectingCancelledError, DNSLookupError, ValueError):
+        return False
+    return True
+
+
+class RunningServer:
+    """A server that its author has started. It is its own target, with a single life."""
+
+    has_school_flags = False
+
+    def __init__(self, reactor: Any, host: str, port: int, setup: Setup) -> None:
+        self.fixed_setup: Setup | None = setup
+        self.ending: Ending | None = None
+        self._endpoint = HostnameEndpoint(reactor, host, port, timeout=CONNECT_SECONDS)
+
+    async def start(self, flags: Flags, port_is_taken: bool = False) -> Server:
+        return self
+
+    async def connect(self, client: protocol.Protocol) -> bool:
+        if self.ending is None and not await dial(self._endpoint, client):
+            self.ending = Ending("no longer accepts connections", None, [])
+        return self.ending is None
+
+    def usage(self) -> None:
+        return None
+
+    def stalled_seconds(self) -> float:
+        return 0
+
+    async def stop(self) -> None:
+        pass

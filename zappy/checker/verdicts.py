@@ -1,0 +1,138 @@
+"""What a check can find, and the evidence that goes with it."""
+
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from zappy.base.text import printable
+
+_SHOWN_BYTES = 160
+
+
+class Verdict(StrEnum):
+    PASS = auto()
+    FAIL = auto()
+    NOTE = auto()
+    SKIP = auto()
+
+
+class Direction(StrEnum):
+    SENT = auto()
+    RECEIVED = auto()
+    #: Something other than a line, such as a disconnection.
+    EVENT = auto()
+
+
+class Exchange(Struct, frozen=True):
+    """One entry of a transcript, as a client of the checker saw it."""
+
+    seconds: float
+    client: str
+    direction: Direction
+    text: str
+
+
+class Line(NamedTuple):
+    """A line from the server."""
+
+    #: Without the blanks, carriage returns and NUL bytes at its ends.
+    text: bytes
+    raw: bytes
+    time: float
+    #: The end of the transcript when the line was read.
+    context: tuple[Exchange, ...] = ()
+
+
+class Ending(Struct, frozen=True):
+    """How a server stopped by itself."""
+
+    #: Such as "was killed by SIGSEGV".
+    what: str
+    #: Minus the number of a signal; None if the checker cannot know.
+    status: int | None
+    output: list[str]
+
+
+class Fault(Exception):
+    """The server broke a rule.
+
+    `blame` is the id of the check that owns the broken rule, where that may not be the running
+    check. `at` is the line at which the transcript should end, if not the latest. A fault that
+    `is_sure` could not come of the failure of a check that the running one needs.
+    """
+
+    def __init__(
+        self,
+        expected: str,
+        got: str | Line,
+        cause: str = "",
+        *,
+        blame: str = "",
+        at: Line | None = None,
+        is_sure: bool = False,
+    ) -> None:
+        super().__init__(expected)
+        if isinstance(got, Line):
+            at = at or got
+            got = quoted(got.text)
+        self.expected, self.got, self.cause, self.blame = expected, got, cause, blame
+        self.is_sure = is_sure
+        self.transcript = at.context if at else ()
+        self.ending: Ending | None = None
+        self.last_input: Exchange | None = None
+        #: The words that the server was started with.
+        self.flags: list[str] = []
+        #: The check that met the crash, if it is another that reports it.
+        self.seen_in = ""
+
+
+class Flood(Fault):
+    """The server wrote without end, and the checker hung up on it."""
+
+
+class Inconclusive(Exception):
+    """The scene could not be staged, or the computer was too busy to judge. Worth another try."""
+
+
+class NotApplicable(Exception):
+    """The check means nothing for these rules, or for this way of reaching the server."""
+
+
+class Crash(Struct, frozen=True):
+    what: str
+    last_input: Exchange | None
+    output: list[str]
+
+
+class Result(Struct, kw_only=True, omit_defaults=True):
+    """The verdict of one check. `--json` prints these fields."""
+
+    id: str
+    group: str
+    verdict: Verdict
+    rule: str
+    #: Of a note or a skip.
+    message: str = ""
+    blocked_by: str = ""
+    #: The check that has to run too, for this failure to come again.
+    seen_in: str = ""
+    expected: str = ""
+    got: str = ""
+    cause: str = ""
+    #: What the server was started with, besides its port.
+    flags: str = ""
+    transcript: tuple[Exchange, ...] = ()
+    crash: Crash | None = None
+    attempts: int
+    seconds: float
+
+
+def shown(data: bytes) -> str:
+    """Return a server's bytes as short text that is safe for a terminal."""
+    text = printable(data[:_SHOWN_BYTES].decode(errors="backslashreplace"))
+    return text if len(data) <= _SHOWN_BYTES else f"{text}… ({len(data):,} bytes)"
+
+
+def quoted(data: bytes) -> str:
+    return f"`{shown(data)}`" if data else "an empty line"
