@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from twisted.trial.unittest import SynchronousTestCase
 
-from zappy.arena.formats import FORMATS, Series, double_elimination, swiss, swiss_scores
-from zappy.arena.plan import Stage
-from zappy.arena.statistics import sign_test, win_rate_interval
-from zappy.arena.tournament import _next_games
+from zappy.arena.report.statistics import sign_test, win_rate_interval
+from zappy.arena.tournament.formats import FORMATS, Series, double_elimination, swiss, swiss_scores
+from zappy.arena.tournament.plan import Stage
+from zappy.arena.tournament.stages import _next_games
 
 
 def referee(choose, played):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import select
 import signal
 import sys
 
@@ -11,12 +10,12 @@ import psutil
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import scratch_folder
-from tests.processes import TIMEOUT, Program, run
+from tests.processes import Program, run, wait_until_ended
 from zappy import __version__
-from zappy.arena.entrant import from_argument
-from zappy.arena.job import Job, MatchRules
-from zappy.arena.runner import play_on_worker
-from zappy.net.errors import UserError
+from zappy.arena.match.cluster import play_on_worker
+from zappy.arena.match.entrant import from_argument
+from zappy.arena.match.job import Job, MatchRules
+from zappy.base.errors import UserError
 
 JOIN = """
 import os, signal, socket, sys
@@ -116,15 +115,10 @@ class MatchTests(SynchronousTestCase):
                 self, "zappy", "match", self.bot(JOIN + DETACH), "--think-ms", 0, cwd=self.folder
             )
             detached = int((self.folder / "pipe").read_text())
-            family = [
-                each.pid for each in psutil.Process(runner.process.pid).children(recursive=True)
-            ]
-            self.assertIn(detached, family)
-            handles = [os.pidfd_open(pid) for pid in family]
+            family = psutil.Process(runner.process.pid).children(recursive=True)
+            self.assertIn(detached, [each.pid for each in family])
             runner.process.send_signal(number)
-            for handle in handles:
-                self.assertTrue(select.select([handle], [], [], TIMEOUT)[0])
-                os.close(handle)
+            self.assertEqual(wait_until_ended(family), [])
 
     def test_an_executable_python_file_without_play_is_a_program(self):
         (self.folder / "main.py").write_text("#!/usr/bin/env python3\n")

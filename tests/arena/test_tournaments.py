@@ -9,9 +9,9 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import ROOT, scratch_folder
 from tests.processes import Program, run
-from zappy.arena.plan import read_plan
-from zappy.arena.store import Store
-from zappy.net.errors import UserError
+from zappy.arena.tournament.plan import read_plan
+from zappy.arena.tournament.store import Store
+from zappy.base.errors import UserError
 
 NAME = "=<b>1+1</b>"
 PLAN = f"""
@@ -71,7 +71,7 @@ class TournamentTests(SynchronousTestCase):
         self.assertGreater(best["rating"], 25)
         page = (self.out / "index.html").read_text()
         self.assertNotIn(NAME, page)
-        for link in re.findall('href="(.*?)"', page):
+        for link in re.findall('<a [^>]*href="([^#].*?)"', page):
             self.assertTrue((self.out / link).is_file(), link)
         with (self.out / "standings.csv").open(encoding="utf-8-sig") as file:
             self.assertEqual(next(csv.DictReader(file))["bot"], f"'{NAME}")
@@ -131,5 +131,5 @@ class TournamentTests(SynchronousTestCase):
 
     def test_a_database_from_a_newer_release_is_left_alone(self):
         with contextlib.closing(sqlite3.connect(self.folder / "results.sqlite")) as database:
-            database.execute("PRAGMA user_version = 2")
-        self.assertIn("newer release", str(self.assertRaises(UserError, Store, self.folder, {})))
+            database.execute("PRAGMA user_version = 3")
+        self.assertIn("newer release", str(self.assertRaises(UserError, Store, self.folder, None)))

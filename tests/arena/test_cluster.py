@@ -1,0 +1,68 @@
+"""Hand-ins on a Dask cluster, and what is said when the cluster is not there."""
+
+import socket
+import sys
+from pathlib import Path
+from unittest import mock
+
+from twisted.trial.unittest import SynchronousTestCase
+
+from tests.helpers import scratch_folder
+from tests.processes import Program
+from tests.programs.handins import SCRIPT, write_zip
+from zappy.arena.match import cluster
+from zappy.base.errors import UserError
+
+QUIET = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+CUP = """
+[game]
+max_units = 20
+start_ms = 60_000
+[[bots]]
+sources = "*.zip"
+build = "mv source zappy_ai"
+sandbox = false
+[[stage]]
+games = 1
+"""
+
+
+class ClusterTests(SynchronousTestCase):
+    def test_a_run_waits_for_a_worker_outlives_its_scheduler_and_sends_its_builds(self):
+        folder = scratch_folder(self)
+        (folder / "cup.toml").write_text(CUP)
+        for name in ("ann", "bob"):
+            write_zip(folder / f"{name}.zip", {"source": SCRIPT.replace("while", "pwd; while")})
+
+        def start():
+            scheduler = Program(self, "dask", "scheduler", "--port", 0, *QUIET)
+            address = scheduler.expect(r"Scheduler at: +(\S+)")[1]
+            flags = ("--scheduler", address, "--out", "out")
+            run = Program(self, "zappy", "tournament", "cup.toml", *flags, cwd=folder)
+            run.expect(f"no worker.*dask worker {address}")
+            return scheduler, address, run
+
+        scheduler, address, run = start()
+        scheduler.process.kill()
+        self.assertEqual(run.finish(), 84)
+        self.assertIn(f"the scheduler {address} has gone", run.output)
+        self.assertNotIn("Traceback", run.output)
+
+        _, address, run = start()
+        Program(self, "dask", "worker", address, "--no-nanny", "--nthreads", 1, *QUIET)
+        self.assertEqual(run.finish(), 0, run.output)
+        ran_in = Path((folder / "out/games/1-1-1/ann.log").read_text().strip())
+        self.assertEqual((ran_in.name, ran_in.is_relative_to(folder)), ("bot0", False))
+
+    def test_a_scheduler_that_cannot_be_reached_is_named(self):
+        self.patch(cluster, "_SCHEDULER_SECONDS", 0.1)
+        with socket.socket() as deaf:
+            deaf.bind(("127.0.0.1", 0))
+            for address in (f"tcp://127.0.0.1:{deaf.getsockname()[1]}", "tcp://127.0.0.1:port"):
+                error = self.assertRaises(UserError, cluster.ClusterRunner, address, print)
+                self.assertIn(f"cannot reach the scheduler {address}", str(error))
+
+    def test_without_dask_the_way_to_install_it_is_named(self):
+        with mock.patch.dict(sys.modules, distributed=None):
+            error = self.assertRaises(UserError, cluster.ClusterRunner, "tcp://127.0.0.1:1", print)
+        self.assertIn("pip install '.[cluster]'", str(error))

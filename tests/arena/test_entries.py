@@ -1,0 +1,89 @@
+import re
+
+from twisted.trial.unittest import SynchronousTestCase
+
+from tests.helpers import ROOT, scratch_folder
+from tests.programs.handins import write_folder
+from zappy.arena.intake.event_file import EventFile
+from zappy.arena.ladder.plan import read_ladder
+from zappy.arena.tournament.plan import read_plan
+from zappy.base.errors import UserError
+
+GROUP = "[[bots]]\nsources = 'in/*'\n"
+
+
+class EntryTests(SynchronousTestCase):
+    def setUp(self):
+        self.folder = scratch_folder(self)
+        names = ("bob.tar.gz", "ann.zip", "Zoe\u0301/bot.py", ".DS_Store", "__MACOSX/x")
+        write_folder(self.folder / "in", dict.fromkeys(names, ""))
+
+    def read(self, text):
+        (self.folder / "cup.toml").write_text(text)
+        return EventFile(self.folder / "cup.toml").entries()
+
+    def test_a_folder_enters_each_hand_in_under_its_files_name(self):
+        entries = self.read(f"{GROUP}build = 'make ai'\nteammates = 'per-slot'")
+        self.assertEqual(list(entries), ["Zoé", "ann", "bob"])
+        keys = {(e.hand_in.build, e.manifest.teammates) for e in entries.values()}
+        self.assertEqual(keys, {("make ai", "per-slot")})
+
+    def test_the_examples_in_the_docs_are_read(self):
+        write_folder(self.folder / "handins", {"carol.zip": "", "dan.zip": ""})
+        file, found = self.folder / "cup.toml", []
+        for page, read in (
+            ("tournaments.md", lambda: read_plan(file).entrants),
+            ("ladder.md", lambda: read_ladder(file).entries),
+        ):
+            text = (ROOT / "docs/class" / page).read_text("utf-8")
+            for example in re.findall("```toml\n(.*?)```", text, re.DOTALL):
+                file.write_text(example, "utf-8")
+                found.append(" ".join(read()))
+        self.assertEqual(
+            found, ["forager carol dan", "Carol dan alice bob", "champion carol dan zappy"]
+        )
+
+    def test_a_hand_in_with_a_section_of_its_own_is_not_entered_twice(self):
+        entries = self.read(f"{GROUP}[[bot]]\nsource = './in/bob.tar.gz'\ncommand = 'java Bot'")
+        self.assertEqual(list(entries), ["bob", "Zoé", "ann"])
+        self.assertEqual(entries["bob"].manifest.command, "java Bot")
+
+    def test_an_accent_finds_the_file_however_either_was_encoded(self):
+        write_folder(self.folder / "in", {"L\u00e9a.zip": ""})
+        for typed, stored in (("Zo\u00e9", "Zoe\u0301"), ("Le\u0301a.zip", "L\u00e9a.zip")):
+            for section in ("[[bot]]\nsource", "[[bots]]\nsources"):
+                (entry,) = self.read(f"{section} = 'in/{typed}'").values()
+                self.assertEqual(entry.source.place, str(self.folder / "in" / stored))
+
+    def test_repositories_of_one_name_go_by_their_owners(self):
+        urls = ["https://example.org/ann/zappy.git", "git@example.org:bob/zappy#late"]
+        entries = self.read(f"[[bots]]\nsources = {urls}\nref = 'due'")
+        refs = {name: entry.source.ref for name, entry in entries.items()}
+        self.assertEqual(refs, {"ann": "due", "bob": "late"})
+
+    def test_the_sandbox_is_the_default_only_with_a_source(self):
+        for keys, is_confined in (
+            ("source = 'in/ann.zip'", True),
+            ("source = 'in/ann.zip'\nsandbox = false", False),
+            ("command = './ai'\nfolder = 'in'", False),
+            ("command = './ai'\nfolder = 'in'\nsandbox = true", True),
+        ):
+            (entry,) = self.read(f"[[bot]]\n{keys}").values()
+            self.assertEqual(entry.sandbox is not None, is_confined, keys)
+
+    def test_mistakes_are_named(self):
+        for text, cause in (
+            ("[[bots]]\nsources = 'inn/*'", "matches 'inn/*'"),
+            ("[[bots]]\nsources = 'in\\*'", "write / between folders"),
+            ("[[bots]]\nsource = 'in/*'", "[[bots]] takes sources"),
+            ("[bots]\nsources = 'in/*'", "in double brackets"),
+            ("[[bot]]\nsources = 'in/*'", "sources belongs under [[bots]]"),
+            (f"sandbox = false\n{GROUP}", "sandbox belongs under [[bot]] or [[bots]]"),
+            (f"{GROUP}biuld = 'make'", "did you mean build"),
+            (f"{GROUP}folder = '../other'", "a path inside that source"),
+            (f"{GROUP}share = 'nowhere'", "which does not exist"),
+            (f"{GROUP}[[bot]]\nname = 'ann'\nstrategy = 'idle'", "rename or remove in/ann.zip"),
+            ("[[bot]]\nstrategy = 'idle'\nref = 'main'", "ref needs a source"),
+            ("[[bot]]\ncommand = './ai'\nsandbox = true", "a folder that holds this bot alone"),
+        ):
+            self.assertIn(cause, str(self.assertRaises(UserError, self.read, text)))

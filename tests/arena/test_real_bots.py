@@ -1,0 +1,186 @@
+"""Matches with bots that have the habits and accidents of other people's."""
+
+import contextlib
+import json
+import os
+import select
+import signal
+import socket
+import sys
+
+import psutil
+from twisted.trial.unittest import SkipTest, SynchronousTestCase
+
+from tests.arena.test_matches import JOIN, LIVE
+from tests.helpers import scratch_folder
+from tests.processes import Program, run
+from zappy.arena.match.entrant import from_argument
+from zappy.programs import faketime
+from zappy.replay.reader import Replay
+
+CONNECT = """
+import socket, sys
+link = socket.create_connection(("127.0.0.1", int(sys.argv[2])))
+link.recv(99)
+"""
+# The first time, it tells the test which process it is and holds the game; later it just plays.
+GATE = """
+if not os.path.exists("gate"):
+    os.mkdir("gate")
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    if not os.fork():
+        os.setsid()
+        open("pipe", "w").write(str(os.getpid()))
+    signal.pause()
+"""
+LISTENER = """
+from zappy.bots import Message
+async def play(player):
+    if player.free_slots:
+        await player.call_teammate()
+        while True:
+            await player.broadcast("hi")
+            await player.fork()
+    while True:
+        if isinstance(await player.next_event(), Message):
+            await player.left()
+"""
+
+
+class Matches(SynchronousTestCase):
+    def setUp(self):
+        self.folder = scratch_folder(self)
+
+    def bot(self, code):
+        (self.folder / "bot.py").write_text(code)
+        return f"{sys.executable} bot.py"
+
+    def match(self, *arguments):
+        done = run("zappy", "match", *arguments, "--json", "--seed", 1, cwd=self.folder)
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        return json.loads(done.stdout)
+
+
+class TimingTests(Matches):
+    def test_a_sleeper_gets_a_faster_clock_and_only_its_last_try_is_kept(self):
+        if faketime.library() is None:
+            raise SkipTest("libfaketime is not installed")
+        sleeper = self.bot(JOIN + "import time\nwhile ask('Left') == 'ok': time.sleep(2)")
+        result = self.match(sleeper, "--max-units", 600, "--record", "g.zr")
+        self.assertEqual((result["clock"], result["teams"][0]["speed"]), ("auto", 25))
+        self.assertIn("held the game up", result["voided"][0])
+        replay = Replay(self.folder / "g.zr").result
+        self.assertEqual((replay.reason, replay.digest), ("unit_limit", result["digest"]))
+
+    def test_a_kit_bot_that_awaits_an_event_is_waiting_and_not_thinking(self):
+        (self.folder / "listener.py").write_text(LISTENER)
+        flags = ("listener.py", "-c", 2, "--max-units", 300, "--think-ms", 0)
+        lockstep, auto = self.match(*flags), self.match(*flags, "--clock", "auto")
+        self.assertEqual((lockstep["clock"], lockstep["units"]), ("lockstep", 300))
+        self.assertEqual((auto["digest"], auto["reproducible"]), (lockstep["digest"], True))
+
+
+class VerdictTests(Matches):
+    def test_a_failed_handshake_is_described(self):
+        for code, why in (
+            ("link.send(b'Team1\\n'); link.recv(9)", "asked for the team 'Team1'"),
+            ("link.send(b'bot')", "sent 'bot' with no newline after it"),
+            ("", "never sent a team's name"),
+        ):
+            self.assertIn(why, self.match(self.bot(CONNECT + code))["teams"][0]["forfeit"])
+
+    def test_a_crash_is_named_first_with_what_c_printed_though_the_players_stay(self):
+        # The child keeps the socket open, and plays on once its parent is gone.
+        code = """
+import ctypes
+dead, alive = os.pipe()
+if os.fork():
+    c = ctypes.CDLL(None)
+    c.printf(b"last words\\n")
+    os.kill(os.getpid(), signal.SIGSEGV)
+os.close(alive)
+os.read(dead, 1)
+"""
+        (self.folder / "m.toml").write_text(
+            f"command = '{self.bot(JOIN + code + LIVE)}'\nenv = {{ PYTHONUNBUFFERED = '' }}"
+        )
+        (team,) = self.match("m.toml", "--record", "g.zr", "--think-ms", 0)["teams"]
+        self.assertRegex(team["forfeit"], "^one of its processes was killed by SIGSEGV.*starved")
+        self.assertEqual(team["last_output"][-1], "last words")
+        shown = run("zappy", "replay", "info", self.folder / "g.zr").stdout
+        self.assertRegex(shown, r"(?s)\(all_out\).*out: one of.*SIGSEGV.*\| last words")
+
+    def test_a_drop_by_the_server_is_named_first(self):
+        code = JOIN + "try: ask('x' * 70_000)\nexcept OSError: pass"
+        forfeit = self.match(self.bot(code))["teams"][0]["forfeit"]
+        self.assertRegex(forfeit, r"^the server dropped one of its connections.*\(max_line\); then")
+
+    def test_an_executable_that_opens_sockets_is_a_program_whatever_it_imports(self):
+        path = self.folder / "ai.py"
+        for code, is_kit in {
+            "from socket import *": False,
+            "import sys, socket\ndef play(link): pass": False,
+            "from zappy.bots import *\nasync def play(player): pass": True,
+        }.items():
+            path.write_text(f"#!/usr/bin/env python3\n{code}\n")
+            path.chmod(0o755)
+            self.assertEqual(from_argument("ai.py", self.folder).is_kit, is_kit, code)
+
+
+class HostTroubleTests(Matches):
+    def gated_match(self):
+        """Return the match, the detached child of its bot, its supervisor and its game process."""
+        os.mkfifo(self.folder / "pipe")
+        flags = ("--think-ms", 0, "--max-units", 20, "--json")
+        bot = self.bot(JOIN + GATE + LIVE)
+        match = Program(self, "zappy", "match", bot, *flags, cwd=self.folder)
+        detached = psutil.Process(int((self.folder / "pipe").read_text()))
+        return match, detached, *detached.parents()[1:3]
+
+    def assert_played_again(self, match, detached, why):
+        self.assertEqual(match.finish(), 0)
+        result = json.loads(match.output)
+        self.assertIn(why, result["voided"][0])
+        self.assertEqual((result["reason"], result["teams"][0]["forfeit"]), ("unit_limit", None))
+        self.assertFalse(detached.is_running())
+
+    def test_a_stopped_computer_voids_the_game(self):
+        match, detached, _, game = self.gated_match()
+        game.suspend()
+        # A stop has a length, so here alone a test lets time pass. Longer would do as well.
+        select.select([], [], [], 1.5)
+        game.resume()
+        self.assert_played_again(match, detached, "the computer stopped the game")
+
+    def test_a_killed_supervisor_voids_the_game_and_leaves_no_process(self):
+        match, detached, supervisor, _ = self.gated_match()
+        supervisor.kill()
+        self.assert_played_again(match, detached, "the supervisor of bot was killed")
+
+    def test_signals_do_not_cut_a_supervisors_clean_up_short(self):
+        match, detached, supervisor, _ = self.gated_match()
+        with contextlib.suppress(psutil.NoSuchProcess):
+            while True:
+                supervisor.send_signal(signal.SIGTERM)
+        self.assert_played_again(match, detached, "was killed")
+
+
+class OnlookerTests(Matches):
+    def test_a_printed_line_stands_before_the_command_that_followed_it(self):
+        code = JOIN + "for n in range(9):\n    print('turn', n)\n    ask('Left')\n" + LIVE
+        self.match(self.bot(code), "--record", "g.zr", "--max-units", 70, "--think-ms", 0)
+        shown = run("zappy", "replay", "explain", self.folder / "g.zr", "--player", 0).stdout
+        for turn in range(9):
+            self.assertIn(f"{7 * turn:10.2f}  | turn {turn}\n{7 * turn:10.2f}  > Left", shown)
+
+    def test_a_match_waits_for_a_gui_and_shows_it_the_game(self):
+        path = self.folder / "gui"
+        flags = ("--gui-listen", f"unix:{path}", "--max-units", 20, "--think-ms", 0)
+        match = Program(self, "zappy", "match", "forager", "idle", *flags, cwd=self.folder)
+        match.expect("The game begins when a GUI connects")
+        gui = self.enterContext(socket.socket(socket.AF_UNIX))
+        gui.connect(str(path))
+        gui.sendall(b"GRAPHIC\n")
+        words = {line.split()[0] for line in self.enterContext(gui.makefile())}
+        self.assertLessEqual({"WELCOME", "msz", "pnw"}, words)
+        self.assertEqual(match.finish(), 0)

@@ -1,0 +1,125 @@
+"""Fetching and building, outside the sandbox, which has tests of its own."""
+
+import json
+from pathlib import Path
+
+from twisted.trial.unittest import SynchronousTestCase
+
+from tests.arena.events import Event, bots
+from tests.programs.handins import SCRIPT, commit, write_zip
+from zappy.arena.intake.event_file import EventFile
+from zappy.arena.intake.workshop import Workshop, remove
+from zappy.arena.match.job import MatchRules
+from zappy.base.errors import UserError
+
+ANN = "[[bot]]\nsource = 'ann.zip'\nsandbox = false\n"
+KIT_BOT = "async def play(player): ..."
+
+
+class BuildTests(SynchronousTestCase):
+    def admit(self, files, keys=""):
+        event = Event(self, ANN + keys)
+        write_zip(event.folder / "ann.zip", files)
+        (entry,) = EventFile(event.file).entries().values()
+        return Workshop(event.out, MatchRules()).admit(entry)
+
+    def built(self, files, keys=""):
+        bot = self.admit(files, keys)
+        self.assertIsNone(bot.problem)
+        return sorted(path.name for path in Path(bot.entrant.folder).iterdir())
+
+    def test_folders_that_only_wrap_a_hand_in_are_skipped(self):
+        for top in ("", "ann/", "Zappy-main/zappy_ai/"):
+            files = {f"{top}zappy_ai": SCRIPT, "__MACOSX/._ann": ""}
+            self.assertEqual(self.built(files), ["zappy_ai"])
+
+    def test_a_folder_that_the_keys_name_is_no_wrapper(self):
+        self.assertEqual(self.built({"top/ai/run": SCRIPT}, "command = 'ai/run'"), ["ai"])
+        self.assertEqual(self.built({"top/ai/zappy_ai": SCRIPT}, "folder = 'ai'"), ["zappy_ai"])
+
+    def test_make_builds_only_the_ai_of_a_whole_project(self):
+        rules = "AI = zappy_ai\nall: gui $(AI)\ngui:\n\tfalse\n$(AI):\n\tcp ai.sh $@\n"
+        self.assertIn("zappy_ai", self.built({"Makefile": rules, "ai.sh": SCRIPT}))
+
+    def test_a_makefile_with_no_rule_for_the_ai_builds_its_first_target(self):
+        files = {"Makefile": "all:\n\ttouch Bot.class\n", "zappy_ai": SCRIPT}
+        self.assertIn("Bot.class", self.built(files))
+        self.assertNotIn("Bot.class", self.built(files, "build = ''"))
+
+    def test_a_lone_bot_py_is_played_by_the_kit(self):
+        self.assertTrue(self.admit({"ann/bot.py": KIT_BOT}).entrant.is_kit)
+
+    def test_what_a_failed_build_printed_is_kept_apart_from_its_public_problem(self):
+        bot = self.admit({"a": ""}, "build = 'echo no libfoo; exit 3'")
+        self.assertEqual(bot.problem, "its build exited with status 3")
+        self.assertEqual(
+            (bot.last_output, Path(bot.log).read_text()), (["no libfoo"], "no libfoo\n")
+        )
+
+    def test_each_way_to_fail_is_named(self):
+        windows = SCRIPT.replace("\n", "\r\n")
+        for files, keys, problem in (
+            ({"zappy_ai": windows}, "", "./zappy_ai has Windows line endings; save it with LF"),
+            ({"go.sh": windows}, "build = './go.sh'", "./go.sh has Windows line endings"),
+            ({"a": ""}, "build = 'true'", "after its build, there is no file ./zappy_ai"),
+            ({"a": ""}, "", "there is no file ./zappy_ai, and no Makefile to build it"),
+            ({"a": ""}, "folder = 'ai'", "it has no folder ai"),
+            ({"bot.py": "def play(:"}, "", "bot.py, line 1: "),
+            ({"a": ""}, "build = 'sleep 600'\nbuild_seconds = 1", "took more than 1 s"),
+            ({"a": ""}, "build = 'truncate -s 6M a'\nmax_size = 1", "grew past 5 MiB"),
+            ({"a": ""}, "build = 'ln -s / x'\nstrategy = 'x/a.py'", "a link that leads out"),
+        ):
+            self.assertIn(problem, self.admit(files, keys).problem)
+
+
+class VersionTests(SynchronousTestCase):
+    def setUp(self):
+        self.event = Event(self, ANN + bots("bob", "cy"))
+        self.archive = write_zip(self.event.folder / "ann.zip", {"zappy_ai": SCRIPT})
+
+    def interrupt(self):
+        self.event.stop_after = 1
+        self.assertRaises(KeyboardInterrupt, self.event.tournament)
+        self.event.stop_after = None
+
+    def next_program(self):
+        self.event.tournament()
+        entrants = (each for job in self.event.jobs for each in job.entrants)
+        return Path(next(e.folder for e in entrants if e.name == "ann"), "zappy_ai").read_text()
+
+    def test_a_hand_in_that_changes_after_the_first_game_plays_on_as_it_was(self):
+        self.interrupt()
+        write_zip(self.archive, {"zappy_ai": SCRIPT + "# later"})
+        self.assertEqual(self.next_program(), SCRIPT)
+
+    def test_without_its_build_a_changed_hand_in_stops_the_tournament(self):
+        self.interrupt()
+        write_zip(self.archive, {"zappy_ai": SCRIPT + "# later"})
+        remove(self.event.out / "builds")
+        error = self.assertRaises(UserError, self.event.tournament)
+        self.assertIn("it has changed since it was taken in", str(error))
+
+    def test_a_repository_is_held_to_its_commit_which_the_results_name(self):
+        first = commit(repository := self.event.folder / "ann", {"zappy_ai": SCRIPT})
+        self.event.file.write_text(ANN.replace("ann.zip", repository.as_uri()) + bots("bob"))
+        self.interrupt()
+        commit(repository, {"zappy_ai": SCRIPT + "# later"})
+        remove(self.event.out / "builds")
+        self.assertEqual(self.next_program(), SCRIPT)
+        results = json.loads(self.event.read("results.json"))
+        team = results["stages"][0]["series"][0]["games"]["1-1-1"]["teams"][0]
+        self.assertEqual({team["version"], results["entries"][0]["version"]}, {f"git:{first}"})
+
+    def test_a_mended_hand_in_comes_back_when_one_of_its_games_is_played_again(self):
+        write_zip(self.archive, {"README": ""})
+        self.event.tournament()
+        write_zip(self.archive, {"zappy_ai": SCRIPT})
+        self.event.tournament()
+        self.assertEqual(self.event.played, {})
+        self.event.tournament("--again", "1-1-1")
+        self.assertEqual(self.event.played, {"1-1-1.2": ["ann", "bob"]})
+
+    def test_a_late_entry_is_refused_by_name(self):
+        self.interrupt()
+        self.event.file.write_text(ANN + bots("bob", "cy", "di"))
+        self.assertIn("di is new", str(self.assertRaises(UserError, self.event.tournament)))

@@ -1,0 +1,255 @@
+"""The [[bot]] and [[bots]] sections of a tournament's or a ladder's file."""
+
+import glob
+import hashlib
+import json
+import os
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any
+
+from msgspec import Struct
+
+from zappy.arena.match.entrant import (
+    Entrant,
+    Manifest,
+    from_manifest,
+    name_from,
+    place_in,
+    read_manifest,
+)
+from zappy.base.errors import UserError
+from zappy.base.files import read_toml
+from zappy.base.settings import Setting, values_from_table
+from zappy.base.text import suggestion
+from zappy.bots.strategies import STRATEGIES
+from zappy.programs.archives import LITTER
+from zappy.programs.sandbox import Sandbox
+from zappy.programs.sources import PROGRAM, Source, is_url, without_password
+
+MAX_BOTS = 512
+
+
+class HandIn(Struct, frozen=True, kw_only=True):
+    """The keys that say where a bot comes from, and how it is built and confined."""
+
+    source: Annotated[str | None, Setting("")] = None
+    ref: Annotated[str | None, Setting("")] = None
+    #: None runs make if there is a Makefile: for zappy_ai alone, if that has a rule.
+    build: Annotated[str | None, Setting("")] = None
+    sandbox: Annotated[bool | None, Setting("")] = None
+    share: Annotated[tuple[str, ...], Setting("")] = ()
+    #: In MiB.
+    max_size: Annotated[int, Setting("", within=(1, 100_000))] = 200
+    build_seconds: Annotated[int, Setting("", within=(1, 100_000))] = 300
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A bot as the file describes it. With a `source`, it has yet to be fetched and built."""
+
+    name: str
+    manifest: Manifest
+    hand_in: HandIn
+    sandbox: Sandbox | None
+    #: Its keys in the file, for telling whether they have changed.
+    table: dict[str, Any]
+    source: Source | None = None
+    #: Where in the source it is built and run.
+    subfolder: str = ""
+    #: Without a source, one of these is known at once.
+    entrant: Entrant | None = None
+    problem: str | None = None
+    #: False if a hand-in's own files decide how it starts.
+    has_command: bool = True
+
+    @property
+    def recipe(self) -> str:
+        """A hash of how it is built and started, wherever its files come from."""
+        keys = self.table.keys() - {"source", "ref", "name", "max_size", "build_seconds"}
+        return fingerprint({key: self.table[key] for key in keys})
+
+
+def fingerprint(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def read_entries(
+    singles: list[dict[str, Any]], groups: list[dict[str, Any]], path: Path
+) -> dict[str, Entry]:
+    """Return the bots by name: those of [[bot]], then those of [[bots]]. Raises `UserError`."""
+    entries: dict[str, Entry] = {}
+
+    def enter(entry: Entry, section: str, advice: str) -> None:
+        if entries.setdefault(entry.name, entry) is not entry:
+            raise UserError(f"{path}, {section}: the name {entry.name!r} is taken; {advice}")
+        if len(entries) > MAX_BOTS:
+            raise UserError(f"{path}: there are more than {MAX_BOTS} bots")
+
+    for number, table in enumerate(singles, 1):
+        enter(_read_single(table, path, f"bot {number}"), f"bot {number}", "set another name")
+    own_section = {entry.source.place for entry in entries.values() if entry.source}
+    for number, table in enumerate(groups, 1):
+        section = f"[[bots]] {number}"
+        for entry in _read_group(table, path, section, own_section):
+            shown = without_password(entry.table["source"])
+            enter(entry, section, f"rename or remove {shown}, or give it a [[bot]] with a name")
+    return entries
+
+
+def _read_single(table: dict[str, Any], path: Path, section: str) -> Entry:
+    if "sources" in table:
+        raise UserError(f"{path}, {section}: sources belongs under [[bots]]; one bot has a source")
+    if "manifest" not in table:
+        return read_entry(table, path, section)
+    if table.keys() - {"manifest", "name"} or not _is_text(table["manifest"]):
+        raise UserError(
+            f"{path}, {section}: manifest is a file's path, and only name can stand beside it"
+        )
+    manifest = path.parent / table["manifest"]
+    merged = read_toml(manifest) | {key: table[key] for key in table.keys() & {"name"}}
+    return read_entry(merged, manifest)
+
+
+def _read_group(table: dict[str, Any], path: Path, section: str, taken: set[str]) -> list[Entry]:
+    defaults, where = dict(table), place_in(path, section)
+    for key in sorted(defaults.keys() & {"name", "source", "manifest"}):
+        raise UserError(f"{where}: {key} belongs under [[bot]]; [[bots]] takes sources")
+    patterns = defaults.pop("sources", None)
+    patterns = [patterns] if isinstance(patterns, str) else patterns
+    if not (patterns and isinstance(patterns, list) and all(map(_is_text, patterns))):
+        raise UserError(f'{where}: give sources, such as "handins/*" or a list of git URLs')
+    _check_locale(table)
+    texts = dict.fromkeys(text for pattern in patterns for text in _matches(pattern, path, where))
+    sources = {text: _source(text, None, path) for text in texts}
+    sources = {text: source for text, source in sources.items() if source.place not in taken}
+    # A class's repositories are all called zappy, and then their owners tell them apart.
+    counts = Counter(source.names[1] for source in sources.values())
+    owners = Counter(tuple(source.names) for source in sources.values())
+    entries = []
+    for text, source in sources.items():
+        owner, name = source.names
+        keys = defaults | {"source": text}
+        keys["name"] = _as_name(owner if counts[name] > owners[owner, name] else name)
+        if source.ref or not (source.is_git or os.path.exists(f"{source.place}/.git")):  # noqa: PTH110
+            keys.pop("ref", None)
+        entries.append(read_entry(keys, path, section))
+    return entries
+
+
+def _matches(pattern: str, path: Path, where: str) -> list[str]:
+    folder, pattern = path.absolute().parent, os.path.expanduser(pattern)  # noqa: PTH111
+    if is_url(pattern) or os.path.lexists(folder / _as_stored(pattern, folder)):
+        return [pattern]
+    found = [
+        match
+        for match in sorted(glob.glob(pattern, root_dir=folder))  # noqa: PTH207 (it skips dot files)
+        if Path(match).name not in {*LITTER, "zappy-results"} and folder / match != path.absolute()
+    ]
+    if not found:
+        hint = "; write / between folders" if "\\" in pattern else ""
+        raise UserError(f"{where}: nothing in {folder} matches {pattern!r}{hint}")
+    return found
+
+
+def read_entry(table: dict[str, Any], path: Path, section: str = "") -> Entry:
+    """Raises `UserError` for a mistake in the table, but not for one in the bot's files."""
+    where, home = place_in(path, section), path.absolute().parent
+    known = {*HandIn.__struct_fields__, *Manifest.__struct_fields__}
+    for key in table:
+        if key.replace("-", "_") not in known:
+            raise UserError(f"{where}: unknown setting {key!r}{suggestion(key, known)}")
+    _check_locale(table)
+    own = {key for key in table if key.replace("-", "_") in HandIn.__struct_fields__}
+    rest = {key: value for key, value in table.items() if key not in own}
+    hand_in = _read_hand_in({key: table[key] for key in own}, path, section)
+    sandbox = _sandbox(hand_in, home, where)
+    if hand_in.source is not None:
+        source = _source(hand_in.source, hand_in.ref, path)
+        has_command = not rest.keys().isdisjoint({"command", "strategy"})
+        defaults = {"name": _as_name(source.names[1])} if section else {}
+        defaults |= {} if has_command else {"command": f"./{PROGRAM}"}
+        manifest = read_manifest(defaults | rest, path, section)
+        for key in ("folder", "strategy"):
+            inner = PurePosixPath(rest.get(key, ""))
+            if inner.is_absolute() or ".." in inner.parts:
+                raise UserError(f"{where}: beside a source, {key} is a path inside that source")
+        subfolder, name = rest.get("folder", ""), manifest.name or ""
+        return Entry(
+            name, manifest, hand_in, sandbox, table, source, subfolder, has_command=has_command
+        )
+    manifest = read_manifest(rest, path, section)
+    name, folder = manifest.name or "", manifest.folder or home
+    if hand_in.build or (sandbox and manifest.strategy not in STRATEGIES):
+        if section and manifest.folder is None:
+            raise UserError(
+                f"{where}: build and sandbox need a source or a folder that holds this bot alone"
+            )
+        return Entry(name, manifest, hand_in, sandbox, table, Source(str(folder)))
+    try:
+        entrant = from_manifest(manifest, folder, sandbox)
+    except (UserError, OSError) as error:
+        return Entry(name, manifest, hand_in, sandbox, table, problem=str(error))
+    return Entry(name, manifest, hand_in, sandbox, table, entrant=entrant)
+
+
+def _check_locale(table: dict[str, Any]) -> None:
+    """Raise `UnicodeEncodeError` for a path or command that this locale cannot spell.
+
+    Python would only say that there is no such file, and the bot would forfeit.
+    """
+    for key, value in table.items():
+        for text in value if isinstance(value, list) else [value]:
+            if key != "name" and isinstance(text, str):
+                os.fsencode(text)
+
+
+def _read_hand_in(table: dict[str, Any], path: Path, section: str) -> HandIn:
+    where = place_in(path, section)
+    if isinstance(table.get("share"), str):
+        table["share"] = [table["share"]]
+    hand_in = HandIn(**values_from_table(HandIn, table, path, section))
+    texts = [("source", hand_in.source), ("ref", hand_in.ref), ("build", hand_in.build or None)]
+    for key, value in (*texts, *(("share", each) for each in hand_in.share)):
+        if value is not None and not _is_text(value):
+            raise UserError(f"{where}: {key} is empty or holds a NUL")
+    if hand_in.ref is not None and hand_in.source is None:
+        raise UserError(f"{where}: ref needs a source that is a git repository")
+    return hand_in
+
+
+def _sandbox(hand_in: HandIn, home: Path, where: str) -> Sandbox | None:
+    if not (hand_in.source is not None if hand_in.sandbox is None else hand_in.sandbox):
+        return None
+    shared = tuple(os.path.normpath(home / os.path.expanduser(each)) for each in hand_in.share)  # noqa: PTH111
+    for folder in shared:
+        if not os.path.exists(folder):  # noqa: PTH110 (Path's raises)
+            raise UserError(f"{where}: share names {folder}, which does not exist")
+    return Sandbox(shared)
+
+
+def _source(text: str, ref: str | None, path: Path) -> Source:
+    if is_url(text):
+        url, _, own_ref = text.partition("#")
+        return Source(url, own_ref or ref)
+    folder = path.absolute().parent
+    return Source(os.path.normpath(folder / _as_stored(text, folder)), ref)
+
+
+def _as_stored(typed: str, folder: Path) -> str:
+    """Spell a path as the disk does: é is one character on most keyboards, and two on macOS."""
+    typed = os.path.expanduser(typed)  # noqa: PTH111
+    spellings = (typed, unicodedata.normalize("NFC", typed), unicodedata.normalize("NFD", typed))
+    return next((each for each in spellings if os.path.lexists(folder / each)), typed)
+
+
+def _as_name(file_name: str) -> str:
+    # A file's name may be no UTF-8, and macOS stores é as two characters.
+    text = file_name.encode(errors="surrogateescape").decode(errors="replace")
+    return name_from(unicodedata.normalize("NFC", text))
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and bool(value) and "\0" not in value

@@ -1,0 +1,74 @@
+"""Plays each entry alone for a moment, to see that it connects and sends commands."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import structs
+
+from zappy.arena.intake.workshop import Admitted, remove_all
+from zappy.arena.match.job import REPLAY_FILE, Job, MatchResult, MatchRules
+from zappy.arena.match.runner import Runner
+from zappy.game import events as ev
+from zappy.replay.reader import Replay
+from zappy.replay.result import describe_mistake
+
+TRIAL_UNITS = 200
+CHECKS = "checks"
+
+
+class Trial(NamedTuple):
+    """A step that was not reached is None."""
+
+    name: str
+    builds: bool
+    connects: bool | None
+    plays: bool | None
+    why: str | None
+    last_output: list[str]
+    log: str | None
+
+
+def try_entries(
+    admitted: Mapping[str, Admitted],
+    rules: MatchRules,
+    results: Path,
+    runner: Runner,
+    on_progress: Callable[[int, int], None],
+) -> list[Trial]:
+    """The bots' output is kept in a folder inside `results`, until the next check."""
+    remove_all(folder := results.absolute() / CHECKS, "[0-9]+")
+    trials = {
+        name: Trial(name, False, None, None, each.problem, each.last_output, each.log)
+        for name, each in admitted.items()
+    }
+    jobs = [
+        Job(
+            entrants=[each.entrant],
+            rules=structs.replace(rules, max_units=TRIAL_UNITS),
+            seed=1,
+            folder=str(folder / str(number)),
+            record=str(folder / str(number) / REPLAY_FILE),
+        )
+        for number, each in enumerate(admitted.values(), 1)
+        if each.entrant is not None
+    ]
+    on_progress(0, len(jobs))
+    for done, (job, result) in enumerate(runner.play(jobs), 1):
+        trials[job.entrants[0].name] = _judge(job, result)
+        on_progress(done, len(jobs))
+    return list(trials.values())
+
+
+def _judge(job: Job, result: MatchResult) -> Trial:
+    (team,) = result.teams
+    events = Replay(Path(job.folder, REPLAY_FILE)).events()
+    commands = [event.command for event in events if isinstance(event, ev.Submit)]
+    why = team.forfeit or team.trouble
+    if why is None and all(command.flaw for command in commands):
+        why = f"it sent no {'known ' if commands else ''}command in {result.units} units"
+    if why is not None and team.mistakes:
+        why += f"; {describe_mistake(team.mistakes[0])}"
+    plays = why is None if team.joined else None
+    log = str(Path(job.folder, team.log))
+    return Trial(team.name, True, bool(team.joined), plays, why, team.last_output, log)

@@ -1,0 +1,97 @@
+"""Rates each version of each bot, and chooses the games that would teach the most."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from zappy.arena.ladder.store import Game, Version
+from zappy.arena.ratings import SCALE, Outcome, Rating, chance, rate
+
+#: A new version counts as having drawn this many games with the one before. So it starts near
+#: that one's rating, and is uncertain enough to be given games soon.
+_LIKENESS = 2
+
+
+class Rung(NamedTuple):
+    #: None for a bot that has not played yet.
+    place: int | None
+    bot: str
+    rating: float
+    uncertainty: float
+    #: These count the games of its newest version.
+    won: int
+    drawn: int
+    lost: int
+    version: str | None
+
+
+def version_ratings(versions: Sequence[Version], games: Sequence[Game]) -> dict[int, Rating]:
+    outcomes = [
+        Outcome(str(game.first), str(game.second), share)
+        for game in games
+        for _, _, share in game.result.shares()
+    ]
+    latest: dict[str, int] = {}
+    for each in versions:
+        if each.bot in latest:
+            outcomes.append(Outcome(str(latest[each.bot]), str(each.number), 0.5, _LIKENESS))
+        latest[each.bot] = each.number
+    rated = rate((str(each.number) for each in versions), outcomes)
+    return {int(number): rating for number, rating in rated.items()}
+
+
+def fates(version: Version, games: Sequence[Game]) -> tuple[int, int, int]:
+    """Return how many games the version won, drew and lost."""
+    winners = [g.result.winner for g in games if version.number in (g.first, g.second)]
+    won, drawn = winners.count(version.bot), winners.count(None)
+    return won, drawn, len(winners) - won - drawn
+
+
+def ranking(
+    current: Collection[Version], rated: Mapping[int, Rating], games: Sequence[Game]
+) -> list[Rung]:
+    has_played = {team.name for game in games for team in game.result.teams}
+    means = {each.bot: round(rated[each.number].mean, 2) for each in current}
+    rivals = [mean for bot, mean in means.items() if bot in has_played]
+    rungs = [
+        Rung(
+            1 + sum(mean > means[each.bot] for mean in rivals) if each.bot in has_played else None,
+            each.bot,
+            means[each.bot],
+            round(rated[each.number].uncertainty, 2),
+            *fates(each, games),
+            each.version,
+        )
+        for each in current
+    ]
+    return sorted(rungs, key=lambda rung: (rung.place is None, rung.place, rung.bot))
+
+
+def choose_games(
+    ready: Sequence[int], rated: Mapping[int, Rating], games: Sequence[Game], count: int
+) -> list[tuple[int, int]]:
+    """Return pairs of the `ready` versions, each in the order of its sides.
+
+    A game teaches most when its result is open and its bots' ratings are uncertain. Each chosen
+    game is taken as played, and a pair that has met often is worth less than a fresh one.
+    """
+    variance = {number: rated[number].uncertainty ** 2 for number in ready}
+    met = Counter((min(game[1:3]), max(game[1:3])) for game in games)
+    openness = {
+        (a, b): (expected := chance(rated[a].mean - rated[b].mean)) * (1 - expected)
+        for a, b in combinations(sorted(ready), 2)
+    }
+
+    def worth(pair: tuple[int, int]) -> float:
+        return openness[pair] * (variance[pair[0]] + variance[pair[1]]) / math.sqrt(1 + met[pair])
+
+    chosen = []
+    for _ in range(count if openness else 0):
+        pair = max(openness, key=worth)
+        chosen.append((pair[1], pair[0]) if met[pair] % 2 else pair)
+        met[pair] += 1
+        for number in pair:
+            variance[number] = 1 / (1 / variance[number] + openness[pair] / SCALE**2)
+    return chosen

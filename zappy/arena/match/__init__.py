@@ -1,0 +1,1 @@
+"""One game between bots, in a process of its own."""

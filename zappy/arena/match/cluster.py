@@ -1,0 +1,179 @@
+"""Plays jobs on a Dask cluster, whose computers share no disk with this one."""
+
+import io
+import logging
+import tarfile
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from zappy import __version__
+from zappy.arena.match.entrant import Entrant
+from zappy.arena.match.job import REPLAY_FILE, Job, MatchResult
+from zappy.arena.match.runner import GameProcess, describe_job
+from zappy.base.errors import UserError
+from zappy.base.files import read_text, writing
+from zappy.programs.archives import unpack
+from zappy.programs.sandbox import check_sandbox
+
+_SCHEDULER_SECONDS = 10
+_LOOK_SECONDS = 1
+_ANY_SIZE = 2**62
+
+
+def play_on_worker(
+    release: str, encoded: bytes, *builds: bytes | None
+) -> tuple[bytes, dict[str, bytes]]:
+    """Return the result and the game's files. `builds` has each entrant's, as a tar file."""
+    if release != __version__:
+        raise UserError(f"a worker has Zappy {__version__}, and this computer {release}")
+    job = msgspec.json.decode(encoded, type=Job)
+    if any(entrant.sandbox for entrant in job.entrants):
+        check_sandbox()
+    with tempfile.TemporaryDirectory(prefix="zappy-") as scratch:
+        folder = Path(scratch, "game")
+        folder.mkdir()
+        entrants = list(job.entrants)
+        for index, entrant in enumerate(entrants):
+            place = Path(scratch, f"bot{index}")
+            if entrant.files is None:
+                entrants[index] = _with_kit_file(entrant, place.with_suffix(".py"))
+            else:
+                entrants[index] = _with_build(entrant, builds[index] or b"", place)
+        record = job.record and str(folder / REPLAY_FILE)
+        with GameProcess(
+            structs.replace(job, entrants=entrants, folder=str(folder), record=record)
+        ) as game:
+            result = game.result()
+        return msgspec.json.encode(result), {
+            file.name: file.read_bytes() for file in folder.iterdir()
+        }
+
+
+def _with_kit_file(entrant: Entrant, copy: Path) -> Entrant:
+    """The worker's own file has its neighbours, so it serves if it is the same."""
+    if entrant.source is None:
+        return entrant
+    with suppress(UserError):
+        if read_text(Path(entrant.command[-1])) == entrant.source:
+            return entrant
+    copy.write_text(entrant.source, "utf-8")
+    return structs.replace(entrant, command=[*entrant.command[:-1], str(copy)], folder=None)
+
+
+def _with_build(entrant: Entrant, build: bytes, place: Path) -> Entrant:
+    assert entrant.files and entrant.folder
+    (archive := place.with_suffix(".tar")).write_bytes(build)
+    unpack(archive, place, _ANY_SIZE, is_ours=True)
+    folder = place / Path(entrant.folder).relative_to(entrant.files)
+    return structs.replace(entrant, files=str(place), folder=str(folder))
+
+
+def packed(files: str) -> bytes:
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz", compresslevel=1) as archive:
+        archive.add(files, ".")
+    return buffer.getvalue()
+
+
+class ClusterRunner:
+    """Dask itself gives a lost worker's games to another."""
+
+    def __init__(self, address: str, on_notice: Callable[[str], None]) -> None:
+        """`on_notice` is told when there is no worker to play."""
+        try:
+            import distributed
+        except ImportError:
+            raise UserError(
+                "--scheduler needs Dask: in a clone, run pip install '.[cluster]'"
+            ) from None
+        # Dask logs a traceback for each error that it also raises, and warns of every large build.
+        # Some of its loggers have a level of their own, so silencing their parent is not enough.
+        for name in list(logging.root.manager.loggerDict):
+            if name.partition(".")[0] in ("distributed", "tornado", "asyncio"):
+                logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+        warnings.filterwarnings("ignore", "Sending large graph")
+        self._dask: Any = distributed
+        self._address = address
+        self._on_notice = on_notice
+        self._builds: dict[str, Any] = {}
+        self._activity: list[str] = []
+        self._has_workers = True
+        try:
+            self._client = self._dask.Client(address, timeout=_SCHEDULER_SECONDS)
+        except (OSError, ValueError) as error:
+            raise UserError(f"cannot reach the scheduler {address}: {error}") from None
+
+    def play(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, MatchResult]]:
+        for job, (result, files) in self._finished(jobs):
+            with writing(folder := Path(job.folder)):
+                folder.mkdir(parents=True, exist_ok=True)
+                for name, data in files.items():
+                    (folder / Path(name).name).write_bytes(data)
+            yield job, msgspec.json.decode(result, type=MatchResult)
+
+    def _finished(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Any]]:
+        try:
+            futures = {self._submit(job): job for job in jobs}
+            while futures:
+                self._look(futures)
+                with suppress(TimeoutError):
+                    self._dask.wait(list(futures), _LOOK_SECONDS, "FIRST_COMPLETED")
+                for future in [each for each in futures if each.done()]:
+                    yield futures.pop(future), future.result()
+                    future.release()
+        except Exception as error:
+            if not self._is_connected():
+                raise UserError(
+                    f"the scheduler {self._address} has gone. Finished games are kept, "
+                    "and the same command goes on"
+                ) from None
+            raise UserError(f"the cluster could not play a game: {error}") from None
+        finally:
+            self._activity = []
+
+    def _submit(self, job: Job) -> Any:
+        builds = [each.files and self._build(each.files) for each in job.entrants]
+        encoded = msgspec.json.encode(job)
+        return self._client.submit(play_on_worker, __version__, encoded, *builds, pure=False)
+
+    def _build(self, files: str) -> Any:
+        """A build is sent once. As a task's result, it can be had again if a worker is lost."""
+        if files not in self._builds:
+            self._builds[files] = self._client.submit(bytes, packed(files), pure=False)
+        return self._builds[files]
+
+    def _look(self, futures: dict[Any, Job]) -> None:
+        workers = self._client.processing()
+        if self._has_workers and not workers:
+            self._on_notice(
+                f"The scheduler has no worker, so the games wait. Start one with: "
+                f"dask worker {self._address}"
+            )
+        self._has_workers = bool(workers)
+        places = {key: worker for worker, keys in workers.items() for key in keys}
+        self._activity = [
+            f"{Path(job.folder).name}  {describe_job(job)}, with {places[future.key]}"
+            for future, job in futures.items()
+            if future.key in places
+        ]
+
+    def _is_connected(self) -> bool:
+        try:
+            self._client.processing()
+        except Exception:
+            return False
+        return bool(self._client.status == "running")
+
+    def activity(self) -> list[str]:
+        return self._activity
+
+    def close(self) -> None:
+        # It fails if the scheduler has gone, which has been said already.
+        with suppress(Exception):
+            self._client.close()

@@ -1,0 +1,112 @@
+"""One game is one process. It reads a `Job` as a line of JSON, and writes `Report`s as lines.
+
+It ends, and so do the bots, as soon as its standard input does.
+"""
+
+import select
+import sys
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from twisted.internet.defer import Deferred
+from twisted.internet.task import LoopingCall
+from twisted.logger import LogLevel
+
+from zappy.arena.match.job import RESULT_FILE, VIEWER_FILE, Job, MatchResult, Report
+from zappy.arena.match.tuning import Tuning
+from zappy.arena.match.umpire import Umpire
+from zappy.base.errors import UserError
+from zappy.base.files import writing
+from zappy.net import process
+from zappy.net.logs import log_to
+from zappy.net.stdin import LineReader
+from zappy.programs.descendants import adopt_orphans
+from zappy.replay.reader import Replay
+
+_PROGRESS_SECONDS = 0.25
+
+
+def _send(report: Report) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(report) + b"\n")
+    sys.stdout.flush()
+
+
+def _send_progress(umpire: Umpire) -> None:
+    # Whoever reads this may be suspended, and the game must not wait for it.
+    if select.select([], [sys.stdout], [], 0)[1]:
+        _send(Report(progress=umpire.progress()))
+
+
+async def _play_until_it_counts(job: Job, reactor: Any) -> MatchResult:
+    tunings = [Tuning(entrant.name) for entrant in job.entrants]
+    voided: list[str] = []
+    began, web_port = reactor.seconds(), 0
+    while True:
+        umpire = Umpire(job, reactor, tunings, voided, web_port)
+        if job.watch:
+            from zappy.viewer.caption import Caption
+            from zappy.viewer.site import add_viewer
+
+            add_viewer(umpire.service, Caption(names=umpire.names))
+            if not web_port:
+                _send(Report(url=f"http://{umpire.service.web_listener.address}/#start"))
+            web_port = umpire.service.web_listener.port.getHost().port  # type: ignore[attr-defined]
+        if job.gui_listen:
+            address = umpire.listen_for_guis(job.gui_listen).address
+            if not voided:
+                print(f"The game begins when a GUI connects to {address}", file=sys.stderr)
+                await umpire.wait_for_gui()
+                began = reactor.seconds()
+        progress = LoopingCall(_send_progress, umpire)
+        progress.start(_PROGRESS_SECONDS, now=False)
+        outcome = await umpire.play(began)
+        progress.stop()
+        if isinstance(outcome, MatchResult):
+            return outcome
+        voided.append(outcome.why)
+        await umpire.service.stopService()
+        if job.record:
+            Path(job.record).unlink(missing_ok=True)
+
+
+def _export(job: Job, replay: Replay, result: MatchResult) -> None:
+    from zappy.viewer.caption import Caption
+    from zappy.viewer.export import export_html
+
+    caption = Caption(
+        names={team.team: team.name for team in result.teams},
+        title=job.title,
+        back_url=job.back_url,
+        back_label=job.back_label or "Back",
+    )
+    with writing(page := Path(job.folder, VIEWER_FILE)):
+        page.write_text(export_html(replay, caption, with_output=job.record_output), "utf-8")
+
+
+async def _run(job: Job, reactor: Any) -> None:
+    LineReader(sys.stdin.fileno(), lambda _: None, 1, lambda: process.stop(reactor, 0)).start(
+        reactor
+    )
+    result = await _play_until_it_counts(job, reactor)
+    with writing(path := Path(job.folder, RESULT_FILE)):
+        path.write_bytes(msgspec.json.format(msgspec.json.encode(result)) + b"\n")
+    if job.export and job.record:
+        _export(job, Replay(Path(job.record)), result)
+    _send(Report(result=result))
+    if job.watch:
+        await Deferred()
+
+
+def main() -> None:
+    if not (line := sys.stdin.buffer.readline()):
+        return
+    job = msgspec.json.decode(line, type=Job)
+    adopt_orphans()
+    log_to(sys.stderr, least=LogLevel.error)
+    try:
+        process.run_client(lambda reactor: _run(job, reactor))
+    except (UserError, OSError) as error:
+        _send(Report(error=str(error)))
+    except KeyboardInterrupt:
+        pass

@@ -1,0 +1,115 @@
+"""What one game is asked to be, and what it answers. Both cross processes as JSON."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Struct
+
+from zappy.arena.match.entrant import Entrant
+from zappy.base.settings import Setting, Settings, combined
+from zappy.game.settings import PlaySettings, RulesName
+from zappy.replay.result import Result, TeamResult
+from zappy.server.clocks.settings import CLOCK, THINK_MS, ClockSettings, StartMs
+from zappy.wire.dialects import DialectName
+
+RESULT_FILE = "result.json"
+REPLAY_FILE = "replay.zr"
+VIEWER_FILE = "replay.html"
+#: The reasons of a tournament's game that was not played, and of one that a ruling decided.
+WALKOVER, OVERRULED = "walkover", "overruled"
+
+
+_CLOCK = replace(CLOCK, help=f"{CLOCK.help}. The default is auto, or lockstep with --think-ms")
+
+if TYPE_CHECKING:
+
+    class _Groups(PlaySettings, ClockSettings, frozen=True): ...
+else:
+    _Groups = combined(Settings, PlaySettings, ClockSettings)
+
+
+class MatchRules(_Groups, frozen=True, kw_only=True):
+    """The flags of `zappy match` that decide a game, and the keys of a tournament's [game]."""
+
+    rules: RulesName = "reference"
+    dialect: DialectName = None
+    clock: Annotated[str | None, _CLOCK] = None  # type: ignore[assignment]
+    think_ms: Annotated[int | None, THINK_MS] = None  # type: ignore[assignment]
+    start_ms: StartMs = 15_000
+    max_units: Annotated[int, Setting("then the standing decides", within=(1, 10**8))] = 30_000
+    max_processes: Annotated[int, Setting("for a team", within=(1, 10_000))] = 200
+    max_memory: Annotated[int, Setting("for a team", metavar="MIB", within=(1, 10**7))] = 4096
+    max_seconds: Annotated[
+        int, Setting("of wall time that a team may keep a lockstep game waiting", within=(1, 10**6))
+    ] = 600
+
+    @property
+    def clock_name(self) -> str:
+        return self.clock or ("auto" if self.think_ms is None else "lockstep")
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    entrants: list[Entrant]
+    rules: MatchRules
+    seed: int
+    #: Gets the result and the bots' output.
+    folder: str
+    record: str | None = None
+    #: Whether the replay is also written as a page, in the folder.
+    export: bool = False
+    watch: bool = False
+    #: Whether the replay also stores what the bots print.
+    record_output: bool = False
+    #: Where GUIs may connect, as `--gui-listen` takes it.
+    gui_listen: str | None = None
+    #: For the replay's page: the game's place in an event, and the event's name and address.
+    title: str = ""
+    back_label: str = ""
+    back_url: str = ""
+
+
+class BotResult(TeamResult, kw_only=True):
+    #: Its team's name on the wire.
+    team: str
+    #: How many of its processes ended with each status while the game ran; -N is signal N.
+    exits: dict[int, int]
+    #: The file of its output, beside the result; empty if the bot could not be started.
+    log: str
+    #: The commit or hash of its source.
+    version: str | None = None
+
+
+class MatchResult(Result, kw_only=True):
+    """It is stored in tournaments, so fields are only ever added, with defaults.
+
+    `winner` is a bot's name; None for a draw, or a time trial that was not won. `reason` is
+    elevation, forfeit, unit_limit or all_out; in a tournament, also walkover or overruled.
+    """
+
+    seconds: float
+    #: What would make such a game faster on this computer.
+    advice: str | None = None
+    teams: list[BotResult]  # type: ignore[assignment]
+
+    def shares(self) -> Iterator[tuple[str, str, float]]:
+        """Yield each pair of bots, and 1 if the first did better, 0 if worse, or else 0.5."""
+
+        def finish(team: BotResult) -> tuple[object, ...]:
+            if self.winner is None and (len(self.teams) == 2 or self.reason == OVERRULED):
+                return ()
+            return team.name == self.winner, team.forfeit is None, team.standing
+
+        for one, other in combinations(self.teams, 2):
+            a, b = finish(one), finish(other)
+            yield one.name, other.name, 0.5 if a == b else float(a > b)
+
+
+class Report(Struct, omit_defaults=True):
+    """A line from a game's process."""
+
+    url: str | None = None
+    progress: str | None = None
+    result: MatchResult | None = None
+    error: str | None = None

@@ -1,0 +1,56 @@
+"""Gives each line that a bot prints its moment in the game, and its player where that is known."""
+
+import re
+from collections.abc import Callable
+
+from zappy.game.view import GameView
+from zappy.programs.output import shown
+from zappy.replay.format import Printed
+
+#: A replay stores this many lines for each team.
+MOST_LINES = 50_000
+
+_MARK = re.compile(rb"@(\d{1,5}) ")
+_LONGEST_LINE = 1024
+
+
+class Printing:
+    def __init__(
+        self, team: str, game: GameView, player_at_port: Callable[[int], int | None]
+    ) -> None:
+        self._team = team
+        self._game = game
+        self._player_at_port = player_at_port
+        self._partial = b""
+        self._room = MOST_LINES
+        self._lines: list[Printed] = []
+
+    def feed(self, data: bytes) -> None:
+        if not self._room:
+            return
+        *lines, partial = (self._partial + data).split(b"\n")
+        self._partial = partial[:_LONGEST_LINE]
+        for line in lines[: self._room]:
+            self._room -= 1
+            self._add(line)
+        if not self._room:
+            text = f"[a replay stores no more than {MOST_LINES:,} lines for a team]"
+            self._lines.append(Printed(self._game.now, self._team, None, text))
+
+    def take(self) -> list[Printed]:
+        """Return the lines that have come since the last call."""
+        lines, self._lines = self._lines, []
+        return lines
+
+    def _add(self, line: bytes) -> None:
+        mark = _MARK.match(line)
+        if mark and (player := self._player_at_port(int(mark[1]))) is not None:
+            line = line[mark.end() :]
+        else:
+            player = self._only_player()
+        if text := shown(line):
+            self._lines.append(Printed(self._game.now, self._team, player, text))
+
+    def _only_player(self) -> int | None:
+        team = self._game.teams[self._team]
+        return next(filter(self._game.has_client, team.players)) if team.connected == 1 else None

@@ -1,0 +1,66 @@
+"""Renders pages and CSV, and replaces a file so that no reader ever sees half of it."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+import jinja2
+import msgspec
+
+from zappy.arena.report.match_text import describe_ending
+from zappy.base.files import writing
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF001
+
+
+def short_version(version: str | None) -> str:
+    """`git:` or `sha256:` and the first ten digits."""
+    kind, _, digits = (version or "").partition(":")
+    return f"{kind}:{digits[:10]}" if digits else ""
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("zappy.arena.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"short_version": short_version, "ending": describe_ending}
+    return environment
+
+
+def render(template: str, **values: object) -> bytes:
+    return _templates().get_template(template).render(values).encode()
+
+
+def as_json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
+
+
+def as_csv(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    # With the byte-order mark, Excel reads UTF-8; with the apostrophe, a name is no formula.
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(heading)
+    for row in rows:
+        writer.writerow(
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+            for cell in row
+        )
+    return text.getvalue().encode("utf-8-sig")
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Raises `UserError`."""
+    draft = path.with_name(f".{path.name}.new")
+    with writing(path):
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(data)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,94 @@
+"""A match's results in words. The lines hold bots' text as it came."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from zappy.arena.match.job import MatchResult
+from zappy.arena.report.statistics import Summary
+from zappy.replay.result import Mistake, describe_mistake, describe_team
+
+ENDINGS = {
+    "elevation": "by elevation",
+    "forfeit": "by forfeit",
+    "unit_limit": "at the limit of units",
+    "all_out": "with every team out",
+}
+
+
+def describe_ending(result: MatchResult) -> str:
+    """Say how a game ended and, if two teams had the best level, what told them apart."""
+    words = f"{ENDINGS.get(result.reason, result.reason)}, after {result.units:,} units"
+    ranked = sorted((t.forfeit is None, t.standing) for t in result.teams)[::-1]
+    if result.winner is None or result.reason not in ("unit_limit", "all_out"):
+        return words
+    (stayed, best), (rival_stayed, second) = ranked[:2]
+    if stayed != rival_stayed or best[0] != second[0]:
+        return words
+    why = "with more players there" if best[1] > second[1] else "by reaching it sooner"
+    return f"{words}: at the same level, {why}"
+
+
+def describe_game(result: MatchResult, folder: Path) -> Iterator[str]:
+    verdict = "Nobody wins" if result.winner is None else f"{result.winner} wins"
+    yield (
+        f"{verdict} {ENDINGS[result.reason]}, "
+        f"after {result.units} units and {result.seconds} s (seed {result.seed})"
+    )
+    for team in result.teams:
+        yield from (f"  {line}" for line in describe_team(team, result.clock))
+    for why in result.voided:
+        yield f"Begun again, because {why}"
+    if result.clock == "lockstep" and not result.reproducible:
+        yield f"Not reproducible: {'; '.join(result.not_reproducible_because)}"
+    yield from advice([result])
+    yield f"The result and the bots' output are in {folder}"
+
+
+def describe_games(summary: Summary, results: Sequence[MatchResult], folder: Path) -> Iterator[str]:
+    for bot in summary.bots:
+        low, high = bot.interval
+        units = f", in a median of {bot.median_units:g} units" if bot.median_units else ""
+        yield (
+            f"{bot.name} won {bot.wins} of {summary.games}: {bot.win_rate:.0%} "
+            f"(95% interval {low:.0%} to {high:.0%}){units}"
+        )
+    if summary.p_value is not None:
+        first, second = (bot.name for bot in summary.bots[:2])
+        verdict = "significant" if summary.significant else "not significant; more games may tell"
+        yield (
+            f"Draws: {summary.draws}. The difference between {first} and {second} "
+            f"is {verdict} (p = {summary.p_value:.2g})."
+        )
+    for bot in summary.bots:
+        failures = [
+            (number, team)
+            for number, result in enumerate(results, 1)
+            for team in result.teams
+            if team.name == bot.name and (team.forfeit or team.trouble)
+        ]
+        if failures:
+            number, team = failures[0]
+            why = team.forfeit or team.trouble
+            yield f"{bot.name} failed in {len(failures)} games, first in {number}: {why}"
+            if team.last_output:
+                yield f"    {folder / str(number) / team.log} had:"
+                yield from (f"    | {line}" for line in team.last_output)
+        yield from _mistakes(bot.name, results)
+    yield from advice(results)
+    yield f"The results and the bots' output are in {folder}"
+
+
+def _mistakes(name: str, results: Sequence[MatchResult]) -> Iterator[str]:
+    """Say each once, as the first game that had it."""
+    games: dict[str, list[tuple[int, Mistake]]] = {}
+    for number, result in enumerate(results, 1):
+        for mistake in (m for team in result.teams if team.name == name for m in team.mistakes):
+            games.setdefault(mistake.mend, []).append((number, mistake))
+    for (number, mistake), *others in games.values():
+        where = f"game {number}" + (f" and {len(others)} more" if others else "")
+        yield f"Mistake of {name} in {where}: {describe_mistake(mistake)}"
+
+
+def advice(results: Iterable[MatchResult]) -> list[str]:
+    """Return each piece once, however many games gave it."""
+    return sorted({result.advice for result in results if result.advice})

@@ -1,0 +1,139 @@
+"""A tournament's report, finished or not: one static page, two CSV files and one of JSON."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from zappy.arena.match.job import VIEWER_FILE, MatchResult
+from zappy.arena.report.files import as_csv, as_json, render, replace_file
+from zappy.arena.report.standings import Standing, cut_note, standings, verdict
+from zappy.arena.report.tables import stage_table
+from zappy.arena.tournament.formats import KNOCKOUT, Series
+from zappy.arena.tournament.stages import GAMES, PlayedStage, Progress, identity_of
+
+REPORT_FILES = ("index.html", "standings.csv", "games.csv", "results.json")
+
+_GAME_COLUMNS = ("game", "stage", "round", "first", "second", "winner", "reason", "units", "seed")
+
+
+def write_report(progress: Progress, folder: Path, is_running: bool) -> None:
+    """While the tournament `is_running`, the page reloads itself. Raises `UserError`."""
+    table = standings(progress)
+    contents = (
+        report_html(progress, table, folder, is_running),
+        as_csv(Standing._fields, table),
+        _games_csv(progress),
+        _results_json(progress, table),
+    )
+    for name, data in zip(REPORT_FILES, contents, strict=True):
+        replace_file(folder / name, data)
+
+
+def report_html(
+    progress: Progress,
+    table: list[Standing],
+    folder: Path,
+    is_running: bool = False,
+    is_served: bool = False,
+) -> bytes:
+    ahead: Counter[tuple[str, str]] = Counter()
+    for game in progress.results.values():
+        for first, second, share in game.shares():
+            ahead.update({(first, second): int(share == 1), (second, first): int(share == 0)})
+    games = progress.record.games
+    # What took the place of a game that was played again.
+    newest = {identity_of(key, game): key for key, game in games.items()}
+    return render(
+        "report.html",
+        **_common(progress),
+        standings=table,
+        scale=max(row.rating + row.uncertainty for row in table),
+        ahead=dict(ahead),
+        replays={
+            key: f"{GAMES}/{key}/{VIEWER_FILE}"
+            for key in games
+            if (folder / GAMES / key / VIEWER_FILE).exists()
+        },
+        successors={key: newest[identity_of(key, game)] for key, game in games.items()},
+        games_folder=GAMES,
+        is_running=is_running,
+        is_served=is_served,
+    )
+
+
+def board_html(progress: Progress, coming: MatchResult | None, title: str) -> bytes:
+    """Return the projector's page between two games: the stage in hand, and the game to come."""
+    return render("board.html", **_common(progress), coming=coming, title=title, replays={})
+
+
+def _common(progress: Progress) -> dict[str, Any]:
+    return {
+        "plan": progress.plan,
+        "progress": progress,
+        "verdict": verdict(progress),
+        "knockout": KNOCKOUT,
+        "stages": [
+            (played, _rows_of_rounds(played), stage_table(played), cut_note(progress, played))
+            for played in progress.stages
+        ],
+    }
+
+
+def _rows_of_rounds(played: PlayedStage) -> list[list[tuple[str, list[Series]]]]:
+    """A bracket has an upper row, which leads to the finals, and a lower one."""
+    rounds = [
+        (name, list(series)) for name, series in groupby(played.series, lambda each: each.round)
+    ]
+    rows = [
+        [each for each in rounds if each[0].startswith("Lower") == lower] for lower in (False, True)
+    ]
+    return list(filter(None, rows))
+
+
+def _games_csv(progress: Progress) -> bytes:
+    most = max((len(game.teams) for game in progress.results.values()), default=2)
+    rows = []
+    for played in progress.stages:
+        for series in played.series:
+            for key, game in series.games.items():
+                names = [team.name for team in game.teams] + [""] * (most - len(game.teams))
+                place = (f"game {key}", played.number, series.round)
+                ending = (game.winner, game.reason, game.units, game.seed)
+                rows.append((*place, *names[:2], *ending, *names[2:]))
+    return as_csv([*_GAME_COLUMNS, *(f"team {n}" for n in range(3, most + 1))], rows)
+
+
+def _results_json(progress: Progress, table: list[Standing]) -> bytes:
+    def public(game: MatchResult) -> MatchResult:
+        quiet = [structs.replace(team, last_output=[]) for team in game.teams]
+        return game if progress.plan.publish_output else structs.replace(game, teams=quiet)
+
+    stages = [
+        {
+            "format": played.stage.format,
+            "ranking": played.ranking,
+            "series": [
+                replace(series, games={key: public(game) for key, game in series.games.items()})
+                for series in played.series
+            ],
+        }
+        for played in progress.stages
+    ]
+    return as_json(
+        {
+            "name": progress.plan.name,
+            "finished": progress.is_over,
+            "verdict": verdict(progress),
+            "standings": [row._asdict() for row in table],
+            "stages": stages,
+            "entries": [
+                {"bot": each.name, "version": each.version, "problem": each.problem}
+                for each in progress.record.entered.values()
+            ],
+            "rulings": list(map(structs.asdict, progress.record.rulings)),
+        }
+    )

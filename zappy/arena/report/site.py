@@ -1,0 +1,134 @@
+"""Serves a tournament's standings, its replays and the projector's page while it is played.
+
+The games are directed from the main thread, so the reactor runs in a thread of its own here. The
+two share only `progress`, which is replaced and never changed.
+"""
+
+import json
+import re
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from twisted.web.resource import Resource
+from twisted.web.server import Request
+from twisted.web.static import File
+
+from zappy.arena.match.job import OVERRULED, VIEWER_FILE
+from zappy.arena.report.files import render
+from zappy.arena.report.page import REPORT_FILES, board_html, report_html
+from zappy.arena.report.standings import standings
+from zappy.arena.tournament.stages import GAMES, Progress
+from zappy.base.errors import UserError
+from zappy.net.endpoints import Endpoint
+from zappy.net.listeners import Listener
+from zappy.net.process import own_reactor
+from zappy.net.web import BoundedSite
+from zappy.viewer.site import is_own_host
+
+_GAME_FILE = re.compile(rf"{GAMES}/([^/]+)/([^/]+)")
+_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".json": "application/json",
+    ".csv": "text/csv",
+}
+
+
+class TournamentSite(Resource):
+    """Gives out the report and the replays' pages, and none of the folder's other files."""
+
+    isLeaf = True
+
+    def __init__(self, progress: Progress, folder: Path, host_names: Collection[str] = ()) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.progress = progress
+        self._folder = folder
+        self._host_names = host_names
+        # A whole class reloads this page every few seconds.
+        self._report: tuple[Progress, bytes] | None = None
+
+    def render_GET(self, request: Request) -> Any:
+        progress = self.progress
+        name = request.path.decode(errors="replace").removeprefix("/") or "index.html"
+        kind = _TYPES.get(Path(name).suffix or ".html", "text/plain") + "; charset=utf-8"
+        request.setHeader("X-Content-Type-Options", "nosniff")
+        request.setHeader("Cache-Control", "no-store")
+        if not is_own_host(request.getHeader("Host") or "", self._host_names):
+            return _refuse(request, 403, "Unknown host name. The flag --web-host admits one.")
+        if (page := self._page(name, request, progress)) is not None:
+            request.setHeader("Content-Type", kind)
+            return page
+        if not (_is_public(name, progress) and (self._folder / name).is_file()):
+            return _refuse(request, 404, "No such page.")
+        file = File(str(self._folder / name))
+        file.type, file.encoding = kind, None
+        return file.render_GET(request)
+
+    def _page(self, name: str, request: Request, progress: Progress) -> bytes | None:
+        match name:
+            case "index.html":
+                if self._report is None or self._report[0] is not progress:
+                    page = report_html(progress, standings(progress), self._folder, True, True)
+                    self._report = progress, page
+                return self._report[1]
+            case "projector":
+                return render("projector.html", plan=progress.plan)
+            case "projector.js":
+                return (files("zappy.arena.report") / "templates" / name).read_bytes()
+            case "programme.json":
+                # A game that was over before its first unit has nothing to show.
+                keys = (key for key, game in progress.results.items() if game.units)
+                pages = {key: f"{GAMES}/{key}/{VIEWER_FILE}" for key in keys}
+                pages = {key: page for key, page in pages.items() if (self._folder / page).exists()}
+                return json.dumps([{"key": k, "page": page} for k, page in pages.items()]).encode()
+            case "board":
+                before = (request.args or {}).get(b"before", [b""])[0]
+                return _board(progress, before.decode(errors="replace"))
+        return None
+
+
+def _board(progress: Progress, key: str) -> bytes:
+    """The room is behind the computer, and must not learn a result before it sees the game."""
+    if key not in progress.results:
+        return board_html(progress, None, "")
+    earlier = {k: progress.record.games[k] for k in takewhile(key.__ne__, progress.results)}
+    then = Progress(progress.plan, progress.record._replace(games=earlier))
+    game = progress.results[key]
+    note = " · a ruling has replaced its result" if game.reason == OVERRULED else ""
+    return board_html(then, game, progress.titles[key] + note)
+
+
+def _is_public(name: str, progress: Progress) -> bool:
+    if not (match := _GAME_FILE.fullmatch(name)):
+        return name in REPORT_FILES
+    if (game := progress.record.games.get(match[1])) is None:
+        return False
+    logs = [team.log for team in game.teams] if progress.plan.publish_output else []
+    return match[2] in (VIEWER_FILE, *logs)
+
+
+def _refuse(request: Request, status: int, why: str) -> bytes:
+    request.setResponseCode(status)
+    request.setHeader("Content-Type", "text/plain")
+    return why.encode() + b"\n"
+
+
+@contextmanager
+def serving(site: TournamentSite, endpoint: Endpoint) -> Iterator[Listener]:
+    """Raises `UserError`."""
+    if endpoint.tls:
+        raise UserError("--web-port cannot be a tls: endpoint here")
+    reactor = own_reactor()
+    listener = Listener(reactor, endpoint, BoundedSite(site, reactor), "Web on")
+    options = {"installSignalHandlers": False}
+    (thread := threading.Thread(target=reactor.run, kwargs=options, daemon=True)).start()
+    try:
+        yield listener
+    finally:
+        reactor.callFromThread(reactor.stop)
+        thread.join()

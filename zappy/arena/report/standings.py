@@ -1,0 +1,107 @@
+"""A tournament's overall standings, and what may truly be said of them."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from zappy.arena.match.job import OVERRULED, WALKOVER, MatchResult
+from zappy.arena.ratings import outcomes_of, rate
+from zappy.arena.report.tables import stage_table
+from zappy.arena.tournament.formats import KNOCKOUT
+from zappy.arena.tournament.stages import PlayedStage, Progress
+
+_MOST_NAMED = 6
+
+
+class Standing(NamedTuple):
+    place: int
+    bot: str
+    rating: float
+    uncertainty: float
+    won: int
+    drawn: int
+    lost: int
+    forfeited: int
+    version: str | None
+
+
+def standings(progress: Progress) -> list[Standing]:
+    results = progress.results.values()
+    rated = rate(progress.ranking, outcomes_of(results))
+    counts = Counter((t.name, fate(game, t.name)) for game in results for t in game.teams)
+    counts.update((t.name, "forfeited") for game in results for t in game.teams if t.forfeit)
+    versions = {name: each.version for name, each in progress.record.entered.items()}
+    return [
+        Standing(
+            place,
+            bot,
+            round(rated[bot].mean, 2),
+            round(rated[bot].uncertainty, 2),
+            counts[bot, "won"],
+            counts[bot, "drawn"],
+            counts[bot, "lost"],
+            counts[bot, "forfeited"],
+            versions.get(bot),
+        )
+        for bot, place in _places(progress).items()
+    ]
+
+
+def fate(game: MatchResult, bot: str) -> str:
+    """Return won, drawn or lost. In a larger game with no winner, only the best have drawn."""
+    if game.winner is not None or game.reason == WALKOVER:
+        return "won" if game.winner == bot else "lost"
+    behind = any((a, share) == (bot, 0) or (b, share) == (bot, 1) for a, b, share in game.shares())
+    return "lost" if behind else "drawn"
+
+
+def _places(progress: Progress) -> dict[str, int]:
+    """A bot's place comes from the last stage that it entered."""
+    places: dict[str, int] = {}
+    for played in reversed(progress.stages):
+        first_free = len(places) + 1
+        for row in stage_table(played).rows:
+            places.setdefault(row.bot, max(row.place, first_free))
+    # A first stage with `top` leaves some bots out altogether.
+    return places | {bot: len(places) + 1 for bot in progress.ranking if bot not in places}
+
+
+def verdict(progress: Progress) -> str:
+    if not progress.is_over:
+        return f"Not finished: {len(progress.results)} of at least {progress.fewest_games()} games."
+    last = progress.stages[-1]
+    if last.stage.format == KNOCKOUT:
+        final = last.series[-1]
+        winner, games = final.advancing, list(final.games.values())
+        (loser,) = set(final.bots) - {winner}
+        score = f"{final.wins(winner)}–{final.wins(loser)}"
+        if final.winner is None:
+            return (
+                f"{winner} is placed first only as the better seed: "
+                f"the final against {loser} ended {score}."
+            )
+        if all(game.reason == WALKOVER for game in games):
+            return f"{winner} wins, since {loser} could not play the final."
+        ruled = ", after a ruling" if any(game.reason == OVERRULED for game in games) else ""
+        return f"{winner} wins, {score} in the final against {loser}{ruled}."
+    best = [row.bot for row in stage_table(last).rows if row.place == 1]
+    if len(best) == 1:
+        return f"{best[0]} wins."
+    return f"No winner: {listed(best)} are level."
+
+
+def cut_note(progress: Progress, played: PlayedStage) -> str | None:
+    """Say so if seeding, and not this stage's games, chose who went on to the next."""
+    if played is progress.stages[-1]:
+        return None
+    rows, size = stage_table(played).rows, len(progress.stages[played.number].bots)
+    if size >= len(rows) or rows[size - 1].place != rows[size].place:
+        return None
+    level = [row.bot for row in rows if row.place == rows[size].place]
+    chosen = [bot for bot in level if bot in progress.stages[played.number].bots]
+    return f"{listed(level)} were level, and seeding alone let {listed(chosen)} go on."
+
+
+def listed(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

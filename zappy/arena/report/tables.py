@@ -1,0 +1,81 @@
+"""Each stage's own table, in which bots that the games did not tell apart share a place."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from zappy.arena.tournament.formats import KNOCKOUT, SWISS, round_robin_scores, swiss_scores
+from zappy.arena.tournament.free_for_all import FREE_FOR_ALL, free_for_all_scores
+from zappy.arena.tournament.stages import PlayedStage
+
+
+class Row(NamedTuple):
+    place: int
+    bot: str
+    figures: Sequence[str]
+
+
+class Table(NamedTuple):
+    headings: Sequence[str]
+    rows: list[Row]
+    explanation: str
+
+
+def stage_table(played: PlayedStage) -> Table:
+    """It counts the meetings that are over."""
+    bots, series = played.bots, played.series
+    if played.stage.format == KNOCKOUT:
+        return _knockout_table(played)
+    if played.stage.format == FREE_FOR_ALL:
+        points = free_for_all_scores(bots, series)
+        return Table(
+            ("Points", "Games won"),
+            _rows(points, {bot: (f"{float(a):.2f}", b) for bot, (a, b) in points.items()}),
+            "A meeting gives up to one point: the share of rivals that a bot finished ahead of.",
+        )
+    if played.stage.format == SWISS:
+        scores = swiss_scores(bots, series)
+        figures = {
+            bot: (f"{each.points / 2:g}", f"{each.opponents_points / 2:g}", *each[2:])
+            for bot, each in scores.items()
+        }
+        return Table(
+            ("Points", "Rivals' points", "Games won", "Byes"),
+            _rows({bot: each[:3] for bot, each in scores.items()}, figures),
+            "A meeting won or a round sat out (a bye) gives a point, and a drawn one half.",
+        )
+    halves = round_robin_scores(bots, series)
+    return Table(
+        ("Points", "Games won"),
+        _rows(halves, {bot: (f"{a / 2:g}", b) for bot, (a, b) in halves.items()}),
+        "A meeting won gives a point, and a meeting drawn gives half.",
+    )
+
+
+def _knockout_table(played: PlayedStage) -> Table:
+    rounds = list(dict.fromkeys(series.round for series in played.series))
+    over = [series for series in played.series if series.is_over]
+    won = Counter(series.winner for series in over)
+    losses: Counter[str] = Counter()
+    lasted, figures = dict.fromkeys(played.bots, len(rounds)), {}
+    for series in over:
+        for bot in set(series.bots) - {series.advancing}:
+            losses[bot] += 1
+            if losses[bot] == 2:
+                lasted[bot] = rounds.index(series.round)
+    for bot, last in lasted.items():
+        figures[bot] = (won[bot], rounds[last] if last < len(rounds) else "–")
+    return Table(
+        ("Meetings won", "Out in"),
+        _rows(lasted, figures),
+        "A bot is out when it has failed to go on twice. The better seed goes on from a draw.",
+    )
+
+
+def _rows(scores: Mapping[str, Any], figures: Mapping[str, Sequence[object]]) -> list[Row]:
+    """`scores` comes in the order of seeding, and a greater one is better."""
+    rows: list[Row] = []
+    for number, bot in enumerate(sorted(scores, key=scores.__getitem__, reverse=True), 1):
+        is_level = rows and scores[rows[-1].bot] == scores[bot]
+        rows.append(Row(rows[-1].place if is_level else number, bot, list(map(str, figures[bot]))))
+    return rows

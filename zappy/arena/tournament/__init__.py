@@ -1,0 +1,1 @@
+"""Many matches: who meets whom, and where the results are kept."""

@@ -1,0 +1,160 @@
+"""Works out how a tournament stands, and which games come next, from its plan and stored games.
+
+Nothing here plays or writes. The formats are run from the start each time, so a ruling on an early
+game changes the later rounds by itself. A stored game is found again by its bots and its map, and
+so it still counts if a ruling has only moved its meeting within the round.
+"""
+
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+from typing import NamedTuple
+
+from msgspec import structs
+
+from zappy.arena.match.job import OVERRULED, MatchResult
+from zappy.arena.tournament.formats import FORMATS, KNOCKOUT, SWISS, Series, swiss_rounds
+from zappy.arena.tournament.free_for_all import (
+    FREE_FOR_ALL,
+    free_for_all,
+    free_for_all_rounds,
+    group_sizes,
+)
+from zappy.arena.tournament.plan import Plan, Stage
+from zappy.arena.tournament.store import KEY, Record
+
+GAMES = "games"
+
+#: A game's stage, its number in its meeting, the seed of its map, and its bots.
+_Identity = tuple[int, int, int, frozenset[str]]
+
+
+@dataclass
+class PlayedStage:
+    number: int
+    stage: Stage
+    #: Those who entered it, best seed first.
+    bots: list[str]
+    series: list[Series] = field(default_factory=list)
+    #: Empty until the stage is over.
+    ranking: list[str] = field(default_factory=list)
+
+
+class Fixture(NamedTuple):
+    """A game that is due."""
+
+    key: str
+    #: In the order of their sides.
+    bots: tuple[str, ...]
+    seed: int
+    title: str
+
+
+class _GamesAreDue(Exception):
+    """Stops a format at the first round that is not over."""
+
+
+class Progress:
+    def __init__(self, plan: Plan, record: Record) -> None:
+        self.plan = plan
+        self.record = record
+        #: Those that have begun.
+        self.stages: list[PlayedStage] = []
+        #: As the last stage that is over left it.
+        self.ranking = list(plan.entrants)
+        self.due: list[Fixture] = []
+        #: The games that count, as rulings have left them, and each one's place in words.
+        self.results: dict[str, MatchResult] = {}
+        self.titles: dict[str, str] = {}
+        self._overruled = {each.game: each for each in record.rulings if each.kind == "overrule"}
+        void = {each.game for each in record.rulings if each.kind == "again"}
+        self._stored = {
+            identity_of(key, game): key for key, game in record.games.items() if key not in void
+        }
+        with suppress(_GamesAreDue):
+            self._run_formats()
+
+    @property
+    def is_over(self) -> bool:
+        return not self.due
+
+    def fewest_games(self) -> int:
+        """Return how many games the whole tournament has at least."""
+        total, bots = len(self.results) + len(self.due), len(self.ranking)
+        for number, stage in enumerate(self.plan.stages):
+            bots = min(stage.top or bots, bots)
+            begun = len(self.stages[number].series) if number < len(self.stages) else 0
+            for size in _meeting_sizes(stage, bots)[begun:]:
+                total += stage.best_of // 2 + 1 if stage.best_of else stage.games or size
+        return total
+
+    def _run_formats(self) -> None:
+        size = len(self.ranking)
+        for number, stage in enumerate(self.plan.stages, 1):
+            size = min(stage.top or size, size)
+            self.stages.append(played := PlayedStage(number, stage, self.ranking[:size]))
+            play = partial(self._fill_round, played)
+            if stage.format == FREE_FOR_ALL:
+                played.ranking = free_for_all(played.bots, play, stage.rounds, stage.teams)
+            else:
+                played.ranking = FORMATS[stage.format](played.bots, play, stage.rounds)
+            self.ranking[:size] = played.ranking
+
+    def _fill_round(self, played: PlayedStage, round_: list[Series]) -> None:
+        for series in round_:
+            played.series.append(series)
+            while series.is_over and (games := _next_games(played.stage, series)):
+                for game in games:
+                    self._fill_game(played, series, game)
+        if self.due:
+            raise _GamesAreDue
+
+    def _fill_game(self, played: PlayedStage, series: Series, game: int) -> None:
+        # Everybody in a round gets the same maps, each once from every side.
+        map_number, turn = divmod(game, len(series.bots))
+        seed = zlib.crc32(f"{self.plan.seed} {played.number} {series.round} {map_number}".encode())
+        stage = f"Stage {played.number} · " if len(self.plan.stages) > 1 else ""
+        title = f"{stage}{series.round} · game {game + 1}"
+        key = self._stored.get((played.number, game + 1, seed, frozenset(series.bots)))
+        if key is None:
+            series.is_over = False
+            key = self._free_key(f"{played.number}-{len(played.series)}-{game + 1}")
+            self.due.append(Fixture(key, series.bots[turn:] + series.bots[:turn], seed, title))
+            return
+        result = self.record.games[key]
+        if ruling := self._overruled.get(key):
+            result = structs.replace(result, winner=ruling.winner, reason=OVERRULED)
+        self.results[key] = series.games[key] = result
+        self.titles[key] = title
+
+    def _free_key(self, place: str) -> str:
+        keys = (f"{place}.{number}" if number > 1 else place for number in count(1))
+        return next(key for key in keys if key not in self.record.games)
+
+
+def identity_of(key: str, game: MatchResult) -> _Identity:
+    parts = KEY.fullmatch(key)
+    assert parts is not None
+    return int(parts[1]), int(parts[3]), game.seed, frozenset(team.name for team in game.teams)
+
+
+def _next_games(stage: Stage, series: Series) -> range:
+    """Return the numbers, from 0, of the meeting's games that are sure to be needed next."""
+    played = len(series.games)
+    if stage.best_of is None:
+        return range(played, stage.games or len(series.bots))
+    first, second = map(series.wins, series.bots)
+    left = stage.best_of - played
+    return range(played, played + min(left, (left - abs(first - second)) // 2 + 1))
+
+
+def _meeting_sizes(stage: Stage, bots: int) -> Sequence[int]:
+    """Return the number of bots in each meeting that the stage is sure to have."""
+    if stage.format == FREE_FOR_ALL:
+        return group_sizes(bots, stage.teams) * free_for_all_rounds(bots, stage.teams, stage.rounds)
+    if stage.format == SWISS:
+        return [2] * (bots // 2 * swiss_rounds(bots, stage.rounds))
+    return [2] * (2 * bots - 2 if stage.format == KNOCKOUT else bots * (bots - 1) // 2)
