@@ -1,0 +1,177 @@
+"""Who plays in an environment, and how each player starts. All of it is checked at once."""
+
+import inspect
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
+from pathlib import Path
+
+from zappy.base.errors import UserError
+from zappy.base.text import suggestion
+from zappy.bots.kit.brain import MAX_CONNECTIONS
+from zappy.bots.kit.player import Strategy
+from zappy.bots.kit.sight import Items
+from zappy.bots.loading import load_strategy
+from zappy.bots.strategies import STRATEGIES
+from zappy.game import actions as act
+from zappy.game.action_checks import MAX_CARRIED, MAX_ON_TILE
+from zappy.game.resources import Resource
+from zappy.game.rules.elevation import TOP_LEVEL
+from zappy.game.rules.geometry import FACINGS
+from zappy.game.settings import MAX_SIDE, GameSettings
+from zappy.game.view import Figure
+
+DEFAULT_TEAM, OPPONENTS_TEAM = "red", "opponents"
+MAX_AGENTS = 1000
+#: The keys under which the scripted players are staged, beside the names of agents.
+TEAMMATES, OPPONENTS = "teammates", "opponents"
+
+#: A bundled strategy's name, a bot file, or an `async def` of one player.
+Bot = str | Path | Strategy
+
+
+def whole_number(name: str, value: object, least: int, most: int) -> int:
+    if (
+        not isinstance(value, Integral)
+        or isinstance(value, bool)
+        or not least <= int(value) <= most
+    ):
+        raise ValueError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
+    return int(value)
+
+
+@dataclass(frozen=True)
+class Start:
+    """How a player begins an episode. What is left out is as in an ordinary game."""
+
+    _: KW_ONLY
+    level: int = 1
+    #: All that it carries, food included.
+    items: Items | None = None
+    at: tuple[int, int] | None = None
+    #: 1 north, 2 east, 3 south, 4 west.
+    facing: int | None = None
+    #: All that lies on its tile.
+    ground: Items | None = None
+
+    def __post_init__(self) -> None:
+        whole_number("level", self.level, 1, TOP_LEVEL)
+        if self.facing is not None:
+            whole_number("facing", self.facing, 1, len(FACINGS))
+        if self.at is not None:
+            if not isinstance(self.at, tuple | list) or len(self.at) != 2:
+                raise ValueError(f"at must be a pair (x, y), not {self.at!r}")
+            for name, value in zip("xy", self.at, strict=True):
+                whole_number(f"at's {name}", value, 0, MAX_SIDE - 1)
+        _check_items("items", self.items, MAX_CARRIED)
+        _check_items("ground", self.ground, MAX_ON_TILE)
+
+    def _actions(self, player: Figure) -> list[act.Action]:
+        """Return the operator's actions that stage a player so. NumPy's integers become plain."""
+        x, y = map(int, self.at or (player.x, player.y))
+        actions: list[act.Action] = []
+        if self.at or self.facing:
+            actions.append(act.Teleport(player.id, x, y, int(self.facing or player.facing)))
+        for resource, amount in zip(Resource, self.items or (), strict=False):
+            actions.append(act.SetInventory(player.id, resource, int(amount)))
+        for resource, amount in zip(Resource, self.ground or (), strict=False):
+            actions.append(act.SetTile(resource, int(amount), x, y))
+        if self.level != player.level:
+            actions.append(act.SetLevel(player.id, int(self.level)))
+        return actions
+
+
+#: One for all the agents and their teammates, or one for each name.
+Starts = Start | Mapping[str, Start] | None
+
+
+def _check_items(name: str, items: Items | None, most: int) -> None:
+    if items is None:
+        return
+    if not isinstance(items, Items):
+        raise ValueError(f"{name} must be a zappy.bots.Items, such as Items(food=5), not {items!r}")
+    for resource, amount in zip(Resource, items, strict=True):
+        whole_number(f"{resource.label} in {name}", amount, 0, most)
+
+
+def strategy_of(bot: Bot) -> Strategy:
+    """A bot file is loaded afresh each time, so that no episode inherits its variables."""
+    return bot if callable(bot) else load_strategy(os.fspath(bot))
+
+
+def _checked_bots(name: str, given: Bot | Sequence[Bot]) -> tuple[Bot, ...]:
+    bots: list[Bot] = []
+    for bot in given if isinstance(given, list | tuple) else [given]:
+        if inspect.iscoroutinefunction(bot):
+            bots.append(bot)
+        elif isinstance(bot, str | Path):
+            try:
+                strategy_of(bot)
+            except UserError as error:
+                raise ValueError(f"{name}: {error}") from None
+            # A worker process may have another folder.
+            bots.append(bot if bot in STRATEGIES else Path(bot).absolute())
+        else:
+            raise ValueError(
+                f"{name} takes names of bundled bots, .py files and async functions, not {bot!r}"
+            )
+    whole_number(f"the number of {name}", len(bots), 0, MAX_CONNECTIONS)
+    return tuple(bots)
+
+
+class Roster:
+    """Who plays. Raises `ValueError` for a roster that makes no sense."""
+
+    def __init__(
+        self,
+        agents: int | Mapping[str, int],
+        max_agents: int | None,
+        teammates: Bot | Sequence[Bot],
+        opponents: Bot | Sequence[Bot],
+    ) -> None:
+        self.teammates = _checked_bots(TEAMMATES, teammates)
+        self.opponents = _checked_bots(OPPONENTS, opponents)
+        given = agents if isinstance(agents, Mapping) else {DEFAULT_TEAM: agents}
+        if not given:
+            raise ValueError("agents must name at least one team")
+        for team in given:
+            if not (isinstance(team, str) and team.isidentifier()) or team == OPPONENTS_TEAM:
+                raise ValueError(
+                    f"a team's name must be a plain word other than {OPPONENTS_TEAM!r}, "
+                    f"not {team!r}"
+                )
+        #: For each team of agents: how many start, and the names of all that it can ever have.
+        self.starters = {t: whole_number("agents", n, 1, MAX_AGENTS) for t, n in given.items()}
+        largest = max(self.starters.values())
+        if max_agents is not None:
+            whole_number("max_agents", max_agents, largest, MAX_AGENTS)
+        self.names = {
+            team: [f"{team}_{n}" for n in range(max_agents or 2 * largest)] for team in given
+        }
+        #: The scripted teammates play for the first team.
+        self.first_team = next(iter(given))
+        self.teams = (*given, OPPONENTS_TEAM) if self.opponents else tuple(given)
+        #: The fewest slots with which every team can start.
+        self.slots_needed = max(
+            largest, self.starters[self.first_team] + len(self.teammates), len(self.opponents)
+        )
+
+    def starts_by_name(self, starts: Starts, game: GameSettings) -> dict[str, Start]:
+        names = [name for team, n in self.starters.items() for name in self.names[team][:n]]
+        if starts is None:
+            return {}
+        if isinstance(starts, Start):
+            starts = dict.fromkeys([*names, TEAMMATES], starts)
+        if not isinstance(starts, Mapping):
+            raise ValueError(f"start must be a Start or a dictionary of them, not {starts!r}")
+        known = [*names, TEAMMATES, OPPONENTS]
+        for name, start in starts.items():
+            if name not in known:
+                hint = suggestion(str(name), known)
+                raise ValueError(f"start: no player named {name!r} begins an episode{hint}")
+            if not isinstance(start, Start):
+                raise ValueError(f"start[{name!r}] must be a Start, not {start!r}")
+            if start.at and (start.at[0] >= game.width or start.at[1] >= game.height):
+                raise ValueError(f"start: {start.at} is off the map of {game.width}×{game.height}")
+        return dict(starts)
