@@ -5,11 +5,11 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.minigames.test_grid_server import Server
 from tests.processes import LOOPBACK, TIMEOUT, Program
-from zappy.cli.grid import main
+from zappy.base.errors import UserError
+from zappy.cli.minigames.grid import main
 from zappy.minigames.grid.app import GridApp, describe
 from zappy.minigames.grid.link import SocketLink
 from zappy.minigames.grid.session import Session, Stage
-from zappy.net.errors import UserError
 
 
 class MemoryLink:
@@ -76,7 +76,7 @@ class ScreenTests(SynchronousTestCase):
                 tick(app)
                 self.assertEqual(shown(app, "#status"), "O zq   M [b]Bob")
                 self.assertNotIn("M", shown(app, "#board"))
-                await pilot.press("z", "s", "down", "up", "q", "left", "left", "d", "right", "d")
+                await pilot.press("z", "s", "down", "w", "q", "a", "left", "d", "right", "d")
                 tick(app)
                 rows = [". . M . . . . . .", ". . . O . . . . .", *[". . . . . . . . ."] * 7]
                 self.assertEqual(shown(app, "#board").split("\n"), rows)

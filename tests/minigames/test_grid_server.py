@@ -9,7 +9,7 @@ from zappy.minigames.grid.packets import ACCEPTED, REFUSED, STARTED, Plain, pars
 from zappy.minigames.grid.protocol import GridFactory
 from zappy.minigames.grid.settings import GridSettings
 from zappy.minigames.grid.splitter import Splitter
-from zappy.net.channel import LINES_PER_TURN
+from zappy.net.connections.channel import LINES_PER_TURN
 
 
 class GridPeer(Peer):
@@ -55,6 +55,20 @@ class GameTests(SynchronousTestCase):
         self.assertEqual(bob.say("0x56AND1ANDBob"), b"")
         self.assertEqual(ann.say("0x40x3Bob"), b"0x46AND1")
         self.assertEqual(ann.say("0x555044"), b"")
+
+    def test_list_all_names_every_other_connected_player(self):
+        server = Server(list_all=True)
+        (ann, bob), (cy, _) = server.pair(), server.pair("Cy", "Di")
+        self.assertEqual(ann.say("0x3Ann"), b"0x3Bob,Cy,Di")
+        self.assertEqual(cy.say("0x3Cy"), b"0x3Di,Ann,Bob")
+        bob.say("0x2")
+        self.assertEqual(ann.say("0x3Ann"), b"0x3Cy,Di")
+        self.assertEqual(server.connect().say("0x3Ann"), b"0x3Cy,Di")
+
+    def test_a_bare_list_of_all_is_the_original_servers(self):
+        server = Server(list_all=True, bare_list=True)
+        server.pair()
+        self.assertEqual(server.join("Cy").say("0x3Cy"), b"Ann, Bob")
 
     def test_bare_list(self):
         server = Server(bare_list=True)

@@ -6,6 +6,7 @@ from random import Random
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.processes import LOOPBACK, TIMEOUT, Program, run
+from zappy.base.errors import EXIT_FAILURE, UserError
 from zappy.minigames.jinn import game as rules
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.client.app import JinnApp
@@ -14,7 +15,6 @@ from zappy.minigames.jinn.client.link import connect
 from zappy.minigames.jinn.client.model import FIREBALL, SEAL, VISION, Game
 from zappy.minigames.jinn.client.widgets import cell_details, player_list
 from zappy.minigames.jinn.spells import STANDARD_SPELLS
-from zappy.net.errors import EXIT_FAILURE, UserError
 
 CATALOGUE = wire.Spells(tuple(spell.info for spell in STANDARD_SPELLS))
 
@@ -59,7 +59,15 @@ class ModelTests(SynchronousTestCase):
     def test_a_hidden_value_keeps_the_last_one_known(self):
         self.hidden(0, 0)
         details = cell_details(self.game, (0, 0)).plain
-        self.assertIn("0,0: free\nDefence 0/500, last seen", details)
+        self.assertIn("0,0: free\nDefence ~0/500, estimated\nBase 500, regains 100", details)
+        self.tell(f"infojoueur;Bob;{';'.join([wire.NO_TEXT] * 6)};#")
+        self.assertEqual(self.game.me, wire.PlayerInfo("Bob", "Bleu", 21, 102, 6, 1, 6))
+
+    def test_a_lost_cell_has_one_defence_on_the_board_and_in_the_panel(self):
+        self.tell("infocase;0;0;Bob;500;500;300;100;1;1;1;#fintourpartie;#")
+        self.hidden(0, 0, "Alice")
+        self.assertEqual(self.game.shown_defence((0, 0)), "~100")
+        self.assertIn("Defence ~100/500", cell_details(self.game, (0, 0)).plain)
 
     def test_the_defence_of_other_cells_is_reckoned(self):
         self.tell(f"reussitesort;{FIREBALL};1;0;TRUE;#reussitesort;{FIREBALL};1;0;FALSE;#")
@@ -174,19 +182,22 @@ class RealServerTests(SynchronousTestCase):
             await hear(heard, wire.Joined)
             async with sitting(port, name="B") as bob:
                 await bob.sees("[/red]", "1 of 2 seats", SEAL)
-                await bob.press("plus down plus left plus f3")
+                await bob.press("enter down space left plus f3")
                 await bob.sees("Refused: la derniere place")
                 await bob.press("left x f3")
                 await bob.sees("your turn", "[b]Al [/red]", f"F3 {FIREBALL}")
+                self.assertRegex(bob.screen(), r"\A.*\n.. Players .* Cell (.*\n)+.{40,} Spells ")
 
                 await bob.press("space right down" + " f3" * 10 + " f2")
                 await bob.sees("B takes 0,0")
                 await bob.press("left up space plus right down")
                 await bob.sees("+B", "1,1: free", " 10 mana")
-                await bob.press("2 t")
+                await bob.press("2 tab number_sign e q u i p e enter")
+                await bob.sees("equipe;[/red];x;#")
+                await bob.press("number_sign f i n t o u r enter")
                 await bob.sees("~450", "[b]Al is playing")
 
-                await bob.press("tab t number_sign 1 enter")
+                await bob.press("t number_sign 1 enter")
                 self.assertEqual(await hear(heard, wire.Chat), wire.Chat("B", "t1"))
                 rival.send(wire.Say("[/b] :cat: \u202e"), wire.Quit())
                 await bob.sees(r"[b]Al: [/b] :cat: \u202e", "Team x wins. You won.")
@@ -209,6 +220,10 @@ class RealServerTests(SynchronousTestCase):
         self.assertEqual([bot.finish() for bot in bots], [0, 0])
         for bot in bots:
             self.assertRegex(bot.output, r"takes \d,\d\.\n(.*\n)*Team Bot2? wins\.\n$")
+
+    def test_h_alone_prints_the_help(self):
+        done = run("zappy", "jinn", "-h")
+        self.assertEqual((done.returncode, done.stdout[:17]), (0, "usage: zappy jinn"))
 
     def test_a_refused_connection_is_one_line(self):
         with socket.socket() as deaf:

@@ -3,10 +3,10 @@ from random import Random
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import ROOT, scratch_folder
+from zappy.base.errors import UserError
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.game import MAX_EFFECTS, Game, Refused, Rules
 from zappy.minigames.jinn.spellfile import read_catalogue
-from zappy.net.errors import UserError
 
 SEAL, FIRE, RUNE, SIGHT = STANDARD = (
     "Sceau de Controle",

@@ -54,6 +54,24 @@ class WireTests(SynchronousTestCase):
         messages = wire.request_decoder().feed(b"sort#\r\nmessage;;;a#")
         self.assertEqual(messages, [wire.AskSpells(), wire.Say("a")])
 
+    def test_the_empty_field_stands_for_any_missing_argument(self):
+        requests = {
+            "action;a;@;@;0;1;@;@;#": wire.Cast("a", None, ((0, 1),)),
+            "joueur;@;Bleu;a;@;#": wire.Join("", "Bleu", ("a",)),
+            "message;@;#": wire.Say(""),
+        }
+        events = {
+            "infocase;0;1;@;500;@;@;@;@;1;@;#": wire.CellInfo(0, 1, None, 500, base_attack=1),
+            "infojoueur;Bob;Bleu;@;@;@;@;@;#": wire.PlayerInfo("Bob", "Bleu"),
+            "sort;a;@;@;5;0;5;1;100;#": wire.Spells((wire.SpellInfo("a", "", 0, 5, 0, 5, 1, 100),)),
+            "equipe;@;#": wire.Teams(()),
+            "erreur;@;#": wire.Error(),
+        }
+        for decoder, examples in ((wire.request_decoder, requests), (wire.event_decoder, events)):
+            for text, message in examples.items():
+                data = text.replace("@", wire.NO_TEXT).encode()
+                self.assertEqual(decoder().feed(data), [message])
+
     def test_the_originals_unterminated_errors(self):
         data = f"erreur;{wire.BAD_NAME}equipe;#erreur;{wire.GAME_FULL}".encode()
         expected = [wire.Error(wire.BAD_NAME), wire.Teams(()), wire.Error(wire.GAME_FULL)]

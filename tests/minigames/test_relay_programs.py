@@ -1,6 +1,7 @@
 """The plugin, the library and the command, on loopback."""
 
 import asyncio
+import os
 import re
 import socket
 import ssl
@@ -10,7 +11,7 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import ROOT, scratch_folder
 from tests.processes import LOOPBACK, Program, run
 from zappy.minigames.relay import Refusal, RelayError, join
-from zappy.net.keys import KeyFolder
+from zappy.net.security.keys import KeyFolder
 
 
 class ProgramTests(SynchronousTestCase):
@@ -21,7 +22,7 @@ class ProgramTests(SynchronousTestCase):
         server = Program(self, "twistd", "-n", "zappy-relay", *LOOPBACK, *flags, "--tick-ms", 1)
         plain, secure = server.port(), server.port()
 
-        page = (ROOT / "docs/relay.md").read_text()
+        page = (ROOT / "docs/small-games/relay.md").read_text()
         code, output = re.findall(r"```(?:python|text)\n(.*?)```", page, re.DOTALL)
         self.assertEqual(run("python", "-c", code, plain).stdout, output)
         server.expect("Player 1 left")
@@ -45,6 +46,27 @@ class ProgramTests(SynchronousTestCase):
             with self.assertRaises(RelayError):
                 async for _ in ann.frames():
                     pass
+
+    def test_the_host_starts_the_server_and_it_outlasts_the_host(self):
+        keyboard, terminal = os.openpty()
+        self.addCleanup(os.close, keyboard)
+        self.addCleanup(os.close, terminal)
+        wide = os.environ | {"COLUMNS": "120", "LINES": "24"}
+        host = Program(self, "zappy", "relay", "--serve", *LOOPBACK, stdin=terminal, env=wide)
+        port = int(host.expect(r"Others run: zappy relay -h 127.0.0.1 -p (\d+)")[1])
+
+        async def visit():
+            async with await join("Bob", "127.0.0.1", port) as bob:
+                os.write(keyboard, b"\r")
+                self.assertEqual(list(await bob.place([0, 0])), [1, 2])
+                os.write(keyboard, b"\x03")
+                async for frame in bob.frames():
+                    if frame.left:
+                        break
+                host.expect("The server runs on")
+
+        asyncio.run(visit())
+        self.assertEqual(host.finish(), 0)
 
     def test_no_server_is_one_line(self):
         with socket.socket() as unheard:

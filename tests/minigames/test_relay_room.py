@@ -49,7 +49,7 @@ class RoomTests(SynchronousTestCase):
             bob.say("position", position=[0, 0])
             await pilot.pause()
             x, y = starting_cell(123, 1)
-            await pilot.press("right", "s")
+            await pilot.press("right", "s", "s", "w", "d", "a")
             self.assertEqual(room.floor.cells, {1: (x, y), 2: (0, 0)})
             bob.tick(1, "down", {"odd": []})
             seat.ticks.release()

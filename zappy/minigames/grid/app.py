@@ -7,10 +7,10 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Footer, Input, Static
 
+from zappy.base.errors import UserError
+from zappy.base.text import printable
 from zappy.minigames.grid.rules import LONGEST_NAME, SIZE, Cell
 from zappy.minigames.grid.session import TICK_SECONDS, Session, Stage
-from zappy.net.errors import UserError
-from zappy.net.text import printable
 
 
 def draw_board(session: Session) -> Text:
@@ -47,8 +47,8 @@ class GridApp(App[UserError]):
     #status, #board { text-align: center; margin-bottom: 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("z,up", "walk(0, -1)", "up", key_display="z ↑"),
-        Binding("q,left", "walk(-1, 0)", "left", key_display="q ←"),
+        Binding("z,w,up", "walk(0, -1)", "up", key_display="z w ↑"),
+        Binding("q,a,left", "walk(-1, 0)", "left", key_display="q a ←"),
         Binding("s,down", "walk(0, 1)", "down", key_display="s ↓"),
         Binding("d,right", "walk(1, 0)", "right", key_display="d →"),
         Binding("escape,ctrl+c", "quit", "leave", key_display="esc", priority=True),

@@ -10,8 +10,8 @@ from twisted.logger import Logger
 from zappy.minigames.grid.packets import ACCEPTED, REFUSED, STARTED
 from zappy.minigames.grid.rules import Lobby, Player
 from zappy.minigames.grid.settings import GridSettings
-from zappy.net.channel import Channel
-from zappy.net.pool import Pool
+from zappy.net.connections.channel import Channel
+from zappy.net.connections.pool import Pool
 
 #: The original client cannot read a start that arrives together with the answer to its login.
 START_DELAY = 0.2

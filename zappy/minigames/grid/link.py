@@ -4,8 +4,8 @@ import socket
 import ssl
 from typing import Protocol
 
+from zappy.base.errors import UserError
 from zappy.net.dialing import explaining
-from zappy.net.errors import UserError
 
 LOST = "lost the connection"
 _READ_BYTES = 1024

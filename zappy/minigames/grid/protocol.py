@@ -8,7 +8,7 @@ from zappy.minigames.grid.host import GridHost
 from zappy.minigames.grid.packets import Locate, Login, Move, Plain
 from zappy.minigames.grid.rules import Player
 from zappy.minigames.grid.splitter import Splitter
-from zappy.net.protocol import LineProtocol
+from zappy.net.connections.protocol import LineProtocol
 
 
 class GridProtocol(LineProtocol):
@@ -41,7 +41,7 @@ class GridProtocol(LineProtocol):
             case Plain.WAITING if player is not None:
                 self._host.ready(player)
             case Plain.LIST:
-                self._list()
+                self._list(packets.read_name(line.removeprefix(packets.LIST)))
             case Plain.LEAVE:
                 self._leave("it said so")
                 self.channel.close()
@@ -57,10 +57,15 @@ class GridProtocol(LineProtocol):
             self.role = f"player {name!r}"
             self.end_handshake()
 
-    def _list(self) -> None:
-        name = None if self._player is None else self._host.lobby.introduce(self._player)
-        prefix = b"" if self._host.settings.bare_list else packets.LIST
-        if answer := prefix + (name or "").encode():
+    def _list(self, left_out: str) -> None:
+        lobby, settings, player = self._host.lobby, self._host.settings, self._player
+        if settings.list_all:
+            names = lobby.others(left_out if player is None else player.name)
+        else:
+            opponent = None if player is None else lobby.introduce(player)
+            names = [] if opponent is None else [opponent]
+        prefix, comma = (b"", ", ") if settings.bare_list else (packets.LIST, ",")
+        if answer := prefix + comma.join(names).encode():
             self.channel.send(answer)
 
     def _leave(self, why: str) -> None:

@@ -100,6 +100,15 @@ class Lobby:
         player = self.players.get(name)
         return None if player is None else player.cell
 
+    def others(self, name: str) -> list[str]:
+        """Return the names of everybody else, in joining order.
+
+        The opponent comes first, since a client has no other way to learn who that is.
+        """
+        opponent = self.players[name].opponent if name in self.players else None
+        players = sorted(self.players.values(), key=lambda each: each is not opponent)
+        return [each.name for each in players if each.name != name]
+
     def introduce(self, asker: Player) -> str | None:
         """The opponent's name.
 

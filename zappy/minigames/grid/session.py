@@ -6,10 +6,10 @@ from enum import Enum, auto
 from itertools import count
 from typing import TypeVar
 
+from zappy.base.errors import UserError
 from zappy.minigames.grid import packets
 from zappy.minigames.grid.link import LOST, Link
 from zappy.minigames.grid.rules import Cell, name_fault
-from zappy.net.errors import UserError
 
 #: A tick sends one packet at most: the original server cannot split two that arrive together.
 TICK_SECONDS = 0.05
@@ -82,7 +82,8 @@ class Session:
             raise UserError("the server has forgotten this player")
         # The original server may start a player off the grid.
         self.cell = told.step(0, 0)
-        self.opponent, prefixed = yield from self._list()
+        names, prefixed = yield from self._list()
+        self.opponent = names[0]
         self.stage = Stage.PLAYING
         for round_number in count(1):
             if self.cell != told:
@@ -92,7 +93,7 @@ class Session:
             self.opponent_cell = yield from self._locate(self.opponent)
             # An empty list without its prefix is no answer at all, so it cannot be awaited.
             if prefixed and round_number % _ROUNDS_BETWEEN_LISTS == 0:
-                self.opponent_left = not (yield from self._list())[0]
+                self.opponent_left = self.opponent not in (yield from self._list())[0]
 
     def _get_a_name(self) -> _Steps[None]:
         while self.stage is not Stage.WAITING:
@@ -120,8 +121,8 @@ class Session:
             self._check_unread()
         return None
 
-    def _list(self) -> _Steps[tuple[str, bool]]:
-        """The first name, and whether the list had its prefix."""
+    def _list(self) -> _Steps[tuple[list[str], bool]]:
+        """Return the names, the opponent's first, and whether the list had its prefix."""
         for _ in self._ask(packets.LIST + self.name.encode()):
             yield
             if self._unread:
@@ -130,7 +131,7 @@ class Session:
         yield
         prefixed = self._take(packets.LIST)
         names, self._unread = self._unread, b""
-        return packets.read_name(names.split(b",")[0]), prefixed
+        return [packets.read_name(name) for name in names.split(b",")], prefixed
 
     def _ask(self, packet: bytes) -> _Steps[None]:
         """Send the packet, and yield once for each tick that its answer may take."""

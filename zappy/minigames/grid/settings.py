@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
+from zappy.base.settings import MAX_SEED, Setting
 from zappy.minigames.grid.packets import PORT
 from zappy.net.hosting import HostingSettings
-from zappy.net.settings import MAX_SEED, Setting
 
 
 class GridSettings(HostingSettings, frozen=True, kw_only=True):
@@ -18,5 +18,8 @@ class GridSettings(HostingSettings, frozen=True, kw_only=True):
     ] = 300
     bare_list: Annotated[
         bool, Setting("list players without the 0x3 prefix, as the original server does")
+    ] = False
+    list_all: Annotated[
+        bool, Setting("answer 0x3 with all other connected players, not just the opponent")
     ] = False
     seed: Annotated[int | None, Setting("decides the starting cells", within=(0, MAX_SEED))] = None

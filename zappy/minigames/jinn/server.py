@@ -12,8 +12,8 @@ from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.board import Player
 from zappy.minigames.jinn.game import Game, Refused
 from zappy.minigames.jinn.settings import JinnSettings
-from zappy.net.pool import Pool
-from zappy.net.protocol import LineProtocol
+from zappy.net.connections.pool import Pool
+from zappy.net.connections.protocol import LineProtocol
 
 # A channel cuts its input at newlines. With the two swapped, it cuts and bounds Jinn's messages.
 _SWAP = bytes.maketrans(b"#\n", b"\n#")

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Annotated
 
+from zappy.base.settings import Setting
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.game import Rules
 from zappy.minigames.jinn.spellfile import read_catalogue
 from zappy.minigames.jinn.spells import STANDARD_SPELLS
 from zappy.net.hosting import HostingSettings
-from zappy.net.settings import Setting
 
 
 class JinnSettings(HostingSettings, frozen=True, kw_only=True):

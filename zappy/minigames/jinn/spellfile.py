@@ -4,11 +4,11 @@ from pathlib import Path
 
 import msgspec
 
+from zappy.base.errors import UserError
+from zappy.base.files import read_toml
+from zappy.base.text import suggestion
 from zappy.minigames.jinn.spells import STANDARD_SPELLS, Spell
 from zappy.minigames.jinn.wire import AFFINITIES, is_name
-from zappy.net.errors import UserError
-from zappy.net.files import read_toml
-from zappy.net.text import suggestion
 
 # The catalogue is one message, which must fit in a client's decoder.
 MAX_ADDED_SPELLS = 60

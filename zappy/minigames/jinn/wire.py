@@ -2,6 +2,7 @@
 
 A client writes `encode(request)` and reads through `event_decoder()`; a server writes
 `encode(event)` and reads through `request_decoder()`. A hidden or absent value is None.
+On the wire, `@@@@@@@` can stand for any missing field, and `-1` for a missing number.
 """
 
 import re
@@ -229,14 +230,16 @@ class _Fields:
         self.left = list(reversed(words))
 
     def text(self, default: str | None = None) -> str:
-        if self.left:
-            return self.left.pop()
-        if default is None:
+        """Return the next field, or `default` if one is given and the field is missing."""
+        if default is None and not self.left:
             raise ValueError("champ manquant")
-        return default
+        word = self.left.pop() if self.left else NO_TEXT
+        return default if default is not None and word == NO_TEXT else word
 
     def number(self) -> int:
-        if not _NUMBER.fullmatch(word := self.text()):
+        if (word := self.text()) == NO_TEXT:
+            return -1
+        if not _NUMBER.fullmatch(word):
             raise ValueError("nombre attendu")
         return int(word)
 
@@ -248,6 +251,9 @@ class _Fields:
         while self.left:
             items.append(read(self))
         return tuple(items)
+
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for name in self.rest(_Fields.text) if name != NO_TEXT)
 
     def point(self) -> Point:
         return self.number(), self.number()
@@ -263,7 +269,7 @@ class _Fields:
         return PlayerInfo(name, team, mana, most, gain, self.affinity(), self.hidden())
 
     def spell(self) -> SpellInfo:
-        name, description, elite = self.text(), self.text(), bool(self.number())
+        name, description, elite = self.text(), self.text(""), self.number() > 0
         return SpellInfo(name, description, elite, *(self.number() for _ in range(5)))
 
     def cell(self) -> CellInfo:
@@ -274,7 +280,8 @@ class _Fields:
 
     def cast(self) -> Cast:
         spell, origin = self.text(), self.point()
-        return Cast(spell, None if min(origin) < 0 else origin, self.rest(_Fields.point))
+        targets = tuple(target for target in self.rest(_Fields.point) if target != (-1, -1))
+        return Cast(spell, None if min(origin) < 0 else origin, targets)
 
 
 _Table = Mapping[type, tuple[str, Callable[[_Fields], M]]]
@@ -283,7 +290,7 @@ _REQUESTS: _Table[Request] = {
     AskSpells: ("sort", lambda _: AskSpells()),
     AskTeams: ("equipe", lambda _: AskTeams()),
     AskGame: ("informationpartie", lambda _: AskGame()),
-    Join: ("joueur", lambda f: Join(f.text(""), f.text(""), f.rest(_Fields.text))),
+    Join: ("joueur", lambda f: Join(f.text(""), f.text(""), f.names())),
     Say: ("message", lambda f: Say(f.text(""))),
     Cast: ("action", _Fields.cast),
     EndTurn: ("fintour", lambda _: EndTurn()),
@@ -292,9 +299,9 @@ _REQUESTS: _Table[Request] = {
 }
 _EVENTS: _Table[Event] = {
     Spells: ("sort", lambda f: Spells(f.rest(_Fields.spell))),
-    Teams: ("equipe", lambda f: Teams(f.rest(_Fields.text))),
+    Teams: ("equipe", lambda f: Teams(f.names())),
     GameInfo: ("informationpartie", lambda f: GameInfo(f.number(), f.number(), f.number())),
-    Joined: ("joueur", lambda f: Joined(f.player(), f.rest(_Fields.text))),
+    Joined: ("joueur", lambda f: Joined(f.player(), f.names())),
     Error: ("erreur", lambda f: Error(f.text(""))),
     Started: ("demaragepartie", lambda _: Started()),
     Turn: ("tourde", lambda f: Turn(f.text())),

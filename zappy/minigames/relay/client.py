@@ -7,12 +7,12 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mappin
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
+from zappy.base.errors import UserError
 from zappy.minigames.relay import wire
 from zappy.minigames.relay.lobby import MAX_POSITION_BYTES
 from zappy.minigames.relay.pace import Pace
 from zappy.minigames.relay.session import RelayError, Session, as_json
 from zappy.net import dialing
-from zappy.net.errors import UserError
 
 _CLOSE_SECONDS = 1
 

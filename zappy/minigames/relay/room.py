@@ -10,9 +10,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Footer, Static
 
+from zappy.base.text import printable
 from zappy.minigames.relay import Player, RelayError
 from zappy.minigames.relay.floor import HEIGHT, WIDTH, Floor, starting_cell
-from zappy.net.text import printable
 
 _COLOURS = ("cyan", "magenta", "green", "yellow", "red", "bright_blue")
 
@@ -28,15 +28,17 @@ class Room(App[RelayError]):
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "start", "Start"),
-        Binding("left,q", "walk('left')", "Walk", key_display="arrows or z q s d"),
+        Binding("left,q,a", "walk('left')", "Walk", key_display="arrows, wasd or zqsd"),
         Binding("right,d", "walk('right')", show=False),
-        Binding("up,z", "walk('up')", show=False),
+        Binding("up,z,w", "walk('up')", show=False),
         Binding("down,s", "walk('down')", show=False),
         Binding("escape,ctrl+c", "quit", "Leave"),
     ]
 
-    def __init__(self, player: Player) -> None:
+    def __init__(self, player: Player, invitation: str = "") -> None:
+        """`invitation` tells, in the lobby, how others can join."""
         super().__init__()
+        self._invitation = invitation
         self.floor: Floor | None = None
         self._player = player
         self._names = dict(player.names)
@@ -75,7 +77,7 @@ class Room(App[RelayError]):
         async for names in player.lobby():
             self._names = dict(names)
             if player.id == player.host:
-                self._say("Lobby. You are the host: press Enter to start.")
+                self._say(f"Lobby. You are the host: press Enter to start.{self._invitation}")
             else:
                 self._say(f"Lobby. Waiting for {names.get(player.host, 'the host')} to start.")
             self._draw()

@@ -10,8 +10,8 @@ from twisted.logger import Logger
 from zappy.minigames.relay import wire
 from zappy.minigames.relay.lobby import Lobby
 from zappy.minigames.relay.settings import RelaySettings
-from zappy.net.pool import Pool
-from zappy.net.protocol import LineProtocol
+from zappy.net.connections.pool import Pool
+from zappy.net.connections.protocol import LineProtocol
 
 _log = Logger("zappy.relay")
 

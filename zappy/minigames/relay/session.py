@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
+from zappy.base.errors import UserError
+from zappy.base.text import printable
 from zappy.minigames.relay import wire
-from zappy.net.errors import UserError
-from zappy.net.text import printable
 
 MAX_QUEUED_EVENTS = 1024
 

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
+from zappy.base.settings import MAX_SEED, Setting
 from zappy.minigames.relay.wire import PORT
 from zappy.net.hosting import HostingSettings
-from zappy.net.settings import MAX_SEED, Setting
 
 
 class RelaySettings(HostingSettings, frozen=True, kw_only=True):

@@ -5,6 +5,7 @@ from typing import ClassVar
 from textual.app import App
 from textual.binding import Binding, BindingType
 
+from zappy.base.errors import UserError
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.client.creation import CreationScreen
 from zappy.minigames.jinn.client.link import Link
@@ -12,7 +13,6 @@ from zappy.minigames.jinn.client.model import Game
 from zappy.minigames.jinn.client.news import news
 from zappy.minigames.jinn.client.playing import GameScreen
 from zappy.minigames.jinn.client.widgets import plain
-from zappy.net.errors import UserError
 
 #: Nothing announces a new team or player before the game starts.
 _POLL_SECONDS = 2
@@ -68,6 +68,8 @@ class JinnApp(App[None]):
             )
         elif line:
             self._playing.news.add(plain(line))
+        else:
+            self._playing.show_if_asked_for(event)
         # A snapshot is a message for each cell, and needs only one redraw.
         if not self._redraw_due:
             self._redraw_due = True

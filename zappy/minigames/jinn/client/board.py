@@ -97,8 +97,7 @@ class Board(Widget, can_focus=True):
             return [blank] * height
         marks = "+" * (at == self.origin) + "×" * (at in self._marked)
         owner = game.cells[at].owner
-        defence = f"{'' if game.is_mine(at) else '~'}{game.defence[at]}"
-        words = [marks + (owner or "·"), defence]
+        words = [marks + (owner or "·"), game.shown_defence(at)]
         # The last row of a tall cell parts it from the cell below.
         filled = height - (height > 2)
         above = [""] * max(0, (filled - 2) // 2)

@@ -6,10 +6,10 @@ Defence grows back faster than mana, so it attacks only a cell that it can take 
 import math
 from itertools import chain, count, cycle, islice
 
+from zappy.base.errors import UserError
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.client.model import FIREBALL, FIREBALL_DAMAGE, SEAL, VISION, Game
 from zappy.minigames.jinn.wire import Point
-from zappy.net.errors import UserError
 
 _NAME_TAKEN = "Nom de joueur existant"
 

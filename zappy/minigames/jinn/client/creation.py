@@ -13,7 +13,7 @@ from zappy.minigames.jinn.client.link import Link
 from zappy.minigames.jinn.client.model import Game
 from zappy.minigames.jinn.client.widgets import lines, plain
 
-_KEYS = "Left/Right change field  Up/Down move  + select  F3 join  F2 cancel"
+_KEYS = "Left/Right change field  Up/Down move  Enter or Space pick  F3 join  F2 cancel"
 _TITLES = {"teams": "Teams", "about": "About", "name": "Your name", "team": "Your team, old or new"}
 _NAME_LENGTH = 32
 
@@ -21,7 +21,7 @@ _NAME_LENGTH = 32
 class Choices(OptionList):
     # With priority, like Left and Right, so that keys which arrive together act in order.
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("plus,space", "select", priority=True),
+        Binding("enter,space,plus", "select", priority=True),
         Binding("up", "cursor_up", priority=True),
         Binding("down", "cursor_down", priority=True),
     ]
@@ -123,7 +123,7 @@ class CreationScreen(Screen[None]):
         elif len(self._chosen) < self._wanted:
             self._chosen.append(name)
         else:
-            self.complain(f"You have {self._wanted} already: + on a chosen spell drops it.")
+            self.complain(f"You have {self._wanted} already. Pick a chosen spell to drop it.")
         self.redraw()
 
     @staticmethod
@@ -145,7 +145,7 @@ class CreationScreen(Screen[None]):
             self.complain("Select a team, or type the name of a new one.")
             self._team_field.focus()
         elif len(self._chosen) < self._wanted:
-            self.complain(f"Choose {self._wanted} spells with +.")
+            self.complain(f"Choose {self._wanted} spells, with Enter or Space.")
             self._spells.focus()
         else:
             self._link.send(wire.Join(name, team, tuple(self._chosen)))

@@ -5,9 +5,9 @@ import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
+from zappy.base.errors import UserError
 from zappy.minigames.jinn import wire
 from zappy.net import dialing
-from zappy.net.errors import UserError
 
 
 class Link:
@@ -15,8 +15,11 @@ class Link:
         self._reader, self._writer = reader, writer
 
     def send(self, *requests: wire.Request) -> None:
+        self.send_bytes(b"".join(map(wire.encode, requests)))
+
+    def send_bytes(self, data: bytes) -> None:
         if not self._writer.is_closing():
-            self._writer.write(b"".join(map(wire.encode, requests)))
+            self._writer.write(data)
 
     async def events(self) -> AsyncIterator[wire.Event]:
         """Ends with the game. Raises `UserError` if the connection ends first."""

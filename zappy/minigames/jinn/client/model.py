@@ -27,7 +27,8 @@ def _merged(old: Info | None, new: Info) -> Info:
     """A hidden value leaves the last one known in place."""
     if old is None:
         return new
-    told = {key: value for key, value in vars(new).items() if value is not None or key == "owner"}
+    hidden = (None, wire.NO_TEXT)
+    told = {key: value for key, value in vars(new).items() if value not in hidden or key == "owner"}
     return replace(old, **told)
 
 
@@ -69,6 +70,10 @@ class Game:
 
     def is_mine(self, at: Point) -> bool:
         return at in self.cells and self.name is not None and self.cells[at].owner == self.name
+
+    def shown_defence(self, at: Point) -> str:
+        """Return a cell's defence as the screen gives it: with `~` if it is our estimate."""
+        return f"{'' if self.is_mine(at) else '~'}{self.defence[at]}"
 
     def team_at(self, at: Point) -> str | None:
         owner = self.players.get(self.cells[at].owner or "")

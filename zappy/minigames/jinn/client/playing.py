@@ -25,6 +25,11 @@ _TITLES = {
     "news": "Notifications",
     "talk": "Chat",
 }
+_ANSWERS: dict[type, type] = {
+    wire.AskSpells: wire.Spells,
+    wire.AskTeams: wire.Teams,
+    wire.AskGame: wire.GameInfo,
+}
 
 
 class GameScreen(Screen[None]):
@@ -41,8 +46,8 @@ class GameScreen(Screen[None]):
         #status { height: 1; padding: 0 1; text-style: bold; }
         #status.acting { background: $success-muted; }
         #side { width: 36; }
-        #players { height: 1fr; scrollbar-size-vertical: 1; }
-        #cell { height: 7; }
+        #players { height: auto; max-height: 40%; scrollbar-size-vertical: 1; }
+        #cell, #spells { height: 1fr; }
         #bottom { height: 30%; }
         #news, #talk { width: 1fr; }
         #say, #say:focus { height: 1; border: none; padding: 0; }
@@ -55,21 +60,24 @@ class GameScreen(Screen[None]):
         self._game, self._link = game, link
         self._board = Board(game)
         self.news, self.chat = Journal("news"), Journal("chat")
+        self._awaited: set[type] = set()
 
     def compose(self) -> ComposeResult:
         yield Static(id="status")
         with Horizontal():
             with Vertical():
-                yield self._board
-                yield Static(id="spells")
-            with Vertical(id="side"):
                 yield VerticalScroll(Static(id="roster"), id="players", can_focus=False)
+                yield self._board
+            with Vertical(id="side"):
                 yield Static(id="cell")
+                yield Static(id="spells")
         with Horizontal(id="bottom"):
             yield self.news
             with Vertical(id="talk"):
                 yield self.chat
-                yield Input(placeholder="Tab to chat", max_length=200, id="say")
+                yield Input(
+                    placeholder="Tab to chat; #fintour is a command", max_length=200, id="say"
+                )
         yield Static(_KEYS, id="keys")
 
     def on_mount(self) -> None:
@@ -93,9 +101,31 @@ class GameScreen(Screen[None]):
         self.redraw()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        if text := wire.clean(event.value).strip():
+        if event.value.startswith("#"):
+            for command in filter(None, (each.strip("; ") for each in event.value.split("#"))):
+                self._send_command(command)
+        elif text := wire.clean(event.value).strip():
             self._link.send(wire.Say(text))
         event.input.clear()
+
+    def _send_command(self, command: str) -> None:
+        """Send a message of the protocol as it was typed. The server is its only judge."""
+        frame = command.encode(errors="replace")
+        self._link.send_bytes(frame + b";#")
+        self.news.add(plain(f"Sent {command};#"))
+        request = wire.request_decoder().parse(frame)
+        if isinstance(request, wire.Leave | wire.Quit):
+            self.app.exit()
+        elif isinstance(request, wire.Cast) and request.spell in self._game.catalogue:
+            self._game.note_sent(request)
+        elif type(request) in _ANSWERS:
+            self._awaited.add(_ANSWERS[type(request)])
+
+    def show_if_asked_for(self, event: wire.Event) -> None:
+        """Show the answer to a typed question. The client's own questions get no such line."""
+        if type(event) in self._awaited:
+            self._awaited.remove(type(event))
+            self.news.add(plain(wire.encode(event).decode()))
 
     def action_cast(self, index: int) -> None:
         game = self._game

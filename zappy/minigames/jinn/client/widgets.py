@@ -7,10 +7,10 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
+from zappy.base.text import printable
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.client.model import Game
 from zappy.minigames.jinn.wire import Point
-from zappy.net.text import printable
 
 _OUR_COLOUR = "#005f87"
 _THEIR_COLOURS = ("#af0000", "#008700", "#870087", "#875f00", "#008787", "#5f5faf")
@@ -58,11 +58,10 @@ def player_list(game: Game) -> Text:
 def cell_details(game: Game, at: Point) -> Text:
     if (cell := game.cells.get(at)) is None:
         return Text()
-    defence = f"{_known(cell.defence)}/{_known(cell.max_defence)}"
-    stale = cell.defence is not None and not game.is_mine(at)
+    defence = f"{game.shown_defence(at)}/{_known(cell.max_defence)}"
     rows = [
         f"{cell.x},{cell.y}: {cell.owner or 'free'}",
-        f"Defence {defence}{', last seen' if stale else ''}",
+        f"Defence {defence}{'' if game.is_mine(at) else ', estimated'}",
         f"Base {_known(cell.base_defence)}, regains {_known(cell.regeneration)}",
         f"Yield {_known(cell.mana_yield)}, attack {_known(cell.attack or cell.base_attack)}",
     ]
