@@ -27,6 +27,8 @@ node_modules: package.json
 	touch $@
 
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo 'Zappy needs Python 3.11 or newer. Name one: make PYTHON=python3.13' >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/.runtime: pyproject.toml setup.py | $(BIN)/python

@@ -8,7 +8,7 @@ setup(
     packages=[*find_packages(include=["zappy", "zappy.*"]), "twisted.plugins"],
     package_data={
         "zappy": ["py.typed"],
-        "zappy.viewer": ["static/*"],
-        "zappy.arena": ["report.html"],
+        "zappy.viewer": ["static/**/*"],
+        "zappy.arena.report": ["templates/*"],
     },
 )

@@ -2,7 +2,8 @@
 
 from twisted.trial.unittest import SynchronousTestCase
 
-from fuzz.targets import TARGETS, framed, unpacked_recording
+from fuzz.replays import framed, unpacked_recording
+from fuzz.targets import TARGETS
 from tests.helpers import scratch_folder
 from tests.processes import run
 

@@ -7,44 +7,32 @@ from twisted.trial.unittest import SynchronousTestCase
 
 import zappy.bots
 import zappy.minigames.relay
+import zappy.rl
 import zappy.server
 from tests.helpers import ROOT
 from tests.processes import run
 
 PINNED = ROOT / "tests/public_api.txt"
 
-PROGRAMS = [
-    *(
-        f"zappy {name}"
-        for name in (
-            "demo",
-            "serve",
-            "bot",
-            "bench",
-            "match",
-            "tournament",
-            "view",
-            "admin",
-            "keys",
-            "jinn",
-            "grid",
-            "relay",
-        )
-    ),
-    *(f"zappy replay {name}" for name in ("info", "verify", "explain", "html", "serve")),
-    *(f"twistd zappy-{name}" for name in ("jinn", "grid", "relay")),
-]
+
+def programs():
+    for name in re.findall(r"^  (\w+)", run("zappy", "--help").stdout, re.MULTILINE):
+        if name != "replay":
+            yield f"zappy {name}"
+    yield from (f"zappy replay {name}" for name in ("info", "verify", "explain", "html", "serve"))
+    yield from (f"twistd zappy-{name}" for name in ("jinn", "grid", "relay"))
 
 
 def parameters(function):
     """Names, order and defaults; annotations may be reworded."""
     signature = inspect.signature(function)
     bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
-    return signature.replace(parameters=bare, return_annotation=signature.empty)
+    text = str(signature.replace(parameters=bare, return_annotation=signature.empty))
+    return re.sub(r"<function (\w+) at \w+>", r"\1", text)
 
 
 def describe_api():
-    for package in (zappy.bots, zappy.server, zappy.minigames.relay):
+    for package in (zappy.bots, zappy.server, zappy.minigames.relay, zappy.rl):
         for name in sorted(package.__all__):
             yield f"{package.__name__}.{name}"
     for kind in (zappy.bots.Player, zappy.bots.Scene):
@@ -55,7 +43,10 @@ def describe_api():
         yield f"{name}{parameters(getattr(zappy.bots, name))}"
     for name in ("GameServer", "AIFactory", "GUIFactory", "AdminFactory"):
         yield f"{name}{parameters(getattr(zappy.server, name).__init__)}"
-    for program in PROGRAMS:
+    for name in zappy.rl.__all__:
+        if callable(member := getattr(zappy.rl, name)):
+            yield f"{name}{parameters(member)}"
+    for program in programs():
         text = run(*program.split(), "--help").stdout
         starts = re.findall(r"^  (-.*?)(?:  |$)", text, re.MULTILINE)
         flags = {flag for start in starts for flag in re.findall(r"(?:^|, )(-[\w-]+)", start)}
@@ -69,7 +60,7 @@ class PublicAPITests(SynchronousTestCase):
 
 class DocsTests(SynchronousTestCase):
     def test_every_link_leads_somewhere(self):
-        for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for page in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md")):
             for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
                 file = page.parent / target if target else page
                 self.assertTrue(file.exists(), f"{page.name}: {target}")

@@ -5,10 +5,8 @@ import json
 import os
 import pty
 import re
-import select
 import shlex
 import shutil
-import signal
 import socket
 import ssl
 import subprocess
@@ -17,8 +15,8 @@ import urllib.request
 from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.helpers import ROOT, scratch_folder
-from tests.processes import BIN, LOOPBACK, TIMEOUT, Program, Socket, run
-from zappy.net.keys import KeyFolder
+from tests.processes import BIN, LOOPBACK, TIMEOUT, Program, Socket, end_daemon, run
+from zappy.net.security.keys import KeyFolder
 
 
 def make_ssh_key(path):
@@ -33,11 +31,9 @@ class Daemon:
 
     def __init__(self, test, folder, *flags):
         self.folder = folder
+        test.addCleanup(self.stop)
         started = run("twistd", "zappy", *flags, cwd=folder)
         test.assertEqual((started.returncode, started.stderr), (0, ""))
-        self.pid = int((folder / "twistd.pid").read_text())
-        self._handle = os.pidfd_open(self.pid)
-        test.addCleanup(self.stop)
 
     @property
     def log(self):
@@ -47,11 +43,7 @@ class Daemon:
         return int(re.findall(rf"{label} on \S+:(\d+)", self.log)[nth])
 
     def stop(self):
-        if self._handle is not None:
-            signal.pidfd_send_signal(self._handle, signal.SIGTERM)
-            select.select([self._handle], [], [], TIMEOUT)
-            os.close(self._handle)
-            self._handle = None
+        end_daemon(self.folder / "twistd.pid")
 
 
 class SecureServerTests(SynchronousTestCase):
@@ -59,6 +51,8 @@ class SecureServerTests(SynchronousTestCase):
         self.folder = folder = scratch_folder(self)
         self.key = make_ssh_key(folder / "id")
         self.assertEqual(run("zappy", "keys", "keys", cwd=folder).returncode, 0)
+        # However slow the machine, the player must not starve.
+        (folder / "no-hunger.txt").write_text("0 /noFood true\n")
         self.daemon = Daemon(
             self,
             folder,
@@ -66,6 +60,7 @@ class SecureServerTests(SynchronousTestCase):
             *("--admin", "tls:0", "--admin-ca", "keys/ca.pem", "--admin-token-file", "keys/token"),
             *("--manhole", 0, "--authorized-keys", "id.pub", "--state-dir", "state"),
             *("--web-port", 0, "--log-file", "log.json", "--log-format", "json"),
+            *("--script", "no-hunger.txt"),
         )
         self.ai = Socket(self, self.daemon.port("Listening")).join("red")
 
@@ -159,7 +154,7 @@ class SecureServerTests(SynchronousTestCase):
         self.assertIn(
             "refused the team", run("zappy", *flags, "--ca", self.folder / "keys/ca.pem").stderr
         )
-        self.assertIn("TLS failed", run("zappy", *flags, "--tls").stderr)
+        self.assertIn("certificate is refused", run("zappy", *flags, "--tls").stderr)
 
         fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
         web = f"http://127.0.0.1:{self.daemon.port('Web')}"

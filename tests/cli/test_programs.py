@@ -19,7 +19,7 @@ LAUNCHERS = [
 
 BROKEN_HEARTBEAT = """
 from twisted.scripts.twistd import run
-from zappy.game.supply import TopUp
+from zappy.game.rules.supply import TopUp
 TopUp.refill = lambda *_: 1 / 0
 run()
 """
@@ -78,7 +78,7 @@ class ServerTests(SynchronousTestCase):
                     self.assertRegex(result.stderr, rf"\A.*{cause}.*\n\Z")
 
     def test_help(self):
-        for command, flag in (("zappy_server", "--display-eggs"), ("zappy_ai", "-h HOST")):
+        for command, flag in (("zappy_server", "--display-eggs"), ("zappy_ai", "-h, --host HOST")):
             result = run(command, "--help")
             self.assertEqual(result.returncode, 0)
             self.assertIn(flag, result.stdout)
@@ -92,6 +92,11 @@ class BotTests(SynchronousTestCase):
         self.assertEqual(result.returncode, 84)
         self.assertRegex(result.stderr, r"\Azappy bot: the server refused the team 'red'.*\n\Z")
         self.assertEqual(first.ask("Left"), "ok")
+
+    def test_an_impossible_host_name_is_a_clear_message(self):
+        result = run("zappy_ai", "-n", "a", "-h", "a..b")
+        message = "zappy_ai: cannot reach a..b port 4242: that is no host name\n"
+        self.assertEqual((result.returncode, result.stderr), (84, message))
 
     def test_no_server_is_a_clear_message(self):
         with socket.socket() as reserved:

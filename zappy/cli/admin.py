@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
+from zappy.base.errors import UserError
+from zappy.base.flags import Parser
+from zappy.base.settings import Setting, parse_flags_and_words
 from zappy.cli.admin_shell import AdminShell
-from zappy.cli.client_flags import ServerAddress
+from zappy.cli.shared.client_flags import ServerAddress
 from zappy.net import dialing
 from zappy.net.endpoints import is_loopback
-from zappy.net.errors import UserError
-from zappy.net.flags import Parser
-from zappy.net.settings import Setting, parse_flags_and_words
 from zappy.server.admin import client
 from zappy.server.admin.tokens import read_tokens
 

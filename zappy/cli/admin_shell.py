@@ -4,9 +4,9 @@ import json
 import sys
 from contextlib import suppress
 
+from zappy.base.files import default_state_dir
+from zappy.base.text import CLEAR_SCREEN
 from zappy.game.resources import Resource
-from zappy.net.files import default_state_dir
-from zappy.net.text import CLEAR_SCREEN
 from zappy.server.admin import client, frames
 
 _HISTORY_LINES = 1000
@@ -37,16 +37,15 @@ class AdminShell:
         commands, resources = self._command_names(), [each.label for each in Resource]
 
         def complete(start: str, index: int) -> str | None:
-            words = (
-                resources
-                if readline.get_line_buffer()[: readline.get_begidx()].strip(" /")
-                else commands
-            )
+            is_argument = readline.get_line_buffer()[: readline.get_begidx()].strip(" /")
+            words = resources if is_argument else commands
             matches = [f"{word} " for word in words if word.lower().startswith(start.lower())]
             return matches[index] if index < len(matches) else None
 
         readline.set_completer(complete)
-        readline.parse_and_bind("tab: complete")
+        # macOS and some other builds of Python have libedit in place of GNU readline.
+        is_libedit = "libedit" in (readline.__doc__ or "")
+        readline.parse_and_bind("bind ^I rl_complete" if is_libedit else "tab: complete")
         print("Type help for the commands. Ctrl-D or exit leaves; quit stops the server.")
         try:
             while self._take_command():

@@ -1,60 +1,101 @@
 """`zappy bench`."""
 
 import json
+import os
+import shlex
 import sys
-from collections.abc import Sequence
-from typing import Annotated
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import chain, count
+from pathlib import Path
+from typing import Annotated, ClassVar
 
-from msgspec import Struct
-
+from zappy.base.errors import EXIT_FAILURE
+from zappy.base.files import check_new_file
+from zappy.base.settings import Jobs, Setting, narrowed, parse_flags
+from zappy.base.text import printable
 from zappy.bots.bench import Outcome, play_many, units_to_win
 from zappy.bots.loading import load_strategy
 from zappy.bots.strategies import DEFAULT_STRATEGY
-from zappy.cli.progress import progress_bar
-from zappy.game.settings import GameSettings
-from zappy.net.errors import EXIT_FAILURE
-from zappy.net.settings import Jobs, Setting, parse_flags
-from zappy.server import game_flags as flags
+from zappy.cli.shared.progress import ProgressLine, progress_bar
+from zappy.game.settings import GameSettings, MapSettings, RulesName
+
+_DESCRIPTION = """Play many seeded games without sockets, and say how often and how soon a strategy
+wins. With --jobs 1, a breakpoint() in the bot opens the debugger.
+
+Example:
+  zappy bench --strategy my_bot.py --games 20"""
+_LISTED_SEEDS = 10
 
 
-class BenchSettings(Struct, frozen=True, kw_only=True):
+class BenchSettings(MapSettings, frozen=True, kw_only=True):
+    HELP_GROUPS: ClassVar = {
+        "The bots": "strategy against",
+        "The games": "games seed max_units width height clients rules jobs",
+        "Output": "record json",
+    }
+
     strategy: Annotated[str, Setting("a bundled one, or a bot file", metavar="NAME|FILE.py")] = (
         DEFAULT_STRATEGY
     )
     against: Annotated[str | None, Setting("an opponent", metavar="NAME|FILE.py")] = None
-    games: Annotated[int, Setting("how many", within=(1, 1_000_000))] = 100
+    games: Annotated[int, Setting("how many to play", within=(1, 1_000_000))] = 100
     seed: Annotated[int, Setting("of the first game; the others count up", within=(0, 2**52))] = 0
-    width: flags.Width = 20
-    height: flags.Height = 20
-    clients: flags.Clients = 6
-    rules: flags.RulesName = "reference"
+    rules: RulesName = "reference"
     max_units: Annotated[int, Setting("a longer game is lost", within=(1, 10**8))] = 30_000
     jobs: Jobs = None
+    record: Annotated[
+        Path | None,
+        Setting("write the replay; of several games, each to FILE-SEED.zr", metavar="FILE.zr"),
+    ] = None
     json: Annotated[bool, Setting("answer in JSON, with every game")] = False
+
+    @property
+    def seeds(self) -> range:
+        return range(self.seed, self.seed + self.games)
+
+    def replay_for(self, seed: int) -> Path:
+        assert self.record is not None
+        if self.games == 1:
+            return self.record
+        return self.record.parent / f"{self.record.stem}-{seed}{self.record.suffix}"
 
 
 def main(program: str, arguments: Sequence[str]) -> int:
-    bench = parse_flags(BenchSettings(), arguments, program, "Measure a strategy without sockets.")
+    bench = parse_flags(BenchSettings(), arguments, program, _DESCRIPTION)
     strategies = [name for name in (bench.strategy, bench.against) if name is not None]
     for name in strategies:
         load_strategy(name)
-    game = GameSettings(
-        width=bench.width, height=bench.height, slots=bench.clients, rules=bench.rules
-    )
-    seeds = range(bench.seed, bench.seed + bench.games)
-    outcomes: list[Outcome] = []
-    with progress_bar() as bar:
-        task = bar.add_task("Playing", total=bench.games)
-        for outcome in play_many(game, strategies, bench.max_units, seeds, bench.jobs):
-            outcomes.append(outcome)
-            bar.update(task, advance=1, refresh=True)
+    replay_for = bench.replay_for if bench.record else None
+    for seed in bench.seeds if bench.record else ():
+        check_new_file("--record", bench.replay_for(seed))
+    game = narrowed(bench, GameSettings)
+    games = play_many(game, strategies, bench.max_units, bench.seeds, bench.jobs, replay_for)
+    outcomes = list(_with_progress(games, bench))
     _report(bench, outcomes)
+    if not bench.json:
+        _suggest_a_replay(bench, outcomes)
     if crashed := [outcome for outcome in outcomes if outcome.error]:
         print(
             f"A bot failed in {len(crashed)} games. With seed {crashed[0].seed}:", file=sys.stderr
         )
         print(crashed[0].error, file=sys.stderr, end="")
     return EXIT_FAILURE if crashed else 0
+
+
+def _with_progress(games: Iterator[Outcome], bench: BenchSettings) -> Iterator[Outcome]:
+    if bench.jobs == 1:
+        # The bar would take the terminal from a debugger.
+        with closing(ProgressLine(quiet_in_files=True)) as line:
+            for played, outcome in enumerate(games, 1):
+                line.show(f"Played {played}/{bench.games} ")
+                yield outcome
+        return
+    with progress_bar() as bar:
+        task = bar.add_task("Playing", total=bench.games)
+        for outcome in games:
+            bar.update(task, advance=1, refresh=True)
+            yield outcome
 
 
 def _report(bench: BenchSettings, outcomes: list[Outcome]) -> None:
@@ -70,4 +111,28 @@ def _report(bench: BenchSettings, outcomes: list[Outcome]) -> None:
     print(f"units to win: median {median or 'never'}, 90th percentile {slow or 'never'}")
     print(f"most players at once: {max(outcome.most_players for outcome in outcomes)}")
     if lost := [f"{each.seed} (level {each.level})" for each in outcomes if not each.won]:
-        print("lost seeds:", ", ".join(lost[:10]) + (", ..." if lost[10:] else ""))
+        more = ", ..." if lost[_LISTED_SEEDS:] else ""
+        print("lost seeds:", ", ".join(lost[:_LISTED_SEEDS]) + more)
+
+
+def _suggest_a_replay(bench: BenchSettings, outcomes: list[Outcome]) -> None:
+    """Print the commands that open the game with most to teach: a crash, a loss or the slowest."""
+    crashed = (each for each in outcomes if each.error)
+    lost = (each for each in outcomes if not each.won)
+    chosen = next(chain(crashed, lost), max(outcomes, key=lambda each: each.units))
+    is_slowest = chosen.won and not chosen.error and bench.games > 1
+    print(f"to open seed {chosen.seed}{', the slowest' if is_slowest else ''}:")
+    if bench.record:
+        replay = bench.replay_for(chosen.seed)
+        replay = replay.relative_to(Path.cwd()) if replay.is_relative_to(Path.cwd()) else replay
+    else:
+        # A replay is never overwritten, and the last one may be of an older version of the bot.
+        names = (f"seed-{chosen.seed}{f'-{n}' if n > 1 else ''}.zr" for n in count(1))
+        replay = next(path for path in map(Path, names) if not os.path.lexists(path))
+        words = ["zappy", "bench"]
+        for name in ("strategy", "against", "width", "height", "clients", "rules", "max_units"):
+            if (value := getattr(bench, name)) != getattr(BenchSettings(), name):
+                words += [f"--{name.replace('_', '-')}", str(value)]
+        words += ["--seed", str(chosen.seed), "--games", "1", "--record", str(replay)]
+        print(f"  {printable(shlex.join(words))}")
+    print(f"  zappy replay explain {printable(shlex.quote(str(replay)))}")

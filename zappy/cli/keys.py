@@ -9,10 +9,10 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from zappy.net import keys
-from zappy.net.errors import UserError
-from zappy.net.flags import Parser
-from zappy.net.settings import Setting, parse_flags_and_words
+from zappy.base.errors import UserError
+from zappy.base.flags import Parser
+from zappy.base.settings import Setting, parse_flags_and_words
+from zappy.net.security import keys
 
 _OPERATOR_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@-]{0,63}")
 _HOST = re.compile(r"[\w.:*-]{1,253}")

@@ -1,14 +1,16 @@
 """The console scripts. A subcommand's module is imported only when it is asked for."""
 
+import errno
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
 from zappy import __version__
-from zappy.net.errors import UserError, exiting_on_user_error
-from zappy.net.text import suggestion
+from zappy.base.errors import UserError, exiting_on_user_error
+from zappy.base.text import escape_what_stdout_cannot_encode, suggestion
 
 #: Each has a module of its name here, with `main(program, arguments) -> status`.
 _SUBCOMMANDS = {
@@ -16,8 +18,12 @@ _SUBCOMMANDS = {
     "serve": "host a game in the foreground, with a console",
     "bot": "play for a team, with a bundled AI or your own",
     "bench": "measure a strategy over many seeded games",
+    "pack": "turn a bot written with the kit into one file to hand in",
     "match": "play bots in any language against each other",
     "tournament": "play a rated tournament from a file",
+    "ladder": "keep a ranking of bots over weeks",
+    "check": "test your own server against the protocol",
+    "tour": "show your own GUI a staged game with every message",
     "view": "watch any server, or a replay, in the browser",
     "replay": "inspect, verify, explain or show a recorded game",
     "admin": "steer a running server",
@@ -27,14 +33,36 @@ _SUBCOMMANDS = {
     "relay": "walk about a room that a lockstep relay keeps in step",
 }
 
+_MINIGAMES = ("jinn", "grid", "relay")
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+
+
+@contextmanager
+def _naming_a_full_disk() -> Iterator[None]:
+    try:
+        try:
+            yield
+        finally:
+            if sys.stdout is not None:
+                sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in _CANNOT_WRITE:
+            raise
+        if error.filename is None:
+            # A normal exit would try to flush the same output again.
+            sys.stdout = None
+        raise UserError(
+            f"cannot write {error.filename or 'the output'}: {error.strerror}"
+        ) from None
 
 
 def _run(program: str, module: str, function: str, arguments: Sequence[str]) -> NoReturn:
+    escape_what_stdout_cannot_encode()
     try:
         main = getattr(import_module(f"zappy.cli.{module}"), function)
-        with exiting_on_user_error(program):
+        with exiting_on_user_error(program), _naming_a_full_disk():
             sys.exit(main(program, arguments))
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
@@ -55,7 +83,12 @@ def zappy() -> None:
     elif name == "--version":
         print(f"zappy {__version__}")
     elif name in _SUBCOMMANDS:
-        _run(f"zappy {name}", name, "main", arguments)
+        if name == "match":
+            from zappy.arena.match.spawn import spares, spawn_game_process
+
+            spares.append(spawn_game_process())
+        module = f"minigames.{name}" if name in _MINIGAMES else name
+        _run(f"zappy {name}", module, "main", arguments)
     else:
         with exiting_on_user_error("zappy"):
             hint = suggestion(name, _SUBCOMMANDS) or " (see zappy --help)"

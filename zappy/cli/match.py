@@ -8,29 +8,37 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import msgspec
 
-from zappy.arena.entrant import OWN, PER_SLOT, Entrant, from_argument, told_apart
-from zappy.arena.job import Job, MatchResult, MatchRules
-from zappy.arena.runner import GameProcess, LocalRunner
-from zappy.arena.statistics import summarise
-from zappy.arena.verdict import describe_game, describe_games
-from zappy.cli.browser import send_to
-from zappy.cli.progress import progress_bar
-from zappy.net.errors import UserError
-from zappy.net.files import check_new_file
-from zappy.net.flags import Parser
-from zappy.net.settings import MAX_SEED, Jobs, Setting, parse_flags_and_words
-from zappy.net.text import printable
-from zappy.server import game_flags as flags
+from zappy.arena.match.entrant import OWN, PER_SLOT, Entrant, from_argument, told_apart
+from zappy.arena.match.job import Job, MatchResult, MatchRules
+from zappy.arena.match.runner import GameProcess, LocalRunner
+from zappy.arena.report.match_text import describe_game, describe_games
+from zappy.arena.report.statistics import summarise
+from zappy.base.errors import UserError
+from zappy.base.files import check_new_file
+from zappy.base.flags import Parser
+from zappy.base.settings import MAX_SEED, Jobs, Setting, narrowed, parse_flags_and_words
+from zappy.base.text import printable
+from zappy.cli.shared.browser import send_to
+from zappy.cli.shared.progress import ProgressLine, progress_bar
+from zappy.game.settings import Seed
 
 MAX_BOTS = 32
 
 
 class MatchSettings(MatchRules, frozen=True, kw_only=True):
-    seed: flags.Seed = None
+    HELP_GROUPS: ClassVar = {
+        "The game": "width height clients freq rules dialect seed display_eggs max_units",
+        "Several games": "games jobs",
+        "Watching and keeping it": "watch gui_listen record out json",
+        "How time passes": "clock think_ms start_ms join_ms",
+        "Each team": "teammates max_processes max_memory max_seconds",
+    }
+
+    seed: Seed = None
     games: Annotated[int | None, Setting("play this many, swapping sides", within=(1, 10_000))] = (
         None
     )
@@ -52,6 +60,13 @@ class MatchSettings(MatchRules, frozen=True, kw_only=True):
         ),
     ] = None
     watch: Annotated[bool, Setting("show the game in the browser")] = False
+    gui_listen: Annotated[
+        str | None,
+        Setting(
+            "wait for your own GUI on this port, then play in real time unless --clock is given",
+            metavar="PORT",
+        ),
+    ] = None
     json: Annotated[bool, Setting("answer in JSON")] = False
 
 
@@ -66,8 +81,11 @@ def main(program: str, arguments: Sequence[str]) -> int:
     settings, words = parse_flags_and_words(MatchSettings(), arguments, parser)
     if len(words.bots) > MAX_BOTS:
         raise UserError(f"a match takes up to {MAX_BOTS} bots, not {len(words.bots)}")
-    if settings.watch and settings.games:
-        raise UserError("--watch shows one game, so it cannot go with --games")
+    if settings.games and (settings.watch or settings.gui_listen):
+        flag = "--watch" if settings.watch else "--gui-listen"
+        raise UserError(f"{flag} shows one game, so it cannot go with --games")
+    if settings.gui_listen and settings.clock is None and settings.think_ms is None:
+        settings = msgspec.structs.replace(settings, clock="realtime")
     entrants = told_apart(
         [from_argument(text, Path.cwd(), settings.teammates) for text in words.bots]
     )
@@ -85,7 +103,8 @@ def main(program: str, arguments: Sequence[str]) -> int:
     if sys.stderr.isatty():
         print(f"Playing with seed {jobs[0].seed}; Ctrl-C gives up.", file=sys.stderr)
     with GameProcess(jobs[0]) as game:
-        result = game.result(lambda url: send_to(url, True, sys.stderr))
+        with closing(ProgressLine(quiet_in_files=settings.json)) as line:
+            result = game.result(lambda url: send_to(url, True, sys.stderr), line.show)
         facts = msgspec.to_builtins(result) | {"folder": str(folder)}
         _report(settings, facts, describe_game(result, folder))
         game.wait()
@@ -130,7 +149,7 @@ def _new_folder(chosen: Path | None) -> Path:
 def _jobs(
     settings: MatchSettings, entrants: list[Entrant], records: Sequence[Path | None], folder: Path
 ) -> list[Job]:
-    rules = MatchRules(**{name: getattr(settings, name) for name in MatchRules.__struct_fields__})
+    rules = narrowed(settings, MatchRules)
     first_seed = secrets.randbelow(10**9) if settings.seed is None else settings.seed
     jobs = []
     for number, record in enumerate(records):
@@ -143,7 +162,9 @@ def _jobs(
                 seed=(first_seed + maps) % (MAX_SEED + 1),
                 folder=str(folder.absolute() / (str(number + 1) if settings.games else "")),
                 record=str(record) if record else None,
+                record_output=record is not None,
                 watch=settings.watch,
+                gui_listen=settings.gui_listen,
             )
         )
     return jobs

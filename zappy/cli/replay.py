@@ -9,15 +9,14 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Struct
 
+from zappy.base.errors import UserError
+from zappy.base.flags import Parser
+from zappy.base.settings import Setting, parse_flags_and_words
+from zappy.base.text import printable, suggestion
 from zappy.game.units import MAX_FREQUENCY, TICKS_PER_UNIT
-from zappy.net.errors import UserError
-from zappy.net.flags import Parser
-from zappy.net.settings import Setting, parse_flags_and_words
-from zappy.net.text import printable, suggestion
-from zappy.replay.explain import Explanation
-from zappy.replay.reader import Replay, ReplayError
-from zappy.replay.result import describe_result
-from zappy.replay.transcript import transcript
+from zappy.replay.explain.comparison import compare
+from zappy.replay.explain.report import explain_game, explain_player, summary
+from zappy.replay.reader import Replay
 from zappy.replay.verify import CannotVerify, Difference, possible_cause, verify
 
 DIFFERS = 1
@@ -51,25 +50,11 @@ class HtmlFlags(Struct, frozen=True):
     output: Annotated[
         Path | None, Setting("the file to write (default: FILE, as .html)", "-o", "OUT.html")
     ] = None
+    with_output: Annotated[bool, Setting("include what the bots printed")] = False
 
 
 def _say(lines: Iterable[str]) -> None:
     sys.stdout.writelines(printable(line) + "\n" for line in lines)
-
-
-def _summary(replay: Replay) -> list[str]:
-    header, settings = replay.header, replay.header.settings
-    lines = [
-        f"Recorded {header.recorded} by release {header.release}, clock {header.clock}",
-        f"Rules {settings.rules} (version {header.rules_version}), seed {settings.seed}, "
-        f"map {settings.width}x{settings.height}, freq {settings.frequency}, "
-        f"teams {list(settings.teams)}, slots {settings.slots}",
-    ]
-    lines += [f"At unit {time // TICKS_PER_UNIT}, {note.text}" for time, note in replay.notes()]
-    if replay.result is None:
-        units = replay.duration // TICKS_PER_UNIT
-        return [*lines, f"The recording stops at unit {units}, with no result: it was cut short"]
-    return lines + describe_result(replay.result)
 
 
 def _info(replay: Replay, flags: InfoFlags) -> int:
@@ -83,7 +68,7 @@ def _info(replay: Replay, flags: InfoFlags) -> int:
         }
         print(json.dumps(facts, indent=2))
     else:
-        _say([*_summary(replay), f"{events} events"])
+        _say([*summary(replay), f"{events} events"])
     return 0
 
 
@@ -101,39 +86,33 @@ def _verify(replay: Replay, _: NoFlags) -> int:
     return 0
 
 
-def _explain(replay: Replay, flags: ExplainFlags) -> int:
-    teams = replay.header.settings.teams
-    if flags.team is not None and flags.player is not None:
-        raise UserError("give --player or --team, not both")
+def _explain(replay: Replay, flags: ExplainFlags, other: Replay | None = None) -> int:
+    teams = dict.fromkeys(t for each in (replay, other) if each for t in each.header.settings.teams)
+    if flags.player is not None and (flags.team is not None or other is not None):
+        raise UserError("--player goes with one replay, and without --team")
     if flags.team not in (None, *teams):
         raise UserError(f"there is no team {flags.team!r}; the teams are {', '.join(teams)}")
-    explanation = Explanation(replay, flags.team, flags.player)
-    if flags.player is not None and not explanation.players_met:
-        raise UserError(f"no player {flags.player} joined this game")
-    _say([*_summary(replay), *explanation.lines()])
-    if flags.player is not None:
-        _say(["", "Commands (>) and replies (<), by unit"])
-        _say(transcript(replay, flags.player))
+    if other is not None:
+        _say(compare(replay, other, flags.team))
+    elif flags.player is not None:
+        _say(explain_player(replay, flags.player))
+    else:
+        _say(explain_game(replay, flags.team))
     return 0
 
 
 def _serve(replay: Replay, flags: ServeFlags) -> int:
-    from twisted.internet import reactor as installed
-
     from zappy.net.endpoints import Endpoint
     from zappy.net.listeners import Listener
     from zappy.net.logs import log_to
-    from zappy.net.process import use_monotonic_time
+    from zappy.net.process import own_reactor, run_service
     from zappy.server.playback import PlaybackFactory
 
-    reactor: Any = installed
-    use_monotonic_time(reactor)
+    reactor = own_reactor()
     factory = PlaybackFactory(replay, flags.freq, reactor)
     listener = Listener(reactor, Endpoint(flags.port, flags.interface), factory, "Listening on")
     log_to(sys.stdout)
-    listener.startService()
-    reactor.run()
-    return 0
+    return run_service(listener)
 
 
 def _html(replay: Replay, flags: HtmlFlags) -> int:
@@ -143,7 +122,7 @@ def _html(replay: Replay, flags: HtmlFlags) -> int:
     try:
         if output.exists() and (output.samefile(replay.path) or output.suffix != ".html"):
             raise UserError(f"{output} exists; only an .html file is ever replaced")
-        output.write_text(export_html(replay), encoding="utf-8")
+        output.write_text(export_html(replay, with_output=flags.with_output), encoding="utf-8")
     except OSError as error:
         raise UserError(f"cannot write {output}: {error.strerror}") from None
     _say([f"Wrote {output}"])
@@ -154,7 +133,7 @@ _ACTIONS: dict[str, tuple[str, Struct, Callable[[Replay, Any], int]]] = {
     "info": ("show the settings and the result", InfoFlags(), _info),
     "verify": ("play the inputs again, and compare the events", NoFlags(), _verify),
     "explain": (
-        "say why rituals failed, players died and commands got ko",
+        "say what a team should change first, and what went wrong",
         ExplainFlags(),
         _explain,
     ),
@@ -178,11 +157,15 @@ def main(program: str, arguments: Sequence[str]) -> int:
     if name not in _ACTIONS:
         hint = suggestion(name, _ACTIONS) or f" (see {program} --help)"
         raise UserError(f"unknown action {name!r}{hint}")
-    summary, defaults, act = _ACTIONS[name]
-    parser = Parser(f"{program} {name}", f"Read a replay and {summary}.")
-    parser.add_argument("file", metavar="FILE", type=Path)
+    purpose, defaults, act = _ACTIONS[name]
+    parser = Parser(f"{program} {name}", f"Read a replay and {purpose}.")
+    parser.add_argument("file", metavar="FILE", type=Path, help="a replay, from --record")
+    if name == "explain":
+        parser.add_argument(
+            "other", metavar="OTHER", type=Path, nargs="?", help="a second replay, to compare"
+        )
     flags, words = parse_flags_and_words(defaults, _without_hash(rest), parser)
-    try:
-        return act(Replay(words.file), flags)
-    except ReplayError as error:
-        raise UserError(str(error)) from None
+    if name == "explain" and words.other is not None:
+        assert isinstance(flags, ExplainFlags)
+        return _explain(Replay(words.file), flags, Replay(words.other))
+    return act(Replay(words.file), flags)

@@ -4,13 +4,13 @@ import re
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
-from typing import Any
 
 from msgspec import structs
 
+from zappy.base.settings import parse_settings
 from zappy.net.endpoints import Endpoint
 from zappy.net.logs import log_to
-from zappy.net.settings import parse_settings
+from zappy.net.process import own_reactor, run_service
 from zappy.net.stdin import LineReader
 from zappy.server.console.terminal import Terminal
 from zappy.server.settings import ServerSettings
@@ -47,15 +47,10 @@ def classic_settings(program: str, arguments: Sequence[str]) -> ServerSettings:
 
 
 def _serve(settings: ServerSettings) -> int:
-    from twisted.internet import reactor as installed
-
-    reactor: Any = installed
+    reactor = own_reactor()
     service = build_service(settings, reactor)
-    log_to(sys.stdout, settings.log_format)
+    output = log_to(sys.stdout, settings.log_format)
     if sys.stdin is not None:
-        terminal = Terminal(service.server, sys.stdout)
+        terminal = Terminal(service.server, output)
         LineReader(sys.stdin.fileno(), terminal.line_received, settings.max_line).start(reactor)
-    service.startService()
-    reactor.addSystemEventTrigger("before", "shutdown", service.stopService)
-    reactor.run()
-    return 0
+    return run_service(service)

@@ -1,78 +1,214 @@
 """`zappy tournament`."""
 
-import sys
+import threading
+import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
-from msgspec import Struct
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
+from zappy.arena.intake.workshop import Admitted, Workshop
+from zappy.arena.match.runner import Runner
+from zappy.arena.report.match_text import advice
+from zappy.arena.report.page import write_report
+from zappy.arena.report.standings import standings, verdict
+from zappy.arena.report.terminal import (
+    Status,
+    describe_problem,
+    rating_text,
+    say,
+    show_ranking,
+    warn,
+)
+from zappy.arena.tournament import rulings
+from zappy.arena.tournament.director import Director, take_in
+from zappy.arena.tournament.plan import Plan, read_plan
+from zappy.arena.tournament.stages import Progress
+from zappy.arena.tournament.store import Ruling, Store
+from zappy.base.errors import UserError
+from zappy.base.flags import Parser
+from zappy.base.settings import Setting, parse_flags_and_words
+from zappy.cli.shared.browser import announce
+from zappy.cli.shared.event import EventSettings, check, naming_the_locale
+from zappy.net.endpoints import Endpoint
 
-from zappy.arena.plan import read_plan
-from zappy.arena.report import report_html
-from zappy.arena.runner import ClusterRunner, LocalRunner, Runner
-from zappy.arena.standings import standings, write_tables
-from zappy.arena.store import Store
-from zappy.arena.tournament import Tournament
-from zappy.cli.progress import progress_bar
-from zappy.net.errors import UserError
-from zappy.net.flags import Parser
-from zappy.net.settings import Jobs, Setting, parse_flags_and_words
+if TYPE_CHECKING:
+    from zappy.arena.report.site import TournamentSite
+
+_DESCRIPTION = """Play a tournament, or go on with one that was interrupted.
+
+Examples:
+  zappy tournament class.toml --check
+  zappy tournament class.toml --watch
+  zappy tournament class.toml --overrule 2-5-1 --winner alice --reason 'Bob was late'"""
+#: A report that takes longer than this to write is rewritten less often than after each game.
+_QUICK_SECONDS = 1.0
 
 
-class TournamentSettings(Struct, frozen=True, kw_only=True):
-    out: Annotated[
-        Path | None, Setting("folder of results (default: zappy-results/FILE)", metavar="DIR")
+class TournamentSettings(EventSettings, frozen=True, kw_only=True):
+    HELP_GROUPS: ClassVar = {
+        "Playing": "check out jobs scheduler",
+        "Showing it as it goes": "watch web_port web_host",
+        "Settling a dispute": "again overrule winner draw reason",
+    }
+
+    watch: Annotated[bool, Setting("open the live standings in the browser")] = False
+    web_port: Annotated[
+        Endpoint | None,
+        Setting(
+            "serve the live standings and /projector; 0.0.0.0:PORT lets the room in",
+            metavar="PORT|ENDPOINT",
+            parse=Endpoint.parse,
+        ),
     ] = None
-    jobs: Jobs = None
-    scheduler: Annotated[str | None, Setting("play on this Dask cluster", metavar="ADDRESS")] = None
+    web_host: Annotated[
+        tuple[str, ...], Setting("one more host name under which it answers", metavar="NAME")
+    ] = ()
+    again: Annotated[str | None, Setting("play this game again", metavar="GAME")] = None
+    overrule: Annotated[str | None, Setting("change this game's result", metavar="GAME")] = None
+    winner: Annotated[str | None, Setting("who wins the overruled game", metavar="BOT")] = None
+    draw: Annotated[bool, Setting("make the overruled game a draw")] = False
+    reason: Annotated[str, Setting("why, for the report; --overrule needs it", metavar="TEXT")] = ""
 
 
 def main(program: str, arguments: Sequence[str]) -> int:
-    parser = Parser(program, "Play a tournament, or go on with one that was interrupted.")
-    parser.add_argument("file", metavar="FILE.toml", type=Path)
+    parser = Parser(program, _DESCRIPTION)
+    parser.add_argument("file", metavar="FILE.toml", type=Path, help="the bots and the stages")
     settings, words = parse_flags_and_words(TournamentSettings(), arguments, parser)
-    plan = read_plan(words.file)
-    folder = settings.out or Path("zappy-results", words.file.stem)
-    runner: Runner = (
-        ClusterRunner(settings.scheduler) if settings.scheduler else LocalRunner(settings.jobs)
-    )
-    try:
-        with (
-            closing(runner),
-            closing(Store(folder, plan.fingerprints)) as store,
-            progress_bar() as bar,
-        ):
-            task = bar.add_task("")
-
-            def show_progress(title: str, done: int, total: int) -> None:
-                bar.update(task, description=title, completed=done, total=total, refresh=True)
-
-            tournament = Tournament(plan, folder, store, runner, show_progress)
-            tournament.play()
-            write_tables(tournament, folder)
-            (folder / "index.html").write_text(report_html(tournament), "utf-8")
-    except KeyboardInterrupt:
-        print(f"Finished games are kept in {folder}. The same command goes on.", file=sys.stderr)
-        raise
-    except OSError as error:
-        raise UserError(f"cannot write {error.filename or folder}: {error.strerror}") from None
-    _show(tournament)
-    earlier = f", {tournament.resumed} of them from an earlier run" if tournament.resumed else ""
-    print(f"{len(tournament.results())} games{earlier}. The report is {folder / 'index.html'}")
+    _check_flags(settings)
+    with naming_the_locale(), ExitStack() as stack:
+        plan, folder = read_plan(words.file), settings.folder(words.file)
+        if settings.check:
+            return check(settings, list(plan.entrants.values()), plan.rules, folder)
+        with settings.runner() as runner, closing(Store(folder, plan)) as store:
+            run = _Run(settings, plan, folder, store, runner)
+            if settings.watch or settings.web_port:
+                run.serve(stack)
+            run.play()
+        run.show_result()
+        if run.site is not None:
+            warn("The pages are served until Ctrl-C.")
+            with suppress(KeyboardInterrupt):
+                threading.Event().wait()
     return 0
 
 
-def _show(tournament: Tournament) -> None:
-    figures = (
-        Column(title, justify="right") for title in ("Rating", "Won", "Drawn", "Lost", "Forfeited")
-    )
-    table = Table("", Column("Bot", overflow="fold"), *figures, box=box.SIMPLE_HEAD)
-    for row in standings(tournament):
-        rating = f"{row.rating:.1f} ± {row.uncertainty:.1f}"
-        table.add_row(str(row.place), Text(row.bot), rating, *map(str, row[4:]))
-    Console().print(table)
+def _check_flags(settings: TournamentSettings) -> None:
+    is_overruling, has_winner = settings.overrule is not None, settings.winner is not None
+    if settings.check + is_overruling + (settings.again is not None) > 1:
+        raise UserError("give only one of --check, --again and --overrule")
+    if settings.check and (settings.watch or settings.web_port):
+        raise UserError("--check shows nothing in the browser; leave out --watch and --web-port")
+    if is_overruling and (has_winner == settings.draw or not settings.reason.strip()):
+        raise UserError("--overrule needs --reason, and either --winner or --draw")
+    if not is_overruling and (has_winner or settings.draw):
+        raise UserError("--winner and --draw go with --overrule")
+    if settings.reason and not is_overruling and settings.again is None:
+        raise UserError("--reason goes with --overrule or --again")
+
+
+class _Run:
+    """One run of the command, which keeps the report, the site and the terminal up to date."""
+
+    def __init__(
+        self, settings: TournamentSettings, plan: Plan, folder: Path, store: Store, runner: Runner
+    ) -> None:
+        self.site: TournamentSite | None = None
+        self._settings = settings
+        self._plan = plan
+        self._folder = folder
+        self._store = store
+        self._runner = runner
+        self._status = Status(runner.activity)
+        self._progress = self._before = Progress(plan, store.record)
+        self._ruling = self._read_ruling()
+        self._next_report = 0.0
+
+    def serve(self, stack: ExitStack) -> None:
+        from zappy.arena.report.site import TournamentSite, serving
+
+        endpoint = self._settings.web_port or Endpoint()
+        self.site = TournamentSite(self._progress, self._folder, self._settings.web_host)
+        listener = stack.enter_context(serving(self.site, endpoint))
+        announce(listener, endpoint, self._settings.watch, "The live report")
+
+    def play(self) -> None:
+        try:
+            with self._status.shown():
+                self._play()
+        except KeyboardInterrupt:
+            self._report(is_running=False)
+            warn(f"Finished games are kept in {self._folder}. The same command goes on.")
+            raise
+        self._report(is_running=False)
+
+    def _play(self) -> None:
+        admitted: dict[str, Admitted] = {}
+        # A ruling is stored only once the games that follow from it can be played.
+        if self._ruling or not self._progress.is_over:
+            admitted = self._take_in()
+        if self._ruling:
+            self._store.rule(self._ruling)
+        Director(self._plan, admitted, self._folder, self._store).play(self._runner, self._changed)
+
+    def _read_ruling(self) -> Ruling | None:
+        settings, progress = self._settings, self._progress
+        if settings.again is not None:
+            return rulings.play_again(progress, settings.again, settings.reason)
+        if settings.overrule is not None:
+            return rulings.overrule(progress, settings.overrule, settings.winner, settings.reason)
+        return None
+
+    def _take_in(self) -> dict[str, Admitted]:
+        plan, ruling, record = self._plan, self._ruling, self._store.record
+        again = record.games[ruling.game].teams if ruling and ruling.kind == "again" else []
+        workshop = Workshop(self._folder, plan.rules, self._settings.jobs)
+        counter = self._status.counter("Bots built")
+        admitted = take_in(plan, self._store, workshop, [team.name for team in again], counter)
+        broken = [each for each in admitted.values() if each.problem]
+        if len(admitted) - len(broken) < 2:
+            problems = "; ".join(f"{each.name}: {each.problem}" for each in broken[:3])
+            raise UserError(f"fewer than two bots can play ({problems}); --check tells more")
+        for each in broken:
+            warn(f"{each.name} forfeits its games: {describe_problem(each)}")
+        if record.games and any(each.version for each in admitted.values()):
+            warn("The hand-ins stay in the versions with which they first played.")
+        return admitted
+
+    def _changed(self) -> None:
+        if (began := time.monotonic()) >= self._next_report:
+            self._report(is_running=True)
+            took = time.monotonic() - began
+            self._next_report = began + 5 * took if took > _QUICK_SECONDS else 0
+
+    def _report(self, is_running: bool) -> None:
+        self._progress = progress = Progress(self._plan, self._store.record)
+        if progress.due:
+            place = progress.due[0].title.rpartition(" · ")[0].replace(" · ", ", ")
+            done, total = len(progress.results), progress.fewest_games()
+            self._status.total = f"{done} of at least {total} games played. {place}"
+        write_report(progress, self._folder, is_running)
+        if self.site is not None:
+            self.site.progress = progress
+
+    def show_result(self) -> None:
+        progress, before = self._progress, self._before
+        broken = {name for name, each in progress.record.entered.items() if each.problem}
+        rows = [
+            (
+                row.place,
+                row.bot,
+                "broken" if row.bot in broken else rating_text(*row[2:4]),
+                *row[4:8],
+            )
+            for row in standings(progress)
+        ]
+        show_ranking(("Rating", "Won", "Drawn", "Lost", "Forfeited"), rows)
+        say(verdict(progress))
+        if dropped := [key for key in before.results if key not in progress.results]:
+            say(f"After the ruling, these games no longer count: {', '.join(dropped)}")
+        for line in advice(progress.results.values()):
+            say(line)
+        resumed = len(progress.results.keys() & before.record.games.keys())
+        earlier = f", {resumed} of them from an earlier run" if resumed else ""
+        say(f"{len(progress.results)} games{earlier}. The report is {self._folder / 'index.html'}")

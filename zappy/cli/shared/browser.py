@@ -4,22 +4,26 @@ import os
 import sys
 import threading
 import webbrowser
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from zappy.net.endpoints import Endpoint
-from zappy.net.listeners import Listener
+
+if TYPE_CHECKING:
+    from zappy.net.listeners import Listener
 
 
-def announce(listener: Listener, endpoint: Endpoint, open_it: bool) -> None:
+def announce(
+    listener: "Listener", endpoint: Endpoint, open_it: bool, what: str = "The viewer"
+) -> None:
     if endpoint.path is not None:
-        print(f"The viewer is on {endpoint.path}", flush=True)
+        print(f"{what} is on {endpoint.path}", flush=True)
         return
     address = listener.address.replace("0.0.0.0", "127.0.0.1").replace("[::]", "[::1]")
-    send_to(f"{'https' if endpoint.tls else 'http'}://{address}/", open_it, sys.stdout)
+    send_to(f"{'https' if endpoint.tls else 'http'}://{address}/", open_it, sys.stdout, what)
 
 
-def send_to(url: str, open_it: bool, output: TextIO) -> None:
-    print(f"The viewer is at {url} (Ctrl-C stops it)", file=output, flush=True)
+def send_to(url: str, open_it: bool, output: TextIO, what: str = "The viewer") -> None:
+    print(f"{what} is at {url} (Ctrl-C stops it)", file=output, flush=True)
     # With no screen, webbrowser would take over the terminal with a text browser.
     has_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(
         os.environ

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from zappy.net.errors import UserError
+from zappy.base.errors import UserError
 
 
 def require_textual() -> None:

@@ -8,15 +8,15 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
-from zappy.cli.client_flags import ServerAddress
-from zappy.cli.terminal_games import require_textual
+from zappy.base.errors import UserError
+from zappy.base.settings import Setting, parse_flags
+from zappy.base.text import printable
+from zappy.cli.minigames import require_textual
+from zappy.cli.shared.client_flags import ServerAddress
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.client.bot import Bot
 from zappy.minigames.jinn.client.link import Link, connect
 from zappy.minigames.jinn.client.news import news, outcome
-from zappy.net.errors import UserError
-from zappy.net.settings import Setting, parse_flags
-from zappy.net.text import printable
 
 
 class JinnSettings(ServerAddress, frozen=True, kw_only=True):

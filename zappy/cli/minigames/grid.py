@@ -4,15 +4,15 @@ import sys
 from collections.abc import Sequence
 from typing import Annotated
 
-from zappy.cli.client_flags import ServerAddress
-from zappy.cli.terminal_games import require_textual
+from zappy.base.errors import EXIT_FAILURE, UserError
+from zappy.base.settings import Setting, parse_flags
+from zappy.cli.minigames import require_textual
+from zappy.cli.shared.client_flags import ServerAddress
 from zappy.minigames.grid.link import SocketLink
 from zappy.minigames.grid.packets import PORT
 from zappy.minigames.grid.rules import name_fault
 from zappy.minigames.grid.session import Session
 from zappy.net import dialing
-from zappy.net.errors import EXIT_FAILURE, UserError
-from zappy.net.settings import Setting, parse_flags
 
 
 class GridClientSettings(ServerAddress, frozen=True, kw_only=True):

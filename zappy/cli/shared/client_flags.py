@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from msgspec import Struct
 
+from zappy.base.settings import Setting
 from zappy.net import dialing
-from zappy.net.settings import Setting
 
 
 class ServerAddress(Struct, frozen=True, kw_only=True):
@@ -26,11 +26,15 @@ class ServerAddress(Struct, frozen=True, kw_only=True):
 
     def endpoint(self, reactor: Any) -> Any:
         """A Twisted client endpoint. Raises `UserError`."""
-        from twisted.internet.endpoints import HostnameEndpoint, wrapClientTLS
+        from twisted.internet.endpoints import HostnameEndpoint, TCP4ClientEndpoint, wrapClientTLS
 
-        plain = HostnameEndpoint(reactor, self.host, self.port)
+        with dialing.explaining(f"cannot reach {self.host!r}"):
+            host = self.host.encode("idna").decode()
+        # HostnameEndpoint refuses an underscore, as in Docker Compose's `zappy_server`.
+        kind: Any = TCP4ClientEndpoint if "_" in host else HostnameEndpoint
+        plain = kind(reactor, host, self.port)
         if not self.uses_tls:
             return plain
-        from zappy.net.tls import client_options
+        from zappy.net.security.tls import client_options
 
-        return wrapClientTLS(client_options(self.host, self.ca), plain)
+        return wrapClientTLS(client_options(host, self.ca), plain)

@@ -1,0 +1,48 @@
+"""How `zappy view` finds its server."""
+
+from twisted.internet.protocol import Factory, Protocol
+from twisted.internet.testing import MemoryReactorClock
+from twisted.protocols.tls import TLSMemoryBIOFactory
+from twisted.test import iosim
+from twisted.trial.unittest import SynchronousTestCase
+
+from tests.helpers import scratch_folder
+from zappy.base.errors import UserError
+from zappy.cli.shared.client_flags import ServerAddress
+from zappy.net.security import tls
+from zappy.net.security.keys import KeyFolder
+
+
+class Greeter(Protocol):
+    heard = b""
+
+    def connectionMade(self):
+        self.transport.write(b"hello")
+
+    def dataReceived(self, data):
+        self.heard += data
+
+
+class AddressTests(SynchronousTestCase):
+    def test_a_name_with_an_underscore_is_dialled(self):
+        reactor = MemoryReactorClock()
+        ServerAddress(host="zappy_server").endpoint(reactor).connect(Factory.forProtocol(Protocol))
+        self.assertEqual([each[:2] for each in reactor.tcpClients], [("zappy_server", 4242)])
+
+    def test_a_name_with_an_underscore_is_verified(self):
+        folder, reactor = scratch_folder(self), MemoryReactorClock()
+        KeyFolder(folder).add_server(["zappy_server"], days=1)
+        greeters, pem = Factory.forProtocol(Greeter), folder / "server.pem"
+        for host, heard in (("zappy_server", b"hello"), ("other_server", b"")):
+            options = tls.client_options(host, folder / "ca.pem")
+            client = TLSMemoryBIOFactory(options, True, greeters, reactor).buildProtocol(None)
+            server = tls.serve_tls(reactor, greeters, pem, pem).buildProtocol(None)
+            greeter = client.wrappedProtocol
+            ends = (server, iosim.makeFakeServer(server), client, iosim.makeFakeClient(client))
+            iosim.connect(*ends, clock=reactor).flush()
+            self.assertEqual(greeter.heard, heard)
+
+    def test_an_impossible_name_is_one_line(self):
+        for host in ("a..b", "a b"):
+            with self.assertRaisesRegex(UserError, "is no host name"):
+                ServerAddress(host=host, tls=True).endpoint(MemoryReactorClock())

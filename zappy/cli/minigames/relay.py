@@ -1,0 +1,77 @@
+"""`zappy relay`."""
+
+import asyncio
+import os
+import socket
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec.structs import replace
+
+from zappy.base.errors import UserError
+from zappy.base.settings import Setting, parse_flags
+from zappy.cli.minigames import require_textual
+from zappy.cli.shared.client_flags import ServerAddress
+from zappy.minigames.relay import join
+from zappy.minigames.relay.wire import MAX_NAME, PORT
+
+_DESCRIPTION = (
+    "Walk about a room with other players, kept in step by a relay server. "
+    "One player starts that server with --serve, and the others give that computer's name with -h."
+)
+_POLL_SECONDS = 0.2
+
+
+class RoomSettings(ServerAddress, frozen=True, kw_only=True):
+    port: Annotated[int, Setting("the server's port", "-p", "PORT", (0, 65535))] = PORT
+    name: Annotated[
+        str | None, Setting("what the others call you; your login if not given", "-n", "NAME")
+    ] = None
+    serve: Annotated[bool, Setting("start the server too, and be the game's host")] = False
+    interface: Annotated[
+        str, Setting("with --serve, listen on this address, not every IPv4 one", metavar="ADDRESS")
+    ] = ""
+
+
+def main(program: str, arguments: Sequence[str]) -> int:
+    settings = parse_flags(RoomSettings(), arguments, program, _DESCRIPTION)
+    if settings.serve and (settings.uses_tls or settings.host != RoomSettings().host):
+        raise UserError("-h, --tls and --ca are for another computer's server, not for --serve")
+    if not settings.serve and (settings.interface or not settings.port):
+        raise UserError("--interface and -p 0 need --serve")
+    require_textual()
+    return asyncio.run(_host(settings) if settings.serve else _visit(settings))
+
+
+async def _host(settings: RoomSettings) -> int:
+    from zappy.minigames.relay.embedded import serving
+    from zappy.minigames.relay.settings import RelaySettings
+
+    interface = settings.interface
+    async with serving(RelaySettings(port=settings.port, interface=interface)) as (server, port):
+        invitation = f" Others run: zappy relay -h {interface or socket.gethostname()} -p {port}"
+        own_server = replace(settings, host=interface or "127.0.0.1", port=port)
+        status = await _visit(own_server, invitation)
+        await asyncio.sleep(_POLL_SECONDS)
+        if server.clients:
+            print("The server runs on until the others have left. Ctrl-C stops it now.")
+        while server.clients:
+            await asyncio.sleep(_POLL_SECONDS)
+    return status
+
+
+async def _visit(settings: RoomSettings, invitation: str = "") -> int:
+    from zappy.minigames.relay.room import Room
+
+    login = os.environ.get("USER", "")[:MAX_NAME] or "player"
+    name = login if settings.name is None else settings.name
+    tls = settings.tls_context()
+    async with await join(name, settings.host, settings.port, tls) as player:
+        if not sys.stdin.isatty():
+            raise UserError("this client needs a terminal")
+        room = Room(player, invitation)
+        error = await room.run_async()
+    if error is not None:
+        raise error
+    return room.return_code or 0

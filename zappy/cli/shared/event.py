@@ -1,0 +1,63 @@
+"""What `zappy tournament` and `zappy ladder` have in common."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Struct
+
+from zappy.arena.database import lock_folder
+from zappy.arena.intake.entries import Entry
+from zappy.arena.intake.trial import try_entries
+from zappy.arena.intake.workshop import Workshop
+from zappy.arena.match.cluster import ClusterRunner
+from zappy.arena.match.job import MatchRules
+from zappy.arena.match.runner import LocalRunner, Runner
+from zappy.arena.report.terminal import Status, show_trials, warn
+from zappy.base.errors import UserError
+from zappy.base.settings import Jobs, Setting
+
+_SOME_DO_NOT_PLAY = 1
+
+
+class EventSettings(Struct, frozen=True, kw_only=True):
+    out: Annotated[
+        Path | None, Setting("folder of results (default: zappy-results/FILE)", metavar="DIR")
+    ] = None
+    check: Annotated[bool, Setting("only build each bot, play it briefly, and say what fails")] = (
+        False
+    )
+    jobs: Jobs = None
+    scheduler: Annotated[str | None, Setting("play on this Dask cluster", metavar="ADDRESS")] = None
+
+    def folder(self, file: Path) -> Path:
+        return self.out or Path("zappy-results", file.stem)
+
+    def runner(self) -> "closing[Runner]":
+        runner = ClusterRunner(self.scheduler, warn) if self.scheduler else LocalRunner(self.jobs)
+        return closing(runner)
+
+
+def check(
+    settings: EventSettings, entries: Sequence[Entry], rules: MatchRules, folder: Path
+) -> int:
+    with lock_folder(folder), settings.runner() as runner:
+        status = Status(runner.activity)
+        with status.shown():
+            workshop = Workshop(folder, rules, settings.jobs)
+            admitted = workshop.admit_all(entries, {}, status.counter("Bots built"))
+            trials = try_entries(admitted, rules, folder, runner, status.counter("Bots tried"))
+    show_trials(trials)
+    return 0 if all(trial.plays for trial in trials) else _SOME_DO_NOT_PLAY
+
+
+@contextmanager
+def naming_the_locale() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        raise UserError(
+            f"{error.object[-100:]!r} is no {error.encoding} text, which this locale needs for "
+            "files' names and commands; use a UTF-8 locale, as with LC_ALL=C.UTF-8"
+        ) from None
