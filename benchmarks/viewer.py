@@ -9,12 +9,12 @@ import tempfile
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
+from twisted.internet.task import Clock
 
 from zappy.bots import Player, Resource
 from zappy.bots.simulation import Simulation
 from zappy.game.settings import GameSettings
-from zappy.replay.layout import SNAPSHOT_UNITS
-from zappy.replay.writer import ReplayWriter
+from zappy.server.observers.recording import Recorder
 
 COUNT_FRAMES = """seconds => new Promise(done => {
   let frames = 0; const end = performance.now() + 1000 * seconds;
@@ -49,15 +49,14 @@ async def wanderer(player: Player) -> None:
 
 def record(path: Path, side: int, players: int, units: int) -> None:
     teams = ("red", "blue", "yellow", "green")
-    simulation = Simulation(GameSettings(width=side, height=side, teams=teams, slots=players // 4))
-    writer = ReplayWriter(path, simulation.game, "lockstep", "epitech")
-    simulation.observers.append(writer.observe)
+    simulation = Simulation(
+        GameSettings(width=side, height=side, teams=teams, clients=players // 4)
+    )
+    simulation.session.subscribe(Recorder(path, "epitech", Clock()))
     for team in teams * (players // 4):
         simulation.join(team, wanderer)
-    while simulation.units < units and simulation.game.players:
-        simulation.run(SNAPSHOT_UNITS)
-        writer.snapshot()
-    writer.close()
+    simulation.run(units)
+    simulation.session.finish()
 
 
 def measure(page: Page, units: int) -> None:
