@@ -22,7 +22,7 @@ async def play(player: Player) -> None:
     while True:
         for event in player.take_events():
             if isinstance(event, Message):
-                print(f"heard {event.text!r} from direction {event.direction}")
+                print(f"heard {event.string!r} from direction {event.direction}")
 
         items = await player.inventory()
         if items.food < 6 or player.level > 1:

@@ -8,4 +8,4 @@ def test_it_rises_with_the_linemate_in_front_of_it():
     scene.put(5, 4, Items(linemate=1))
     me = scene.add(play, at=(5, 5), facing=1)
     scene.run(350)
-    assert scene.players[me].level == 2, scene.log
+    assert scene.players[me].level == 2, scene.timeline
