@@ -75,7 +75,10 @@ class AdviceTests(Games):
         self.repeat("Left", 140, *peers)
         self.table.console("/tp 2 1 1")
         self.ritual(peers[0])
-        self.assert_advised(Cause.PLAYERS_APART, 140, 0, "no tile had 3 players")
+        evidence = (
+            "3 players of level 2 (it later raised a group that large; the ritual needs only 2)"
+        )
+        self.assert_advised(Cause.PLAYERS_APART, 140, 0, evidence)
 
     def test_the_player_whom_the_others_wait_for_is_named_with_the_food_it_took(self):
         peers = [*self.pair_of_level_2(), self.table.join(at=AWAY, level=2)]

@@ -83,6 +83,8 @@ def find_obstacle(
         return Obstacle(Cause.STONES_NOT_FOUND, f"it lacked {describe_stock(not_found)}")
     if together[x, y] < party:
         detail = f"it had the stones, but no tile had {party} players of level {level}"
+        if party > need.players:
+            detail += f" (it later raised a group that large; the ritual needs only {need.players})"
         away = [player.id for player in leaders if (player.x, player.y) != (x, y)]
         is_awaited = len(away) == 1 and together[x, y] > 1
         return Obstacle(Cause.PLAYERS_APART, detail, away[0] if is_awaited else None)
