@@ -100,7 +100,7 @@ class AdviceTests(Games):
 
     def test_one_player_runs_ahead(self):
         self.repeat("Left", 140, self.begin().join(level=2), self.table.join())
-        self.assert_advised(Cause.PLAYERS_BEHIND, 140, 0, "1 of its players had level 2")
+        self.assert_advised(Cause.PLAYERS_BEHIND, 140, 0, "1 of the 2 players of level 2")
 
     def test_it_hoards_food(self):
         self.begin().put(NEST, food=50)

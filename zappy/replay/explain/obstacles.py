@@ -67,7 +67,8 @@ def find_obstacle(
     if len(leaders) < party or need is _TO_WIN:
         fed_would_do = len(leaders) + starved[level] >= party
         cause = Cause.PLAYERS_STARVED if fed_would_do else Cause.PLAYERS_BEHIND
-        return Obstacle(cause, f"{len(leaders)} of its players had level {level}, not {party}")
+        detail = f"it had {len(leaders)} of the {party} players of level {level} that it needed"
+        return Obstacle(cause, detail)
 
     together = Counter((player.x, player.y) for player in leaders)
     x, y = max(
