@@ -1,5 +1,6 @@
 """Real programs on loopback. Every wait is on a pipe or a socket, with a time limit."""
 
+import asyncio
 import os
 import re
 import select
@@ -70,6 +71,8 @@ class Program:
             stderr=subprocess.STDOUT,
             cwd=self.folder,
             bufsize=0,
+            # Small, so that a test which leaves it unread fails always, not only on a slow day.
+            pipesize=4096,
             **options,
         )
         self.output = ""
@@ -80,8 +83,8 @@ class Program:
         with self.process:
             self.process.kill()
 
-    def _read(self):
-        ready, _, _ = select.select([self.process.stdout], [], [], TIMEOUT)
+    def _read(self, seconds=TIMEOUT):
+        ready, _, _ = select.select([self.process.stdout], [], [], seconds)
         data = os.read(self.process.stdout.fileno(), 65536) if ready else b""
         self.output += data.decode(errors="replace")
         return bool(data)
@@ -93,6 +96,15 @@ class Program:
             self.test.assertTrue(self._read(), f"no {pattern!r} in:\n{self.output}")
         self._searched = match.end()
         return match
+
+    def run_beside(self, coroutine):
+        """Run it and keep reading the output, since a full pipe would block the program."""
+
+        async def beside():
+            asyncio.get_running_loop().add_reader(self.process.stdout, self._read, 0)
+            await asyncio.wait_for(coroutine, TIMEOUT)
+
+        asyncio.run(beside())
 
     def port(self, label="Listening on"):
         return int(self.expect(rf"{label} \S*?127\.0\.0\.1:(\d+)")[1])

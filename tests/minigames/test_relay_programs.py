@@ -1,6 +1,5 @@
 """The plugin, the library and the command, on loopback."""
 
-import asyncio
 import os
 import re
 import socket
@@ -27,7 +26,7 @@ class ProgramTests(SynchronousTestCase):
         self.assertEqual(run("python", "-c", code, plain).stdout, output)
         server.expect("Player 1 left")
 
-        asyncio.run(self.play_over_tls(server, secure, keys / "ca.pem"))
+        server.run_beside(self.play_over_tls(server, secure, keys / "ca.pem"))
         server.finish()
         self.assertNotIn("Traceback", server.output)
 
@@ -65,7 +64,7 @@ class ProgramTests(SynchronousTestCase):
                         break
                 host.expect("The server runs on")
 
-        asyncio.run(visit())
+        host.run_beside(visit())
         self.assertEqual(host.finish(), 0)
 
     def test_no_server_is_one_line(self):
