@@ -6,6 +6,7 @@ from fuzz.replays import framed, unpacked_recording
 from fuzz.targets import TARGETS
 from tests.helpers import scratch_folder
 from tests.processes import run
+from zappy.replay import format
 
 
 class FuzzTests(SynchronousTestCase):
@@ -23,3 +24,17 @@ class FuzzTests(SynchronousTestCase):
         path = scratch_folder(self) / "game.zr"
         path.write_bytes(framed(frames))
         self.assertIn("idle for 5 units\n", run("zappy", "replay", "info", path).stdout)
+
+    def test_an_overflow_of_no_commands_is_damage(self):
+        frames = unpacked_recording()
+        events = next(content for kind, _, content in frames if kind == format.Kind.EVENTS)
+        at = next(at for at, event in enumerate(events) if event["type"] == "Joined")
+        events.insert(
+            at + 1,
+            {"type": "Overflowed", "time": events[at]["time"], "player": 0, "count": -(2**63)},
+        )
+        path = scratch_folder(self) / "game.zr"
+        path.write_bytes(framed(frames))
+        done = run("zappy", "replay", "explain", path, "--player", 0)
+        self.assertEqual(done.returncode, 84)
+        self.assertIn("a queue overflows by less than one command", done.stderr)

@@ -67,6 +67,8 @@ def check_picture(picture: Picture, settings: GameSettings) -> None:
 
 def check_event(event: ev.Event, world: Picture) -> None:
     _check_fields(event, world)
+    if type(event) is ev.Overflowed and event.count < 1:
+        raise ValueError("a queue overflows by less than one command")
     if type(event) is ev.EggBroken and event.egg not in world.eggs:
         raise ValueError("an egg breaks that was never laid")
     if type(event) is ev.Hatched and event.player not in world.eggs:
