@@ -25,16 +25,22 @@ class FuzzTests(SynchronousTestCase):
         path.write_bytes(framed(frames))
         self.assertIn("idle for 5 units\n", run("zappy", "replay", "info", path).stdout)
 
-    def test_an_overflow_of_no_commands_is_damage(self):
+    def assert_damaged_by(self, changes, why):
+        """Follow the first player's arrival with a changed copy of that event."""
         frames = unpacked_recording()
         events = next(content for kind, _, content in frames if kind == format.Kind.EVENTS)
         at = next(at for at, event in enumerate(events) if event["type"] == "Joined")
-        events.insert(
-            at + 1,
-            {"type": "Overflowed", "time": events[at]["time"], "player": 0, "count": -(2**63)},
-        )
+        events.insert(at + 1, events[at] | changes)
         path = scratch_folder(self) / "game.zr"
         path.write_bytes(framed(frames))
         done = run("zappy", "replay", "explain", path, "--player", 0)
-        self.assertEqual(done.returncode, 84)
-        self.assertIn("a queue overflows by less than one command", done.stderr)
+        self.assertEqual(
+            (done.returncode, done.stderr), (84, f"zappy replay: {path} is damaged: {why}\n")
+        )
+
+    def test_an_overflow_of_no_commands_is_damage(self):
+        overflow = {"type": "Overflowed", "count": -(2**63)}
+        self.assert_damaged_by(overflow, "a queue overflows by less than one command")
+
+    def test_a_change_of_team_is_damage(self):
+        self.assert_damaged_by({"team": "blue"}, "a living player changes its team")

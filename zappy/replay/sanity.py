@@ -73,3 +73,7 @@ def check_event(event: ev.Event, world: Picture) -> None:
         raise ValueError("an egg breaks that was never laid")
     if type(event) is ev.Hatched and event.player not in world.eggs:
         raise ValueError("an egg hatches that was never laid")
+    if isinstance(event, ev.Joined | ev.Hatched):
+        living = world.players.get(event.player)
+        if living is not None and living.team != event.team:
+            raise ValueError("a living player changes its team")
