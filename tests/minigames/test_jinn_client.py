@@ -3,6 +3,8 @@ import socket
 from contextlib import asynccontextmanager
 from random import Random
 
+from textual.app import App
+from textual.widgets import Static
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.processes import LOOPBACK, TIMEOUT, Program, run
@@ -13,7 +15,7 @@ from zappy.minigames.jinn.client.app import JinnApp
 from zappy.minigames.jinn.client.bot import Bot
 from zappy.minigames.jinn.client.link import connect
 from zappy.minigames.jinn.client.model import FIREBALL, SEAL, VISION, Game
-from zappy.minigames.jinn.client.widgets import cell_details, player_list
+from zappy.minigames.jinn.client.widgets import Journal, cell_details, plain, player_list
 from zappy.minigames.jinn.spells import STANDARD_SPELLS
 
 CATALOGUE = wire.Spells(tuple(spell.info for spell in STANDARD_SPELLS))
@@ -164,6 +166,22 @@ async def hear(events, kind):
         while not isinstance(event := await anext(events), kind):
             pass
     return event
+
+
+class JournalTests(SynchronousTestCase):
+    def test_lines_that_are_laid_out_after_the_scroll_come_into_view(self):
+        async def grow():
+            app, journal = App(), Journal("news")
+            async with app.run_test(size=(30, 5)) as pilot:
+                reader = Player(app, pilot)
+                await app.mount(journal)
+                journal.add(plain("first"))
+                await reader.sees("first")
+                journal.query_one(Static).update("more\n" * 20 + "last")
+                await reader.sees("last")
+                self.assertNotIn("first", reader.screen())
+
+        asyncio.run(grow())
 
 
 class RealServerTests(SynchronousTestCase):

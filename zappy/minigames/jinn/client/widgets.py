@@ -95,10 +95,17 @@ class Journal(VerticalScroll, can_focus=False):
     def compose(self) -> ComposeResult:
         yield self._body
 
+    def on_mount(self) -> None:
+        # The scroll in `add` can come before the new line is laid out, and would leave it hidden.
+        self.watch(self, "virtual_size", self._show_latest)
+
     def add(self, row: Text) -> None:
         self._rows.append(row)
         self._body.update(lines(list(self._rows)))
-        self.scroll_end(animate=False)
+        self._show_latest()
 
     def on_resize(self) -> None:
+        self._show_latest()
+
+    def _show_latest(self) -> None:
         self.scroll_end(animate=False)
