@@ -1,15 +1,12 @@
 """Real matches between real processes."""
 
-import json
 import os
 import signal
-import sys
 
 import msgspec
 import psutil
-from twisted.trial.unittest import SynchronousTestCase
 
-from tests.helpers import scratch_folder
+from tests.arena.matches import Matches
 from tests.processes import Program, run, wait_until_ended
 from zappy import __version__
 from zappy.arena.match.cluster import play_on_worker
@@ -25,7 +22,8 @@ def ask(line):
     file.flush()
     return file.readline().strip()
 file.readline()
-print(ask("GRAPHIC"), ask("idle"), ask(sys.argv[4]), file.readline())
+# One write, since teammates print to the same log.
+sys.stdout.write(" ".join([ask("GRAPHIC"), ask("idle"), ask(sys.argv[4]), file.readline()]))
 """
 LIVE = "while ask('Left') == 'ok': pass\n"
 DETACH = """
@@ -41,19 +39,7 @@ signal.pause()
 """
 
 
-class MatchTests(SynchronousTestCase):
-    def setUp(self):
-        self.folder = scratch_folder(self)
-
-    def bot(self, code):
-        (self.folder / "bot.py").write_text(code)
-        return f"{sys.executable} bot.py"
-
-    def match(self, *arguments):
-        result = run("zappy", "match", *arguments, "--json", "--seed", 1, cwd=self.folder)
-        self.assertEqual((result.returncode, result.stderr), (0, ""))
-        return json.loads(result.stdout)
-
+class MatchTests(Matches):
     def test_the_champion_beats_the_forager_and_the_replay_verifies(self):
         result = self.match("forager", "champion", "--record", "g.zr", "--think-ms", 30_000)
         self.assertEqual(

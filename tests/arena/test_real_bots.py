@@ -6,13 +6,12 @@ import os
 import select
 import signal
 import socket
-import sys
 
 import psutil
-from twisted.trial.unittest import SkipTest, SynchronousTestCase
+from twisted.trial.unittest import SkipTest
 
+from tests.arena.matches import Matches
 from tests.arena.test_matches import JOIN, LIVE
-from tests.helpers import scratch_folder
 from tests.processes import Program, run
 from zappy.arena.match.entrant import from_argument
 from zappy.programs import faketime
@@ -45,20 +44,6 @@ async def play(player):
         if isinstance(await player.next_event(), Message):
             await player.left()
 """
-
-
-class Matches(SynchronousTestCase):
-    def setUp(self):
-        self.folder = scratch_folder(self)
-
-    def bot(self, code):
-        (self.folder / "bot.py").write_text(code)
-        return f"{sys.executable} bot.py"
-
-    def match(self, *arguments):
-        done = run("zappy", "match", *arguments, "--json", "--seed", 1, cwd=self.folder)
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
-        return json.loads(done.stdout)
 
 
 class TimingTests(Matches):
