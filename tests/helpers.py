@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from twisted.internet.address import IPv4Address, IPv6Address
 from twisted.internet.error import ConnectionDone
 from twisted.internet.task import Clock
 from twisted.internet.testing import StringTransport
@@ -40,6 +41,12 @@ def capture_log(test):
     globalLogPublisher.addObserver(observe)
     test.addCleanup(globalLogPublisher.removeObserver, observe)
     return lines
+
+
+def transport_from(peer, to="10.0.0.1"):
+    """Return a transport between two IP addresses: the client's, and the server's own."""
+    kind = IPv6Address if ":" in peer else IPv4Address
+    return StringTransport(kind("TCP", to, 4242), kind("TCP", peer, 5000))
 
 
 class Events(Observer, list):
@@ -120,8 +127,8 @@ class Table:
     def console(self, *lines):
         return [output for line in lines for output in execute(self.server, line)]
 
-    def connect(self):
-        return Peer(self.factory.buildProtocol(None))
+    def connect(self, transport=None):
+        return Peer(self.factory.buildProtocol(None), transport)
 
     def join(self, team="red", at=None, facing=None, level=None):
         peer = self.connect()
@@ -135,8 +142,9 @@ class Table:
             self.console(f"/setLevel {number} {level}")
         return peer
 
-    def watch(self):
-        peer = self.connect()
+    def watch(self, transport=None):
+        """Connect a GUI, which is on the server's computer unless `transport` says otherwise."""
+        peer = self.connect(transport or transport_from("127.0.0.1"))
         peer.send("GRAPHIC")
         self.reactor.advance(0)
         peer.greeting = peer.lines()[1:]

@@ -70,7 +70,7 @@ TRAVEL = """async ({ update, segments, routes }) => {
 class Watched(Observer):
     """A source of the viewer that hands over each batch as it comes."""
 
-    can_set_speed = False
+    speed = None
 
     def began(self, session):
         self.view = session.view

@@ -19,6 +19,7 @@ from zappy.replay.result import Result
 from zappy.server.host import GameHost
 from zappy.server.service import ZappyService
 from zappy.server.settings import ServerSettings
+from zappy.server.speed import SpeedFrom
 from zappy.session.session import Observer, Session
 from zappy.viewer.site import Viewer, add_viewer
 
@@ -36,6 +37,7 @@ class DemoSettings(Struct, frozen=True, kw_only=True):
     web_port: Annotated[
         Endpoint | None, endpoint_setting("where to serve the page (default: a free local port)")
     ] = None
+    gui_speed_from: SpeedFrom = ()
     no_open: Annotated[bool, Setting("print the page's address, and open no browser")] = False
 
 
@@ -71,6 +73,7 @@ def main(program: str, arguments: Sequence[str]) -> int:
         freq=demo.freq,
         seed=demo.seed,
         web_port=web,
+        gui_speed_from=demo.gui_speed_from,
     )
     service = ZappyService(settings, reactor)
     server = service.server

@@ -17,6 +17,7 @@ from zappy.net.logs import log_to
 from zappy.net.process import own_reactor
 from zappy.net.web import BoundedSite
 from zappy.replay.reader import Replay
+from zappy.server.speed import SpeedFrom
 from zappy.viewer.remote import RemoteSource
 from zappy.viewer.site import Viewer
 from zappy.viewer.source import ISource, ReplaySource
@@ -31,7 +32,7 @@ Examples:
 class ViewSettings(ServerAddress, frozen=True, kw_only=True):
     HELP_GROUPS: ClassVar = {
         "The server to watch": "port host tls ca",
-        "The page": "web_port web_host no_open",
+        "The page": "web_port web_host gui_speed_from no_open",
     }
 
     web_port: Annotated[
@@ -41,6 +42,7 @@ class ViewSettings(ServerAddress, frozen=True, kw_only=True):
         tuple[str, ...],
         Setting("more host names under which the page may be opened", metavar="NAME"),
     ] = ()
+    gui_speed_from: SpeedFrom = ()
     no_open: Annotated[bool, Setting("print the page's address, and open no browser")] = False
 
 
@@ -66,7 +68,8 @@ def main(program: str, arguments: Sequence[str]) -> int:
 
 
 def _watch(settings: ViewSettings, reactor: Any) -> ISource:
-    source = RemoteSource(settings.endpoint(reactor), f"{settings.host}:{settings.port}", reactor)
+    address = f"{settings.host}:{settings.port}"
+    source = RemoteSource(settings.endpoint(reactor), address, reactor, settings.gui_speed_from)
     reactor.callWhenRunning(source.service.startService)
     reactor.addSystemEventTrigger("before", "shutdown", source.quit)
     return source

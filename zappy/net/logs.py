@@ -20,6 +20,7 @@ from twisted.logger import (
 
 from zappy.net.output import never_blocking
 from zappy.net.process import own_reactor
+from zappy.net.security import audit
 
 # A JSON line repeats these fields of an event, so that a program need not parse its message.
 _SEARCHABLE = ("who", "peer", "command", "unit")
@@ -53,6 +54,8 @@ FORMATS: dict[str, Callable[[LogEvent], str]] = {"text": _as_text, "json": _as_j
 def observer(output: TextIO, form: str, least: LogLevel = LogLevel.info) -> ILogObserver:
     levels = LogLevelFilterPredicate(LogLevel.warn)
     levels.setLogLevelForNamespace("zappy", least)
+    # Even a program that logs nothing else says who steered its game.
+    levels.setLogLevelForNamespace(audit.NAMESPACE, LogLevel.info)
     return FilteringLogObserver(FileLogObserver(output, FORMATS[form]), [levels])
 
 

@@ -6,12 +6,13 @@ from twisted.internet.interfaces import IAddress
 from twisted.internet.protocol import ServerFactory
 
 from zappy.game.actions import SetFrequency
+from zappy.net.security.origin import Origin
 from zappy.server.handshake import GreetingProtocol
 from zappy.server.host import GameHost
 from zappy.wire.ai_commands import BLANKS
 from zappy.wire.dialects import DIALECTS, GRAPHIC, Dialect
 from zappy.wire.gui_lines import lines_in
-from zappy.wire.gui_requests import BAD_PARAMETER, answer
+from zappy.wire.gui_requests import answer, refusal_of_sst
 
 
 class GUIProtocol(GreetingProtocol):
@@ -38,18 +39,18 @@ class GUIProtocol(GreetingProtocol):
     def _watch(self) -> None:
         self._watching = True
         self.role = "a GUI"
+        self._origin = Origin.of(self.transport)
         self.end_handshake()
         self.channel.stream(self._spelling.greeting(self.server.view))
         self.server.gui_feed.channels[self.channel] = self._spelling
 
     def _answer(self, line: bytes) -> None:
         reply = answer(self._spelling, self.server.view, line)
-        if isinstance(reply, SetFrequency) and self.server.settings.gui_read_only:
-            reply = BAD_PARAMETER
         if isinstance(reply, bytes):
             self.channel.send(reply)
         elif isinstance(reply, SetFrequency):
-            self.server.clock.operate(reply)
+            if not self.server.speed.request("A GUI", self._origin, reply.frequency):
+                self.channel.send(refusal_of_sst(self._spelling, self.server.view))
         else:
             self.channel.stream(reply)
 

@@ -1,11 +1,15 @@
 """The opening that AIs and GUIs share: the server greets, and the client says who it is."""
 
+import re
+
 from twisted.logger import Logger
 
 from zappy.game.narration import quote
 from zappy.net.connections.protocol import LineProtocol
 from zappy.server.host import GameHost
 from zappy.wire.dialects import KO, Dialect
+
+_HTTP_REQUEST = re.compile(rb"[A-Z]+ \S+ HTTP/1\.[01]")
 
 _log = Logger("zappy.server")
 
@@ -34,7 +38,8 @@ class GreetingProtocol(LineProtocol):
     def refuse_name(self, name: bytes, why: str, always_log: bool = False) -> None:
         """In most dialects the connection stays open, and its next line is another try."""
         self.channel.send(KO + b"\n")
-        if self.dialect.closes_on_refusal:
+        # Any web page can have the operator's browser post GRAPHIC and sst from this computer.
+        if self.dialect.closes_on_refusal or _HTTP_REQUEST.fullmatch(name):
             self.channel.close()
         if self.server.settings.verbose or self.dialect.closes_on_refusal or always_log:
             peer, text = self.channel.peer, quote(name)

@@ -12,6 +12,7 @@ from twisted.python.failure import Failure
 from zappy.base.errors import EXIT_FAILURE, UserError
 from zappy.base.settings import narrowed
 from zappy.base.text import printable
+from zappy.game.actions import SetFrequency
 from zappy.game.events import Event
 from zappy.game.settings import GameSettings
 from zappy.net.connections.channel import Channel
@@ -24,6 +25,7 @@ from zappy.server.clocks.realtime import RealTimeClock
 from zappy.server.mistakes.finder import MistakeFinder
 from zappy.server.observers.game_log import GameLog
 from zappy.server.settings import ServerSettings
+from zappy.server.speed import SpeedControl
 from zappy.session.session import Observer, Session
 from zappy.wire.gui_lines import GUILines
 
@@ -66,6 +68,9 @@ class GameHost(Service):
         #: Connections that a restart leaves alone, and a shutdown closes too.
         self.other_pools: list[Pool] = []
         self.gui_feed = GUIFeed()
+        self.speed = SpeedControl(
+            self._set_frequency, reactor, settings.gui_speed_from, read_only=settings.gui_read_only
+        )
         self.started = False
         #: What greets each connection that came before the start.
         self.early_arrivals: dict[Callable[[], None], None] = {}
@@ -106,6 +111,9 @@ class GameHost(Service):
                 _log.warn("This game goes without its {name}: {why}", name=name, why=why)
             except Exception:
                 self._observer_failed(observer)
+
+    def _set_frequency(self, frequency: int) -> None:
+        self.clock.operate(SetFrequency(frequency))
 
     def _observer_failed(self, observer: Observer) -> None:
         """One that has begun stays subscribed: the next events may well give it no trouble."""
@@ -154,6 +162,7 @@ class GameHost(Service):
 
     def stopService(self) -> Deferred[list[None]]:
         super().stopService()  # type: ignore[no-untyped-call]
+        self.speed.flush_log()
         _log.info("Server shutting down.")
         self.finish()
         return gatherResults([pool.close_all() for pool in (self.pool, *self.other_pools)])

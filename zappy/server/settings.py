@@ -15,6 +15,7 @@ from zappy.net.endpoints import Endpoint
 from zappy.net.hosting import HostingSettings, endpoint_setting
 from zappy.replay.format import DEFAULT_MAX_MIB
 from zappy.server.clocks.settings import ClockSettings
+from zappy.server.speed import SpeedFrom
 from zappy.wire.dialects import DIALECTS, GRAPHIC, DialectName
 
 MAX_TEAMS = 1000
@@ -42,7 +43,7 @@ class ServerSettings(_Groups, frozen=True, kw_only=True):
         "The game": "port width height teams clients freq rules dialect seed display_eggs "
         "match_duration auto_start",
         "How time passes": "clock think_ms start_ms join_ms",
-        "Watching": "web_port web_host gui_listen gui_ids gui_read_only",
+        "Watching": "web_port web_host gui_listen gui_ids gui_speed_from gui_read_only",
         "Logs and recordings": "verbose log_file log_format record record_dir max_record result",
         "More ports, and TLS": "interface listen tls_cert tls_key",
         "Steering a running server": "script admin admin_token_file admin_ca manhole "
@@ -90,7 +91,10 @@ class ServerSettings(_Groups, frozen=True, kw_only=True):
             "GUIs get #3 or 3; else as the dialect has it", None, "HOW", None, ("hash", "bare")
         ),
     ] = None
-    gui_read_only: Annotated[bool, Setting("GUIs cannot change the frequency")] = False
+    gui_speed_from: SpeedFrom = ()
+    gui_read_only: Annotated[
+        bool, Setting("no GUI or browser may change the frequency, even on this computer")
+    ] = False
     admin: Annotated[Endpoint | None, endpoint_setting("a listener for zappy admin")] = None
     admin_token_file: Annotated[
         Path | None, Setting("tokens that admit an operator", metavar="FILE")
@@ -110,6 +114,8 @@ class ServerSettings(_Groups, frozen=True, kw_only=True):
         _check_teams(self.teams)
         if self.record and self.record_dir:
             raise SettingError("give --record or --record-dir, not both")
+        if self.gui_read_only and self.gui_speed_from:
+            raise SettingError("give --gui-read-only or --gui-speed-from, not both")
         for team in sorted(self.tied_teams.difference(self.teams)):
             raise SettingError(f"--listen names the team {team!r}, which is not in this game")
         if (eggs := self.clients * len(self.teams)) > self.max_eggs:

@@ -1,5 +1,6 @@
 """Watches any Zappy server through the GUI protocol, and comes back when it restarts."""
 
+from collections.abc import Sequence
 from typing import Any, cast
 
 from twisted.application.internet import ClientService, backoffPolicy
@@ -16,6 +17,8 @@ from zope.interface import implementer
 from zappy.game.narration import quote
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.net.failures import tls_failure
+from zappy.net.security.origin import Network
+from zappy.server.speed import SpeedControl
 from zappy.viewer.chronicle import Chronicle
 from zappy.viewer.requests import BEAT_SECONDS, Requests
 from zappy.viewer.source import ISource
@@ -33,6 +36,9 @@ _GREETING_PAUSE_SECONDS = 0.3
 _GREETING_SECONDS = 10
 #: For so long `msz` is asked for, before the tiles must tell the map's size.
 _SIZE_SECONDS = 3
+#: A frequency that the server has not taken up after so long is taken for refused.
+_SPEED_SECONDS = 2
+_REFUSAL_SHOWN_SECONDS = 6
 _GREETING_WORDS = (b"msz", b"sgt", b"tna", b"bct")
 _WHY_UNREACHABLE = {
     error.DNSLookupError: "that host name was not found",
@@ -65,6 +71,8 @@ class _Watcher(LineOnlyReceiver):
         self._map_repeats = False
         self._greeting_is_over = self._has_answered = self._is_backed_up = self._gave_up = False
         self._ticks = 0.0
+        #: The frequency that a tab asked for and when, until the server takes it up.
+        self._wanted_speed: tuple[int, float] | None = None
         self._beat = LoopingCall(self._on_beat)
         self._beat.clock = source.reactor
 
@@ -82,7 +90,15 @@ class _Watcher(LineOnlyReceiver):
             return "over", ""
         if (silence := self._seconds() - self._heard_at) > SILENCE_SECONDS:
             return "silent", f"Nothing has come from {self._source.address} for {silence:.0f} s."
+        if self._wanted_speed is not None:
+            overdue = self._seconds() - self._wanted_speed[1] - _SPEED_SECONDS
+            if 0 < overdue < _REFUSAL_SHOWN_SECONDS:
+                return "running", f"{self._source.address} did not let this GUI change the speed."
         return "running", ""
+
+    def set_frequency(self, frequency: int) -> None:
+        self.requests.frequency = frequency
+        self._wanted_speed = frequency, self._seconds()
 
     def awaited(self) -> str:
         if self._introduced_at is None:
@@ -175,6 +191,8 @@ class _Watcher(LineOnlyReceiver):
     def _hand_over(self) -> None:
         events, picture = self._reader.take_events(), self._reader.picture
         self._source.report(self._reader.oddities)
+        if self._wanted_speed is not None and self._wanted_speed[0] == picture.frequency:
+            self._wanted_speed = None
         if self._chronicle is not None:
             self._chronicle.learn_teams(picture.team_names)
             self._chronicle.add(events, int(self._ticks))
@@ -240,10 +258,15 @@ class _Dialer:
 @implementer(ISource)
 class RemoteSource(Factory[_Watcher]):
     noisy = False
-    #: Whether it works is the server's decision.
-    can_set_speed = True
 
-    def __init__(self, endpoint: Any, address: str, reactor: Any) -> None:
+    def __init__(
+        self, endpoint: Any, address: str, reactor: Any, speed_from: Sequence[Network] = ()
+    ) -> None:
+        """Tabs on this computer and in `speed_from` may ask the server for another speed."""
+        # The server sees only our address, so it cannot tell a stranger's tab from our user's.
+        self.speed = SpeedControl(
+            self.set_frequency, reactor, speed_from, verb="asked the server for the frequency"
+        )
         self.address = address
         self.reactor = reactor
         self.chronicle: Chronicle | None = None
@@ -262,6 +285,7 @@ class RemoteSource(Factory[_Watcher]):
     def quit(self) -> None:
         """Call it as the program ends, so that the server is not blamed for the lost connection."""
         self.is_quitting = True
+        self.speed.flush_log()
 
     def report(self, oddities: dict[str, str]) -> None:
         """Log each kind once, however often the viewer reconnects."""
@@ -288,4 +312,4 @@ class RemoteSource(Factory[_Watcher]):
 
     def set_frequency(self, frequency: int) -> None:
         if self.watcher is not None:
-            self.watcher.requests.frequency = frequency
+            self.watcher.set_frequency(frequency)

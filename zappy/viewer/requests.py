@@ -44,6 +44,8 @@ class Requests:
         # These go one to a beat, since some servers take only one line from each read.
         if self.frequency is not None:
             line, self.frequency = b"sst %d" % self.frequency, None
+            # If the server refuses this, that says nothing about how it wants players written.
+            self._refusals -= 1
             return [line]
         if turn < len(_GREETING):
             word, request = list(_GREETING.items())[turn]

@@ -4,6 +4,7 @@ import ipaddress
 import re
 import socket
 from collections.abc import Collection
+from dataclasses import replace
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import Any
@@ -17,7 +18,9 @@ from twisted.web.websocket import WebSocketResource
 from zope.interface import implementer
 
 from zappy.game.units import MAX_FREQUENCY
+from zappy.net.security.origin import Origin
 from zappy.server.service import ZappyService
+from zappy.server.speed import SpeedControl
 from zappy.viewer.caption import Caption
 from zappy.viewer.source import ISource, LiveSource
 from zappy.viewer.updates import Cursor
@@ -34,6 +37,7 @@ _TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
 _SEGMENT = re.compile(r"/segments/([0-9a-f]+)/([0-9]{1,9})")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:]+))(?::[0-9]+)?")
 _SPEED = re.compile(r"freq ([0-9]{1,5})")
+_PROXY_HEADERS = (b"Forwarded", b"X-Forwarded-For", b"X-Real-IP")
 
 
 def static_files() -> dict[str, Traversable]:
@@ -49,12 +53,13 @@ def static_files() -> dict[str, Traversable]:
 
 @implementer(IPushProducer)
 class _Tab:
-    def __init__(self, viewer: "Viewer", connection: Any, reactor: Any) -> None:
-        self._source = source = viewer.source
+    def __init__(self, viewer: "Viewer", connection: Any, origin: Origin, reactor: Any) -> None:
+        self._speed: SpeedControl | None = viewer.source.speed
+        self._origin = origin
         self._studying = viewer.studying
         self._quiet_beats = 0
         self._connection = connection
-        self._cursor = Cursor(source)
+        self._cursor = Cursor(viewer.source, self._speed is not None and self._speed.allows(origin))
         self._stalled_beats: int | None = None
         self._beat = LoopingCall(self._update)
         self._beat.clock = reactor
@@ -83,8 +88,8 @@ class _Tab:
 
     def textMessageReceived(self, message: str) -> None:
         match = _SPEED.fullmatch(message)
-        if match and self._source.can_set_speed and 1 <= int(match[1]) <= MAX_FREQUENCY:
-            self._source.set_frequency(int(match[1]))
+        if match and self._speed is not None and 1 <= int(match[1]) <= MAX_FREQUENCY:
+            self._speed.request("A browser", self._origin, int(match[1]))
         elif message == "studying":
             self._studying.add(self)
         elif message == "watching":
@@ -128,7 +133,11 @@ class Viewer(Resource):
 
     def buildProtocol(self, request: Request) -> _Tab:
         connection: Any = request.channel.transport
-        return _Tab(self, connection, self._reactor)
+        origin = Origin.of(connection)
+        if any(map(request.requestHeaders.hasHeader, _PROXY_HEADERS)):
+            # A proxy on this computer passes on requests from anywhere.
+            origin = replace(origin, is_this_computer=False)
+        return _Tab(self, connection, origin, self._reactor)
 
     def render_GET(self, request: Request) -> bytes | int:
         host, path = request.getHeader(b"Host") or b"", request.path.decode(errors="replace")

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from zope.interface import Attribute, Interface, implementer
 
 from zappy.game import events as ev
-from zappy.game.actions import SetFrequency
 from zappy.game.rules.sets import RULES, STANDARD
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.replay.printed import printed_lines
 from zappy.replay.reader import Replay
 from zappy.replay.result import Result
 from zappy.server.host import GameHost
+from zappy.server.speed import SpeedControl
 from zappy.session.session import Observer, Session
 from zappy.viewer.caption import Caption
 from zappy.viewer.chronicle import Chronicle
@@ -27,16 +27,13 @@ _MISTAKES_SECONDS = 1
 
 class ISource(Interface):
     chronicle = Attribute("The latest game's `Chronicle`, or None before the first.")
-    can_set_speed = Attribute("Whether a viewer may call `set_frequency`.")
+    speed = Attribute("The `SpeedControl` of the game itself, or None if it has none.")
 
     def poll() -> tuple[str, str]:
         """Bring the chronicle up to date. Return the state, and a sentence about it or "".
 
         The states are waiting, running, paused, over, silent, disconnected and replay.
         """
-
-    def set_frequency(frequency: int) -> None:
-        """Change the speed of the game itself."""
 
 
 @implementer(ISource)
@@ -49,7 +46,7 @@ class LiveSource(Observer):
     def __init__(
         self, server: GameHost, caption: Caption | None = None, closing_note: str = ""
     ) -> None:
-        self.can_set_speed = not server.settings.gui_read_only
+        self.speed = server.speed
         self._closing_note = closing_note
         self._server = server
         self._caption = caption
@@ -85,13 +82,11 @@ class LiveSource(Observer):
             self.chronicle.mistakes = mistakes_of(self._server.result())
         return self._server.state, ""
 
-    def set_frequency(self, frequency: int) -> None:
-        self._server.clock.operate(SetFrequency(frequency))
-
 
 @implementer(ISource)
 class ReplaySource:
-    can_set_speed = False
+    #: A replay's speed is each tab's own affair.
+    speed: SpeedControl | None = None
 
     def __init__(
         self, replay: Replay, caption: Caption | None = None, *, with_output: bool = False
@@ -115,9 +110,6 @@ class ReplaySource:
 
     def poll(self) -> tuple[str, str]:
         return "replay", self._note
-
-    def set_frequency(self, frequency: int) -> None:
-        """A replay's speed is the tab's own affair."""
 
 
 def _with_printed_lines(replay: Replay) -> Iterable[ev.Event | Printed]:

@@ -12,8 +12,9 @@ from zappy.viewer.source import ISource
 class Cursor:
     """Nothing is queued for a tab. One that falls behind skips ahead, and fetches the gap."""
 
-    def __init__(self, source: ISource) -> None:
+    def __init__(self, source: ISource, can_set_speed: bool = False) -> None:
         self._source = source
+        self._can_set_speed = can_set_speed
         self._game: str | None = None
         self._status: dict[str, object] = {}
         self._rewind()
@@ -27,7 +28,7 @@ class Cursor:
         """Return it in JSON, or None if nothing has changed."""
         state, note = self._source.poll()
         chronicle: Chronicle | None = self._source.chronicle
-        status = {"state": state, "note": note, "canSetSpeed": self._source.can_set_speed}
+        status = {"state": state, "note": note, "canSetSpeed": self._can_set_speed}
         news: dict[str, object] = {}
         if chronicle is not None:
             status |= {"now": chronicle.now, "frequency": chronicle.world.frequency}

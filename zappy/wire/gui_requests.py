@@ -80,5 +80,9 @@ def answer(spelling: GUILines, world: WorldView, line: bytes) -> Answer:
     try:
         return respond(spelling, world, *parameters)
     except _BadParameter:
-        unchanged = name == b"sst" and spelling.style.new_frequency == b"sgt"
-        return lines.SGT % world.frequency if unchanged else BAD_PARAMETER
+        return refusal_of_sst(spelling, world) if name == b"sst" else BAD_PARAMETER
+
+
+def refusal_of_sst(spelling: GUILines, world: WorldView) -> bytes:
+    """Return `sbp`, or the unchanged frequency in a dialect that answers every `sst` with `sgt`."""
+    return lines.SGT % world.frequency if spelling.style.new_frequency == b"sgt" else BAD_PARAMETER

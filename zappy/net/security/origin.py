@@ -1,0 +1,47 @@
+"""Where a connection comes from, for deciding how far to trust it."""
+
+from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+from pathlib import Path
+from typing import Any, Self
+
+from twisted.internet.address import UNIXAddress
+
+from zappy.net.listeners import describe_address
+
+Network = IPv4Network | IPv6Network
+
+
+@dataclass(frozen=True)
+class Origin:
+    #: The client's address and port, for the log.
+    peer: str
+    #: None if the connection is not over IP.
+    address: IPv4Address | IPv6Address | None
+    is_this_computer: bool
+
+    @classmethod
+    def of(cls, transport: Any) -> Self:
+        peer = transport.getPeer()
+        if (address := _ip_address(peer)) is None:
+            return cls(describe_address(peer), None, isinstance(peer, UNIXAddress))
+        # A local client that dials this computer's public address comes from that same address.
+        is_this_computer = address.is_loopback or address == _ip_address(transport.getHost())
+        return cls(describe_address(peer), address, is_this_computer)
+
+
+def parse_network(text: str, folder: Path) -> Network:
+    """Read one address, or a network in CIDR form. Raises `ValueError`."""
+    try:
+        return ip_network(text, strict=False)
+    except ValueError:
+        raise ValueError("write an IP address, or a network such as 10.0.0.0/24") from None
+
+
+def _ip_address(socket_address: object) -> IPv4Address | IPv6Address | None:
+    try:
+        address = ip_address(getattr(socket_address, "host", ""))
+    except ValueError:
+        return None
+    # A listener on [::] sees an IPv4 client as ::ffff:10.0.0.2.
+    return getattr(address, "ipv4_mapped", None) or address
