@@ -169,8 +169,8 @@ class NatureTests(SynchronousTestCase):
         game.advance(700 * UNIT)
         self.assertEqual([event.time for event in events_of(game, ev.Ate)], [626 * UNIT])
 
-    def test_densities_round_down(self):
-        for size, totals in (((13, 17), [110, 66, 33, 22, 22, 17, 11]), ((1, 1), [0] * 7)):
+    def test_densities_round_down_but_not_to_nothing(self):
+        for size, totals in (((13, 17), [110, 66, 33, 22, 22, 17, 11]), ((1, 1), [1] * 7)):
             world = Game(GameSettings(width=size[0], height=size[1])).world
             self.assertEqual([sum(column) for column in zip(*world.stocks, strict=True)], totals)
 
@@ -180,9 +180,9 @@ class NatureTests(SynchronousTestCase):
             game.operate(act.SetTile(Resource.FOOD, 0, 0, y))
             game.operate(act.SetTile(Resource.SIBUR, 2, 0, y))
         game.advance(20 * UNIT - 1)
-        self.assertEqual(game.world.board.totals, [0, 3, 1, 20, 1, 0, 0])
+        self.assertEqual(game.world.board.totals, [0, 3, 1, 20, 1, 1, 1])
         game.advance(20 * UNIT)
-        self.assertEqual(game.world.board.totals, [5, 3, 1, 20, 1, 0, 0])
+        self.assertEqual(game.world.board.totals, [5, 3, 1, 20, 1, 1, 1])
 
     def test_a_seed_gives_the_same_map_in_every_release(self):
         world = Game(GameSettings(seed=42)).world

@@ -8,7 +8,7 @@ from zappy.game.actions import ActionError
 from zappy.game.commands import Command, Verb
 from zappy.game.engine.game import Game
 from zappy.game.picture import Picture
-from zappy.game.rules.sets import RULES
+from zappy.game.rules.sets import ALL_VERSIONS, RULES, Rules
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.replay.format import MANHOLE_USED, Digest, Kind, snapshot_of
 from zappy.replay.reader import Frame, Replay
@@ -39,14 +39,15 @@ class Verified(NamedTuple):
 def verify(replay: Replay) -> Verified:
     """Raises `CannotVerify`, `Difference` or `ReplayError`."""
     header = replay.header
-    rules = RULES.get(header.settings.rules)
-    if rules is None or rules.version != header.rules_version:
-        ours = f"version {rules.version}" if rules else "no such rules"
+    rules = ALL_VERSIONS.get((header.settings.rules, header.rules_version))
+    if rules is None:
+        latest = RULES.get(header.settings.rules)
+        ours = f"version {latest.version}" if latest else "no such rules"
         raise CannotVerify(
             f"it was played under version {header.rules_version} of the {header.settings.rules!r} "
             f"rules (release {header.release!r}), and this release has {ours}"
         )
-    rerun = _Rerun(replay)
+    rerun = _Rerun(replay, rules)
     for frame in replay.frames:
         rerun.follow(frame)
     return Verified(rerun.count, str(rerun.digest))
@@ -63,11 +64,11 @@ def possible_cause(replay: Replay, difference: Difference) -> str:
 
 
 class _Rerun:
-    def __init__(self, replay: Replay) -> None:
+    def __init__(self, replay: Replay, rules: Rules) -> None:
         self.count = 0
         self.digest = Digest()
         self._replay = replay
-        self._game = Game(replay.header.settings)
+        self._game = Game(replay.header.settings, rules)
         self._simulated: deque[ev.Event] = deque()
 
     def follow(self, frame: Frame) -> None:

@@ -11,6 +11,7 @@ from zappy.game.engine.operator import Operator
 from zappy.game.engine.slots import slots_for
 from zappy.game.engine.turns import Turns
 from zappy.game.engine.world import Player, Team, World
+from zappy.game.rules.sets import RULES, Rules
 from zappy.game.settings import GameSettings
 from zappy.game.view import GameView
 
@@ -23,9 +24,10 @@ class Game:
     be copied with `copy.deepcopy` or pickled, and the copy plays on alone.
     """
 
-    def __init__(self, settings: GameSettings) -> None:
+    def __init__(self, settings: GameSettings, rules: Rules | None = None) -> None:
+        """Without `rules`, it plays by the latest version of those that the settings name."""
         self.settings = settings
-        self.world = world = World(settings)
+        self.world = world = World(settings, rules or RULES[settings.rules])
         self.view: GameView = world
         nature = Nature(world)
         world.slots = slots_for(world, nature.plan_meal)

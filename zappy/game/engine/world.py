@@ -14,7 +14,7 @@ from zappy.game.engine.agenda import Agenda, Deadline, cancel, due
 from zappy.game.picture import portrait
 from zappy.game.resources import NOTHING, Resource, Stock, added
 from zappy.game.rules.geometry import FACINGS, Acoustics
-from zappy.game.rules.sets import MEAL_TICKS, MEAL_UNITS, RULES
+from zappy.game.rules.sets import MEAL_TICKS, MEAL_UNITS, Rules
 from zappy.game.rules.supply import Tiles
 from zappy.game.settings import GameSettings
 from zappy.game.units import TICKS_PER_UNIT
@@ -92,9 +92,9 @@ class World:
     #: Set by the game, once it has all its parts.
     slots: Slots
 
-    def __init__(self, settings: GameSettings) -> None:
+    def __init__(self, settings: GameSettings, rules: Rules) -> None:
         self.settings = settings
-        self.rules = RULES[settings.rules]
+        self.rules = rules
         self.width = settings.width
         self.height = settings.height
         self.frequency = settings.freq

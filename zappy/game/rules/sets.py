@@ -20,7 +20,8 @@ class Rules:
     """One variant of the game: how long commands take, how players eat, how rituals work."""
 
     name: str
-    #: Raise it with any change that gives other events for the same inputs.
+    #: Raise it with any change that gives other events for the same inputs, and keep the version
+    #: that it replaces in `ALL_VERSIONS`.
     version: int
     #: The name of the dialect that goes with it, unless another is asked for.
     dialect: str
@@ -77,9 +78,11 @@ _COMMON_DURATIONS = {
     Verb.INCANTATION: 300,
 }
 
+_DENSITIES = (50, 30, 15, 10, 10, 8, 5)
+
 STANDARD = Rules(
     name="standard",
-    version=1,
+    version=2,
     dialect="epitech",
     durations={**_COMMON_DURATIONS, Verb.CONNECT_NBR: 1, Verb.PLAYER_NBR: 1, Verb.PLAYER_POS: 1},
     answers_overflow=True,
@@ -93,7 +96,8 @@ STANDARD = Rules(
     push_side=geometry.side_came_from,
     eject_announced_first=True,
     lists_reversed=False,
-    supply=TopUp(per_hundred_tiles=(50, 30, 15, 10, 10, 8, 5), period=20),
+    # Epitech's server takes no side under 10, so `least` changes no map that it can play.
+    supply=TopUp(per_hundred_tiles=_DENSITIES, period=20, least=1),
     ritual_shortfall=shortfall,
     ritual_binds=True,
     ritual_outlives_the_dead=False,
@@ -105,6 +109,7 @@ STANDARD = Rules(
 REFERENCE = replace(
     STANDARD,
     name="reference",
+    version=2,
     durations={**_COMMON_DURATIONS, Verb.CONNECT_NBR: 0},
     answers_overflow=False,
     starting_food=9,
@@ -118,6 +123,7 @@ REFERENCE = replace(
 CLASSIC = replace(
     STANDARD,
     name="classic",
+    version=1,
     dialect="french",
     durations=REFERENCE.durations,
     answers_overflow=False,
@@ -148,4 +154,14 @@ ZERO_ONE_EDU = replace(
 
 RULES = {
     rules.name: rules for rules in (STANDARD, REFERENCE, CLASSIC, CLASSIC_MINIMUM, ZERO_ONE_EDU)
+}
+
+#: By name and version, all the rules that a release has played by, so that its replays verify.
+ALL_VERSIONS = {
+    (rules.name, rules.version): rules
+    for rules in (
+        *RULES.values(),
+        replace(STANDARD, version=1, supply=TopUp(_DENSITIES, least=0)),
+        replace(REFERENCE, version=1, supply=TopUp(_DENSITIES, least=0)),
+    )
 }

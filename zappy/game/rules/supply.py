@@ -70,18 +70,20 @@ class TopUp(Supply):
 
     per_hundred_tiles: tuple[int, ...]
     period: int = 20
+    #: The quota of a resource whose share of a small map rounds down to none.
+    least: int = 0
 
     def sow(self, board: Board, dice: Dice, teams: int) -> None:
-        _sow(board, dice, self._quotas(board))
+        _sow(board, dice, self.quotas(len(board.stocks)))
 
     def refill(self, board: Board, dice: Dice) -> Tiles:
-        lacks = [
-            quota - total for quota, total in zip(self._quotas(board), board.totals, strict=True)
-        ]
+        quotas = self.quotas(len(board.stocks))
+        lacks = [quota - total for quota, total in zip(quotas, board.totals, strict=True)]
         return _scatter(board, dice, lacks)
 
-    def _quotas(self, board: Board) -> list[int]:
-        return [len(board.stocks) * share // 100 for share in self.per_hundred_tiles]
+    def quotas(self, tiles: int) -> list[int]:
+        """Return how many of each resource a map of so many tiles should hold."""
+        return [tiles * share // 100 or self.least for share in self.per_hundred_tiles]
 
 
 @dataclass(frozen=True)
