@@ -27,7 +27,7 @@ class SettingsTests(SynchronousTestCase):
         s = parse()
         self.assertEqual(
             (s.port, s.interface, s.width, s.height, s.teams, s.clients, s.freq, s.rules),
-            (4242, "", 20, 20, ("red", "blue"), 6, 100, "standard"),
+            (4242, "0.0.0.0", 20, 20, ("red", "blue"), 6, 100, "standard"),
         )
         self.assertEqual(
             (s.max_line, s.max_client_output, s.max_total_output, s.max_connections, s.max_eggs),

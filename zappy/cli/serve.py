@@ -3,12 +3,14 @@
 import re
 import sys
 from argparse import ArgumentParser
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from msgspec import structs
+from twisted.logger import Logger
 
 from zappy.base.settings import parse_settings
-from zappy.net.endpoints import Endpoint
+from zappy.net.endpoints import LOOPBACK, Endpoint, how_to_open
 from zappy.net.logs import log_to
 from zappy.net.process import own_reactor, run_service
 from zappy.net.stdin import LineReader
@@ -18,9 +20,14 @@ from zappy.tap import DESCRIPTION, build_service
 
 _CLASSIC = "Host a classic game. Here -t is the frequency, like -f, and -p may be repeated."
 
+_log = Logger("zappy.net")
+
 
 def main(program: str, arguments: Sequence[str]) -> int:
-    return _serve(parse_settings(ServerSettings(), arguments, program, DESCRIPTION))
+    settings = parse_settings(ServerSettings(interface=LOOPBACK), arguments, program, DESCRIPTION)
+    for hint in opening_hints(settings):
+        own_reactor().callWhenRunning(_log.info, "{hint}", hint=hint)
+    return _serve(settings)
 
 
 def main_as_reference(program: str, arguments: Sequence[str]) -> int:
@@ -44,6 +51,22 @@ def classic_settings(program: str, arguments: Sequence[str]) -> ServerSettings:
     ] or [parse_settings(defaults, words, program, _CLASSIC)]
     more = [Endpoint(each.port, each.interface) for each in others]
     return structs.replace(first, listen=(*more, *first.listen))
+
+
+def opening_hints(settings: ServerSettings) -> Iterator[str]:
+    """Say, for each port that only this computer can reach, how to let others in."""
+    game, *more = settings.game_endpoints
+    for name, flag, endpoint in (
+        ("The game's port", "--interface", game),
+        *((f"Port {each.port}" if each.port else "A port", "--listen", each) for each in more),
+        ("The GUIs' port", "--gui-listen", settings.gui_listen),
+        # Beyond loopback it must be TLS.
+        ("The admin port", "--admin", settings.admin and replace(settings.admin, tls=True)),
+        ("The manhole", "--manhole", settings.manhole),
+        ("The web port", "--web-port", settings.web_port),
+    ):
+        if endpoint is not None and (hint := how_to_open(flag, endpoint)):
+            yield f"{name} is for this computer only; {hint}"
 
 
 def _serve(settings: ServerSettings) -> int:

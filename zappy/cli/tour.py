@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from twisted.logger import LogLevel
 
 from zappy.base.settings import parse_flags
-from zappy.net.endpoints import Endpoint
+from zappy.net.endpoints import Endpoint, how_to_open
 from zappy.net.listeners import Listener
 from zappy.net.logs import log_to
 from zappy.net.process import own_reactor, run_service
@@ -32,8 +32,11 @@ def main(program: str, arguments: Sequence[str]) -> int:
     settings = parse_flags(TourSettings(), arguments, program, _DESCRIPTION)
     reactor = own_reactor()
     guide = Guide(settings, reactor, log_to(sys.stdout, least=LogLevel.error).write, reactor.stop)
-    listener = Listener(reactor, Endpoint(settings.port, settings.interface), guide, "Tour on")
+    endpoint = Endpoint(settings.port, settings.interface)
+    listener = Listener(reactor, endpoint, guide, "Tour on")
     guide.say(None, f"Listening on {listener.address}. Start your GUI with that address and port.")
+    if hint := how_to_open("--interface", endpoint):
+        guide.say(None, f"It is for this computer only; {hint}.")
     guide.say(None, "Enter plays one step at a time, and help lists the other commands.")
     if sys.stdin is not None:
         LineReader(sys.stdin.fileno(), guide.command, _LONGEST_COMMAND).start(reactor)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 LOOPBACK = "127.0.0.1"
+EVERY_IPV4_ADDRESS = "0.0.0.0"
 
 _KINDS = ("tcp", "tcp6", "tls", "ssl", "unix")
 _HOST_AND_PORT = re.compile(r"(?:([0-9.]+|localhost|\[[^\]]*\]):)?([0-9]+)")
@@ -64,6 +65,25 @@ class Endpoint:
         interface = _address(given.get("interface", "::1" if kind == "tcp6" else LOOPBACK))
         port = _port(given[first])
         return cls(port, interface, None, tls, path("certKey"), path("privateKey"), extra)
+
+
+def how_to_open(flag: str, endpoint: Endpoint) -> str:
+    """Return the phrase that says how `flag` lets other computers reach a port on loopback.
+
+    It is "" for a port that they reach already, and for a UNIX socket.
+    """
+    if endpoint.path is not None or not endpoint.is_local:
+        return ""
+    port = endpoint.port or "PORT"
+    if flag == "--interface":
+        change = f"{flag} {EVERY_IPV4_ADDRESS}"
+    elif endpoint.options or endpoint.certificate or endpoint.private_key:
+        change = f"interface={EVERY_IPV4_ADDRESS} in {flag}"
+    elif endpoint.tls:
+        change = f"{flag} tls:{port}:interface={EVERY_IPV4_ADDRESS}"
+    else:
+        change = f"{flag} {EVERY_IPV4_ADDRESS}:{port}"
+    return f"{change} lets other computers in"
 
 
 def is_loopback(host: str) -> bool:

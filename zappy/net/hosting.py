@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
+from msgspec import structs
 from twisted.application.service import MultiService
 from twisted.internet.interfaces import IProtocolFactory
 from twisted.logger import Logger, globalLogPublisher
@@ -15,12 +16,16 @@ from zappy.base.settings import Setting
 from zappy.net import logs, process
 from zappy.net.connections.limits import Limits
 from zappy.net.connections.pool import Pool
-from zappy.net.endpoints import Endpoint
+from zappy.net.endpoints import EVERY_IPV4_ADDRESS, Endpoint
 from zappy.net.listeners import Listener
 from zappy.net.output import never_blocking
 from zappy.net.security.audit import audit
 
 _OBJECTS_A_COLLECTION = 20_000
+
+INTERFACE_HELP = f"address to listen on; {EVERY_IPV4_ADDRESS} lets other computers in"
+
+Interface = Annotated[str, Setting(INTERFACE_HELP, metavar="ADDRESS")]
 
 _log = Logger("zappy.net")
 
@@ -33,9 +38,7 @@ class HostingSettings(Limits, frozen=True, kw_only=True):
     """A server redeclares `port` to give its own default."""
 
     port: Annotated[int, Setting("0 picks a free port", "-p", "PORT", (0, 65535))] = 0
-    interface: Annotated[
-        str, Setting("address to listen on (default: every IPv4 one)", metavar="ADDRESS")
-    ] = ""
+    interface: Interface = EVERY_IPV4_ADDRESS
     listen: Annotated[tuple[Endpoint, ...], endpoint_setting("more listeners for clients")] = ()
     tls_cert: Annotated[
         Path | None, Setting("certificate of the tls: endpoints, in PEM", metavar="FILE")
@@ -55,6 +58,11 @@ class HostingSettings(Limits, frozen=True, kw_only=True):
     log_format: Annotated[
         str, Setting("form of the log", metavar="NAME", choices=tuple(logs.FORMATS))
     ] = "text"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # To a socket the two mean the same.
+        structs.force_setattr(self, "interface", self.interface or EVERY_IPV4_ADDRESS)
 
     @property
     def game_endpoints(self) -> list[Endpoint]:

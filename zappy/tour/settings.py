@@ -6,6 +6,7 @@ from zappy.base.settings import Setting, Settings
 from zappy.game.rules.sets import RULES
 from zappy.game.settings import Frequency
 from zappy.net.endpoints import LOOPBACK
+from zappy.net.hosting import Interface
 from zappy.wire.dialects import DIALECTS, EPITECH, Dialect
 
 
@@ -18,9 +19,7 @@ class TourSettings(Settings, frozen=True, kw_only=True):
     }
 
     port: Annotated[int, Setting("0 picks a free port", "-p", "PORT", (0, 65535))] = 4242
-    interface: Annotated[
-        str, Setting("address to listen on; 0.0.0.0 lets other computers in", metavar="ADDRESS")
-    ] = LOOPBACK
+    interface: Interface = LOOPBACK
     scene: Annotated[str, Setting("the scene to start at, by name or number", metavar="NAME")] = "1"
     paused: Annotated[bool, Setting("wait for Enter before each step")] = False
     hold: Annotated[

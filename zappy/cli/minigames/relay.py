@@ -15,12 +15,15 @@ from zappy.cli.minigames import require_textual
 from zappy.cli.shared.client_flags import ServerAddress
 from zappy.minigames.relay import join
 from zappy.minigames.relay.wire import MAX_NAME, PORT
+from zappy.net.endpoints import EVERY_IPV4_ADDRESS, LOOPBACK, Endpoint, how_to_open
 
 _DESCRIPTION = (
     "Walk about a room with other players, kept in step by a relay server. "
-    "One player starts that server with --serve, and the others give that computer's name with -h."
+    "One player starts that server with --serve. For players on other computers, add "
+    "--interface 0.0.0.0; they give that computer's name with -h."
 )
 _POLL_SECONDS = 0.2
+_LOOPBACK_OF_WILDCARD = {EVERY_IPV4_ADDRESS: LOOPBACK, "::": "::1"}
 
 
 class RoomSettings(ServerAddress, frozen=True, kw_only=True):
@@ -30,15 +33,15 @@ class RoomSettings(ServerAddress, frozen=True, kw_only=True):
     ] = None
     serve: Annotated[bool, Setting("start the server too, and be the game's host")] = False
     interface: Annotated[
-        str, Setting("with --serve, listen on this address, not every IPv4 one", metavar="ADDRESS")
-    ] = ""
+        str, Setting("with --serve, the address to listen on", metavar="ADDRESS")
+    ] = LOOPBACK
 
 
 def main(program: str, arguments: Sequence[str]) -> int:
     settings = parse_flags(RoomSettings(), arguments, program, _DESCRIPTION)
     if settings.serve and (settings.uses_tls or settings.host != RoomSettings().host):
         raise UserError("-h, --tls and --ca are for another computer's server, not for --serve")
-    if not settings.serve and (settings.interface or not settings.port):
+    if not settings.serve and (settings.interface != LOOPBACK or not settings.port):
         raise UserError("--interface and -p 0 need --serve")
     require_textual()
     return asyncio.run(_host(settings) if settings.serve else _visit(settings))
@@ -48,17 +51,26 @@ async def _host(settings: RoomSettings) -> int:
     from zappy.minigames.relay.embedded import serving
     from zappy.minigames.relay.settings import RelaySettings
 
-    interface = settings.interface
-    async with serving(RelaySettings(port=settings.port, interface=interface)) as (server, port):
-        invitation = f" Others run: zappy relay -h {interface or socket.gethostname()} -p {port}"
-        own_server = replace(settings, host=interface or "127.0.0.1", port=port)
-        status = await _visit(own_server, invitation)
+    hosting = RelaySettings(port=settings.port, interface=settings.interface)
+    async with serving(hosting) as (server, port):
+        host = _LOOPBACK_OF_WILDCARD.get(hosting.interface, hosting.interface)
+        own_server = replace(settings, host=host, port=port)
+        status = await _visit(own_server, " " + how_to_join(Endpoint(port, hosting.interface)))
         await asyncio.sleep(_POLL_SECONDS)
         if server.clients:
             print("The server runs on until the others have left. Ctrl-C stops it now.")
         while server.clients:
             await asyncio.sleep(_POLL_SECONDS)
     return status
+
+
+def how_to_join(endpoint: Endpoint) -> str:
+    """Return what the host's lobby says about the other players."""
+    is_wildcard = endpoint.interface in _LOOPBACK_OF_WILDCARD
+    host = socket.gethostname() if is_wildcard else endpoint.interface
+    command = f"Others run: zappy relay -h {host} -p {endpoint.port}"
+    hint = how_to_open("--interface", endpoint)
+    return f"{command} (on this computer only; {hint})" if hint else command
 
 
 async def _visit(settings: RoomSettings, invitation: str = "") -> int:

@@ -6,7 +6,7 @@ import threading
 import webbrowser
 from typing import TYPE_CHECKING, TextIO
 
-from zappy.net.endpoints import Endpoint
+from zappy.net.endpoints import Endpoint, how_to_open
 
 if TYPE_CHECKING:
     from zappy.net.listeners import Listener
@@ -15,11 +15,14 @@ if TYPE_CHECKING:
 def announce(
     listener: "Listener", endpoint: Endpoint, open_it: bool, what: str = "The viewer"
 ) -> None:
+    """Print where the page of `--web-port` is, and who can reach it."""
     if endpoint.path is not None:
         print(f"{what} is on {endpoint.path}", flush=True)
         return
     address = listener.address.replace("0.0.0.0", "127.0.0.1").replace("[::]", "[::1]")
     send_to(f"{'https' if endpoint.tls else 'http'}://{address}/", open_it, sys.stdout, what)
+    if hint := how_to_open("--web-port", endpoint):
+        print(f"It is for this computer only; {hint}", flush=True)
 
 
 def send_to(url: str, open_it: bool, output: TextIO, what: str = "The viewer") -> None:

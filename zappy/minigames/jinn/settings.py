@@ -8,14 +8,13 @@ from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.game import Rules
 from zappy.minigames.jinn.spellfile import read_catalogue
 from zappy.minigames.jinn.spells import STANDARD_SPELLS
-from zappy.net.hosting import HostingSettings
+from zappy.net.endpoints import EVERY_IPV4_ADDRESS
+from zappy.net.hosting import INTERFACE_HELP, HostingSettings
 
 
 class JinnSettings(HostingSettings, frozen=True, kw_only=True):
     port: Annotated[int, Setting("0 picks a free port", "-p", "PORT", (0, 65535))] = wire.PORT
-    interface: Annotated[
-        str, Setting("address to listen on (default: every IPv4 one)", "-a", "ADDRESS")
-    ] = ""
+    interface: Annotated[str, Setting(INTERFACE_HELP, "-a", "ADDRESS")] = EVERY_IPV4_ADDRESS
     # Chat goes out about as long as it came in, and must fit in every client's decoder.
     max_line: Annotated[
         int, Setting("longest message from a client", metavar="BYTES", within=(256, 16_384))
