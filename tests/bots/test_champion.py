@@ -110,6 +110,6 @@ class ChampionTests(SynchronousTestCase):
             me = scene.add(homebody, at=(0, 0), facing=1)
             scene.add(pusher, "blue", at=(0, 0), facing=facing)
             scene.run(10)
-            self.assertNotEqual(scene.players[me][1:3], (0, 0))
+            self.assertNotEqual((scene.players[me].x, scene.players[me].y), (0, 0))
             scene.run(50)
-            self.assertEqual(scene.players[me][1:3], (0, 0))
+            self.assertEqual((scene.players[me].x, scene.players[me].y), (0, 0))

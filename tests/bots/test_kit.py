@@ -75,7 +75,9 @@ class PairingTests(SynchronousTestCase):
             Tile(1, 0, 0, 0, Items()),
             Tile(1, 1, 1, 1, Items()),
         ]
-        self.assertEqual(list(map(value, replies)), [tiles, Items(9, 1), 3, (4, 5), None])
+        self.assertEqual(
+            list(map(value, replies)), [tiles, Items(food=9, linemate=1), 3, (4, 5), None]
+        )
         self.assertEqual((p.team, p.width, p.height, p.free_slots), ("red", 10, 12, 5))
 
     def test_a_batch_waits_for_the_last_and_never_exceeds_the_queue(self):

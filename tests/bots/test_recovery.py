@@ -71,7 +71,7 @@ async def rounds(player, note):
         note((await player.look())[1].items)
 
 
-RIGHT = [Items(9, 1), True, True, Items(1)] * 3
+RIGHT = [Items(food=9, linemate=1), True, True, Items(food=1)] * 3
 
 
 class FaultTests(SynchronousTestCase):
@@ -156,7 +156,7 @@ class FaultTests(SynchronousTestCase):
 
         server = Server(walk, {"Inventory": ["[food 9]"]})
         server.lines_of = lambda write: write.decode().splitlines()[:1]
-        self.assertEqual(server.play().results, [Items(9)])
+        self.assertEqual(server.play().results, [Items(food=9)])
         self.assertLess(server.seconds, 3.5)
         self.assertTrue(server.quirks.remedies.lines_apart)
         self.assertIn("answer to 'Forward'", server.warnings[0])

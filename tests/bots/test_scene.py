@@ -17,7 +17,7 @@ async def shout(player):
 
 def ground(scene):
     tiles = {(x, y): scene.tile(x, y) for x in range(10) for y in range(10)}
-    return {place: items for place, items in tiles.items() if any(items)}
+    return {place: items for place, items in tiles.items() if items}
 
 
 class HelperTests(SynchronousTestCase):
@@ -25,7 +25,8 @@ class HelperTests(SynchronousTestCase):
         self.assertEqual(Message(1, "é".encode() + b"\xff").string, "é\ufffd")
 
     def test_what_a_tile_or_a_pocket_lacks(self):
-        self.assertEqual(RITUALS[3], (2, Items(linemate=2, sibur=1, phiras=2)))
+        self.assertEqual(RITUALS[3].players, 2)
+        self.assertEqual(RITUALS[3].stones, Items(linemate=2, sibur=1, phiras=2))
         tile = Tile(0, 0, 1, 0, Items(food=2, linemate=5, phiras=1))
         self.assertEqual(tile.lacks(3), [Resource.SIBUR, Resource.PHIRAS])
         self.assertEqual((tile.lacks(1), tile.lacks(8)), ([], []))

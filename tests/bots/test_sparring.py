@@ -7,7 +7,7 @@ from zappy.bots.strategies import STRATEGIES
 
 
 def places(scene, numbers):
-    return {scene.players[each][1:3] for each in numbers}
+    return {(scene.players[each].x, scene.players[each].y) for each in numbers}
 
 
 class SparringTests(SynchronousTestCase):
@@ -18,7 +18,7 @@ class SparringTests(SynchronousTestCase):
         raider = scene.add(STRATEGIES["raider"], "blue", at=(5, 5), facing=1)
         scene.run(200)
         self.assertEqual(scene.players[raider].items.sibur, 2)
-        self.assertNotIn((5, 4), [scene.players[each][1:3] for each in crowd])
+        self.assertNotIn((5, 4), places(scene, crowd))
 
     def test_the_sweeper_wins_alone_with_a_crowd_in_a_pinned_time(self):
         scene = Scene(30, 30, slots=3)

@@ -86,7 +86,8 @@ class SameObservationTests(SynchronousTestCase):
 
     def assert_same_in_a_crowd(self, rules, seed):
         """Spell an episode's events as a server would, and let a bot read each player's lines."""
-        crowd = Start(at=(0, 0), items=Items(12, 3, 3, 3), ground=Items(0, 1))
+        pocket = Items(food=12, linemate=3, deraumere=3, sibur=3)
+        crowd = Start(at=(0, 0), items=pocket, ground=Items(linemate=1))
         env = parallel_env(
             {"red": 2, "blue": 1},
             width=3,

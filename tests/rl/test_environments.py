@@ -13,7 +13,7 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.rl.helpers import act, do, play_on
-from zappy.bots import Items
+from zappy.bots import RITUALS, Items, Resource
 from zappy.game.rules.sets import RULES
 from zappy.rl import Start, ZappyEnv, events, parallel_env, sparse_reward
 
@@ -56,7 +56,8 @@ class LibraryTests(SynchronousTestCase):
                 check_env(gymnasium.make("zappy.rl:Zappy-v0", **options).unwrapped)
 
     def test_observations_and_states_stay_in_their_spaces(self):
-        env = parallel_env(3, start=Start(level=8, items=Items(*[10**6] * 7)), opponents="raider")
+        riches = Items(**{each.label: 10**6 for each in Resource})
+        env = parallel_env(3, start=Start(level=8, items=riches), opponents="raider")
         _, infos = env.reset(seed=1)
         for seed in range(20):
             _, infos = play_on(env, infos, 5, seed)
@@ -164,7 +165,7 @@ class LifeTests(SynchronousTestCase):
         self.assertEqual(len(env.world.teams["red"].players), 3)
 
     def test_a_won_game_ends_everybody_with_the_sparse_reward(self):
-        ready = Start(level=7, at=(0, 0), ground=Items(0, 2, 2, 2, 2, 2, 1))
+        ready = Start(level=7, at=(0, 0), ground=RITUALS[7].stones)
         env = started(
             {"red": 6, "blue": 1},
             start={f"red_{n}": ready for n in range(6)},
@@ -180,7 +181,9 @@ class LifeTests(SynchronousTestCase):
 
 class RewardTests(SynchronousTestCase):
     def test_the_shaped_reward_pays_for_useful_items_only_and_cannot_be_farmed(self):
-        env = single(start=Start(items=Items(food=19), ground=Items(2, 2, 1)))
+        env = single(
+            start=Start(items=Items(food=19), ground=Items(food=2, linemate=2, deraumere=1))
+        )
         paid = [
             ("take food", 0.1),
             ("take food", 0),
@@ -210,8 +213,8 @@ class OptionTests(SynchronousTestCase):
         observations, _ = env.reset()
         self.assertEqual([each.level for each in env.world.players.values()], [3, 3, 1])
         parts = env.unpack(observations["red_0"])
-        self.assertEqual((parts["level"].argmax() + 1, *parts["items"]), (3, *start.items))
-        self.assertEqual(parts["tiles"][3, 3].tolist(), [1, 1, 0, *start.ground])
+        self.assertEqual((parts["level"].argmax() + 1, *parts["items"]), (3, *start.items.amounts))
+        self.assertEqual(parts["tiles"][3, 3].tolist(), [1, 1, 0, *start.ground.amounts])
         env.set_start(None)
         env.reset()
         self.assertEqual([each.level for each in env.world.players.values()], [1, 1, 1])
@@ -239,7 +242,12 @@ class OptionTests(SynchronousTestCase):
             ({"start": Start(at=(10, 0))}, "off the map"),
         ]:
             self.assertIn(message, str(self.assertRaises(ValueError, parallel_env, **options)))
-        for options in ({"level": 9}, {"items": {"food": 1}}, {"ground": Items(-1)}, {"at": 3}):
+        for options in (
+            {"level": 9},
+            {"items": {"food": 1}},
+            {"ground": Items(food=-1)},
+            {"at": 3},
+        ):
             error = self.assertRaises(ValueError, Start, **options)
             self.assertIn(next(iter(options)), str(error))
         self.assertRaises(ValueError, ZappyEnv, agents=2)

@@ -92,7 +92,9 @@ class MaskTests(SynchronousTestCase):
 class StateTests(SynchronousTestCase):
     def test_it_holds_the_ground_every_player_eggs_and_rituals(self):
         starts = {
-            "red_0": Start(at=(1, 2), facing=3, items=Items(4, 1), ground=Items(linemate=1)),
+            "red_0": Start(
+                at=(1, 2), facing=3, items=Items(food=4, linemate=1), ground=Items(linemate=1)
+            ),
             "opponents": Start(at=(6, 0), level=5),
         }
         env = parallel_env(2, width=7, height=4, slots=3, opponents="idle", start=starts)

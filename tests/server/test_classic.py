@@ -6,7 +6,7 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import Peer, Table
 from tests.processes import LOOPBACK, Program, Socket
-from zappy.bots import Items, Scene
+from zappy.bots import Resource, Scene
 from zappy.bots.strategies import STRATEGIES
 from zappy.game.rules.elevation import mismatch
 from zappy.game.rules.geometry import NORTH, equal_sector
@@ -33,7 +33,7 @@ class Classic(Table):
         return peer
 
     def lay(self, **stones):
-        self.put((0, 0), **dict.fromkeys(Items._fields[1:], 0) | stones)
+        self.put((0, 0), **{each.label: 0 for each in list(Resource)[1:]} | stones)
 
     def play(self, peer, line, units=7):
         peer.send(line)
@@ -215,7 +215,7 @@ class TranscriptTests(SynchronousTestCase):
         for x, y in ((2, 2), (1, 1), (2, 1), (3, 1)):
             table.put(
                 (x, y),
-                **dict.fromkeys(Items._fields, 0) | {"food": int(x == 2), "sibur": int(x == 1)},
+                **{r.label: 0 for r in Resource} | {"food": int(x == 2), "sibur": int(x == 1)},
             )
         for name, lines, look, inventory in (
             (

@@ -3,15 +3,15 @@
 import os
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec import structs
 
 from zappy.base.errors import UserError
 from zappy.bots.kit.player import Strategy
-from zappy.bots.kit.sight import Items
+from zappy.bots.kit.sight import Items, as_items
 from zappy.bots.loading import load_strategy
 from zappy.bots.recording import Recording
 from zappy.bots.simulation import Simulation
@@ -23,6 +23,7 @@ from zappy.game.narration import EXPLANATIONS, narrate
 from zappy.game.resources import Resource, describe_stock
 from zappy.game.settings import GameSettings
 from zappy.game.units import TICKS_PER_UNIT
+from zappy.game.values import Value
 from zappy.replay.format import MAGIC
 from zappy.session.session import Observer, Session
 from zappy.wire.dialects import DIALECTS
@@ -30,7 +31,10 @@ from zappy.wire.dialects import DIALECTS
 _COMPASS = {1: "north", 2: "east", 3: "south", 4: "west"}
 
 
-class PlayerState(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class PlayerState(Value):
+    """A player of a scene, as it was when `Scene.players` was read."""
+
     team: str
     x: int
     y: int
@@ -38,6 +42,12 @@ class PlayerState(NamedTuple):
     facing: int
     level: int
     items: Items
+
+
+def _amounts(items: Items) -> list[tuple[Resource, int]]:
+    if not isinstance(items, Items):
+        raise ValueError(f"give Items, such as Items(food=5), not {items!r}")
+    return list(zip(Resource, items.amounts, strict=True))
 
 
 class _Chronicle(Observer):
@@ -113,12 +123,13 @@ class Scene:
             strategy = load_strategy(bot) if isinstance(bot, str) else bot
         except UserError as error:
             raise ValueError(str(error)) from None
+        pocket = [] if items is None else _amounts(items)
         # A refusal must leave no half-made player behind.
         check = partial(check_values, self._world)
         check(act.Teleport(0, *(at or (0, 0)), facing))
         check(act.SetLevel(0, level))
-        for resource, amount in enumerate(items or ()):
-            check(act.SetInventory(0, Resource(resource), amount))
+        for resource, amount in pocket:
+            check(act.SetInventory(0, resource, amount))
         self._chronicle.staged_at = at
         number = self._simulation.join(team, strategy, level)
         self._chronicle.staged_at = None
@@ -127,17 +138,17 @@ class Scene:
         player = self._world.players[number]
         self._operate(act.Teleport(number, *(at or (player.x, player.y)), facing))
         self._operate(act.SetLevel(number, level))
-        for resource, amount in enumerate(items or ()):
-            self._operate(act.SetInventory(number, Resource(resource), amount))
+        for resource, amount in pocket:
+            self._operate(act.SetInventory(number, resource, amount))
         carried = describe_stock(player.inventory)
         self._note(f"#{number} faces {_COMPASS[player.facing]}, at level {level}, with {carried}")
         return number
 
     def put(self, x: int, y: int, items: Items) -> None:
         """Replace what lies on a tile."""
-        for resource, amount in enumerate(items):
-            self._operate(act.SetTile(Resource(resource), amount, x, y))
-        self._note(f"the tile {x},{y} holds {describe_stock(items)}")
+        for resource, amount in _amounts(items):
+            self._operate(act.SetTile(resource, amount, x, y))
+        self._note(f"the tile {x},{y} holds {describe_stock(items.amounts)}")
 
     def kill(self, player: int) -> None:
         self._operate(act.Kill(player))
@@ -183,13 +194,13 @@ class Scene:
 
     def tile(self, x: int, y: int) -> Items:
         check_tile(self._world, x, y)
-        return Items(*self._world.stock(x, y))
+        return as_items(self._world.stock(x, y))
 
     @property
     def players(self) -> dict[int, PlayerState]:
         """The living, by number."""
         return {
-            number: PlayerState(p.team, p.x, p.y, p.facing, p.level, Items(*p.inventory))
+            number: PlayerState(p.team, p.x, p.y, p.facing, p.level, as_items(p.inventory))
             for number, p in self._world.players.items()
         }
 

@@ -17,6 +17,20 @@ class Resource(IntEnum):
     PHIRAS = 5
     THYSTAME = 6
 
+    __hash__ = int.__hash__
+
+    def __bool__(self) -> bool:
+        """Food is number 0, and would otherwise pass for no resource at all."""
+        return True
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str | bytes):
+            raise TypeError(f"Resource.{self.name} can never equal {other!r}; compare its label")
+        return int.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
     @property
     def label(self) -> str:
         return self.name.lower()

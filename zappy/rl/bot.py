@@ -87,9 +87,9 @@ def _take_in_events(memory: Memory, player: Player) -> None:
 def _take_in_answer(memory: Memory, request: Command, answer: Any, age: int) -> None:
     match request.verb:
         case Verb.LOOK:
-            memory.saw([(tile.players, tile.eggs, tuple(tile.items)) for tile in answer], age)
+            memory.saw([(tile.players, tile.eggs, tile.items.amounts) for tile in answer], age)
         case Verb.INVENTORY:
-            memory.carrying(tuple(answer), age)
+            memory.carrying(answer.amounts, age)
         case Verb.CONNECT_NBR:
             memory.told_slots(bool(answer))
         case Verb.PLAYER_NBR | Verb.PLAYER_POS if answer is None:

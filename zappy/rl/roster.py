@@ -73,10 +73,10 @@ class Start:
         actions: list[act.Action] = []
         if self.at or self.facing:
             actions.append(act.Teleport(player.id, x, y, int(self.facing or player.facing)))
-        for resource, amount in zip(Resource, self.items or (), strict=False):
-            actions.append(act.SetInventory(player.id, resource, int(amount)))
-        for resource, amount in zip(Resource, self.ground or (), strict=False):
-            actions.append(act.SetTile(resource, int(amount), x, y))
+        if self.items is not None:
+            actions += [act.SetInventory(player.id, r, int(self.items[r])) for r in Resource]
+        if self.ground is not None:
+            actions += [act.SetTile(r, int(self.ground[r]), x, y) for r in Resource]
         if self.level != player.level:
             actions.append(act.SetLevel(player.id, int(self.level)))
         return actions
@@ -91,7 +91,7 @@ def _check_items(name: str, items: Items | None, most: int) -> None:
         return
     if not isinstance(items, Items):
         raise ValueError(f"{name} must be a zappy.bots.Items, such as Items(food=5), not {items!r}")
-    for resource, amount in zip(Resource, items, strict=True):
+    for resource, amount in zip(Resource, items.amounts, strict=True):
         whole_number(f"{resource.label} in {name}", amount, 0, most)
 
 

@@ -10,8 +10,8 @@ from zappy.bots.kit.quirks import Quirks
 from zappy.bots.kit.recovery import RecoveringMatcher
 from zappy.bots.kit.reply import Reply
 from zappy.bots.kit.reply_matching import Expectation, ReplyMatcher
-from zappy.bots.kit.sight import Items, Tile, as_tiles
-from zappy.game.resources import Resource
+from zappy.bots.kit.sight import Items, Tile, as_items, as_tiles, not_a_resource
+from zappy.game.resources import NOTHING, Resource
 from zappy.game.rules.elevation import TOP_LEVEL
 from zappy.game.rules.sets import Rules
 from zappy.game.verbs import Verb
@@ -81,7 +81,7 @@ class Player:
         #: The age at which the listener stops waiting, if it has a limit.
         self._listens_until: int | None = None
         self._is_dead = False
-        self._last_items = Items()
+        self._last_items = as_items(NOTHING)
         read = ai_replies.reader_for(dialect)
         self._tiles = Expectation(
             read.is_look,
@@ -90,7 +90,7 @@ class Player:
         )
         self._items = Expectation(
             read.is_inventory,
-            lambda line: self._counted(Items(*read.inventory(line))),
+            lambda line: self._counted(as_items(read.inventory(line))),
             when_unanswered=lambda: self._last_items,
         )
         self._matcher = (
@@ -212,7 +212,7 @@ class Player:
 
         No server tells the time, so the kit counts those units off with an Inventory for each.
         """
-        reply = self._listener or Reply()
+        reply: Reply[Any] = Reply() if self._listener is None else self._listener
         if self._events:
             reply._resolve(self._events.popleft())
         else:
@@ -235,7 +235,7 @@ class Player:
         return items
 
     def _empty_view(self) -> list[Tile]:
-        return as_tiles([(int(index == 0), 0, Items()) for index in range((self.level + 1) ** 2)])
+        return as_tiles([(int(index == 0), 0, NOTHING) for index in range((self.level + 1) ** 2)])
 
     def _saw(self, tiles: list[Tile]) -> list[Tile]:
         # Nothing else tells the level of an inherited player, or one that an operator has set.
@@ -261,9 +261,9 @@ def _no_step() -> Reply[None]:
 
 
 def _checked(resource: Resource) -> Resource:
-    if isinstance(resource, str):
-        raise TypeError(f"give a Resource, such as Resource.named({resource!r}), not a str")
-    return Resource(resource)
+    if type(resource) is not Resource:
+        raise not_a_resource(resource)
+    return resource
 
 
 #: A bot. It plays one player, and leaves the game by returning.

@@ -15,6 +15,7 @@ from zappy.bots.kit.quirks import LONG_SILENCE, Quirks, ServerError
 from zappy.bots.kit.reply import Reply
 from zappy.bots.kit.reply_matching import FENCE, Expectation, ReplyMatcher, Request
 from zappy.game.rules.sets import QUEUE_LIMIT, Rules
+from zappy.game.values import RawBytes
 from zappy.game.verbs import Verb
 from zappy.wire.ai_replies import Elevated, Event, Notice, RitualFailed, UnknownLine
 from zappy.wire.dialects import KO, OK, Dialect
@@ -89,7 +90,7 @@ class RecoveringMatcher(ReplyMatcher):
             self._quirks.note_spelling(line, meant)
         else:
             self._had_odd_line = True
-            self._on_event(UnknownLine(line))
+            self._on_event(UnknownLine(RawBytes(line)))
 
     def _match(self, line: bytes, notice: Notice | None) -> bool:
         if line != KO:

@@ -3,7 +3,11 @@
 from collections.abc import Generator
 from typing import Generic, TypeVar
 
+from zappy.game.values import PLAIN_KINDS, Value
+
 T = TypeVar("T")
+
+_NOT_AWAITED = "this is a Reply, not its result; is an await missing?"
 
 
 class PlayerGone(Exception):
@@ -11,7 +15,10 @@ class PlayerGone(Exception):
 
 
 class Reply(Generic[T]):
-    """The coming result of a command. The command is queued whether or not this is awaited."""
+    """The coming result of a command. The command is queued whether or not this is awaited.
+
+    Testing or comparing it as if it were the result raises `TypeError`.
+    """
 
     __slots__ = ("_value", "done")
 
@@ -24,6 +31,16 @@ class Reply(Generic[T]):
         if not self.done:
             self._value = value
             self.done = True
+
+    def __bool__(self) -> bool:
+        raise TypeError(_NOT_AWAITED)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, (*PLAIN_KINDS, Value)):
+            raise TypeError(_NOT_AWAITED)
+        return NotImplemented
+
+    __hash__ = object.__hash__
 
     def __await__(self) -> Generator["Reply[T]", None, T]:
         if not self.done:

@@ -18,6 +18,7 @@ from typing import Any
 from zappy.bots.kit.reply import Reply
 from zappy.game.resources import Resource
 from zappy.game.rules.sets import QUEUE_LIMIT, Rules
+from zappy.game.values import RawBytes
 from zappy.game.verbs import Verb
 from zappy.wire import ai_replies
 from zappy.wire.ai_replies import Elevated, Event, RitualFailed, RitualStarted, UnknownLine
@@ -106,7 +107,7 @@ class ReplyMatcher:
 
     def line_received(self, line: bytes) -> None:
         if not self._match(line, self._reader.notice(line)):
-            self._on_event(UnknownLine(line))
+            self._on_event(UnknownLine(RawBytes(line)))
 
     def _match(self, line: bytes, notice: ai_replies.Notice | None) -> bool:
         """Act on a line. Return False, having done nothing, if it fits nothing that was asked."""

@@ -11,7 +11,7 @@ import zlib
 from zappy.bots.kit.player import Player
 from zappy.bots.kit.sight import Items
 from zappy.bots.strategies.moves import gather, step_towards, wander
-from zappy.game.resources import Resource
+from zappy.game.resources import NOTHING, Resource
 from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL
 from zappy.wire.ai_replies import Message
 
@@ -133,7 +133,7 @@ class Classicist:
     async def collect(self, bag: Items) -> bool:
         """Work towards holding just the next ritual's stones. Return False once it does."""
         player = self.player
-        need = REQUIREMENTS[player.level].stones if player.level < TOP_LEVEL else Items()
+        need = REQUIREMENTS[player.level].stones if player.level < TOP_LEVEL else NOTHING
         wanted = [stone for stone in STONES if bag[stone] < need[stone]]
         if spare := [
             stone for stone in STONES if bag[stone] > need[stone] + (stone is not Resource.THYSTAME)

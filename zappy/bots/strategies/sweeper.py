@@ -8,11 +8,11 @@ Results are quoted against this strategy, so it is not to be changed.
 """
 
 from zappy.bots.kit.player import Player
-from zappy.bots.kit.sight import Items, Tile
+from zappy.bots.kit.sight import RITUALS, Items, Tile
 from zappy.bots.strategies.body import HOME, Body, Place, distance
 from zappy.bots.strategies.moves import steps_to, wander
 from zappy.game.resources import Resource
-from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL, WINNERS_NEEDED
+from zappy.game.rules.elevation import TOP_LEVEL, WINNERS_NEEDED
 from zappy.wire.ai_replies import Event, Message
 
 STONES = [resource for resource in Resource if resource is not Resource.FOOD]
@@ -42,7 +42,7 @@ GIVE_UP_AFTER = 700
 async def sweeper(player: Player) -> None:
     body = _Member(player)
     here = (await body.look())[0]
-    if sum(here.items) >= PILE or here.players > WINNERS_NEEDED:
+    if sum(here.items.amounts) >= PILE or here.players > WINNERS_NEEDED:
         await _sweep_and_deliver(body)
     elif here.players > 1:
         await _climb(body, rank=here.players - 2)
@@ -140,7 +140,7 @@ async def _sweep(body: _Member, units: int) -> None:
 async def _clear_what_is_in_sight(body: _Member) -> None:
     player = body.player
     tiles = [tile for tile in await body.look() if not body.is_near_home(body.place_of(tile))]
-    finds = [tile for tile in tiles if any(tile.items[1:]) or _is_underfoot_and_of_use(tile)]
+    finds = [tile for tile in tiles if tile.items.stone_count or _is_underfoot_and_of_use(tile)]
     if not finds:
         return
     tile = min(finds, key=steps_to)
@@ -164,7 +164,7 @@ def _is_underfoot_and_of_use(tile: Tile) -> bool:
 async def _deliver(body: _Member, keep_food: int) -> None:
     await body.go_to(HOME)
     camp, bag = (await body.look())[0].items, await body.player.inventory()
-    spare = bag._replace(food=bag.food - keep_food)
+    spare = bag.with_food(bag.food - keep_food)
     for resource in (*STONES, Resource.FOOD):
         for _ in range(min(spare[resource], STORE[resource] - camp[resource])):
             await body.go_to(HOME)
@@ -210,5 +210,4 @@ async def _climb(body: _Member, rank: int) -> None:
 def _is_ready(camp: Tile, level: int) -> bool:
     if level == TOP_LEVEL or camp.players < WINNERS_NEEDED:
         return False
-    needs = REQUIREMENTS[level].stones
-    return all(have >= need for have, need in zip(camp.items, needs, strict=True))
+    return camp.items >= RITUALS[level].stones

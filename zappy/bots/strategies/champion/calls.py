@@ -10,7 +10,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from zappy.bots.kit.sight import Items
+from zappy.bots.kit.sight import Items, as_items
 
 #: Each player draws a number below this, so that no two say the same.
 SPEAKERS = 10**6
@@ -61,7 +61,7 @@ def checksum(team: str, text: bytes) -> bytes:
 
 
 def write_call(team: str, call: Call) -> bytes:
-    lacking = "".join(str(min(9, amount)) for amount in call.lacking)
+    lacking = "".join(str(min(9, amount)) for amount in call.lacking.amounts)
     text = ":".join(map(str, (*call[:-1], lacking))).encode()
     return text + b":" + checksum(team, text)
 
@@ -74,5 +74,5 @@ def read_call(team: str, text: bytes) -> Call | None:
     if match is None or match[2] != checksum(team, match[1]):
         return None
     serial, kind, speaker, level, units_left, lacking = match[1].decode().split(":")
-    amounts = Items(*map(int, lacking))
+    amounts = as_items(tuple(map(int, lacking)))
     return Call(int(serial), Kind(kind), int(speaker), int(level), int(units_left), amounts)

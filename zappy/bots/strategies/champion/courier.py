@@ -54,7 +54,7 @@ async def run_errands(member: Member, birthplace: Tile) -> None:
 
 def _is_in_its_first_ritual(nest: Tile) -> bool:
     """The climbers have food enough then, and the next ritual's stones cannot come too soon."""
-    return nest.players > CLIMBERS and nest.items.linemate > 0 and sum(nest.items[1:]) <= 2
+    return nest.players > CLIMBERS and nest.items.linemate > 0 and nest.items.stone_count <= 2
 
 
 async def _feed_and_breed(member: Member, birthplace: Tile) -> None:
@@ -94,7 +94,7 @@ class Courier:
         while player.level == 1 and not (member.nest_is_lost or self._may_retire()):
             bag = await player.inventory()
             member.notice()
-            spare = bag._replace(food=max(0, bag.food - OWN_FOOD))
+            spare = bag.with_food(max(0, bag.food - OWN_FOOD))
             if member.nest_has_moved or not member.knows_the_way:
                 await self._find_the_nest()
             elif self._should_clear_the_nest():
@@ -158,12 +158,12 @@ class Courier:
                 return False
         needed = member.lacking
         # Those with spares stand by at a ritual's end, and stay until the next has begun.
-        stands_by = under_way or (member.place == HOME and not any(needed))
+        stands_by = under_way or (member.place == HOME and not needed)
         if stands_by and level > 1:
-            needed = stones_due(level, under_way)._replace(food=needed.food)
+            needed = stones_due(level, under_way).with_food(needed.food)
         if not under_way and member.place != HOME and spare.food < LOAD_OF_FOOD:
-            needed = needed._replace(food=0)
-        return any(need and have for need, have in zip(needed, spare, strict=True))
+            needed = needed.with_food(0)
+        return any(map(min, needed.amounts, spare.amounts))
 
     async def _attend(self, spare: Items) -> None:
         member = self.member

@@ -1,6 +1,6 @@
 """A courier's search for the stones of the coming rituals."""
 
-from zappy.bots.kit.sight import Items, Tile
+from zappy.bots.kit.sight import Items, Tile, as_items
 from zappy.bots.strategies.body import HOME, Place, distance
 from zappy.bots.strategies.champion.member import Member
 from zappy.bots.strategies.champion.nest import (
@@ -37,7 +37,7 @@ class Gatherer:
         """Pick up one find, or go a step on and look. A move is short, so no call waits long."""
         member = self.member
         wanted = self._wanted(bag)
-        urgent = member.lacking._replace(food=member.lacking.food or bag.food < HUNGRY_BELOW)
+        urgent = member.lacking.with_food(member.lacking.food or int(bag.food < HUNGRY_BELOW))
         gain, place = max(
             ((self._gain(each, wanted, urgent), each) for each in self._seen), default=(-1, HOME)
         )
@@ -54,18 +54,18 @@ class Gatherer:
         """Return what to gather: for the next three rituals, or only what holds the next one up."""
         member = self.member
         level = member.level or 1
-        lacking = stones_for(2) if member.level is None else member.lacking._replace(food=0)
+        lacking = stones_for(2) if member.level is None else member.lacking.with_food(0)
         is_held_up = level == 1 or (member.due is None and not member.is_on_alert)
-        if is_held_up and any(missing := shortfall(lacking, bag)):
-            return missing._replace(food=max(0, HUNGRY_BELOW - bag.food))
-        coming = stones_for(max(2, level), level + 1, level + 2)._replace(food=1)
+        if is_held_up and (missing := shortfall(lacking, bag)):
+            return missing.with_food(max(0, HUNGRY_BELOW - bag.food))
+        coming = stones_for(max(2, level), level + 1, level + 2).with_food(1)
         room = shortfall(POCKETS, bag)
-        return Items(*(each if need else 0 for each, need in zip(room, coming, strict=True)))
+        return as_items(tuple([room[each] if coming[each] else 0 for each in RESOURCES]))
 
     def _gain(self, place: Place, wanted: Items, urgent: Items) -> int:
         """Return the steps by which going to a place is worth more than it costs."""
-        items = self._seen[place]
-        finds = [each for each in RESOURCES if items[each] and wanted[each]]
+        there, wants = self._seen[place].amounts, wanted.amounts
+        finds = [each for each in RESOURCES if there[each] and wants[each]]
         worth = sum(WORTH[each] + URGENT * bool(urgent[each]) for each in finds)
         return worth - distance(self.member.place, place) if finds else -1
 
@@ -86,7 +86,7 @@ class Gatherer:
         }
         for tile in tiles:
             place = member.place_of(tile)
-            if any(tile.items) and not member.is_home(place) and others_on(tile) < CLIMBERS:
+            if tile.items and not member.is_home(place) and others_on(tile) < CLIMBERS:
                 self._seen[place] = tile.items
             else:
                 self._seen.pop(place, None)

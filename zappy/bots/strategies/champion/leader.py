@@ -59,7 +59,7 @@ class Leader:
         return (
             member.level == self.player.level - 1
             and member.units_since(Kind.REMINDER) < JUST_NOW
-            and not any(member.lacking[1:])
+            and not member.lacking.stone_count
             and not self._needs_a_roll_call()
         )
 
@@ -78,7 +78,7 @@ class Leader:
             nest = (await member.look())[0]
             if member.place != HOME:
                 await self._ask_for_help(NOTHING)
-            elif not any(lacking := await self._what_lacks(nest)) and self._all_are_in_place(nest):
+            elif not (lacking := await self._what_lacks(nest)) and self._all_are_in_place(nest):
                 await self._call_a_ritual()
                 return
             elif self.short_roll_calls > ROLL_CALLS or player.age > gives_up_at:
@@ -88,7 +88,7 @@ class Leader:
 
     async def _what_lacks(self, nest: Tile) -> Items:
         lacking = shortfall(stones_for(self.player.level), nest.items)
-        return lacking if await self._eat() else lacking._replace(food=CLIMBERS)
+        return lacking if await self._eat() else lacking.with_food(CLIMBERS)
 
     def _all_are_in_place(self, nest: Tile) -> bool:
         member = self.member
@@ -107,7 +107,7 @@ class Leader:
         player, member = self.player, self.member
         if len(member.present) >= CLIMBERS - 1:
             self.short_roll_calls = 0
-        is_news = member.due is not None or any(shortfall(lacking, self.reported))
+        is_news = member.due is not None or not self.reported >= lacking
         is_time = player.age - self.reported_at > REPEAT_CALL_AFTER
         if is_news or is_time:
             self.short_roll_calls += is_time and player.level > 1 and member.place == HOME

@@ -1,9 +1,10 @@
 """What the nest's tile should hold."""
 
 from functools import cache
+from operator import sub
 
-from zappy.bots.kit.sight import Items, Tile
-from zappy.game.resources import Resource
+from zappy.bots.kit.sight import Items, Tile, as_items
+from zappy.game.resources import NOTHING, Resource
 from zappy.game.rules.elevation import REQUIREMENTS, WINNERS_NEEDED
 
 CLIMBERS = WINNERS_NEEDED
@@ -25,7 +26,7 @@ FOOD_FOR_THE_LEADER = 4
 def stones_for(*levels: int) -> Items:
     """Return the stones that the rituals of these levels use up together."""
     rituals = [REQUIREMENTS[level].stones for level in levels if level in REQUIREMENTS]
-    return Items(*map(sum, zip(Items(), *rituals, strict=True)))
+    return as_items(tuple(map(sum, zip(NOTHING, *rituals, strict=True))))
 
 
 def stones_due(level: int, under_way: bool) -> Items:
@@ -40,12 +41,12 @@ def targets(level: int, under_way: bool) -> tuple[Items, ...]:
     The last stage has a spare of each stone, since a thief may take one before anybody can react.
     """
     needed, due = stones_for(level), stones_due(level, under_way)
-    spared = Items(*map(max, due, (amount and amount + 1 for amount in needed)))
-    return needed, due, spared._replace(food=FOOD_IN_STORE)
+    spared = as_items(tuple(map(max, due.amounts, (each and each + 1 for each in needed.amounts))))
+    return needed, due, spared.with_food(FOOD_IN_STORE)
 
 
 def shortfall(needed: Items, there: Items) -> Items:
-    return Items(*(max(0, need - have) for need, have in zip(needed, there, strict=True)))
+    return as_items(tuple([max(0, gap) for gap in map(sub, needed.amounts, there.amounts)]))
 
 
 def others_on(tile: Tile) -> int:

@@ -1,12 +1,15 @@
 """The guard's housekeeping: it lays the couriers' eggs, keeps the spare stones, and reports."""
 
-from operator import add
-
 from zappy.bots.kit.sight import Items, Tile
 from zappy.bots.strategies.body import HOME
 from zappy.bots.strategies.champion.calls import Kind
 from zappy.bots.strategies.champion.member import Member
-from zappy.bots.strategies.champion.nest import LOW_FOOD, shortfall, stones_due, stones_for
+from zappy.bots.strategies.champion.nest import (
+    LOW_FOOD,
+    shortfall,
+    stones_due,
+    stones_for,
+)
 from zappy.bots.strategies.champion.supplies import (
     AT_ONCE,
     SERVING_TIME,
@@ -65,24 +68,24 @@ class Steward:
         """The guard's own stones count too, except when they should already be on the ground."""
         stock = nest.items
         if not self._ritual_is_ending():
-            stock = Items(*map(add, stock, bag._replace(food=0)))
+            stock += bag.with_food(0)
         needed = stones_due(self.member.level or 1, under_way=self.member.due is not None)
-        return shortfall(needed._replace(food=LOW_FOOD), stock)
+        return shortfall(needed.with_food(LOW_FOOD), stock)
 
     def _is_news(self, lacking: Items) -> bool:
         """The leader calls the next ritual on the guard's word that its stones are there."""
-        return self._ritual_is_ending() and self.reported_all_stones == any(lacking[1:])
+        return self._ritual_is_ending() and self.reported_all_stones == bool(lacking.stone_count)
 
     async def _handle_the_stones(self, nest: Tile, bag: Items, lacking: Items) -> bool:
         """Put stones down when they are due, or save them up. Return whether it did either."""
         member = self.member
-        if member.due is None and member.is_on_alert and any(lacking[1:]):
+        if member.due is None and member.is_on_alert and lacking.stone_count:
             # Stones that are too few to begin with would only lie about for the next thief.
             await pick_up(member, nest.items, AT_ONCE)
-            return any(nest.items[1:])
+            return nest.items.stone_count > 0
         if member.units_left > SERVING_TIME:
             return False
-        return await put_down_what_lacks(member, nest, bag._replace(food=0))
+        return await put_down_what_lacks(member, nest, bag.with_food(0))
 
     def _should_lay(self) -> bool:
         member = self.member
@@ -95,4 +98,4 @@ class Steward:
     async def _remind(self, lacking: Items) -> None:
         if self.member.place == HOME:
             await self.member.say(Kind.REMINDER, lacking)
-            self.reminded_at, self.reported_all_stones = self.player.age, not any(lacking[1:])
+            self.reminded_at, self.reported_all_stones = self.player.age, not lacking.stone_count
