@@ -6,7 +6,7 @@ All play uniformly random actions that were drawn beforehand, and every figure i
 observations, rewards and resets. The environments take turns, so that a busy machine slows them
 alike, and the median round is printed.
 
-PettingZoo counts an agent-step for every living agent in every step. A Zappy agent is often busy
+An agent-step is counted for every living agent in every step. A Zappy agent is often busy
 with an earlier action, so its decisions, the actions that were really started, are counted too.
 """
 
@@ -38,12 +38,14 @@ def play_parallel(env, seconds: float) -> tuple[int, int, float]:
         seed += 1
         start = time.process_time()
         all_infos = [env.reset(seed=seed)[1]]
+        listed = 0
         while env.agents:
-            steps += len(env.agents)
+            listed += len(env.agents)
             all_infos.append(env.step(next(actions))[4])
         spent += time.process_time() - start
-        # An agent's last info, which has its age, is followed by no action.
-        infos = [info for each in all_infos[:-1] for info in each.values() if "age" not in info]
+        # No action follows an episode's last infos.
+        infos = [info for each in all_infos[:-1] for info in each.values()]
+        steps += listed - sum(not info["alive"] for info in infos if "alive" in info)
         decisions += sum(not info["busy"] for info in infos if "busy" in info)
     return steps, decisions or steps, spent
 

@@ -32,6 +32,10 @@ def single(**options):
     return env
 
 
+def living(step):
+    return [name for name, info in step[-1].items() if info["alive"]]
+
+
 class LibraryTests(SynchronousTestCase):
     def test_pettingzoo_accepts_it(self):
         cases = [{"rules": rules} for rules in RULES]
@@ -42,9 +46,27 @@ class LibraryTests(SynchronousTestCase):
             env.action_space("red_0").seed(0)
             with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
                 warnings.simplefilter("error")
-                # Forks that never happen leave names unused.
-                warnings.filterwarnings("ignore", "No agents present but not all possible_agents")
                 parallel_api_test(env)
+
+    def test_every_step_has_every_agent_as_supersuits_vector_wrapper_demands(self):
+        env = parallel_env(start={"red_0": Start(items=Items())}, step_units=7, max_units=300)
+        everybody, teams = env.possible_agents, set()
+        self.assertEqual([list(each) for each in env.reset(seed=1)], [everybody] * 2)
+        while env.agents:
+            self.assertEqual(env.agents, everybody)
+            step = _, _, terminations, truncations, infos = act(env, red_1="fork")
+            self.assertEqual([list(each) for each in step], [everybody] * 5)
+            ended = {terminations[name] or truncations[name] for name in everybody}
+            self.assertEqual(ended, {not env.agents})
+            teams.add(frozenset(living(step)))
+        self.assertTrue(any("red_6" in team and "red_0" not in team for team in teams))
+        # The wrapper writes each agent's last observation into its info.
+        self.assertEqual(len(set(map(id, infos.values()))), len(everybody))
+
+    def test_a_step_without_agents_is_empty_as_supersuits_black_death_demands(self):
+        env = started(1, max_units=10)
+        act(env)
+        self.assertEqual(env.step({}), ({}, {}, {}, {}, {}))
 
     def test_pettingzoo_finds_it_repeatable(self):
         parallel_seed_test(lambda: parallel_env(3, opponents="champion"), num_cycles=40)
@@ -97,7 +119,7 @@ class StepTests(SynchronousTestCase):
         self.assertEqual((env.world.units, infos["red_0"]["busy"]), (9, True))
         self.assertEqual(infos["red_0"]["action_mask"].nonzero()[0].tolist(), [0])
         *_, infos = act(env, red_0="right", red_1="look")
-        self.assertEqual([each["busy"] for each in infos.values()], [False, True])
+        self.assertEqual([infos[name]["busy"] for name in ("red_0", "red_1")], [False, True])
         player = env.world.players[0]
         self.assertEqual((env.world.units, player.x, player.y, player.facing), (15, 2, 2, 1))
 
@@ -125,30 +147,46 @@ class StepTests(SynchronousTestCase):
 
 
 class LifeTests(SynchronousTestCase):
-    def test_starving_terminates_and_the_time_limit_truncates(self):
-        env = started(2, max_units=200, start={"red_0": Start(items=Items())})
-        ends = {}
+    def ends(self, env):
         while env.agents:
-            _, rewards, terminations, truncations, infos = act(env)
-            for name in infos.keys() - env.agents:
-                ends[name] = (terminations[name], truncations[name], infos[name]["age"])
-                ends[name] += (rewards[name],)
-        self.assertEqual(ends, {"red_0": (True, False, 126, -1), "red_1": (False, True, 200, 0)})
+            _, _, terminations, truncations, infos = act(env)
+        return [(terminations[name], truncations[name], infos[name]["age"]) for name in infos]
+
+    def test_the_time_limit_terminates_the_dead_and_truncates_the_living_and_the_unborn(self):
+        env = started(2, max_agents=3, max_units=200, start={"red_0": Start(items=Items())})
+        self.assertEqual(self.ends(env), [(True, False, 126), (False, True, 200), (False, True, 0)])
+
+    def test_the_last_death_terminates_everybody(self):
+        env = started(1, start=Start(items=Items()))
+        self.assertEqual(self.ends(env), [(True, False, 126), (True, False, 0)])
+
+    def test_an_agent_without_a_player_is_busy_sees_nothing_and_gets_no_more_rewards(self):
+        def always(happened, world):
+            return dict.fromkeys(range(3), 1.0)
+
+        env = started(2, max_agents=3, start={"red_0": Start(items=Items())}, reward=always)
+        while "red_0" in living(step := act(env)):
+            pass
+        self.assertEqual((step[1]["red_0"], step[-1]["red_0"]["age"]), (1, 126))
+        observations, rewards, _, _, infos = env.step({"red_1": 0})
+        self.assertEqual(rewards, {"red_0": 0, "red_1": 1, "red_2": 0})
+        self.assertEqual([each.any() for each in observations.values()], [False, True, False])
+        self.assertEqual([info["player"] for info in infos.values()], [0, 1, None])
+        self.assertTrue(infos["red_0"]["busy"] and infos["red_2"]["busy"])
 
     def test_a_fork_adds_an_agent_until_the_names_run_out(self):
         env, came = started(1, max_agents=2), {}
         while env.world.units < 300:
-            act(env, red_0="fork")
-            came = dict.fromkeys(env.agents, env.world.units) | came
+            came = dict.fromkeys(living(act(env, red_0="fork")), env.world.units) | came
         # The fork ends at 50, joining takes 30 and the opening 8.
         self.assertEqual(came, {"red_0": 50, "red_1": 88})
         self.assertEqual(len(env.world.players), 2)
 
     def test_where_eggs_must_hatch_a_later_call_adds_the_agent(self):
         env = started(1, rules="classic")
-        act(env, red_0="fork")
-        while len(env.agents) == 1:
-            act(env, red_0="call" if env.world.units > 640 else "left")
+        step = act(env, red_0="fork")
+        while len(living(step)) == 1:
+            step = act(env, red_0="call" if env.world.units > 640 else "left")
         self.assertEqual(env.world.units, 50 + 600 + 30)
 
     def test_the_episode_outlives_its_last_agent_if_another_is_on_its_way(self):
@@ -156,8 +194,7 @@ class LifeTests(SynchronousTestCase):
         while env.world.units < 120:
             act(env)
         act(env, red_0="call")
-        _, _, terminations, _, _ = act(env)
-        self.assertEqual((terminations, env.agents), ({"red_0": True, "red_1": False}, ["red_1"]))
+        self.assertEqual((living(act(env)), env.agents), (["red_1"], ["red_0", "red_1"]))
 
     def test_the_single_learners_fork_brings_a_scripted_teammate(self):
         env = single(teammates="idle")
@@ -173,7 +210,8 @@ class LifeTests(SynchronousTestCase):
         )
         while env.agents:
             _, rewards, terminations, _, infos = act(env, red_0="incantation")
-        self.assertEqual(rewards, {f"red_{n}": 11 for n in range(6)} | {"blue_0": -10})
+        paid = {name: reward for name, reward in rewards.items() if reward}
+        self.assertEqual(paid, {f"red_{n}": 11 for n in range(6)} | {"blue_0": -10})
         self.assertEqual(set(terminations.values()), {True})
         ends = [(infos[name]["won"], infos[name]["level"]) for name in ("red_5", "blue_0")]
         self.assertEqual(ends, [(True, 8), (False, 1)])
@@ -201,8 +239,12 @@ class RewardTests(SynchronousTestCase):
         def moves(happened, world):
             return {each.player: world.units for each in happened if type(each) is events.Moved}
 
-        env = started(2, reward=moves)
-        self.assertEqual(act(env, red_0="look")[1], {"red_0": 0, "red_1": 15})
+        env = started(2, max_agents=3, reward=moves)
+        self.assertEqual(act(env, red_0="look")[1], {"red_0": 0, "red_1": 15, "red_2": 0})
+
+    def test_rewards_by_an_agents_name_are_refused(self):
+        env = started(1, reward=lambda *_: {"red_0": 1.0})
+        self.assertIn("by player number", str(self.assertRaises(ValueError, act, env)))
 
 
 class OptionTests(SynchronousTestCase):

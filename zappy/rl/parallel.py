@@ -29,6 +29,13 @@ Info = dict[str, Any]
 
 #: An episode must outlast a player's opening Inventory and Look.
 _MIN_UNITS, _MAX_UNITS = 10, 10**7
+_NEVER_BORN: Info = {"age": 0, "level": 0, "won": False}
+
+
+def _outcome(learner: Learner, world: GameView) -> Info:
+    """Return how a player's life ended, or stood at the end of the episode."""
+    age = ((learner.died or world.now) - learner.born) // TICKS_PER_UNIT
+    return {"age": age, "level": learner.memory.level, "won": world.winner == learner.team}
 
 
 class ZappyParallelEnv(ParallelEnv[str, Floats, SupportsIndex]):  # type: ignore[misc]
@@ -37,6 +44,9 @@ class ZappyParallelEnv(ParallelEnv[str, Floats, SupportsIndex]):  # type: ignore
     A step starts the actions of the agents that are free, and runs the game until some agent
     must act again, or for `step_units` if that is given. An agent whose action is still running
     is busy: its action is ignored, and its observation stays as it was.
+
+    Vector wrappers need the same agents in every step. So all possible agents last the whole
+    episode, and one whose player is not born yet, or is dead, is busy and sees only zeros.
     """
 
     metadata = {"name": "zappy_v0", "render_modes": []}  # noqa: RUF012
@@ -88,14 +98,18 @@ class ZappyParallelEnv(ParallelEnv[str, Floats, SupportsIndex]):  # type: ignore
         self._episode: Episode | None = None
         self._observations: dict[str, Floats] = {}
         self._infos: dict[str, Info] = {}
+        #: The agent of each living player, by the player's number.
+        self._names: dict[int, str] = {}
 
         #: The name of each action, by its number.
         self.action_names = interface.actions.names
         self.agents: list[str] = []
         self.possible_agents = [name for names in roster.names.values() for name in names]
+        self._zeros = dict.fromkeys(self.possible_agents, 0.0)
+        self._falses = dict.fromkeys(self.possible_agents, False)
         self._state = StateLayout(game, self.possible_agents, max_units)
         self.observation_spaces = dict.fromkeys(self.possible_agents, interface.layout.space())
-        # One space for all, so that seeding it covers the agents that forks add later.
+        # One space for all, so that seeding it once covers every agent.
         self.action_spaces = dict.fromkeys(self.possible_agents, Discrete(len(self.action_names)))
         self.state_space = self._state.space()
         self._busy_mask = np.zeros(len(self.action_names), np.int8)
@@ -121,7 +135,9 @@ class ZappyParallelEnv(ParallelEnv[str, Floats, SupportsIndex]):  # type: ignore
             self._seeds.seed(seed)
         game = structs.replace(self._plan.game, seed=seed)
         self._episode = episode = Episode(self._plan._replace(game=game))
-        self._observations, self._infos = {}, {}
+        self.agents, self._names = self.possible_agents.copy(), {}
+        for name in self.agents:
+            self._leave_empty(name, self._busy_info(None, alive=False))
         self._update(episode, ())
         return self._observations.copy(), self._infos.copy()
 
@@ -132,6 +148,9 @@ class ZappyParallelEnv(ParallelEnv[str, Floats, SupportsIndex]):  # type: ignore
     ]:
         """Raises `ValueError`, having changed nothing, if a free agent has no valid action."""
         episode = self._episode
+        if episode is not None and not self.agents and not actions:
+            # SuperSuit's black_death sees that an episode is over only from such a step.
+            return {}, {}, {}, {}, {}
         if episode is None or not self.agents:
             raise RuntimeError("no episode is running; call reset() first")
         acting, find = episode.ready, self._plan.interface.actions.find
@@ -142,63 +161,68 @@ class ZappyParallelEnv(ParallelEnv[str, Floats, SupportsIndex]):  # type: ignore
         episode.step(chosen)
         self._update(episode, acting)
 
-        observations, infos = self._observations.copy(), self._infos.copy()
-        rewards, terminations = self._zeros.copy(), self._falses.copy()
-        truncations = terminations.copy()
+        rewards = self._zeros.copy()
         for number, reward in self._reward(episode.step_events, episode.world).items():
             if number in self._names:
                 rewards[self._names[number]] = float(reward)
-        if episode.departed or episode.over:
-            self._end_agents(episode, terminations, truncations, infos)
-        return observations, rewards, terminations, truncations, infos
+            elif isinstance(number, str):
+                raise ValueError(f"reward must return rewards by player number, not by {number!r}")
+        for learner in episode.departed:
+            self._note_death(episode, learner)
+        if episode.over:
+            terminations, truncations = self._end_episode(episode)
+        else:
+            terminations, truncations = self._falses.copy(), self._falses.copy()
+        return self._observations.copy(), rewards, terminations, truncations, self._infos.copy()
 
     def _update(self, episode: Episode, acted: Sequence[Learner]) -> None:
         """Bring the observations and infos up to date. Only those that changed are touched."""
         observations, infos = self._observations, self._infos
         if episode.arrived:
-            observations.update((each.name, each.observation) for each in episode.arrived)
-            self._list_agents([*episode.learners.values(), *episode.departed])
+            self._names.update((each.number, each.name) for each in episode.arrived)
             acted = [*acted, *episode.arrived]
         for learner in acted:
             if learner.replies_due:
-                infos[learner.name] = {
-                    "action_mask": self._busy_mask,
-                    "busy": True,
-                    "player": learner.number,
-                }
+                infos[learner.name] = self._busy_info(learner.number, alive=True)
         for learner in episode.ready:
             observations[learner.name] = learner.observation
             infos[learner.name] = {
                 "action_mask": learner.mask,
                 "busy": False,
+                "alive": True,
                 "player": learner.number,
             }
 
-    def _list_agents(self, learners: Sequence[Learner]) -> None:
-        self._names = {learner.number: learner.name for learner in learners}
-        self.agents = list(self._names.values())
-        self._zeros = dict.fromkeys(self.agents, 0.0)
-        self._falses = dict.fromkeys(self.agents, False)
+    def _busy_info(self, player: int | None, alive: bool) -> Info:
+        return {"action_mask": self._busy_mask, "busy": True, "alive": alive, "player": player}
 
-    def _end_agents(
-        self,
-        episode: Episode,
-        terminations: dict[str, bool],
-        truncations: dict[str, bool],
-        infos: dict[str, Info],
-    ) -> None:
-        world, living = episode.world, list(episode.learners.values())
-        for learner in [*episode.departed, *(living if episode.over else ())]:
-            ended = learner.died is not None or world.winner is not None
-            (terminations if ended else truncations)[learner.name] = True
-            age = ((learner.died or world.now) - learner.born) // TICKS_PER_UNIT
-            infos[learner.name] = self._infos.pop(learner.name) | {
-                "age": age,
-                "level": learner.memory.level,
-                "won": world.winner == learner.team,
-            }
-            del self._observations[learner.name]
-        self._list_agents([] if episode.over else living)
+    def _leave_empty(self, name: str, info: Info) -> None:
+        """Show an agent as one without a player."""
+        self._observations[name] = np.zeros(self._plan.interface.layout.size, np.float32)
+        self._infos[name] = info
+
+    def _note_death(self, episode: Episode, learner: Learner) -> None:
+        del self._names[learner.number]
+        info = self._busy_info(learner.number, alive=False) | _outcome(learner, episode.world)
+        if episode.over:
+            # The last step shows what the player last saw, as Gymnasium's learners expect.
+            self._infos[learner.name] = info
+        else:
+            self._leave_empty(learner.name, info)
+
+    def _end_episode(self, episode: Episode) -> tuple[dict[str, bool], dict[str, bool]]:
+        """Return the terminations and the truncations. Every agent gets one or the other."""
+        world, infos = episode.world, self._infos
+        time_ran_out = world.winner is None and bool(episode.learners)
+        outcomes = {each.name: _outcome(each, world) for each in episode.learners.values()}
+        truncations = {}
+        for name in self.agents:
+            has_died = not infos[name]["alive"] and infos[name]["player"] is not None
+            truncations[name] = time_ran_out and not has_died
+            # A new dictionary, since earlier steps handed out the old one, and wrappers add to it.
+            infos[name] = _NEVER_BORN | infos[name] | outcomes.get(name, {})
+        self.agents = []
+        return {name: not cut for name, cut in truncations.items()}, truncations
 
     def state(self) -> Floats:
         return self._state.state_of(self._current())

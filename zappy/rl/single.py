@@ -55,7 +55,7 @@ class ZappyEnv(gymnasium.Env[Floats, SupportsIndex]):
     ) -> tuple[Floats, Info]:
         # Gymnasium wants new arrays from every call, and the last step of a life repeats old ones.
         info = infos[self._agent].copy()
-        del info["busy"]
+        del info["busy"], info["alive"]
         self._mask = info["action_mask"]
         info.update(action_mask=self._mask.copy(), units=self.world.units - before)
         return observations[self._agent].copy(), info
