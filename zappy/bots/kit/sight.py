@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from math import isqrt
-from operator import add, ge
+from operator import ge
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
@@ -65,7 +65,7 @@ class Items(Value):
     def __add__(self, other: "Items") -> "Items":
         if not isinstance(other, Items):
             return NotImplemented
-        return as_items(tuple(map(add, self.amounts, other.amounts)))
+        return Items(**{each.label: self[each] + other[each] for each in _RESOURCES})
 
     def __ge__(self, other: "Items") -> bool:
         """Python answers `<=` with this too."""

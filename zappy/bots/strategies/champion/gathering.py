@@ -59,8 +59,8 @@ class Gatherer:
         if is_held_up and (missing := shortfall(lacking, bag)):
             return missing.with_food(max(0, HUNGRY_BELOW - bag.food))
         coming = stones_for(max(2, level), level + 1, level + 2).with_food(1)
-        room = shortfall(POCKETS, bag)
-        return as_items(tuple([room[each] if coming[each] else 0 for each in RESOURCES]))
+        room, needs = shortfall(POCKETS, bag).amounts, coming.amounts
+        return as_items(tuple([room[each] if needs[each] else 0 for each in RESOURCES]))
 
     def _gain(self, place: Place, wanted: Items, urgent: Items) -> int:
         """Return the steps by which going to a place is worth more than it costs."""

@@ -27,8 +27,8 @@ async def pick_up(member: Member, stones: Items, most: int) -> None:
 async def put_down_what_lacks(member: Member, nest: Tile, spare: Items) -> bool:
     """Put down a little of what the nest lacks most. Return whether the player had any."""
     for target in targets(member.level or 1, member.due is not None):
-        lacking = shortfall(target, nest.items)
-        if gifts := [each for each in RESOURCES for _ in range(min(lacking[each], spare[each]))]:
+        counts = tuple(map(min, shortfall(target, nest.items).amounts, spare.amounts))
+        if gifts := [each for each in RESOURCES for _ in range(counts[each])]:
             # By chance, so that those who serve together seldom choose the same.
             member.player.random.shuffle(gifts)
             for gift in gifts[:AT_ONCE]:
