@@ -215,7 +215,8 @@ class Transcripts:
         table.wait(19)
         self.assertEqual(gui.lines(), [])
         table.wait(1)
-        self.assertIn(gui.lines(), [[f"bct {x} 0 1 {NO_STONES}"] for x in (0, 1)])
+        stocks = [map(int, line.split()[3:]) for line in gui.lines() if line.startswith("bct ")]
+        self.assertEqual([sum(amounts) for amounts in zip(*stocks, strict=True)], [1] * 7)
 
     def test_victory(self):
         table = self.table()
