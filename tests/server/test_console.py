@@ -42,7 +42,7 @@ class ConsoleTests(SynchronousTestCase):
         self.assertEqual(console("/tile 0 1"), ["0,1: 2 food, 1 sibur"])
         self.assertEqual(console("/map")[:2], ["0,0: nothing", "0,1: 2 food, 1 sibur"])
         self.assertEqual(
-            console("/clients"), ["192.168.1.1:54321 player #0 of red", "192.168.1.1:54321 a GUI"]
+            console("/clients"), ["192.168.1.1:54321 player #0 of red", "127.0.0.1:5000 a GUI"]
         )
         self.assertEqual(len(console("/help")), len(COMMANDS))
         self.assertEqual(console("", "  "), [])

@@ -4,14 +4,17 @@ import io
 import json
 
 from twisted.internet.address import HostnameAddress, UNIXAddress
+from twisted.internet.task import Clock
 from twisted.internet.testing import StringTransport
 from twisted.logger import LogLevel, globalLogPublisher
 from twisted.trial.unittest import SynchronousTestCase
 
-from tests.helpers import Peer, Table, capture_log, transport_from
+from tests.helpers import ROOT, Peer, Table, capture_log, transport_from
 from zappy.net import logs
 from zappy.net.security.audit import ADDRESSES_A_PERIOD, PERIOD_SECONDS
+from zappy.replay.reader import Replay
 from zappy.server import GUIFactory, ServerSettings
+from zappy.server.playback import PlaybackFactory
 from zappy.wire.dialects import DIALECTS
 
 STRANGER = "10.0.0.2"
@@ -86,6 +89,15 @@ class PermissionTests(SynchronousTestCase):
         table.console("/restart a b")
         self.assertEqual(table.watch(transport_from("10.0.0.3")).ask("sst 5"), ["sbp"])
         self.assertEqual(table.watch(transport_from(STRANGER)).ask("sst 64"), ["sst 64"])
+
+    def test_in_a_replay_any_gui_sets_its_own_speed_and_nobody_elses(self):
+        clock = Clock()
+        factory = PlaybackFactory(Replay(ROOT / "tests/released/9616707/version-1.zr"), 5, clock)
+        guis = [Peer(factory.buildProtocol(None), transport_from(STRANGER)) for _ in range(2)]
+        for gui in guis:
+            gui.send("GRAPHIC")
+        clock.advance(0)
+        self.assertEqual([guis[0].ask("sst 64")[-1], guis[1].ask("sgt")[-1]], ["sst 64", "sgt 5"])
 
     def test_bad_settings(self):
         for bad, why in (
