@@ -74,7 +74,7 @@ class ChampionTests(SynchronousTestCase):
         async def parrot(player):
             heard = [b"\xff\xfe"]
             while True:
-                heard += [e.text for e in player.take_events() if isinstance(e, Message)]
+                heard += [e.raw_bytes for e in player.take_events() if isinstance(e, Message)]
                 await player.broadcast(player.random.choice(heard))
 
         scene = self.start()

@@ -6,7 +6,7 @@ import pickle
 from twisted.trial.unittest import SynchronousTestCase
 
 import zappy.bots
-from zappy.bots import RITUALS, Items, Resource, Scene, UnknownLine
+from zappy.bots import RITUALS, Items, Message, Resource, Scene, UnknownLine
 from zappy.bots.kit.brain import Brain, Seeds
 from zappy.bots.kit.quirks import Quirks
 
@@ -109,6 +109,11 @@ class ExpressionTests(SynchronousTestCase):
         )
         self.assert_true("items != None", "tile != tiles[1]", "state == scene.players[0]")
 
+    def test_an_event_equals_only_one_of_its_kind_with_the_same_fields(self):
+        self.assert_true("Died() == Died() != RitualFailed()", "Ejected(2) != Elevated(2)")
+        self.assert_refused("use isinstance", "Died() == Died", "RitualFailed in [RitualFailed()]")
+        self.assert_refused("its fields", "Message(0, b'come') == 'come'", "Elevated(2) == 2")
+
     def test_a_reply_does_not_pass_for_its_result(self):
         self.assert_refused(
             "is an await missing?",
@@ -150,3 +155,19 @@ class ValueTests(SynchronousTestCase):
             self.assertIn(event.line, {b"hello"})
             self.assertRaises(TypeError, event.line.__eq__, "hello")
             self.assertRaises(TypeError, event.line.__ne__, "hello")
+
+    def test_a_messages_bytes_are_not_compared_with_a_str(self):
+        event = self.heard(b"message 1, come")
+        self.assertEqual((event.string, event.raw_bytes), ("come", b"come"))
+        self.assertRaises(TypeError, event.raw_bytes.__eq__, "come")
+        self.assertRaises(TypeError, event.__eq__, Message(1, "come"))
+
+    def test_asking_a_message_for_its_text_names_the_two_attributes_even_in_a_pattern(self):
+        def match(event):
+            match event:
+                case Message(text=b"come"):
+                    pass
+
+        for ask in (lambda event: event.text, match):
+            error = self.assertRaises(TypeError, ask, Message(0, b"come"))
+            self.assertRegex(str(error), "`string`.*`raw_bytes`")

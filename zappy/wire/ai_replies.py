@@ -4,62 +4,72 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 from zappy.game.resources import Resource, Stock
 from zappy.game.rules.sets import MEAL_UNITS
+from zappy.game.values import RawBytes, Value
 from zappy.wire.dialects import DIALECTS, KO, OK, Dialect
 
 #: One tile of a Look: players, visible eggs, resources.
 Sight = tuple[int, int, Stock]
 
 
-@dataclass(frozen=True)
-class Message:
+@dataclass(frozen=True, eq=False)
+class Message(Value):
     """Another player's broadcast."""
 
     #: 0 on this tile; otherwise 1 ahead, 3 left, 5 behind, 7 right, and the diagonals between.
     direction: int
     #: The bytes as they came. To compare them with a `str`, use `string`.
-    text: bytes
+    raw_bytes: bytes
 
     @property
     def string(self) -> str:
         """The text as a `str`. An opponent may send any bytes; what is not UTF-8 reads U+FFFD."""
-        return self.text.decode(errors="replace")
+        return self.raw_bytes.decode(errors="replace")
+
+    # A type checker finds this mistake only if it does not see the property.
+    if not TYPE_CHECKING:
+
+        @property
+        def text(self) -> None:
+            # `case Message(text=...)` would take an AttributeError for a mere mismatch.
+            raise TypeError("a Message has no `text`; use `string` for a str, or `raw_bytes`")
 
 
-@dataclass(frozen=True)
-class Ejected:
+@dataclass(frozen=True, eq=False)
+class Ejected(Value):
     """Another player pushed this one off its tile."""
 
     #: The side that it came from, numbered like a message's.
     direction: int
 
 
-@dataclass(frozen=True)
-class RitualStarted:
+@dataclass(frozen=True, eq=False)
+class RitualStarted(Value):
     """This player is frozen in a ritual. Not every dialect says so."""
 
 
-@dataclass(frozen=True)
-class Elevated:
+@dataclass(frozen=True, eq=False)
+class Elevated(Value):
     """This player rose to `level`."""
 
     level: int
 
 
-@dataclass(frozen=True)
-class Died:
+@dataclass(frozen=True, eq=False)
+class Died(Value):
     """This player is dead. It is the last event."""
 
 
-@dataclass(frozen=True)
-class RitualFailed:
+@dataclass(frozen=True, eq=False)
+class RitualFailed(Value):
     """A ritual that held this player ended without raising it."""
 
 
-@dataclass(frozen=True)
-class UnknownLine:
+@dataclass(frozen=True, eq=False)
+class UnknownLine(Value):
     """A line that fits nothing that was asked, such as an operator's `/send_ais`."""
 
     line: bytes
@@ -141,7 +151,8 @@ class ReplyReader:
         for pattern in self._messages:
             if match := pattern.fullmatch(line):
                 spaced = b" %b" in self._dialect.message
-                return Message(int(match[1]), match[2].removeprefix(b" ") if spaced else match[2])
+                text = match[2].removeprefix(b" ") if spaced else match[2]
+                return Message(int(match[1]), RawBytes(text))
         for pattern, kind in self._numbered.items():
             if match := pattern.fullmatch(line):
                 return kind(int(match[1]))

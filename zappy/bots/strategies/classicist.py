@@ -103,7 +103,7 @@ class Classicist:
         ):
             self.level, self.host = player.level, None
         for event in player.take_events():
-            if isinstance(event, Message) and (call := self.pattern.fullmatch(event.text)):
+            if isinstance(event, Message) and (call := self.pattern.fullmatch(event.raw_bytes)):
                 self.heard_a_teammate = True
                 word, level, sender, names = (part.decode() for part in call.groups())
                 if int(level) == player.level < TOP_LEVEL:

@@ -71,7 +71,7 @@ class Forager:
         for event in self.player.take_events():
             if isinstance(event, Elevated | RitualFailed):
                 self.leader_heard_at = self.player.age
-            elif isinstance(event, Message) and (call := self.call.fullmatch(event.text)):
+            elif isinstance(event, Message) and (call := self.call.fullmatch(event.raw_bytes)):
                 word, level, lacking = call.groups()
                 if int(level) == self.player.level:
                     self.hear(word, int(lacking), event.direction)

@@ -37,7 +37,7 @@ async def _form_the_band(player: Player) -> None:
     greeting = b"hunt:" + player.team.encode().hex().encode()
     for _ in range(ROLL_CALL):
         await player.look()
-    if any(isinstance(e, Message) and e.text == greeting for e in player.take_events()):
+    if any(isinstance(e, Message) and e.raw_bytes == greeting for e in player.take_events()):
         return
     for _ in range(BAND - 1 - player.free_slots):
         player.fork()

@@ -48,7 +48,7 @@ async def raider(player: Player) -> None:
 
 
 def _heard_the_band(player: Player) -> bool:
-    return any(isinstance(e, Message) and _MARK in e.text for e in player.take_events())
+    return any(isinstance(e, Message) and _MARK in e.raw_bytes for e in player.take_events())
 
 
 class Raider:
@@ -73,9 +73,9 @@ class Raider:
         """The direction of the latest stranger's voice."""
         direction = None
         for event in self.player.take_events():
-            if isinstance(event, Message) and _MARK not in event.text:
+            if isinstance(event, Message) and _MARK not in event.raw_bytes:
                 direction = event.direction
-                self.overheard.append(event.text)
+                self.overheard.append(event.raw_bytes)
         return direction
 
     async def make_noise(self) -> None:

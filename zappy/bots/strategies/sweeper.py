@@ -61,7 +61,7 @@ class _Member(Body):
 
     def happened(self, event: Event) -> None:
         super().happened(event)
-        if isinstance(event, Message) and event.text == self.signal:
+        if isinstance(event, Message) and event.raw_bytes == self.signal:
             self.heard_at = self.player.age
 
     def is_near_home(self, place: Place) -> bool:

@@ -152,9 +152,9 @@ class Member(Body):
             self._pushed_since_reminder = True
         elif not isinstance(event, Message):
             pass
-        elif event.text == self.chatter:
+        elif event.raw_bytes == self.chatter:
             self.heard_chatter = True
-        elif (call := read_call(self.player.team, event.text)) is None:
+        elif (call := read_call(self.player.team, event.raw_bytes)) is None:
             self.strange_voice = self._step_towards_a_sound(event.direction)
         elif self._is_news(call):
             self._hear(call, event.direction)
