@@ -90,6 +90,7 @@ class SameObservationTests(SynchronousTestCase):
         crowd = Start(at=(0, 0), items=pocket, ground=Items(linemate=1))
         env = parallel_env(
             {"red": 2, "blue": 1},
+            max_agents=4,
             width=3,
             height=3,
             rules=rules,

@@ -29,7 +29,7 @@ def look_around(observation, mask):
 
 class CopyTests(SynchronousTestCase):
     def assert_copies_play_alike(self, **options):
-        env = parallel_env(3, **options)
+        env = parallel_env(3, max_agents=6, **options)
         _, infos = play_on(env, env.reset(seed=5)[1], 80)
         stories = []
         # The original goes last, so it shows too that the copies have left it alone.

@@ -49,7 +49,8 @@ class LibraryTests(SynchronousTestCase):
                 parallel_api_test(env)
 
     def test_every_step_has_every_agent_as_supersuits_vector_wrapper_demands(self):
-        env = parallel_env(start={"red_0": Start(items=Items())}, step_units=7, max_units=300)
+        starving = {"red_0": Start(items=Items())}
+        env = parallel_env(max_agents=12, start=starving, step_units=7, max_units=300)
         everybody, teams = env.possible_agents, set()
         self.assertEqual([list(each) for each in env.reset(seed=1)], [everybody] * 2)
         while env.agents:
@@ -147,6 +148,12 @@ class StepTests(SynchronousTestCase):
 
 
 class LifeTests(SynchronousTestCase):
+    def test_by_default_every_agent_starts_with_a_player(self):
+        env = parallel_env({"red": 2, "blue": 1})
+        _, infos = env.reset(seed=1)
+        self.assertEqual(env.possible_agents, ["red_0", "red_1", "blue_0"])
+        self.assertTrue(all(infos[name]["alive"] for name in env.possible_agents))
+
     def ends(self, env):
         while env.agents:
             _, _, terminations, truncations, infos = act(env)
@@ -157,7 +164,7 @@ class LifeTests(SynchronousTestCase):
         self.assertEqual(self.ends(env), [(True, False, 126), (False, True, 200), (False, True, 0)])
 
     def test_the_last_death_terminates_everybody(self):
-        env = started(1, start=Start(items=Items()))
+        env = started(1, max_agents=2, start=Start(items=Items()))
         self.assertEqual(self.ends(env), [(True, False, 126), (True, False, 0)])
 
     def test_an_agent_without_a_player_is_busy_sees_nothing_and_gets_no_more_rewards(self):
@@ -183,14 +190,14 @@ class LifeTests(SynchronousTestCase):
         self.assertEqual(len(env.world.players), 2)
 
     def test_where_eggs_must_hatch_a_later_call_adds_the_agent(self):
-        env = started(1, rules="classic")
+        env = started(1, max_agents=2, rules="classic")
         step = act(env, red_0="fork")
         while len(living(step)) == 1:
             step = act(env, red_0="call" if env.world.units > 640 else "left")
         self.assertEqual(env.world.units, 50 + 600 + 30)
 
     def test_the_episode_outlives_its_last_agent_if_another_is_on_its_way(self):
-        env = started(1, slots=2, start=Start(items=Items()))
+        env = started(1, max_agents=2, slots=2, start=Start(items=Items()))
         while env.world.units < 120:
             act(env)
         act(env, red_0="call")

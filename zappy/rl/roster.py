@@ -147,7 +147,8 @@ class Roster:
         if max_agents is not None:
             whole_number("max_agents", max_agents, largest, MAX_AGENTS)
         self.names = {
-            team: [f"{team}_{n}" for n in range(max_agents or 2 * largest)] for team in given
+            team: [f"{team}_{n}" for n in range(max_agents or starters)]
+            for team, starters in self.starters.items()
         }
         #: The scripted teammates play for the first team.
         self.first_team = next(iter(given))
