@@ -4,6 +4,7 @@ import heapq
 from contextlib import ExitStack
 from itertools import count
 
+from twisted.internet.address import IPv4Address
 from twisted.internet.base import DelayedCall
 from twisted.internet.defer import Deferred
 from twisted.internet.error import ConnectionDone
@@ -66,7 +67,7 @@ class End(StringTransport):
     """One end of a connection. What is written goes to `deliver`, a moment later."""
 
     def __init__(self, clock, deliver, hang_up):
-        super().__init__()
+        super().__init__(peerAddress=IPv4Address("TCP", "127.0.0.1", 5000))
         self._clock, self._deliver, self._hang_up = clock, deliver, hang_up
 
     def write(self, data):
