@@ -42,6 +42,9 @@ class DefaultTests(SynchronousTestCase):
     def test_tour(self):
         self.assert_private(("tour", "-p", 0), "--interface 0.0.0.0")
 
+    def test_replay_serve(self):
+        self.assert_private(("replay", "serve", REPLAY, "-p", 0), "--interface 0.0.0.0")
+
     def test_view(self):
         self.assert_private(("view", REPLAY, "--no-open"), "--web-port 0.0.0.0:PORT")
 

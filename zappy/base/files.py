@@ -13,6 +13,8 @@ MAX_TEXT_BYTES = 16 * 1024 * 1024
 MAX_DEPTH = 32
 MAX_DIGITS = 100
 
+_MARKED_WITHIN = 64 * 1024
+
 
 def read_text(path: Path) -> str:
     """Read a file that a person wrote."""
@@ -75,6 +77,19 @@ def check_new_file(flag: str, path: Path) -> None:
         raise UserError(f"{flag}: {path} exists, and is never overwritten") from None
     except OSError as error:
         raise UserError(f"{flag}: cannot write {path}: {error.strerror}") from None
+
+
+def check_replaceable(path: Path, mark: bytes, what: str) -> None:
+    """Raise `UserError` if writing to the path would lose a file that we did not make.
+
+    Every file of ours, which `what` names, has `mark` near its start.
+    """
+    with writing(path):
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(_MARKED_WITHIN)
+            if start and mark not in start:
+                raise UserError(f"{path} exists and is not {what}, so it is not overwritten")
 
 
 def write_new_file(path: Path, data: bytes, mode: int) -> None:

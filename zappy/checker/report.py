@@ -16,6 +16,9 @@ Repeater = Callable[[str], str]
 #: A line, and the style in which a terminal shows it.
 Styled = tuple[str, str]
 
+#: By this, a JUnit file is known as one of ours.
+JUNIT_MARK = b'<testsuites name="zappy check"'
+
 _WIDTH = 100
 _MOST_LISTED = 10
 _ARROWS = {Direction.SENT: "->", Direction.RECEIVED: "<-", Direction.EVENT: "  "}

@@ -12,7 +12,7 @@ from msgspec import Struct
 from rich.console import Console
 
 from zappy.base.errors import UserError
-from zappy.base.files import writing
+from zappy.base.files import check_replaceable, writing
 from zappy.base.flags import Parser
 from zappy.base.settings import Setting, parse_flags_and_words
 from zappy.checker import report
@@ -102,11 +102,14 @@ def main(program: str, arguments: Sequence[str]) -> int:
     if not all(team.strip() and team.isprintable() for team in teams):
         raise UserError("a team's name must be printable text")
     if flags.junit:
-        # Found out now, not after the run.
+        check_replaceable(flags.junit, report.JUNIT_MARK, "a report of zappy check")
+    server = read_command(command) if command else []
+    if flags.junit:
+        # Now, so that no run is in vain, and one that breaks off leaves no older report for CI.
         with writing(flags.junit):
             flags.junit.write_bytes(b"")
     began = time.monotonic()
-    results = _run(flags, read_command(command) if command else [], teams, checks)
+    results = _run(flags, server, teams, checks)
     _report(flags, results, time.monotonic() - began, _repeater(program, flags, command, teams))
     return int(any(result.verdict is Verdict.FAIL for result in results))
 

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from zappy.base.errors import UserError
+from zappy.base.files import check_replaceable, writing
 from zappy.base.flags import Parser
 from zappy.base.settings import Setting, parse_flags_and_words
 from zappy.base.text import printable, suggestion
@@ -102,7 +103,7 @@ def _explain(replay: Replay, flags: ExplainFlags, other: Replay | None = None) -
 
 
 def _serve(replay: Replay, flags: ServeFlags) -> int:
-    from zappy.net.endpoints import Endpoint
+    from zappy.net.endpoints import Endpoint, how_to_open
     from zappy.net.listeners import Listener
     from zappy.net.logs import log_to
     from zappy.net.process import own_reactor, run_service
@@ -110,21 +111,22 @@ def _serve(replay: Replay, flags: ServeFlags) -> int:
 
     reactor = own_reactor()
     factory = PlaybackFactory(replay, flags.freq, reactor)
-    listener = Listener(reactor, Endpoint(flags.port, flags.interface), factory, "Listening on")
+    endpoint = Endpoint(flags.port, flags.interface)
+    listener = Listener(reactor, endpoint, factory, "Listening on")
+    if hint := how_to_open("--interface", endpoint):
+        reactor.callWhenRunning(print, f"It is for this computer only; {hint}", flush=True)
     log_to(sys.stdout)
     return run_service(listener)
 
 
 def _html(replay: Replay, flags: HtmlFlags) -> int:
-    from zappy.viewer.export import export_html
+    from zappy.viewer.export import EXPORT_MARK, export_html
 
     output = flags.output or replay.path.with_suffix(".html")
-    try:
-        if output.exists() and (output.samefile(replay.path) or output.suffix != ".html"):
-            raise UserError(f"{output} exists; only an .html file is ever replaced")
-        output.write_text(export_html(replay, with_output=flags.with_output), encoding="utf-8")
-    except OSError as error:
-        raise UserError(f"cannot write {output}: {error.strerror}") from None
+    check_replaceable(output, EXPORT_MARK.encode(), "a replay's page")
+    page = export_html(replay, with_output=flags.with_output)
+    with writing(output):
+        output.write_text(page, encoding="utf-8")
     _say([f"Wrote {output}"])
     return 0
 

@@ -12,6 +12,9 @@ from zappy.viewer.site import STATIC, static_files
 from zappy.viewer.source import ReplaySource
 from zappy.viewer.updates import Cursor
 
+#: By this, a page of any release is known as one of ours.
+EXPORT_MARK = '<script type="application/json" id="embedded">'
+
 _RELATIVE_IMPORT = re.compile(r'from "(\.[^"]*)"')
 _LINKS = re.compile(r"<!-- files -->.*<!-- end of files -->", re.DOTALL)
 
@@ -60,7 +63,7 @@ def export_html(
     embedded = (
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
         f"<style>{style}</style>\n"
-        f'<script type="application/json" id="embedded">{json.dumps(game)}</script>\n'
+        f"{EXPORT_MARK}{json.dumps(game)}</script>\n"
         f'<script type="importmap">{import_map}</script>\n'
         f'<script type="module">{start}</script>'
     )
