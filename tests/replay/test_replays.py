@@ -162,10 +162,6 @@ class RecordingTests(Recorded):
             )
             self.assertTrue(self.path.read_bytes().startswith(b"ZAPPY-REPLAY 2\n"))
 
-    def test_a_replay_with_all_its_snapshots_keeps_version_1(self):
-        self.finish(self.failed_ritual())
-        self.assertTrue(self.path.read_bytes().startswith(b"ZAPPY-REPLAY 1\n"))
-
     def test_a_folder_keeps_each_game_that_somebody_joined_under_its_teams_names(self):
         folder = scratch_folder(self) / "games"
         for _ in range(2):

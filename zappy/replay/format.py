@@ -8,9 +8,11 @@ import hashlib
 import struct
 from collections.abc import Iterable
 from enum import Enum
+from typing import Annotated
 
 import msgspec
 
+from zappy.base.settings import Setting
 from zappy.game import events as ev
 from zappy.game.picture import Picture
 from zappy.game.settings import MAX_SLOTS, GameSettings
@@ -18,12 +20,15 @@ from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import WorldView
 
 MAGIC = b"ZAPPY-REPLAY "
-#: Version 2 adds `Kind.TIME`. A file without one says 1, so that older releases open it.
+#: Version 1 is the same, without `Kind.TIME`.
 VERSION = 2
 SNAPSHOT_UNITS = 1000
 SNAPSHOT_TICKS = SNAPSHOT_UNITS * TICKS_PER_UNIT
 MAX_FRAME_BYTES = 32 * 1024 * 1024
 DEFAULT_MAX_MIB = 64
+MaxRecord = Annotated[
+    int, Setting("size at which a replay stops; 0 for any", None, "MIB", (0, 2**20))
+]
 #: Encoding so many at once is several times cheaper than a few after each command.
 GATHERED_EVENTS = 200
 

@@ -1,7 +1,6 @@
 """Appends frames to a replay. Every method may raise `OSError`."""
 
 import hashlib
-import os
 import struct
 import zlib
 from collections.abc import Iterable
@@ -14,7 +13,6 @@ from zappy.game.events import Event
 from zappy.game.view import GameView
 from zappy.replay.format import (
     CHECKSUM,
-    DEFAULT_MAX_MIB,
     ENCODER,
     FRAME_HEAD,
     GATHERED_EVENTS,
@@ -42,7 +40,7 @@ _ROOM_FOR_THE_LAST_NOTE = 256
 
 class ReplayWriter:
     def __init__(
-        self, path: Path, game: GameView, clock: str, dialect: str, max_mib: int = DEFAULT_MAX_MIB
+        self, path: Path, game: GameView, clock: str, dialect: str, max_mib: int = 0
     ) -> None:
         """The game must be at its start, and the file must not exist. A `max_mib` of 0 is none."""
         #: True once the file has reached its limit. It then ends with a note, and takes no more.
@@ -63,7 +61,7 @@ class ReplayWriter:
             clock=clock,
             dialect=dialect,
         )
-        self._file.write(MAGIC + b"1\n")
+        self._file.write(MAGIC + b"%d\n" % VERSION)
         self._add(Kind.HEADER, header)
         self.snapshot()
         # Only now, since a replay is of no use without its opening.
@@ -116,7 +114,6 @@ class ReplayWriter:
                 self._snapshot_size = self._write(Kind.SNAPSHOT, content)
                 self._bytes_since_snapshot = 0
                 return
-        os.pwrite(self._file.fileno(), b"%d" % VERSION, len(MAGIC))
         self._add(Kind.TIME, None)
 
     def note(self, note: Note) -> None:

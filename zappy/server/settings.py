@@ -13,7 +13,7 @@ from zappy.game.rules.sets import RULES
 from zappy.game.settings import GameSettings, Seed
 from zappy.net.endpoints import Endpoint
 from zappy.net.hosting import HostingSettings, endpoint_setting
-from zappy.replay.format import DEFAULT_MAX_MIB
+from zappy.replay.format import DEFAULT_MAX_MIB, MaxRecord
 from zappy.server.clocks.settings import ClockSettings
 from zappy.server.speed import SpeedFrom
 from zappy.wire.dialects import DIALECTS, GRAPHIC, DialectName
@@ -75,9 +75,7 @@ class ServerSettings(_Groups, frozen=True, kw_only=True):
     record_dir: Annotated[
         Path | None, Setting("write a replay of every game into this folder", metavar="DIR")
     ] = None
-    max_record: Annotated[
-        int, Setting("size at which a replay stops; 0 for any", None, "MIB", (0, 2**20))
-    ] = DEFAULT_MAX_MIB
+    max_record: MaxRecord = DEFAULT_MAX_MIB
     result: Annotated[Path | None, Setting("write the result, in JSON", metavar="FILE")] = None
     script: Annotated[
         Path | None, Setting("run console commands at given times", metavar="FILE")

@@ -58,6 +58,9 @@ class Recorder(Observer):
     def __init__(
         self, path: Path, dialect: str, reactor: IReactorTime, max_mib: int = DEFAULT_MAX_MIB
     ) -> None:
+        #: Whether the latest replay stopped at its limit; or else the failure that stopped it.
+        self.reached_limit = False
+        self.failure: str | None = None
         self._max_mib = max_mib
         self._first_path = self._path = path
         self._dialect = dialect
@@ -68,6 +71,7 @@ class Recorder(Observer):
 
     def began(self, session: Session) -> None:
         self._games += 1
+        self.reached_limit, self.failure = False, None
         self._world = session.view
         self.wake_at = SNAPSHOT_TICKS
         try:
@@ -112,6 +116,7 @@ class Recorder(Observer):
         except Exception as error:
             self._give_up(error)
         if self._writer is not None and self._writer.is_full:
+            self.reached_limit = True
             _log.warn(
                 "{path} has reached its limit of {most} MiB (max_record). The game goes on",
                 path=self._path,
@@ -120,10 +125,11 @@ class Recorder(Observer):
             self._close()
 
     def _give_up(self, error: Exception) -> None:
+        self.failure = getattr(error, "strerror", None) or repr(error)
         _log.error(
             "Recording to {path} has stopped, and the game goes on: {why}",
             path=self._path,
-            why=getattr(error, "strerror", None) or repr(error),
+            why=self.failure,
         )
         self._close()
 
