@@ -8,7 +8,8 @@ from pathlib import Path
 from twisted.trial.unittest import SkipTest
 
 from tests.helpers import scratch_folder
-from zappy.arena.match.job import VIEWER_FILE, BotResult, MatchResult
+from zappy.arena.folder import TOURNAMENT, ResultsFolder
+from zappy.arena.match.job import REPLAY_FILE, VIEWER_FILE, BotResult, MatchResult
 from zappy.arena.tournament.plan import read_plan
 from zappy.arena.tournament.stages import Progress
 from zappy.arena.tournament.store import Store
@@ -77,6 +78,7 @@ class Event:
         self.file, self.out = self.folder / "cup.toml", self.folder / "out"
         self.file.write_text(text, "utf-8")
         self.choose = min
+        self.never_join = set()
         #: Those of the latest run, which gets Ctrl-C when it has played `stop_after`.
         self.jobs = []
         self.stop_after = None
@@ -95,8 +97,11 @@ class Event:
         return output.getvalue()
 
     def progress(self):
-        with closing(Store(self.out, plan := read_plan(self.file))) as store:
-            return Progress(plan, store.record)
+        with (
+            closing(ResultsFolder(self.out, TOURNAMENT)) as results,
+            closing(Store(results, read_plan(self.file))) as store,
+        ):
+            return Progress(store.plan, store.record)
 
     def read(self, name):
         return (self.out / name).read_text("utf-8-sig")
@@ -113,9 +118,11 @@ class Event:
             self.jobs.append(job)
             names = [entrant.name for entrant in job.entrants]
             result = game(names, self.choose(names), job.seed)
-            Path(job.folder).mkdir(parents=True)
+            Path(job.folder).mkdir(parents=True, exist_ok=True)
+            Path(job.folder, REPLAY_FILE).touch()
             Path(job.folder, VIEWER_FILE).write_text("a replay's page")
             for team in result.teams:
+                team.joined = int(team.name not in self.never_join)
                 Path(job.folder, team.log).write_text(PRINTED)
             yield job, result
 

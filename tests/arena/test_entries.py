@@ -61,6 +61,19 @@ class EntryTests(SynchronousTestCase):
         refs = {name: entry.source.ref for name, entry in entries.items()}
         self.assertEqual(refs, {"ann": "due", "bob": "late"})
 
+    def test_a_repository_keeps_its_name_when_its_namesake_gets_a_section(self):
+        red, blue = (f"https://example.org/{owner}/Zappy" for owner in ("red", "blue"))
+        for urls in ([red, blue], [blue]):
+            for name in ("", "name = 'red'"):
+                entries = self.read(
+                    f"[[bots]]\nsources = {urls}\n[[bot]]\nsource = '{red}'\n{name}"
+                )
+                self.assertEqual(list(entries), ["red", "blue"])
+
+    def test_a_sandbox_hides_the_classs_folder_and_every_hand_in(self):
+        private = self.read(GROUP)["ann"].sandbox.private
+        self.assertLessEqual({str(self.folder), str(self.folder / "in/bob.tar.gz")}, set(private))
+
     def test_the_sandbox_is_the_default_only_with_a_source(self):
         for keys, is_confined in (
             ("source = 'in/ann.zip'", True),

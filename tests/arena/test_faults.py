@@ -46,14 +46,18 @@ class DamageTests(SynchronousTestCase):
                 self.assertRegex(self.event.tournament(), "wins|No winner")
 
     def test_a_newer_releases_database_is_not_called_damaged(self):
-        self.event.ladder("--games", 0)
-        with contextlib.closing(sqlite3.connect(self.event.out / "ladder.sqlite")) as database:
-            database.execute("PRAGMA user_version = 2")
-        self.assertIn("newer release", str(self.assertRaises(UserError, self.event.ladder)))
+        for command, name, newest in (("tournament", "results", 3), ("ladder", "ladder", 1)):
+            run_it = getattr(event := Event(self, bots("ann", "bob")), command)
+            run_it()
+            with contextlib.closing(sqlite3.connect(event.out / f"{name}.sqlite")) as database:
+                self.assertEqual(database.execute("PRAGMA user_version").fetchone(), (newest,))
+                database.execute(f"PRAGMA user_version = {newest + 1}")
+            self.assertIn("newer release", str(self.assertRaises(UserError, run_it)))
 
     def test_a_full_disk_names_the_file_and_leaves_the_last_report(self):
         self.event.tournament()
         before = self.event.read("index.html")
+        self.event.file.write_text("name = 'Another title'\n" + bots("ann", "bob"))
         (self.event.out / ".index.html.new").symlink_to("/dev/full")
         error = self.assertRaises(UserError, self.event.tournament)
         page = self.event.out / "index.html"

@@ -46,10 +46,11 @@ class LadderTests(SynchronousTestCase):
         self.assertGreater(sum("ann" in names for names in self.event.played.values()), 4)
         self.assertEqual(self.ranking()["ann"]["place"], 1)
 
-    def test_a_new_version_starts_near_the_old_and_replaces_its_build(self):
-        before = self.ranking()["bob"]
+    def test_a_new_version_starts_at_the_old_rating_and_replaces_its_build(self):
+        before, ratings = self.ranking()["bob"], [r["rating"] for r in self.ranking().values()]
         self.hand_in("bob", SCRIPT + "# better")
         self.assertIn("bob has a new version", self.event.ladder("--games", 0))
+        self.assertEqual([r["rating"] for r in self.ranking().values()], ratings)
         after = self.ranking()["bob"]
         self.assertNotEqual(after["version"], before["version"])
         self.assertEqual((after["place"], after["won"]), (1, 0))

@@ -50,6 +50,13 @@ class MatchTests(Matches):
             result["digest"], run("zappy", "replay", "verify", self.folder / "g.zr").stdout
         )
 
+    def test_a_replay_that_reaches_its_limit_is_named_in_the_verdict(self):
+        noise = "player.broadcast(player.random.randbytes(12_000).hex())"
+        self.bot(f"async def play(player):\n    while True: await {noise}")
+        flags = ("--record", "g.zr", "--max-record", 1, "--max-units", 800)
+        said = run("zappy", "match", "bot.py", *flags, cwd=self.folder).stdout
+        self.assertIn("The replay stops before the end: it reached its limit of 1 MiB", said)
+
     def test_a_per_slot_bot_gets_every_slot_and_nothing_else(self):
         result = self.match(
             self.bot(JOIN + LIVE), "idle", "--teammates", "per-slot", "-c", 3, "--max-units", 50

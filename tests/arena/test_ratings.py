@@ -43,3 +43,19 @@ class RatingTests(SynchronousTestCase):
             list(outcomes_of([game("ABC", "C")])),
             [("A", "B", 1, 0.5), ("A", "C", 0, 0.5), ("B", "C", 0, 0.5)],
         )
+
+    @given(st.lists(st.permutations("ABC"), max_size=30), st.integers(1, 5))
+    def test_versions_without_a_game_move_no_rating_and_are_less_certain(self, draws, versions):
+        outcomes = list(outcomes_of(game(names[:2], names[0]) for names in draws))
+        line = ["A", *(f"A{number}" for number in range(versions))]
+        before = rate("ABC", outcomes)
+        after = rate([*line, "B", "C"], outcomes, dict(zip(line[1:], line, strict=False)))
+        for name, rating in after.items():
+            self.assertAlmostEqual(rating.mean, before[name[0]].mean, places=3)
+        self.assertGreater(after[line[-1]].uncertainty, before["A"].uncertainty)
+
+    def test_a_new_version_is_soon_rated_by_its_own_games(self):
+        games = [game("AB", "B")] * 30 + [game("NB", "N")] * 30
+        ratings = rate("ABN", outcomes_of(games), {"N": "A"})
+        self.assertGreater(ratings["N"].mean - ratings["B"].mean, SCALE)
+        self.assertLess(ratings["A"].mean - ratings["B"].mean, -SCALE)

@@ -9,6 +9,7 @@ from zappy.arena.report.page import REPORT_FILES
 from zappy.arena.report.tables import stage_table
 
 BROKEN = "[[bot]]\nname = '{}'\ncommand = './missing'\n"
+SWISS = "[[stage]]\nformat = 'swiss'\ngames = 1\n"
 
 
 def places(event):
@@ -75,6 +76,39 @@ class ClaimTests(SynchronousTestCase):
             published = "".join(map(event.read, REPORT_FILES))
             found = (PRINTED in published, '.log"' in event.read("index.html"))
             self.assertEqual((*found, event.jobs[0].record_output), (is_asked,) * 3)
+
+
+class BrokenBotTests(SynchronousTestCase):
+    def test_a_bye_gives_a_broken_bot_nothing(self):
+        event = Event(self, f"{bots(*'abcd')}{BROKEN.format('z')}{SWISS}rounds = 1")
+        event.choose = lambda names: None
+        self.assertIn("No winner: a, b, c and d are level.", event.tournament())
+        last = stage_table(event.progress().stages[0]).rows[-1]
+        self.assertEqual(last, (5, "z", ["0", "0", "0", "1"]))
+
+    def test_in_every_format_it_is_placed_behind_all_that_play_whatever_its_seed(self):
+        for stages in (
+            f"{SWISS}rounds = 1",
+            SWISS,
+            BRACKET,
+            f"{SWISS}rounds = 1\n{BRACKET}top = 4",
+        ):
+            for first, last in ((BROKEN.format("z"), ""), ("", BROKEN.format("z"))):
+                event = Event(self, first + bots(*"abcd") + last + stages)
+                event.tournament()
+                self.assertEqual([b for b, place in places(event).items() if place == 5], ["z"])
+
+    def test_it_takes_nobodys_place_in_a_first_stage_with_a_cut(self):
+        event = Event(self, BROKEN.format("z") + bots(*"abc") + BRACKET + "top = 2")
+        event.tournament()
+        self.assertEqual(event.progress().stages[0].bots, ["a", "b"])
+
+    def test_a_bot_that_never_joins_a_game_keeps_no_point_from_its_bye(self):
+        event = Event(self, f"{bots(*'abz')}{SWISS}rounds = 2")
+        event.never_join = {"z"}
+        event.tournament()
+        self.assertEqual(stage_table(event.progress().stages[0]).rows[-1][:2], (3, "z"))
+        self.assertEqual(stage_table(event.progress().stages[0]).rows[-1].figures[0], "0")
 
 
 class FreeForAllTests(SynchronousTestCase):

@@ -1,6 +1,4 @@
 import json
-import sqlite3
-from contextlib import closing
 
 from twisted.trial.unittest import SynchronousTestCase
 
@@ -80,12 +78,3 @@ class RulingTests(SynchronousTestCase):
         ):
             self.assertIn(cause, self.refusal(*flags))
         self.assertEqual(len(self.event.progress().record.rulings), 1)
-
-    def test_the_first_ruling_locks_out_the_release_that_would_overlook_it(self):
-        def version():
-            with closing(sqlite3.connect(self.event.out / "results.sqlite")) as database:
-                return database.execute("PRAGMA user_version").fetchone()[0]
-
-        before = version()
-        self.overrule("1-6-1", "ann")
-        self.assertEqual((before, version()), (1, 2))

@@ -10,7 +10,6 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import ROOT, scratch_folder
 from tests.processes import Program, run
 from zappy.arena.tournament.plan import read_plan
-from zappy.arena.tournament.store import Store
 from zappy.base.errors import UserError
 
 NAME = "=<b>1+1</b>"
@@ -128,8 +127,3 @@ class TournamentTests(SynchronousTestCase):
             self.assertIn(
                 cause, str(self.assertRaises(UserError, read_plan, self.folder / "cup.toml"))
             )
-
-    def test_a_database_from_a_newer_release_is_left_alone(self):
-        with contextlib.closing(sqlite3.connect(self.folder / "results.sqlite")) as database:
-            database.execute("PRAGMA user_version = 3")
-        self.assertIn("newer release", str(self.assertRaises(UserError, Store, self.folder, None)))

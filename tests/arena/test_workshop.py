@@ -1,14 +1,17 @@
 """Fetching and building, outside the sandbox, which has tests of its own."""
 
 import json
+import shutil
+from contextlib import closing
 from pathlib import Path
 
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.arena.events import Event, bots
-from tests.programs.handins import SCRIPT, commit, write_zip
+from tests.programs.handins import SCRIPT, commit, write_tar, write_zip
+from zappy.arena.folder import CHECK, ResultsFolder
 from zappy.arena.intake.event_file import EventFile
-from zappy.arena.intake.workshop import Workshop, remove
+from zappy.arena.intake.workshop import Workshop
 from zappy.arena.match.job import MatchRules
 from zappy.base.errors import UserError
 
@@ -17,11 +20,12 @@ KIT_BOT = "async def play(player): ..."
 
 
 class BuildTests(SynchronousTestCase):
-    def admit(self, files, keys=""):
+    def admit(self, files, keys="", pack=write_zip):
         event = Event(self, ANN + keys)
-        write_zip(event.folder / "ann.zip", files)
+        pack(event.folder / "ann.zip", files)
         (entry,) = EventFile(event.file).entries().values()
-        return Workshop(event.out, MatchRules()).admit(entry)
+        with closing(ResultsFolder(event.out, CHECK)) as results:
+            return Workshop(results, MatchRules()).admit(entry)
 
     def built(self, files, keys=""):
         bot = self.admit(files, keys)
@@ -45,6 +49,22 @@ class BuildTests(SynchronousTestCase):
         files = {"Makefile": "all:\n\ttouch Bot.class\n", "zappy_ai": SCRIPT}
         self.assertIn("Bot.class", self.built(files))
         self.assertNotIn("Bot.class", self.built(files, "build = ''"))
+
+    def test_what_was_handed_in_ready_built_is_built_again_from_its_sources(self):
+        old = {"zappy_ai": SCRIPT + "# old", "ai.o": "\x7fELF old", "ai.c": SCRIPT}
+        by_steps = "zappy_ai: ai.o\n\tcp ai.o $@\nai.o: ai.c\n\tcp ai.c $@\n"
+        for makefile, keys in (
+            (by_steps, ""),
+            (by_steps, "build = 'make zappy_ai'"),
+            ("zappy_ai:\n\tcp ai.c $@\n", ""),
+        ):
+            # In a tar file of these, as in a commit, all files have the same date.
+            bot = self.admit(old | {"Makefile": makefile}, keys, write_tar)
+            self.assertEqual(Path(bot.entrant.folder, "zappy_ai").read_text(), SCRIPT)
+
+    def test_a_rule_that_only_finishes_a_handed_in_script_still_works(self):
+        files = {"zappy_ai": SCRIPT, "Makefile": "zappy_ai:\n\tchmod +x $@\n"}
+        self.assertIn("zappy_ai", self.built(files))
 
     def test_a_lone_bot_py_is_played_by_the_kit(self):
         self.assertTrue(self.admit({"ann/bot.py": KIT_BOT}).entrant.is_kit)
@@ -95,7 +115,7 @@ class VersionTests(SynchronousTestCase):
     def test_without_its_build_a_changed_hand_in_stops_the_tournament(self):
         self.interrupt()
         write_zip(self.archive, {"zappy_ai": SCRIPT + "# later"})
-        remove(self.event.out / "builds")
+        shutil.rmtree(self.event.out / "builds")
         error = self.assertRaises(UserError, self.event.tournament)
         self.assertIn("it has changed since it was taken in", str(error))
 
@@ -104,7 +124,7 @@ class VersionTests(SynchronousTestCase):
         self.event.file.write_text(ANN.replace("ann.zip", repository.as_uri()) + bots("bob"))
         self.interrupt()
         commit(repository, {"zappy_ai": SCRIPT + "# later"})
-        remove(self.event.out / "builds")
+        shutil.rmtree(self.event.out / "builds")
         self.assertEqual(self.next_program(), SCRIPT)
         results = json.loads(self.event.read("results.json"))
         team = results["stages"][0]["series"][0]["games"]["1-1-1"]["teams"][0]

@@ -6,7 +6,8 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import scratch_folder
 from tests.programs.handins import write_folder, write_tar, write_zip
 from zappy.programs import archives
-from zappy.programs.archives import Unusable, copy_folder, unpack
+from zappy.programs.archives import copy_folder, unpack
+from zappy.programs.blame import Unusable
 
 MIB = 2**20
 
@@ -29,6 +30,16 @@ class ArchiveTests(SynchronousTestCase):
 
     def both_kinds(self, files):
         return write_zip(self.folder / "a.zip", files), write_tar(self.folder / "a.tgz", files)
+
+    def test_a_zip_files_names_arrive_as_their_author_saw_them(self):
+        # Only Python's has the flag for UTF-8. Then come those of Linux, macOS and Windows.
+        archives = [write_zip(self.folder / "python.zip", {"é.py": ""})]
+        for stored in ("é".encode(), "e\u0301".encode(), "é".encode("cp850")):
+            plain = b"X" * len(stored)
+            path = write_zip(self.folder / f"{len(stored)}.zip", {f"{plain.decode()}.py": ""})
+            path.write_bytes(path.read_bytes().replace(plain + b".py", stored + b".py"))
+            archives.append(path)
+        self.assertEqual([files_in(self.unpacked(each)) for each in archives], [["é.py"]] * 4)
 
     def test_litter_is_dropped_and_programs_may_run_again(self):
         files = {"ai": "#!/bin/sh\n", "src/main.c": "", "__MACOSX/._ai": "", "src/._main.c": ""}

@@ -7,9 +7,11 @@ import json
 import os
 import shutil
 import socket
+import subprocess
 import tempfile
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
@@ -19,6 +21,7 @@ from tests.helpers import scratch_folder
 from tests.processes import run
 from tests.programs.handins import SCRIPT, write_folder, write_zip
 from zappy.programs import faketime
+from zappy.programs.sandbox import Sandbox
 
 PROBE = """
 import json, os, socket, sys, zappy
@@ -141,6 +144,40 @@ class WallTests(SynchronousTestCase):
         self.assertEqual(self.seen("free", "notes")[-1], ["build.note", "game.note"])
 
 
+class ViewTests(SynchronousTestCase):
+    def setUp(self):
+        require_sandbox()
+        self.folder = scratch_folder(self)
+
+    def inside(self, sandbox, script):
+        command = [*sandbox.for_game(None), "/bin/sh", "-c", script]
+        env = sandbox.environment()
+        return subprocess.run(command, env=env, capture_output=True, text=True).stdout.split()
+
+    def test_a_class_inside_a_shown_folder_is_hidden_but_for_what_is_shared_in_it(self):
+        names = ("tool", "class/marks", "class/jdk/javac", "late.zip")
+        real = write_folder(self.folder / "real", {name: f"{name}\n" for name in names})
+        (shown := self.folder / "link").symlink_to(real)
+        shared, private = (shown, shown / "class/jdk"), (real / "class", real / "late.zip")
+        sandbox = Sandbox(tuple(map(str, shared)), tuple(map(str, private)))
+        script = f"cd {shown}; cat {' '.join(names)}; touch class/x && echo written"
+        self.assertEqual(self.inside(sandbox, script), ["tool", "class/jdk/javac"])
+
+    def test_a_class_among_the_systems_folders_is_hidden_and_the_programs_are_not(self):
+        script = "ls /usr/share | head -n 1 | wc -l; ls /usr/src | wc -l"
+        self.assertEqual(self.inside(Sandbox(), script), ["1", "0"])
+        self.assertEqual(self.inside(Sandbox((), ("/usr", "/usr/share")), script), ["0", "0"])
+
+    def test_the_limits_hold_with_a_bubblewrap_that_has_no_options_for_them(self):
+        script = "df -m --output=size /bot /tmp /dev/shm | tail -n 3; unshare -U echo unlimited"
+        self.assertEqual(self.inside(Sandbox(), script), ["256"] * 3)
+        old = f'#!/bin/sh\n[ "$1" = --help ] || exec {shutil.which("bwrap")} "$@"'
+        write_folder(self.folder, {"bwrap": old}).joinpath("bwrap").chmod(0o755)
+        with mock.patch.dict(os.environ, PATH=str(self.folder)):
+            self.assertNotIn("--size", Sandbox().for_game(None))
+            self.assertEqual(self.inside(Sandbox(), script), ["256"] * 3)
+
+
 C_BOT = r"""
 #include <stdio.h>
 #include <stdlib.h>
@@ -235,9 +272,8 @@ class CheckTests(SynchronousTestCase):
         refusing = "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1"
         tools = write_folder(scratch_folder(self), {"refusing/bwrap": refusing})
         (tools / "refusing/bwrap").chmod(0o755)
-        for path, cause in (("none", "apt install bubblewrap"), ("refusing", "No permissions")):
+        for path, cause in (("none", "apt install bubblewrap"), ("refusing", "apparmor_parser")):
             env = os.environ | {"PATH": str(tools / path)}
             status, said = self.check({"a": {"a": ""}}, f"build = ': >{tools}/built'", env=env)
             self.assertEqual((status, (tools / "built").exists()), (84, False))
-            self.assertIn(cause, said)
-            self.assertIn("set sandbox = false", said)
+            self.assertLess(said.index(cause), said.index("set sandbox = false"))

@@ -1,12 +1,16 @@
 import hashlib
+import os
 import random
+import socket
 from itertools import count
+from unittest import mock
 
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import scratch_folder
 from tests.programs.handins import commit, git, write_folder, write_zip
-from zappy.programs.archives import Unusable
+from zappy.base.errors import UserError
+from zappy.programs.blame import Unusable
 from zappy.programs.sources import Source, fetch
 
 
@@ -51,12 +55,35 @@ class SourceTests(SynchronousTestCase):
             expected = (f"git:{new}", "new") if ref in (None, "main") else (f"git:{old}", "old")
             self.assertEqual((self.fetch(self.url, ref), (self.target / "a").read_text()), expected)
 
-    def test_what_cannot_be_fetched_says_why(self):
+    def test_what_is_not_there_is_the_hand_ins_fault(self):
+        git(self.folder, "init", "--quiet", self.repository)
+        self.assertEqual(self.refusal(self.url), "the repository is empty")
         commit(self.repository, {"a": ""})
-        self.assertIn("couldn't find remote ref master", self.refusal(self.url, "master"))
-        self.assertEqual(self.refusal(self.url, "abcdef0"), "the repository has no commit abcdef0")
-        self.assertIn("git could not fetch it", self.refusal(f"{self.url}-gone"))
+        git(self.repository, "branch", "old/due")
+        for ref in ("due", "abcdef0"):
+            self.assertEqual(self.refusal(self.url, ref), f"the repository has no {ref!r}")
         self.assertEqual(self.refusal(self.folder / "a.zip"), "there is no file or folder a.zip")
+
+    def test_a_repository_that_does_not_answer_is_not_and_its_secrets_are_not_repeated(self):
+        self.enterContext(mock.patch.dict(os.environ, no_proxy="*"))
+        with socket.socket() as deaf:
+            deaf.bind(("127.0.0.1", 0))
+            place = f"127.0.0.1:{deaf.getsockname()[1]}/a.git"
+            for url in (f"http://{place}?private_token=SECRET", f"http://me:SECRET@{place}"):
+                error = self.assertRaises(UserError, self.fetch, url)
+                self.assertNotIsInstance(error, Unusable)
+                self.assertIn("unable to access", str(error))
+                self.assertNotIn("SECRET", str(error))
+
+    def test_a_commits_files_arrive_as_committed_whatever_the_teachers_settings(self):
+        text = "#!/bin/sh\n# $Id$\n"
+        commit(self.repository, {"a": text, "b": text, ".gitattributes": "b text ident"})
+        write_folder(self.folder, {"attributes": "* eol=crlf working-tree-encoding=UTF-16"})
+        settings = f"[core]\nautocrlf=true\neol=crlf\nattributesFile={self.folder}/attributes"
+        config = write_folder(self.folder, {"config": settings}) / "config"
+        with mock.patch.dict(os.environ, GIT_CONFIG_GLOBAL=str(config)):
+            self.fetch(self.url)
+        self.assertEqual({(self.target / name).read_bytes() for name in "ab"}, {text.encode()})
 
     def test_a_ref_is_never_an_option_of_git(self):
         commit(self.repository, {"a": ""})
@@ -72,5 +99,7 @@ class SourceTests(SynchronousTestCase):
             ("/class/ann.tar.gz", ["class", "ann"]),
             ("git@example.org:ann/zappy.git", ["ann", "zappy"]),
             ("https://ann:secret@example.org/zappy/", ["example.org", "zappy"]),
+            ("https://ann:se@cr/et@example.org/zappy", ["example.org", "zappy"]),
+            ("https://example.org/ann/zappy.git?private_token=a/b@c", ["ann", "zappy"]),
         ):
             self.assertEqual(Source(place).names, names)

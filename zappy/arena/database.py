@@ -1,8 +1,7 @@
-"""The SQLite file in a folder of results, which one run at a time may use."""
+"""The SQLite file in a folder of results."""
 
-import fcntl
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,9 +9,6 @@ from typing import Any
 import msgspec
 
 from zappy.base.errors import UserError
-from zappy.base.files import writing
-
-TOURNAMENT_FILE, LADDER_FILE = "results.sqlite", "ladder.sqlite"
 
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT")
 
@@ -21,42 +17,29 @@ class Damage(Exception):
     """What is stored contradicts itself."""
 
 
-def lock_folder(folder: Path) -> ExitStack:
-    """Make the folder, and keep other runs out of it until the result is closed."""
-    with writing(folder), ExitStack() as stack:
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = stack.enter_context((folder / "lock").open("wb"))
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError(f"another run is using {folder}") from None
-        return stack.pop_all()
-
-
 class Database:
-    """Every method raises `UserError`."""
+    """Opens the file, and brings it up to the newest schema. Every method raises `UserError`."""
 
-    def __init__(self, path: Path, newest_version: int, schema: str) -> None:
-        """`schema` creates whatever tables are missing."""
+    def __init__(self, path: Path, migrations: Sequence[str]) -> None:
+        """The first of the `migrations` makes version 1 from an empty file, and so on."""
         self.path = path
-        with lock_folder(path.parent) as stack, self._explaining():
-            # A ladder removes the builds that it does not need, and a tournament needs its own.
-            for name, kind in ((TOURNAMENT_FILE, "tournament"), (LADDER_FILE, "ladder")):
-                if name != path.name and path.with_name(name).exists():
-                    raise UserError(f"{path.parent} belongs to a {kind}; name another with --out")
-            self._connection = sqlite3.connect(path)
-            stack.callback(self._connection.close)
-            (version,) = self._connection.execute("PRAGMA user_version").fetchone()
-            if version > newest_version:
+        with ExitStack() as stack, self._explaining():
+            self._connection = connection = sqlite3.connect(path)
+            stack.callback(connection.close)
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+            tables = connection.execute("SELECT name FROM sqlite_master").fetchall()
+            if tables and not (version and ("plan",) in tables):
+                raise UserError(f"{path} is not a database of Zappy's; name another --out")
+            if version > len(migrations):
                 raise UserError(
                     f"{path} comes from a newer release (schema {version}); upgrade Zappy"
                 )
-            if (verdict := self._connection.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
+            if (verdict := connection.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
                 raise Damage(verdict.splitlines()[-1])
-            # Setting the version writes to the file, which a damaged one must be spared.
-            stamp = "" if version else "PRAGMA user_version = 1;"
-            self._connection.executescript(f"BEGIN; {schema}; {stamp} COMMIT;")
-            self._stack = stack.pop_all()
+            if steps := migrations[version:]:
+                stamp = f"PRAGMA user_version = {len(migrations)}"
+                connection.executescript(";".join(["BEGIN", *steps, stamp, "COMMIT"]))
+            stack.pop_all()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -70,7 +53,7 @@ class Database:
             return rows
 
     def close(self) -> None:
-        self._stack.close()
+        self._connection.close()
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -4,7 +4,6 @@ import os
 import random
 import re
 import shlex
-import shutil
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
@@ -31,7 +30,9 @@ from zappy.checker.target import (
     spell_flags,
 )
 from zappy.checker.verdicts import Ending
+from zappy.programs.command import find_program
 from zappy.programs.output import shown
+from zappy.programs.stand_ins import JUDGED_VARIABLE, OWN_PROGRAM
 from zappy.programs.supervised import Orders, Supervised, describe_exit
 
 START_SECONDS = 20
@@ -67,20 +68,8 @@ def read_command(words: Sequence[str]) -> list[str]:
         known = " ".join(f"{{{name}}}" for name in PLACEHOLDERS)
         raise UserError(f"the command {problem}; it needs all of {known}, or none")
     command[0] = os.path.expanduser(command[0])  # noqa: PTH111 (Path's raises)
-    _check_program(command[0])
+    command[0] = find_program(command[0], Path.cwd())
     return command
-
-
-def _check_program(program: str) -> None:
-    if shutil.which(program):
-        return
-    if shutil.which(f"./{program}"):
-        raise UserError(f"{program} is not on the PATH; write ./{program}")
-    if os.path.isdir(program):  # noqa: PTH112 (Path's raises)
-        raise UserError(f"{program} is a folder; name the server's program in it")
-    if os.path.exists(program):  # noqa: PTH110 (Path's raises)
-        raise UserError(f"{program} is not executable; run chmod +x on it")
-    raise UserError(f"there is no program {program}; has it been built?")
 
 
 class Program:
@@ -95,6 +84,9 @@ class Program:
             # Some servers load libraries or settings from the folder that they were built in.
             path = Path(command[0]).absolute()
             self._command, self._folder = [str(path)], str(path.parent)
+        # As in `valgrind zappy_server`. A script may well be a relay that means to start ours.
+        may_find_ours = any("zappy_server" in word.split() for word in command)
+        self._env = {JUDGED_VARIABLE: OWN_PROGRAM} if may_find_ours else {}
         self._game = game
         self._logs = logs
         self._ports = iter(random.sample(_PORTS, len(_PORTS)))
@@ -126,7 +118,7 @@ class Program:
         )
         log = self._logs / f"{port}.log"
         command = [*_WRAPPER, *self.command_for(placed)]
-        orders = Orders(command, self._folder, {}, str(log), _MAX_PROCESSES, _MAX_MIB)
+        orders = Orders(command, self._folder, self._env, str(log), _MAX_PROCESSES, _MAX_MIB)
         process = Process(self._reactor, port, orders, holder, self._starting)
         if port_is_taken:
             process.end_start()
@@ -170,6 +162,8 @@ class Process:
         deadline = self._reactor.seconds() + START_SECONDS
         try:
             while self.ending is None:
+                if self._supervised.host_trouble:
+                    raise UserError(self._supervised.host_trouble)
                 if await dial(self._endpoint, client):
                     return True
                 if self._turn is None or self._reactor.seconds() > deadline:

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 
+from zappy.base.errors import UserError
 from zappy.bots import launch
+from zappy.bots.kit.player import Strategy
 from zappy.bots.loading import load_strategy
 from zappy.bots.strategies import DEFAULT_STRATEGY, STRATEGIES
+from zappy.programs.stand_ins import is_in_a_hand_in, refuse_to_stand_in
 
 _DESCRIPTION = """Play Zappy for one team, until its last player is gone.
 
@@ -19,8 +22,17 @@ def main(program: str, arguments: Sequence[str]) -> int:
     parser.add_argument(
         "--strategy",
         metavar="NAME|FILE.py",
-        default=DEFAULT_STRATEGY,
         help=f"your bot's file, or one of {', '.join(STRATEGIES)} (default: {DEFAULT_STRATEGY})",
     )
     flags = parser.parse(arguments)
-    return launch.play(flags, partial(load_strategy, flags.strategy))
+    if flags.strategy is None and program == "zappy_ai":
+        refuse_to_stand_in(program)
+    return launch.play(flags, partial(_load, flags.strategy or DEFAULT_STRATEGY))
+
+
+def _load(name: str) -> Strategy:
+    strategy = load_strategy(name)
+    # Nobody gains by borrowing the bot that does nothing.
+    if is_in_a_hand_in() and strategy in STRATEGIES.values() and strategy is not STRATEGIES["idle"]:
+        raise UserError("a hand-in cannot play as one of Zappy's bundled bots")
+    return strategy

@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
+from zappy.arena.folder import LADDER, SITE, ResultsFolder
 from zappy.arena.intake.workshop import Workshop
 from zappy.arena.ladder.plan import MOST_GAMES_A_RUN, read_ladder
 from zappy.arena.ladder.run import Ladder
@@ -41,11 +42,15 @@ def main(program: str, arguments: Sequence[str]) -> int:
         plan, folder = read_ladder(words.file), settings.folder(words.file)
         if settings.check:
             return check(settings, list(plan.entries.values()), plan.rules, folder)
-        with settings.runner() as runner, closing(LadderStore(folder, plan.game_table)) as store:
-            ladder = Ladder(plan, folder, store)
-            news = _run(settings, ladder, Workshop(folder, plan.rules, settings.jobs), runner)
+        with (
+            settings.runner() as runner,
+            closing(ResultsFolder(folder, LADDER)) as results,
+            closing(LadderStore(results.database, plan.game_table)) as store,
+        ):
+            ladder = Ladder(plan, results, store)
+            news = _run(settings, ladder, Workshop(results, plan.rules, settings.jobs), runner)
     if not settings.quiet:
-        _show(ladder, news, folder / ladder.site.name)
+        _show(ladder, news, folder / SITE)
     return 0
 
 

@@ -11,6 +11,7 @@ from typing import NoReturn
 from zappy import __version__
 from zappy.base.errors import UserError, exiting_on_user_error
 from zappy.base.text import escape_what_stdout_cannot_encode, suggestion
+from zappy.programs.stand_ins import refuse_to_stand_in
 
 #: Each has a module of its name here, with `main(program, arguments) -> status`.
 _SUBCOMMANDS = {
@@ -96,6 +97,8 @@ def zappy() -> None:
 
 
 def zappy_server() -> None:
+    with exiting_on_user_error("zappy_server"):
+        refuse_to_stand_in("zappy_server")
     _run("zappy_server", "serve", "main_as_reference", sys.argv[1:])
 
 

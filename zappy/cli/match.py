@@ -25,6 +25,7 @@ from zappy.base.text import printable
 from zappy.cli.shared.browser import send_to
 from zappy.cli.shared.progress import ProgressLine, progress_bar
 from zappy.game.settings import Seed
+from zappy.server.speed import SpeedFrom
 
 MAX_BOTS = 32
 
@@ -33,7 +34,7 @@ class MatchSettings(MatchRules, frozen=True, kw_only=True):
     HELP_GROUPS: ClassVar = {
         "The game": "width height clients freq rules dialect seed display_eggs max_units",
         "Several games": "games jobs",
-        "Watching and keeping it": "watch gui_listen record out json",
+        "Watching and keeping it": "watch gui_listen gui_speed_from record max_record out json",
         "How time passes": "clock think_ms start_ms join_ms",
         "Each team": "teammates max_processes max_memory max_seconds",
     }
@@ -67,6 +68,7 @@ class MatchSettings(MatchRules, frozen=True, kw_only=True):
             metavar="PORT",
         ),
     ] = None
+    gui_speed_from: SpeedFrom = ()
     json: Annotated[bool, Setting("answer in JSON")] = False
 
 
@@ -165,6 +167,7 @@ def _jobs(
                 record_output=record is not None,
                 watch=settings.watch,
                 gui_listen=settings.gui_listen,
+                gui_speed_from=tuple(map(str, settings.gui_speed_from)),
             )
         )
     return jobs

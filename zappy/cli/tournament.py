@@ -2,16 +2,17 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
+from zappy.arena.folder import TOURNAMENT, ResultsFolder
 from zappy.arena.intake.workshop import Admitted, Workshop
 from zappy.arena.match.runner import Runner
 from zappy.arena.report.match_text import advice
 from zappy.arena.report.page import write_report
-from zappy.arena.report.standings import standings, verdict
+from zappy.arena.report.standings import listed, standings, verdict
 from zappy.arena.report.terminal import (
     Status,
     describe_problem,
@@ -21,8 +22,9 @@ from zappy.arena.report.terminal import (
     warn,
 )
 from zappy.arena.tournament import rulings
-from zappy.arena.tournament.director import Director, take_in
-from zappy.arena.tournament.plan import Plan, read_plan
+from zappy.arena.tournament.admission import Admission, Differences
+from zappy.arena.tournament.director import Director
+from zappy.arena.tournament.plan import read_plan
 from zappy.arena.tournament.stages import Progress
 from zappy.arena.tournament.store import Ruling, Store
 from zappy.base.errors import UserError
@@ -80,8 +82,13 @@ def main(program: str, arguments: Sequence[str]) -> int:
         plan, folder = read_plan(words.file), settings.folder(words.file)
         if settings.check:
             return check(settings, list(plan.entrants.values()), plan.rules, folder)
-        with settings.runner() as runner, closing(Store(folder, plan)) as store:
-            run = _Run(settings, plan, folder, store, runner)
+        with (
+            settings.runner() as runner,
+            closing(ResultsFolder(folder, TOURNAMENT)) as results,
+            closing(Store(results, plan)) as store,
+        ):
+            run = _Run(settings, results, store, runner)
+            run.compare()
             if settings.watch or settings.web_port:
                 run.serve(stack)
             run.play()
@@ -111,18 +118,28 @@ class _Run:
     """One run of the command, which keeps the report, the site and the terminal up to date."""
 
     def __init__(
-        self, settings: TournamentSettings, plan: Plan, folder: Path, store: Store, runner: Runner
+        self, settings: TournamentSettings, results: ResultsFolder, store: Store, runner: Runner
     ) -> None:
         self.site: TournamentSite | None = None
         self._settings = settings
-        self._plan = plan
-        self._folder = folder
+        self._plan = plan = store.plan
+        self._results = results
+        self._folder = results.shown
+        self._admission = Admission(
+            store, Workshop(results, plan.rules, settings.jobs), results.path
+        )
+        self._differences = Differences([], [], [])
         self._store = store
         self._runner = runner
         self._status = Status(runner.activity)
         self._progress = self._before = Progress(plan, store.record)
         self._ruling = self._read_ruling()
         self._next_report = 0.0
+
+    def compare(self) -> None:
+        """Raise `UserError` unless the stored games are those of the file's bots."""
+        with self._status.shown():
+            self._differences = self._admission.compare(self._status.counter("Bots compared"))
 
     def serve(self, stack: ExitStack) -> None:
         from zappy.arena.report.site import TournamentSite, serving
@@ -149,7 +166,7 @@ class _Run:
             admitted = self._take_in()
         if self._ruling:
             self._store.rule(self._ruling)
-        Director(self._plan, admitted, self._folder, self._store).play(self._runner, self._changed)
+        Director(admitted, self._results, self._store).play(self._runner, self._changed)
 
     def _read_ruling(self) -> Ruling | None:
         settings, progress = self._settings, self._progress
@@ -160,19 +177,18 @@ class _Run:
         return None
 
     def _take_in(self) -> dict[str, Admitted]:
-        plan, ruling, record = self._plan, self._ruling, self._store.record
+        ruling, record = self._ruling, self._store.record
         again = record.games[ruling.game].teams if ruling and ruling.kind == "again" else []
-        workshop = Workshop(self._folder, plan.rules, self._settings.jobs)
-        counter = self._status.counter("Bots built")
-        admitted = take_in(plan, self._store, workshop, [team.name for team in again], counter)
+        retried = [team.name for team in again]
+        mended = [name for name in self._differences.mended if name not in retried]
+        self._differences = self._differences._replace(mended=mended)
+        admitted = self._admission.take_in(retried, self._status.counter("Bots built"))
         broken = [each for each in admitted.values() if each.problem]
         if len(admitted) - len(broken) < 2:
             problems = "; ".join(f"{each.name}: {each.problem}" for each in broken[:3])
             raise UserError(f"fewer than two bots can play ({problems}); --check tells more")
         for each in broken:
             warn(f"{each.name} forfeits its games: {describe_problem(each)}")
-        if record.games and any(each.version for each in admitted.values()):
-            warn("The hand-ins stay in the versions with which they first played.")
         return admitted
 
     def _changed(self) -> None:
@@ -187,7 +203,7 @@ class _Run:
             place = progress.due[0].title.rpartition(" · ")[0].replace(" · ", ", ")
             done, total = len(progress.results), progress.fewest_games()
             self._status.total = f"{done} of at least {total} games played. {place}"
-        write_report(progress, self._folder, is_running)
+        write_report(progress, self._results, is_running)
         if self.site is not None:
             self.site.progress = progress
 
@@ -205,6 +221,8 @@ class _Run:
         ]
         show_ranking(("Rating", "Won", "Drawn", "Lost", "Forfeited"), rows)
         say(verdict(progress))
+        for line in self._versions_that_count():
+            say(line)
         if dropped := [key for key in before.results if key not in progress.results]:
             say(f"After the ruling, these games no longer count: {', '.join(dropped)}")
         for line in advice(progress.results.values()):
@@ -212,3 +230,21 @@ class _Run:
         resumed = len(progress.results.keys() & before.record.games.keys())
         earlier = f", {resumed} of them from an earlier run" if resumed else ""
         say(f"{len(progress.results)} games{earlier}. The report is {self._folder / 'index.html'}")
+
+    def _versions_that_count(self) -> Iterator[str]:
+        """Say where the results may not be those of the bots as they are now."""
+        changed, mended, unknown = self._differences
+        if changed:
+            yield (
+                f"These results are for earlier versions of {listed(changed)}. "
+                "To play the present ones, start afresh with --out."
+            )
+        elif self._before.record.games and any(e.source for e in self._plan.entrants.values()):
+            yield "The hand-ins stay in the versions with which they first played."
+        if mended:
+            yield (
+                f"These results count {listed(mended)} as broken, which may no longer be so. "
+                "--again on a forfeited game takes a bot in anew."
+            )
+        if unknown:
+            yield f"Whether {listed(unknown)} changed since the earlier games is not known."

@@ -6,6 +6,7 @@ import os
 import stat
 import tarfile
 import time
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -14,6 +15,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
+from zappy.programs.blame import Unusable
+
 MOST_FILES = 50_000
 MOST_DEPTH = 64
 
@@ -21,6 +24,7 @@ MOST_DEPTH = 64
 LITTER = frozenset({"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git"})
 _PROGRAM_STARTS = (b"#!", b"\x7fELF")
 _LONGEST_LINK = 4096
+_ZIP_ENCRYPTED, _ZIP_UTF_8 = 0x1, 0x800
 _NAME_ERRORS = (
     errno.EEXIST,
     errno.ENOTDIR,
@@ -32,10 +36,6 @@ _NAME_ERRORS = (
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError)
 
 
-class Unusable(Exception):
-    """A hand-in cannot play. The message says why, and is fit to show to the class."""
-
-
 class _Member(NamedTuple):
     name: str
     #: As `os.stat` gives it: the kind of file, and its permissions.
@@ -44,6 +44,10 @@ class _Member(NamedTuple):
     size: int
     open: Callable[[], Any]
     link: str = ""
+
+
+def too_large(most_bytes: int) -> Unusable:
+    return Unusable(f"it is larger than {most_bytes // 2**20} MiB (max_size)")
 
 
 def is_program(path: Path) -> bool:
@@ -71,12 +75,16 @@ def unpack(archive: Path, target: Path, most_bytes: int, is_ours: bool = False) 
     except UnicodeEncodeError:
         raise  # The locale's fault, and not the archive's.
     except NotImplementedError as error:
-        raise Unusable(f"the archive cannot be unpacked: {error}") from None
+        raise _with_cause("the archive cannot be unpacked", error) from None
     except (*_DAMAGE, OverflowError, KeyError, RecursionError, OSError) as error:
         # The decompressors raise OSError too, but with no number; and so does a wild offset.
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise
-        raise Unusable(f"the archive is damaged: {error}") from None
+        raise _with_cause("the archive is damaged", error) from None
+
+
+def _with_cause(fact: str, error: Exception) -> Unusable:
+    return Unusable(fact, f"{fact}: {error}")
 
 
 def copy_folder(folder: Path, target: Path, most_bytes: int, left_out: Path) -> None:
@@ -86,10 +94,9 @@ def copy_folder(folder: Path, target: Path, most_bytes: int, left_out: Path) -> 
 
 def _zip_members(archive: zipfile.ZipFile) -> Iterator[_Member]:
     for info in archive.infolist():
-        if info.flag_bits & 1:
+        if info.flag_bits & _ZIP_ENCRYPTED:
             raise Unusable("the archive has a password")
-        # Some Windows programs write backslashes.
-        name, mode, link = info.filename.replace("\\", "/"), info.external_attr >> 16, ""
+        name, mode, link = _zip_name(info), info.external_attr >> 16, ""
         if stat.S_ISLNK(mode):
             with archive.open(info) as file:
                 link = os.fsdecode(file.read(_LONGEST_LINK))
@@ -97,6 +104,17 @@ def _zip_members(archive: zipfile.ZipFile) -> Iterator[_Member]:
             mode = stat.S_IMODE(mode) | (stat.S_IFDIR if name.endswith("/") else stat.S_IFREG)
         modified = time.mktime((*info.date_time, 0, 0, -1))
         yield _Member(name, mode, modified, info.file_size, partial(archive.open, info), link)
+
+
+def _zip_name(info: zipfile.ZipInfo) -> str:
+    """Return a file's name as its author saw it."""
+    name = info.filename
+    # With no flag, the format prescribes DOS's letters, but macOS and Linux write UTF-8 anyway.
+    if not info.flag_bits & _ZIP_UTF_8:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    # macOS stores é as two characters, and finds the file by either. Windows may write backslashes.
+    return unicodedata.normalize("NFC", name).replace("\\", "/")
 
 
 def _tar_members(archive: tarfile.TarFile) -> Iterator[_Member]:
@@ -122,12 +140,12 @@ def _write(members: Iterable[_Member], target: Path, most_bytes: int, is_ours: b
     target.mkdir(parents=True)
     links: dict[Path, _Member] = {}
     room = most_bytes
-    too_large = Unusable(f"it unpacks to more than {most_bytes // 2**20} MiB (max_size)")
+    overflow = Unusable(f"it unpacks to more than {most_bytes // 2**20} MiB (max_size)")
     for count, member in enumerate(members, 1):
         if count > MOST_FILES and not is_ours:
             raise Unusable(f"it holds more than {MOST_FILES:,} files")
         if member.size > room:
-            raise too_large
+            raise overflow
         parts = _parts_of(member.name)
         if not parts or (not is_ours and _is_litter(parts)):
             room -= member.size
@@ -141,20 +159,26 @@ def _write(members: Iterable[_Member], target: Path, most_bytes: int, is_ours: b
             elif stat.S_ISREG(member.mode):
                 room -= _write_file(member, path, room)
         if room < 0:
-            raise too_large
+            raise overflow
     # Links come last, when every folder exists, so that nothing is written through one.
     for path, member in links.items():
         with _naming(member):
             path.symlink_to(member.link)
     for path, member in links.items():
         if not (is_ours or _stays_inside(path, target)):
-            raise Unusable(f"the link {member.name[:100]!r} leads out of its folder")
+            raise Unusable(
+                "a link leads out of its folder",
+                f"the link {member.name[:100]!r} leads out of its folder",
+            )
 
 
 def _parts_of(name: str) -> tuple[str, ...]:
     path = PurePosixPath(name)
     if path.is_absolute() or ".." in path.parts:
-        raise Unusable(f"the file {name[:100]!r} would land outside its folder")
+        raise Unusable(
+            "a file would land outside its folder",
+            f"the file {name[:100]!r} would land outside its folder",
+        )
     if len(path.parts) > MOST_DEPTH:
         raise Unusable(f"its folders are nested more than {MOST_DEPTH} deep")
     return path.parts
@@ -178,7 +202,10 @@ def _naming(member: _Member) -> Iterator[None]:
     except OSError as error:
         if error.errno not in _NAME_ERRORS:
             raise
-        raise Unusable(f"{member.name[:100]!r} cannot be unpacked: {error.strerror}") from None
+        raise Unusable(
+            "one of its files cannot be unpacked",
+            f"{member.name[:100]!r} cannot be unpacked: {error.strerror}",
+        ) from None
 
 
 def _write_file(member: _Member, path: Path, room: int) -> int:

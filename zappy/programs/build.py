@@ -1,5 +1,6 @@
 """Runs a hand-in's build command under a supervisor, within limits of time and disk."""
 
+import errno
 import json
 import os
 import select
@@ -10,13 +11,22 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
-from zappy.programs.archives import Unusable
+import psutil
+
+from zappy.base.errors import UserError
+from zappy.programs.blame import Unusable, require_room
 from zappy.programs.output import CappedLog
 from zappy.programs.sandbox import HOME, disk_use
 from zappy.programs.supervised import SUPERVISOR, Orders, describe_exit
 from zappy.programs.supervisor import OUTPUT_DESCRIPTOR
 
 _CHECK_SECONDS = 0.5
+#: Each game copies the build, and Python cannot copy folders of any depth.
+_MOST_DEPTH = 200
+#: With less room left than this, a build's result is not believed. One that seems to succeed may
+#: have cut a file short, and one that fails may have removed the file that did not fit.
+_ROOM_AFTER_SUCCESS, _ROOM_AFTER_FAILURE = 64 * 2**10, 32 * 2**20
+_NO_ROOM = (os.strerror(errno.ENOSPC).encode(), os.strerror(errno.EDQUOT).encode())
 
 
 class BuildFailed(Unusable):
@@ -25,8 +35,28 @@ class BuildFailed(Unusable):
         self.last_output = last_output
 
 
+class BuildClock:
+    """Counts the seconds that a build takes, apart from those that it waits for a processor.
+
+    So a busy computer slows a build down, and never fails it.
+    """
+
+    def __init__(self, now: float) -> None:
+        self.seconds = 0.0
+        self._now, self._cpu_seconds = now, 0.0
+
+    def note(self, now: float, cpu_seconds: float, wants_cpu: bool) -> None:
+        """Count the time since the last look, in which the build's processor time has grown."""
+        passed, worked = now - self._now, max(0, cpu_seconds - self._cpu_seconds)
+        self.seconds += min(passed, worked) if wants_cpu else passed
+        self._now, self._cpu_seconds = now, cpu_seconds
+
+
 def run_build(orders: Orders, seconds: int, most_bytes: int, stop: threading.Event) -> None:
-    """Run the command in `orders.files`, which may grow to `most_bytes`. Raises `BuildFailed`."""
+    """Run the command in `orders.files`, which may grow to `most_bytes`.
+
+    Raises `BuildFailed`, or another `UserError` if this computer may be why it failed.
+    """
     assert orders.files is not None
     files = Path(orders.files)
     wrapper = [] if orders.sandbox is None else orders.sandbox.for_build(orders.files)
@@ -47,15 +77,22 @@ def run_build(orders: Orders, seconds: int, most_bytes: int, stop: threading.Eve
         assert supervisor.stdin and supervisor.stderr
         with suppress(BrokenPipeError):
             supervisor.stdin.write(b"start\n")
-        why = _follow(supervisor, log, files, seconds, most_bytes, stop)
-        supervisor.stdin.close()
-        while data := supervisor.stderr.read(1 << 16):
-            log.write(data)
+        try:
+            why = _follow(supervisor, log, files, seconds, most_bytes, stop)
+        finally:
+            supervisor.stdin.close()
+            while data := supervisor.stderr.read(1 << 16):
+                log.write(data)
     _tidy(files, files if orders.sandbox is None else Path(HOME))
-    if why is None and disk_use(files) > most_bytes:
-        why = _too_large(most_bytes)
-    if why is not None:
-        raise BuildFailed(why, log.last_lines())
+    if disk_use(files) > most_bytes:
+        raise BuildFailed(_too_large(most_bytes), log.last_lines())
+    if why is None:
+        require_room(files.parent, _ROOM_AFTER_SUCCESS)
+        return
+    # A build can print anything, so its complaint only makes us look for more room.
+    complains = any(words in log.recent for words in _NO_ROOM)
+    require_room(files.parent, most_bytes if complains else min(most_bytes, _ROOM_AFTER_FAILURE))
+    raise BuildFailed(why, log.last_lines())
 
 
 def _follow(
@@ -69,26 +106,40 @@ def _follow(
     """Return why the build failed, or None once it has succeeded."""
     reports, output = supervisor.stdout, supervisor.stderr
     assert reports and output
-    began = checked = time.monotonic()
+    clock = BuildClock(checked := time.monotonic())
     while not stop.is_set():
         ready = select.select([reports, output], [], [], _CHECK_SECONDS)[0]
         if output in ready:
             log.write(output.read(1 << 16))
         if reports in ready:
             if not (line := reports.readline()):
-                return "was cut short"
+                raise UserError(": ".join(["its build was cut short", *log.last_lines()[-1:]]))
             report = json.loads(line)
+            if "host_trouble" in report:
+                raise UserError(report["host_trouble"])
             if "fault" in report:
                 return f"was stopped: {report['fault']}"
             if report.get("was_started"):
                 return describe_exit(report["exit"]) if report["exit"] else None
-        if (now := time.monotonic()) - began > seconds:
-            return f"took more than {seconds} s (build_seconds)"
-        if now - checked > _CHECK_SECONDS:
+        if (now := time.monotonic()) - checked > _CHECK_SECONDS:
+            clock.note(now, *_processor_use(supervisor.pid))
+            if clock.seconds > seconds:
+                return f"took more than {seconds} s (build_seconds)"
             if disk_use(files) > most_bytes:
                 return _too_large(most_bytes)
             checked = time.monotonic()
-    return "was interrupted"
+    raise UserError("its build was interrupted")
+
+
+def _processor_use(pid: int) -> tuple[float, bool]:
+    """Return the processor time of a process's descendants, and whether one of them wants more."""
+    seconds, wants_cpu = 0.0, False
+    for process in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.Error):
+            # Its own, and that of its children that have ended.
+            seconds += sum(process.cpu_times()[:4])
+            wants_cpu |= process.status() == psutil.STATUS_RUNNING
+    return seconds, wants_cpu
 
 
 def _too_large(most_bytes: int) -> str:
@@ -99,6 +150,8 @@ def _tidy(folder: Path, seen_as: Path) -> None:
     """Leave only files and folders that can be copied, and links that work in a copy too."""
     folder.chmod(0o755)
     for parent, folders, files in os.walk(folder):
+        if len(Path(parent).relative_to(folder).parts) > _MOST_DEPTH:
+            raise BuildFailed("nested its folders too deeply", [])
         for path in (Path(parent, name) for name in folders + files):
             mode = path.lstat().st_mode
             if stat.S_ISDIR(mode) or stat.S_ISREG(mode):

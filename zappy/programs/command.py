@@ -1,4 +1,4 @@
-"""The command that starts a bot, checked before any game depends on it."""
+"""The command that starts somebody's program, checked before any verdict depends on it."""
 
 import os
 import re
@@ -10,12 +10,23 @@ from pathlib import Path
 
 from zappy.base.errors import UserError
 from zappy.base.text import suggestion
+from zappy.programs.blame import Unusable
+from zappy.programs.stand_ins import SCHOOL_NAMES, is_stand_in
 
 _FILLED = ("port", "team", "host", "seed", "rules", "dialect", "python")
 PLACEHOLDER = re.compile(rf"\{{({'|'.join(_FILLED)})\}}")
 USUAL_FLAGS = ["-p", "{port}", "-n", "{team}", "-h", "{host}"]
 
 _SHELL_WORDS = {"&&", "||", "|", "&", ">", ">>", "<", "2>", "2>&1"}
+
+
+class MissingProgram(Unusable):
+    """The file that a command starts is not there."""
+
+    def __init__(self, program: str, folder: Path, hint: str = "") -> None:
+        detail = f"there is no file {program} in {folder}; has it been built?{hint}"
+        super().__init__("its program is missing", detail)
+        self.program = program
 
 
 def split_command(text: str) -> list[str]:
@@ -39,31 +50,50 @@ def split_command(text: str) -> list[str]:
     return words if any("{port}" in word for word in words) else words + USUAL_FLAGS
 
 
-def check_program(
+def find_program(
     program: str, folder: Path, bundled: Collection[str] = (), search_path: str | None = None
-) -> None:
-    """Raise `UserError` if the first word of a command names nothing that can be started."""
+) -> str:
+    """Return the first word of a command, spelt so that it starts what its author means.
+
+    A program in `folder` comes before one of the same name on the PATH, and a program that Zappy
+    installs is never taken from there. Raises `Unusable` if the author's file cannot be started,
+    and another `UserError` if this computer lacks a program.
+    """
     if program == "{python}":
-        return
-    local = folder / program
-    if found := shutil.which(local if "/" in program else program, path=search_path):
-        _check_first_line(program, Path(found))
-    elif shutil.which(local):
-        raise UserError(f"{program} is not on the PATH; write ./{program}")
-    elif os.path.isfile(local):  # noqa: PTH113 (Path's raises)
-        raise UserError(f"{program} is not executable; run chmod +x on it")
-    elif "/" in program or program.endswith(".py"):
-        raise UserError(f"there is no file {program} in {folder}")
-    else:
-        hint = suggestion(program, bundled)
-        raise UserError(f"{program!r} is no bundled bot, bot file or executable program{hint}")
+        return program
+    local, hint = folder / program, ""
+    if "/" not in program and not shutil.which(local):
+        found = shutil.which(program, path=search_path)
+        if found and not is_stand_in(found):
+            return program
+        if found:
+            hint = f" The {program} on the PATH is Zappy's own: {found}"
+        elif not (os.path.lexists(local) or program.endswith(".py") or program in SCHOOL_NAMES):
+            hint = suggestion(program, bundled)
+            kinds = "bundled bot, bot file or " if bundled else ""
+            raise UserError(f"{program!r} is no {kinds}executable program{hint}")
+    if shutil.which(local):
+        _check_first_line(program, local)
+        return program if "/" in program else f"./{program}"
+    if os.path.isdir(local):  # noqa: PTH112 (Path's raises)
+        raise Unusable("its program is a folder", f"{program} is a folder; name the program in it")
+    if os.path.exists(local):  # noqa: PTH110 (Path's raises)
+        raise Unusable(
+            "its program is not executable", f"{program} is not executable; run chmod +x on it"
+        )
+    if Path(program).is_absolute():
+        raise UserError(f"there is no file {program}; has it been built?")
+    raise MissingProgram(program, folder, hint)
 
 
 def _check_first_line(program: str, path: Path) -> None:
     """The system's own errors for these two name the wrong cause, or none."""
+    flaw = None
     with suppress(OSError), path.open("rb") as file:
         line = file.readline(256)
         if line.startswith(b"#!") and line.endswith(b"\r\n"):
-            raise UserError(f"{program} has Windows line endings; save it with LF")
-        if not line.startswith(b"#!") and path.suffix in (".sh", ".py"):
-            raise UserError(f"{program} needs a first line that starts with #!")
+            flaw = "has Windows line endings; save it with LF"
+        elif not line.startswith(b"#!") and path.suffix in (".sh", ".py"):
+            flaw = "needs a first line that starts with #!"
+    if flaw:
+        raise Unusable(f"its program {flaw}", f"{program} {flaw}")

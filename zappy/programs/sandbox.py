@@ -7,7 +7,6 @@ clock can watch a sandboxed team through /proc like any other.
 """
 
 import os
-import shutil
 import site
 import subprocess
 import sys
@@ -19,6 +18,7 @@ from msgspec import Struct
 
 import zappy
 from zappy.base.errors import UserError
+from zappy.programs import bubblewrap
 
 #: Where a bot finds its files, in its build and in its games alike.
 HOME = "/bot"
@@ -28,8 +28,10 @@ ORIGINALS = "/handin"
 SCRATCH_BYTES = 256 * 2**20
 
 _BUILD_TMP_BYTES = 2**30
-_WAY_WITHOUT = "To run the bots unprotected, as yourself, set sandbox = false for each of them"
 _SYSTEM = ("bin", "sbin", "lib", "lib32", "lib64", "libx32", "usr")
+_PROGRAM_FOLDERS = ("/usr/local/bin", "/usr/bin", "/bin")
+#: Where people keep their own work among the system's folders.
+_WORKPLACES = ("/usr/src", "/usr/local/src")
 #: What programs need of /etc to start. The rest may hold secrets.
 _SETTINGS = (
     *("alternatives", "ld.so.*", "hosts", "nsswitch.conf", "passwd", "group", "localtime"),
@@ -42,12 +44,14 @@ _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 class Sandbox(Struct, frozen=True):
     #: More folders to show, read-only, such as a compiler's.
     shared: tuple[str, ...] = ()
+    #: The class's files and folders, which stay out of sight even if they lie in one that is shown.
+    private: tuple[str, ...] = ()
 
     @property
     def search_path(self) -> str:
         own = [f"{folder}/bin" for folder in self.shared]
         python = str(Path(sys.executable).parent)
-        return os.pathsep.join([*own, "/usr/local/bin", "/usr/bin", "/bin", python])
+        return os.pathsep.join([*own, *_PROGRAM_FOLDERS, python])
 
     def environment(self) -> dict[str, str]:
         """Return all the variables that a sandbox starts with."""
@@ -58,27 +62,19 @@ class Sandbox(Struct, frozen=True):
 
     def for_build(self, files: str) -> list[str]:
         """Return the words to put before a command that may change `files`."""
-        return self._words(["--bind", files, HOME], _BUILD_TMP_BYTES)
+        return self._words({"/tmp": _BUILD_TMP_BYTES}, ["--bind", files, HOME])
 
     def for_game(self, files: str | None) -> list[str]:
         """Return the words to put before a command whose changes are lost when it ends."""
-        if files is None:
-            return self._words(_scratch(HOME, SCRATCH_BYTES), SCRATCH_BYTES)
-        room = _scratch(HOME, disk_use(Path(files)) + SCRATCH_BYTES)
-        return self._words(["--ro-bind", files, ORIGINALS, *room], SCRATCH_BYTES)
+        room = SCRATCH_BYTES + (disk_use(Path(files)) if files else 0)
+        originals = ["--ro-bind", files, ORIGINALS] if files else []
+        return self._words({"/tmp": SCRATCH_BYTES, HOME: room}, originals)
 
-    def _words(self, home: Sequence[str], tmp_bytes: int) -> list[str]:
+    def _words(self, scratch_bytes: dict[str, int], own_files: Sequence[str]) -> list[str]:
         return [
-            _bubblewrap(),
-            *("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--hostname", "localhost"),
-            *(["--disable-userns"] if _has_option("--disable-userns") else []),
-            # No process can send a signal to the first one of its own namespace.
-            *("--as-pid-1", "--die-with-parent"),
-            *("--proc", "/proc", "--dev", "/dev", *_scratch("/dev/shm", SCRATCH_BYTES)),
-            *_scratch("/tmp", tmp_bytes),
-            *_system(),
-            *_read_only(*_python(), *self.shared),
-            *home,
+            *bubblewrap.command({"/dev/shm": SCRATCH_BYTES, **scratch_bytes}),
+            *_view([*_python(), *map(Path, self.shared)], [*_WORKPLACES, *self.private]),
+            *own_files,
             *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"),
         ]
 
@@ -87,24 +83,30 @@ class Sandbox(Struct, frozen=True):
 def check_sandbox() -> None:
     """Raise `UserError` unless a supervisor can run in a sandbox on this computer."""
     sandbox = Sandbox()
-    python = [sys.executable, "-P", "-c", "import psutil, zappy.programs.supervisor"]
-    tried = subprocess.run(
-        [*sandbox.for_game(None), *python],
-        env=sandbox.environment(),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-    )
-    if tried.returncode:
-        why = tried.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        if not why.startswith("bwrap:"):
-            raise UserError(
-                f"this Python does not work in a sandbox ({why}). Install Zappy in a virtual "
-                f"environment, and not through PYTHONPATH. {_WAY_WITHOUT}"
-            )
-        raise UserError(
-            f"bubblewrap cannot make a sandbox here ({why}). It needs user namespaces, which "
-            f"containers and some systems forbid. {_WAY_WITHOUT}"
+    words = sandbox.for_game(None)
+
+    def failure_of(*program: str) -> str | None:
+        tried = subprocess.run(
+            [*words, *program],
+            env=sandbox.environment(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
         )
+        last_line = tried.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        return last_line if tried.returncode else None
+
+    why = failure_of(sys.executable, "-P", "-c", "import psutil, zappy.programs.supervisor")
+    if why is None:
+        return
+    if failure_of("/bin/sh", "-c", ":") is None:
+        raise UserError(
+            f"this Python does not work in a sandbox ({why}). Install Zappy in a virtual "
+            f"environment, and not through PYTHONPATH. {bubblewrap.WAY_WITHOUT}"
+        )
+    raise UserError(
+        f"bubblewrap cannot make a sandbox here ({why}). "
+        f"{bubblewrap.HOW_TO_ALLOW}. {bubblewrap.WAY_WITHOUT}"
+    )
 
 
 def disk_use(folder: Path) -> int:
@@ -119,38 +121,45 @@ def disk_use(folder: Path) -> int:
     return total
 
 
-def _bubblewrap() -> str:
-    if sys.platform != "linux":
-        raise UserError(f"the sandbox needs Linux. {_WAY_WITHOUT}")
-    if (path := shutil.which("bwrap")) is None:
-        raise UserError(
-            "the sandbox needs bubblewrap: run `sudo apt install bubblewrap` or "
-            f"`sudo dnf install bubblewrap`. {_WAY_WITHOUT}"
-        )
-    return path
+def _view(wanted: Sequence[Path], private: Sequence[str]) -> Iterator[str]:
+    """Yield the words that show the system and `wanted`, read-only, without what is private.
+
+    Where one path lies in another, the inner one decides. So a Python environment in the class's
+    folder is shown, and a hand-in in a shared folder is not.
+    """
+    system = [Path("/", name) for name in _SYSTEM]
+    links = list(filter(Path.is_symlink, system))
+    for link in links:
+        yield from ("--symlink", str(link.readlink()), str(link))
+    settings = [path for name in _SETTINGS for path in Path("/etc").glob(name)]
+    shown = [
+        path for path in (*system, *settings, *wanted) if not any(map(path.is_relative_to, links))
+    ]
+    is_shown = dict.fromkeys(_places_of(private, shown), False) | dict.fromkeys(shown, True)
+    covered = []
+    for path in sorted(is_shown):
+        outer = next((each for each in path.parents if each in is_shown), None)
+        was_shown = outer is not None and is_shown[outer]
+        if is_shown[path] and not was_shown:
+            yield from ("--ro-bind-try", str(path), str(path))
+        elif was_shown and not is_shown[path] and path.is_dir():
+            covered.append(path)
+            yield from ("--tmpfs", str(path))
+        elif was_shown and not is_shown[path]:
+            yield from ("--ro-bind", os.devnull, str(path))
+    for path in covered:
+        yield from ("--remount-ro", str(path))
 
 
-@cache
-def _has_option(name: str) -> bool:
-    return name.encode() in subprocess.run([_bubblewrap(), "--help"], capture_output=True).stdout
-
-
-def _scratch(path: str, size: int) -> list[str]:
-    return [*(["--size", str(size)] if _has_option("--size") else []), "--tmpfs", path]
-
-
-def _read_only(*paths: str | Path) -> Iterator[str]:
-    for path in dict.fromkeys(map(str, paths)):
-        yield from ("--ro-bind-try", path, path)
-
-
-def _system() -> Iterator[str]:
-    for path in (Path("/", name) for name in _SYSTEM):
-        if path.is_symlink():
-            yield from ("--symlink", str(path.readlink()), str(path))
-        else:
-            yield from _read_only(path)
-    yield from _read_only(*(path for name in _SETTINGS for path in Path("/etc").glob(name)))
+def _places_of(private: Sequence[str], shown: Sequence[Path]) -> Iterator[Path]:
+    """Yield where each private path would appear in the sandbox, whatever links lead to it."""
+    needed = {parent for folder in _PROGRAM_FOLDERS for parent in Path(folder).parents}
+    real_folders = [(folder.resolve(), folder) for folder in shown]
+    for path in {Path(os.path.realpath(each)) for each in private} - needed:
+        parents = set(path.parents)
+        for real_folder, folder in real_folders:
+            if real_folder in parents and os.path.exists(path):  # noqa: PTH110 (Path's raises)
+                yield folder / path.relative_to(real_folder)
 
 
 def _python() -> list[Path]:
@@ -159,5 +168,4 @@ def _python() -> list[Path]:
     parts = [prefix / part for prefix in prefixes for part in _PYTHON_PARTS]
     # The user's own, and those that a .pth file adds, lie outside the prefixes.
     packages = [path for path in map(Path, sys.path) if path.name in _PACKAGE_FOLDERS]
-    wanted = [*parts, *packages, Path(zappy.__file__).parent]
-    return [path for path in wanted if path.parts[1] not in _SYSTEM]
+    return [*parts, *packages, Path(zappy.__file__).parent]

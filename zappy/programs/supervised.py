@@ -81,6 +81,8 @@ class Supervised(ProcessProtocol):
     def __init__(self, on_change: Callable[[], None], on_crash: Callable[[Crash], None]) -> None:
         #: A limit that it passed, or why it could not be run. It has been killed then.
         self.fault: str | None = None
+        #: Why this computer could not run it, which is not the program's fault.
+        self.host_trouble: str | None = None
         #: How many processes ended with each status.
         self.exits: Counter[int] = Counter()
         #: The processes that run now, and the starts that the supervisor has not yet reported.
@@ -145,6 +147,8 @@ class Supervised(ProcessProtocol):
         for report in map(json.loads, lines):
             if "fault" in report:
                 self.fault = self.fault or report["fault"]
+            elif "host_trouble" in report:
+                self.host_trouble = report["host_trouble"]
             elif "listening" in report:
                 if not self.ended.called:
                     self._open_door()
@@ -178,10 +182,12 @@ class Supervised(ProcessProtocol):
         handover.close()
         if self._port is not None:
             self._port.stopListening()
-        if self.was_killed:
+        if self.was_killed and self._port is None:
+            # None of the program's code has run yet.
+            why = self.output.log.last_lines()[-1:]
+            self.host_trouble = ": ".join(["the sandbox could not start", *why])
+        elif self.was_killed:
             # A fault and no void game, or a bot that is losing could earn another try this way.
-            how = "could not start" if self._port is None else "broke down"
-            why = "".join(self.output.log.last_lines()[-1:]) if self._port is None else ""
-            self.fault = self.fault or f"its sandbox {how}" + (f": {why}" if why else "")
-            # The kernel has ended all that was in it.
-            self.was_killed = False
+            self.fault = self.fault or "its sandbox broke down"
+        # The kernel has ended all that was in it.
+        self.was_killed = False

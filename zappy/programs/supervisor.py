@@ -8,6 +8,7 @@ In a sandbox it is the first process, so the kernel ends all the others when it 
 """
 
 import contextlib
+import errno
 import json
 import os
 import resource
@@ -34,6 +35,7 @@ _CHECK_SECONDS = 0.2
 #: A sandbox's processes and threads. This stops a fork bomb sooner than our own count does.
 _MOST_TASKS = 8192
 _BACKLOG = 4096
+_SHORTAGES = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 
 class Supervisor:
@@ -96,7 +98,11 @@ class Supervisor:
             )
             self._started[bot.pid] = bot
         except OSError as error:
-            _report(fault=f"its command could not be run: {error}")
+            # Later on, the team's own processes may have caused the shortage.
+            if error.errno in _SHORTAGES and self._starts == 1:
+                _report(host_trouble=f"this computer cannot start a process: {error.strerror}")
+            else:
+                _report(fault=f"its command could not be run: {error.strerror}")
 
     def _reap(self) -> None:
         with contextlib.suppress(ChildProcessError):

@@ -5,18 +5,17 @@ import hashlib
 import json
 import os
 import unicodedata
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from zappy.arena.intake.names import Names, names_of
 from zappy.arena.match.entrant import (
     Entrant,
     Manifest,
     from_manifest,
-    name_from,
     place_in,
     read_manifest,
 )
@@ -27,7 +26,7 @@ from zappy.base.text import suggestion
 from zappy.bots.strategies import STRATEGIES
 from zappy.programs.archives import LITTER
 from zappy.programs.sandbox import Sandbox
-from zappy.programs.sources import PROGRAM, Source, is_url, without_password
+from zappy.programs.sources import PROGRAM, Source, is_url
 
 MAX_BOTS = 512
 
@@ -61,9 +60,24 @@ class Entry:
     subfolder: str = ""
     #: Without a source, one of these is known at once.
     entrant: Entrant | None = None
-    problem: str | None = None
+    error: UserError | None = None
     #: False if a hand-in's own files decide how it starts.
     has_command: bool = True
+    #: If its name comes from its source: the one that it would have among other namesakes.
+    other_name: str | None = None
+
+    def origin(self, results: Path) -> str | None:
+        """Return a hash of where its files come from, or None if it has none.
+
+        It stays the same when the class's folder is moved with its `results`, or a token renewed.
+        """
+        if self.source and is_url(self.source.place):
+            return fingerprint(self.source.shown)
+        folder = self.entrant.folder if self.entrant else None
+        if (place := self.source.place if self.source else folder) is None:
+            return None
+        path = os.path.relpath(os.path.realpath(place), os.path.realpath(results))
+        return fingerprint(path if self.source else [path, self.recipe])
 
     @property
     def recipe(self) -> str:
@@ -88,15 +102,47 @@ def read_entries(
         if len(entries) > MAX_BOTS:
             raise UserError(f"{path}: there are more than {MAX_BOTS} bots")
 
-    for number, table in enumerate(singles, 1):
-        enter(_read_single(table, path, f"bot {number}"), f"bot {number}", "set another name")
-    own_section = {entry.source.place for entry in entries.values() if entry.source}
-    for number, table in enumerate(groups, 1):
+    read_singles = [_read_single(table, path, f"bot {n}") for n, table in enumerate(singles, 1)]
+    members = [_members(table, path, f"[[bots]] {n}") for n, table in enumerate(groups, 1)]
+    own_section = [entry.source for entry in read_singles if entry.source]
+    # So that no name changes when a namesake is given a section of its own.
+    everywhere = [*own_section, *(source for group in members for source in group.values())]
+    names = names_of(source for source in everywhere if source.is_git)
+    names = {
+        place: each for group in members for place, each in names_of(group.values()).items()
+    } | names
+    for number, (table, entry) in enumerate(zip(singles, read_singles, strict=True), 1):
+        if "source" in table and "name" not in table and entry.source:
+            own = names.get(entry.source.place) or names_of([entry.source])[entry.source.place]
+            entry = _named(table, own, path, f"bot {number}")
+        enter(entry, f"bot {number}", "set another name")
+    taken = {source.place for source in own_section}
+    for number, (table, group) in enumerate(zip(groups, members, strict=True), 1):
         section = f"[[bots]] {number}"
-        for entry in _read_group(table, path, section, own_section):
-            shown = without_password(entry.table["source"])
-            enter(entry, section, f"rename or remove {shown}, or give it a [[bot]] with a name")
-    return entries
+        for text, source in group.items():
+            if source.place not in taken:
+                entry = _named(_keys_of(table, text, source), names[source.place], path, section)
+                shown = source.shown if is_url(text) else text
+                enter(entry, section, f"rename or remove {shown}, or give it a [[bot]] with a name")
+    return _out_of_each_others_sight(entries, path)
+
+
+def _named(table: dict[str, Any], names: Names, path: Path, section: str) -> Entry:
+    entry = read_entry(table | {"name": names.chosen}, path, section)
+    return replace(entry, other_name=names.other)
+
+
+def _out_of_each_others_sight(entries: dict[str, Entry], path: Path) -> dict[str, Entry]:
+    places = [
+        each.source.place if each.source else each.entrant and each.entrant.folder
+        for each in entries.values()
+    ]
+    own = [path.absolute(), path.absolute().parent, os.path.expanduser("~")]  # noqa: PTH111 (Path's raises)
+    private = tuple(str(each) for each in (*own, *places) if each and not is_url(str(each)))
+    return {
+        name: replace(each, sandbox=each.sandbox and structs.replace(each.sandbox, private=private))
+        for name, each in entries.items()
+    }
 
 
 def _read_single(table: dict[str, Any], path: Path, section: str) -> Entry:
@@ -113,30 +159,26 @@ def _read_single(table: dict[str, Any], path: Path, section: str) -> Entry:
     return read_entry(merged, manifest)
 
 
-def _read_group(table: dict[str, Any], path: Path, section: str, taken: set[str]) -> list[Entry]:
-    defaults, where = dict(table), place_in(path, section)
-    for key in sorted(defaults.keys() & {"name", "source", "manifest"}):
+def _members(table: dict[str, Any], path: Path, section: str) -> dict[str, Source]:
+    """Return the sources of a [[bots]] section, by the text that names each."""
+    where = place_in(path, section)
+    for key in sorted(table.keys() & {"name", "source", "manifest"}):
         raise UserError(f"{where}: {key} belongs under [[bot]]; [[bots]] takes sources")
-    patterns = defaults.pop("sources", None)
+    patterns = table.get("sources")
     patterns = [patterns] if isinstance(patterns, str) else patterns
     if not (patterns and isinstance(patterns, list) and all(map(_is_text, patterns))):
         raise UserError(f'{where}: give sources, such as "handins/*" or a list of git URLs')
     _check_locale(table)
-    texts = dict.fromkeys(text for pattern in patterns for text in _matches(pattern, path, where))
-    sources = {text: _source(text, None, path) for text in texts}
-    sources = {text: source for text, source in sources.items() if source.place not in taken}
-    # A class's repositories are all called zappy, and then their owners tell them apart.
-    counts = Counter(source.names[1] for source in sources.values())
-    owners = Counter(tuple(source.names) for source in sources.values())
-    entries = []
-    for text, source in sources.items():
-        owner, name = source.names
-        keys = defaults | {"source": text}
-        keys["name"] = _as_name(owner if counts[name] > owners[owner, name] else name)
-        if source.ref or not (source.is_git or os.path.exists(f"{source.place}/.git")):  # noqa: PTH110
-            keys.pop("ref", None)
-        entries.append(read_entry(keys, path, section))
-    return entries
+    texts = (text for pattern in patterns for text in _matches(pattern, path, where))
+    return {text: _source(text, None, path) for text in texts}
+
+
+def _keys_of(group: dict[str, Any], text: str, source: Source) -> dict[str, Any]:
+    """Return the keys that a [[bots]] section gives to one of its members."""
+    keys = {key: value for key, value in group.items() if key != "sources"} | {"source": text}
+    if source.ref or not (source.is_git or os.path.exists(f"{source.place}/.git")):  # noqa: PTH110
+        keys.pop("ref", None)
+    return keys
 
 
 def _matches(pattern: str, path: Path, where: str) -> list[str]:
@@ -169,8 +211,7 @@ def read_entry(table: dict[str, Any], path: Path, section: str = "") -> Entry:
     if hand_in.source is not None:
         source = _source(hand_in.source, hand_in.ref, path)
         has_command = not rest.keys().isdisjoint({"command", "strategy"})
-        defaults = {"name": _as_name(source.names[1])} if section else {}
-        defaults |= {} if has_command else {"command": f"./{PROGRAM}"}
+        defaults = {} if has_command else {"command": f"./{PROGRAM}"}
         manifest = read_manifest(defaults | rest, path, section)
         for key in ("folder", "strategy"):
             inner = PurePosixPath(rest.get(key, ""))
@@ -190,8 +231,10 @@ def read_entry(table: dict[str, Any], path: Path, section: str = "") -> Entry:
         return Entry(name, manifest, hand_in, sandbox, table, Source(str(folder)))
     try:
         entrant = from_manifest(manifest, folder, sandbox)
-    except (UserError, OSError) as error:
-        return Entry(name, manifest, hand_in, sandbox, table, problem=str(error))
+    except UserError as error:
+        return Entry(name, manifest, hand_in, sandbox, table, error=error)
+    except OSError as error:
+        raise UserError(f"{where}: {error}") from None
     return Entry(name, manifest, hand_in, sandbox, table, entrant=entrant)
 
 
@@ -243,12 +286,6 @@ def _as_stored(typed: str, folder: Path) -> str:
     typed = os.path.expanduser(typed)  # noqa: PTH111
     spellings = (typed, unicodedata.normalize("NFC", typed), unicodedata.normalize("NFD", typed))
     return next((each for each in spellings if os.path.lexists(folder / each)), typed)
-
-
-def _as_name(file_name: str) -> str:
-    # A file's name may be no UTF-8, and macOS stores é as two characters.
-    text = file_name.encode(errors="surrogateescape").decode(errors="replace")
-    return name_from(unicodedata.normalize("NFC", text))
 
 
 def _is_text(value: object) -> bool:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from zappy.arena.intake.workshop import Admitted, remove_all
+from zappy.arena.folder import CHECKS, ResultsFolder
+from zappy.arena.intake.workshop import Admitted
 from zappy.arena.match.job import REPLAY_FILE, Job, MatchResult, MatchRules
 from zappy.arena.match.runner import Runner
 from zappy.game import events as ev
@@ -14,14 +15,13 @@ from zappy.replay.reader import Replay
 from zappy.replay.result import describe_mistake
 
 TRIAL_UNITS = 200
-CHECKS = "checks"
 
 
 class Trial(NamedTuple):
     """A step that was not reached is None."""
 
     name: str
-    builds: bool
+    builds: bool | None
     connects: bool | None
     plays: bool | None
     why: str | None
@@ -32,14 +32,18 @@ class Trial(NamedTuple):
 def try_entries(
     admitted: Mapping[str, Admitted],
     rules: MatchRules,
-    results: Path,
+    results: ResultsFolder,
     runner: Runner,
     on_progress: Callable[[int, int], None],
 ) -> list[Trial]:
     """The bots' output is kept in a folder inside `results`, until the next check."""
-    remove_all(folder := results.absolute() / CHECKS, "[0-9]+")
+    results.remove(results.made_in(CHECKS))
+    results.claim([f"{CHECKS}/{number}" for number in range(1, len(admitted) + 1)])
+    folder = results.path / CHECKS
     trials = {
-        name: Trial(name, False, None, None, each.problem, each.last_output, each.log)
+        name: Trial(name, None, None, None, f"not tried: {each.host_trouble}", [], None)
+        if each.host_trouble
+        else Trial(name, False, None, None, each.problem, each.last_output, each.log)
         for name, each in admitted.items()
     }
     jobs = [

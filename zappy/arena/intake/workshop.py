@@ -4,61 +4,75 @@ import errno
 import os
 import re
 import shlex
-import subprocess
 import sys
 import threading
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import Struct, structs
 
+from zappy.arena.folder import BUILDS, ResultsFolder, remove_tree
 from zappy.arena.intake.entries import Entry, fingerprint
 from zappy.arena.match.entrant import Entrant, from_manifest
 from zappy.arena.match.job import MatchRules
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.base.settings import cores
-from zappy.programs.archives import Unusable
+from zappy.bots.strategies import STRATEGIES
+from zappy.programs.blame import Unusable
 from zappy.programs.build import BuildFailed, run_build
-from zappy.programs.command import split_command
-from zappy.programs.sandbox import check_sandbox
-from zappy.programs.sources import KIT_FILE, PROGRAM, fetch
+from zappy.programs.code import code_of
+from zappy.programs.command import MissingProgram, split_command
+from zappy.programs.make import age_build_products, make_command
+from zappy.programs.sandbox import Sandbox, check_sandbox
+from zappy.programs.sources import KIT_FILE, fetch
+from zappy.programs.stand_ins import HAND_IN, JUDGED_VARIABLE
 from zappy.programs.supervised import Orders
 
-BUILDS = "builds"
 #: A build may make a hand-in this many times as large as `max_size`.
 BUILD_GROWTH = 5
 
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
-#: A hand-in is often the whole project, whose server and GUI may need libraries that are not here.
-_MAKE = (
-    f"if make -pq /dev/null 2>/dev/null | grep -q '^{PROGRAM}:'; "
-    f"then exec make {PROGRAM}; else exec make; fi"
-)
 _FILES, _DONE, _LOG = "files", "done", "build.log"
+#: What `_DONE` holds. Raise it when the same hand-in would be unpacked or built differently.
+_METHOD = b"2"
+_MOST_NAMED = 5
 
 
 class Admitted(Struct, frozen=True, kw_only=True):
-    """What became of an entry. It has an `entrant`, or else a `problem`."""
+    """What became of an entry. It has an `entrant`, a `problem` or `host_trouble`."""
 
     name: str
-    #: Its commit or hash; None if it has no source, or that could not be fetched.
+    #: Its commit or hash; None for a bundled bot, and where it is not known.
     version: str | None = None
     recipe: str = ""
     entrant: Entrant | None = None
-    #: Fit to publish: it holds no path of this computer, and nothing that the bot printed.
+    #: Why it cannot play, through its own fault: for the teacher, and as it may be published.
     problem: str | None = None
+    public_problem: str | None = None
+    #: Why this computer could not take it in, which says nothing about the bot.
+    host_trouble: str | None = None
     #: Of a build that failed: its last lines, and the file with all of them.
     last_output: list[str] = []
     log: str | None = None
 
 
+def stop_on_host_trouble(admitted: Iterable[Admitted]) -> None:
+    """Raise `UserError` if any of these bots was kept out by this computer."""
+    if causes := [f"{each.name} ({each.host_trouble})" for each in admitted if each.host_trouble]:
+        more = f" and {len(causes) - _MOST_NAMED} more" if causes[_MOST_NAMED:] else ""
+        raise UserError(
+            f"could not take in {', '.join(causes[:_MOST_NAMED])}{more}. That counts against "
+            "nobody: mend it and run again, or take the bot out of the file"
+        )
+
+
 class Workshop:
-    def __init__(self, results: Path, rules: MatchRules, jobs: int | None = None) -> None:
-        """The builds are kept in a folder inside `results`."""
-        self._results = results.absolute()
-        self._folder = self._results / BUILDS
+    """Turns entries into bots that can play, and keeps their builds in the folder of results."""
+
+    def __init__(self, results: ResultsFolder, rules: MatchRules, jobs: int | None = None) -> None:
+        self._results = results
         self._rules = rules
         self._jobs = jobs or cores()
         self._stop = threading.Event()
@@ -89,70 +103,109 @@ class Workshop:
     def admit(self, entry: Entry, version: str | None = None) -> Admitted:
         """Fetch and build the entry, unless that version is built already."""
         admitted = Admitted(name=entry.name, recipe=entry.recipe)
-        if entry.source is None:
-            return structs.replace(admitted, entrant=entry.entrant, problem=_public(entry.problem))
-        with writing(self._folder):
-            try:
+        try:
+            with writing(self._results.path / BUILDS):
+                if entry.source is None:
+                    return _where_it_lies(entry, admitted)
                 if version is None or not (self._place(entry, version) / _DONE).exists():
                     version = self._fetch(entry, version)
+                admitted = structs.replace(admitted, version=version)
                 place = self._place(entry, version)
                 if not (place / _DONE).exists():
                     self._build(entry, place)
-                return structs.replace(
-                    admitted, version=version, entrant=self._finish(entry, place)
-                )
-            except BuildFailed as error:
-                log = str(place / _LOG)
-                admitted = structs.replace(admitted, last_output=error.last_output, log=log)
-                problem = f"{error}{_line_ends_hint(entry, place / _FILES, error.last_output)}"
-                remove(place / _FILES)
-            except Unusable as error:
-                problem = str(error)
-        return structs.replace(admitted, version=version, problem=_public(problem))
+                return structs.replace(admitted, entrant=self._finish(entry, place))
+        except BuildFailed as error:
+            script = _script_with_crlf(entry, place / _FILES, error.last_output)
+            hint = "; {} has Windows line endings; save it with LF" if script else ""
+            remove_tree(place / _FILES)
+            return structs.replace(
+                admitted,
+                problem=f"{error}{hint.format(script)}",
+                public_problem=error.fact + hint.format("a script"),
+                last_output=error.last_output,
+                log=str(place / _LOG),
+            )
+        except Unusable as error:
+            # A file's name may be no UTF-8, and the problem is stored.
+            problem = str(error).encode(errors="replace").decode()
+            return structs.replace(admitted, problem=problem, public_problem=error.fact)
+        except UserError as error:
+            # What a build has left may be why the disk is full.
+            if admitted.version and not (place / _DONE).exists():
+                remove_tree(place / _FILES)
+            return structs.replace(admitted, host_trouble=str(error))
+
+    def current_version(self, entry: Entry) -> str | None:
+        """Return the version that the entry's source has now, or None if it is unusable.
+
+        Raises `UserError` for trouble of this computer.
+        """
+        try:
+            with writing(self._results.path / BUILDS), self._fetched(entry, None) as (version, _):
+                return version
+        except Unusable:
+            return None
 
     def keep_only(self, wanted: Iterable[Admitted]) -> None:
         """Remove every other build."""
         paths = (
             path for each in wanted for path in (each.log, each.entrant and each.entrant.files)
         )
-        kept = {Path(path).parent for path in paths if isinstance(path, str)}
-        remove_all(self._folder, r".+-[0-9a-f]{12}", kept)
+        kept = {_name_of(Path(path).parent) for path in paths if isinstance(path, str)}
+        self._results.remove(self._results.made_in(BUILDS) - kept)
 
     def _place(self, entry: Entry, version: str) -> Path:
         plain = re.sub(r"[^A-Za-z0-9]+", "-", entry.name).strip("-")[:30] or "bot"
-        return self._folder / f"{plain}-{fingerprint([entry.name, version, entry.recipe])[:12]}"
+        name = f"{plain}-{fingerprint([entry.name, version, entry.recipe])[:12]}"
+        return self._results.path / BUILDS / name
 
-    def _fetch(self, entry: Entry, wanted: str | None) -> str:
+    def _make_empty(self, place: Path) -> None:
+        self._results.claim([_name_of(place)])
+        place.parent.mkdir(mode=0o700, exist_ok=True)
+        place.mkdir(exist_ok=True)
+
+    @contextmanager
+    def _fetched(self, entry: Entry, wanted: str | None) -> Iterator[tuple[str, Path]]:
+        """Give the source's version, and a folder with its files that lasts for the block."""
         source = entry.source
         assert source is not None
         if wanted is not None and wanted.startswith("git:"):
             source = source._replace(ref=wanted.removeprefix("git:"))
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        remove(scratch := self._place(entry, "being fetched"))
-        scratch.mkdir()
+        self._make_empty(scratch := self._place(entry, "being fetched"))
         try:
             most_bytes = entry.hand_in.max_size * 2**20
-            version = fetch(source, scratch / _FILES, most_bytes, self._results)
+            yield fetch(source, scratch / _FILES, most_bytes, self._results.path), scratch / _FILES
+        finally:
+            self._results.remove([_name_of(scratch)])
+
+    def _fetch(self, entry: Entry, wanted: str | None) -> str:
+        with self._fetched(entry, wanted) as (version, files):
             if wanted not in (None, version):
                 raise Unusable("it has changed since it was taken in")
-            if not ((place := self._place(entry, version)) / _DONE).exists():
-                remove(place)
-                place.mkdir()
-                _top_folder(scratch / _FILES, entry).rename(place / _FILES)
+            done = (place := self._place(entry, version)) / _DONE
+            if not (done.exists() and done.read_bytes() == _METHOD):
+                self._make_empty(place)
+                _top_folder(files, entry).rename(place / _FILES)
             return version
-        finally:
-            remove(scratch)
+
+    def _sandbox(self, entry: Entry) -> Sandbox | None:
+        if entry.sandbox is None:
+            return None
+        private = (*entry.sandbox.private, str(self._results.path))
+        return structs.replace(entry.sandbox, private=private)
 
     def _build(self, entry: Entry, place: Path) -> None:
         files, hand_in, rules = place / _FILES, entry.hand_in, self._rules
         folder = _inside(files, entry.subfolder)
         if not folder.is_dir():
-            raise Unusable(f"it has no folder {entry.subfolder}")
+            raise Unusable("its folder is missing", f"it has no folder {entry.subfolder}")
+        sandbox = self._sandbox(entry)
         command = hand_in.build
-        if command is None and any((folder / name).exists() for name in _MAKEFILES):
-            command = _MAKE
+        if command is None:
+            command = make_command(folder, sandbox.search_path if sandbox else None)
         if not command:
             return
+        age_build_products(files)
         orders = Orders(
             ["/bin/sh", "-c", command.replace("{python}", shlex.quote(sys.executable))],
             str(folder),
@@ -161,7 +214,7 @@ class Workshop:
             # A limit that is meant for the games must not fail a compiler.
             max(rules.max_processes, MatchRules().max_processes),
             max(rules.max_memory, MatchRules().max_memory),
-            entry.sandbox,
+            sandbox,
             str(files),
         )
         most_bytes = hand_in.max_size * BUILD_GROWTH * 2**20
@@ -180,39 +233,52 @@ class Workshop:
         if manifest.strategy:
             _inside(folder, manifest.strategy, files)
         try:
-            entrant = from_manifest(manifest, folder, entry.sandbox)
-        except UserError as error:
-            problem = str(error).replace(f" in {folder}", "").replace(f"{folder}/", "")
-            if problem.startswith("there is no") and (place / _LOG).exists():
-                problem = f"after its build, {problem}"
-            elif problem.startswith("there is no file") and entry.hand_in.build is None:
-                problem += ", and no Makefile to build it"
-            raise Unusable(problem) from None
-        (place / _DONE).touch()
+            entrant = from_manifest(manifest, folder, self._sandbox(entry))
+        except MissingProgram as error:
+            words = "{}"
+            if (place / _LOG).exists():
+                words = "after its build, {}"
+            elif entry.hand_in.build is None:
+                words = "{}, and no Makefile to build it"
+            fact, detail = "there is no program", f"there is no file {error.program}"
+            raise Unusable(words.format(fact), words.format(detail)) from None
+        if not (place / _DONE).exists():
+            (place / _DONE).write_bytes(_METHOD)
         if entrant.source is not None:
             # By a relative path, since the files lie elsewhere in a sandbox and on a worker.
             command = [*entrant.command[:-1], str(manifest.strategy)]
             entrant = structs.replace(entrant, command=command, source=None)
+        if manifest.strategy not in STRATEGIES:
+            entrant = structs.replace(entrant, env=entrant.env | {JUDGED_VARIABLE: HAND_IN})
         return structs.replace(entrant, folder=str(folder), files=str(files))
 
 
-def remove(folder: Path) -> None:
-    """Unlike `shutil.rmtree`, rm copes with folders of any depth, which a build can make."""
-    if os.path.lexists(folder):
-        subprocess.run(["rm", "-rf", "--", folder], stderr=subprocess.DEVNULL)
+def _name_of(place: Path) -> str:
+    return f"{BUILDS}/{place.name}"
 
 
-def remove_all(folder: Path, pattern: str, kept: Collection[Path] = ()) -> None:
-    """Remove what has a name of this form, so never a file that the user keeps in the folder."""
-    for path in list(folder.glob("*")):
-        if re.fullmatch(pattern, path.name) and path not in kept:
-            remove(path)
+def _where_it_lies(entry: Entry, admitted: Admitted) -> Admitted:
+    """Take in a bot that has no source. Its version is the hash of whatever code can be found."""
+    if entry.entrant is None:
+        assert entry.error is not None
+        raise entry.error
+    entrant = entry.entrant
+    if entrant.folder is None:
+        return structs.replace(admitted, entrant=entrant)
+    command = entrant.command
+    if entrant.is_kit:
+        command = [f"./{os.path.relpath(command[-1], entrant.folder)}"]
+    code = code_of(command, Path(entrant.folder))
+    version = f"sha256:{fingerprint(code)}" if code else None
+    return structs.replace(admitted, version=version, entrant=structs.replace(entrant, code=code))
 
 
 def _inside(folder: Path, name: str, top: Path | None = None) -> Path:
     """A build can leave a link to one of our own files, which must not be read on its behalf."""
     if not Path(os.path.realpath(folder / name)).is_relative_to((top or folder).resolve()):
-        raise Unusable(f"{name} is a link that leads out of its folder")
+        raise Unusable(
+            "a link leads out of its folder", f"{name} is a link that leads out of its folder"
+        )
     return folder / name
 
 
@@ -233,21 +299,13 @@ def _top_folder(folder: Path, entry: Entry) -> Path:
     return folder
 
 
-def _line_ends_hint(entry: Entry, files: Path, output: Sequence[str]) -> str:
-    """A shell's own error for such a script says that it was not found."""
+def _script_with_crlf(entry: Entry, files: Path, output: Sequence[str]) -> str | None:
+    """Return a script of the build that has Windows line endings. The shell calls it not found."""
     for word in re.findall(r"[\w./-]+", " ".join([entry.hand_in.build or "", *output]))[:200]:
         path = Path(os.path.realpath(files / entry.subfolder / word))
         if path.is_relative_to(files.resolve()) and os.path.isfile(path):  # noqa: PTH113
             with path.open("rb") as file:
                 line = file.readline(256)
             if line.endswith(b"\r\n") and (line.startswith(b"#!") or path.suffix == ".sh"):
-                return f"; {word} has Windows line endings; save it with LF"
-    return ""
-
-
-def _public(problem: str | None) -> str | None:
-    """Cut each absolute path down to its last part."""
-    if problem is None:
-        return None
-    text = problem.encode(errors="replace").decode()
-    return re.sub(r"(?<![\w.:/])/(?:[^/\s'\"]+/)+", "", text)
+                return str(word)
+    return None

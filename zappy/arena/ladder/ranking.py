@@ -9,10 +9,6 @@ from typing import NamedTuple
 from zappy.arena.ladder.store import Game, Version
 from zappy.arena.ratings import SCALE, Outcome, Rating, chance, rate
 
-#: A new version counts as having drawn this many games with the one before. So it starts near
-#: that one's rating, and is uncertain enough to be given games soon.
-_LIKENESS = 2
-
 
 class Rung(NamedTuple):
     #: None for a bot that has not played yet.
@@ -33,12 +29,13 @@ def version_ratings(versions: Sequence[Version], games: Sequence[Game]) -> dict[
         for game in games
         for _, _, share in game.result.shares()
     ]
-    latest: dict[str, int] = {}
+    latest: dict[str, str] = {}
+    earlier: dict[str, str] = {}
     for each in versions:
         if each.bot in latest:
-            outcomes.append(Outcome(str(latest[each.bot]), str(each.number), 0.5, _LIKENESS))
-        latest[each.bot] = each.number
-    rated = rate((str(each.number) for each in versions), outcomes)
+            earlier[str(each.number)] = latest[each.bot]
+        latest[each.bot] = str(each.number)
+    rated = rate((str(each.number) for each in versions), outcomes, earlier)
     return {int(number): rating for number, rating in rated.items()}
 
 

@@ -1,63 +1,89 @@
 """One run of a ladder: takes in what is new, plays some games, and keeps the disk's use bounded."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from msgspec import structs
 
+from zappy.arena.folder import GAMES, SITE, ResultsFolder
 from zappy.arena.intake.entries import fingerprint
-from zappy.arena.intake.workshop import Admitted, Workshop, remove, remove_all
+from zappy.arena.intake.identity import is_another_class, keep_names
+from zappy.arena.intake.workshop import Admitted, Workshop, stop_on_host_trouble
 from zappy.arena.ladder.plan import LadderPlan
 from zappy.arena.ladder.ranking import Rung, choose_games, ranking, version_ratings
 from zappy.arena.ladder.store import Game, LadderStore, Snapshot, Version, now
 from zappy.arena.match.job import REPLAY_FILE, VIEWER_FILE, Job, MatchResult
 from zappy.arena.match.runner import Runner
+from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.programs.sandbox import disk_use
 
-#: The folder that holds what may be published, and nothing else.
-SITE = "site"
-GAMES = "games"
-
 _FEWEST_AT_ONCE = 4
+
+_Versioned = Mapping[str, Admitted | Version]
 
 
 class Ladder:
     """Every method raises `UserError`."""
 
-    def __init__(self, plan: LadderPlan, folder: Path, store: LadderStore) -> None:
-        self.plan = plan
+    def __init__(self, plan: LadderPlan, results: ResultsFolder, store: LadderStore) -> None:
+        self.plan = plan._replace(entries=keep_names(plan.entries, store.origins, results.path))
         self.store = store
-        self.site = folder.absolute() / SITE
+        self.results = results
         #: The bots that can play, and those whose newest hand-in cannot. A bot may be in both.
         self.ready: dict[str, Admitted] = {}
         self.broken: dict[str, Admitted] = {}
         self.played: list[MatchResult] = []
-        self._games = folder.absolute() / GAMES
+        self._origins = {name: e.origin(results.path) for name, e in self.plan.entries.items()}
         self._run = store.history[-1].run + 1 if store.history else 1
 
     def take_in(self, workshop: Workshop, on_progress: Callable[[int, int], None]) -> list[str]:
         """Fetch and build every bot, and return a line on each that is new or has changed."""
-        news, known = [], self.store.newest_versions()
-        entries = self.plan.entries
-        for name, bot in workshop.admit_all(list(entries.values()), {}, on_progress).items():
-            before = known.get(name)
-            if bot.entrant is None:
-                self.broken[name] = bot
-                # A bad push, or a git server that is down, leaves the last good version playing.
-                if before and before.version and before.recipe == bot.recipe:
-                    bot = workshop.admit(entries[name], before.version)
-            if bot.entrant is None:
-                continue
-            self.ready[name] = bot
-            kit_file = bot.entrant.source
-            recipe = bot.recipe if kit_file is None else fingerprint([bot.recipe, kit_file])
-            if before is None or (before.version, before.recipe) != (bot.version, recipe):
-                self.store.add_version(name, bot.version, recipe)
-                news.append(f"{name} has a new version" if before else f"{name} has joined")
+        # First of all, since the disk may be too full for anything else.
+        if not self._is_another_class({}):
+            self.tidy()
+        admitted = workshop.admit_all(list(self.plan.entries.values()), {}, on_progress)
+        stop_on_host_trouble(admitted.values())
+        if self._is_another_class(admitted):
+            raise UserError(
+                f"the ladder in {self.results.shown} is another class's: most of its bots are not "
+                "in this file, and most of this file's are new to it. Name another with --out"
+            )
+        known = self.store.newest_versions()
+        self.broken = {name: bot for name, bot in admitted.items() if bot.entrant is None}
+        for name, bot in self.broken.items():
+            # A bad push leaves the last good version playing.
+            if (before := known.get(name)) and before.version and before.recipe == bot.recipe:
+                admitted[name] = workshop.admit(self.plan.entries[name], before.version)
+        stop_on_host_trouble(admitted.values())
+        self.ready = {name: bot for name, bot in admitted.items() if bot.entrant}
+        news = [self._store_version(bot, known.get(name)) for name, bot in self.ready.items()]
+        self.store.set_origins(self._origins)
         workshop.keep_only([*self.ready.values(), *self.broken.values()])
-        return news
+        return list(filter(None, news))
+
+    def _is_another_class(self, admitted: Mapping[str, Admitted]) -> bool:
+        def marks(origins: Mapping[str, str | None], bots: _Versioned) -> list[set[str]]:
+            return [
+                {origin} | ({f"{name} {bots[name].version}"} if name in bots else set())
+                for name, origin in origins.items()
+                if origin
+            ]
+
+        stored = marks(self.store.origins, self.store.newest_versions())
+        return bool(self.store.games) and is_another_class(stored, marks(self._origins, admitted))
+
+    def _store_version(self, bot: Admitted, before: Version | None) -> str | None:
+        """Store the bot's version if it is new, and return a line that says so."""
+        kit_file = bot.entrant.source if bot.entrant else None
+        recipe = bot.recipe if kit_file is None else fingerprint([bot.recipe, kit_file])
+        if before is None or before.recipe != recipe or before.version not in (None, bot.version):
+            self.store.add_version(bot.name, bot.version, recipe)
+            return f"{bot.name} has a new version" if before else f"{bot.name} has joined"
+        if before.version is None and bot.version:
+            self.store.name_version(before.number, bot.version)
+        return None
 
     def current(self) -> list[Version]:
         """Return the newest version of each bot that is in the file and has ever been built."""
@@ -77,6 +103,7 @@ class Ladder:
             at_once = min(left, max(_FEWEST_AT_ONCE, len(ready) // 2))
             chosen = choose_games(list(ready), rated, store.games, at_once)
             pairs = dict(enumerate(chosen, store.games[-1].number + 1 if store.games else 1))
+            self.results.claim([name for number in pairs for name in _files_of(number)])
             jobs = [self._job(number, ready[a], ready[b]) for number, (a, b) in pairs.items()]
             for job, result in runner.play(jobs):
                 self._add(number := int(Path(job.folder).name), pairs[number], result)
@@ -86,7 +113,7 @@ class Ladder:
 
     def _job(self, number: int, *bots: str) -> Job:
         heading = self.plan.heading
-        remove(folder := self._games / str(number))
+        folder = self.results.path / GAMES / str(number)
         return Job(
             entrants=list(filter(None, (self.ready[name].entrant for name in bots))),
             rules=self.plan.rules,
@@ -103,13 +130,13 @@ class Ladder:
     def _add(self, number: int, pair: tuple[int, int], result: MatchResult) -> None:
         with writing(page := self.replay_page(number)):
             page.parent.mkdir(parents=True, exist_ok=True)
-            (self._games / str(number) / VIEWER_FILE).replace(page)
+            (self.results.path / GAMES / str(number) / VIEWER_FILE).replace(page)
         teams = [structs.replace(t, version=self.ready[t.name].version) for t in result.teams]
         self.store.add_game(Game(number, *pair, now(), structs.replace(result, teams=teams)))
         self.played.append(result)
 
     def replay_page(self, game: int) -> Path:
-        return self.site / GAMES / f"{game}.html"
+        return self.results.path / _files_of(game)[1]
 
     def note_history(self, rungs: list[Rung]) -> None:
         """Keep one point for each bot and run, unless the run has changed nothing."""
@@ -126,15 +153,21 @@ class Ladder:
 
     def tidy(self) -> None:
         """Forget old games, and remove the replays that pass the limit. No game may be running."""
-        heading = self.plan.heading
-        self.store.forget(heading.keep_games, self.plan.entries)
-        room, kept = heading.max_replays * 2**20, set()
-        with writing(self.site):
-            for game in reversed(self.store.games):
-                folder, page = self._games / str(game.number), self.replay_page(game.number)
+        heading, results = self.plan.heading, self.results
+        room = heading.max_replays * 2**20
+        unwanted = results.made_in(GAMES) | results.made_in(f"{SITE}/{GAMES}")
+        with writing(results.shown):
+            for game in reversed(self.store.games[-heading.keep_games :]):
+                folder, page = (results.path / name for name in _files_of(game.number))
                 room -= disk_use(folder) + (page.stat().st_size if page.exists() else 0)
                 if room < 0:
                     break
-                kept |= {folder, page}
-            remove_all(self._games, "[0-9]+", kept)
-            remove_all(self.site / GAMES, r"[0-9]+\.html", kept)
+                unwanted -= set(_files_of(game.number))
+        # The files go first, since even deleting from the database needs room.
+        results.remove(unwanted)
+        self.store.forget(heading.keep_games, self.plan.entries)
+
+
+def _files_of(game: int) -> tuple[str, str]:
+    """Return the names of a game's folder and of its published replay."""
+    return f"{GAMES}/{game}", f"{SITE}/{GAMES}/{game}.html"

@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import msgspec
 
-from zappy.arena.database import LADDER_FILE, Damage, Database
+from zappy.arena.database import Damage, Database
 from zappy.arena.intake.entries import fingerprint
 from zappy.arena.match.job import MatchResult
 from zappy.base.errors import UserError
 
-SCHEMA_VERSION = 1
 #: A bot's history goes back this many runs.
 KEPT_RUNS = 1000
+
+#: The table `plan` has a row for the game's settings, and one for each bot's `Entry.origin`.
+_GAME, _ORIGIN_OF = "[game]", "origin of "
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS plan (part TEXT PRIMARY KEY, fingerprint TEXT NOT NULL);
@@ -47,7 +49,7 @@ CREATE TABLE IF NOT EXISTS history (
 class Version(NamedTuple):
     number: int
     bot: str
-    #: Its commit or hash; None for a bot that has no source.
+    #: Its commit or hash; None for a bundled bot, and where it is not known.
     version: str | None
     recipe: str
     date: str
@@ -81,8 +83,8 @@ def now() -> str:
 class LadderStore:
     """Its lists are oldest first. Every method raises `UserError`."""
 
-    def __init__(self, folder: Path, game_table: Mapping[str, object]) -> None:
-        self._database = Database(folder / LADDER_FILE, SCHEMA_VERSION, _SCHEMA)
+    def __init__(self, path: Path, game_table: Mapping[str, object]) -> None:
+        self._database = Database(path, [_SCHEMA])
         try:
             self._read()
             self._hold_to(fingerprint(game_table))
@@ -94,6 +96,7 @@ class LadderStore:
         rows = self._database.rows
         self.versions: list[Version] = rows("SELECT * FROM versions ORDER BY number", Version)
         self.history: list[Snapshot] = rows("SELECT * FROM history ORDER BY run", Snapshot)
+        self._plan = dict(rows("SELECT * FROM plan", tuple[str, str]))
         self.games: list[Game] = []
         stored = rows("SELECT * FROM games ORDER BY number", tuple[int, int, int, str, str])
         bots = {each.number: each.bot for each in self.versions}
@@ -107,14 +110,28 @@ class LadderStore:
                 self.games.append(Game(number, first, second, date, result))
 
     def _hold_to(self, game_settings: str) -> None:
-        stored = self._database.rows("SELECT fingerprint FROM plan", tuple[str])
-        if self.games and stored != [(game_settings,)]:
+        # Nothing is written without need, so that a ladder opens on a full disk.
+        if self._plan.get(_GAME) == game_settings:
+            return
+        if self.games:
             raise UserError(
                 f"the ladder's [game] changed after the games in {self._database.path.parent} "
                 "were played; undo that, or start afresh with --out"
             )
         with self._database.transaction() as database:
-            database.execute("REPLACE INTO plan VALUES ('[game]', ?)", [game_settings])
+            database.execute("REPLACE INTO plan VALUES (?, ?)", [_GAME, game_settings])
+
+    @property
+    def origins(self) -> dict[str, str | None]:
+        """Each stored bot, and where it came from in the last run, if that is known."""
+        return {bot: self._plan.get(_ORIGIN_OF + bot) for bot in self.newest_versions()}
+
+    def set_origins(self, origins: Mapping[str, str | None]) -> None:
+        rows = {_ORIGIN_OF + bot: origin for bot, origin in origins.items() if origin}
+        with self._database.transaction() as database:
+            database.execute("DELETE FROM plan WHERE part != ?", [_GAME])
+            database.executemany("INSERT INTO plan VALUES (?, ?)", rows.items())
+        self._plan = rows
 
     def newest_versions(self) -> dict[str, Version]:
         return {each.bot: each for each in self.versions}
@@ -124,6 +141,15 @@ class LadderStore:
         with self._database.transaction() as database:
             added = database.execute("INSERT INTO versions VALUES (NULL, ?, ?, ?, ?)", row)
         self.versions.append(Version(added.lastrowid or 0, *row))
+
+    def name_version(self, number: int, version: str) -> None:
+        """Fill in the hash of a version that was stored without one."""
+        with self._database.transaction() as database:
+            database.execute("UPDATE versions SET version = ? WHERE number = ?", [version, number])
+        self.versions = [
+            each._replace(version=version) if each.number == number else each
+            for each in self.versions
+        ]
 
     def add_game(self, game: Game) -> None:
         row = (*game[:-1], msgspec.json.encode(game.result).decode())

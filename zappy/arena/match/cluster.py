@@ -57,8 +57,8 @@ def play_on_worker(
 
 
 def _with_kit_file(entrant: Entrant, copy: Path) -> Entrant:
-    """The worker's own file has its neighbours, so it serves if it is the same."""
-    if entrant.source is None:
+    """The worker's own file serves if it is the same. Only a file with no neighbours travels."""
+    if entrant.source is None or len(entrant.code) > 1:
         return entrant
     with suppress(UserError):
         if read_text(Path(entrant.command[-1])) == entrant.source:

@@ -15,8 +15,16 @@ from zappy.base.files import read_text, read_toml
 from zappy.base.settings import Setting, values_from_table
 from zappy.base.text import suggestion
 from zappy.bots.strategies import STRATEGIES
-from zappy.programs.command import PLACEHOLDER, USUAL_FLAGS, check_program, split_command
+from zappy.programs.blame import Unusable
+from zappy.programs.command import (
+    PLACEHOLDER,
+    USUAL_FLAGS,
+    MissingProgram,
+    find_program,
+    split_command,
+)
 from zappy.programs.sandbox import Sandbox
+from zappy.programs.stand_ins import JUDGED_VARIABLE, OWN_PROGRAM, is_stand_in
 from zappy.wire.dialects import DialectName
 
 MAX_NAME = 60
@@ -42,6 +50,9 @@ class Entrant(Struct, frozen=True, kw_only=True):
     #: The folder of a hand-in as it was built. `folder` lies in it, and it travels to workers.
     files: str | None = None
     sandbox: Sandbox | None = None
+    #: In an event, for a bot that runs where it lies: the hash of each file of its code, by its
+    #: path from `folder`. A game is played only while the files are still those.
+    code: dict[str, str] = {}
 
     @property
     def is_kit(self) -> bool:
@@ -66,7 +77,7 @@ def from_argument(text: str, folder: Path, teammates: str = OWN) -> Entrant:
     if text in STRATEGIES:
         return _kit_bot(text, folder)
     if text.endswith(".py") and os.path.isfile(path):  # noqa: PTH113
-        if not os.access(path, os.X_OK) or _is_no_program(read_text(path), path):
+        if not os.access(path, os.X_OK) or _is_no_program(read_text(path), text):
             return _kit_bot(text, folder)
         text = shlex.quote(str(path.absolute()))
     return structs.replace(_program(text, folder), teammates=teammates)
@@ -116,9 +127,12 @@ def read_manifest(table: dict[str, Any], path: Path, section: str = "") -> Manif
 
 
 def from_manifest(manifest: Manifest, folder: Path, sandbox: Sandbox | None = None) -> Entrant:
-    """Raises `UserError` if the bot's files in `folder` cannot be started."""
+    """Return the bot whose files are in `folder`.
+
+    Raises `Unusable` if they cannot be started, and another `UserError` for the host's trouble.
+    """
     if not folder.is_dir():
-        raise UserError(f"there is no folder {folder}")
+        raise Unusable("its folder is missing", f"there is no folder {folder}")
     if manifest.strategy:
         bot = _kit_bot(manifest.strategy, folder)
     else:
@@ -126,7 +140,7 @@ def from_manifest(manifest: Manifest, folder: Path, sandbox: Sandbox | None = No
     return structs.replace(
         bot,
         name=manifest.name or bot.name,
-        env=dict(each.split("=", 1) for each in manifest.env),
+        env=bot.env | dict(each.split("=", 1) for each in manifest.env),
         teammates=manifest.teammates,
         dialect=manifest.dialect,
         sandbox=sandbox,
@@ -147,10 +161,19 @@ def _kit_bot(strategy: str, folder: Path) -> Entrant:
     if strategy in STRATEGIES:
         return Entrant(name=strategy, command=[*_KIT, strategy])
     path = (folder / strategy).absolute()
-    if not _uses_the_kit(source := read_text(path), path):
-        raise UserError(
+    if not path.is_file():
+        raise MissingProgram(strategy, folder)
+    try:
+        source = read_text(path)
+    except UserError as error:
+        if not os.access(path, os.R_OK):
+            raise
+        raise Unusable("its Python file cannot be read as text", str(error)) from None
+    if not _uses_the_kit(source, strategy):
+        raise Unusable(
+            "its Python file does not define async def play(player)",
             f"{strategy} does not define async def play(player); "
-            f"if it is a program, give the command 'python3 {strategy}'"
+            f"if it is a program, give the command 'python3 {strategy}'",
         )
     return Entrant(
         name=name_from(path.stem),
@@ -160,26 +183,37 @@ def _kit_bot(strategy: str, folder: Path) -> Entrant:
     )
 
 
-def _uses_the_kit(source: str, path: Path) -> bool:
+def _uses_the_kit(source: str, name: str) -> bool:
     """Without running it, since it may be a stranger's."""
     try:
-        names = symtable.symtable(source, str(path), "exec").get_identifiers()
+        names = symtable.symtable(source, name, "exec").get_identifiers()
     except SyntaxError as error:
-        raise UserError(f"{path}, line {error.lineno}: {error.msg}") from None
+        raise Unusable(
+            f"its Python file has a syntax error in line {error.lineno}",
+            f"{name}, line {error.lineno}: {error.msg}",
+        ) from None
     except (RecursionError, MemoryError):
-        raise UserError(f"{path} is nested too deeply for Python") from None
+        why = "is nested too deeply for Python"
+        raise Unusable(f"its file {why}", f"{name} {why}") from None
     return "play" in names or ("import *" in source and not _NETWORKING.search(source))
 
 
-def _is_no_program(source: str, path: Path) -> bool:
+def _is_no_program(source: str, name: str) -> bool:
     """A kit bot opens no connection, so whatever does is a program, even if it has a `play`."""
-    return _uses_the_kit(source, path) and not _NETWORKING.search(source)
+    return _uses_the_kit(source, name) and not _NETWORKING.search(source)
 
 
 def _program(text: str, folder: Path, search_path: str | None = None) -> Entrant:
     words = split_command(text)
-    check_program(words[0], folder, STRATEGIES, search_path)
-    return Entrant(name=_program_name(words), command=words, folder=str(folder.absolute()))
+    words[0] = find_program(words[0], folder, STRATEGIES, search_path)
+    # Whoever gives the whole path of our own program means it.
+    means_ours = any(Path(word).is_absolute() and is_stand_in(word) for word in words)
+    return Entrant(
+        name=_program_name(words),
+        command=words,
+        folder=str(folder.absolute()),
+        env={} if means_ours else {JUDGED_VARIABLE: OWN_PROGRAM},
+    )
 
 
 def _program_name(words: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ It ends, and so do the bots, as soon as its standard input does.
 """
 
 import select
+import socket
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,14 @@ from twisted.internet.defer import Deferred
 from twisted.internet.task import LoopingCall
 from twisted.logger import LogLevel
 
+from zappy.arena.match.entrant import Entrant
 from zappy.arena.match.job import RESULT_FILE, VIEWER_FILE, Job, MatchResult, Report
 from zappy.arena.match.tuning import Tuning
 from zappy.arena.match.umpire import Umpire
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.net import process
+from zappy.net.endpoints import Endpoint, how_to_open
 from zappy.net.logs import log_to
 from zappy.net.stdin import LineReader
 from zappy.programs.descendants import adopt_orphans
@@ -56,6 +59,8 @@ async def _play_until_it_counts(job: Job, reactor: Any) -> MatchResult:
             address = umpire.listen_for_guis(job.gui_listen).address
             if not voided:
                 print(f"The game begins when a GUI connects to {address}", file=sys.stderr)
+                if hint := how_to_open("--gui-listen", Endpoint.parse(job.gui_listen, Path.cwd())):
+                    print(f"It is for this computer only; {hint}", file=sys.stderr)
                 await umpire.wait_for_gui()
                 began = reactor.seconds()
         progress = LoopingCall(_send_progress, umpire)
@@ -84,10 +89,27 @@ def _export(job: Job, replay: Replay, result: MatchResult) -> None:
         page.write_text(export_html(replay, caption, with_output=job.record_output), "utf-8")
 
 
+def _check_it_is_here(entrant: Entrant) -> None:
+    """Raise `UserError` unless this computer has the very bot that was taken in."""
+    for folder in entrant.sandbox.shared if entrant.sandbox else ():
+        if not Path(folder).exists():
+            raise UserError(f"{entrant.name} needs {folder}, which {socket.gethostname()} lacks")
+    if entrant.code and entrant.folder:
+        from zappy.programs.code import changed_files
+
+        for name in changed_files(entrant.code, Path(entrant.folder)):
+            raise UserError(
+                f"{entrant.name} is no longer the bot that was taken in: on "
+                f"{socket.gethostname()}, {Path(entrant.folder, name)} differs or is missing"
+            )
+
+
 async def _run(job: Job, reactor: Any) -> None:
     LineReader(sys.stdin.fileno(), lambda _: None, 1, lambda: process.stop(reactor, 0)).start(
         reactor
     )
+    for entrant in job.entrants:
+        _check_it_is_here(entrant)
     result = await _play_until_it_counts(job, reactor)
     with writing(path := Path(job.folder, RESULT_FILE)):
         path.write_bytes(msgspec.json.format(msgspec.json.encode(result)) + b"\n")

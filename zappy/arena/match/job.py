@@ -10,6 +10,7 @@ from msgspec import Struct
 from zappy.arena.match.entrant import Entrant
 from zappy.base.settings import Setting, Settings, combined
 from zappy.game.settings import PlaySettings, RulesName
+from zappy.replay.format import DEFAULT_MAX_MIB, MaxRecord
 from zappy.replay.result import Result, TeamResult
 from zappy.server.clocks.settings import CLOCK, THINK_MS, ClockSettings, StartMs
 from zappy.wire.dialects import DialectName
@@ -44,6 +45,7 @@ class MatchRules(_Groups, frozen=True, kw_only=True):
     max_seconds: Annotated[
         int, Setting("of wall time that a team may keep a lockstep game waiting", within=(1, 10**6))
     ] = 600
+    max_record: MaxRecord = DEFAULT_MAX_MIB
 
     @property
     def clock_name(self) -> str:
@@ -64,6 +66,8 @@ class Job(Struct, frozen=True, kw_only=True):
     record_output: bool = False
     #: Where GUIs may connect, as `--gui-listen` takes it.
     gui_listen: str | None = None
+    #: The other computers whose GUIs may change the speed, as `--gui-speed-from` takes them.
+    gui_speed_from: tuple[str, ...] = ()
     #: For the replay's page: the game's place in an event, and the event's name and address.
     title: str = ""
     back_label: str = ""
@@ -91,6 +95,8 @@ class MatchResult(Result, kw_only=True):
     seconds: float
     #: What would make such a game faster on this computer.
     advice: str | None = None
+    #: Why its replay stops before the game does.
+    replay_stopped: str | None = None
     teams: list[BotResult]  # type: ignore[assignment]
 
     def shares(self) -> Iterator[tuple[str, str, float]]:

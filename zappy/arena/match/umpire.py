@@ -104,6 +104,7 @@ class Umpire(Observer):
             eggs_are_shared=True,
             listen=tuple(Endpoint(options=each) for each in options),
             seed=job.seed,
+            gui_speed_from=job.gui_speed_from,
             record=Path(job.record) if job.record else None,
             web_port=Endpoint(web_port) if job.watch else None,
         )
@@ -128,7 +129,10 @@ class Umpire(Observer):
             await deferLater(self._reactor, _CHECK_SECONDS)
 
     async def play(self, began: float) -> MatchResult | Void:
-        """`began` is the reactor's time at the start of the first try."""
+        """`began` is the reactor's time at the start of the first try.
+
+        Raises `UserError` if this computer could not run a team, or keep an event's replay.
+        """
         self.service.startService()
         for side in self._sides.values():
             self._launch(side)
@@ -146,6 +150,11 @@ class Umpire(Observer):
         if any(side.processes.was_killed for side in self._sides.values()):
             # What it left behind has become ours.
             kill_descendants()
+        for side in self._sides.values():
+            if why := side.processes.host_trouble:
+                raise UserError(f"cannot run {side.entrant.name} here: {why}")
+        if self._job.export and (recorder := self.service.recorder) and recorder.failure:
+            raise UserError(f"cannot write {self._job.record}: {recorder.failure}")
         return result
 
     def _launch(self, side: Side) -> None:
@@ -344,4 +353,11 @@ class Umpire(Observer):
             **structs.asdict(game) | {"winner": winner, "teams": teams},
             seconds=round(self._reactor.seconds() - began, 2),
             advice=advice_on_speed(self._tunings.values(), game.teams, can_look()),
+            replay_stopped=self._why_replay_stopped(),
         )
+
+    def _why_replay_stopped(self) -> str | None:
+        recorder, most = self.service.recorder, self._job.rules.max_record
+        if recorder and recorder.reached_limit:
+            return f"it reached its limit of {most} MiB, which max-record raises"
+        return recorder.failure if recorder else None

@@ -1,16 +1,14 @@
-"""Renders pages and CSV, and replaces a file so that no reader ever sees half of it."""
+"""Renders pages, JSON and CSV."""
 
 import csv
 import io
 from collections.abc import Iterable, Sequence
 from functools import cache
-from pathlib import Path
 
 import jinja2
 import msgspec
 
 from zappy.arena.report.match_text import describe_ending
-from zappy.base.files import writing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF001
 
@@ -52,15 +50,3 @@ def as_csv(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
             for cell in row
         )
     return text.getvalue().encode("utf-8-sig")
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    """Raises `UserError`."""
-    draft = path.with_name(f".{path.name}.new")
-    with writing(path):
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(data)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from zappy.arena.folder import SITE
 from zappy.arena.intake.entries import fingerprint
-from zappy.arena.intake.workshop import remove_all
 from zappy.arena.ladder.ranking import Rung, fates, ranking, version_ratings
 from zappy.arena.ladder.run import Ladder
 from zappy.arena.ladder.store import Snapshot, now
-from zappy.arena.report.files import as_csv, as_json, render, replace_file
+from zappy.arena.report.files import as_csv, as_json, render
 
 _RECENT_GAMES, _GAMES_OF_A_BOT = 30, 100
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 680, 20, 220
@@ -39,11 +39,12 @@ def write_ladder(ladder: Ladder) -> None:
         "pages": pages,
         "replays": {g.number for g in store.games if ladder.replay_page(g.number).exists()},
     }
+    files = {}
     for bot, page in pages.items():
         games = [g for g in store.games if any(team.name == bot for team in g.result.teams)]
         versions = [each for each in store.versions if each.bot == bot]
         points, grid = _chart([each for each in store.history if each.bot == bot])
-        html = render(
+        files[page] = render(
             "ladder_bot.html",
             **common,
             bot=bot,
@@ -53,8 +54,7 @@ def write_ladder(ladder: Ladder) -> None:
             points=points,
             grid=grid,
         )
-        replace_file(ladder.site / page, html)
-    index = render(
+    files["index.html"] = render(
         "ladder.html",
         **common,
         rungs=rungs,
@@ -62,13 +62,13 @@ def write_ladder(ladder: Ladder) -> None:
         games=store.games[::-1][:_RECENT_GAMES],
         date=now(),
     )
-    replace_file(ladder.site / "index.html", index)
-    replace_file(ladder.site / "ranking.csv", as_csv(Rung._fields, rungs))
-    problems = {bot: each.problem for bot, each in ladder.broken.items()}
+    files["ranking.csv"] = as_csv(Rung._fields, rungs)
+    problems = {bot: each.public_problem for bot, each in ladder.broken.items()}
     whole = {"name": common["name"], "ranking": [r._asdict() for r in rungs], "problems": problems}
-    replace_file(ladder.site / "ranking.json", as_json(whole))
-    kept = {ladder.site / page for page in pages.values()}
-    remove_all(ladder.site / "bots", r"[0-9a-f]{12}\.html", kept)
+    files["ranking.json"] = as_json(whole)
+    files = {f"{SITE}/{name}": data for name, data in files.items()}
+    ladder.results.write(files)
+    ladder.results.remove(ladder.results.made_in(f"{SITE}/bots") - files.keys())
 
 
 def _chart(history: Sequence[Snapshot]) -> tuple[list[_Point], list[tuple[int, float]]]:

@@ -1,5 +1,6 @@
 """A match's results in words. The lines hold bots' text as it came."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -90,5 +91,11 @@ def _mistakes(name: str, results: Sequence[MatchResult]) -> Iterator[str]:
 
 
 def advice(results: Iterable[MatchResult]) -> list[str]:
-    """Return each piece once, however many games gave it."""
-    return sorted({result.advice for result in results if result.advice})
+    """Return each piece of advice once, however many games gave it, and name cut replays."""
+    results = list(results)
+    stopped = Counter(result.replay_stopped for result in results if result.replay_stopped)
+    games = {
+        why: f" in {n} of {len(results)} games" * (len(results) > 1) for why, n in stopped.items()
+    }
+    cut = [f"The replay stops before the end{where}: {why}" for why, where in games.items()]
+    return cut + sorted({result.advice for result in results if result.advice})

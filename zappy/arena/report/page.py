@@ -8,29 +8,29 @@ from typing import Any
 
 from msgspec import structs
 
-from zappy.arena.match.job import VIEWER_FILE, MatchResult
-from zappy.arena.report.files import as_csv, as_json, render, replace_file
+from zappy.arena.folder import GAMES, ResultsFolder
+from zappy.arena.match.job import VIEWER_FILE, BotResult, MatchResult
+from zappy.arena.report.files import as_csv, as_json, render
 from zappy.arena.report.standings import Standing, cut_note, standings, verdict
 from zappy.arena.report.tables import stage_table
 from zappy.arena.tournament.formats import KNOCKOUT, Series
-from zappy.arena.tournament.stages import GAMES, PlayedStage, Progress, identity_of
+from zappy.arena.tournament.stages import PlayedStage, Progress, identity_of
 
 REPORT_FILES = ("index.html", "standings.csv", "games.csv", "results.json")
 
 _GAME_COLUMNS = ("game", "stage", "round", "first", "second", "winner", "reason", "units", "seed")
 
 
-def write_report(progress: Progress, folder: Path, is_running: bool) -> None:
+def write_report(progress: Progress, results: ResultsFolder, is_running: bool) -> None:
     """While the tournament `is_running`, the page reloads itself. Raises `UserError`."""
     table = standings(progress)
     contents = (
-        report_html(progress, table, folder, is_running),
+        report_html(progress, table, results.path, is_running),
         as_csv(Standing._fields, table),
         _games_csv(progress),
         _results_json(progress, table),
     )
-    for name, data in zip(REPORT_FILES, contents, strict=True):
-        replace_file(folder / name, data)
+    results.write(dict(zip(REPORT_FILES, contents, strict=True)))
 
 
 def report_html(
@@ -108,9 +108,16 @@ def _games_csv(progress: Progress) -> bytes:
 
 
 def _results_json(progress: Progress, table: list[Standing]) -> bytes:
+    def public_team(team: BotResult) -> BotResult:
+        if team.forfeit and not team.log:
+            # What is stored may be the teacher's wording.
+            entered = progress.record.entered.get(team.name)
+            problem = entered.public_problem if entered else None
+            team = structs.replace(team, forfeit=problem or "it could not be started")
+        return team if progress.plan.publish_output else structs.replace(team, last_output=[])
+
     def public(game: MatchResult) -> MatchResult:
-        quiet = [structs.replace(team, last_output=[]) for team in game.teams]
-        return game if progress.plan.publish_output else structs.replace(game, teams=quiet)
+        return structs.replace(game, teams=list(map(public_team, game.teams)))
 
     stages = [
         {
@@ -131,7 +138,7 @@ def _results_json(progress: Progress, table: list[Standing]) -> bytes:
             "standings": [row._asdict() for row in table],
             "stages": stages,
             "entries": [
-                {"bot": each.name, "version": each.version, "problem": each.problem}
+                {"bot": each.name, "version": each.version, "problem": each.public_problem}
                 for each in progress.record.entered.values()
             ],
             "rulings": list(map(structs.asdict, progress.record.rulings)),

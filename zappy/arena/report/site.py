@@ -18,11 +18,12 @@ from twisted.web.resource import Resource
 from twisted.web.server import Request
 from twisted.web.static import File
 
+from zappy.arena.folder import GAMES
 from zappy.arena.match.job import OVERRULED, VIEWER_FILE
 from zappy.arena.report.files import render
 from zappy.arena.report.page import REPORT_FILES, board_html, report_html
 from zappy.arena.report.standings import standings
-from zappy.arena.tournament.stages import GAMES, Progress
+from zappy.arena.tournament.stages import Progress
 from zappy.base.errors import UserError
 from zappy.net.endpoints import Endpoint
 from zappy.net.listeners import Listener

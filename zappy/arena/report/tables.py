@@ -30,24 +30,25 @@ def stage_table(played: PlayedStage) -> Table:
         points = free_for_all_scores(bots, series)
         return Table(
             ("Points", "Games won"),
-            _rows(points, {bot: (f"{float(a):.2f}", b) for bot, (a, b) in points.items()}),
+            _rows(played, points, {bot: (f"{float(a):.2f}", b) for bot, (a, b) in points.items()}),
             "A meeting gives up to one point: the share of rivals that a bot finished ahead of.",
         )
     if played.stage.format == SWISS:
-        scores = swiss_scores(bots, series)
+        scores = swiss_scores(bots, series, played.without_byes)
         figures = {
             bot: (f"{each.points / 2:g}", f"{each.opponents_points / 2:g}", *each[2:])
             for bot, each in scores.items()
         }
         return Table(
             ("Points", "Rivals' points", "Games won", "Byes"),
-            _rows({bot: each[:3] for bot, each in scores.items()}, figures),
-            "A meeting won or a round sat out (a bye) gives a point, and a drawn one half.",
+            _rows(played, {bot: each[:3] for bot, each in scores.items()}, figures),
+            "A meeting won gives a point, and a drawn one half. A round sat out (a bye) gives a "
+            "point to a bot that can play.",
         )
     halves = round_robin_scores(bots, series)
     return Table(
         ("Points", "Games won"),
-        _rows(halves, {bot: (f"{a / 2:g}", b) for bot, (a, b) in halves.items()}),
+        _rows(played, halves, {bot: (f"{a / 2:g}", b) for bot, (a, b) in halves.items()}),
         "A meeting won gives a point, and a meeting drawn gives half.",
     )
 
@@ -67,14 +68,17 @@ def _knockout_table(played: PlayedStage) -> Table:
         figures[bot] = (won[bot], rounds[last] if last < len(rounds) else "–")
     return Table(
         ("Meetings won", "Out in"),
-        _rows(lasted, figures),
+        _rows(played, lasted, figures),
         "A bot is out when it has failed to go on twice. The better seed goes on from a draw.",
     )
 
 
-def _rows(scores: Mapping[str, Any], figures: Mapping[str, Sequence[object]]) -> list[Row]:
+def _rows(
+    played: PlayedStage, scores: Mapping[str, Any], figures: Mapping[str, Sequence[object]]
+) -> list[Row]:
     """`scores` comes in the order of seeding, and a greater one is better."""
     rows: list[Row] = []
+    scores = {bot: (bot not in played.absent, score) for bot, score in scores.items()}
     for number, bot in enumerate(sorted(scores, key=scores.__getitem__, reverse=True), 1):
         is_level = rows and scores[rows[-1].bot] == scores[bot]
         rows.append(Row(rows[-1].place if is_level else number, bot, list(map(str, figures[bot]))))

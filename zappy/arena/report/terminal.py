@@ -103,7 +103,9 @@ def show_trials(trials: Sequence[Trial]) -> None:
             say(f"{trial.name}: {trial.log} ends with")
             for line in trial.last_output:
                 say(f"  | {line}")
-    say(f"{sum(bool(trial.plays) for trial in trials)} of {len(trials)} bots play.")
+    untried = sum(trial.builds is None for trial in trials)
+    unknown = f", and {untried} could not be tried" if untried else ""
+    say(f"{sum(bool(trial.plays) for trial in trials)} of {len(trials)} bots play{unknown}.")
 
 
 def _show(table: Table, rows: Iterable[Sequence[object]]) -> None:

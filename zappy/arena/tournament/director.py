@@ -1,58 +1,25 @@
 """Plays the games that are due, and stores each as it ends."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from msgspec import structs
 
-from zappy.arena.intake.workshop import Admitted, Workshop, remove
+from zappy.arena.folder import GAMES, ResultsFolder
+from zappy.arena.intake.workshop import Admitted
 from zappy.arena.match.job import REPLAY_FILE, WALKOVER, BotResult, Job, MatchResult
 from zappy.arena.match.runner import Runner
-from zappy.arena.tournament.plan import Plan
-from zappy.arena.tournament.stages import GAMES, Fixture, Progress
-from zappy.arena.tournament.store import Entered, Store
-from zappy.base.errors import UserError
-
-
-def take_in(
-    plan: Plan,
-    store: Store,
-    workshop: Workshop,
-    retried: Collection[str],
-    on_progress: Callable[[int, int], None],
-) -> dict[str, Admitted]:
-    """Fetch and build the bots. Raises `UserError`.
-
-    Once a game is stored, each bot stays as it was: in the same version, or broken. Only the
-    broken ones among `retried` get another chance.
-    """
-    entered = store.record.entered
-    broken = {
-        name: Admitted(name=name, version=each.version, recipe=each.recipe, problem=each.problem)
-        for name, each in entered.items()
-        if each.problem and name not in retried
-    }
-    versions = {name: each.version for name, each in entered.items() if not each.problem}
-    entries = [entry for name, entry in plan.entrants.items() if name not in broken]
-    admitted = workshop.admit_all(entries, versions, on_progress)
-    for name in versions:
-        if problem := admitted[name].problem:
-            raise UserError(
-                f"{name} has played already, and cannot be started now: {problem}. "
-                "Put it back as it was, or start afresh with --out"
-            )
-    admitted = {name: (broken | admitted)[name] for name in plan.entrants}
-    store.enter(Entered(a.name, a.version, a.recipe, a.problem) for a in admitted.values())
-    return admitted
+from zappy.arena.tournament.stages import Fixture, Progress
+from zappy.arena.tournament.store import Store
 
 
 class Director:
     def __init__(
-        self, plan: Plan, admitted: Mapping[str, Admitted], folder: Path, store: Store
+        self, admitted: Mapping[str, Admitted], results: ResultsFolder, store: Store
     ) -> None:
-        self._plan = plan
+        self._plan = store.plan
         self._admitted = admitted
-        self._folder = folder.absolute()
+        self._results = results
         self._store = store
 
     def play(self, runner: Runner, on_change: Callable[[], None]) -> None:
@@ -66,14 +33,13 @@ class Director:
                 else:
                     fixtures[fixture.key] = fixture
             on_change()
+            self._results.claim([f"{GAMES}/{key}" for key in fixtures])
             for job, result in runner.play(list(map(self._job, fixtures.values()))):
                 self._add(fixtures[Path(job.folder).name], result)
                 on_change()
 
     def _job(self, fixture: Fixture) -> Job:
-        folder = self._folder / GAMES / fixture.key
-        # What a killed run left of this game.
-        remove(folder)
+        folder = self._results.path / GAMES / fixture.key
         entrants = (self._admitted[name].entrant for name in fixture.bots)
         return Job(
             entrants=list(filter(None, entrants)),
@@ -107,14 +73,15 @@ class Director:
         """Store the result with every bot of the fixture, whether it ran or not."""
         ran = {team.name: team for team in result.teams}
         teams = [
-            structs.replace(
-                ran.get(name) or self._absent(name), version=self._admitted[name].version
-            )
+            structs.replace(ran.get(name) or self._absent(name), version=self._version(name))
             for name in fixture.bots
         ]
         self._store.add(fixture.key, structs.replace(result, teams=teams))
 
+    def _version(self, name: str) -> str | None:
+        return self._store.record.entered[name].version
+
     def _absent(self, name: str) -> BotResult:
         nothing = {"level": 0, "level_at": 0, "players_at_level": 0, "players": 0, "joined": 0}
-        problem = self._admitted[name].problem
+        problem = self._admitted[name].public_problem
         return BotResult(name=name, team="", exits={}, log="", forfeit=problem, **nothing)  # type: ignore[arg-type]

@@ -6,7 +6,7 @@ its formats again.
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
@@ -64,7 +64,7 @@ def _game_wins(played: list[Series]) -> Counter[str | None]:
 
 
 class Score(NamedTuple):
-    """Greater is better. Points are in halves, and a bye is a win."""
+    """Greater is better. Points are in halves."""
 
     points: int
     opponents_points: int
@@ -72,10 +72,14 @@ class Score(NamedTuple):
     byes: int
 
 
-def swiss_scores(bots: Sequence[str], played: list[Series]) -> dict[str, Score]:
+def swiss_scores(
+    bots: Sequence[str], played: list[Series], absent: Collection[str] = ()
+) -> dict[str, Score]:
+    """A bye is a win, except for a bot that is `absent`, which could not have played."""
     rounds, met = len({series.round for series in played}), _opponents(bots, played)
     byes = Counter({bot: rounds - len(met[bot]) for bot in bots})
-    points, wins = _points(played) + byes + byes, _game_wins(played)
+    points, wins = _points(played), _game_wins(played)
+    points.update({bot: 2 * byes[bot] for bot in bots if bot not in absent})
     return {
         bot: Score(points[bot], sum(points[each] for each in met[bot]), wins[bot], byes[bot])
         for bot in bots
@@ -106,12 +110,18 @@ def round_robin(bots: Sequence[str], play: Play, rounds: int | None) -> list[str
     return sorted(bots, key=round_robin_scores(bots, played).__getitem__, reverse=True)
 
 
-def swiss(bots: Sequence[str], play: Play, rounds: int | None) -> list[str]:
+def swiss(
+    bots: Sequence[str],
+    play: Play,
+    rounds: int | None,
+    find_absent: Callable[[], Collection[str]] = frozenset,
+) -> list[str]:
+    """`find_absent` returns the bots that cannot play, going by the games so far."""
     played: list[Series] = []
 
     def table() -> list[str]:
-        scores = swiss_scores(bots, played)
-        return sorted(bots, key=lambda bot: scores[bot][:3], reverse=True)
+        scores = swiss_scores(bots, played, absent := find_absent())
+        return sorted(bots, key=lambda bot: (bot not in absent, scores[bot][:3]), reverse=True)
 
     for number in range(1, swiss_rounds(len(bots), rounds) + 1):
         order, met = table(), _opponents(bots, played)

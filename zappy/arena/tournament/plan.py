@@ -34,8 +34,20 @@ class Plan:
     rules: MatchRules
     entrants: dict[str, Entry]
     stages: list[Stage]
-    #: A hash for each part that decides the games. Comments, layout and the title are left out.
-    fingerprints: dict[str, str]
+    #: The file's own values, so that a default added by a later release is no change.
+    game_table: dict[str, Any]
+    stage_tables: list[dict[str, Any]]
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        """A hash for each part that decides the games. Comments, layout and title are left out."""
+        # A hand-in is held to its version and its recipe by the store instead.
+        bots = [
+            entry.name if entry.source else [entry.table, entry.entrant and entry.entrant.source]
+            for entry in self.entrants.values()
+        ]
+        parts = (self.seed, self.game_table, bots, self.stage_tables)
+        return dict(zip(("seed", "[game]", "bots", "stages"), map(fingerprint, parts), strict=True))
 
 
 def read_plan(path: Path) -> Plan:
@@ -46,16 +58,15 @@ def read_plan(path: Path) -> Plan:
         raise UserError(f"{path}: a tournament needs at least 2 bots, not {len(entries)}")
     tables = file.sections["stage"] or [{}]
     stages = [_read_stage(each, path, f"stage {number}") for number, each in enumerate(tables, 1)]
-    # A hand-in is held to its version and its recipe by the store instead.
-    bots = [
-        entry.name if entry.source else [entry.table, entry.entrant and entry.entrant.source]
-        for entry in entries.values()
-    ]
-    # The file's own values, so that a default added by a later release is no change.
-    parts = {"seed": heading.seed, "[game]": file.game, "bots": bots, "stages": tables}
-    fingerprints = {name: fingerprint(part) for name, part in parts.items()}
     return Plan(
-        heading.name, heading.seed, heading.publish_output, rules, entries, stages, fingerprints
+        heading.name,
+        heading.seed,
+        heading.publish_output,
+        rules,
+        entries,
+        stages,
+        file.game,
+        tables,
     )
 
 

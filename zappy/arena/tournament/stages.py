@@ -16,7 +16,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from zappy.arena.match.job import OVERRULED, MatchResult
-from zappy.arena.tournament.formats import FORMATS, KNOCKOUT, SWISS, Series, swiss_rounds
+from zappy.arena.tournament.formats import FORMATS, KNOCKOUT, SWISS, Series, swiss, swiss_rounds
 from zappy.arena.tournament.free_for_all import (
     FREE_FOR_ALL,
     free_for_all,
@@ -25,8 +25,6 @@ from zappy.arena.tournament.free_for_all import (
 )
 from zappy.arena.tournament.plan import Plan, Stage
 from zappy.arena.tournament.store import KEY, Record
-
-GAMES = "games"
 
 #: A game's stage, its number in its meeting, the seed of its map, and its bots.
 _Identity = tuple[int, int, int, frozenset[str]]
@@ -41,6 +39,10 @@ class PlayedStage:
     series: list[Series] = field(default_factory=list)
     #: Empty until the stage is over.
     ranking: list[str] = field(default_factory=list)
+    #: The bots that cannot play, as of its last game. They are placed behind all that can.
+    absent: set[str] = field(default_factory=set)
+    #: Those to whom a bye gives no point: the same, but none in a tournament from before schema 3.
+    without_byes: set[str] = field(default_factory=set)
 
 
 class Fixture(NamedTuple):
@@ -69,6 +71,8 @@ class Progress:
         #: The games that count, as rulings have left them, and each one's place in words.
         self.results: dict[str, MatchResult] = {}
         self.titles: dict[str, str] = {}
+        self._took_part: set[str] = set()
+        self._failed_to_join: set[str] = set()
         self._overruled = {each.game: each for each in record.rulings if each.kind == "overrule"}
         void = {each.game for each in record.rulings if each.kind == "again"}
         self._stored = {
@@ -95,13 +99,37 @@ class Progress:
         size = len(self.ranking)
         for number, stage in enumerate(self.plan.stages, 1):
             size = min(stage.top or size, size)
+            # Before the first stage there is only the file's order, which knows no broken bot.
+            if number == 1:
+                chosen = set(self._absent_last(self.ranking)[:size])
+                self.ranking.sort(key=lambda bot: bot not in chosen)
             self.stages.append(played := PlayedStage(number, stage, self.ranking[:size]))
             play = partial(self._fill_round, played)
             if stage.format == FREE_FOR_ALL:
-                played.ranking = free_for_all(played.bots, play, stage.rounds, stage.teams)
+                ranking = free_for_all(played.bots, play, stage.rounds, stage.teams)
+            elif stage.format == SWISS:
+                ranking = swiss(played.bots, play, stage.rounds, self._absent_for_pairing)
             else:
-                played.ranking = FORMATS[stage.format](played.bots, play, stage.rounds)
-            self.ranking[:size] = played.ranking
+                ranking = FORMATS[stage.format](played.bots, play, stage.rounds)
+            self.ranking[:size] = played.ranking = self._absent_last(ranking)
+
+    def _absent(self) -> set[str]:
+        """Return the bots that have failed to build or to join, and have joined no game so far."""
+        entered = self.record.entered
+        broken = {name for name, each in entered.items() if each.began_broken or each.problem}
+        return (broken | self._failed_to_join) - self._took_part
+
+    def _absent_for_pairing(self) -> set[str]:
+        """A tournament keeps the pairing with which it began, or its games would cease to count."""
+        entered = self.record.entered
+        return {
+            bot
+            for bot in self._absent()
+            if bot in entered and entered[bot].began_broken is not None
+        }
+
+    def _absent_last(self, bots: list[str]) -> list[str]:
+        return sorted(bots, key=self._absent_for_pairing().__contains__)
 
     def _fill_round(self, played: PlayedStage, round_: list[Series]) -> None:
         for series in round_:
@@ -109,6 +137,7 @@ class Progress:
             while series.is_over and (games := _next_games(played.stage, series)):
                 for game in games:
                     self._fill_game(played, series, game)
+        played.absent, played.without_byes = self._absent(), self._absent_for_pairing()
         if self.due:
             raise _GamesAreDue
 
@@ -127,6 +156,9 @@ class Progress:
         result = self.record.games[key]
         if ruling := self._overruled.get(key):
             result = structs.replace(result, winner=ruling.winner, reason=OVERRULED)
+            self._took_part.update(filter(None, [ruling.winner]))
+        for team in (each for each in result.teams if each.log):
+            (self._took_part if team.joined else self._failed_to_join).add(team.name)
         self.results[key] = series.games[key] = result
         self.titles[key] = title
 

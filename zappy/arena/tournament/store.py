@@ -5,23 +5,23 @@ A ruling is a row of its own that sets a game aside or gives it another winner.
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct, structs
 
-from zappy.arena.database import TOURNAMENT_FILE, Damage, Database
+from zappy.arena.database import Damage, Database
+from zappy.arena.folder import ResultsFolder
+from zappy.arena.intake.identity import keep_names
 from zappy.arena.match.job import MatchResult
 from zappy.arena.tournament.plan import Plan
 from zappy.base.errors import UserError
 
-#: A database becomes version 2 with its first ruling, which the first release would overlook.
-SCHEMA_VERSION = 2
 #: Stage, meeting and game, and then a number for a game whose place has had another before.
 KEY = re.compile(r"([0-9]{1,9})-([0-9]{1,9})-([0-9]{1,9})(?:\.[0-9]{1,9})?")
 
-_SCHEMA = """
+_VERSION_1 = """
 CREATE TABLE IF NOT EXISTS plan (part TEXT PRIMARY KEY, fingerprint TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS games (
     key TEXT PRIMARY KEY,
@@ -29,7 +29,10 @@ CREATE TABLE IF NOT EXISTS games (
     second TEXT NOT NULL,
     winner TEXT,
     result TEXT NOT NULL
-);
+)
+"""
+# Some files of version 1 have these tables already.
+_VERSION_2 = """
 CREATE TABLE IF NOT EXISTS entries (
     name TEXT PRIMARY KEY, version TEXT, recipe TEXT NOT NULL, problem TEXT
 );
@@ -37,6 +40,19 @@ CREATE TABLE IF NOT EXISTS rulings (
     game TEXT NOT NULL, kind TEXT NOT NULL, winner TEXT, reason TEXT NOT NULL, date TEXT NOT NULL
 )
 """
+# Of the problems stored before, only a build's is known to hold no path and no secret.
+_VERSION_3 = """
+ALTER TABLE entries ADD public_problem TEXT;
+ALTER TABLE entries ADD origin TEXT;
+ALTER TABLE entries ADD ref TEXT;
+ALTER TABLE entries ADD code TEXT;
+ALTER TABLE entries ADD began_broken INTEGER;
+UPDATE entries SET public_problem = CASE
+    WHEN problem GLOB 'its build *' AND problem NOT GLOB '*[/:]*' THEN problem
+    ELSE 'it could not be fetched, built or started'
+END WHERE problem IS NOT NULL
+"""
+_MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3)
 
 
 class Ruling(Struct, frozen=True, array_like=True):
@@ -55,6 +71,19 @@ class Entered(Struct, frozen=True, array_like=True):
     version: str | None
     recipe: str
     problem: str | None
+    public_problem: str | None
+    #: Where its files came from, as `Entry.origin` gives it, and the ref that the file asked for.
+    origin: str | None
+    ref: str | None
+    #: For a bot with no source: its `Entrant.code`, in JSON.
+    code: str | None
+    #: Whether it had a problem before the first game, even if it has been mended since. None in a
+    #: tournament from before schema 3, whose rounds were paired without regard to that.
+    began_broken: Literal[0, 1] | None
+
+    @property
+    def code_hashes(self) -> dict[str, str]:
+        return msgspec.json.decode(self.code or "{}", type=dict[str, str])
 
 
 class Record(NamedTuple):
@@ -69,14 +98,22 @@ class Record(NamedTuple):
 class Store:
     """Every method raises `UserError`."""
 
-    def __init__(self, folder: Path, plan: Plan) -> None:
-        self._database = database = Database(folder / TOURNAMENT_FILE, SCHEMA_VERSION, _SCHEMA)
+    def __init__(self, results: ResultsFolder, plan: Plan) -> None:
+        self._database = database = Database(results.database, _MIGRATIONS)
         try:
             entered = database.rows("SELECT * FROM entries", Entered)
             self.record = Record(
                 self._read_games(),
                 database.rows("SELECT * FROM rulings ORDER BY rowid", Ruling),
                 {each.name: each for each in entered},
+            )
+            with database.transaction():
+                for each in entered:
+                    each.code_hashes  # noqa: B018 (it raises if they are damaged)
+            origins = {each.name: each.origin for each in entered if self.record.games}
+            #: The plan, with the names under which its bots have played.
+            self.plan = plan = replace(
+                plan, entrants=keep_names(plan.entrants, origins, results.path)
             )
             if self.record.games:
                 self._check_unchanged(plan)
@@ -118,12 +155,15 @@ class Store:
             if name in entries and not each.problem and each.recipe != entries[name].recipe
         ]
         if changed or details:
-            which = f" ({', '.join(details[:5])})" if details else ""
-            raise UserError(
-                f"the tournament's {' and '.join(changed) or 'bots'} changed{which} after the "
-                f"games in {self._database.path.parent} were played; "
-                "undo that, or start afresh with --out"
-            )
+            raise self.changed(" and ".join(changed) or "bots", details)
+
+    def changed(self, part: str, details: list[str]) -> UserError:
+        """Return the refusal to go on with a tournament of which a part has changed."""
+        which = f" ({', '.join(details[:5])})" if details else ""
+        return UserError(
+            f"the tournament's {part} changed{which} after the games in "
+            f"{self._database.path.parent} were played; undo that, or start afresh with --out"
+        )
 
     def _check_names(self, plan: Plan) -> None:
         games = self.record.games
@@ -140,7 +180,7 @@ class Store:
         entered = self.record.entered | {each.name: each for each in bots}
         with self._database.transaction() as database:
             rows = map(structs.astuple, entered.values())
-            database.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
+            database.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         self.record = self.record._replace(entered=entered)
 
     def add(self, key: str, result: MatchResult) -> None:
@@ -153,7 +193,6 @@ class Store:
     def rule(self, ruling: Ruling) -> None:
         with self._database.transaction() as database:
             database.execute("INSERT INTO rulings VALUES (?, ?, ?, ?, ?)", structs.astuple(ruling))
-            database.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
         self.record = self.record._replace(rulings=[*self.record.rulings, ruling])
 
     def close(self) -> None:

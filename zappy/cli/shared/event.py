@@ -7,10 +7,10 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from zappy.arena.database import lock_folder
+from zappy.arena.folder import CHECK, ResultsFolder
 from zappy.arena.intake.entries import Entry
 from zappy.arena.intake.trial import try_entries
-from zappy.arena.intake.workshop import Workshop
+from zappy.arena.intake.workshop import Workshop, stop_on_host_trouble
 from zappy.arena.match.cluster import ClusterRunner
 from zappy.arena.match.job import MatchRules
 from zappy.arena.match.runner import LocalRunner, Runner
@@ -42,13 +42,14 @@ class EventSettings(Struct, frozen=True, kw_only=True):
 def check(
     settings: EventSettings, entries: Sequence[Entry], rules: MatchRules, folder: Path
 ) -> int:
-    with lock_folder(folder), settings.runner() as runner:
+    with closing(ResultsFolder(folder, CHECK)) as results, settings.runner() as runner:
         status = Status(runner.activity)
         with status.shown():
-            workshop = Workshop(folder, rules, settings.jobs)
+            workshop = Workshop(results, rules, settings.jobs)
             admitted = workshop.admit_all(entries, {}, status.counter("Bots built"))
-            trials = try_entries(admitted, rules, folder, runner, status.counter("Bots tried"))
+            trials = try_entries(admitted, rules, results, runner, status.counter("Bots tried"))
     show_trials(trials)
+    stop_on_host_trouble(admitted.values())
     return 0 if all(trial.plays for trial in trials) else _SOME_DO_NOT_PLAY
 
 
