@@ -1,16 +1,20 @@
 """Packaging, and the suite itself."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
 
+from packaging.version import Version
 from twisted.trial import runner
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import ROOT, scratch_folder
 from tests.processes import LOOPBACK, TIMEOUT, Program, Socket, run
+from zappy import __version__
+from zappy.replay.reader import Replay
 
 # Without `site`, an editable install of the checkout is invisible.
 ISOLATED_TWISTD = """
@@ -48,6 +52,14 @@ class PackagingTests(SynchronousTestCase):
         )
         self.assertIn(str(folder / "site"), server.expect("zappy is (.*)")[1])
         self.assertEqual(Socket(self, server.port()).join("red").ask("Left"), "ok")
+
+
+class ReleaseTests(SynchronousTestCase):
+    def test_the_version_is_above_every_releases_and_leads_the_changelog(self):
+        released = {Replay(path).header.release for path in ROOT.glob("tests/released/*/*.zr")}
+        self.assertGreater(Version(__version__), max(map(Version, released)))
+        headings = re.findall("^## (.*)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)
+        self.assertEqual(headings[0], __version__)
 
 
 class SuiteTests(SynchronousTestCase):
