@@ -20,10 +20,18 @@ class CodeTests(SynchronousTestCase):
             "ai/main.py": "import os, brain\nif __name__ == '__main__':\n    from src import net",
             "ai/brain.py": "rival = open('out.log')",
             "ai/src/net.py": "from .deep.lines import split",
-            "ai/src/deep/lines.py": "",
+            "ai/src/deep/lines.py": "from ..other.words import split",
+            "ai/src/other/words.py": "",
         }
         self.assert_finds(f"{sys.executable} ai/main.py", files)
         self.assert_finds("{python} -m bot", {"bot/__main__.py": "", "bot/brain.py": ""})
+
+    def test_a_link_has_what_its_target_imports(self):
+        files = {"ai/main.py": "#!/usr/bin/python3\nimport brain", "ai/brain.py": ""}
+        (folder := write_folder(scratch_folder(self), files)).joinpath("run").symlink_to(
+            "ai/main.py"
+        )
+        self.assertEqual(set(code_of(["./run"], folder)), {"run", *files})
 
     def test_a_script_has_what_it_starts(self):
         script = '#!/bin/sh\nexec "$(dirname "$0")/build/ai" >out.log'

@@ -39,6 +39,8 @@ def code_of(command: Sequence[str], folder: Path) -> dict[str, str]:
                 found[name] = hash_of_file(folder / name)
                 roots += [] if Path(name).parent in roots else [Path(name).parent]
                 unread += _named_in(Path(name), roots, folder)
+                if (folder / name).is_symlink():
+                    unread.append(Path(name).parent / (folder / name).readlink())
     return dict(sorted(found.items()))
 
 
@@ -74,14 +76,16 @@ def _named_in(name: Path, roots: Sequence[Path], folder: Path) -> Iterator[Path]
         for root in {Path(), name.parent} if "/" in word or "." in word else ():
             yield from (root / f"{word.lstrip('/')}{ending}" for ending in endings)
     for word in set(_WORD.findall(" ".join(_IMPORT.findall(text)))):
-        for root in roots:
-            yield from _module_files(word, root, folder)
+        # In Python, one dot is the script's own package, and each further one the package above.
+        dots = len(word) - len(word.lstrip("."))
+        for root in [name.parent.joinpath(*[".."] * (dots - 1))] if dots else roots:
+            yield from _module_files(word.lstrip("."), root, folder)
 
 
 def _module_files(module: str, root: Path, folder: Path) -> Iterator[Path]:
     """Yield what a dotted name may mean to Python or to Java; of a package, every module."""
-    if re.fullmatch(r"\.*\w[\w.]*", module):
-        path = root / module.strip(".").replace(".", "/")
+    if re.fullmatch(r"\w[\w.]*", module):
+        path = root / module.replace(".", "/")
         yield from (Path(f"{path}.py"), Path(f"{path}.class"), path.parent / "__init__.py")
         yield from _files_in(path, folder, "*.py")
 

@@ -42,8 +42,8 @@ def stage_table(played: PlayedStage) -> Table:
         return Table(
             ("Points", "Rivals' points", "Games won", "Byes"),
             _rows(played, {bot: each[:3] for bot, each in scores.items()}, figures),
-            "A meeting won gives a point, and a drawn one half. A round sat out (a bye) gives a "
-            "point to a bot that can play.",
+            "A meeting won or a round sat out (a bye) gives a point, and a drawn one half."
+            + (" A bot that cannot play gets nothing for a bye." if played.without_byes else ""),
         )
     halves = round_robin_scores(bots, series)
     return Table(
