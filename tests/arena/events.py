@@ -5,11 +5,12 @@ from contextlib import closing, redirect_stderr, redirect_stdout
 from functools import cache
 from pathlib import Path
 
+import msgspec
 from twisted.trial.unittest import SkipTest
 
 from tests.helpers import scratch_folder
 from zappy.arena.folder import TOURNAMENT, ResultsFolder
-from zappy.arena.match.job import REPLAY_FILE, VIEWER_FILE, BotResult, MatchResult
+from zappy.arena.match.job import REPLAY_FILE, RESULT_FILE, VIEWER_FILE, BotResult, MatchResult
 from zappy.arena.tournament.plan import read_plan
 from zappy.arena.tournament.stages import Progress
 from zappy.arena.tournament.store import Store
@@ -124,6 +125,7 @@ class Event:
             for team in result.teams:
                 team.joined = int(team.name not in self.never_join)
                 Path(job.folder, team.log).write_text(PRINTED)
+            Path(job.folder, RESULT_FILE).write_bytes(msgspec.json.encode(result))
             yield job, result
 
     def activity(self):

@@ -57,12 +57,12 @@ class OwnFilesTests(SynchronousTestCase):
 
     def test_pruning_a_game_leaves_the_users_notes_in_its_folder(self):
         self.event.ladder("--games", 2)
-        write_folder(self.event.out, {"games/1/notes.txt": "disputed"})
+        write_folder(self.event.out, {"games/1/notes.log": "disputed"})
         self.event.file.write_text("max_replays = 0\n" + bots("ann", "bob"))
         for _ in range(2):
             self.event.ladder("--games", 0)
         left = [path.name for path in (self.event.out / "games").rglob("*")]
-        self.assertEqual(left, ["1", "notes.txt"])
+        self.assertEqual(left, ["1", "notes.log"])
 
     def test_another_programs_database_is_left_alone(self):
         self.event.tournament()

@@ -54,6 +54,7 @@ class IntakeTests(SynchronousTestCase):
     def test_a_program_that_this_computer_lacks_is_not_the_bots_fault(self):
         write_folder(self.event.folder, {"in/Makefile": "zappy_ai:", "in/Bot.java": ""})
         for keys, cause in (
+            ("build = 'cd . && no-such-javac Bot.java'", "needs no-such-javac, which is not"),
             ("build = ''\ncommand = 'no-such-java Bot'", "'no-such-java' is no"),
             ("build = ''\ncommand = '/no/such/java Bot'", "there is no file /no/such/java"),
         ):

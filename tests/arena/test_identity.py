@@ -6,6 +6,7 @@ import shutil
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.arena.events import Event, bots
+from tests.helpers import scratch_folder
 from tests.programs.handins import SCRIPT, commit, git, write_folder
 from zappy.base.errors import UserError
 
@@ -51,6 +52,13 @@ class TournamentTests(Identity):
         moved = Event(self)
         shutil.copytree(self.event.folder, moved.folder, dirs_exist_ok=True)
         self.assertIn("for earlier versions of ann and bob", moved.tournament())
+
+    def test_results_that_move_alone_go_on_though_the_class_has_changed(self):
+        self.hand_in("in")
+        self.event.tournament()
+        self.hand_in("in", "later")
+        self.event.out = self.event.out.rename(scratch_folder(self) / "archive")
+        self.assertIn("for earlier versions of ann and bob", self.event.tournament())
 
     def test_another_ref_is_refused_unless_it_is_the_same_commit(self):
         def play(ref):
@@ -111,6 +119,7 @@ class LadderTests(Identity):
         self.hand_in("monday")
         self.event.ladder("--games", 1)
         self.hand_in("tuesday", "another")
+        self.event.file = self.event.file.with_name("tuesday.toml")
         self.event.file.write_text("max_replays = 0\n" + CLASS.format("tuesday"))
         self.assertIn("is another class's", self.refusal(self.event.ladder))
         self.assertTrue((self.event.out / "site/games/1.html").exists())
@@ -118,9 +127,10 @@ class LadderTests(Identity):
     def test_a_class_that_has_moved_or_all_changed_is_the_same_class(self):
         self.hand_in("monday")
         self.event.ladder("--games", 1)
+        self.event.file = self.event.file.with_name("renamed.toml")
         self.hand_in("moved")
         self.assertNotIn(" has ", self.event.ladder("--games", 0))
-        self.hand_in("moved", "later")
+        self.hand_in("week-2", "later")
         self.assertIn("bob has a new version", self.event.ladder("--games", 0))
 
     def test_a_bot_keeps_its_name_while_namesakes_come_and_go(self):

@@ -98,6 +98,10 @@ class LadderTests(SynchronousTestCase):
         self.event.file.write_text(f"[game]\nwidth = 11\n{CLASS}")
         self.assertIn("[game] changed", str(self.assertRaises(UserError, self.event.ladder)))
 
+    def test_the_size_of_replays_may_change(self):
+        self.event.file.write_text(f"[game]\nmax_record = 128\n{CLASS}")
+        self.assertIn("1 games played", self.event.ladder("--games", 1))
+
     def test_a_ladder_and_a_tournament_do_not_share_a_folder(self):
         error = self.assertRaises(UserError, self.event.tournament)
         self.assertIn("belongs to a ladder", str(error))

@@ -62,9 +62,22 @@ class BuildTests(SynchronousTestCase):
             bot = self.admit(old | {"Makefile": makefile}, keys, write_tar)
             self.assertEqual(Path(bot.entrant.folder, "zappy_ai").read_text(), SCRIPT)
 
-    def test_a_rule_that_only_finishes_a_handed_in_script_still_works(self):
-        files = {"zappy_ai": SCRIPT, "Makefile": "zappy_ai:\n\tchmod +x $@\n"}
-        self.assertIn("zappy_ai", self.built(files))
+    def test_a_rule_that_cannot_run_twice_or_makes_no_program_still_works(self):
+        for rules in (
+            "zappy_ai:\n\tln -s main.sh $@\n",
+            "zappy_ai: venv\n\tcp main.sh $@\nvenv:\n\tmkdir venv\n",
+            "zappy_ai:\n\tchmod +x $@\n",
+            "zappy_ai:\n\ttouch $@\n",
+            "zappy_ai:\n",
+        ):
+            bot = self.admit(
+                {"zappy_ai": SCRIPT, "main.sh": SCRIPT, "venv/a": "", "Makefile": rules}
+            )
+            self.assertEqual(Path(bot.entrant.folder, "zappy_ai").read_text(), SCRIPT)
+
+    def test_a_handed_in_binary_does_not_play_for_sources_that_do_not_build(self):
+        bot = self.admit({"zappy_ai": "\x7fELF", "Makefile": "zappy_ai:\n\tfalse\n"})
+        self.assertEqual(bot.problem, "its build exited with status 2")
 
     def test_a_lone_bot_py_is_played_by_the_kit(self):
         self.assertTrue(self.admit({"ann/bot.py": KIT_BOT}).entrant.is_kit)

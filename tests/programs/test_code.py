@@ -37,6 +37,11 @@ class CodeTests(SynchronousTestCase):
         script = '#!/bin/sh\nexec "$(dirname "$0")/build/ai" >out.log'
         self.assert_finds("./run", {"run": script, "build/ai": "\x7fELF\0rival.py"})
 
+        script = '#!/bin/sh\n# Beats rival.\ncd "$(dirname "$0")"; exec python3 -m ai "$@"'
+        self.assert_finds("p/run", {"p/run": script, "p/ai/__main__.py": ""})
+        script = "#!/bin/bash\njava -cp build Bot"
+        self.assert_finds("./run", {"run": script, "build/Bot.class": "\0"})
+
     def test_javascript_and_java_have_their_other_files(self):
         self.assert_finds("env node bot.js", {"bot.js": "require('./lib/net')", "lib/net.js": ""})
         self.assert_finds("env java -cp out Bot", {"out/Bot.class": "\0", "out/Net.class": "\0"})

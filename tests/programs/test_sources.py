@@ -1,6 +1,7 @@
 import hashlib
 import os
 import random
+import shutil
 import socket
 from itertools import count
 from unittest import mock
@@ -57,12 +58,16 @@ class SourceTests(SynchronousTestCase):
 
     def test_what_is_not_there_is_the_hand_ins_fault(self):
         git(self.folder, "init", "--quiet", self.repository)
-        self.assertEqual(self.refusal(self.url), "the repository is empty")
+        self.assertEqual(
+            self.refusal(self.url), "the repository is empty, or its HEAD names no branch"
+        )
         commit(self.repository, {"a": ""})
         git(self.repository, "branch", "old/due")
         for ref in ("due", "abcdef0"):
             self.assertEqual(self.refusal(self.url, ref), f"the repository has no {ref!r}")
         self.assertEqual(self.refusal(self.folder / "a.zip"), "there is no file or folder a.zip")
+        shutil.rmtree(self.repository / ".git/refs")
+        self.assertIn("or a damaged one", self.refusal(self.repository, "main"))
 
     def test_a_repository_that_does_not_answer_is_not_and_its_secrets_are_not_repeated(self):
         self.enterContext(mock.patch.dict(os.environ, no_proxy="*"))
@@ -99,6 +104,7 @@ class SourceTests(SynchronousTestCase):
             ("/class/ann.tar.gz", ["class", "ann"]),
             ("git@example.org:ann/zappy.git", ["ann", "zappy"]),
             ("https://ann:secret@example.org/zappy/", ["example.org", "zappy"]),
+            ("ssh://ann@example.org/zappy", ["ann@example.org", "zappy"]),
             ("https://ann:se@cr/et@example.org/zappy", ["example.org", "zappy"]),
             ("https://example.org/ann/zappy.git?private_token=a/b@c", ["ann", "zappy"]),
         ):

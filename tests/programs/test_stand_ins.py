@@ -2,10 +2,12 @@
 
 import os
 import socket
+import subprocess
+import sys
 
 from twisted.trial.unittest import SynchronousTestCase
 
-from tests.arena.events import Event, bots
+from tests.arena.events import Event, bots, require_sandbox
 from tests.helpers import scratch_folder
 from tests.processes import BIN, run
 from tests.programs.handins import SCRIPT, write_folder
@@ -59,18 +61,42 @@ class RefusalTests(SynchronousTestCase):
         self.assertIn("cannot reach", self.said(by_path.env, "zappy_ai"))
         self.assertIn("cannot reach", self.said(other.env, "zappy_ai", "--strategy", "forager"))
 
-    def test_a_hand_in_gets_no_bundled_bot_by_any_name(self):
+    def test_a_hand_in_gets_no_bundled_bot_by_name(self):
         event = Event(self, "[[bot]]\nsource = 'ann'\nsandbox = false\n" + bots("bob"))
-        borrowing = "from zappy.bots.strategies import champion as play"
-        write_folder(event.folder, {"ann/zappy_ai": SCRIPT, "b.py": borrowing})
+        write_folder(event.folder, {"ann/zappy_ai": SCRIPT})
         event.tournament()
-        env = event.jobs[0].entrants[0].env
-        for strategy in ("forager", event.folder / "b.py"):
-            said = self.said(env, "zappy", "bot", "--strategy", strategy)
-            self.assertIn("a hand-in cannot play as one of Zappy's bundled bots", said)
+        said = self.said(event.jobs[0].entrants[0].env, "zappy", "bot", "--strategy", "forager")
+        self.assertIn("a hand-in cannot play as one of Zappy's bundled bots", said)
+
+    def test_in_the_sandbox_only_a_bundled_bot_can_import_one(self):
+        require_sandbox()
+        ours = "[[bot]]\nstrategy = 'forager'\nsandbox = true\n"
+        event = Event(self, f"{ours}[[bot]]\nsource = 'ann'")
+        write_folder(event.folder, {"ann/zappy_ai": SCRIPT})
+        event.tournament()
+        code = (
+            "import zappy.cli.bot; print('kit'); import zappy.bots.strategies.champion; print('it')"
+        )
+        found = [
+            subprocess.run(
+                [*each.sandbox.for_game(None), sys.executable, "-c", code], capture_output=True
+            ).stdout.split()
+            for each in event.jobs[0].entrants
+        ]
+        self.assertEqual(found, [[b"kit", b"it"], [b"kit"]])
+
+    def test_a_program_with_a_bundled_bots_name_is_not_passed_over(self):
+        (folder := write_folder(scratch_folder(self), {"hunter": SCRIPT})).joinpath("hunter").chmod(
+            0o755
+        )
+        error = self.assertRaises(UserError, from_argument, "hunter", folder)
+        self.assertIn("write ./hunter for yours", str(error))
 
     def test_a_server_under_a_wrapper_is_not_ours(self):
         env = os.environ | {"PATH": WITH_OURS}
-        done = run("zappy", "check", "nice zappy_server", cwd=scratch_folder(self), env=env)
-        self.assertEqual(done.returncode, 84)
-        self.assertIn("this is Zappy's own zappy_server", done.stderr)
+        files = {"zappy_server": "#!/bin/sh\nexit 1", "run": '#!/bin/sh\nexec zappy_server "$@"'}
+        (folder := write_folder(scratch_folder(self), files)).joinpath("run").chmod(0o755)
+        for command in ("nice zappy_server", "./run"):
+            done = run("zappy", "check", command, cwd=folder, env=env)
+            self.assertEqual(done.returncode, 84)
+            self.assertIn("this is Zappy's own zappy_server", done.stderr)

@@ -63,8 +63,25 @@ class SecondReleaseTests(SynchronousTestCase):
         with closing(sqlite3.connect(event.out / "results.sqlite")) as database, database:
             database.execute("UPDATE entries SET problem = ? WHERE problem = ?", [secret, old])
             database.execute("UPDATE games SET result = replace(result, ?, ?)", [old, secret])
+            could_not_run = "its command could not be run: [Errno 2] No such file: '/SECRET/ai'"
+            change = "json_set(result, '$.teams[0].forfeit', ?)"
+            database.execute(
+                f"UPDATE games SET result = {change} WHERE key = '1-3-1'", [could_not_run]
+            )
         event.tournament()
+        self.assertIn("its command could not be run", event.read("index.html"))
         self.assertNotIn("SECRET", event.read("index.html") + event.read("results.json"))
+
+    def test_its_builds_stay_if_they_have_played_and_are_made_anew_if_not(self):
+        for has_played in (True, False):
+            event = self.opened("cup")
+            (program,) = event.out.glob("builds/ann-*/files/zappy_ai")
+            program.write_text("#!/bin/sh\n# as built then")
+            write_folder(event.out, {"builds/killed-0123456789ab/tmp1234abcd/HEAD": ""})
+            for path in [] if has_played else [*event.out.glob("*.*"), event.out / "games"]:
+                path.rename(event.folder / path.name)
+            event.tournament()
+            self.assertEqual("as built then" in program.read_text(), has_played)
 
     def test_its_ladder_goes_on_with_its_games_and_versions(self):
         event = self.opened("ladder")

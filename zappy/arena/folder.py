@@ -12,6 +12,7 @@ import subprocess
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,6 +95,7 @@ class ResultsFolder:
             try:
                 fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 self._open_ledger()
+                self._drop_unplayed_early_builds()
             except BaseException as error:
                 self.close()
                 if isinstance(error, BlockingIOError):
@@ -157,6 +159,12 @@ class ResultsFolder:
         places = self._layout.places
         self._refuse_foreign([name for place in places for name in _found_at(self.path, place)])
 
+    def _drop_unplayed_early_builds(self) -> None:
+        """Release 0.1.0 could build a hand-in wrongly. Builds that have played must stay."""
+        has_played = any(_has_database(self.path, each) for each in (TOURNAMENT, LADDER))
+        if not (has_played or (self.path / LEDGER).exists()):
+            self.remove(self.made_in(BUILDS))
+
     def _is_ours(self, name: str) -> bool:
         if name not in self._ledger or (self.path / name).is_symlink():
             return False
@@ -186,11 +194,21 @@ class ResultsFolder:
         if contents is None:
             path.unlink(missing_ok=True)
         elif path.is_dir():
-            for each in list(path.iterdir()):
-                if re.fullmatch(contents, each.name):
-                    remove_tree(each)
+            ours = [each for each in path.iterdir() if re.fullmatch(contents, each.name)]
+            for each in list(filterfalse(_is_users_log, ours)):
+                remove_tree(each)
             with suppress(OSError):  # The user keeps a file in it.
                 path.rmdir()
+
+
+def _is_users_log(path: Path) -> bool:
+    """Our logs are those that a game's result names, or all beside the replay of a killed game."""
+    if path.suffix != ".log" or path.parent.parent.name == BUILDS:
+        return False
+    try:
+        return f'"{path.name}"'.encode() not in path.with_name("result.json").read_bytes()
+    except FileNotFoundError:
+        return not path.with_name("replay.zr").exists()
 
 
 def remove_tree(path: Path) -> None:
@@ -233,6 +251,9 @@ _EARLY_FILE = re.compile(
     re.DOTALL,
 )
 
+#: What it put first in a game's or a build's folder.
+_EARLY_CONTENT = re.compile(r"replay\.zr|files|build\.log|tmp\w{8}")
+
 
 def _made_without_a_ledger(folder: Path) -> Iterator[str]:
     """Yield what release 0.1.0, which kept no ledger, left in the folder, going by its form."""
@@ -246,5 +267,5 @@ def _made_without_a_ledger(folder: Path) -> Iterator[str]:
                         yield name
             elif place.contents is not None and (folder / name).is_dir():
                 inside = {each.name for each in (folder / name).iterdir()}
-                if not inside or not inside.isdisjoint({"replay.zr", "files", "build.log"}):
+                if not inside or any(map(_EARLY_CONTENT.fullmatch, inside)):
                     yield name

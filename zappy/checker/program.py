@@ -32,7 +32,7 @@ from zappy.checker.target import (
 from zappy.checker.verdicts import Ending
 from zappy.programs.command import find_program
 from zappy.programs.output import shown
-from zappy.programs.stand_ins import JUDGED_VARIABLE, OWN_PROGRAM
+from zappy.programs.stand_ins import JUDGED_VARIABLE, OWN_PROGRAM, is_stand_in
 from zappy.programs.supervised import Orders, Supervised, describe_exit
 
 START_SECONDS = 20
@@ -72,6 +72,19 @@ def read_command(words: Sequence[str]) -> list[str]:
     return command
 
 
+def _may_start_ours_by_mistake(command: Sequence[str]) -> bool:
+    """Return whether `zappy_server`, said by this command, would mean the student's own.
+
+    That is so in `valgrind zappy_server`, and in a script that lies beside the student's server.
+    Any other script may be a relay that means to start ours.
+    """
+    if any("zappy_server" in word.split() for word in command):
+        return True
+    servers = (folder / "zappy_server" for folder in (Path(), Path(command[0]).parent))
+    is_named = any(Path(word).name == "zappy_server" for word in command)
+    return not is_named and any(each.is_file() and not is_stand_in(each) for each in servers)
+
+
 class Program:
     fixed_setup: Setup | None = None
 
@@ -84,9 +97,7 @@ class Program:
             # Some servers load libraries or settings from the folder that they were built in.
             path = Path(command[0]).absolute()
             self._command, self._folder = [str(path)], str(path.parent)
-        # As in `valgrind zappy_server`. A script may well be a relay that means to start ours.
-        may_find_ours = any("zappy_server" in word.split() for word in command)
-        self._env = {JUDGED_VARIABLE: OWN_PROGRAM} if may_find_ours else {}
+        self._env = {JUDGED_VARIABLE: OWN_PROGRAM} if _may_start_ours_by_mistake(command) else {}
         self._game = game
         self._logs = logs
         self._ports = iter(random.sample(_PORTS, len(_PORTS)))

@@ -5,7 +5,6 @@ from functools import partial
 
 from zappy.base.errors import UserError
 from zappy.bots import launch
-from zappy.bots.kit.player import Strategy
 from zappy.bots.loading import load_strategy
 from zappy.bots.strategies import DEFAULT_STRATEGY, STRATEGIES
 from zappy.programs.stand_ins import is_in_a_hand_in, refuse_to_stand_in
@@ -27,12 +26,8 @@ def main(program: str, arguments: Sequence[str]) -> int:
     flags = parser.parse(arguments)
     if flags.strategy is None and program == "zappy_ai":
         refuse_to_stand_in(program)
-    return launch.play(flags, partial(_load, flags.strategy or DEFAULT_STRATEGY))
-
-
-def _load(name: str) -> Strategy:
-    strategy = load_strategy(name)
+    name = DEFAULT_STRATEGY if flags.strategy is None else flags.strategy
     # Nobody gains by borrowing the bot that does nothing.
-    if is_in_a_hand_in() and strategy in STRATEGIES.values() and strategy is not STRATEGIES["idle"]:
+    if is_in_a_hand_in() and name in STRATEGIES and name != "idle":
         raise UserError("a hand-in cannot play as one of Zappy's bundled bots")
-    return strategy
+    return launch.play(flags, partial(load_strategy, name))

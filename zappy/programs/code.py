@@ -18,6 +18,7 @@ _SCRIPTS = {".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".
 _CODE = {*_SCRIPTS, ".pyz", ".jar", ".class", ".dll", ".exe", ".so"}
 _WORD = re.compile(r"[\w./-]+")
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t].*", re.MULTILINE)
+_SHELL = re.compile(r"#!.*sh\b")
 _INTERPRETER = re.compile(r"(/usr)?/s?bin/.*|.*/python[\d.]*")
 _MOST_SCRIPT_BYTES = 2**20
 
@@ -26,11 +27,8 @@ def code_of(command: Sequence[str], folder: Path) -> dict[str, str]:
     """Return the hash of each file of the program's code, by its path from `folder`."""
     program = command[0] if "/" in command[0] else shutil.which(command[0]) or ""
     words = [program, *(part for word in command[1:] for part in re.split("[=:]", word))]
-    # As in `python -m bot` and `java -cp build Bot`.
-    roots = [Path(), *(Path(word) for word in words if word and os.path.isdir(folder / word))]  # noqa: PTH112 (Path's raises)
-    unread = [Path(word) for word in words]
-    for word in words if program != command[0] else []:
-        unread += (each for root in roots for each in _module_files(word, root, folder))
+    roots = [Path()]
+    unread = [Path(program), *_named_in_command(words[1:], Path(), folder)]
     found: dict[str, str] = {}
     while unread:
         name = os.path.normpath(unread.pop())
@@ -61,6 +59,15 @@ def _is_code(path: Path) -> bool:
     return path.suffix in _CODE or is_program(path)
 
 
+def _named_in_command(words: Sequence[str], here: Path, folder: Path) -> Iterator[Path]:
+    """Yield what a command's words may mean, as in `cd ai; python -m bot` or `java -cp out Bot`."""
+    places = [here / word for word in words if word and os.path.isdir(folder / here / word)]  # noqa: PTH112 (Path's raises)
+    for root in {here, *places}:
+        for word in words:
+            yield root / word
+            yield from _module_files(word, root, folder)
+
+
 def _named_in(name: Path, roots: Sequence[Path], folder: Path) -> Iterator[Path]:
     """Yield the paths that a script may mean. Most will turn out to be no file."""
     with (folder / name).open("rb") as file:
@@ -70,6 +77,10 @@ def _named_in(name: Path, roots: Sequence[Path], folder: Path) -> Iterator[Path]
     if b"\0" in start:
         return
     text = start.decode(errors="replace")
+    if name.suffix == ".sh" or _SHELL.match(text):
+        words = _WORD.findall(re.sub(r"(?m)^\s*#.*", "", text))
+        for here in {Path(), name.parent}:
+            yield from _named_in_command(list({word.lstrip("/") for word in words}), here, folder)
     for word in set(_WORD.findall(text)):
         # A script may put its own folder before a path, and JavaScript leaves the ending out.
         endings = ["", name.suffix] if word.startswith(".") else [""]

@@ -18,8 +18,8 @@ GIT_SECONDS = 120
 _AS_COMMITTED = b"* -export-ignore -export-subst -filter -text -ident !eol !working-tree-encoding\n"
 #: Where git looks for a short name, as gitrevisions(7) lists it.
 _REF_PLACES = ("{}", "refs/{}", "refs/tags/{}", "refs/heads/{}", "refs/remotes/{}")
-# Up to the last @, since people leave that sign unescaped in a password.
-_CREDENTIALS = re.compile(r"(?<=://)([^?]*)@|\?(.*)")
+# Up to the last @, since people leave that sign unescaped in a password. SSH's user is no secret.
+_CREDENTIALS = re.compile(r"(?<=://)(?<!ssh://)([^?]*)@|\?(.*)")
 
 
 class _GitFailed(UserError):
@@ -62,7 +62,9 @@ class _Repository:
         """Fetch a branch, tag or commit, and return the commit's full name."""
         lacks_it = Unusable(
             "the repository lacks the branch, tag or commit that was asked for",
-            "the repository is empty" if ref == "HEAD" else f"the repository has no {ref!r}",
+            "the repository is empty, or its HEAD names no branch"
+            if ref == "HEAD"
+            else f"the repository has no {ref!r}",
         )
         try:
             self._git("fetch", "--depth=1", "--no-tags", "--", self._place, ref)
@@ -120,6 +122,6 @@ class _Repository:
         for found in _CREDENTIALS.finditer(self._place):
             login, query = found[1] or "", found[2] or ""
             secrets = [*(login.partition(":")[2] or login).split("@"), query]
-            for secret in (each for each in secrets if each not in ("", "git")):
+            for secret in filter(None, secrets):
                 errors = errors.replace(secret, "***")
         return " ".join(re.sub("(?m)^(fatal|error): ", "", errors).split())[:500]

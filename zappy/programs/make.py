@@ -12,6 +12,22 @@ _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _COMPILED = (b"\x7fELF", b"!<ar", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 #: 1981, since a build may put the file in a zip archive, which knows no date before 1980.
 _LONG_AGO = 347_155_200
+#: A hand-in is often the whole project, whose server and GUI may need missing libraries. So only
+#: the AI is made, if it has a rule. One that was handed in is put aside first, since make takes it
+#: for current if the rule names no sources. It comes back if the rule makes no other, unless it is
+#: compiled and the rule fails: a script may itself be the source, which the rule only finishes.
+_MAKE = f"""
+make -pq /dev/null 2>/dev/null | grep -q '^{PROGRAM}:' || exec make
+[ -f {PROGRAM} ] && [ ! -L {PROGRAM} ] || exec make {PROGRAM}
+mv {PROGRAM} .handed-in
+if make {PROGRAM}; then
+    [ -s {PROGRAM} ] && rm .handed-in || mv .handed-in {PROGRAM}
+else
+    status=$?
+    [ "$(head -c 2 .handed-in)" = '#!' ] || exit $status
+    mv .handed-in {PROGRAM} && exec make {PROGRAM}
+fi
+"""
 
 
 def make_command(folder: Path, search_path: str | None) -> str | None:
@@ -23,14 +39,7 @@ def make_command(folder: Path, search_path: str | None) -> str | None:
         return None
     if shutil.which("make", path=search_path) is None:
         raise UserError("it has a Makefile, and make is not installed")
-    # Make takes a file for current if its rule names no sources. A link is never out of date.
-    is_handed_in = (folder / PROGRAM).is_file() and not (folder / PROGRAM).is_symlink()
-    always = "-B " if is_handed_in else ""
-    # A hand-in is often the whole project, whose server and GUI may need missing libraries.
-    return (
-        f"if make -pq /dev/null 2>/dev/null | grep -q '^{PROGRAM}:'; "
-        f"then exec make {always}{PROGRAM}; else exec make; fi"
-    )
+    return _MAKE
 
 
 def age_build_products(folder: Path) -> None:

@@ -39,6 +39,7 @@ _SETTINGS = (
 )
 _PYTHON_PARTS = ("bin", "lib", "lib64", "include", "pyvenv.cfg")
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
+_BUNDLED_BOTS = Path(zappy.__file__).parent / "bots/strategies"
 
 
 class Sandbox(Struct, frozen=True):
@@ -46,6 +47,8 @@ class Sandbox(Struct, frozen=True):
     shared: tuple[str, ...] = ()
     #: The class's files and folders, which stay out of sight even if they lie in one that is shown.
     private: tuple[str, ...] = ()
+    #: Only for a bundled bot. A hand-in could otherwise import one, and play as that.
+    shows_bundled_bots: bool = False
 
     @property
     def search_path(self) -> str:
@@ -71,9 +74,13 @@ class Sandbox(Struct, frozen=True):
         return self._words({"/tmp": SCRATCH_BYTES, HOME: room}, originals)
 
     def _words(self, scratch_bytes: dict[str, int], own_files: Sequence[str]) -> list[str]:
+        wanted, private = [*_python(), *map(Path, self.shared)], [*_WORKPLACES, *self.private]
+        if not self.shows_bundled_bots:
+            private.append(str(_BUNDLED_BOTS))
+            wanted += [_BUNDLED_BOTS / "__init__.py", _BUNDLED_BOTS / "idle.py"]
         return [
             *bubblewrap.command({"/dev/shm": SCRATCH_BYTES, **scratch_bytes}),
-            *_view([*_python(), *map(Path, self.shared)], [*_WORKPLACES, *self.private]),
+            *_view(wanted, private),
             *own_files,
             *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"),
         ]

@@ -31,7 +31,7 @@ class Source(NamedTuple):
     def is_git(self) -> bool:
         if self.ref is not None or is_url(self.place):
             return True
-        return all(os.path.exists(f"{self.place}/{each}") for each in ("HEAD", "objects", "refs"))  # noqa: PTH110 (Path's raises)
+        return _is_repository(self.place)
 
     @property
     def shown(self) -> str:
@@ -49,6 +49,19 @@ def is_url(text: str) -> bool:
     return bool(_URL.match(text))
 
 
+def _is_repository(folder: str) -> bool:
+    """Return whether the folder has what git needs in a bare repository, or in a `.git`."""
+    return all(os.path.exists(f"{folder}/{each}") for each in ("HEAD", "objects", "refs"))  # noqa: PTH110 (Path's raises)
+
+
+def _is_no_repository(place: str) -> bool:
+    """Return whether this is a folder in which git cannot find a repository, whoever asks."""
+    inner = Path(place, ".git")
+    folder = inner if os.path.isdir(inner) else Path(place)  # noqa: PTH112 (Path's raises)
+    can_look = not is_url(place) and os.access(folder, os.R_OK | os.X_OK) and folder.is_dir()
+    return can_look and not (_is_repository(str(folder)) or inner.is_file())
+
+
 def fetch(source: Source, target: Path, most_bytes: int, left_out: Path) -> str:
     """Put the hand-in's files in the new folder `target`, and return its version.
 
@@ -57,6 +70,8 @@ def fetch(source: Source, target: Path, most_bytes: int, left_out: Path) -> str:
     this computer.
     """
     if source.is_git:
+        if _is_no_repository(source.place):
+            raise Unusable("it is no git repository, or a damaged one")
         return f"git:{fetch_commit(source.place, source.ref or 'HEAD', target, most_bytes)}"
     path = Path(source.place)
     try:

@@ -67,17 +67,11 @@ class Entry:
     other_name: str | None = None
 
     def origin(self, results: Path) -> str | None:
-        """Return a hash of where its files come from, or None if it has none.
-
-        It stays the same when the class's folder is moved with its `results`, or a token renewed.
-        """
-        if self.source and is_url(self.source.place):
-            return fingerprint(self.source.shown)
+        """Return where its files come from, as `origin_of` gives it, or None if it has none."""
+        if self.source:
+            return origin_of(self.source.shown, results)
         folder = self.entrant.folder if self.entrant else None
-        if (place := self.source.place if self.source else folder) is None:
-            return None
-        path = os.path.relpath(os.path.realpath(place), os.path.realpath(results))
-        return fingerprint(path if self.source else [path, self.recipe])
+        return folder and origin_of(f"{folder}/{self.recipe}", results)
 
     @property
     def recipe(self) -> str:
@@ -88,6 +82,21 @@ class Entry:
 
 def fingerprint(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def origin_of(place: str, results: Path) -> str:
+    """Return hashes of a URL or a path, for `is_same_origin`.
+
+    A path has two, so that it is known again whether it has moved with the `results` or not.
+    """
+    if is_url(place):
+        return fingerprint(place)
+    path = os.path.realpath(place)
+    return f"{fingerprint(path)} {fingerprint(os.path.relpath(path, os.path.realpath(results)))}"
+
+
+def is_same_origin(one: str | None, other: str | None) -> bool:
+    return not set((one or "").split()).isdisjoint((other or "").split())
 
 
 def read_entries(

@@ -50,6 +50,11 @@ class EventFile:
     def rules(self) -> MatchRules:
         return MatchRules(**values_from_table(MatchRules, self.game, self._path, "[game]"))
 
+    @property
+    def deciding_keys(self) -> dict[str, Any]:
+        """The keys of [game] that can change a result, and so not the size of its replay."""
+        return {k: v for k, v in self.game.items() if k.replace("-", "_") != "max_record"}
+
     def entries(self) -> dict[str, Entry]:
         return read_entries(self.sections["bot"], self.sections["bots"], self._path)
 

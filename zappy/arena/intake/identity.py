@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from zappy.arena.intake.entries import Entry
+from zappy.arena.intake.entries import Entry, is_same_origin
 
 
 def keep_names(
@@ -29,7 +29,9 @@ def keep_names(
             return False
         if origins[other] is None:
             return entry.name not in origins and claims[other] == 1
-        return origins[other] == entry.origin(results) != origins.get(entry.name)
+        origin = entry.origin(results)
+        has_own_name = is_same_origin(origin, origins.get(entry.name))
+        return is_same_origin(origin, origins[other]) and not has_own_name
 
     kept = {}
     for entry in entries.values():

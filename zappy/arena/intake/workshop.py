@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import shlex
+import shutil
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -35,8 +36,6 @@ from zappy.programs.supervised import Orders
 BUILD_GROWTH = 5
 
 _FILES, _DONE, _LOG = "files", "done", "build.log"
-#: What `_DONE` holds. Raise it when the same hand-in would be unpacked or built differently.
-_METHOD = b"2"
 _MOST_NAMED = 5
 
 
@@ -182,8 +181,7 @@ class Workshop:
         with self._fetched(entry, wanted) as (version, files):
             if wanted not in (None, version):
                 raise Unusable("it has changed since it was taken in")
-            done = (place := self._place(entry, version)) / _DONE
-            if not (done.exists() and done.read_bytes() == _METHOD):
+            if not ((place := self._place(entry, version)) / _DONE).exists():
                 self._make_empty(place)
                 _top_folder(files, entry).rename(place / _FILES)
             return version
@@ -220,6 +218,11 @@ class Workshop:
         most_bytes = hand_in.max_size * BUILD_GROWTH * 2**20
         try:
             run_build(orders, hand_in.build_seconds, most_bytes, self._stop)
+        except BuildFailed as error:
+            search_path = orders.env.get("PATH", sandbox.search_path if sandbox else None)
+            if tool := _missing_tool(hand_in.build or "", error.last_output, search_path):
+                raise UserError(f"its build needs {tool}, which is not installed") from None
+            raise
         except (RecursionError, OSError) as error:
             if isinstance(error, OSError) and error.errno != errno.ENAMETOOLONG:
                 raise
@@ -242,8 +245,7 @@ class Workshop:
                 words = "{}, and no Makefile to build it"
             fact, detail = "there is no program", f"there is no file {error.program}"
             raise Unusable(words.format(fact), words.format(detail)) from None
-        if not (place / _DONE).exists():
-            (place / _DONE).write_bytes(_METHOD)
+        (place / _DONE).touch()
         if entrant.source is not None:
             # By a relative path, since the files lie elsewhere in a sandbox and on a worker.
             command = [*entrant.command[:-1], str(manifest.strategy)]
@@ -297,6 +299,14 @@ def _top_folder(folder: Path, entry: Entry) -> Path:
             break
         folder = only
     return folder
+
+
+def _missing_tool(build: str, output: Sequence[str], search_path: str | None) -> str | None:
+    """Return a program that the event's own `build` key calls, and that this computer lacks."""
+    not_found = re.findall(r"([\w.+-]+): (?:command )?not found", "\n".join(output))
+    called = re.findall(r"(?:^|[;&|(\n])\s*([\w.+-]+)(?!\S)", build)
+    missing = (tool for tool in called if not shutil.which(tool, path=search_path))
+    return next((tool for tool in missing if tool in not_found), None)
 
 
 def _script_with_crlf(entry: Entry, files: Path, output: Sequence[str]) -> str | None:

@@ -26,14 +26,17 @@ class LadderPlan(NamedTuple):
     heading: LadderHeading
     rules: MatchRules
     entries: dict[str, Entry]
-    #: The keys of [game] as the file has them.
+    #: The keys of [game] that decide a game, as the file has them.
     game_table: dict[str, object]
+    file: Path
 
 
 def read_ladder(path: Path) -> LadderPlan:
     """Raises `UserError`."""
     file = EventFile(path)
-    plan = LadderPlan(file.heading(LadderHeading), file.rules(), file.entries(), file.game)
+    plan = LadderPlan(
+        file.heading(LadderHeading), file.rules(), file.entries(), file.deciding_keys, path
+    )
     if not plan.entries:
         raise UserError(f"{path}: a ladder needs a [[bot]] or a [[bots]] section")
     return plan

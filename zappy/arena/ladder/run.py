@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import structs
 
 from zappy.arena.folder import GAMES, SITE, ResultsFolder
-from zappy.arena.intake.entries import fingerprint
+from zappy.arena.intake.entries import fingerprint, is_same_origin, origin_of
 from zappy.arena.intake.identity import is_another_class, keep_names
 from zappy.arena.intake.workshop import Admitted, Workshop, stop_on_host_trouble
 from zappy.arena.ladder.plan import LadderPlan
@@ -36,6 +36,7 @@ class Ladder:
         self.broken: dict[str, Admitted] = {}
         self.played: list[MatchResult] = []
         self._origins = {name: e.origin(results.path) for name, e in self.plan.entries.items()}
+        self._file_origin = origin_of(str(plan.file.absolute()), results.path)
         self._run = store.history[-1].run + 1 if store.history else 1
 
     def take_in(self, workshop: Workshop, on_progress: Callable[[int, int], None]) -> list[str]:
@@ -47,8 +48,9 @@ class Ladder:
         stop_on_host_trouble(admitted.values())
         if self._is_another_class(admitted):
             raise UserError(
-                f"the ladder in {self.results.shown} is another class's: most of its bots are not "
-                "in this file, and most of this file's are new to it. Name another with --out"
+                f"the ladder in {self.results.shown} is another class's: it was run from another "
+                "file, with other bots. Name another folder with --out. If it is this class's, "
+                "run it from the file's old place"
             )
         known = self.store.newest_versions()
         self.broken = {name: bot for name, bot in admitted.items() if bot.entrant is None}
@@ -59,20 +61,22 @@ class Ladder:
         stop_on_host_trouble(admitted.values())
         self.ready = {name: bot for name, bot in admitted.items() if bot.entrant}
         news = [self._store_version(bot, known.get(name)) for name, bot in self.ready.items()]
-        self.store.set_origins(self._origins)
+        self.store.set_origins(self._file_origin, self._origins)
         workshop.keep_only([*self.ready.values(), *self.broken.values()])
         return list(filter(None, news))
 
     def _is_another_class(self, admitted: Mapping[str, Admitted]) -> bool:
         def marks(origins: Mapping[str, str | None], bots: _Versioned) -> list[set[str]]:
             return [
-                {origin} | ({f"{name} {bots[name].version}"} if name in bots else set())
+                {*origin.split()} | ({f"{name} {bots[name].version}"} if name in bots else set())
                 for name, origin in origins.items()
                 if origin
             ]
 
         stored = marks(self.store.origins, self.store.newest_versions())
-        return bool(self.store.games) and is_another_class(stored, marks(self._origins, admitted))
+        if not self.store.games or is_same_origin(self._file_origin, self.store.file_origin):
+            return False
+        return is_another_class(stored, marks(self._origins, admitted))
 
     def _store_version(self, bot: Admitted, before: Version | None) -> str | None:
         """Store the bot's version if it is new, and return a line that says so."""

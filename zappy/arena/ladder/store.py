@@ -9,14 +9,14 @@ import msgspec
 
 from zappy.arena.database import Damage, Database
 from zappy.arena.intake.entries import fingerprint
-from zappy.arena.match.job import MatchResult
+from zappy.arena.match.job import MatchResult, stored_result
 from zappy.base.errors import UserError
 
 #: A bot's history goes back this many runs.
 KEPT_RUNS = 1000
 
-#: The table `plan` has a row for the game's settings, and one for each bot's `Entry.origin`.
-_GAME, _ORIGIN_OF = "[game]", "origin of "
+#: The table `plan` has a row for the game's settings, and the origins of the file and of each bot.
+_GAME, _FILE, _ORIGIN_OF = "[game]", "file", "origin of "
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS plan (part TEXT PRIMARY KEY, fingerprint TEXT NOT NULL);
@@ -102,7 +102,7 @@ class LadderStore:
         bots = {each.number: each.bot for each in self.versions}
         with self._database.transaction():
             for number, first, second, date, text in stored:
-                result = msgspec.json.decode(text, type=MatchResult)
+                result = stored_result(text)
                 names = [team.name for team in result.teams]
                 agrees = names == [bots.get(first), bots.get(second)]
                 if not (agrees and result.winner in (None, *names)):
@@ -126,8 +126,14 @@ class LadderStore:
         """Each stored bot, and where it came from in the last run, if that is known."""
         return {bot: self._plan.get(_ORIGIN_OF + bot) for bot in self.newest_versions()}
 
-    def set_origins(self, origins: Mapping[str, str | None]) -> None:
-        rows = {_ORIGIN_OF + bot: origin for bot, origin in origins.items() if origin}
+    @property
+    def file_origin(self) -> str | None:
+        """Where the ladder's file was in the last run, if that is known."""
+        return self._plan.get(_FILE)
+
+    def set_origins(self, of_file: str, of_bots: Mapping[str, str | None]) -> None:
+        rows = {_ORIGIN_OF + bot: origin for bot, origin in of_bots.items() if origin}
+        rows[_FILE] = of_file
         with self._database.transaction() as database:
             database.execute("DELETE FROM plan WHERE part != ?", [_GAME])
             database.executemany("INSERT INTO plan VALUES (?, ?)", rows.items())

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import symtable
 from collections.abc import Sequence
 from pathlib import Path
@@ -75,6 +76,11 @@ def from_argument(text: str, folder: Path, teammates: str = OWN) -> Entrant:
     if text.lower().endswith(".toml") and not PLACEHOLDER.search(text):
         return from_table(read_toml(path), path)
     if text in STRATEGIES:
+        if shutil.which(folder.absolute() / text):
+            raise UserError(
+                f"{text} is both a bundled bot and a program here; write ./{text} for yours, "
+                f'or a manifest with strategy = "{text}" for ours'
+            )
         return _kit_bot(text, folder)
     if text.endswith(".py") and os.path.isfile(path):  # noqa: PTH113
         if not os.access(path, os.X_OK) or _is_no_program(read_text(path), text):
@@ -133,6 +139,8 @@ def from_manifest(manifest: Manifest, folder: Path, sandbox: Sandbox | None = No
     """
     if not folder.is_dir():
         raise Unusable("its folder is missing", f"there is no folder {folder}")
+    if sandbox and manifest.strategy in STRATEGIES:
+        sandbox = structs.replace(sandbox, shows_bundled_bots=True)
     if manifest.strategy:
         bot = _kit_bot(manifest.strategy, folder)
     else:

@@ -1,10 +1,12 @@
 """What one game is asked to be, and what it answers. Both cross processes as JSON."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 from msgspec import Struct
 
 from zappy.arena.match.entrant import Entrant
@@ -110,6 +112,18 @@ class MatchResult(Result, kw_only=True):
         for one, other in combinations(self.teams, 2):
             a, b = finish(one), finish(other)
             yield one.name, other.name, 0.5 if a == b else float(a > b)
+
+
+#: Release 0.1.0 went on here with the system's message, which may hold a path.
+_SYSTEM_MESSAGE = re.compile(r"(?<=could not be run): \[Errno.*|(?<=sandbox could not start): .*")
+
+
+def stored_result(text: str) -> MatchResult:
+    """Read a result that any release has stored. Raises `msgspec.DecodeError`."""
+    result = msgspec.json.decode(text, type=MatchResult)
+    for team in result.teams:
+        team.forfeit = team.forfeit and _SYSTEM_MESSAGE.sub("", team.forfeit)
+    return result
 
 
 class Report(Struct, omit_defaults=True):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import structs
 
-from zappy.arena.intake.entries import Entry
+from zappy.arena.intake.entries import Entry, is_same_origin
 from zappy.arena.intake.workshop import Admitted, Workshop, stop_on_host_trouble
 from zappy.arena.tournament.store import Entered, Store
 from zappy.base.errors import UserError
@@ -50,7 +50,8 @@ class Admission:
             elif stored.origin is None or self._has_origin(entry, stored):
                 found.changed.append(entry.name)
             else:
-                what = "ref" if stored.origin == entry.origin(self._results) else "source"
+                is_in_place = is_same_origin(stored.origin, entry.origin(self._results))
+                what = "ref" if is_in_place else "source"
                 replaced.append(f"{entry.name} has another {what}")
         if replaced:
             raise self._store.changed("bots", replaced)
@@ -103,7 +104,8 @@ class Admission:
         return structs.replace(stored, origin=entry.origin(self._results), ref=ref)
 
     def _has_origin(self, entry: Entry, stored: Entered) -> bool:
-        return self._with_origin(stored, entry) == stored
+        now = self._with_origin(stored, entry)
+        return is_same_origin(now.origin, stored.origin) and now.ref == stored.ref
 
     def _is_unchanged(self, entry: Entry, stored: Entered) -> bool:
         """Return whether a source still gives what was taken in, as far as that is looked into."""

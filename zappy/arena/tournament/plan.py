@@ -65,7 +65,7 @@ def read_plan(path: Path) -> Plan:
         rules,
         entries,
         stages,
-        file.game,
+        file.deciding_keys,
         tables,
     )
 

@@ -16,7 +16,15 @@ from typing import NamedTuple
 from msgspec import structs
 
 from zappy.arena.match.job import OVERRULED, MatchResult
-from zappy.arena.tournament.formats import FORMATS, KNOCKOUT, SWISS, Series, swiss, swiss_rounds
+from zappy.arena.tournament.formats import (
+    FORMATS,
+    KNOCKOUT,
+    ROUND_ROBIN,
+    SWISS,
+    Series,
+    swiss,
+    swiss_rounds,
+)
 from zappy.arena.tournament.free_for_all import (
     FREE_FOR_ALL,
     free_for_all,
@@ -99,10 +107,9 @@ class Progress:
         size = len(self.ranking)
         for number, stage in enumerate(self.plan.stages, 1):
             size = min(stage.top or size, size)
-            # Before the first stage there is only the file's order, which knows no broken bot.
-            if number == 1:
-                chosen = set(self._absent_last(self.ranking)[:size])
-                self.ranking.sort(key=lambda bot: bot not in chosen)
+            # Where all play all, the order only numbers the games.
+            if number == 1 and (stage.format != ROUND_ROBIN or stage.top):
+                self.ranking = self._absent_last(self.ranking)
             self.stages.append(played := PlayedStage(number, stage, self.ranking[:size]))
             play = partial(self._fill_round, played)
             if stage.format == FREE_FOR_ALL:

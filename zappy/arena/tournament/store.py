@@ -14,7 +14,7 @@ from msgspec import Struct, structs
 from zappy.arena.database import Damage, Database
 from zappy.arena.folder import ResultsFolder
 from zappy.arena.intake.identity import keep_names
-from zappy.arena.match.job import MatchResult
+from zappy.arena.match.job import MatchResult, stored_result
 from zappy.arena.tournament.plan import Plan
 from zappy.base.errors import UserError
 
@@ -130,7 +130,7 @@ class Store:
         rows = self._database.rows("SELECT * FROM games ORDER BY rowid", shape)
         with self._database.transaction():
             for key, first, second, winner, text in rows:
-                games[key] = result = msgspec.json.decode(text, type=MatchResult)
+                games[key] = result = stored_result(text)
                 names = [team.name for team in result.teams]
                 agrees = names[:2] == [first, second] and result.winner == winner
                 if not (agrees and winner in (None, *names) and KEY.fullmatch(key)):

@@ -1,21 +1,32 @@
 """The bundled AIs."""
 
-from zappy.bots.kit.player import Strategy
-from zappy.bots.strategies.champion import champion
-from zappy.bots.strategies.classicist import classicist
-from zappy.bots.strategies.forager import forager
-from zappy.bots.strategies.hunter import hunter
-from zappy.bots.strategies.idle import idle
-from zappy.bots.strategies.raider import raider
-from zappy.bots.strategies.sweeper import sweeper
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 
-STRATEGIES: dict[str, Strategy] = {
-    "champion": champion,
-    "classicist": classicist,
-    "forager": forager,
-    "raider": raider,
-    "sweeper": sweeper,
-    "hunter": hunter,
-    "idle": idle,
-}
+from zappy.bots.kit.player import Strategy
+
+#: Each has a module of its name here, with a function of that name.
+_NAMES = ("champion", "classicist", "forager", "raider", "sweeper", "hunter", "idle")
+
+
+class _Strategies(Mapping[str, Strategy]):
+    """Imports each only when it is asked for, since a hand-in's sandbox hides their modules."""
+
+    def __getitem__(self, name: str) -> Strategy:
+        if name not in self:
+            raise KeyError(name)
+        strategy: Strategy = getattr(import_module(f"{__name__}.{name}"), name)
+        return strategy
+
+    def __contains__(self, name: object) -> bool:
+        return name in _NAMES
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_NAMES)
+
+    def __len__(self) -> int:
+        return len(_NAMES)
+
+
+STRATEGIES: Mapping[str, Strategy] = _Strategies()
 DEFAULT_STRATEGY = "champion"
