@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+C_SOURCES := $(wildcard zappy/programs/game_clock/library/*.[ch])
 
 .PHONY: demo run test lint clean
 
@@ -16,11 +17,12 @@ lint: .venv/.dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(CC) -std=gnu11 -O2 -Wall -Wextra -Werror -shared -fPIC -o /dev/null $(filter %.c,$(C_SOURCES))
 	$(BIN)/lint-imports
 	node_modules/.bin/tsc --checkJs -p tsconfig.json
 
 clean:
-	rm -rf .venv node_modules build dist *.egg-info _trial_temp*
+	rm -rf .venv node_modules build dist *.egg-info _trial_temp* zappy/programs/game_clock/*.so
 
 node_modules: package.json
 	npm install --silent --no-package-lock --no-audit --no-fund
@@ -31,10 +33,10 @@ $(BIN)/python:
 		{ echo 'Zappy needs Python 3.11 or newer. Name one: make PYTHON=python3.13' >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
-.venv/.runtime: pyproject.toml setup.py | $(BIN)/python
+.venv/.runtime: pyproject.toml setup.py $(C_SOURCES) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/.dev: pyproject.toml setup.py | $(BIN)/python
+.venv/.dev: pyproject.toml setup.py $(C_SOURCES) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@ .venv/.runtime

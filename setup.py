@@ -1,14 +1,31 @@
-"""What pyproject.toml cannot say: the twistd plugin lives in a package that is not ours."""
+"""What pyproject.toml cannot say: the twistd plugin, and the library for the game's clock."""
 
-from setuptools import find_packages, setup
+import sys
+from pathlib import Path
+
+from setuptools import Extension, find_packages, setup
+
+LIBRARY = Path("zappy/programs/game_clock/library")
+
+# No Python code imports it: bots preload it. If it cannot be built, matches say so.
+game_clock = Extension(
+    "zappy.programs.game_clock.libgameclock",
+    sources=sorted(map(str, LIBRARY.glob("*.c"))),
+    depends=sorted(map(str, LIBRARY.glob("*.h"))),
+    extra_compile_args=["-std=gnu11", "-Wall", "-Wextra", "-fvisibility=hidden"],
+    libraries=["dl", "pthread", "rt"],
+    optional=True,
+)
 
 setup(
     # With package_dir, an editable install puts the checkout on sys.path, where twistd looks.
     package_dir={"": "."},
+    # The plugin lives in a package that is not ours.
     packages=[*find_packages(include=["zappy", "zappy.*"]), "twisted.plugins"],
     package_data={
         "zappy": ["py.typed"],
         "zappy.viewer": ["static/**/*"],
         "zappy.arena.report": ["templates/*"],
     },
+    ext_modules=[game_clock] if sys.platform == "linux" and sys.maxsize > 2**32 else [],
 )

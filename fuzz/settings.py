@@ -5,7 +5,7 @@ from contextlib import redirect_stdout, suppress
 
 from fuzz.common import Finding, Target, scratch_file, split
 from zappy.arena.ladder.plan import read_ladder
-from zappy.arena.match.entrant import from_argument
+from zappy.arena.match.manifest import from_argument
 from zappy.arena.tournament.plan import read_plan
 from zappy.base.errors import UserError
 from zappy.base.settings import narrowed, parse_settings

@@ -10,7 +10,7 @@ from tests.arena.matches import Matches
 from tests.processes import Program, run, wait_until_ended
 from zappy import __version__
 from zappy.arena.match.cluster import play_on_worker
-from zappy.arena.match.entrant import from_argument
+from zappy.arena.match.manifest import from_argument
 from zappy.arena.match.job import Job, MatchRules
 from zappy.base.errors import UserError
 

@@ -1,7 +1,7 @@
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import Table
-from zappy.arena.match.printing import MOST_LINES, Printing
+from zappy.arena.match.play.printing import MOST_LINES, Printing
 
 
 class PrintingTests(SynchronousTestCase):

@@ -13,7 +13,7 @@ from twisted.trial.unittest import SkipTest
 from tests.arena.matches import Matches
 from tests.arena.test_matches import JOIN, LIVE
 from tests.processes import Program, run
-from zappy.arena.match.entrant import from_argument
+from zappy.arena.match.manifest import from_argument
 from zappy.programs import faketime
 from zappy.replay.reader import Replay
 

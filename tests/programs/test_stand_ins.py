@@ -11,7 +11,7 @@ from tests.arena.events import Event, bots, require_sandbox
 from tests.helpers import scratch_folder
 from tests.processes import BIN, run
 from tests.programs.handins import SCRIPT, write_folder
-from zappy.arena.match.entrant import from_argument
+from zappy.arena.match.manifest import from_argument
 from zappy.base.errors import UserError
 from zappy.programs.command import find_program
 

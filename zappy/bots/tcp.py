@@ -74,7 +74,7 @@ class Team:
         self._seeds = Seeds(seed)
         self._game = (dialect, rules)
         self._marks = marks
-        # A match's server loses no reply, and would take a timer here for the bot's sleep.
+        # A match's server is near and loses no reply, so no thread or timer need slow its game.
         self._is_in_match = REST_VARIABLE in os.environ
         self._live = 0
         self._seats: list[_Seat] = []
@@ -103,9 +103,13 @@ class Team:
                     self._keep_time()
 
     def _add_player(self) -> None:
-        # In a thread, since the others must play on while a distant server answers.
-        if self._live < MAX_CONNECTIONS:
-            self._live += 1
+        if self._live >= MAX_CONNECTIONS:
+            return
+        self._live += 1
+        if self._is_in_match:
+            self._dial()
+        else:
+            # The others must play on while a distant server answers.
             threading.Thread(target=self._dial, daemon=True).start()
 
     def _dial(self) -> None:

@@ -6,14 +6,16 @@ import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, ClassVar
 
 import msgspec
 
-from zappy.arena.match.entrant import OWN, PER_SLOT, Entrant, from_argument, told_apart
-from zappy.arena.match.job import Job, MatchResult, MatchRules
+from zappy.arena.match.entrant import OWN, PER_SLOT, Entrant
+from zappy.arena.match.job import AUTO, CLOCK, Job, MatchResult, MatchRules
+from zappy.arena.match.manifest import from_argument, told_apart
 from zappy.arena.match.runner import GameProcess, LocalRunner
 from zappy.arena.report.match_text import describe_game, describe_games
 from zappy.arena.report.statistics import summarise
@@ -25,9 +27,11 @@ from zappy.base.text import printable
 from zappy.cli.shared.browser import send_to
 from zappy.cli.shared.progress import ProgressLine, progress_bar
 from zappy.game.settings import Seed
+from zappy.server.clocks.settings import REAL_TIME
 from zappy.server.speed import SpeedFrom
 
 MAX_BOTS = 32
+_CLOCK = replace(CLOCK, help=f"{CLOCK.help} (default: {AUTO})")
 
 
 class MatchSettings(MatchRules, frozen=True, kw_only=True):
@@ -40,6 +44,7 @@ class MatchSettings(MatchRules, frozen=True, kw_only=True):
     }
 
     seed: Seed = None
+    clock: Annotated[str | None, _CLOCK] = None  # type: ignore[assignment]
     games: Annotated[int | None, Setting("play this many, swapping sides", within=(1, 10_000))] = (
         None
     )
@@ -86,8 +91,8 @@ def main(program: str, arguments: Sequence[str]) -> int:
     if settings.games and (settings.watch or settings.gui_listen):
         flag = "--watch" if settings.watch else "--gui-listen"
         raise UserError(f"{flag} shows one game, so it cannot go with --games")
-    if settings.gui_listen and settings.clock is None and settings.think_ms is None:
-        settings = msgspec.structs.replace(settings, clock="realtime")
+    usual_clock = REAL_TIME if settings.gui_listen else AUTO
+    settings = msgspec.structs.replace(settings, clock=settings.clock or usual_clock)
     entrants = told_apart(
         [from_argument(text, Path.cwd(), settings.teammates) for text in words.bots]
     )

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Container
 
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 1, 4, 36
+_ADDR_NO_RANDOMIZE = 0x40000
 
 
 def _prctl(option: int, value: int) -> None:
@@ -27,6 +28,14 @@ def die_with_parent() -> None:
 def forbid_tracing() -> None:
     """Keep the same user's other processes away from this one's memory and open files."""
     _prctl(_PR_SET_DUMPABLE, 0)
+
+
+def fix_addresses() -> None:
+    """Have Linux lay out the memory of the programs that this one starts alike in each run.
+
+    Some containers refuse, which a program can see for itself.
+    """
+    ctypes.CDLL(None).personality(_ADDR_NO_RANDOMIZE)
 
 
 def kill_descendants(spared: Container[int] = ()) -> None:

@@ -71,11 +71,13 @@ class Output:
         os.set_blocking(self._our_end, False)
         reactor.addReader(self)
 
-    def catch_up(self, most_reads: int = _MOST_READS) -> None:
-        """Read what has been printed so far, without waiting for the reactor."""
+    def catch_up(self, most_reads: int = _MOST_READS) -> int:
+        """Read what has been printed so far, without waiting for the reactor. Return its size."""
+        size = 0
         with suppress(BlockingIOError):
             for _ in range(most_reads if self._is_open else 0):
                 data = os.read(self._our_end, 65536)
+                size += len(data)
                 has_traceback = _TRACEBACK in self.log.recent[-len(_TRACEBACK) :] + data
                 self.log.write(data)
                 if self.listener is not None:
@@ -83,6 +85,7 @@ class Output:
                 if has_traceback and (tell := self._on_traceback) is not None:
                     self._on_traceback = None
                     tell()
+        return size
 
     def close(self) -> None:
         if self._is_open:

@@ -27,6 +27,17 @@ _TRACEBACK_SECONDS = 0.1
 _INFO_DESCRIPTOR = 5
 
 
+class ClockOrders(NamedTuple):
+    """How to give a program the game's clock. In a sandbox, the supervisor makes link and page."""
+
+    library: str
+    #: The path by which the program loads the library.
+    library_link: str
+    page: str
+    page_bytes: int
+    variables: Mapping[str, str]
+
+
 class Orders(NamedTuple):
     command: Sequence[str]
     folder: str | None
@@ -40,10 +51,12 @@ class Orders(NamedTuple):
     sandbox: Sandbox | None = None
     #: The folder that a sandbox shows as its home. `folder` lies in it.
     files: str | None = None
+    clock: ClockOrders | None = None
 
     def environment(self, **more: object) -> dict[str, str]:
         """Return the supervisor's variables, one of which holds these orders."""
-        orders = self._asdict() | more | {"sandbox": None}
+        orders = self._asdict() | more
+        orders |= {"sandbox": None, "clock": self.clock and self.clock._asdict()}
         if self.sandbox is not None:
             inner = Path(self.folder).relative_to(self.files) if self.files and self.folder else ""
             orders |= {"folder": str(Path(HOME, inner)), "log": None, "files": None}
@@ -52,11 +65,12 @@ class Orders(NamedTuple):
         return inherited | {ORDERS_VARIABLE: json.dumps(orders)}
 
 
-class Door(NamedTuple):
-    """The one port that a sandbox can reach, and the factory that serves it."""
+class SandboxPort(NamedTuple):
+    """The one port that a sandbox can reach."""
 
-    port: int
-    factory: Any
+    number: int
+    #: Takes over the socket that listens there, and the descriptor of the clock's page, if any.
+    serve: Callable[[socket.socket, int | None], None]
 
 
 class Crash(NamedTuple):
@@ -96,11 +110,16 @@ class Supervised(ProcessProtocol):
         self._partial = b""
         self._starts = 0
         self._handover: socket.socket | None = None
-        self._port: Any = None
+        self._has_opened_port = False
 
-    def launch(self, reactor: Any, orders: Orders, door: Door | None = None) -> None:
-        """A sandbox needs a `door`. Raises `UserError` if bubblewrap is missing."""
-        later = partial(reactor.callLater, _TRACEBACK_SECONDS, self._traceback_printed)
+    def launch(
+        self, reactor: Any, orders: Orders, port: SandboxPort | None = None, timers: Any = None
+    ) -> None:
+        """Start the supervisor. A sandbox needs a `port`, and bubblewrap, or raises `UserError`.
+
+        `timers` is the clock that the program lives on, if that is not the reactor's.
+        """
+        later = partial((timers or reactor).callLater, _TRACEBACK_SECONDS, self._traceback_printed)
         self.output = Output(reactor, orders.log, later)
         files = {0: "w", 1: "r", 2: 2, OUTPUT_DESCRIPTOR: self.output.programs_end}
         if orders.sandbox is None:
@@ -108,11 +127,11 @@ class Supervised(ProcessProtocol):
                 self, sys.executable, SUPERVISOR, orders.environment(), childFDs=files
             ).pid
             return
-        assert door is not None
-        self._reactor, self._door = reactor, door
+        assert port is not None
+        self._port = port
         bubblewrap = orders.sandbox.for_game(orders.files)
         command = [*bubblewrap, "--info-fd", str(_INFO_DESCRIPTOR), *SUPERVISOR]
-        environment = orders.environment(port=door.port, copy=orders.files and [ORIGINALS, HOME])
+        environment = orders.environment(port=port.number, copy=orders.files and [ORIGINALS, HOME])
         self._handover, theirs = socket.socketpair()
         info, info_end = os.pipe()
         files |= {2: self.output.programs_end, HANDOVER_DESCRIPTOR: theirs.fileno()}
@@ -124,13 +143,11 @@ class Supervised(ProcessProtocol):
         with os.fdopen(info, "rb") as file:
             self.pid = json.loads(file.read() or b"{}").get("child-pid", 0)
 
-    def _open_door(self) -> None:
+    def _hand_over_port(self) -> None:
         assert self._handover is not None
-        with socket.socket(fileno=socket.recv_fds(self._handover, 1, 1)[1][0]) as listener:
-            listener.setblocking(False)
-            self._port = self._reactor.adoptStreamPort(
-                listener.fileno(), socket.AF_INET, self._door.factory
-            )
+        listener, *pages = socket.recv_fds(self._handover, 1, 2)[1]
+        self._has_opened_port = True
+        self._port.serve(socket.socket(fileno=listener), pages[0] if pages else None)
 
     def start(self) -> None:
         assert self.transport is not None
@@ -151,7 +168,7 @@ class Supervised(ProcessProtocol):
                 self.host_trouble = report["host_trouble"]
             elif "listening" in report:
                 if not self.ended.called:
-                    self._open_door()
+                    self._hand_over_port()
             elif "exit" in report:
                 self.exits[status := report["exit"]] += 1
                 if status:
@@ -180,9 +197,7 @@ class Supervised(ProcessProtocol):
 
     def _close_sandbox(self, handover: socket.socket) -> None:
         handover.close()
-        if self._port is not None:
-            self._port.stopListening()
-        if self.was_killed and self._port is None:
+        if self.was_killed and not self._has_opened_port:
             # None of the program's code has run yet.
             why = self.output.log.last_lines()[-1:]
             self.host_trouble = ": ".join(["the sandbox could not start", *why])

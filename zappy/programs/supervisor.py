@@ -21,6 +21,7 @@ from typing import Any
 from zappy.programs.descendants import (
     adopt_orphans,
     die_with_parent,
+    fix_addresses,
     forbid_tracing,
     kill_descendants,
 )
@@ -28,7 +29,7 @@ from zappy.programs.descendants import (
 ORDERS_VARIABLE = "ZAPPY_SUPERVISOR_ORDERS"
 #: The open file to which the bots print.
 OUTPUT_DESCRIPTOR = 3
-#: The UNIX socket over which the team's listening socket leaves a sandbox.
+#: The UNIX socket over which the team's listening socket, and its clock's page, leave a sandbox.
 HANDOVER_DESCRIPTOR = 4
 
 _CHECK_SECONDS = 0.2
@@ -42,7 +43,9 @@ class Supervisor:
     def __init__(self, orders: dict[str, Any]) -> None:
         self._orders = orders
         self._env = os.environ | {"PYTHONUNBUFFERED": "1"} | orders["env"]
-        self._fake_clock = _share_fake_clock(self._env) if "FAKETIME" in orders["env"] else []
+        if orders["clock"]:
+            self._env = _with_game_clock(self._env, orders["clock"])
+            fix_addresses()
         # Held, so that subprocess does not reap them behind our back.
         self._started: dict[int, subprocess.Popen[bytes]] = {}
         self._starts = 0
@@ -66,6 +69,7 @@ class Supervisor:
                     return
                 for _ in range(lines.count(b"\n")):
                     self._start()
+                self._report_state(self._reported.get("running", 0))
             if wake in ready:
                 os.read(wake, 4096)
             if wake in ready or time.monotonic() >= next_check:
@@ -75,12 +79,6 @@ class Supervisor:
 
     def _stop(self, *_: object) -> None:
         self._stopping = True
-
-    def finish(self) -> None:
-        kill_descendants()
-        for path in self._fake_clock:
-            with contextlib.suppress(OSError):
-                os.unlink(path)  # noqa: PTH108
 
     def _start(self) -> None:
         self._starts += 1
@@ -124,7 +122,6 @@ class Supervisor:
                 # A zombie has no memory, and is no longer running.
                 sizes += filter(None, [process.memory_info().rss])
         most, mib = self._orders["max_processes"], self._orders["max_memory"]
-        state = {"running": max(len(sizes), len(self._started)), "starts": self._starts}
         if len(sizes) > most or sum(sizes) > mib * 2**20:
             many = len(sizes) > most
             _report(
@@ -134,24 +131,26 @@ class Supervisor:
             )
             kill_descendants()
             self._started.clear()
-        elif state != self._reported:
+        else:
+            self._report_state(len(sizes))
+
+    def _report_state(self, running: int) -> None:
+        state = {"running": max(running, len(self._started)), "starts": self._starts}
+        if state != self._reported:
             self._reported = state
             _report(**state)
 
 
-def _share_fake_clock(env: dict[str, str]) -> list[str]:
-    """Give all the team's processes one faked clock, and return the files to remove afterwards.
-
-    The first process under libfaketime puts its start in shared memory, for its descendants, and
-    removes that as it exits. This one is killed instead, so the memory stays.
-    """
-    script = 'echo "$FAKETIME_SHARED"; kill -KILL $$'
-    names = subprocess.run(["/bin/sh", "-c", script], env=env, capture_output=True).stdout.decode()
-    if len(names.split()) != 2:
-        return []
-    env["FAKETIME_SHARED"] = names.strip()
-    semaphore, memory = names.split()
-    return [f"/dev/shm/sem.{semaphore.lstrip('/')}", f"/dev/shm{memory}"]
+def _with_game_clock(env: dict[str, str], clock: dict[str, Any]) -> dict[str, str]:
+    """Return a bot's variables, with the library that gives it the game's clock."""
+    preloaded = [clock["library_link"], env.get("LD_PRELOAD")]
+    # AddressSanitizer would refuse to run behind another library.
+    sanitizer = [env.get("ASAN_OPTIONS"), "verify_asan_link_order=0"]
+    return env | {
+        **clock["variables"],
+        "LD_PRELOAD": ":".join(filter(None, preloaded)),
+        "ASAN_OPTIONS": ":".join(filter(None, sanitizer)),
+    }
 
 
 def _prepare_sandbox(orders: dict[str, Any]) -> None:
@@ -165,12 +164,17 @@ def _prepare_sandbox(orders: dict[str, Any]) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if copy := orders.get("copy"):
         shutil.copytree(copy[0], copy[1], symlinks=True, dirs_exist_ok=True)
+    pages = []
+    if clock := orders["clock"]:
+        os.symlink(clock["library"], clock["library_link"])  # noqa: PTH211 (pathlib loads slowly)
+        pages.append(os.open(clock["page"], os.O_RDWR | os.O_CREAT, 0o600))
+        os.posix_fallocate(pages[0], 0, clock["page_bytes"])
     if port := orders.get("port"):
         with (
             socket.create_server(("127.0.0.1", port), backlog=_BACKLOG) as listener,
             socket.socket(fileno=HANDOVER_DESCRIPTOR) as handover,
         ):
-            socket.send_fds(handover, [b"."], [listener.fileno()])
+            socket.send_fds(handover, [b"."], [listener.fileno(), *pages])
         _report(listening=True)
 
 
@@ -190,7 +194,7 @@ def main() -> None:
         with contextlib.suppress(BrokenPipeError):
             supervisor.run()
     finally:
-        supervisor.finish()
+        kill_descendants()
 
 
 if __name__ == "__main__":

@@ -35,10 +35,10 @@ class TeamResult(Struct, kw_only=True):
     idle_units: int = 0
     idle_units_by_player: dict[int, int] = {}
 
-    #: "realtime", "lockstep" or "paced"; empty in the results of the first release.
+    #: "virtual", "realtime" or "lockstep". Results of release 0.1.0 may have "paced", or nothing.
     timing: str = ""
+    #: Only in those results: why it was paced, and how many times faster its own clock ran.
     paced_because: str | None = None
-    #: How many times faster than the wall's its processes' clock ran.
     speed: int = 1
     #: In a match: why it is out; its first crash, signal or drop; the end of its output then.
     forfeit: str | None = None
@@ -62,8 +62,13 @@ class Result(Struct, kw_only=True):
     clock: str
     #: SHA-256 of the events; None when nothing asked for it.
     digest: str | None
-    reproducible: bool
+    #: Whether the same seed gives the same game. None if that is not known.
+    reproducible: bool | None
     not_reproducible_because: list[str]
+    #: Why it is not known.
+    may_differ_because: list[str] = []
+    #: In a match: why it was played in real time, though the fast clock was asked for.
+    real_time_because: str | None = None
     teams: list[TeamResult]
     #: In a match: why each earlier try at this game was given up.
     voided: list[str] = []
@@ -80,7 +85,7 @@ def describe_team(team: TeamResult, clock: str) -> list[str]:
     """Return a team's line, and indented ones on what went wrong and how it was timed."""
     line = f"{team.name}: level {team.level} at unit {team.level_at}, "
     line += f"{team.players} alive, {team.joined} joined, idle for {team.idle_units} units"
-    if clock != "realtime":
+    if clock != "realtime" and team.timing != "virtual":
         line += f", thought for {team.thinking_ms} ms over all players, {team.timeouts} time-outs"
     elif team.idle_units and team.idle_units_by_player:
         player, units = max(team.idle_units_by_player.items(), key=lambda item: item[1])
@@ -90,11 +95,26 @@ def describe_team(team: TeamResult, clock: str) -> list[str]:
         lines.append(f"  out: {team.forfeit}" if team.forfeit else f"  trouble: {team.trouble}")
     lines += [f"  | {text}" for text in team.last_output]
     lines += [f"  mistake: {describe_mistake(each)}" for each in team.mistakes]
-    if clock == "auto" and team.joined:
-        how = f"paced, because {team.paced_because}" if team.paced_because else "in lockstep"
+    if team.paced_because:
         faster = f"; its own clock ran {team.speed} times faster" if team.speed > 1 else ""
-        lines.append(f"  timed: {how}{faster}")
+        lines.append(f"  timed: paced, because {team.paced_because}{faster}")
     return lines
+
+
+def describe_tries(result: Result) -> list[str]:
+    """Return why the game was begun again, or played in real time, if it was."""
+    lines = [f"Begun again, because {why}" for why in result.voided]
+    if result.real_time_because:
+        lines.append(f"Played in real time, because {result.real_time_because}")
+    return lines
+
+
+def describe_reproducibility(result: Result) -> str:
+    if result.reproducible:
+        return "reproducible: true"
+    if result.reproducible is None:
+        return f"reproducible: unknown ({'; '.join(result.may_differ_because)})"
+    return f"reproducible: false ({'; '.join(result.not_reproducible_because)})"
 
 
 def describe_result(result: Result) -> list[str]:
@@ -104,9 +124,5 @@ def describe_result(result: Result) -> list[str]:
         lines = [f"{result.winner} won after {result.units} units ({result.reason})"]
     lines += [line for team in result.teams for line in describe_team(team, result.clock)]
     lines += [f"Mistake: {describe_mistake(each)}" for each in result.mistakes]
-    lines += [f"Begun again, because {why}" for why in result.voided]
-    reasons = "; ".join(result.not_reproducible_because)
-    lines.append(
-        "reproducible: true" if result.reproducible else f"reproducible: false ({reasons})"
-    )
+    lines += [*describe_tries(result), describe_reproducibility(result)]
     return lines + ([f"digest: {result.digest}"] if result.digest else [])

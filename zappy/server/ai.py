@@ -161,7 +161,7 @@ class AIProtocol(GreetingProtocol):
         elif not self._pause_seconds:
             self.channel.send(data)
         else:
-            self._pause = self.server.reactor.callLater(self._pause_seconds, self._end_pause)
+            self._pause = self._clock.timers.callLater(self._pause_seconds, self._end_pause)
             self._pause_seconds = 0
             slots, _, rest = data.partition(b"\n")
             self.channel.send(slots + b"\n")

@@ -19,9 +19,10 @@ from zappy.net.connections.channel import Channel
 from zappy.net.connections.pool import Pool
 from zappy.replay.result import Result
 from zappy.server.clocks import IClock
-from zappy.server.clocks.auto import AutoClock
 from zappy.server.clocks.lockstep import LockstepClock
 from zappy.server.clocks.realtime import RealTimeClock
+from zappy.server.clocks.settings import LOCKSTEP, REAL_TIME
+from zappy.server.clocks.virtual import VirtualClock
 from zappy.server.mistakes.finder import MistakeFinder
 from zappy.server.observers.game_log import GameLog
 from zappy.server.settings import ServerSettings
@@ -75,7 +76,9 @@ class GameHost(Service):
         #: What greets each connection that came before the start.
         self.early_arrivals: dict[Callable[[], None], None] = {}
         is_read = settings.verbose or settings.keeps_records or settings.web_port
-        self.mistakes = MistakeFinder(reactor, settings.verbose, enabled=bool(is_read))
+        self.mistakes = MistakeFinder(
+            reactor, lambda: self.clock.timers.seconds(), settings.verbose, enabled=bool(is_read)
+        )
         self._observers: list[Observer] = [GameLog(settings.verbose), self.gui_feed, self.mistakes]
         self.games = 0
         #: For each team of the first game, the one that has its place and its ports now.
@@ -86,7 +89,7 @@ class GameHost(Service):
         settings = self.settings
         seed = secrets.randbelow(_RANDOM_SEEDS) if settings.seed is None else settings.seed
         self.games += 1
-        real_time = settings.clock == "realtime"
+        real_time = settings.clock == REAL_TIME
         with_digest = not real_time or settings.keeps_records
         game = narrowed(settings, GameSettings, seed=seed)
         self.session = Session(game, settings.clock, with_digest, settings.max_client_output)
@@ -98,10 +101,11 @@ class GameHost(Service):
         self.clock: IClock
         if real_time:
             self.clock = RealTimeClock(self.session, self.reactor, self._crash)
-        else:
-            kind = AutoClock if settings.clock == "auto" else LockstepClock
-            self.clock = lockstep = kind(self.session, settings, self.reactor, self._crash)
+        elif settings.clock == LOCKSTEP:
+            self.clock = lockstep = LockstepClock(self.session, settings, self.reactor, self._crash)
             self.session.subscribe(lockstep)
+        else:
+            self.clock = VirtualClock(self.session, self.reactor, self._crash)
         for observer in self._observers:
             try:
                 self.session.subscribe(observer)
@@ -207,6 +211,11 @@ class GameHost(Service):
     def start_game(self) -> None:
         self.started = True
         self.clock.start()
+        self.greet_clients()
+
+    def greet_clients(self) -> None:
+        """From now on, greet each client as it connects, whether or not the clock runs."""
+        self.started = True
         waiting, self.early_arrivals = self.early_arrivals, {}
         for greet in waiting:
             greet()

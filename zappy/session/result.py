@@ -1,34 +1,53 @@
 """Keeps what a game's result needs and the game itself forgets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from typing import Any
-
-from msgspec import structs
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from zappy.game import events as ev
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import GameView, TeamView
 from zappy.replay.format import Digest
-from zappy.replay.result import UNFINISHED, Result, TeamResult
+from zappy.replay.result import UNFINISHED, Mistake, Result, TeamResult
 
 #: A team's departed players who are listed one by one. Earlier ones count in its total.
 _LISTED_DEPARTURES = 1000
 _NOTED = frozenset({ev.Joined, ev.Adopted, ev.Hatched, ev.Gone, ev.GameOver})
 
 
+class TeamFate(NamedTuple):
+    """What went wrong with a team's program. `TeamResult` explains the fields."""
+
+    forfeit: str | None = None
+    trouble: str | None = None
+    last_output: Sequence[str] = ()
+
+
+class Ruling(NamedTuple):
+    """What only a match knows of its game. The defaults are for a game outside of any."""
+
+    #: These two replace the game's own, unless they are None.
+    reason: str | None = None
+    clock: str | None = None
+    real_time_because: str | None = None
+    voided: Sequence[str] = ()
+    fates: Mapping[str, TeamFate] = {}
+    irreproducible_because: Sequence[str] = ()
+    #: Why it is not known whether the bots would play the same again.
+    doubts: Sequence[str] = ("its bots may draw chance that the seed does not decide",)
+
+
 class ResultKeeper:
-    """Makes a game's result, from its events and from what its clock reports."""
+    """Makes a game's result, from its events and from what its clock and its match report."""
 
     def __init__(self, game: GameView, clock: str, with_digest: bool) -> None:
         self.clock = clock
         #: By team: the wall time that the game waited for its players, and how often it gave up.
         self.thinking_seconds: defaultdict[str, float] = defaultdict(float)
         self.timeouts: Counter[str] = Counter()
-        #: Further fields of the result, and of each team's, that a clock or a match knows.
-        self.facts: dict[str, Any] = {}
-        timing = "realtime" if clock == "realtime" else "lockstep"
-        self.team_facts: dict[str, dict[str, Any]] = {t: {"timing": timing} for t in game.teams}
+        #: By team; None stands for the clients that never had one.
+        self.mistakes: defaultdict[str | None, list[Mistake]] = defaultdict(list)
+        self._ruling: Callable[[], Ruling] = Ruling
         self._irreproducible_because: dict[str, str] = {}
         self._game = game
         self._digest = Digest() if with_digest else None
@@ -61,26 +80,38 @@ class ResultKeeper:
         """Note why the same seed may not give this game again. The first of each kind is kept."""
         self._irreproducible_because.setdefault(kind, f"{why}, at unit {self._game.units}")
 
+    def ask_for_ruling(self, ruling: Callable[[], Ruling]) -> None:
+        """Have `ruling` called for each result, since a game can be won at any moment."""
+        self._ruling = ruling
+
     def result(self) -> Result:
         """Return the result of the game as it stands."""
-        game, reasons = self._game, list(self._irreproducible_because.values())
+        game, ruling = self._game, self._ruling()
+        reasons = [*self._irreproducible_because.values(), *ruling.irreproducible_because]
         if self.clock == "realtime":
             reasons = ["the game ran in real time"]
-        result = Result(
+        doubts = [] if reasons else list(ruling.doubts)
+        return Result(
             winner=game.winner,
-            reason=self._reason,
+            reason=ruling.reason or self._reason,
             units=game.units,
             seed=game.settings.seed,
             rules=game.settings.rules,
-            clock=self.clock,
+            clock=ruling.clock or self.clock,
+            real_time_because=ruling.real_time_because,
             digest=None if self._digest is None else str(self._digest),
-            reproducible=not reasons,
+            reproducible=None if doubts else not reasons,
             not_reproducible_because=reasons,
-            teams=[self._team_result(team) for team in game.teams.values()],
+            may_differ_because=doubts,
+            teams=[
+                self._team_result(team, ruling.fates.get(name, TeamFate()))
+                for name, team in game.teams.items()
+            ],
+            voided=list(ruling.voided),
+            mistakes=self.mistakes[None],
         )
-        return structs.replace(result, **self.facts)
 
-    def _team_result(self, team: TeamView) -> TeamResult:
+    def _team_result(self, team: TeamView, fate: TeamFate) -> TeamResult:
         living = {each.id: each.idle_ticks(self._game.now) for each in team.players.values()}
         idle = sorted((self._departed[team.name] | living).items())
         return TeamResult(
@@ -94,5 +125,9 @@ class ResultKeeper:
             timeouts=self.timeouts[team.name],
             idle_units=(self._departed_idle[team.name] + sum(living.values())) // TICKS_PER_UNIT,
             idle_units_by_player={player: ticks // TICKS_PER_UNIT for player, ticks in idle},
-            **self.team_facts[team.name],
+            timing=self.clock,
+            forfeit=fate.forfeit,
+            trouble=fate.trouble,
+            last_output=list(fate.last_output),
+            mistakes=self.mistakes[team.name],
         )

@@ -12,13 +12,8 @@ from typing import Annotated, Any
 from msgspec import Struct, structs
 
 from zappy.arena.intake.names import Names, names_of
-from zappy.arena.match.entrant import (
-    Entrant,
-    Manifest,
-    from_manifest,
-    place_in,
-    read_manifest,
-)
+from zappy.arena.match.entrant import Entrant
+from zappy.arena.match.manifest import Manifest, from_manifest, place_in, read_manifest
 from zappy.base.errors import UserError
 from zappy.base.files import read_toml
 from zappy.base.settings import Setting, values_from_table

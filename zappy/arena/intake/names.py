@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from zappy.arena.match.entrant import name_from
+from zappy.arena.match.manifest import name_from
 from zappy.programs.sources import Source
 
 

@@ -16,12 +16,12 @@ from msgspec import Struct, structs
 
 from zappy.arena.folder import BUILDS, ResultsFolder, remove_tree
 from zappy.arena.intake.entries import Entry, fingerprint
-from zappy.arena.match.entrant import Entrant, from_manifest
+from zappy.arena.match.entrant import Bundled, Entrant, KitFile
 from zappy.arena.match.job import MatchRules
+from zappy.arena.match.manifest import from_manifest
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.base.settings import cores
-from zappy.bots.strategies import STRATEGIES
 from zappy.programs.blame import Unusable
 from zappy.programs.build import BuildFailed, run_build
 from zappy.programs.code import code_of
@@ -246,11 +246,10 @@ class Workshop:
             fact, detail = "there is no program", f"there is no file {error.program}"
             raise Unusable(words.format(fact), words.format(detail)) from None
         (place / _DONE).touch()
-        if entrant.source is not None:
+        if isinstance(entrant.launch, KitFile):
             # By a relative path, since the files lie elsewhere in a sandbox and on a worker.
-            command = [*entrant.command[:-1], str(manifest.strategy)]
-            entrant = structs.replace(entrant, command=command, source=None)
-        if manifest.strategy not in STRATEGIES:
+            entrant = structs.replace(entrant, launch=KitFile(str(manifest.strategy)))
+        if not isinstance(entrant.launch, Bundled):
             entrant = structs.replace(entrant, env=entrant.env | {JUDGED_VARIABLE: HAND_IN})
         return structs.replace(entrant, folder=str(folder), files=str(files))
 
@@ -264,12 +263,13 @@ def _where_it_lies(entry: Entry, admitted: Admitted) -> Admitted:
     if entry.entrant is None:
         assert entry.error is not None
         raise entry.error
-    entrant = entry.entrant
-    if entrant.folder is None:
+    entrant, launch = entry.entrant, entry.entrant.launch
+    if entrant.folder is None or isinstance(launch, Bundled):
         return structs.replace(admitted, entrant=entrant)
-    command = entrant.command
-    if entrant.is_kit:
-        command = [f"./{os.path.relpath(command[-1], entrant.folder)}"]
+    if isinstance(launch, KitFile):
+        command = [f"./{os.path.relpath(launch.path, entrant.folder)}"]
+    else:
+        command = launch.words
     code = code_of(command, Path(entrant.folder))
     version = f"sha256:{fingerprint(code)}" if code else None
     return structs.replace(admitted, version=version, entrant=structs.replace(entrant, code=code))

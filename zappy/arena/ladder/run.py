@@ -80,7 +80,7 @@ class Ladder:
 
     def _store_version(self, bot: Admitted, before: Version | None) -> str | None:
         """Store the bot's version if it is new, and return a line that says so."""
-        kit_file = bot.entrant.source if bot.entrant else None
+        kit_file = bot.entrant.kit_text if bot.entrant else None
         recipe = bot.recipe if kit_file is None else fingerprint([bot.recipe, kit_file])
         if before is None or before.recipe != recipe or before.version not in (None, bot.version):
             self.store.add_version(bot.name, bot.version, recipe)

@@ -8,7 +8,7 @@ if __name__ == "__main__":
     # No match uses TLS. Twisted does without it if this import fails, and loads much sooner.
     sys.modules["OpenSSL"] = None  # type: ignore[assignment]
     gc.disable()
-    from zappy.arena.match.game_process import main
+    from zappy.arena.match.play.game_process import main
 
     gc.enable()
     main()

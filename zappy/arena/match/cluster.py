@@ -14,7 +14,7 @@ import msgspec
 from msgspec import structs
 
 from zappy import __version__
-from zappy.arena.match.entrant import Entrant
+from zappy.arena.match.entrant import Entrant, KitFile
 from zappy.arena.match.job import REPLAY_FILE, Job, MatchResult
 from zappy.arena.match.runner import GameProcess, describe_job
 from zappy.base.errors import UserError
@@ -58,13 +58,14 @@ def play_on_worker(
 
 def _with_kit_file(entrant: Entrant, copy: Path) -> Entrant:
     """The worker's own file serves if it is the same. Only a file with no neighbours travels."""
-    if entrant.source is None or len(entrant.code) > 1:
+    file = entrant.launch
+    if not isinstance(file, KitFile) or file.text is None or len(entrant.code) > 1:
         return entrant
     with suppress(UserError):
-        if read_text(Path(entrant.command[-1])) == entrant.source:
+        if read_text(Path(file.path)) == file.text:
             return entrant
-    copy.write_text(entrant.source, "utf-8")
-    return structs.replace(entrant, command=[*entrant.command[:-1], str(copy)], folder=None)
+    copy.write_text(file.text, "utf-8")
+    return structs.replace(entrant, launch=KitFile(str(copy), file.text), folder=None)
 
 
 def _with_build(entrant: Entrant, build: bytes, place: Path) -> Entrant:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import combinations
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +13,7 @@ from zappy.base.settings import Setting, Settings, combined
 from zappy.game.settings import PlaySettings, RulesName
 from zappy.replay.format import DEFAULT_MAX_MIB, MaxRecord
 from zappy.replay.result import Result, TeamResult
-from zappy.server.clocks.settings import CLOCK, THINK_MS, ClockSettings, StartMs
+from zappy.server.clocks.settings import LOCKSTEP, REAL_TIME, ClockSettings, StartMs
 from zappy.wire.dialects import DialectName
 
 RESULT_FILE = "result.json"
@@ -23,8 +22,13 @@ VIEWER_FILE = "replay.html"
 #: The reasons of a tournament's game that was not played, and of one that a ruling decided.
 WALKOVER, OVERRULED = "walkover", "overruled"
 
-
-_CLOCK = replace(CLOCK, help=f"{CLOCK.help}. The default is auto, or lockstep with --think-ms")
+AUTO = "auto"
+CLOCK = Setting(
+    "auto: the same game as in real time, as fast as the bots can compute; "
+    "lockstep: time waits for every answer",
+    metavar="NAME",
+    choices=(AUTO, REAL_TIME, LOCKSTEP),
+)
 
 if TYPE_CHECKING:
 
@@ -38,20 +42,25 @@ class MatchRules(_Groups, frozen=True, kw_only=True):
 
     rules: RulesName = "reference"
     dialect: DialectName = None
-    clock: Annotated[str | None, _CLOCK] = None  # type: ignore[assignment]
-    think_ms: Annotated[int | None, THINK_MS] = None  # type: ignore[assignment]
+    clock: Annotated[str, CLOCK] = AUTO
     start_ms: StartMs = 15_000
     max_units: Annotated[int, Setting("then the standing decides", within=(1, 10**8))] = 30_000
     max_processes: Annotated[int, Setting("for a team", within=(1, 10_000))] = 200
     max_memory: Annotated[int, Setting("for a team", metavar="MIB", within=(1, 10**7))] = 4096
     max_seconds: Annotated[
-        int, Setting("of wall time that a team may keep a lockstep game waiting", within=(1, 10**6))
+        int, Setting("of wall time that a team may keep the game waiting", within=(1, 10**6))
     ] = 600
     max_record: MaxRecord = DEFAULT_MAX_MIB
 
-    @property
-    def clock_name(self) -> str:
-        return self.clock or ("auto" if self.think_ms is None else "lockstep")
+    def unheeded_settings(self) -> str | None:
+        """Return a sentence on settings that were given but do not count under this clock."""
+        usual = ClockSettings()
+        if self.clock == LOCKSTEP or (self.think_ms, self.join_ms) == (
+            usual.think_ms,
+            usual.join_ms,
+        ):
+            return None
+        return "think-ms and join-ms are for the clock lockstep, which was not chosen."
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -95,7 +104,7 @@ class MatchResult(Result, kw_only=True):
     """
 
     seconds: float
-    #: What would make such a game faster on this computer.
+    #: What its user should change.
     advice: str | None = None
     #: Why its replay stops before the game does.
     replay_stopped: str | None = None

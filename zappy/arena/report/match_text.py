@@ -6,7 +6,13 @@ from pathlib import Path
 
 from zappy.arena.match.job import MatchResult
 from zappy.arena.report.statistics import Summary
-from zappy.replay.result import Mistake, describe_mistake, describe_team
+from zappy.replay.result import (
+    Mistake,
+    describe_mistake,
+    describe_reproducibility,
+    describe_team,
+    describe_tries,
+)
 
 ENDINGS = {
     "elevation": "by elevation",
@@ -37,11 +43,10 @@ def describe_game(result: MatchResult, folder: Path) -> Iterator[str]:
     )
     for team in result.teams:
         yield from (f"  {line}" for line in describe_team(team, result.clock))
-    for why in result.voided:
-        yield f"Begun again, because {why}"
-    if result.clock == "lockstep" and not result.reproducible:
-        yield f"Not reproducible: {'; '.join(result.not_reproducible_because)}"
-    yield from advice([result])
+    yield from describe_tries(result)
+    if result.clock != "realtime":
+        yield describe_reproducibility(result)
+    yield from _notes([result])
     yield f"The result and the bots' output are in {folder}"
 
 
@@ -91,8 +96,16 @@ def _mistakes(name: str, results: Sequence[MatchResult]) -> Iterator[str]:
 
 
 def advice(results: Iterable[MatchResult]) -> list[str]:
-    """Return each piece of advice once, however many games gave it, and name cut replays."""
+    """Return what held for several games, each thing once: real time, cut replays and advice."""
     results = list(results)
+    slow = Counter(result.real_time_because for result in results if result.real_time_because)
+    return [
+        f"{n} of {len(results)} games were played in real time, because {why}"
+        for why, n in slow.items()
+    ] + _notes(results)
+
+
+def _notes(results: Sequence[MatchResult]) -> list[str]:
     stopped = Counter(result.replay_stopped for result in results if result.replay_stopped)
     games = {
         why: f" in {n} of {len(results)} games" * (len(results) > 1) for why, n in stopped.items()

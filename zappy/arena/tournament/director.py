@@ -61,7 +61,7 @@ class Director:
             units=0,
             seed=fixture.seed,
             rules=self._plan.rules.rules,
-            clock=self._plan.rules.clock_name,
+            clock=self._plan.rules.clock,
             digest=None,
             reproducible=True,
             not_reproducible_because=[],

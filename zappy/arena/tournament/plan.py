@@ -43,7 +43,7 @@ class Plan:
         """A hash for each part that decides the games. Comments, layout and title are left out."""
         # A hand-in is held to its version and its recipe by the store instead.
         bots = [
-            entry.name if entry.source else [entry.table, entry.entrant and entry.entrant.source]
+            entry.name if entry.source else [entry.table, entry.entrant and entry.entrant.kit_text]
             for entry in self.entrants.values()
         ]
         parts = (self.seed, self.game_table, bots, self.stage_tables)

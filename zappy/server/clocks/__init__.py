@@ -4,13 +4,14 @@ from zope.interface import Attribute, Interface
 
 from zappy.game.actions import Action
 from zappy.game.commands import Command
-from zappy.session.session import Client, Kick
+from zappy.session.session import Client, Kick, Session
 
 
 class IClock(Interface):
     """Decides how game time passes, and at what game time each input takes effect."""
 
     lateness = Attribute("A deque with the seconds by which the latest replies were late, if any.")
+    timers = Attribute("An `IReactorTime` on which a second lasts as long as it does for the bots.")
 
     def start() -> None:
         """Let time run."""
@@ -31,10 +32,7 @@ class IClock(Interface):
         """The client is gone, whether or not it had joined."""
 
     def thinking_teams() -> set[str]:
-        """Those for whom time stands still in lockstep, at this moment."""
-
-    def holding_teams() -> set[str]:
-        """The same, and the paced teams that time is waiting for."""
+        """Return the teams for whom time stands still at this moment."""
 
     def expect_only_calls(team: str) -> None:
         """That team always announces a newcomer, as the kit does, so no egg need be waited on."""
@@ -51,3 +49,11 @@ class IClock(Interface):
         Without `catch_up` it takes effect at the game's present tick, whatever the wall clock
         says. `repeatable` promises that the same seed would bring it again, as a script does.
         """
+
+
+def note_operator(session: Session, action: Action | Kick) -> None:
+    """Record in the result that somebody changed the game at a moment of their own choosing."""
+    if isinstance(action, Kick):
+        session.results.irreproducible("kick", "an operator kicked a player")
+    else:
+        session.results.irreproducible("operator", "an operator or a GUI changed the game")

@@ -16,7 +16,7 @@ from zappy.game.commands import Command, Verb
 from zappy.game.view import GameView
 from zappy.session.session import Client
 
-_START, _EGG, _SLOT, _CALL, _PROCESS = "start", "egg", "slot", "call", "process"
+_START, _EGG, _SLOT, _CALL = "start", "egg", "slot", "call"
 _CUES = frozenset({ev.EggLaid, ev.Hatched, ev.Joined, ev.Adopted, ev.Counted})
 _CALLING = [Command(Verb.CONNECT_NBR)] * 2
 
@@ -27,13 +27,11 @@ class Arrivals:
         game: GameView,
         join_seconds: float,
         call_seconds: float,
-        broke_the_rules: Callable[[str, str, str], None],
+        irreproducible: Callable[[str, str], None],
     ) -> None:
         self._game = game
         self._seconds = {_EGG: join_seconds, _SLOT: join_seconds, _CALL: call_seconds}
-        self._broke_the_rules = broke_the_rules
-        #: The teams whose newcomers hold only a jump of the auto clock, and no round.
-        self.paced: set[str] = set()
+        self._irreproducible = irreproducible
         #: By team, the clients that have asked for a slot.
         self.asking: dict[str, deque[Client]] = {}
         #: By team, the kind of cue and the end of its wait.
@@ -84,13 +82,6 @@ class Arrivals:
         elif team not in self._waits or kind == _CALL != self._waits[team][0]:
             self._waits[team] = (kind, now + self._seconds[kind])
 
-    def expect_process(self, team: str, now: float) -> bool:
-        """The team has started a process. Return whether that begins a wait."""
-        if team in self._waits or not self._game.free_slots(team):
-            return False
-        self._waits[team] = (_PROCESS, now + self._seconds[_SLOT])
-        return True
-
     def ask(self, client: Client, team: str) -> None:
         self.asking.setdefault(team, deque()).append(client)
 
@@ -99,14 +90,9 @@ class Arrivals:
         if not self._waits:
             return set()
         cued = {team for team, (kind, _) in self._waits.items() if kind != _START}
-        return cued - self.asking.keys() - self.paced
+        return cued - self.asking.keys()
 
-    def awaited_paced(self, now: float) -> set[str]:
-        for team in [t for t in self.paced if t in self._waits and self._waits[t][1] <= now]:
-            self.give_up_on(team)
-        return self.paced & self._waits.keys()
-
-    def give_up_on(self, team: str) -> None:
+    def _give_up_on(self, team: str) -> None:
         """Nobody is coming, so this kind of cue costs the team no further wait."""
         self._wasted.add((team, self._waits.pop(team)[0]))
         del self._called[team]
@@ -139,8 +125,8 @@ class Arrivals:
         self._called -= Counter([team])
         if self._waits.pop(team, None) is None and self._game.free_slots(team):
             self._wasted -= {(team, _EGG), (team, _SLOT), (team, _CALL)}
-            self._broke_the_rules(
-                team, "late join", f"a player joined {team} when the game was not waiting for it"
+            self._irreproducible(
+                "late join", f"a player joined {team} when the game was not waiting for it"
             )
         return client
 
@@ -149,11 +135,11 @@ class Arrivals:
         if not self._waits:
             return now
         deadlines = []
-        for team, (kind, due) in list(self._waits.items()):
-            if team in self.asking or (team in self.paced and kind != _START):
+        for team, (_, due) in list(self._waits.items()):
+            if team in self.asking:
                 continue
             if due > now:
                 deadlines.append(due)
             else:
-                self.give_up_on(team)
+                self._give_up_on(team)
         return min(deadlines, default=now)

@@ -17,8 +17,7 @@ from zappy.game import events as ev
 from zappy.game.actions import Action, SetPaused
 from zappy.game.commands import Command
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.game.view import PlayerView
-from zappy.server.clocks import IClock
+from zappy.server.clocks import IClock, note_operator
 from zappy.server.clocks.arrivals import Arrivals
 from zappy.server.clocks.order import Order
 from zappy.server.clocks.realtime import RealTimeClock
@@ -44,15 +43,14 @@ class LockstepClock(Observer):
     ) -> None:
         self._session = session
         self._game = game = session.view
-        self._reactor = reactor
+        self._reactor = self.timers = reactor
         self._on_crash = on_crash
         self._start_seconds = settings.start_ms / 1000
         self._thinkers = Thinkers(settings.think_ms / 1000, session.results)
         # A call is a promise, so it gets as long as a thought.
         call_seconds = max(settings.think_ms or _LONGEST_CALL_MS, settings.join_ms) / 1000
-        self._arrivals = Arrivals(
-            game, settings.join_ms / 1000, call_seconds, self._broke_the_rules
-        )
+        self._irreproducible = session.results.irreproducible
+        self._arrivals = Arrivals(game, settings.join_ms / 1000, call_seconds, self._irreproducible)
         self._order = Order(game.settings.seed, game.settings.teams)
         self._real_time = RealTimeClock(session, reactor, on_crash)
         self._running = self._flowing = self._busy = False
@@ -77,9 +75,6 @@ class LockstepClock(Observer):
             return set()
         return self._thinkers.teams() | (set() if self._flowing else self._arrivals.awaited())
 
-    def holding_teams(self) -> set[str]:
-        return self.thinking_teams()
-
     def expect_only_calls(self, team: str) -> None:
         self._arrivals.heed_only_calls(team)
 
@@ -94,9 +89,7 @@ class LockstepClock(Observer):
             self._session.join(client, team)
             return
         if self._flowing and not self._game.paused and self._game.free_slots(team):
-            self._broke_the_rules(
-                team, "late join", f"a player joined {team} while time was flowing"
-            )
+            self._irreproducible("late join", f"a player joined {team} while time was flowing")
         self._stand_still()
         self._arrivals.ask(client, team)
         self._proceed()
@@ -106,19 +99,19 @@ class LockstepClock(Observer):
         if client.player is not None and (player := self._game.players.get(client.player)):
             if player.held or player.id in self._commands:
                 why = f"#{player.id} of {player.team} wrote while it had commands pending"
-                self._broke_the_rules(player.team, "eager write", why)
+                self._irreproducible("eager write", why)
             collected = self._commands.setdefault(player.id, [])
             collected += commands
             self._arrivals.notice_batch(player.id, player.team, commands)
-            self._answered(player.id, player.team, self._reactor.seconds(), wrote=True)
+            self._thinkers.answered(player.id, self._reactor.seconds())
             if len(collected) > _MAX_COLLECTED:
                 self._apply(player.id)
                 self._session.publish()
         self._proceed()
 
     def rest(self, client: Client) -> None:
-        if client.player is not None and (player := self._game.players.get(client.player)):
-            self._answered(player.id, player.team, self._reactor.seconds(), wrote=False)
+        if client.player is not None:
+            self._thinkers.answered(client.player, self._reactor.seconds())
             self._proceed()
 
     def leave(self, client: Client, why: str) -> None:
@@ -128,9 +121,9 @@ class LockstepClock(Observer):
             self._stand_still()
             if self._running and (player.held or player.id in self._commands):
                 fault = f"#{player.id} of {player.team} left in mid-command"
-                self._broke_the_rules(player.team, "early exit", fault)
+                self._irreproducible("early exit", fault)
             self._leaving[player.id] = why
-            self._answered(player.id, player.team, self._reactor.seconds(), wrote=False)
+            self._thinkers.answered(player.id, self._reactor.seconds())
         self._proceed()
 
     def operate(
@@ -140,12 +133,8 @@ class LockstepClock(Observer):
         if isinstance(action, SetPaused):
             self.wake_at = math.inf
             self._thinkers.set_paused(action.paused, self._reactor.seconds())
-        if isinstance(action, Kick) and not repeatable:
-            self._session.results.irreproducible("kick", "an operator kicked a player")
-        elif not repeatable:
-            self._session.results.irreproducible(
-                "operator", "an operator or a GUI changed the game"
-            )
+        if not repeatable:
+            note_operator(self._session, action)
         self._set_timer(0)
 
     def step(self, units: int) -> None:
@@ -174,17 +163,9 @@ class LockstepClock(Observer):
             if (player := players.get(number)) is None or not self._game.has_client(number):
                 continue
             if player.frozen:
-                self._answered(number, player.team, now, wrote=False)
+                self._thinkers.answered(number, now)
             elif not (player.held or number in self._commands or number in self._leaving):
-                self._ask(player, now)
-
-    # What the auto clock does in its own way
-
-    def _ask(self, player: PlayerView, now: float) -> None:
-        self._thinkers.ask(player, now)
-
-    def _answered(self, number: int, team: str, now: float, wrote: bool) -> None:
-        self._thinkers.answered(number, now)
+                self._thinkers.ask(player, now)
 
     def _gone(self, number: int, now: float) -> None:
         self._thinkers.answered(number, now)
@@ -192,9 +173,6 @@ class LockstepClock(Observer):
         self._arrivals.gone(number)
         self._commands.pop(number, None)
         self._leaving.pop(number, None)
-
-    def _broke_the_rules(self, team: str, kind: str, why: str) -> None:
-        self._session.results.irreproducible(kind, why)
 
     # Rounds
 

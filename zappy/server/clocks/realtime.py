@@ -44,7 +44,7 @@ class RealTimeClock:
         self._session = session
         self._game = session.view
         self.lateness: deque[float] = deque(maxlen=1)
-        self._reactor = reactor
+        self._reactor = self.timers = reactor
         self._on_crash = on_crash
         self._started = False
         #: Runs exactly while time flows.
@@ -129,8 +129,6 @@ class RealTimeClock:
 
     def thinking_teams(self) -> set[str]:
         return set()
-
-    holding_teams = thinking_teams
 
     def rest(self, client: Client) -> None:
         """Real time waits for nobody."""

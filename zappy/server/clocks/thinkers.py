@@ -9,7 +9,7 @@ from zappy.session.result import ResultKeeper
 
 class Thinkers:
     def __init__(self, budget: float, results: ResultKeeper) -> None:
-        self.budget = budget or math.inf
+        self._budget = budget or math.inf
         self._results = results
         #: Who owes an answer, and since when.
         self._asked: dict[int, tuple[str, float]] = {}
@@ -58,7 +58,7 @@ class Thinkers:
         until = now
         if self._asked:
             deadlines = {
-                number: since + self.budget - self._used.get(number, 0)
+                number: since + self._budget - self._used.get(number, 0)
                 for number, (_, since) in self._asked.items()
             }
             for number in [number for number, due in deadlines.items() if due <= now]:
@@ -78,14 +78,6 @@ class Thinkers:
     @property
     def anyone(self) -> bool:
         return bool(self._asked)
-
-    def of_team(self, team: str) -> list[int]:
-        return [number for number, (own, _) in self._asked.items() if own == team]
-
-    def slowest(self, team: str, now: float) -> tuple[int | None, float]:
-        """Return the team's thinker who has used most of this standstill, and how much."""
-        used = {n: now - self._asked[n][1] + self._used.get(n, 0) for n in self.of_team(team)}
-        return max(used.items(), key=lambda item: item[1], default=(None, 0))
 
     def teams(self) -> set[str]:
         return {team for team, _ in self._asked.values()}

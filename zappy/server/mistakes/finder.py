@@ -1,6 +1,6 @@
 """Gathers a game's mistakes for its result and the log, each kind once for a team."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from twisted.internet.interfaces import IDelayedCall, IReactorTime
 from twisted.logger import Logger
@@ -29,7 +29,11 @@ class MistakeFinder(Observer):
     """Follows AIs' connections, which ask for that with `follow`. It costs time for each command,
     so it does nothing unless it is `enabled`."""
 
-    def __init__(self, reactor: IReactorTime, verbose: bool, enabled: bool) -> None:
+    def __init__(
+        self, reactor: IReactorTime, bots_seconds: Callable[[], float], verbose: bool, enabled: bool
+    ) -> None:
+        """`bots_seconds` tells the time as the bots see it, which need not be the reactor's."""
+        self._bots_seconds = bots_seconds
         self.enabled = enabled
         self._reactor = reactor
         self._verbose = verbose
@@ -39,7 +43,6 @@ class MistakeFinder(Observer):
         self._game, self._results = session.view, session.results
         self._conducts: dict[Conduct, None] = {}
         self._found: dict[tuple[str | None, str, str], Mistake] = {}
-        self._lists: dict[str | None, list[Mistake]] = {}
         #: For each team that has joined but never had enough players to win: its latest join.
         self._too_few: dict[str, int] = {}
         self._had_enough: set[str] = set()
@@ -141,7 +144,7 @@ class MistakeFinder(Observer):
         if (known := self._found.get(key := (team, case.kind, case.mend))) is not None:
             known.count += count
             return
-        mistakes = self._lists.setdefault(team, [])
+        mistakes = self._results.mistakes[team]
         if len(mistakes) == _MOST_MISTAKES:
             return
         unit = self._game.units if case.unit is None else case.unit
@@ -149,14 +152,12 @@ class MistakeFinder(Observer):
             kind=case.kind, count=count, unit=unit, player=player, first=case.what, mend=case.mend
         )
         mistakes.append(self._found[key])
-        facts = self._results.facts if team is None else self._results.team_facts[team]
-        facts["mistakes"] = mistakes
         if self._verbose:
             text = f"Mistake{f' of {team}' if team else ''}: {case.what}. {case.mend}"
             _log.warn("[unit {unit}] {text}", unit=unit, text=text)
 
     def _now(self) -> Moment:
-        return Moment(self._reactor.seconds(), self._game.units)
+        return Moment(self._bots_seconds(), self._game.units)
 
     def _start_timer(self) -> None:
         if self._timer is None:

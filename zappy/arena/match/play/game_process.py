@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import structs
 from twisted.internet.defer import Deferred
 from twisted.internet.task import LoopingCall
 from twisted.logger import LogLevel
 
 from zappy.arena.match.entrant import Entrant
 from zappy.arena.match.job import RESULT_FILE, VIEWER_FILE, Job, MatchResult, Report
-from zappy.arena.match.tuning import Tuning
-from zappy.arena.match.umpire import Umpire
+from zappy.arena.match.play.server import MatchServer
+from zappy.arena.match.play.timing import Timing, choose_timing
+from zappy.arena.match.play.umpire import NeedsRealTime, Try, Umpire
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.net import process
@@ -25,9 +27,13 @@ from zappy.net.endpoints import Endpoint, how_to_open
 from zappy.net.logs import log_to
 from zappy.net.stdin import LineReader
 from zappy.programs.descendants import adopt_orphans
+from zappy.programs.game_clock.preload import why_unavailable
 from zappy.replay.reader import Replay
+from zappy.server.clocks.settings import REAL_TIME
 
 _PROGRESS_SECONDS = 0.25
+#: A bot could be the cause of what looks like the host's fault, so there is an end to new tries.
+_MOST_TRIES = 8
 
 
 def _send(report: Report) -> None:
@@ -42,37 +48,62 @@ def _send_progress(umpire: Umpire) -> None:
 
 
 async def _play_until_it_counts(job: Job, reactor: Any) -> MatchResult:
-    tunings = [Tuning(entrant.name) for entrant in job.entrants]
+    timing = choose_timing(job.rules.clock, job.entrants, why_unavailable())
     voided: list[str] = []
-    began, web_port = reactor.seconds(), 0
+    began, web_port = None, 0
     while True:
-        umpire = Umpire(job, reactor, tunings, voided, web_port)
+        service = MatchServer(job, timing.clock, reactor, web_port)
         if job.watch:
-            from zappy.viewer.caption import Caption
-            from zappy.viewer.site import add_viewer
-
-            add_viewer(umpire.service, Caption(names=umpire.names))
-            if not web_port:
-                _send(Report(url=f"http://{umpire.service.web_listener.address}/#start"))
-            web_port = umpire.service.web_listener.port.getHost().port  # type: ignore[attr-defined]
+            web_port = _show_in_browser(service, is_first_try=began is None)
         if job.gui_listen:
-            address = umpire.listen_for_guis(job.gui_listen).address
-            if not voided:
-                print(f"The game begins when a GUI connects to {address}", file=sys.stderr)
-                if hint := how_to_open("--gui-listen", Endpoint.parse(job.gui_listen, Path.cwd())):
-                    print(f"It is for this computer only; {hint}", file=sys.stderr)
-                await umpire.wait_for_gui()
-                began = reactor.seconds()
+            await _admit_guis(service, job.gui_listen, is_first_try=began is None)
+        began = began or reactor.seconds()
+        umpire = Umpire(job, service, Try(timing, voided, len(voided) < _MOST_TRIES - 1, began))
         progress = LoopingCall(_send_progress, umpire)
         progress.start(_PROGRESS_SECONDS, now=False)
-        outcome = await umpire.play(began)
+        outcome = await umpire.play()
         progress.stop()
         if isinstance(outcome, MatchResult):
-            return outcome
-        voided.append(outcome.why)
-        await umpire.service.stopService()
+            return structs.replace(outcome, replay_stopped=_why_replay_stopped(job, service))
+        if isinstance(outcome, NeedsRealTime):
+            timing = Timing(REAL_TIME, outcome.why)
+        else:
+            voided.append(outcome.why)
+        await service.stopService()
         if job.record:
             Path(job.record).unlink(missing_ok=True)
+
+
+def _show_in_browser(service: MatchServer, is_first_try: bool) -> int:
+    """Return the viewer's port, which a later try opens again."""
+    from zappy.viewer.caption import Caption
+    from zappy.viewer.site import add_viewer
+
+    add_viewer(service, Caption(names={team: bot.name for team, bot in service.entrants.items()}))
+    if is_first_try:
+        _send(Report(url=f"http://{service.web_listener.address}/#start"))
+    port: int = service.web_listener.port.getHost().port  # type: ignore[attr-defined]
+    return port
+
+
+async def _admit_guis(service: MatchServer, endpoint: str, is_first_try: bool) -> None:
+    address = service.listen_for_guis(endpoint).address
+    if is_first_try:
+        print(f"The game begins when a GUI connects to {address}", file=sys.stderr)
+        if hint := how_to_open("--gui-listen", Endpoint.parse(endpoint, Path.cwd())):
+            print(f"It is for this computer only; {hint}", file=sys.stderr)
+        await service.wait_for_gui()
+
+
+def _why_replay_stopped(job: Job, service: MatchServer) -> str | None:
+    """Raises `UserError` if this computer could not keep the replay of an event's game."""
+    if (recorder := service.recorder) is None:
+        return None
+    if job.export and recorder.failure:
+        raise UserError(f"cannot write {job.record}: {recorder.failure}")
+    if recorder.reached_limit:
+        return f"it reached its limit of {job.rules.max_record} MiB, which max-record raises"
+    return recorder.failure
 
 
 def _export(job: Job, replay: Replay, result: MatchResult) -> None:

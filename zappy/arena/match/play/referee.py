@@ -1,0 +1,225 @@
+"""Decides who is out of a match, when it is over and who has won, from facts alone.
+
+Nothing here starts a process, reads a clock or touches the game: the umpire brings the facts, and
+carries the decisions out.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from zappy.programs.supervised import Crash, describe_exit
+from zappy.session.result import TeamFate
+
+#: How a match can end.
+ELEVATION, FORFEIT, UNIT_LIMIT, ALL_OUT = "elevation", "forfeit", "unit_limit", "all_out"
+
+#: A team with no player has this long for one of its processes to take a free slot.
+REJOIN_SECONDS = 2
+#: After this many starts in a row that bring no player, a per-slot team gets no more.
+FRUITLESS_STARTS = 3
+# A lockstep game admits the punctual teams only when its wait for the others has run out.
+_ADMISSION_SECONDS = 0.5
+# A crash closes a bot's sockets a moment before it is reported.
+_REPORT_SECONDS = 0.5
+# Many bots exit with an error when they are told that they are dead. That is no crash.
+_EXIT_AFTER_DEATH_SECONDS = 1
+
+
+class Moment(NamedTuple):
+    #: As the bots count them.
+    seconds: float
+    unit: int
+
+
+_LONG_AGO = Moment(-math.inf, 0)
+
+
+class Limits(NamedTuple):
+    #: For a team's first player to join.
+    start_seconds: float
+    #: For how long, in all, a team may keep the game waiting.
+    waiting_seconds: int
+    processes: int
+
+
+class TeamFacts(NamedTuple):
+    """How a team stands at one moment."""
+
+    players: int = 0
+    free_slots: int = 0
+    eggs: int = 0
+    #: Its processes that run, and those that have been asked for and are not yet reported.
+    running: int = 0
+    starting: int = 0
+    #: The statuses with which its processes have ended.
+    exits: Sequence[int] = ()
+    #: A limit that its processes passed, or why they could not be run.
+    fault: str | None = None
+    #: Why the server first dropped one of its connections.
+    dropped_because: str | None = None
+    #: What its latest connection did to name its team, if it ever had one.
+    last_try: str | None = None
+
+
+class Decision(NamedTuple):
+    #: For each team that needs some, how many processes to start.
+    starts: dict[str, int]
+    #: The teams that have just gone out.
+    out: list[str]
+    #: Whether every team that is left has a player, so that the game may run.
+    may_run: bool
+    ending: str | None
+
+
+class TeamRecord:
+    """What has happened to one team."""
+
+    def __init__(self, team: str, is_per_slot: bool, limits: Limits) -> None:
+        self._team = team
+        self.forfeit: str | None = None
+        self.has_joined = False
+        self._is_per_slot = is_per_slot
+        self._limits = limits
+        self._trouble: str | None = None
+        self._trouble_is_traceback = False
+        self._last_output: list[str] = []
+        self._seconds_waited_for = 0.0
+        self._empty_since: float | None = None
+        self._died_at = self._left_at = _LONG_AGO
+        self._has_been_started = False
+        #: Processes that were started for a slot and have not taken one yet.
+        self._on_their_way = 0
+        self._fruitless_starts = 0
+
+    @property
+    def fate(self) -> TeamFate:
+        return TeamFate(self.forfeit, self._trouble, self._last_output)
+
+    def player_joined(self) -> None:
+        self.has_joined = True
+        self._on_their_way = max(0, self._on_their_way - 1)
+        self._fruitless_starts = 0
+
+    def player_died(self, now: Moment) -> None:
+        self._died_at = now
+
+    def player_left(self, now: Moment) -> None:
+        self._left_at = now
+
+    def crashed(self, crash: Crash, now: Moment) -> None:
+        """Only the first crash is kept, but an exit says more than the traceback before it."""
+        if now.seconds - self._died_at.seconds < _EXIT_AFTER_DEATH_SECONDS:
+            return
+        if self._trouble is None or (self._trouble_is_traceback and crash.is_exit):
+            # The game may have run on since the crash took a player away.
+            took_a_player = now.seconds - self._left_at.seconds < _REPORT_SECONDS
+            self._trouble = f"{crash.what} at unit {(self._left_at if took_a_player else now).unit}"
+            self._trouble_is_traceback, self._last_output = not crash.is_exit, crash.last_output
+
+    def kept_waiting(self, seconds: float) -> None:
+        """The game has stood still for it. Negative seconds give time back."""
+        self._seconds_waited_for = max(0, self._seconds_waited_for + seconds)
+
+    def rule_out(self, why: str) -> None:
+        """What went wrong first is named first."""
+        if self.forfeit is None:
+            self.forfeit = f"{self._trouble}; then {why}" if self._trouble else why
+
+    @property
+    def has_waited_too_long(self) -> bool:
+        return self._seconds_waited_for > self._limits.waiting_seconds
+
+    def review(self, facts: TeamFacts, now: Moment) -> int:
+        """Rule the team out if it must be. Otherwise return how many processes to start for it."""
+        if facts.dropped_because and self._trouble is None:
+            what = f"the server dropped one of its connections at unit {now.unit}"
+            self._trouble = f"{what}: {facts.dropped_because}"
+        if facts.fault is not None:
+            self.rule_out(facts.fault)
+        if self.has_waited_too_long:
+            self.rule_out(
+                f"it kept the game waiting for more than {self._limits.waiting_seconds} s"
+            )
+        if self.forfeit is not None:
+            return 0
+        starts = self._starts_needed(facts)
+        if facts.players:
+            self._empty_since = None
+        else:
+            self._review_empty(facts._replace(starting=facts.starting + starts), now.seconds)
+        return 0 if self.forfeit else starts
+
+    def _starts_needed(self, facts: TeamFacts) -> int:
+        # Nothing says which process took which slot, but no more can be on their way than run.
+        if (lost := self._on_their_way - facts.running - facts.starting) > 0:
+            self._on_their_way -= lost
+            self._fruitless_starts += lost
+        starts = 0 if self._has_been_started else 1
+        if self._is_per_slot and self._fruitless_starts < FRUITLESS_STARTS:
+            in_use = max(facts.players + self._on_their_way, facts.running + facts.starting)
+            wanted = facts.free_slots - self._on_their_way
+            starts = max(starts, min(wanted, self._limits.processes - in_use))
+        self._has_been_started = True
+        self._on_their_way += starts
+        return starts
+
+    def _review_empty(self, facts: TeamFacts, now: float) -> None:
+        """Rule out a team that has no player, once nothing can bring it one."""
+        if self._empty_since is None:
+            self._empty_since = now
+        waited, nothing_runs = now - self._empty_since, not (facts.running or facts.starting)
+        start_seconds = self._limits.start_seconds
+        grace = start_seconds if self._is_per_slot else REJOIN_SECONDS
+        starved = self._died_at.seconds > self._left_at.seconds
+        fate = "its last player starved, so it had no player" if starved else "it had no player"
+        if not self.has_joined:
+            if nothing_runs or waited > start_seconds + _ADMISSION_SECONDS:
+                self._rule_out_absent(facts, nothing_runs)
+        elif not (facts.free_slots or facts.eggs):
+            if nothing_runs or now - self._left_at.seconds > _REPORT_SECONDS:
+                self.rule_out(f"{fate} and no free slot left")
+        elif nothing_runs:
+            self.rule_out(f"{fate} and no process left")
+        elif waited > grace:
+            self.rule_out(f"{fate} left, and took no free slot in {grace:g} s")
+
+    def _rule_out_absent(self, facts: TeamFacts, nothing_runs: bool) -> None:
+        if facts.last_try is not None:
+            after = f"; then {self._trouble}" if self._trouble else ""
+            self.forfeit = f"it never joined its team {self._team!r}: it {facts.last_try}{after}"
+        elif nothing_runs:
+            self.forfeit = f"it never connected, and {', '.join(map(describe_exit, facts.exits))}"
+        else:
+            self.rule_out(f"it never connected in {self._limits.start_seconds:g} s")
+
+
+class Referee:
+    def __init__(self, is_per_slot: Mapping[str, bool], limits: Limits) -> None:
+        """`is_per_slot` has every team, and whether it is started once for each free slot."""
+        self.teams = {team: TeamRecord(team, each, limits) for team, each in is_per_slot.items()}
+        self._out: set[str] = set()
+
+    def review(self, facts: Mapping[str, TeamFacts], now: Moment) -> Decision:
+        starts = {team: record.review(facts[team], now) for team, record in self.teams.items()}
+        playing = [team for team, record in self.teams.items() if record.forfeit is None]
+        out = [team for team in self.teams if team not in playing and team not in self._out]
+        self._out.update(out)
+        # Two teams may go out at one moment, so nothing is decided while one is in doubt.
+        may_run, ending = all(facts[team].players for team in playing), None
+        if not playing:
+            ending = ALL_OUT
+        elif may_run and len(playing) == 1 < len(self.teams):
+            ending = FORFEIT
+        return Decision({team: n for team, n in starts.items() if n}, out, may_run, ending)
+
+    def winner(self, standings: Mapping[str, tuple[int, ...]]) -> str | None:
+        """Return who is ahead in a game that nobody has won by its rules, or None for a draw.
+
+        A team that forfeited ranks below any that did not. Alone, only elevation wins.
+        """
+        ranked = sorted(
+            ((self.teams[team].forfeit is None, standing), team)
+            for team, standing in standings.items()
+        )
+        return ranked[-1][1] if len(ranked) > 1 and ranked[-1][0] != ranked[-2][0] else None

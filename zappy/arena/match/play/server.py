@@ -1,0 +1,71 @@
+"""The server of one try at a game, with a port for each team and nothing else open to bots."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from twisted.internet.task import deferLater
+
+from zappy.arena.match.entrant import Entrant
+from zappy.arena.match.job import Job
+from zappy.base.errors import UserError
+from zappy.base.settings import Setting, narrowed
+from zappy.net.endpoints import Endpoint
+from zappy.net.listeners import Listener
+from zappy.server.clocks.settings import LOCKSTEP, REAL_TIME, VIRTUAL
+from zappy.server.gui import GUIFactory
+from zappy.server.service import ZappyService
+from zappy.server.settings import ServerSettings
+
+_PLAIN_NAME = re.compile(r"(?!GRAPHIC$|team\d+$)[A-Za-z][A-Za-z0-9_-]{0,31}")
+_BETWEEN_LOOKS_FOR_A_GUI = 0.1
+
+
+class _MatchSettings(ServerSettings, frozen=True, kw_only=True):
+    clock: Annotated[str, Setting("", choices=(REAL_TIME, LOCKSTEP, VIRTUAL))] = REAL_TIME
+
+    @property
+    def game_endpoints(self) -> list[Endpoint]:
+        """Only the teams' own, so that no bot can be a GUI or another team."""
+        return list(self.listen)
+
+
+class MatchServer(ZappyService):
+    def __init__(self, job: Job, clock: str, reactor: Any, web_port: int) -> None:
+        """Open the ports. `web_port` is for the viewer, if the job has one. Raises `UserError`."""
+        #: By their teams' names. Bots choke on odd ones, so those stay off the wire.
+        self.entrants: dict[str, Entrant] = {
+            entrant.name if _PLAIN_NAME.fullmatch(entrant.name) else f"team{number}": entrant
+            for number, entrant in enumerate(job.entrants, 1)
+        }
+        options = [
+            {"team": team} | ({"dialect": entrant.dialect} if entrant.dialect else {})
+            for team, entrant in self.entrants.items()
+        ]
+        settings = narrowed(
+            job.rules,
+            _MatchSettings,
+            clock=clock,
+            teams=tuple(self.entrants),
+            eggs_are_shared=True,
+            listen=tuple(Endpoint(options=each) for each in options),
+            seed=job.seed,
+            gui_speed_from=job.gui_speed_from,
+            record=Path(job.record) if job.record else None,
+            web_port=Endpoint(web_port) if job.watch else None,
+        )
+        super().__init__(settings, reactor)
+        self.team_listeners = dict(zip(self.entrants, self.game_listeners, strict=True))
+        self.server.mistakes.enabled = True
+
+    def listen_for_guis(self, address: str) -> Listener:
+        try:
+            return self.listen(Endpoint.parse(address, Path.cwd()), GUIFactory(self.server))
+        except ValueError as error:
+            raise UserError(f"--gui-listen: {error}") from None
+
+    async def wait_for_gui(self) -> None:
+        """Return once a GUI has said that it is one. The clock does not run meanwhile."""
+        self.server.greet_clients()
+        while not self.server.gui_feed.channels:
+            await deferLater(self.reactor, _BETWEEN_LOOKS_FOR_A_GUI)

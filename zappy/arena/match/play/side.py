@@ -1,0 +1,133 @@
+"""One team's processes in a match: starts them, and connects them to the server and its clock."""
+
+import socket
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from zappy.arena.match.entrant import OWN, GameAddress
+from zappy.arena.match.job import Job
+from zappy.arena.match.play.printing import Printing
+from zappy.arena.match.play.referee import TeamFacts
+from zappy.arena.match.play.server import MatchServer
+from zappy.arena.match.play.timing import doubts_about
+from zappy.net.endpoints import LOOPBACK
+from zappy.programs.game_clock.page import Page
+from zappy.programs.game_clock.preload import Preload
+from zappy.programs.game_clock.team import ClockedTeam
+from zappy.programs.supervised import Crash, Orders, SandboxPort, Supervised
+from zappy.replay.format import Printed
+from zappy.server.clocks.settings import REAL_TIME
+from zappy.server.clocks.virtual import VirtualClock
+from zappy.wire.dialects import MARK_VARIABLE, REST_VARIABLE
+
+
+class Side:
+    def __init__(
+        self,
+        job: Job,
+        service: MatchServer,
+        team: str,
+        on_change: Callable[[], None],
+        on_crash: Callable[[Crash], None],
+    ) -> None:
+        """Launch the team's supervisor, which starts no bot until `processes.start` is called."""
+        self.entrant = entrant = service.entrants[team]
+        self.log = f"{team}.log"
+        self.processes = Supervised(on_change, on_crash)
+        #: None unless the team lives on the game's clock.
+        self.clocked: ClockedTeam | None = None
+        self._team = team
+        self._server = server = service.server
+        self._listener = service.team_listeners[team]
+        self._sandbox_port: Any = None
+        self._preload: Preload | None = None
+        self._printing: Printing | None = None
+        port = self._listener.port.getHost().port  # type: ignore[attr-defined]
+        if isinstance(server.clock, VirtualClock):
+            self._preload = Preload(f"{job.seed} {team}", port, entrant.sandbox is not None)
+        orders = self._orders(job, port)
+        entrance = SandboxPort(port, self._serve)
+        self.processes.launch(server.reactor, orders, entrance, server.clock.timers)
+        if self._preload is not None and entrant.sandbox is None:
+            own_port: Any = self._listener.port
+            own_port.stopReading()
+            self._serve(own_port.socket.dup(), self._preload.take_page())
+        if job.record_output:
+            self._printing = Printing(team, server.view, server.mistakes.player_at_port)
+            self.processes.output.listener = self._printing.feed
+        if entrant.is_kit and entrant.teammates == OWN:
+            server.clock.expect_only_calls(team)
+
+    def facts(self) -> TeamFacts:
+        game, processes = self._server.view, self.processes
+        return TeamFacts(
+            players=game.teams[self._team].connected,
+            free_slots=game.free_slots(self._team),
+            eggs=len(game.teams[self._team].eggs),
+            running=processes.running,
+            starting=processes.starting,
+            exits=list(processes.exits),
+            fault=processes.fault,
+            dropped_because=self._server.pool.first_drops.get(self._team),
+            last_try=self._listener.factory.last_try,
+        )
+
+    def doubts(self) -> list[str]:
+        return doubts_about(self.entrant, self.clocked.doubts if self.clocked else None)
+
+    def read_printed_lines(self) -> None:
+        """Give what has been printed so far the game's present tick, if the replay keeps it."""
+        if self._printing is not None:
+            self.processes.output.catch_up()
+
+    def take_printed_lines(self) -> list[Printed]:
+        return [] if self._printing is None else self._printing.take()
+
+    def dismiss(self) -> None:
+        """End its processes, and the clock's waiting for them."""
+        self.processes.dismiss()
+        self._server.clock.stop_waiting_for(self._team)
+
+    def close(self) -> None:
+        """Let go of what it held, once its processes have ended."""
+        for held in (self.clocked, self._preload):
+            if held is not None:
+                held.close()
+        if self._sandbox_port is not None:
+            self._sandbox_port.stopListening()
+
+    def _orders(self, job: Job, port: int) -> Orders:
+        entrant, rules, settings = self.entrant, job.rules, self._server.settings
+        dialect = entrant.dialect or settings.dialect_name
+        env = dict(entrant.env)
+        if settings.clock != REAL_TIME:
+            env[REST_VARIABLE] = "1"
+        if job.record_output:
+            env[MARK_VARIABLE] = "1"
+        return Orders(
+            entrant.command(
+                GameAddress(LOOPBACK, port, self._team, job.seed, rules.rules, dialect)
+            ),
+            entrant.folder,
+            env,
+            str(Path(job.folder, self.log)),
+            rules.max_processes,
+            rules.max_memory,
+            entrant.sandbox,
+            entrant.files,
+            self._preload.orders if self._preload else None,
+        )
+
+    def _serve(self, listener: socket.socket, page_file: int | None) -> None:
+        """Take over the socket to which the team connects, and the page of its clock."""
+        clock, factory = self._server.clock, self._listener.factory
+        if isinstance(clock, VirtualClock):
+            assert page_file is not None
+            self.clocked = ClockedTeam(Page(page_file), self.processes)
+            clock.attach(self._team, self.clocked, listener, factory, self.entrant.is_kit)
+            return
+        with listener:
+            listener.setblocking(False)
+            reactor: Any = self._server.reactor
+            self._sandbox_port = reactor.adoptStreamPort(listener.fileno(), socket.AF_INET, factory)

@@ -1,0 +1,39 @@
+"""Chooses the clock on which a game is played, and says how far such a game can be repeated."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from zappy.arena.match.entrant import Bundled, Entrant
+from zappy.arena.match.job import AUTO
+from zappy.server.clocks.settings import LOCKSTEP, REAL_TIME, VIRTUAL
+
+
+class Timing(NamedTuple):
+    #: The server's clock.
+    clock: str
+    #: Why a game that should have been fast is played in real time.
+    real_time_because: str | None = None
+
+
+def choose_timing(asked: str, entrants: Sequence[Entrant], unavailable: str | None) -> Timing:
+    """`unavailable` says why no bot can be given the game's clock on this computer."""
+    if asked != AUTO:
+        return Timing(asked)
+    if unavailable is None:
+        return Timing(VIRTUAL)
+    # A kit bot says when it waits, so it needs no library for its game to be fast.
+    if all(entrant.is_kit for entrant in entrants):
+        return Timing(LOCKSTEP)
+    return Timing(REAL_TIME, unavailable)
+
+
+def doubts_about(entrant: Entrant, seen: Sequence[str] | None) -> list[str]:
+    """Return why a bot may play differently in another game from the same seed.
+
+    `seen` is what the game's clock saw it do, and None if it did not have that clock.
+    """
+    if isinstance(entrant.launch, Bundled):
+        return []
+    if seen is None:
+        return [f"{entrant.name} may draw chance that the seed does not decide"]
+    return [f"{entrant.name} {', and '.join(seen)}"] if seen else []

@@ -1,0 +1,178 @@
+/* Turns long computing into waiting, so that it costs game time and the team still comes to rest.
+
+   A timer on each thread's processor time ticks. Brief computing is free: it draws on a reserve,
+   which fills up again as game time passes. A thread that has used its reserve up *pays*: after each
+   slice of processor time it waits until the game wakes it, and names its next slice. */
+#include "library.h"
+
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#define TICK (4 * MILLISECOND)
+#define RESERVE (100 * MILLISECOND)
+#define FREE_START_UP SECOND
+/* The reserve gets back one part in so many of the time that passes, and this for each wake-up. */
+#define FREE_SHARE 20
+#define FREE_PER_WAKE_UP MILLISECOND
+
+static _Atomic ns start_up_instant = -1;
+
+static PER_THREAD struct {
+    /* A timer on processor time is only as exact as the kernel's tick, so slices have their own. */
+    int tick_timer, slice_timer;
+    /* When the account was last settled: game time, processor time, and wake-ups until then. */
+    ns settled_at, processor_time;
+    long wake_ups;
+    long inputs_since;
+    ns drawn_from_reserve, used_this_instant;
+    /* 0 unless the thread pays. */
+    ns slice;
+    bool is_slice_timed;
+    long wake_ups_at_timing;
+} meter;
+
+static ns processor_time(void)
+{
+    struct timespec time;
+    REAL(clock_gettime)(CLOCK_THREAD_CPUTIME_ID, &time);
+    return from_timespec(&time);
+}
+
+static long wake_ups(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
+static int make_timer(clockid_t clock)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK_SIGNAL};
+    event._sigev_un._tid = gettid();
+    int timer = -1;
+    if (REAL(syscall)(SYS_timer_create, clock, &event, &timer) != 0)
+        report_obstacle(TOO_MANY_THREADS);
+    return timer;
+}
+
+static void set_timer(int timer, ns first, ns interval)
+{
+    struct itimerspec setting = {to_timespec(interval), to_timespec(first)};
+    REAL(syscall)(SYS_timer_settime, timer, 0, &setting, NULL);
+}
+
+static void settle_account(void)
+{
+    meter.settled_at = now();
+    meter.processor_time = processor_time();
+    meter.wake_ups = wake_ups();
+    meter.inputs_since = 0;
+}
+
+/* Loading a program is free until it connects or waits, since how long that takes always varies. */
+void begin_start_up(void)
+{
+    start_up_instant = now();
+}
+
+void end_start_up(void)
+{
+    start_up_instant = -1;
+}
+
+void start_metering(void)
+{
+    meter = (__typeof__(meter)){0};
+    settle_account();
+    meter.slice_timer = make_timer(CLOCK_MONOTONIC);
+    meter.tick_timer = make_timer(CLOCK_THREAD_CPUTIME_ID);
+    set_timer(meter.tick_timer, TICK, TICK);
+}
+
+void stop_metering(void)
+{
+    meter.slice = 0;
+    REAL(syscall)(SYS_timer_delete, meter.tick_timer);
+    REAL(syscall)(SYS_timer_delete, meter.slice_timer);
+}
+
+void pause_slice(void)
+{
+    if (meter.is_slice_timed)
+        set_timer(meter.slice_timer, 0, 0);
+    meter.is_slice_timed = false;
+}
+
+void resume_slice(void)
+{
+    if (!meter.slice || meter.is_slice_timed)
+        return;
+    ns left = meter.slice - (processor_time() - meter.processor_time);
+    meter.is_slice_timed = true;
+    meter.wake_ups_at_timing = wake_ups();
+    set_timer(meter.slice_timer, GREATER(left, 20 * MICROSECOND), 0);
+}
+
+/* One thread may serve many players in one wake-up. */
+void note_input(void)
+{
+    meter.inputs_since++;
+    resume_slice();
+}
+
+void use_up_reserve(void)
+{
+    meter.drawn_from_reserve = RESERVE;
+}
+
+/* Return how much of the processor time that the thread has just used it must pay for. */
+static ns charge(ns used)
+{
+    ns passed = now() - meter.settled_at;
+    long occasions = wake_ups() - meter.wake_ups + meter.inputs_since;
+    ns refill = SMALLER(passed, passed / FREE_SHARE + occasions * FREE_PER_WAKE_UP);
+    meter.used_this_instant = used + (passed ? 0 : meter.used_this_instant);
+    if (now() == start_up_instant && meter.used_this_instant < FREE_START_UP)
+        return 0;
+    /* A thread that is kept short has not calmed down, however little it uses. */
+    if (meter.slice && meter.slice < TICK)
+        return used;
+    ns drawn = meter.drawn_from_reserve + used - refill;
+    meter.drawn_from_reserve = GREATER(0, SMALLER(drawn, RESERVE));
+    if (meter.slice)
+        return drawn > 0 ? used : 0;
+    return drawn >= RESERVE ? meter.used_this_instant : 0;
+}
+
+static void pay(ns amount)
+{
+    if (!waiter.slot)
+        waiter.slot = claim_slot(gettid());
+    waiter.slot->amount = amount;
+    meter.slice = 0;
+    nap(COMPUTING, now());
+    meter.slice = waiter.slot->amount;
+    meter.used_this_instant = 0;
+}
+
+void on_tick(int signal)
+{
+    (void)signal;
+    int errno_of_bot = errno;
+    ns used = processor_time() - meter.processor_time;
+    bool was_only_preempted = meter.is_slice_timed && wake_ups() == meter.wake_ups_at_timing;
+    pause_slice();
+    if (!waiter.is_changing && used >= meter.slice * 3 / 4) {
+        ns amount = charge(used);
+        if (amount)
+            pay(amount);
+        else
+            meter.slice = 0;
+        settle_account();
+        resume_slice();
+    } else if (was_only_preempted) {
+        resume_slice();
+    }
+    waiter.was_interrupted_by_us = true;
+    errno = errno_of_bot;
+}

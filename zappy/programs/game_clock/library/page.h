@@ -1,0 +1,57 @@
+/* The memory that one team's processes share with the game. page.py is its other description.
+
+   The game writes `now` and never reads it back, so whatever a team writes here misleads only that
+   team. Times are nanoseconds on the team's clock, which starts at 0. */
+#pragma once
+
+#include <stdint.h>
+
+/* The number changes with the layout, so that a library built for another one finds no page. */
+#define PAGE_VARIABLE "ZAPPY_CLOCK_1"
+#define MOST_SLOTS 4096
+
+typedef int64_t ns;
+
+/* Why a thread waits for the game. */
+enum wait_kind {
+    NOT_WAITING,
+    TIMER,     /* it asked for a sleep or a time-out */
+    TURN,      /* it goes on once the whole team is at rest, so that things happen in one order */
+    POLLING,   /* it keeps finding a socket empty */
+    COMPUTING, /* it has used `amount` of processor time, which the game must catch up with */
+    ALARM,     /* no thread waits: the process gets SIGALRM, and again after each `amount` */
+    WAKING,    /* it has had the signal, and its call has not yet returned */
+};
+
+/* Why the team cannot live on the game's clock. */
+enum obstacle { NO_OBSTACLE, KERNEL_TIMER, OUTSIDE_CONNECTION, TOO_MANY_THREADS };
+
+/* Ways in which the team may behave differently in another game from the same seed. */
+enum doubt {
+    RUNS_SIDE_BY_SIDE = 1 << 0,
+    KNOWS_ITS_PID = 1 << 1,
+    READS_PROCESSOR_TIME = 1 << 2,
+    READS_SYSTEM_CHANCE = 1 << 3,
+    WRITES_FILES = 1 << 4,
+    HAS_RANDOM_ADDRESSES = 1 << 5,
+};
+
+struct slot {
+    _Atomic int32_t thread; /* 0 if the slot is free; the game frees it when the thread has ended */
+    _Atomic int32_t kind;
+    _Atomic ns deadline;
+    _Atomic ns amount; /* as it wakes a COMPUTING thread, the game puts its next slice here */
+};
+
+struct page {
+    _Atomic ns now;
+    _Atomic int32_t slots_used;
+    _Atomic int32_t obstacle;
+    _Atomic int32_t doubts;
+    /* The rest of the header is for the team's processes alone. */
+    _Atomic int32_t births;
+    _Atomic ns last_birth;
+    _Atomic int32_t listens;
+    _Atomic int32_t has_read_timeouts;
+    struct slot slots[MOST_SLOTS];
+};

@@ -1,0 +1,107 @@
+"""The memory that one team shares with the game, as library/page.h lays it out.
+
+The team can write anything there, or cut the file short. So the game never maps it, and takes
+what it reads only as that team's own requests.
+"""
+
+import fcntl
+import os
+import struct
+from contextlib import suppress
+from enum import IntEnum
+from typing import NamedTuple
+
+PAGE_VARIABLE = "ZAPPY_CLOCK_1"
+#: Every page's file has this in its name, by which a process's mappings show it.
+PAGE_NAME = "zappy-clock-page"
+MOST_SLOTS = 4096
+
+_TIME = struct.Struct("=q")
+#: The time, the slots in use, an obstacle and the doubts. The rest is the team's own business.
+_HEADER = struct.Struct("=qiii20x")
+_SLOT = struct.Struct("=iiqq")
+PAGE_BYTES = _HEADER.size + MOST_SLOTS * _SLOT.size
+
+_OBSTACLES = {
+    1: "uses a kind of timer that only the kernel can keep, such as timerfd or timer_create",
+    2: "connects to something outside the game, which answers in real time",
+    3: "runs more threads than the game's clock can follow",
+}
+_DOUBTS = (
+    "runs threads or processes side by side",
+    "reads its process id",
+    "reads its processor time",
+    "reads /dev/urandom",
+    "writes files",
+    "gets other memory addresses in each run",
+)
+
+
+class Kind(IntEnum):
+    """Why a thread waits for the game. library/page.h explains each."""
+
+    NOT_WAITING = 0
+    TIMER = 1
+    TURN = 2
+    POLLING = 3
+    COMPUTING = 4
+    ALARM = 5
+    WAKING = 6
+
+
+class Slot(NamedTuple):
+    #: The thread's number as the team sees it, which differs from ours in a sandbox.
+    thread: int
+    kind: int
+    deadline: int
+    amount: int
+
+
+def new_page_file() -> int:
+    """Return a descriptor of a page that no folder shows and nobody can make larger."""
+    file = os.memfd_create(PAGE_NAME, os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+    os.ftruncate(file, PAGE_BYTES)
+    fcntl.fcntl(file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK)
+    return file
+
+
+class Page:
+    def __init__(self, file: int) -> None:
+        """Take over the descriptor `file`."""
+        self._file = file
+        self._slots_used = self._obstacle = self._doubts = 0
+
+    @property
+    def obstacle(self) -> str | None:
+        """What the team does that rules the game's clock out, as of the last `read`."""
+        return _OBSTACLES.get(self._obstacle)
+
+    @property
+    def doubts(self) -> list[str]:
+        """What the team does that may differ in another game from the same seed."""
+        return [doubt for bit, doubt in enumerate(_DOUBTS) if self._doubts >> bit & 1]
+
+    def read(self) -> list[tuple[int, int, int, int]]:
+        """Return the slots in use, each with the fields of a `Slot`."""
+        while True:
+            size = _HEADER.size + self._slots_used * _SLOT.size
+            data = os.pread(self._file, size, 0).ljust(size, b"\0")
+            _, used, self._obstacle, doubts = _HEADER.unpack_from(data)
+            self._doubts |= doubts
+            if min(used, MOST_SLOTS) <= self._slots_used:
+                return list(_SLOT.iter_unpack(data[_HEADER.size :]))
+            self._slots_used = min(used, MOST_SLOTS)
+
+    def set_time(self, now: int) -> None:
+        self._write(_TIME.pack(now), 0)
+
+    def set_slot(self, index: int, slot: Slot) -> None:
+        self._write(_SLOT.pack(*slot), _HEADER.size + index * _SLOT.size)
+
+    def close(self) -> None:
+        os.close(self._file)
+
+    def _write(self, data: bytes, offset: int) -> None:
+        # It fails only if the team has emptied its page and filled its own sandbox.
+        with suppress(OSError):
+            os.pwrite(self._file, data, offset)

@@ -1,0 +1,297 @@
+"""The clock for bots that live on game time, which makes a game as fast as they can compute.
+
+It plays one *instant* at a time. In an instant it sends the lines that are due and ends the waits
+that are due, a few at a time, and lets the teams come to rest after each. Then their commands take
+effect, in a seeded order. When nothing more happens, time jumps to the next deadline: the game's,
+or a bot's own. Nothing in this depends on the wall clock, so a busy computer only makes it slower.
+
+Times are nanoseconds, unless they are called ticks or seconds.
+"""
+
+import math
+import os
+import socket
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from twisted.internet.interfaces import IDelayedCall, IReactorTime
+from twisted.internet.task import Clock
+from twisted.python.failure import Failure
+from zope.interface import implementer
+
+from zappy.game.actions import Action, SetFrequency, SetPaused
+from zappy.game.commands import Command
+from zappy.game.units import TICKS_PER_UNIT
+from zappy.server.clocks import IClock, note_operator
+from zappy.server.clocks.order import Order
+from zappy.server.clocks.virtual_team import TeamProcesses, VirtualTeam
+from zappy.session.session import Client, Kick, Session
+
+_SECOND = 10**9
+#: Every team is inspected this often, and whenever its threads have changed.
+_BETWEEN_INSPECTIONS = _SECOND // 2
+#: With no deadline in sight before the game has begun, time passes as on the wall, in such steps.
+_IDLE_STEP = _SECOND // 50
+
+# These are seconds of wall time. They decide only how the wait for a team's rest is spent.
+_LONGEST_REACTOR_TURN = 0.02
+_LOOKS_WITHOUT_SLEEP = 8
+_SHORTEST_SLEEP, _LONGEST_SLEEP = 0.00002, 0.001
+_SLOW_REST = 0.25
+
+#: The steps of the clock's work. Each yields for how many seconds the reactor may have its turn.
+_Steps = Iterator[float]
+
+
+@implementer(IClock)
+class VirtualClock:
+    def __init__(
+        self, session: Session, reactor: IReactorTime, on_crash: Callable[[Failure], None]
+    ) -> None:
+        self.lateness: deque[float] = deque(maxlen=1)
+        self.timers = Clock()
+        #: Is called once, with a team and what it does, if a team cannot live on this clock.
+        self.on_obstacle: Callable[[str, str], None] = lambda team, why: None
+        self._session = session
+        self._game = game = session.view
+        self._reactor = reactor
+        self._on_crash = on_crash
+        self._order = Order(game.settings.seed, game.settings.teams)
+        #: None until the team is attached. A team that is out is removed.
+        self._teams: dict[str, VirtualTeam | None] = dict.fromkeys(game.teams)
+        self._generations: dict[str, int] = {}
+        self._awaited_team: str | None = None
+        self._joining: dict[str, deque[Client]] = {}
+        self._commands: dict[int, list[Command]] = {}
+        self._leaving: dict[int, str] = {}
+        self._now = self._inspect_at = 0
+        #: The time and the tick at which the game last began to run, or changed its speed.
+        self._origin = (0, 0)
+        self._steps = self._play()
+        self._next_step: IDelayedCall | None = None
+        self._turn_ends = 0.0
+        self._is_running = False
+
+    def attach(
+        self,
+        team: str,
+        processes: TeamProcesses,
+        listener: socket.socket,
+        factory: Any,
+        reads_in_order: bool = False,
+    ) -> None:
+        """Serve a team, as `VirtualTeam` says. No time passes until every team is attached."""
+        if team in self._teams:
+            served = VirtualTeam(processes, listener, factory, self._idle_for, reads_in_order)
+            self._teams[team] = served
+        else:
+            listener.close()
+
+    def start(self) -> None:
+        self._is_running = True
+        self._session.advance(self._game.now)
+        self._next_step = self._reactor.callLater(0, self._step)
+
+    def stop(self) -> None:
+        self._is_running = False
+        if self._next_step is not None:
+            self._next_step.cancel()
+            self._next_step = None
+
+    def inspect(self) -> None:
+        """Look for an obstacle in every team, and stop if there is one."""
+        for name, team in self._attached():
+            team.processes.inspect()
+            self._stop_at_obstacle(name, team)
+
+    def thinking_teams(self) -> set[str]:
+        return set() if self._awaited_team is None else {self._awaited_team}
+
+    def expect_only_calls(self, team: str) -> None:
+        """This clock sees for itself when a newcomer is on its way."""
+
+    def rest(self, client: Client) -> None:
+        """This clock sees for itself when a team rests."""
+
+    def stop_waiting_for(self, team: str) -> None:
+        """Its connections end now, since its processes will end at no certain moment."""
+        if (served := self._teams.pop(team, None)) is not None:
+            served.close()
+
+    # Inputs
+
+    def join(self, client: Client, team: str) -> None:
+        self._joining.setdefault(team, deque()).append(client)
+
+    def submit(self, client: Client, commands: list[Command]) -> None:
+        assert client.player is not None
+        self._commands.setdefault(client.player, []).extend(commands)
+
+    def leave(self, client: Client, why: str) -> None:
+        if client.player is not None:
+            self._leaving[client.player] = why
+        for clients in self._joining.values():
+            if client in clients:
+                clients.remove(client)
+
+    def operate(
+        self, action: Action | Kick, catch_up: bool = True, repeatable: bool = False
+    ) -> None:
+        self._session.operate(action)
+        if isinstance(action, SetPaused | SetFrequency):
+            self._origin = (self._now, self._game.now)
+        if not repeatable:
+            note_operator(self._session, action)
+        self._session.publish()
+
+    def step(self, units: int) -> None:
+        raise NotImplementedError("only a match has this clock, and a match has no console")
+
+    # The work
+
+    def _step(self) -> None:
+        self._next_step = None
+        self._turn_ends = time.monotonic() + _LONGEST_REACTOR_TURN
+        try:
+            seconds = next(self._steps)
+        except Exception:
+            self.stop()
+            self._on_crash(Failure())
+            return
+        if self._is_running:
+            self._next_step = self._reactor.callLater(seconds, self._step)
+
+    def _play(self) -> _Steps:
+        while None in self._teams.values():
+            yield _LONGEST_SLEEP
+        while True:
+            yield from self._settle()
+            if not self._is_running or time.monotonic() > self._turn_ends:
+                yield 0
+            if not self._do_what_is_due():
+                yield from self._jump()
+
+    def _attached(self) -> list[tuple[str, VirtualTeam]]:
+        return [(name, team) for name, team in self._teams.items() if team is not None]
+
+    def _settle(self) -> _Steps:
+        """Wait until every team is at rest, and take in what they have sent."""
+        for name, team in self._attached():
+            if team.is_stirred or team.processes.is_starting:
+                yield from self._wait_for_rest(name, team)
+            if name in self._teams:
+                team.receive()
+
+    def _wait_for_rest(self, name: str, team: VirtualTeam) -> _Steps:
+        processes, looks = team.processes, 0
+        began = inspected_at = time.monotonic()
+        self._awaited_team = name
+        while name in self._teams and (processes.is_starting or not processes.is_at_rest()):
+            looks, now = looks + 1, time.monotonic()
+            if processes.is_starting:
+                yield _LONGEST_SLEEP
+            elif now > self._turn_ends:
+                if now - inspected_at > _SLOW_REST:
+                    inspected_at = now
+                    self.inspect()
+                yield 0
+            elif looks <= _LOOKS_WITHOUT_SLEEP:
+                os.sched_yield()
+            else:
+                time.sleep(min(_SHORTEST_SLEEP + (now - began) / 8, _LONGEST_SLEEP))
+        self._awaited_team, team.is_stirred = None, False
+        if name in self._teams and self._generations.get(name) != processes.generation:
+            self._generations[name] = processes.generation
+            processes.inspect()
+            # A process may have ended, and the report of that must come in at this very point.
+            yield 0
+        self._stop_at_obstacle(name, team)
+
+    def _stop_at_obstacle(self, name: str, team: VirtualTeam) -> None:
+        if team.processes.obstacle and self._is_running and name in self._teams:
+            self.stop()
+            self.on_obstacle(name, team.processes.obstacle)
+
+    def _do_what_is_due(self) -> bool:
+        """Take the instant one step further. Return False if it is over."""
+        teams = [team for _, team in self._attached()]
+        if any(team.is_stirred for team in teams):
+            return True
+        if self._time_to_next_timer() == 0:
+            self.timers.advance(0)
+            return True
+        # No team can tell what another does before the commands take effect, so they run together.
+        return sum(team.deliver() or team.wake() for team in teams) > 0 or self._apply_inputs()
+
+    def _apply_inputs(self) -> bool:
+        """Return whether there were any."""
+        session, players = self._session, self._game.players
+        joining = [team for team, clients in self._joining.items() if clients]
+        if not (joining or self._commands or self._leaving):
+            return False
+        commands, leaving = self._commands, self._leaving
+        self._commands, self._leaving = {}, {}
+        writers = [number for number in commands | leaving if number in players]
+        for number in self._order.of_players(writers, players):
+            session.submit(number, commands.get(number, ()))
+            if number in leaving:
+                session.leave(number, leaving[number])
+        for team in self._order.of_teams(joining):
+            session.join(self._joining[team].popleft(), team)
+        session.publish()
+        return True
+
+    def _jump(self) -> _Steps:
+        game = self._game
+        # Until the game begins, a team that has joined waits outside of time for the others.
+        moving = [t for n, t in self._attached() if not (game.paused and game.teams[n].connected)]
+        lengths = [team.time_to_next_deadline() for team in moving]
+        if not game.paused and game.winner is None:
+            tick = min(self._session.next_wake(), self._session.game.next_deadline() or math.inf)
+            lengths.append(None if tick == math.inf else self._time_of(int(tick)) - self._now)
+        if is_idle := all(length is None for length in lengths):
+            lengths.append(_IDLE_STEP)
+        lengths.append(self._time_to_next_timer())
+        length = max(0, min(each for each in lengths if each is not None))
+        self._now += length
+        for team in moving:
+            team.now += length
+        if not game.paused:
+            self._session.advance(self._tick_at(self._now))
+            self._session.publish()
+        self.timers.rightNow = self._now / _SECOND
+        if is_idle:
+            yield length / _SECOND
+        if is_idle or self._now >= self._inspect_at:
+            self._inspect_at = self._now + _BETWEEN_INSPECTIONS
+            self.inspect()
+            for team in moving:
+                team.is_stirred = True
+
+    # Time
+
+    def _time_to_next_timer(self) -> int | None:
+        if not self.timers.calls:
+            return None
+        seconds = min(call.getTime() for call in self.timers.calls) - self.timers.seconds()
+        return max(0, math.ceil(seconds * _SECOND))
+
+    def _ticks_a_second(self) -> int:
+        return self._game.frequency * TICKS_PER_UNIT
+
+    def _tick_at(self, moment: int) -> int:
+        origin, origin_tick = self._origin
+        return origin_tick + (moment - origin) * self._ticks_a_second() // _SECOND
+
+    def _time_of(self, tick: int) -> int:
+        origin, origin_tick = self._origin
+        return origin - (origin_tick - tick) * _SECOND // self._ticks_a_second()
+
+    def _idle_for(self, number: int) -> int | None:
+        """Return for how long a player has had nothing to do, or None if it has something."""
+        player = self._game.players.get(number)
+        if player is None or player.waiting:
+            return None
+        return max(0, self._now - self._time_of(player.busy_until))

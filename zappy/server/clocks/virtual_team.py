@@ -1,0 +1,172 @@
+"""One team under the virtual clock: its processes, its connections and its own time."""
+
+import select
+import socket
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from twisted.internet.address import IPv4Address
+
+from zappy.server.clocks.links import Link
+
+#: Given a process, returns since when a player of it has had nothing to do, or None.
+IdleSince = Callable[[int], int | None]
+
+#: A client that the server has sent away has this many nanoseconds to read its last lines.
+_LINGER = 5_000_000_000
+
+
+class TeamProcesses(Protocol):
+    """Processes that live on game time. Times are nanoseconds since the team was started."""
+
+    #: What the team does that rules the game's clock out, once that has been noticed.
+    obstacle: str | None
+    #: The process that last had a turn of its own, which is when a process connects.
+    connecting_process: int | None
+
+    @property
+    def generation(self) -> int:
+        """Changes whenever a thread has begun or ended."""
+
+    @property
+    def is_starting(self) -> bool:
+        """Whether a process has been asked for, and the reactor must run for it to come."""
+
+    def set_time(self, now: int) -> None: ...
+
+    def is_at_rest(self) -> bool:
+        """Return whether nothing more will happen until a line comes or a thread is woken."""
+
+    def inspect(self) -> None:
+        """Look for an `obstacle` more closely than `is_at_rest` does."""
+
+    def wake_some(self, idle_since: IdleSince) -> bool:
+        """End some of the waits that are due, and return whether there were any."""
+
+    def next_deadline(self, idle_since: IdleSince) -> int | None:
+        """Return when the next wait is due. Time moves on after this call."""
+
+    def told(self, process: int) -> None:
+        """The process has been sent a line."""
+
+    def wrote(self, process: int | None, idle_since: IdleSince) -> None:
+        """A line has come from this process."""
+
+
+class VirtualTeam:
+    def __init__(
+        self,
+        processes: TeamProcesses,
+        listener: socket.socket,
+        factory: Any,
+        idle_for: Callable[[int], int | None],
+        reads_in_order: bool,
+    ) -> None:
+        """Take over `listener`. `idle_for` says for how long a player has had nothing to do.
+
+        A team that `reads_in_order` serves its connections in the order in which they were written
+        to, so all its lines can be sent at once. Otherwise each process gets one at a time.
+        """
+        self.processes = processes
+        self.now = 0
+        #: Whether it may be running, since something has been done to it.
+        self.is_stirred = True
+        self._listener = listener
+        self._factory = factory
+        self._idle_for = idle_for
+        self._reads_in_order = reads_in_order
+        #: By descriptor, in order of arrival.
+        self._links: dict[int, Link] = {}
+        self._lingering: dict[Link, int] = {}
+        self._poller = select.epoll()
+        listener.setblocking(False)
+        self._poller.register(listener, select.EPOLLIN)
+
+    def deliver(self) -> bool:
+        """Send some of the lines that wait, and return whether there were any."""
+        told: set[int | None] = set()
+        for link in self._links.values():
+            if link.has_output and (self._reads_in_order or link.process not in told):
+                self.processes.set_time(self.now)
+                if link.deliver(self.now):
+                    told.add(link.process)
+                    if link.process is not None:
+                        self.processes.told(link.process)
+                if link.is_lost:
+                    self._lingering[link] = self.now + _LINGER
+        self.is_stirred |= bool(told)
+        return bool(told)
+
+    def wake(self) -> bool:
+        """End some of the waits that are due, and return whether there were any."""
+        self.processes.set_time(self.now)
+        has_woken = self.processes.wake_some(self._idle_since)
+        self.is_stirred |= has_woken
+        return has_woken
+
+    def receive(self) -> None:
+        """Take in what the team has sent. It must be at rest, so that this is all of it."""
+        if not (ready := {file for file, _ in self._poller.poll(0, len(self._links) + 1)}):
+            return
+        for file, link in list(self._links.items()):
+            if file not in ready or not link.is_readable_at(self.now):
+                continue
+            if (data := link.receive(self.now)) is None:
+                self._close(link)
+            elif data:
+                self.is_stirred |= link.may_have_blocked(data)
+                self.processes.wrote(link.process, self._idle_since)
+        if self._listener.fileno() in ready:
+            self._accept()
+
+    def time_to_next_deadline(self) -> int | None:
+        """Return how long it is until something is due. Time moves on after this call."""
+        for link in [link for link, until in self._lingering.items() if until <= self.now]:
+            self._close(link)
+            self.is_stirred = True
+        deadlines = [link.held_until for link in self._links.values() if link.held_until > self.now]
+        if (deadline := self.processes.next_deadline(self._idle_since)) is not None:
+            deadlines.append(deadline)
+        return max(0, min(deadlines) - self.now) if deadlines else None
+
+    def close(self) -> None:
+        for link in list(self._links.values()):
+            link.deliver(self.now)
+            self._close(link)
+        self._poller.close()
+        self._listener.close()
+
+    def _accept(self) -> None:
+        # One at a time, each after a rest: a thread may be waiting for room to connect.
+        self.is_stirred = True
+        try:
+            connection, address = self._listener.accept()
+        except OSError:
+            self.is_stirred = False
+            return
+        if (protocol := self._factory.buildProtocol(IPv4Address("TCP", *address))) is None:
+            connection.close()
+            return
+        link = Link(connection, self.processes.connecting_process, self.now)
+        self._links[link.fileno()] = link
+        self._poller.register(link, select.EPOLLIN)
+        link.protocol = protocol
+        protocol.makeConnection(link)
+
+    def _close(self, link: Link) -> None:
+        self._poller.unregister(link)
+        del self._links[link.fileno()]
+        self._lingering.pop(link, None)
+        link.close()
+
+    def _idle_since(self, process: int) -> int | None:
+        """A process with no connection of its own may be working for any player."""
+        links = [link for link in self._links.values() if not link.is_lost]
+        own = [link for link in links if link.process == process] or links
+        lengths = (
+            self.now - link.opened_at if (player := link.protocol.player) is None
+            else self._idle_for(player)
+            for link in own
+        )  # fmt: skip
+        longest = max((length for length in lengths if length is not None), default=None)
+        return None if longest is None else self.now - longest
