@@ -1,14 +1,15 @@
 """Decides when the threads that pay for their computing may go on. Times are in nanoseconds.
 
-As a rule a process gets as much processor time as game time passes. But many bots have a thread
-that spins until another has news for it, and paying that in full would make the game as slow as
-real time. Nothing shows from outside whether a thread spins or thinks, so this rests on effects:
+As a rule a process gets *full pay*: as much processor time as game time passes. But many bots have
+a thread that spins until another has news for it, and full pay for that would make the game as
+slow as real time. Nothing shows from outside whether a thread spins or thinks, so this goes by
+what the team's answers show:
 
-- A process that goes on computing after it has sent a command *never rests*.
-- Its processor time is put off while it cannot be missed: while its players are busy, and for as
-  long as they stood idle when it got all of it. After that it gets all that it is owed, at once.
-- A command cancels what is owed. If it took the repayment to bring that command, the team was
-  thinking, and from then on nothing is put off for an idle player.
+- A process that computes both before and after a command *never rests*. It gets a short slice
+  whenever it has news. The rest of its pay is put off, and its next command cancels that.
+- If its player stands idle for too long, it gets all that was put off.
+- If the team answers later than it did on full pay, the short slices grow. If the longest are not
+  enough, the team is really thinking, and gets full pay again for a while.
 """
 
 from dataclasses import dataclass
@@ -17,25 +18,68 @@ _MILLISECOND = 1_000_000
 #: The library takes a slice of 4 ms or more for full pay.
 FULL_SLICE = 5 * _MILLISECOND
 #: Enough for a spinning thread to notice news, or to give up Python's interpreter lock.
-SHORT_SLICE = _MILLISECOND // 10
-#: What a process gets to answer a line, before the rest is put off.
-_FIRST_THOUGHT = _MILLISECOND
-_BETWEEN_SHORT_SLICES = 50 * _MILLISECOND
-#: Of the time for which its players were busy, a process is owed this much at most.
+SHORTEST_SLICE = _MILLISECOND // 4
+_LONGEST_SHORT_SLICE = 3 * _MILLISECOND
+_LONGEST_WITHOUT_A_SLICE = 250 * _MILLISECOND
+#: Full pay includes this much of the time for which the players were busy.
 _MOST_THINKING_AHEAD = 100 * _MILLISECOND
-#: So many idle spells are paid in full, to learn how long they last.
-_SPELLS_TO_LEARN_FROM = 6
-_LONGEST_PATIENCE = 500 * _MILLISECOND
+#: A process that computes for longer while its teammates play on is not just getting ready.
+_LONGEST_LOADING = 5000 * _MILLISECOND
+
+#: For how many answers a team gets full pay at first. Each time that it needs it again, it gets
+#: it for so many times as long.
+_FIRST_ANSWERS, _LONGER = 8, 3
+_LEAST_PATIENCE, _MOST_PATIENCE = 40 * _MILLISECOND, 500 * _MILLISECOND
+#: An answer may be this much later than usual, which is a twentieth of most commands.
+_HARMLESS_DELAY = 3 * _MILLISECOND
+
+
+class _Needs:
+    """Learns from a team's answers how much processor time it needs to give them in time."""
+
+    def __init__(self) -> None:
+        #: The first slice for an idle player: as short as proves to be enough.
+        self.first_slice = 2 * SHORTEST_SLICE
+        #: For how long a player may stand idle before its process gets what was put off.
+        self.patience = 0
+        self._answers_on_full_pay = _FIRST_ANSWERS
+        self._paid_delays: list[int] = []
+        self._usual_delay = self._time_lost = 0
+
+    @property
+    def is_on_full_pay(self) -> bool:
+        return len(self._paid_delays) < self._answers_on_full_pay
+
+    def answered(self, delay: int) -> None:
+        if self.is_on_full_pay:
+            self._paid_delays.append(delay)
+            if not self.is_on_full_pay:
+                self._usual_delay = sum(self._paid_delays) // len(self._paid_delays)
+                self.patience = max(_LEAST_PATIENCE, min(2 * self._usual_delay, _MOST_PATIENCE))
+            return
+        allowed = self._usual_delay * 9 // 8 + _HARMLESS_DELAY
+        self._time_lost = max(0, self._time_lost + min(delay, self.patience) - allowed)
+        is_losing_time = self._time_lost > 2 * self.patience
+        if is_losing_time and self.first_slice == _LONGEST_SHORT_SLICE:
+            self._answers_on_full_pay *= _LONGER
+            self._paid_delays, self.patience, self._time_lost = [], 0, 0
+        elif is_losing_time or self.patience <= delay < 2 * self.patience:
+            self.first_slice = min(self.first_slice * 3 // 2, _LONGEST_SHORT_SLICE)
+        elif self._time_lost == 0:
+            self.first_slice = max(SHORTEST_SLICE, self.first_slice * 63 // 64)
 
 
 @dataclass
 class _Account:
+    opened_at: int
     #: The game time up to which the process has had its processor time.
     paid_until: int
     last_slice_at: int
     never_rests: bool = False
-    #: Since its last command: what it got while a player was idle, and when it was last repaid.
-    given_while_idle: int = 0
+    #: The last short slice that it got while its player was idle. The next is twice as long.
+    last_short_slice: int = 0
+    #: When it was last sent a line, and when it began to get what had been put off.
+    told_at: int = 0
     repaid_at: int | None = None
 
 
@@ -48,13 +92,11 @@ class ComputingBudget:
     def __init__(self, cores: int) -> None:
         self._cores = cores
         self._accounts: dict[int, _Account] = {}
-        self._spells: list[int] = []
-        #: For how long a player may stand idle before its process is repaid.
-        self._patience = 0
+        self._needs = _Needs()
 
     def charge(self, process: int, used: int, now: int, threads_at_work: int) -> None:
         """The process has computed for `used`. Threads share this computer's cores, as ever."""
-        account = self._accounts.setdefault(process, _Account(now, now))
+        account = self._accounts.setdefault(process, _Account(now, now, now))
         account.paid_until += used * max(threads_at_work, self._cores) // self._cores
 
     def keep_only(self, processes: set[int]) -> None:
@@ -62,49 +104,51 @@ class ComputingBudget:
         for process in self._accounts.keys() - processes:
             del self._accounts[process]
 
+    def told(self, process: int, now: int) -> None:
+        """The process has been sent a line."""
+        if process in self._accounts:
+            self._accounts[process].told_at = now
+
     def wrote(self, process: int, now: int, idle_since: int | None) -> None:
         """The process has sent a command."""
-        if (account := self._accounts.get(process)) is None:
+        # A launcher, or the process of a dead player, may spin and never send one itself.
+        for other in self._accounts.values():
+            other.never_rests |= now - other.opened_at > _LONGEST_LOADING
+        # One that has only just begun to compute is thinking ahead.
+        if (account := self._accounts.get(process)) is None or account.opened_at == now:
             return
-        if account.repaid_at == now:
-            self._patience = 0
-        elif account.never_rests and idle_since is not None:
-            self._learn(now - idle_since)
-        self._accounts[process] = _Account(max(account.paid_until, now), now, never_rests=True)
+        if account.never_rests and idle_since is not None:
+            # It may have been waiting for a message, unless the repayment is what it answers.
+            asked_at = idle_since if account.repaid_at == now else max(idle_since, account.told_at)
+            self._needs.answered(now - asked_at)
+        paid_until = max(account.paid_until, now)
+        self._accounts[process] = _Account(account.opened_at, paid_until, now, never_rests=True)
 
-    def next_slice_at(self, process: int, now: int, idle_since: int | None) -> int:
+    def next_slice_at(self, process: int, idle_since: int | None) -> int:
+        """Return when the process gets a slice even if it has no news."""
         account = self._accounts[process]
         if not account.never_rests:
             return account.paid_until
-        if idle_since is not None and account.given_while_idle < _FIRST_THOUGHT:
-            return now
-        short_slice_at = account.last_slice_at + _BETWEEN_SHORT_SLICES
+        at_the_latest = account.last_slice_at + _LONGEST_WITHOUT_A_SLICE
         if idle_since is None:
-            return short_slice_at
-        return min(short_slice_at, max(account.paid_until, idle_since + self._patience))
+            return at_the_latest
+        return min(at_the_latest, max(account.paid_until, idle_since + self._needs.patience))
 
     def grant(self, process: int, now: int, idle_since: int | None) -> int:
         """Return the slice that the process gets now."""
-        account = self._accounts[process]
+        account, needs = self._accounts[process], self._needs
         account.last_slice_at = now
         if not account.never_rests:
-            return FULL_SLICE if account.paid_until <= now else SHORT_SLICE
+            return FULL_SLICE if account.paid_until <= now else SHORTEST_SLICE
         if idle_since is None:
-            return SHORT_SLICE
-        if account.given_while_idle < _FIRST_THOUGHT:
-            size = max(SHORT_SLICE, account.given_while_idle)
-        elif now < max(account.paid_until, idle_since + self._patience):
-            size = SHORT_SLICE
-        else:
-            size = FULL_SLICE
-            account.paid_until = max(account.paid_until, idle_since - _MOST_THINKING_AHEAD)
-            if self._patience and now == idle_since + self._patience:
-                account.repaid_at = now
-        account.given_while_idle += size
-        return size
-
-    def _learn(self, spell: int) -> None:
-        if len(self._spells) < _SPELLS_TO_LEARN_FROM:
-            self._spells.append(spell)
-            if len(self._spells) == _SPELLS_TO_LEARN_FROM:
-                self._patience = min(_LONGEST_PATIENCE, max(self._spells) * 5 // 4)
+            account.last_short_slice, account.repaid_at = 0, None
+            return SHORTEST_SLICE
+        if now < max(account.paid_until, idle_since + needs.patience):
+            longer = max(needs.first_slice, 2 * account.last_short_slice)
+            account.last_short_slice = min(longer, _LONGEST_SHORT_SLICE)
+            return account.last_short_slice
+        ahead = _MOST_THINKING_AHEAD if needs.is_on_full_pay else 0
+        account.paid_until = max(account.paid_until, idle_since - ahead)
+        if account.repaid_at is None and not needs.is_on_full_pay:
+            account.repaid_at = now
+        return FULL_SLICE

@@ -15,11 +15,14 @@ PAGE_VARIABLE = "ZAPPY_CLOCK_1"
 #: Every page's file has this in its name, by which a process's mappings show it.
 PAGE_NAME = "zappy-clock-page"
 MOST_SLOTS = 4096
+#: A deadline that stands for the first moment at which a player of the process is idle.
+WHEN_A_PLAYER_IS_IDLE = -1
 
 _TIME = struct.Struct("=q")
 #: The time, the slots in use, an obstacle and the doubts. The rest is the team's own business.
 _HEADER = struct.Struct("=qiii20x")
-_SLOT = struct.Struct("=iiqq")
+_SLOT = struct.Struct("=iiqqq")
+_AMOUNT_OFFSET = struct.calcsize("=iiq")
 PAGE_BYTES = _HEADER.size + MOST_SLOTS * _SLOT.size
 
 _OBSTACLES = {
@@ -55,6 +58,7 @@ class Slot(NamedTuple):
     kind: int
     deadline: int
     amount: int
+    signals: int = 0
 
 
 def new_page_file() -> int:
@@ -81,7 +85,7 @@ class Page:
         """What the team does that may differ in another game from the same seed."""
         return [doubt for bit, doubt in enumerate(_DOUBTS) if self._doubts >> bit & 1]
 
-    def read(self) -> list[tuple[int, int, int, int]]:
+    def read(self) -> list[tuple[int, int, int, int, int]]:
         """Return the slots in use, each with the fields of a `Slot`."""
         while True:
             size = _HEADER.size + self._slots_used * _SLOT.size
@@ -97,6 +101,9 @@ class Page:
 
     def set_slot(self, index: int, slot: Slot) -> None:
         self._write(_SLOT.pack(*slot), _HEADER.size + index * _SLOT.size)
+
+    def set_amount(self, index: int, amount: int) -> None:
+        self._write(_TIME.pack(amount), _HEADER.size + index * _SLOT.size + _AMOUNT_OFFSET)
 
     def close(self) -> None:
         os.close(self._file)

@@ -5,11 +5,12 @@ import signal
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import compress
 from typing import NamedTuple
 
 from zappy.base.settings import cores
 from zappy.programs.game_clock.computing import ComputingBudget
-from zappy.programs.game_clock.page import Kind, Page, Slot
+from zappy.programs.game_clock.page import WHEN_A_PLAYER_IS_IDLE, Kind, Page, Slot
 from zappy.programs.game_clock.threads import ProcessTree, Thread
 from zappy.programs.supervised import Supervised
 from zappy.server.clocks.virtual_team import IdleSince
@@ -20,10 +21,8 @@ _SHORTEST_ALARM_INTERVAL = 250_000
 #: A woken thread may sleep for a moment on its way out of its call. After so many seconds it is
 #: waiting for a mutex instead, which can take game time.
 _LONGEST_WAKING = 0.002
-_MOST_VAIN_SIGNALS = 3
 
 _TIMERS = (Kind.TIMER, Kind.ALARM)
-_NOT_DEADLINES = (Kind.COMPUTING, Kind.WAKING)
 
 
 class _Wait(NamedTuple):
@@ -33,6 +32,7 @@ class _Wait(NamedTuple):
     slot: int
     kind: int
     amount: int
+    signals: int
     thread: Thread
 
 
@@ -48,16 +48,18 @@ class ClockedTeam:
         self._supervised = supervised
         self._budget = ComputingBudget(cores())
         self._now = 0
+        #: The threads that wait for a deadline, that pay for their computing, and that are waking.
         self._waits: list[_Wait] = []
-        self._generation = 0
+        self._paying: list[_Wait] = []
+        self._waking: list[_Wait] = []
+        self._freed_in = 0
         #: The slots whose computing is on the account already.
         self._charged: set[int] = set()
         #: The processes that have had news since their polling or computing threads last ran.
         self._stirred: set[int] = set()
-        self._writers: set[int] = set()
         self._roused_pollers: set[int] = set()
-        self._last_timers: list[_Wait] = []
-        self._vain_signals = 0
+        #: The waits that have been ended since the team was last at rest.
+        self._signalled: list[_Wait] = []
         self._waking_since: dict[int, float] = {}
 
     @property
@@ -78,12 +80,23 @@ class ClockedTeam:
             self._now = now
             self._page.set_time(now)
 
+    def processor_time(self) -> int:
+        return self._tree.processor_time()
+
     def is_at_rest(self) -> bool:
         # A thread that waits for room to print looks as if it rests.
         if not self._tree.is_at_rest() or self._supervised.output.catch_up():
             return False
-        self._read_waits()
+        self._read_waits(self._tree.threads)
+        if self._freed_in != self._tree.generation:
+            self._free_slots_of_ended_threads()
+        if self._signalled:
+            self._check_that_signals_came()
         return not self._is_waking()
+
+    def glance(self) -> None:
+        self._read_waits(self._tree.sleeping_threads())
+        self._signalled.clear()
 
     def inspect(self) -> None:
         self._page.read()
@@ -93,74 +106,86 @@ class ClockedTeam:
 
     def told(self, process: int) -> None:
         self._stirred.add(process)
+        self._budget.told(process, self._now)
 
     def wrote(self, process: int | None, idle_since: IdleSince) -> None:
-        if process is not None:
-            self._writers.add(process)
-        # A process with no connection of its own may have brought the line about.
-        for each in self._computing():
-            if each == process or each not in self._writers:
-                self._budget.wrote(each, self._now, idle_since(each))
+        if process is not None and self._charge():
+            self._budget.wrote(process, self._now, idle_since(process))
 
     def next_deadline(self, idle_since: IdleSince) -> int | None:
-        computing = self._computing()
-        self._budget.keep_only(set(computing))
         self._stirred.clear()
-        slices = (self._budget.next_slice_at(p, self._now, idle_since(p)) for p in computing)
-        timers = (wait.deadline for wait in self._waits if wait.kind not in _NOT_DEADLINES)
+        computing = self._charge()
+        self._budget.keep_only(set(computing))
+        slices = (self._budget.next_slice_at(process, idle_since(process)) for process in computing)
+        timers = (wait.deadline for wait in self._waits if wait.deadline != WHEN_A_PLAYER_IS_IDLE)
         return min((*timers, *slices), default=None)
 
     def wake_some(self, idle_since: IdleSince) -> bool:
-        """At most one thread of a process is woken for its timer, so that threads do not race."""
+        """Only one thread of a process is woken at a time, so that its threads do not race."""
         now, roused = self._now, self._roused_pollers
-        due = sorted(
-            wait
-            for wait in self._waits
-            if (wait.deadline <= now and wait.kind not in _NOT_DEADLINES)
-            or (wait.kind == Kind.POLLING and wait.slot in roused)
-        )
+        due = sorted(wait for wait in self._waits if wait.deadline <= now or wait.slot in roused)
         if timers := _first_of_each_process(wait for wait in due if wait.kind in _TIMERS):
             self._end_timers(timers)
-        elif pollers := _first_of_each_process(w for w in due if w.kind == Kind.POLLING):
+        elif turns := [wait for wait in due if wait.kind == Kind.TURN]:
+            self.connecting_process = turns[0].thread.process
+            self._wake(turns[0])
+        elif pollers := self._pollers_to_wake(due, idle_since):
             for wait in pollers:
-                roused.discard(wait.slot)
                 self._wake(wait)
-        elif due:
-            self.connecting_process = due[0].thread.process
-            self._wake(due[0])
         else:
             roused.clear()
-            return self._give_slices(idle_since)
+            return bool(self._paying) and self._give_slices(idle_since)
         return True
 
     def close(self) -> None:
         self._tree.close()
         self._page.close()
 
-    def _read_waits(self) -> None:
-        threads, self._waits = self._tree.threads, []
-        for slot, (number, kind, deadline, amount) in enumerate(self._page.read()):
-            if (thread := threads.get(number)) is None:
-                if number:
-                    self._page.set_slot(slot, Slot(0, Kind.NOT_WAITING, 0, 0))
-                    self._charged.discard(slot)
-            elif Kind.NOT_WAITING < kind <= Kind.WAKING:
-                self._waits.append(_Wait(deadline, thread.rank, slot, kind, amount, thread))
+    def _read_waits(self, threads: dict[int, Thread]) -> None:
+        self._waits, self._paying, self._waking = [], [], []
+        for slot, (number, kind, deadline, amount, signals) in enumerate(self._page.read()):
+            if not Kind.NOT_WAITING < kind <= Kind.WAKING or number not in threads:
+                continue
+            thread = threads[number]
+            wait = _Wait(deadline, thread.rank, slot, kind, amount, signals, thread)
+            if kind == Kind.WAKING:
+                self._waking.append(wait)
+            else:
+                (self._paying if kind == Kind.COMPUTING else self._waits).append(wait)
+        self._roused_pollers &= {wait.slot for wait in self._waits if wait.kind == Kind.POLLING}
         self.obstacle = self.obstacle or self._page.obstacle
 
+    def _free_slots_of_ended_threads(self) -> None:
+        self._freed_in = self._tree.generation
+        for slot, (number, *_) in enumerate(self._page.read()):
+            if number and number not in self._tree.threads:
+                self._page.set_slot(slot, Slot(0, Kind.NOT_WAITING, 0, 0))
+                self._charged.discard(slot)
+
+    def _check_that_signals_came(self) -> None:
+        before = {(wait.slot, wait.rank, wait.signals) for wait in self._signalled}
+        self._signalled.clear()
+        if any((w.slot, w.rank, w.signals) in before for w in (*self._waits, *self._paying)):
+            self.obstacle = "blocks the signal by which the game's clock ends its waits"
+
     def _is_waking(self) -> bool:
-        waking = [wait.slot for wait in self._waits if wait.kind == Kind.WAKING]
-        if not (waking or self._waking_since):
+        if not (self._waking or self._waking_since):
             return False
         now = time.monotonic()
-        self._waking_since = {slot: self._waking_since.get(slot, now) for slot in waking}
+        self._waking_since = {w.slot: self._waking_since.get(w.slot, now) for w in self._waking}
         return any(now - since < _LONGEST_WAKING for since in self._waking_since.values())
 
+    def _pollers_to_wake(self, due: list[_Wait], idle_since: IdleSince) -> list[_Wait]:
+        can_wait = [wait.deadline == WHEN_A_PLAYER_IS_IDLE for wait in due]
+        processes = {wait.thread.process for wait in compress(due, can_wait)}
+        busy = {process for process in processes if idle_since(process) is None}
+        return _first_of_each_process(
+            wait
+            for wait, patient in zip(due, can_wait, strict=True)
+            if not (patient and wait.thread.process in busy)
+        )
+
     def _end_timers(self, timers: list[_Wait]) -> None:
-        self._vain_signals = self._vain_signals + 1 if timers == self._last_timers else 0
-        self._last_timers = timers
-        if self._vain_signals >= _MOST_VAIN_SIGNALS:
-            self.obstacle = "blocks the signal by which the game's clock ends its waits"
         for wait in timers:
             if wait.kind == Kind.ALARM:
                 self._ring(wait)
@@ -184,32 +209,32 @@ class ClockedTeam:
 
     def _wake(self, wait: _Wait) -> None:
         self._waking_since.pop(wait.slot, None)
+        self._roused_pollers.discard(wait.slot)
+        self._signalled.append(wait)
         wait.thread.send(signal.SIGRTMAX - _WAKE_SIGNAL_BELOW_LAST)
 
-    def _computing(self) -> dict[int, list[_Wait]]:
-        """Return each process's threads that pay, having put what they used on its account."""
-        waits = [wait for wait in self._waits if wait.kind == Kind.COMPUTING]
+    def _charge(self) -> dict[int, list[_Wait]]:
+        """Put what the paying threads have used on their accounts. Return them, by process."""
         by_process: dict[int, list[_Wait]] = {}
-        for wait in waits:
+        for wait in self._paying:
             by_process.setdefault(wait.thread.process, []).append(wait)
         for process, own in by_process.items():
             # Its threads compute side by side, so the longest decides.
             used = max(0, *(0 if wait.slot in self._charged else wait.amount for wait in own))
-            self._budget.charge(process, used, self._now, len(waits))
+            self._budget.charge(process, used, self._now, len(self._paying))
             self._charged.update(wait.slot for wait in own)
             self.has_paid = True
         return by_process
 
     def _give_slices(self, idle_since: IdleSince) -> bool:
         has_woken = False
-        for process, waits in self._computing().items():
-            moment = (process, self._now, idle_since(process))
-            if process in self._stirred or self._budget.next_slice_at(*moment) <= self._now:
-                size = self._budget.grant(*moment)
+        for process, waits in self._charge().items():
+            idle = idle_since(process)
+            if process in self._stirred or self._budget.next_slice_at(process, idle) <= self._now:
+                size = self._budget.grant(process, self._now, idle)
                 self._stirred.discard(process)
                 for wait in waits:
-                    slot = Slot(wait.thread.inner_number, Kind.COMPUTING, wait.deadline, size)
-                    self._page.set_slot(wait.slot, slot)
+                    self._page.set_amount(wait.slot, size)
                     self._charged.discard(wait.slot)
                     self._wake(wait)
                 has_woken = True

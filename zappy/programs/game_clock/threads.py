@@ -71,8 +71,6 @@ class ProcessTree:
     def __init__(self, supervisor: int) -> None:
         #: By their inner numbers.
         self.threads: dict[int, Thread] = {}
-        #: For each process, its processor time when the team was last found at rest.
-        self.processor_times: dict[int, int] = {}
         #: Counts up whenever a thread has begun or ended.
         self.generation = 0
         #: Whether a process has had another for its child, other than the supervisor.
@@ -102,10 +100,18 @@ class ProcessTree:
                 return False
             has_ended |= state in _ENDED
         self._last_at_work = None
-        if self._find_threads(has_ended) or before != list(map(_processor_time, self._processes)):
+        if self._find_threads(has_ended):
             return False
-        self.processor_times = dict(zip(self._processes, before, strict=True))
-        return True
+        return before == list(map(_processor_time, self._processes))
+
+    def sleeping_threads(self) -> dict[int, Thread]:
+        """Return those of `threads` that are at rest just now, whatever the others do."""
+        self._find_threads(has_ended=False)
+        return {n: thread for n, thread in self.threads.items() if _state(thread) not in _AT_WORK}
+
+    def processor_time(self) -> int:
+        """Return the nanoseconds for which the team's living processes have computed."""
+        return sum(max(0, _processor_time(each)) for each in self._processes)
 
     def why_out_of_reach(self) -> str | None:
         """Return what a process does that the library cannot see, if one is caught at it."""

@@ -39,6 +39,8 @@ class Link:
         self.held_until = 0
         #: True once its protocol has been told that it is gone.
         self.is_lost = False
+        #: Whether `deliver` has something to do.
+        self.has_output = False
         self.protocol: Any = None
         self.producer: IPushProducer | None = None
         self._socket = connection
@@ -55,10 +57,6 @@ class Link:
     def fileno(self) -> int:
         return self._socket.fileno()
 
-    @property
-    def has_output(self) -> bool:
-        return not self.is_lost and (self._is_closing or bool(self._unsent))
-
     def deliver(self, now: int) -> bool:
         """Send what has been written, and return whether the client has anything new to see."""
         try:
@@ -69,6 +67,7 @@ class Link:
             self._unsent.clear()
             self._is_closing, sent = True, 0
         del self._unsent[:sent]
+        self.has_output = bool(self._unsent)
         if sent:
             self._answers_quickly = now - self._read_at < _DELAYED_ACKNOWLEDGEMENT
             if self._awaits_acknowledgement:
@@ -128,7 +127,7 @@ class Link:
 
     def _lose(self) -> None:
         if not self.is_lost:
-            self.is_lost = True
+            self.is_lost, self.has_output = True, False
             if self.protocol is not None:
                 self.protocol.connectionLost(Failure(ConnectionDone()))
 
@@ -136,15 +135,16 @@ class Link:
 
     def write(self, data: bytes) -> None:
         self._unsent += data
+        self.has_output = not self.is_lost
         if len(self._unsent) > _MOST_UNSENT and self.producer is not None:
             self.producer.pauseProducing()
 
     def loseConnection(self) -> None:
-        self._is_closing = True
+        self._is_closing, self.has_output = True, not self.is_lost
 
     def abortConnection(self) -> None:
         self._unsent.clear()
-        self._is_closing = True
+        self.loseConnection()
 
     def pauseProducing(self) -> None:
         self._is_paused = True

@@ -3,7 +3,7 @@
 It plays one *instant* at a time. In an instant it sends the lines that are due and ends the waits
 that are due, a few at a time, and lets the teams come to rest after each. Then their commands take
 effect, in a seeded order. When nothing more happens, time jumps to the next deadline: the game's,
-or a bot's own. Nothing in this depends on the wall clock, so a busy computer only makes it slower.
+or a bot's own. A busy computer only makes this slower; lag.py has the one exception.
 
 Times are nanoseconds, unless they are called ticks or seconds.
 """
@@ -25,6 +25,7 @@ from zappy.game.actions import Action, SetFrequency, SetPaused
 from zappy.game.commands import Command
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.server.clocks import IClock, note_operator
+from zappy.server.clocks.lag import Lag
 from zappy.server.clocks.order import Order
 from zappy.server.clocks.virtual_team import TeamProcesses, VirtualTeam
 from zappy.session.session import Client, Kick, Session
@@ -34,11 +35,14 @@ _SECOND = 10**9
 _BETWEEN_INSPECTIONS = _SECOND // 2
 #: With no deadline in sight before the game has begun, time passes as on the wall, in such steps.
 _IDLE_STEP = _SECOND // 50
+#: A team that was not waited for may write at any moment, so time goes on in such steps.
+_OVERLOADED_STEP = _SECOND // 250
 
 # These are seconds of wall time. They decide only how the wait for a team's rest is spent.
 _LONGEST_REACTOR_TURN = 0.02
 _LOOKS_WITHOUT_SLEEP = 8
-_SHORTEST_SLEEP, _LONGEST_SLEEP = 0.00002, 0.001
+_SHORTEST_SLEEP, _LONGEST_SLEEP = 0.00002, 0.0002
+_BETWEEN_LOOKS_FOR_A_REPORT = 0.001
 _SLOW_REST = 0.25
 
 #: The steps of the clock's work. Each yields for how many seconds the reactor may have its turn.
@@ -59,8 +63,10 @@ class VirtualClock:
         self._reactor = reactor
         self._on_crash = on_crash
         self._order = Order(game.settings.seed, game.settings.teams)
-        #: None until the team is attached. A team that is out is removed.
-        self._teams: dict[str, VirtualTeam | None] = dict.fromkeys(game.teams)
+        self._unattached = set(game.teams)
+        #: In the game's order. It is replaced and never changed, since loops over it pause.
+        self._teams: dict[str, VirtualTeam] = {}
+        self._lag = Lag()
         self._generations: dict[str, int] = {}
         self._awaited_team: str | None = None
         self._joining: dict[str, deque[Client]] = {}
@@ -83,11 +89,13 @@ class VirtualClock:
         reads_in_order: bool = False,
     ) -> None:
         """Serve a team, as `VirtualTeam` says. No time passes until every team is attached."""
-        if team in self._teams:
-            served = VirtualTeam(processes, listener, factory, self._idle_for, reads_in_order)
-            self._teams[team] = served
-        else:
+        if team not in self._unattached:
             listener.close()
+            return
+        self._unattached.remove(team)
+        served = VirtualTeam(processes, listener, factory, self._idle_for, reads_in_order)
+        teams = self._teams | {team: served}
+        self._teams = {name: teams[name] for name in self._game.teams if name in teams}
 
     def start(self) -> None:
         self._is_running = True
@@ -102,7 +110,7 @@ class VirtualClock:
 
     def inspect(self) -> None:
         """Look for an obstacle in every team, and stop if there is one."""
-        for name, team in self._attached():
+        for name, team in self._teams.items():
             team.processes.inspect()
             self._stop_at_obstacle(name, team)
 
@@ -117,7 +125,9 @@ class VirtualClock:
 
     def stop_waiting_for(self, team: str) -> None:
         """Its connections end now, since its processes will end at no certain moment."""
-        if (served := self._teams.pop(team, None)) is not None:
+        self._unattached.discard(team)
+        if (served := self._teams.get(team)) is not None:
+            self._teams = {name: each for name, each in self._teams.items() if name != team}
             served.close()
 
     # Inputs
@@ -164,8 +174,8 @@ class VirtualClock:
             self._next_step = self._reactor.callLater(seconds, self._step)
 
     def _play(self) -> _Steps:
-        while None in self._teams.values():
-            yield _LONGEST_SLEEP
+        while self._unattached:
+            yield _BETWEEN_LOOKS_FOR_A_REPORT
         while True:
             yield from self._settle()
             if not self._is_running or time.monotonic() > self._turn_ends:
@@ -173,12 +183,9 @@ class VirtualClock:
             if not self._do_what_is_due():
                 yield from self._jump()
 
-    def _attached(self) -> list[tuple[str, VirtualTeam]]:
-        return [(name, team) for name, team in self._teams.items() if team is not None]
-
     def _settle(self) -> _Steps:
         """Wait until every team is at rest, and take in what they have sent."""
-        for name, team in self._attached():
+        for name, team in self._teams.items():
             if team.is_stirred or team.processes.is_starting:
                 yield from self._wait_for_rest(name, team)
             if name in self._teams:
@@ -187,11 +194,14 @@ class VirtualClock:
     def _wait_for_rest(self, name: str, team: VirtualTeam) -> _Steps:
         processes, looks = team.processes, 0
         began = inspected_at = time.monotonic()
-        self._awaited_team = name
+        self._awaited_team, team.is_overloaded = name, False
         while name in self._teams and (processes.is_starting or not processes.is_at_rest()):
             looks, now = looks + 1, time.monotonic()
             if processes.is_starting:
-                yield _LONGEST_SLEEP
+                yield _BETWEEN_LOOKS_FOR_A_REPORT
+            elif self._lag.is_too_much_for(processes.processor_time):
+                self._go_on_without(name, team)
+                break
             elif now > self._turn_ends:
                 if now - inspected_at > _SLOW_REST:
                     inspected_at = now
@@ -209,6 +219,12 @@ class VirtualClock:
             yield 0
         self._stop_at_obstacle(name, team)
 
+    def _go_on_without(self, name: str, team: VirtualTeam) -> None:
+        why = f"{name} needed more of this computer than real time allows, and time did not wait"
+        self._session.results.irreproducible(f"overload {name}", why)
+        team.processes.glance()
+        team.is_overloaded = True
+
     def _stop_at_obstacle(self, name: str, team: VirtualTeam) -> None:
         if team.processes.obstacle and self._is_running and name in self._teams:
             self.stop()
@@ -216,7 +232,7 @@ class VirtualClock:
 
     def _do_what_is_due(self) -> bool:
         """Take the instant one step further. Return False if it is over."""
-        teams = [team for _, team in self._attached()]
+        teams = self._teams.values()
         if any(team.is_stirred for team in teams):
             return True
         if self._time_to_next_timer() == 0:
@@ -246,16 +262,21 @@ class VirtualClock:
     def _jump(self) -> _Steps:
         game = self._game
         # Until the game begins, a team that has joined waits outside of time for the others.
-        moving = [t for n, t in self._attached() if not (game.paused and game.teams[n].connected)]
+        moving = [
+            t for n, t in self._teams.items() if not (game.paused and game.teams[n].connected)
+        ]
         lengths = [team.time_to_next_deadline() for team in moving]
         if not game.paused and game.winner is None:
             tick = min(self._session.next_wake(), self._session.game.next_deadline() or math.inf)
             lengths.append(None if tick == math.inf else self._time_of(int(tick)) - self._now)
         if is_idle := all(length is None for length in lengths):
             lengths.append(_IDLE_STEP)
+        if any(team.is_overloaded for team in moving):
+            lengths.append(_OVERLOADED_STEP)
         lengths.append(self._time_to_next_timer())
         length = max(0, min(each for each in lengths if each is not None))
         self._now += length
+        self._lag.game_moved(length, is_counted=not game.paused)
         for team in moving:
             team.now += length
         if not game.paused:
@@ -264,6 +285,8 @@ class VirtualClock:
         self.timers.rightNow = self._now / _SECOND
         if is_idle:
             yield length / _SECOND
+        for team in moving:
+            team.is_stirred |= team.is_overloaded
         if is_idle or self._now >= self._inspect_at:
             self._inspect_at = self._now + _BETWEEN_INSPECTIONS
             self.inspect()
@@ -292,6 +315,6 @@ class VirtualClock:
     def _idle_for(self, number: int) -> int | None:
         """Return for how long a player has had nothing to do, or None if it has something."""
         player = self._game.players.get(number)
-        if player is None or player.waiting:
+        if player is None or player.waiting or number in self._commands:
             return None
         return max(0, self._now - self._time_of(player.busy_until))

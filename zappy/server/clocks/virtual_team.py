@@ -37,6 +37,11 @@ class TeamProcesses(Protocol):
     def is_at_rest(self) -> bool:
         """Return whether nothing more will happen until a line comes or a thread is woken."""
 
+    def glance(self) -> None:
+        """Take note of the threads that wait just now, though the team is not at rest."""
+
+    def processor_time(self) -> int: ...
+
     def inspect(self) -> None:
         """Look for an `obstacle` more closely than `is_at_rest` does."""
 
@@ -50,7 +55,7 @@ class TeamProcesses(Protocol):
         """The process has been sent a line."""
 
     def wrote(self, process: int | None, idle_since: IdleSince) -> None:
-        """A line has come from this process."""
+        """A line is about to come from this process."""
 
 
 class VirtualTeam:
@@ -71,6 +76,8 @@ class VirtualTeam:
         self.now = 0
         #: Whether it may be running, since something has been done to it.
         self.is_stirred = True
+        #: Whether the clock has gone on without its rest.
+        self.is_overloaded = False
         self._listener = listener
         self._factory = factory
         self._idle_for = idle_for
@@ -85,8 +92,8 @@ class VirtualTeam:
     def deliver(self) -> bool:
         """Send some of the lines that wait, and return whether there were any."""
         told: set[int | None] = set()
-        for link in self._links.values():
-            if link.has_output and (self._reads_in_order or link.process not in told):
+        for link in [link for link in self._links.values() if link.has_output]:
+            if self._reads_in_order or link.process not in told:
                 self.processes.set_time(self.now)
                 if link.deliver(self.now):
                     told.add(link.process)
@@ -111,11 +118,11 @@ class VirtualTeam:
         for file, link in list(self._links.items()):
             if file not in ready or not link.is_readable_at(self.now):
                 continue
+            self.processes.wrote(link.process, self._idle_since)
             if (data := link.receive(self.now)) is None:
                 self._close(link)
-            elif data:
+            else:
                 self.is_stirred |= link.may_have_blocked(data)
-                self.processes.wrote(link.process, self._idle_since)
         if self._listener.fileno() in ready:
             self._accept()
 

@@ -12,8 +12,8 @@
 #define RESERVE (100 * MILLISECOND)
 #define FREE_START_UP SECOND
 /* The reserve gets back one part in so many of the time that passes, and this for each wake-up. */
-#define FREE_SHARE 20
-#define FREE_PER_WAKE_UP MILLISECOND
+#define FREE_SHARE 40
+#define FREE_PER_WAKE_UP (250 * MICROSECOND)
 
 static _Atomic ns start_up_instant = -1;
 
@@ -23,7 +23,7 @@ static PER_THREAD struct {
     /* When the account was last settled: game time, processor time, and wake-ups until then. */
     ns settled_at, processor_time;
     long wake_ups;
-    long inputs_since;
+    long inputs_since, pages_touched;
     ns drawn_from_reserve, used_this_instant;
     /* 0 unless the thread pays. */
     ns slice;
@@ -38,11 +38,16 @@ static ns processor_time(void)
     return from_timespec(&time);
 }
 
-static long wake_ups(void)
+static struct rusage usage(void)
 {
     struct rusage usage;
     getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
+    return usage;
+}
+
+static long wake_ups(void)
+{
+    return usage().ru_nvcsw;
 }
 
 static int make_timer(clockid_t clock)
@@ -77,6 +82,8 @@ void begin_start_up(void)
 
 void end_start_up(void)
 {
+    if (start_up_instant == now())
+        meter.used_this_instant = 0;
     start_up_instant = -1;
 }
 
@@ -117,12 +124,24 @@ void resume_slice(void)
 void note_input(void)
 {
     meter.inputs_since++;
-    resume_slice();
 }
 
 void use_up_reserve(void)
 {
     meter.drawn_from_reserve = RESERVE;
+}
+
+/* A second thread may spin from the start. One that loads takes new memory all the time. */
+static bool is_loading(void)
+{
+    if (now() != start_up_instant || meter.used_this_instant > FREE_START_UP)
+        return false;
+    long before = meter.pages_touched;
+    meter.pages_touched = usage().ru_minflt;
+    if (meter.pages_touched == before && gettid() != REAL(getpid)())
+        return false;
+    meter.drawn_from_reserve = 0;
+    return true;
 }
 
 /* Return how much of the processor time that the thread has just used it must pay for. */
@@ -132,7 +151,7 @@ static ns charge(ns used)
     long occasions = wake_ups() - meter.wake_ups + meter.inputs_since;
     ns refill = SMALLER(passed, passed / FREE_SHARE + occasions * FREE_PER_WAKE_UP);
     meter.used_this_instant = used + (passed ? 0 : meter.used_this_instant);
-    if (now() == start_up_instant && meter.used_this_instant < FREE_START_UP)
+    if (is_loading())
         return 0;
     /* A thread that is kept short has not calmed down, however little it uses. */
     if (meter.slice && meter.slice < TICK)
@@ -160,9 +179,11 @@ void on_tick(int signal)
     (void)signal;
     int errno_of_bot = errno;
     ns used = processor_time() - meter.processor_time;
-    bool was_only_preempted = meter.is_slice_timed && wake_ups() == meter.wake_ups_at_timing;
+    /* The slice's timer runs on in a call that has no hook. The thread may be blocked there now. */
+    bool was_timed = meter.is_slice_timed;
+    bool has_blocked = was_timed && wake_ups() != meter.wake_ups_at_timing;
     pause_slice();
-    if (!waiter.is_changing && used >= meter.slice * 3 / 4) {
+    if (!waiter.is_changing && !has_blocked && used >= meter.slice * 3 / 4) {
         ns amount = charge(used);
         if (amount)
             pay(amount);
@@ -170,7 +191,7 @@ void on_tick(int signal)
             meter.slice = 0;
         settle_account();
         resume_slice();
-    } else if (was_only_preempted) {
+    } else if (was_timed && !has_blocked) {
         resume_slice();
     }
     waiter.was_interrupted_by_us = true;

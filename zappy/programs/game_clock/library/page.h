@@ -12,6 +12,9 @@
 
 typedef int64_t ns;
 
+/* A deadline for POLLING that stands for the first moment at which it could matter. */
+#define WHEN_A_PLAYER_IS_IDLE -1
+
 /* Why a thread waits for the game. */
 enum wait_kind {
     NOT_WAITING,
@@ -41,6 +44,7 @@ struct slot {
     _Atomic int32_t kind;
     _Atomic ns deadline;
     _Atomic ns amount; /* as it wakes a COMPUTING thread, the game puts its next slice here */
+    _Atomic int64_t signals; /* how often it has been woken, by which the game sees that it can be */
 };
 
 struct page {

@@ -38,6 +38,8 @@ const struct team *team(void)
     if (!the_team.page) {
         open_page();
         struct sigaction action = {.sa_handler = on_wake, .sa_flags = SA_RESTART};
+        /* A tick may wait for the next wake, which would be blocked inside this handler. */
+        sigaddset(&action.sa_mask, TICK_SIGNAL);
         REAL(sigaction)(WAKE_SIGNAL, &action, NULL);
         action.sa_handler = on_tick;
         REAL(sigaction)(TICK_SIGNAL, &action, NULL);

@@ -173,23 +173,24 @@ static bool outlasts_timeout(int file, int flags)
 
 static ns end_of_polling_nap(void)
 {
-    /* The first only lets the other threads answer what this one has just read. */
-    if (poller.naps++ == 0) {
+    if (poller.naps++ == 0)
         poller.since = now();
-        return now();
-    }
     /* One that reads the clock between its tries has a deadline, which must not pass unseen. */
     if (has_read_the_clock()) {
         ns length = GREATER(SHORTEST_NAP_ON_THE_CLOCK, (now() - poller.since) / 16);
         return after(SMALLER(length, POLLING_NAP));
     }
-    return after(POLLING_NAP);
+    /* Other threads may answer what this one has just read, and leave the sending to it. */
+    return poller.naps == 1 ? WHEN_A_PLAYER_IS_IDLE : after(POLLING_NAP);
 }
 
 static ssize_t after_reading(int file, ssize_t size)
 {
     int errno_of_call = errno;
     if (size > 0) {
+        /* It may have blocked, so what is left of its slice is timed afresh. */
+        pause_slice();
+        resume_slice();
         poller.vain_reads = poller.naps = 0;
         note_input();
     } else if (size == 0 || errno == EAGAIN) {
@@ -210,7 +211,8 @@ static ssize_t after_reading(int file, ssize_t size)
     return size;
 }
 
-#define READ(file, flags, call) (outlasts_timeout(file, flags) ? after_reading(file, call) : -1)
+#define READ(file, flags, call) \
+    (outlasts_timeout(file, flags) ? after_reading(file, call) : -1)
 
 HOOK ssize_t read(int file, void *data, size_t size)
 {

@@ -61,6 +61,11 @@ void on_wake(int signal)
 {
     (void)signal;
     waiter.was_interrupted_by_us = true;
+    if (waiter.slot)
+        waiter.slot->signals++;
+    /* If the game could not wait for rest, the signal may have been meant for an earlier wait. */
+    if (waiter.wait.kind == NOT_WAITING || (waiter.wait.kind == TIMER && waiter.wait.deadline > now()))
+        return;
     waiter.wait.is_over = true;
     waiter.timeout = (struct timespec){0, 0};
     if (waiter.slot)
