@@ -55,10 +55,8 @@ class MatchRules(_Groups, frozen=True, kw_only=True):
     def unheeded_settings(self) -> str | None:
         """Return a sentence on settings that were given but do not count under this clock."""
         usual = ClockSettings()
-        if self.clock == LOCKSTEP or (self.think_ms, self.join_ms) == (
-            usual.think_ms,
-            usual.join_ms,
-        ):
+        are_usual = self.think_ms == usual.think_ms and self.join_ms == usual.join_ms
+        if are_usual or self.clock == LOCKSTEP:
             return None
         return "think-ms and join-ms are for the clock lockstep, which was not chosen."
 

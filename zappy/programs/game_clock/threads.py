@@ -82,7 +82,7 @@ class ProcessTree:
         self._ranks = count()
         self._last_at_work: Thread | None = None
         self._load_file = os.open("/proc/loadavg", os.O_RDONLY)
-        self._newest_on_system = b""
+        self._newest_at_rest = b""
         #: For each process, the addresses at which it is known to wait in the C library.
         self._harmless_addresses: dict[int, set[bytes]] = {}
 
@@ -100,13 +100,18 @@ class ProcessTree:
                 return False
             has_ended |= state in _ENDED
         self._last_at_work = None
-        if self._find_threads(has_ended):
+        newest = self._newest_on_system()
+        if (has_ended or newest != self._newest_at_rest) and self._find_threads():
             return False
-        return before == list(map(_processor_time, self._processes))
+        if before != list(map(_processor_time, self._processes)):
+            return False
+        # Only now: a list that was made while threads ran may lack one that was half born.
+        self._newest_at_rest = newest
+        return True
 
     def sleeping_threads(self) -> dict[int, Thread]:
         """Return those of `threads` that are at rest just now, whatever the others do."""
-        self._find_threads(has_ended=False)
+        self._look_for_new_threads()
         return {n: thread for n, thread in self.threads.items() if _state(thread) not in _AT_WORK}
 
     def processor_time(self) -> int:
@@ -115,7 +120,7 @@ class ProcessTree:
 
     def why_out_of_reach(self) -> str | None:
         """Return what a process does that the library cannot see, if one is caught at it."""
-        self._find_threads(has_ended=False)
+        self._look_for_new_threads()
         for thread in self.threads.values():
             if thread.process != self._supervisor and (why := self._inspect(thread)):
                 name = _read(f"/proc/{thread.process}/comm").decode(errors="replace").strip()
@@ -149,13 +154,16 @@ class ProcessTree:
         harmless.add(address)
         return None
 
-    def _find_threads(self, has_ended: bool) -> bool:
+    def _newest_on_system(self) -> bytes:
+        """Return the number of the newest thread. While it stays, the team has no new one."""
+        return os.pread(self._load_file, 128, 0).rpartition(b" ")[2]
+
+    def _look_for_new_threads(self) -> None:
+        if self._newest_on_system() != self._newest_at_rest:
+            self._find_threads()
+
+    def _find_threads(self) -> bool:
         """Bring the list of threads up to date, and return whether it has changed."""
-        # The file ends with the number of the newest thread on the whole system.
-        newest = os.pread(self._load_file, 128, 0).rpartition(b" ")[2]
-        if newest == self._newest_on_system and not has_ended:
-            return False
-        self._newest_on_system = newest
         known = {thread.number: thread for thread in self.threads.values()}
         threads, has_changed = [], False
         for number, process in sorted(self._walk()):

@@ -16,6 +16,7 @@ from twisted.python.failure import Failure
 from zappy.net.connections.channel import LINES_PER_TURN
 
 _READ_BYTES = 32 * 1024
+_MANY_LINES = 3
 #: Beyond this many unsent bytes, the protocol keeps its output back and counts it.
 _MOST_UNSENT = 64 * 1024
 
@@ -33,6 +34,8 @@ class Link:
         """`process` is the one that connected, if that is known."""
         connection.setblocking(False)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        # Newer congestion controls space packets out by the wall clock.
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"reno")
         self.process = process
         self.opened_at = now
         #: It is not read before this time.
@@ -92,6 +95,8 @@ class Link:
             data = None
         if data is None:
             return None
+        if data.count(b"\n") >= _MANY_LINES:
+            data += self._rest_of_burst(_READ_BYTES - len(data))
         self._reads_then = self._reads_then + 1 if now == self._read_at else 1
         self._read_at = now
         self._awaits_acknowledgement = self._answers_quickly and not data.endswith(b"\n")
@@ -113,6 +118,13 @@ class Link:
     def close(self) -> None:
         self._socket.close()
         self._lose()
+
+    def _rest_of_burst(self, room: int) -> bytes:
+        """The client's kernel keeps a burst's last writes back until the first are acknowledged."""
+        with suppress(OSError):
+            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+            return self._socket.recv(room) if room else b""
+        return b""
 
     def _feed(self, data: bytes) -> None:
         """Never more lines at once than the protocol takes without asking the reactor for time."""

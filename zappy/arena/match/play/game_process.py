@@ -52,7 +52,7 @@ async def _play_until_it_counts(job: Job, reactor: Any) -> MatchResult:
     voided: list[str] = []
     began, web_port = None, 0
     while True:
-        service = MatchServer(job, timing.clock, reactor, web_port)
+        service = MatchServer(job, timing, reactor, web_port)
         if job.watch:
             web_port = _show_in_browser(service, is_first_try=began is None)
         if job.gui_listen:

@@ -8,6 +8,7 @@ from twisted.internet.task import deferLater
 
 from zappy.arena.match.entrant import Entrant
 from zappy.arena.match.job import Job
+from zappy.arena.match.play.timing import Timing
 from zappy.base.errors import UserError
 from zappy.base.settings import Setting, narrowed
 from zappy.net.endpoints import Endpoint
@@ -31,7 +32,7 @@ class _MatchSettings(ServerSettings, frozen=True, kw_only=True):
 
 
 class MatchServer(ZappyService):
-    def __init__(self, job: Job, clock: str, reactor: Any, web_port: int) -> None:
+    def __init__(self, job: Job, timing: Timing, reactor: Any, web_port: int) -> None:
         """Open the ports. `web_port` is for the viewer, if the job has one. Raises `UserError`."""
         #: By their teams' names. Bots choke on odd ones, so those stay off the wire.
         self.entrants: dict[str, Entrant] = {
@@ -45,7 +46,8 @@ class MatchServer(ZappyService):
         settings = narrowed(
             job.rules,
             _MatchSettings,
-            clock=clock,
+            clock=timing.clock,
+            think_ms=0 if timing.never_times_out else job.rules.think_ms,
             teams=tuple(self.entrants),
             eggs_are_shared=True,
             listen=tuple(Endpoint(options=each) for each in options),

@@ -13,12 +13,17 @@ class Timing(NamedTuple):
     clock: str
     #: Why a game that should have been fast is played in real time.
     real_time_because: str | None = None
+    #: Whether lockstep waits for every answer, however busy the computer is.
+    never_times_out: bool = False
 
 
 def choose_timing(asked: str, entrants: Sequence[Entrant], unavailable: str | None) -> Timing:
     """`unavailable` says why no bot can be given the game's clock on this computer."""
     if asked != AUTO:
         return Timing(asked)
+    # Our own bots neither sleep nor think for long, so lockstep plays the same game, and sooner.
+    if all(isinstance(entrant.launch, Bundled) for entrant in entrants):
+        return Timing(LOCKSTEP, never_times_out=True)
     if unavailable is None:
         return Timing(VIRTUAL)
     # A kit bot says when it waits, so it needs no library for its game to be fast.

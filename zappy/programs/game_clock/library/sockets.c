@@ -17,8 +17,8 @@
 #define SHORTEST_NAP_ON_THE_CLOCK (2 * MILLISECOND)
 #define FOLLOWED_FILES 4096
 
-/* Whether each file is a connection to the game on which the bot has left Nagle's algorithm on. */
-static bool has_nagle[FOLLOWED_FILES];
+/* What each file is. WITH_NAGLE: the bot believes that Nagle's algorithm is on, as by default. */
+static enum connection { NOT_TO_THE_GAME, WITH_NAGLE, WITHOUT_NAGLE } connections[FOLLOWED_FILES];
 static bool reads_a_socket_as_a_stream;
 
 static PER_THREAD struct {
@@ -27,11 +27,11 @@ static PER_THREAD struct {
     bool is_known;
 } poller;
 
-static bool *nagle_of(int file)
+static enum connection *connection_of(int file)
 {
-    static bool unfollowed;
-    unfollowed = false;
-    return file >= 0 && file < FOLLOWED_FILES ? &has_nagle[file] : &unfollowed;
+    static PER_THREAD enum connection unfollowed;
+    unfollowed = NOT_TO_THE_GAME;
+    return file >= 0 && file < FOLLOWED_FILES ? &connections[file] : &unfollowed;
 }
 
 static bool is_this_computer(const struct sockaddr *address, unsigned *port)
@@ -56,6 +56,13 @@ static int option(int file, int level, int name)
     return value;
 }
 
+/* Nagle's algorithm, and the pacing of newer congestion controls, wait in the kernel's time. */
+static void send_at_once(int file)
+{
+    REAL(setsockopt)(file, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    REAL(setsockopt)(file, IPPROTO_TCP, TCP_CONGESTION, "reno", sizeof "reno");
+}
+
 HOOK int connect(int file, __CONST_SOCKADDR_ARG address, socklen_t size)
 {
     unsigned port = 0;
@@ -66,9 +73,10 @@ HOOK int connect(int file, __CONST_SOCKADDR_ARG address, socklen_t size)
         nap(TURN, now());
         end_start_up();
     }
-    *nagle_of(file) = is_game && !option(file, IPPROTO_TCP, TCP_NODELAY);
+    bool has_nagle = !option(file, IPPROTO_TCP, TCP_NODELAY);
+    *connection_of(file) = !is_game ? NOT_TO_THE_GAME : has_nagle ? WITH_NAGLE : WITHOUT_NAGLE;
     if (port)
-        REAL(setsockopt)(file, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+        send_at_once(file);
     int outcome = REAL(connect)(file, address, size), errno_of_call = errno;
     bool is_teammate = is_local && team()->page->listens;
     bool is_stream = option(file, SOL_SOCKET, SO_TYPE) == SOCK_STREAM;
@@ -83,7 +91,7 @@ HOOK int listen(int file, int backlog)
     int errno_of_bot = errno;
     team()->page->listens = true;
     report_doubt(RUNS_SIDE_BY_SIDE);
-    REAL(setsockopt)(file, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    send_at_once(file);
     errno = errno_of_bot;
     return REAL(listen)(file, backlog);
 }
@@ -104,10 +112,9 @@ HOOK FILE *fdopen(int file, const char *mode)
 
 HOOK int setsockopt(int file, int level, int name, const void *value, socklen_t size)
 {
-    if (level == IPPROTO_TCP && name == TCP_NODELAY && size >= sizeof(int)) {
-        *nagle_of(file) &= !*(const int *)value;
-        value = &(int){1};
-        return REAL(setsockopt)(file, level, name, value, sizeof(int));
+    if (level == IPPROTO_TCP && name == TCP_NODELAY && size >= sizeof(int) && *connection_of(file)) {
+        *connection_of(file) = *(const int *)value ? WITHOUT_NAGLE : WITH_NAGLE;
+        return REAL(setsockopt)(file, level, name, &(int){1}, sizeof(int));
     }
     if (level == SOL_SOCKET && name == SO_RCVTIMEO) {
         team()->page->has_read_timeouts = true;
@@ -126,9 +133,9 @@ static ssize_t after_writing(int file, const void *data, ssize_t written)
         return written;
     poller.vain_reads = 0;
     int errno_of_call = errno;
-    if (*nagle_of(file) && ((const char *)data)[written - 1] != '\n') {
+    if (*connection_of(file) == WITH_NAGLE && ((const char *)data)[written - 1] != '\n') {
         /* The number may since have been given to another file. */
-        if ((*nagle_of(file) = option(file, IPPROTO_TCP, TCP_NODELAY)))
+        if (option(file, IPPROTO_TCP, TCP_NODELAY))
             nap(TURN, now());
     }
     errno = errno_of_call;
@@ -152,6 +159,21 @@ static int wait_for_input(enum wait_kind kind, ns deadline, int file)
 {
     struct pollfd wanted = {file, POLLIN, 0};
     return WAIT(kind, deadline, REAL(ppoll)(&wanted, 1, ZERO_IF_OVER, NULL));
+}
+
+/* The game's kernel keeps lines back once ten are unacknowledged, and ours acknowledges in its own
+   time. A bot that has been asleep must find all that came meanwhile. */
+static void acknowledge(int file)
+{
+    static PER_THREAD int last_file;
+    static PER_THREAD ns last_instant;
+    if (!*connection_of(file) || (file == last_file && now() == last_instant))
+        return;
+    last_file = file;
+    last_instant = now();
+    int errno_of_bot = errno;
+    REAL(setsockopt)(file, IPPROTO_TCP, TCP_QUICKACK, &(int){1}, sizeof(int));
+    errno = errno_of_bot;
 }
 
 /* Sit out the socket's SO_RCVTIMEO in game time. Return whether there is something to read. */
@@ -212,7 +234,7 @@ static ssize_t after_reading(int file, ssize_t size)
 }
 
 #define READ(file, flags, call) \
-    (outlasts_timeout(file, flags) ? after_reading(file, call) : -1)
+    (acknowledge(file), outlasts_timeout(file, flags) ? after_reading(file, call) : -1)
 
 HOOK ssize_t read(int file, void *data, size_t size)
 {
