@@ -17,7 +17,7 @@ class Matches(SynchronousTestCase):
         (self.folder / "bot.py").write_text(code)
         return f"{sys.executable} bot.py"
 
-    def match(self, *arguments):
-        done = run("zappy", "match", *arguments, "--json", "--seed", 1, cwd=self.folder)
+    def match(self, *arguments, seed=1):
+        done = run("zappy", "match", *arguments, "--json", "--seed", seed, cwd=self.folder)
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         return json.loads(done.stdout)

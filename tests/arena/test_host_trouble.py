@@ -14,7 +14,7 @@ from tests.processes import BIN, TIMEOUT
 from tests.programs.handins import SCRIPT, commit, write_folder
 from zappy import __version__
 from zappy.arena.match.cluster import play_on_worker
-from zappy.arena.match.entrant import Entrant
+from zappy.arena.match.entrant import Entrant, Program
 from zappy.arena.match.job import Job, MatchRules
 from zappy.arena.match.runner import GameProcess
 from zappy.base.errors import UserError
@@ -72,7 +72,7 @@ class IntakeTests(SynchronousTestCase):
 class GameTests(SynchronousTestCase):
     def job(self, **facts):
         self.folder = write_folder(scratch_folder(self), {"ai": SCRIPT})
-        ann = Entrant(name="ann", command=["./ai"], folder=str(self.folder), **facts)
+        ann = Entrant(name="ann", launch=Program(["./ai"]), folder=str(self.folder), **facts)
         return Job(entrants=[ann], rules=MatchRules(), seed=1, folder=str(self.folder))
 
     def refusal(self, job):

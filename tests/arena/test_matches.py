@@ -10,8 +10,8 @@ from tests.arena.matches import Matches
 from tests.processes import Program, run, wait_until_ended
 from zappy import __version__
 from zappy.arena.match.cluster import play_on_worker
-from zappy.arena.match.manifest import from_argument
 from zappy.arena.match.job import Job, MatchRules
+from zappy.arena.match.manifest import from_argument
 from zappy.base.errors import UserError
 
 JOIN = """
@@ -26,6 +26,7 @@ file.readline()
 sys.stdout.write(" ".join([ask("GRAPHIC"), ask("idle"), ask(sys.argv[4]), file.readline()]))
 """
 LIVE = "while ask('Left') == 'ok': pass\n"
+PATIENT = ("--clock", "lockstep", "--think-ms", 0)
 DETACH = """
 if not os.fork():
     os.setsid()
@@ -41,7 +42,7 @@ signal.pause()
 
 class MatchTests(Matches):
     def test_the_champion_beats_the_forager_and_the_replay_verifies(self):
-        result = self.match("forager", "champion", "--record", "g.zr", "--think-ms", 30_000)
+        result = self.match("forager", "champion", "--record", "g.zr")
         self.assertEqual(
             (result["winner"], result["reason"], result["seed"]), ("champion", "elevation", 1)
         )
@@ -83,9 +84,9 @@ class MatchTests(Matches):
                 ("--max-memory", 200),
                 "more than 200 MiB",
             ),
-            (JOIN + "signal.pause()", ("--max-seconds", 1), "waiting for more than 1 s"),
+            (JOIN + "signal.pause()", (*PATIENT, "--max-seconds", 1), "waiting for more than 1 s"),
         ):
-            result = self.match(self.bot(code), "idle", "--think-ms", 0, *flags)
+            result = self.match(self.bot(code), "idle", *flags)
             self.assertEqual((result["winner"], result["reason"]), ("idle", "forfeit"), why)
             self.assertIn(why, result["teams"][0]["forfeit"])
 
@@ -105,7 +106,7 @@ class MatchTests(Matches):
         os.mkfifo(self.folder / "pipe")
         for number in (signal.SIGINT, signal.SIGKILL):
             runner = Program(
-                self, "zappy", "match", self.bot(JOIN + DETACH), "--think-ms", 0, cwd=self.folder
+                self, "zappy", "match", self.bot(JOIN + DETACH), *PATIENT, cwd=self.folder
             )
             detached = int((self.folder / "pipe").read_text())
             family = psutil.Process(runner.process.pid).children(recursive=True)
@@ -117,7 +118,7 @@ class MatchTests(Matches):
         (self.folder / "main.py").write_text("#!/usr/bin/env python3\n")
         (self.folder / "main.py").chmod(0o755)
         entrant = from_argument("./main.py", self.folder)
-        self.assertEqual(entrant.command[:3], [str(self.folder / "main.py"), "-p", "{port}"])
+        self.assertEqual(entrant.launch.words[:3], [str(self.folder / "main.py"), "-p", "{port}"])
 
     def test_a_crash_is_shown_and_a_kit_bot_runs_in_its_manifests_folder(self):
         (self.folder / "zappy.py").write_text("raise SystemExit('not the real package')")

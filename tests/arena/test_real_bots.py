@@ -8,14 +8,11 @@ import signal
 import socket
 
 import psutil
-from twisted.trial.unittest import SkipTest
 
 from tests.arena.matches import Matches
-from tests.arena.test_matches import JOIN, LIVE
+from tests.arena.test_matches import JOIN, LIVE, PATIENT
 from tests.processes import Program, run
 from zappy.arena.match.manifest import from_argument
-from zappy.programs import faketime
-from zappy.replay.reader import Replay
 
 CONNECT = """
 import socket, sys
@@ -47,22 +44,12 @@ async def play(player):
 
 
 class TimingTests(Matches):
-    def test_a_sleeper_gets_a_faster_clock_and_only_its_last_try_is_kept(self):
-        if faketime.library() is None:
-            raise SkipTest("libfaketime is not installed")
-        sleeper = self.bot(JOIN + "import time\nwhile ask('Left') == 'ok': time.sleep(2)")
-        result = self.match(sleeper, "--max-units", 600, "--record", "g.zr")
-        self.assertEqual((result["clock"], result["teams"][0]["speed"]), ("auto", 25))
-        self.assertIn("held the game up", result["voided"][0])
-        replay = Replay(self.folder / "g.zr").result
-        self.assertEqual((replay.reason, replay.digest), ("unit_limit", result["digest"]))
-
     def test_a_kit_bot_that_awaits_an_event_is_waiting_and_not_thinking(self):
         (self.folder / "listener.py").write_text(LISTENER)
-        flags = ("listener.py", "-c", 2, "--max-units", 300, "--think-ms", 0)
-        lockstep, auto = self.match(*flags), self.match(*flags, "--clock", "auto")
+        flags = ("listener.py", "-c", 2, "--max-units", 300)
+        lockstep, auto = self.match(*flags, *PATIENT), self.match(*flags)
         self.assertEqual((lockstep["clock"], lockstep["units"]), ("lockstep", 300))
-        self.assertEqual((auto["digest"], auto["reproducible"]), (lockstep["digest"], True))
+        self.assertEqual(auto["digest"], lockstep["digest"])
 
 
 class VerdictTests(Matches):
@@ -89,7 +76,7 @@ os.read(dead, 1)
         (self.folder / "m.toml").write_text(
             f"command = '{self.bot(JOIN + code + LIVE)}'\nenv = {{ PYTHONUNBUFFERED = '' }}"
         )
-        (team,) = self.match("m.toml", "--record", "g.zr", "--think-ms", 0)["teams"]
+        (team,) = self.match("m.toml", "--record", "g.zr")["teams"]
         self.assertRegex(team["forfeit"], "^one of its processes was killed by SIGSEGV.*starved")
         self.assertEqual(team["last_output"][-1], "last words")
         shown = run("zappy", "replay", "info", self.folder / "g.zr").stdout
@@ -116,7 +103,7 @@ class HostTroubleTests(Matches):
     def gated_match(self):
         """Return the match, the detached child of its bot, its supervisor and its game process."""
         os.mkfifo(self.folder / "pipe")
-        flags = ("--think-ms", 0, "--max-units", 20, "--json")
+        flags = (*PATIENT, "--max-units", 20, "--json")
         bot = self.bot(JOIN + GATE + LIVE)
         match = Program(self, "zappy", "match", bot, *flags, cwd=self.folder)
         detached = psutil.Process(int((self.folder / "pipe").read_text()))
@@ -153,14 +140,14 @@ class HostTroubleTests(Matches):
 class OnlookerTests(Matches):
     def test_a_printed_line_stands_before_the_command_that_followed_it(self):
         code = JOIN + "for n in range(9):\n    print('turn', n)\n    ask('Left')\n" + LIVE
-        self.match(self.bot(code), "--record", "g.zr", "--max-units", 70, "--think-ms", 0)
+        self.match(self.bot(code), "--record", "g.zr", "--max-units", 70)
         shown = run("zappy", "replay", "explain", self.folder / "g.zr", "--player", 0).stdout
         for turn in range(9):
             self.assertIn(f"{7 * turn:10.2f}  | turn {turn}\n{7 * turn:10.2f}  > Left", shown)
 
     def test_a_match_waits_for_a_gui_and_shows_it_the_game(self):
         path = self.folder / "gui"
-        flags = ("--gui-listen", f"unix:{path}", "--max-units", 20, "--think-ms", 0)
+        flags = ("--gui-listen", f"unix:{path}", "--max-units", 20, "--clock", "auto")
         match = Program(self, "zappy", "match", "forager", "idle", *flags, cwd=self.folder)
         match.expect("The game begins when a GUI connects")
         gui = self.enterContext(socket.socket(socket.AF_UNIX))

@@ -18,6 +18,7 @@ PLAN = f"""
 max_units = 700
 width = 8
 height = 8
+clock = "lockstep"
 join_ms = 0
 think_ms = 0
 [[bot]]

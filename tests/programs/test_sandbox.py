@@ -20,7 +20,6 @@ from tests.arena.test_matches import JOIN
 from tests.helpers import scratch_folder
 from tests.processes import run
 from tests.programs.handins import SCRIPT, write_folder, write_zip
-from zappy.programs import faketime
 from zappy.programs.sandbox import Sandbox
 
 PROBE = """
@@ -251,10 +250,8 @@ class CheckTests(SynchronousTestCase):
         status, said = self.check({"java": {"Bot.java": JAVA_BOT}}, keys)
         self.assertEqual(status, 0, said)
 
-    def test_python_and_c_bots_that_sleep_get_a_faster_clock(self):
+    def test_python_and_c_bots_that_sleep_live_on_the_games_clock(self):
         self.require("cc", "make")
-        if faketime.library() is None:
-            raise SkipTest("libfaketime is not installed")
         folder = scratch_folder(self)
         sleepy = C_BOT.replace('dprintf(server, "Left', 'sleep(2), dprintf(server, "Left')
         makefile = "zappy_ai:\n\tcc -include unistd.h -o $@ bot.c\n"
@@ -266,7 +263,9 @@ class CheckTests(SynchronousTestCase):
         done = run("zappy", "tournament", "cup.toml", "--out", "out", cwd=folder)
         self.assertEqual(done.returncode, 0, done.stderr)
         teams = json.loads((folder / "out/games/1-1-1/result.json").read_text())["teams"]
-        self.assertEqual([(team["speed"], team["forfeit"]) for team in teams], [(25, None)] * 2)
+        facts = {(team["timing"], team["forfeit"], team["idle_units"]) for team in teams}
+        # The C bot sleeps before each of its commands, and the other after.
+        self.assertEqual(facts, {("virtual", None, 586), ("virtual", None, 579)})
 
     def test_where_bubblewrap_cannot_run_nothing_is_built_and_the_way_without_is_named(self):
         refusing = "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1"

@@ -301,7 +301,7 @@ class CommandTests(Recorded):
             server.type("/quit")
             server.finish()
             results.append(json.loads((server.folder / "r.json").read_text()))
-        self.assertEqual([(r["winner"], r["reproducible"]) for r in results], [("red", True)] * 2)
+        self.assertEqual([(r["winner"], r["reproducible"]) for r in results], [("red", None)] * 2)
         self.assertEqual(results[0]["digest"], results[1]["digest"])
         path = server.folder / "g.zr"
         self.assertIn(results[0]["digest"], run("zappy", "replay", "verify", path).stdout)

@@ -248,7 +248,7 @@ class LockstepTests(SynchronousTestCase):
         table.console("kill 1")
         result = table.server.result()
         self.assertEqual(result.teams[0].idle_units_by_player, {0: 9, 1: 23})
-        self.assertFalse(result.reproducible)
+        self.assertIs(result.reproducible, False)
 
 
 class ScriptTests(SynchronousTestCase):
@@ -274,7 +274,9 @@ class ScriptTests(SynchronousTestCase):
             self.assertEqual([e.time for e in seen if type(e) is ev.PlayersTold], [5000])
             table.wait(2)
             self.assertRegex(log[-1], "line 6: there is no player 0")
-            self.assertEqual(table.server.result().reproducible, isinstance(table, Lockstep))
+            # A server cannot know whether its bots would do the same again.
+            expected = None if isinstance(table, Lockstep) else False
+            self.assertIs(table.server.result().reproducible, expected)
 
     def test_quit_kick_and_a_new_frequency_take_effect_at_their_unit(self):
         table = Lockstep(clients=2, script=self.script("5 kick 1\n10 quit"))

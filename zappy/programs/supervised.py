@@ -7,6 +7,7 @@ import socket
 import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -154,6 +155,12 @@ class Supervised(ProcessProtocol):
         self._starts += 1
         self.starting += 1
         self.transport.write(b"start\n")
+
+    def check_limits(self) -> None:
+        """Have the supervisor look at its processes now, as it does when one has ended."""
+        if self.pid and not self.ended.called:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGCHLD)
 
     def dismiss(self) -> None:
         assert self.transport is not None

@@ -29,6 +29,7 @@ _OBSTACLES = {
     1: "uses a kind of timer that only the kernel can keep, such as timerfd or timer_create",
     2: "connects to something outside the game, which answers in real time",
     3: "runs more threads than the game's clock can follow",
+    4: "is written in Go, which keeps time without the C library",
 }
 _DOUBTS = (
     "runs threads or processes side by side",

@@ -18,6 +18,7 @@ from zappy.server.clocks.virtual_team import IdleSince
 #: As in library/library.h.
 _WAKE_SIGNAL_BELOW_LAST = 4
 _SHORTEST_ALARM_INTERVAL = 250_000
+_BETWEEN_CHECKS_OF_LIMITS = 5_000_000_000
 #: A woken thread may sleep for a moment on its way out of its call. After so many seconds it is
 #: waiting for a mutex instead, which can take game time.
 _LONGEST_WAKING = 0.002
@@ -53,6 +54,7 @@ class ClockedTeam:
         self._paying: list[_Wait] = []
         self._waking: list[_Wait] = []
         self._freed_in = 0
+        self._check_limits_at = _BETWEEN_CHECKS_OF_LIMITS
         #: The slots whose computing is on the account already.
         self._charged: set[int] = set()
         #: The processes that have had news since their polling or computing threads last ran.
@@ -99,6 +101,10 @@ class ClockedTeam:
         self._signalled.clear()
 
     def inspect(self) -> None:
+        # The supervisor looks by the wall clock, between two of whose ticks a game may be over.
+        if self._now >= self._check_limits_at:
+            self._check_limits_at = self._now + _BETWEEN_CHECKS_OF_LIMITS
+            self._supervised.check_limits()
         self._page.read()
         too_large = "runs more threads than the game's clock can follow" * self._tree.is_too_large
         why = self._page.obstacle or too_large or self._tree.why_out_of_reach()
@@ -146,7 +152,8 @@ class ClockedTeam:
         for slot, (number, kind, deadline, amount, signals) in enumerate(self._page.read()):
             if not Kind.NOT_WAITING < kind <= Kind.WAKING or number not in threads:
                 continue
-            thread = threads[number]
+            if (thread := threads[number]).process == self._supervised.pid:
+                continue
             wait = _Wait(deadline, thread.rank, slot, kind, amount, signals, thread)
             if kind == Kind.WAKING:
                 self._waking.append(wait)

@@ -21,6 +21,8 @@ _MAPPING = re.compile(rb"^(\w+)-(\w+) ..x.(?: \S+){3} +(.*)$", re.MULTILINE)
 _C_LIBRARY = re.compile(rb".*/(libc|libpthread|librt|lib[altm]san|ld)[.-][^/]*")
 #: A process that has worked for so many nanoseconds has long since loaded its libraries.
 _SURELY_LOADED = 500_000_000
+#: The library makes each thread wait much sooner than this, even while a program loads.
+_LONGEST_WITHOUT_REST = 10_000_000_000
 
 _libc = ctypes.CDLL(None)
 
@@ -83,6 +85,8 @@ class ProcessTree:
         self._last_at_work: Thread | None = None
         self._load_file = os.open("/proc/loadavg", os.O_RDONLY)
         self._newest_at_rest = b""
+        #: The processes and their processor times, when a thread was last known to be waiting.
+        self._times_at_rest: tuple[list[int], list[int]] = ([], [])
         #: For each process, the addresses at which it is known to wait in the C library.
         self._harmless_addresses: dict[int, set[bytes]] = {}
 
@@ -106,12 +110,13 @@ class ProcessTree:
         if before != list(map(_processor_time, self._processes)):
             return False
         # Only now: a list that was made while threads ran may lack one that was half born.
-        self._newest_at_rest = newest
+        self._newest_at_rest, self._times_at_rest = newest, (self._processes, before)
         return True
 
     def sleeping_threads(self) -> dict[int, Thread]:
         """Return those of `threads` that are at rest just now, whatever the others do."""
         self._look_for_new_threads()
+        self._times_at_rest = (self._processes, list(map(_processor_time, self._processes)))
         return {n: thread for n, thread in self.threads.items() if _state(thread) not in _AT_WORK}
 
     def processor_time(self) -> int:
@@ -133,6 +138,8 @@ class ProcessTree:
         os.close(self._load_file)
 
     def _inspect(self, thread: Thread) -> str | None:
+        if thread.number == thread.process and self._cannot_be_stopped(thread.process):
+            return "computes in a thread that the game's clock cannot interrupt"
         folder = f"/proc/{thread.process}/task/{thread.number}"
         # Its last word is the address of the call in which the thread waits, or else "running".
         address = _read(f"{folder}/syscall").rpartition(b" ")[2].strip()
@@ -153,6 +160,10 @@ class ProcessTree:
                 return "makes its system calls without the C library, as Go does"
         harmless.add(address)
         return None
+
+    def _cannot_be_stopped(self, process: int) -> bool:
+        at_rest = dict(zip(*self._times_at_rest, strict=True)).get(process, 0)
+        return _processor_time(process) - at_rest > _LONGEST_WITHOUT_REST
 
     def _newest_on_system(self) -> bytes:
         """Return the number of the newest thread. While it stays, the team has no new one."""

@@ -56,8 +56,7 @@ class VirtualClock:
     ) -> None:
         self.lateness: deque[float] = deque(maxlen=1)
         self.timers = Clock()
-        #: Is called once, with a team and what it does, if a team cannot live on this clock.
-        self.on_obstacle: Callable[[str, str], None] = lambda team, why: None
+        self._on_obstacle: Callable[[str, str], None] = lambda team, why: None
         self._session = session
         self._game = game = session.view
         self._reactor = reactor
@@ -96,6 +95,10 @@ class VirtualClock:
         served = VirtualTeam(processes, listener, factory, self._idle_for, reads_in_order)
         teams = self._teams | {team: served}
         self._teams = {name: teams[name] for name in self._game.teams if name in teams}
+
+    def report_obstacles_to(self, listener: Callable[[str, str], None]) -> None:
+        """If a team cannot live on this clock, it stops, and tells which team and what it does."""
+        self._on_obstacle = listener
 
     def start(self) -> None:
         self._is_running = True
@@ -226,9 +229,9 @@ class VirtualClock:
         team.is_overloaded = True
 
     def _stop_at_obstacle(self, name: str, team: VirtualTeam) -> None:
-        if team.processes.obstacle and self._is_running and name in self._teams:
+        if team.processes.obstacle and name in self._teams:
             self.stop()
-            self.on_obstacle(name, team.processes.obstacle)
+            self._on_obstacle(name, team.processes.obstacle)
 
     def _do_what_is_due(self) -> bool:
         """Take the instant one step further. Return False if it is over."""

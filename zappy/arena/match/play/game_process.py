@@ -17,9 +17,10 @@ from twisted.logger import LogLevel
 
 from zappy.arena.match.entrant import Entrant
 from zappy.arena.match.job import RESULT_FILE, VIEWER_FILE, Job, MatchResult, Report
+from zappy.arena.match.play.scoresheet import Try
 from zappy.arena.match.play.server import MatchServer
 from zappy.arena.match.play.timing import Timing, choose_timing
-from zappy.arena.match.play.umpire import NeedsRealTime, Try, Umpire
+from zappy.arena.match.play.umpire import NeedsRealTime, Umpire
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.net import process
@@ -44,7 +45,7 @@ def _send(report: Report) -> None:
 def _send_progress(umpire: Umpire) -> None:
     # Whoever reads this may be suspended, and the game must not wait for it.
     if select.select([], [sys.stdout], [], 0)[1]:
-        _send(Report(progress=umpire.progress()))
+        _send(Report(progress=umpire.scoresheet.progress()))
 
 
 async def _play_until_it_counts(job: Job, reactor: Any) -> MatchResult:

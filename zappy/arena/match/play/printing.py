@@ -1,11 +1,15 @@
 """Gives each line that a bot prints its moment in the game, and its player where that is known."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from zappy.game.events import Event
 from zappy.game.view import GameView
-from zappy.programs.output import shown
-from zappy.replay.format import Printed
+from zappy.programs.output import Output, shown
+from zappy.replay.format import Note, Printed
+from zappy.server.host import GameHost
+from zappy.server.observers.recording import Recorder
+from zappy.session.session import Observer
 
 #: A replay stores this many lines for each team.
 MOST_LINES = 50_000
@@ -54,3 +58,30 @@ class Printing:
     def _only_player(self) -> int | None:
         team = self._game.teams[self._team]
         return next(filter(self._game.has_client, team.players)) if team.connected == 1 else None
+
+
+class OutputRecorder(Observer):
+    """Puts what the teams print into the replay."""
+
+    def __init__(self, server: GameHost, recorder: Recorder | None) -> None:
+        self._server = server
+        self._recorder = recorder
+        self._printings: dict[Output, Printing] = {}
+
+    def follow(self, team: str, output: Output) -> None:
+        printing = Printing(team, self._server.view, self._server.mistakes.player_at_port)
+        self._printings[output] = printing
+        output.listener = printing.feed
+
+    def events(self, events: Sequence[Event]) -> None:
+        # What a bot printed before a command is read at that command's tick.
+        for output in self._printings:
+            output.catch_up()
+        if self._server.view.winner is not None:
+            self.record()
+
+    def record(self) -> None:
+        """Write the lines that have come. Those that come after the game's end are not kept."""
+        lines = [line for printing in self._printings.values() for line in printing.take()]
+        if lines and self._recorder is not None:
+            self._recorder.note(Note("", sorted(lines, key=lambda line: line.time)))

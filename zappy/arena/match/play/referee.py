@@ -5,9 +5,10 @@ carries the decisions out.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from zappy.game import events as ev
 from zappy.programs.supervised import Crash, describe_exit
 from zappy.session.result import TeamFate
 
@@ -24,6 +25,10 @@ _ADMISSION_SECONDS = 0.5
 _REPORT_SECONDS = 0.5
 # Many bots exit with an error when they are told that they are dead. That is no crash.
 _EXIT_AFTER_DEATH_SECONDS = 1
+
+_CHANGES_OF_SEATS = frozenset(
+    {ev.Joined, ev.Adopted, ev.Abandoned, ev.Hatched, ev.Gone, ev.EggLaid, ev.GameOver}
+)
 
 
 class Moment(NamedTuple):
@@ -63,8 +68,8 @@ class TeamFacts(NamedTuple):
 
 
 class Decision(NamedTuple):
-    #: For each team that needs some, how many processes to start.
-    starts: dict[str, int]
+    #: The team of each process that is to be started.
+    starts: list[str]
     #: The teams that have just gone out.
     out: list[str]
     #: Whether every team that is left has a player, so that the game may run.
@@ -198,10 +203,45 @@ class Referee:
     def __init__(self, is_per_slot: Mapping[str, bool], limits: Limits) -> None:
         """`is_per_slot` has every team, and whether it is started once for each free slot."""
         self.teams = {team: TeamRecord(team, each, limits) for team, each in is_per_slot.items()}
+        #: How the match ended, once it has.
+        self.ending: str | None = None
         self._out: set[str] = set()
+        #: The team of each player that has a client.
+        self._team_of: dict[int, str] = {}
+
+    def observe(self, events: Sequence[ev.Event], now: Callable[[], Moment]) -> bool:
+        """Take note of who comes and goes. Return whether the events call for a review."""
+        if _CHANGES_OF_SEATS.isdisjoint(map(type, events)):
+            return False
+        for event in events:
+            if isinstance(event, ev.Joined):
+                self._team_of[event.player] = event.team
+                self.teams[event.team].player_joined()
+            elif isinstance(event, ev.Gone | ev.Abandoned) and event.player in self._team_of:
+                record = self.teams[self._team_of.pop(event.player)]
+                died = isinstance(event, ev.Gone) and event.cause is not ev.Cause.DISCONNECTED
+                (record.player_died if died else record.player_left)(now())
+        return True
+
+    def empty_teams(self) -> list[str]:
+        """Return the teams that have no player, and are not out."""
+        seated = set(self._team_of.values())
+        return [t for t, record in self.teams.items() if not (t in seated or record.forfeit)]
+
+    def waited(self, awaited: Collection[str], seconds: float, excused: float) -> bool:
+        """The game has stood still for these teams, and each may take `excused` seconds of that.
+
+        Return whether a team has now kept it waiting for too long, which calls for a review.
+        """
+        rejoining = [team for team in self.empty_teams() if self.teams[team].has_joined]
+        for team, record in self.teams.items():
+            record.kept_waiting(seconds * (team in awaited or team in rejoining) - excused)
+        return any(each.has_waited_too_long and not each.forfeit for each in self.teams.values())
 
     def review(self, facts: Mapping[str, TeamFacts], now: Moment) -> Decision:
-        starts = {team: record.review(facts[team], now) for team, record in self.teams.items()}
+        starts = [
+            t for t, record in self.teams.items() for _ in range(record.review(facts[t], now))
+        ]
         playing = [team for team, record in self.teams.items() if record.forfeit is None]
         out = [team for team in self.teams if team not in playing and team not in self._out]
         self._out.update(out)
@@ -211,13 +251,14 @@ class Referee:
             ending = ALL_OUT
         elif may_run and len(playing) == 1 < len(self.teams):
             ending = FORFEIT
-        return Decision({team: n for team, n in starts.items() if n}, out, may_run, ending)
+        return Decision(starts, out, may_run, ending)
 
-    def winner(self, standings: Mapping[str, tuple[int, ...]]) -> str | None:
-        """Return who is ahead in a game that nobody has won by its rules, or None for a draw.
+    def end(self, ending: str, standings: Mapping[str, tuple[int, ...]]) -> str | None:
+        """End the match. Return who is ahead, should nobody have won by the rules, or else None.
 
         A team that forfeited ranks below any that did not. Alone, only elevation wins.
         """
+        self.ending = ending
         ranked = sorted(
             ((self.teams[team].forfeit is None, standing), team)
             for team, standing in standings.items()

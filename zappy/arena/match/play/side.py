@@ -1,22 +1,24 @@
 """One team's processes in a match: starts them, and connects them to the server and its clock."""
 
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
+from twisted.internet.defer import gatherResults
+
 from zappy.arena.match.entrant import OWN, GameAddress
 from zappy.arena.match.job import Job
-from zappy.arena.match.play.printing import Printing
 from zappy.arena.match.play.referee import TeamFacts
 from zappy.arena.match.play.server import MatchServer
 from zappy.arena.match.play.timing import doubts_about
+from zappy.base.errors import UserError
 from zappy.net.endpoints import LOOPBACK
+from zappy.programs.descendants import kill_descendants
 from zappy.programs.game_clock.page import Page
 from zappy.programs.game_clock.preload import Preload
 from zappy.programs.game_clock.team import ClockedTeam
 from zappy.programs.supervised import Crash, Orders, SandboxPort, Supervised
-from zappy.replay.format import Printed
 from zappy.server.clocks.settings import REAL_TIME
 from zappy.server.clocks.virtual import VirtualClock
 from zappy.wire.dialects import MARK_VARIABLE, REST_VARIABLE
@@ -42,7 +44,6 @@ class Side:
         self._listener = service.team_listeners[team]
         self._sandbox_port: Any = None
         self._preload: Preload | None = None
-        self._printing: Printing | None = None
         port = self._listener.port.getHost().port  # type: ignore[attr-defined]
         if isinstance(server.clock, VirtualClock):
             self._preload = Preload(f"{job.seed} {team}", port, entrant.sandbox is not None)
@@ -53,9 +54,6 @@ class Side:
             own_port: Any = self._listener.port
             own_port.stopReading()
             self._serve(own_port.socket.dup(), self._preload.take_page())
-        if job.record_output:
-            self._printing = Printing(team, server.view, server.mistakes.player_at_port)
-            self.processes.output.listener = self._printing.feed
         if entrant.is_kit and entrant.teammates == OWN:
             server.clock.expect_only_calls(team)
 
@@ -75,14 +73,6 @@ class Side:
 
     def doubts(self) -> list[str]:
         return doubts_about(self.entrant, self.clocked.doubts if self.clocked else None)
-
-    def read_printed_lines(self) -> None:
-        """Give what has been printed so far the game's present tick, if the replay keeps it."""
-        if self._printing is not None:
-            self.processes.output.catch_up()
-
-    def take_printed_lines(self) -> list[Printed]:
-        return [] if self._printing is None else self._printing.take()
 
     def dismiss(self) -> None:
         """End its processes, and the clock's waiting for them."""
@@ -131,3 +121,19 @@ class Side:
             listener.setblocking(False)
             reactor: Any = self._server.reactor
             self._sandbox_port = reactor.adoptStreamPort(listener.fileno(), socket.AF_INET, factory)
+
+
+async def clear_away(sides: Collection[Side]) -> None:
+    """End every process. Raises `UserError` if this computer could not run one of the teams."""
+    for side in sides:
+        side.processes.dismiss()
+    await gatherResults([side.processes.ended for side in sides])
+    if any(side.processes.was_killed for side in sides):
+        # What it left behind has become ours.
+        kill_descendants()
+    for side in sides:
+        side.dismiss()
+        side.close()
+    for side in sides:
+        if why := side.processes.host_trouble:
+            raise UserError(f"cannot run {side.entrant.name} here: {why}")

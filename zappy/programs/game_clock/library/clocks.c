@@ -163,13 +163,11 @@ HOOK int timerfd_settime(int file, int flags, const struct itimerspec *timer,
     return REAL(timerfd_settime)(file, flags, timer, old);
 }
 
-/* The game will begin again in real time, so this need not work. */
+/* It has versions that differ, so the real one cannot be found by its name alone. */
 HOOK int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
 {
     (void)clock, (void)event, (void)timer;
-    report_obstacle(KERNEL_TIMER);
-    nap(TURN, NEVER);
-    return -1;
+    give_up(KERNEL_TIMER);
 }
 
 HOOK int semtimedop(int set, struct sembuf *steps, size_t count, const struct timespec *length)

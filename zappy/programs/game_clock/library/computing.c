@@ -1,8 +1,8 @@
 /* Turns long computing into waiting, so that it costs game time and the team still comes to rest.
 
    A timer on each thread's processor time ticks. Brief computing is free: it draws on a reserve,
-   which fills up again as game time passes. A thread that has used its reserve up *pays*: after each
-   slice of processor time it waits until the game wakes it, and names its next slice. */
+   which fills up again as game time passes. A thread that has used its reserve up *pays*: after
+   each slice of processor time it waits until the game wakes it, and names its next slice. */
 #include "library.h"
 
 #include <sys/resource.h>

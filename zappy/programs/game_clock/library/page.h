@@ -27,7 +27,7 @@ enum wait_kind {
 };
 
 /* Why the team cannot live on the game's clock. */
-enum obstacle { NO_OBSTACLE, KERNEL_TIMER, OUTSIDE_CONNECTION, TOO_MANY_THREADS };
+enum obstacle { NO_OBSTACLE, KERNEL_TIMER, OUTSIDE_CONNECTION, TOO_MANY_THREADS, GO_RUNTIME };
 
 /* Ways in which the team may behave differently in another game from the same seed. */
 enum doubt {
@@ -44,7 +44,7 @@ struct slot {
     _Atomic int32_t kind;
     _Atomic ns deadline;
     _Atomic ns amount; /* as it wakes a COMPUTING thread, the game puts its next slice here */
-    _Atomic int64_t signals; /* how often it has been woken, by which the game sees that it can be */
+    _Atomic int64_t signals; /* how many it has had, which shows that they reach it */
 };
 
 struct page {

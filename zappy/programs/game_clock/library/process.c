@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/personality.h>
-#include <sys/syscall.h>
 #include <threads.h>
 
 /* Bots name themselves after the millisecond in which they start. */
@@ -60,14 +59,20 @@ struct slot *claim_slot(pid_t thread)
             continue;
         return &page->slots[index];
     }
-    report_obstacle(TOO_MANY_THREADS);
-    for (;;)
-        pause();
+    give_up(TOO_MANY_THREADS);
 }
 
 void report_obstacle(enum obstacle obstacle)
 {
     team()->page->obstacle = obstacle;
+}
+
+/* The game will begin again in real time, so this thread need not go on. */
+void give_up(enum obstacle obstacle)
+{
+    report_obstacle(obstacle);
+    for (;;)
+        pause();
 }
 
 void report_doubt(enum doubt doubt)
@@ -107,6 +112,10 @@ static void begin_process(void)
 
 __attribute__((constructor)) static void begin_program(void)
 {
+    /* Before its runtime starts, whose small stacks could not take our signals. */
+    if (dlsym(RTLD_DEFAULT, "_cgo_topofstack"))
+        give_up(GO_RUNTIME);
+    dlerror();
     pthread_key_create(&thread_end, end_thread);
     pthread_atfork(NULL, NULL, begin_process);
     if (!(personality(0xffffffff) & ADDR_NO_RANDOMIZE))

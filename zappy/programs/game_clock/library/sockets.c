@@ -40,8 +40,8 @@ static bool is_this_computer(const struct sockaddr *address, unsigned *port)
     const struct sockaddr_in6 *v6 = (const void *)address;
     if (address->sa_family == AF_INET6) {
         *port = ntohs(v6->sin6_port);
-        bool maps_loopback = IN6_IS_ADDR_V4MAPPED(&v6->sin6_addr) && v6->sin6_addr.s6_addr[12] == 127;
-        return IN6_IS_ADDR_LOOPBACK(&v6->sin6_addr) || maps_loopback;
+        const struct in6_addr *host = &v6->sin6_addr;
+        return IN6_IS_ADDR_V4MAPPED(host) ? host->s6_addr[12] == 127 : IN6_IS_ADDR_LOOPBACK(host);
     }
     if (address->sa_family != AF_INET)
         return true;
@@ -112,7 +112,8 @@ HOOK FILE *fdopen(int file, const char *mode)
 
 HOOK int setsockopt(int file, int level, int name, const void *value, socklen_t size)
 {
-    if (level == IPPROTO_TCP && name == TCP_NODELAY && size >= sizeof(int) && *connection_of(file)) {
+    bool sets_nagle = level == IPPROTO_TCP && name == TCP_NODELAY && size >= sizeof(int);
+    if (sets_nagle && *connection_of(file)) {
         *connection_of(file) = *(const int *)value ? WITHOUT_NAGLE : WITH_NAGLE;
         return REAL(setsockopt)(file, level, name, &(int){1}, sizeof(int));
     }
@@ -125,8 +126,8 @@ HOOK int setsockopt(int file, int level, int name, const void *value, socklen_t 
 
 /* Writing */
 
-/* At school, Nagle's algorithm holds the rest of a line back for some 40 ms. Here it is off, and the
-   game makes up for it: this lets it see the first part alone. */
+/* At school, Nagle's algorithm holds the rest of a line back for some 40 ms. Here it is off, and
+   the game makes up for it: this lets it see the first part alone. */
 static ssize_t after_writing(int file, const void *data, ssize_t written)
 {
     if (written <= 0)
@@ -161,19 +162,16 @@ static int wait_for_input(enum wait_kind kind, ns deadline, int file)
     return WAIT(kind, deadline, REAL(ppoll)(&wanted, 1, ZERO_IF_OVER, NULL));
 }
 
-/* The game's kernel keeps lines back once ten are unacknowledged, and ours acknowledges in its own
-   time. A bot that has been asleep must find all that came meanwhile. */
-static void acknowledge(int file)
+/* The game's kernel keeps lines back once ten are unacknowledged, and ours acknowledges them in its
+   own time, or as they are read. A bot that has been asleep must find all that came meanwhile. */
+static ssize_t topped_up(int file, void *data, size_t room, int flags, ssize_t size)
 {
-    static PER_THREAD int last_file;
-    static PER_THREAD ns last_instant;
-    if (!*connection_of(file) || (file == last_file && now() == last_instant))
-        return;
-    last_file = file;
-    last_instant = now();
-    int errno_of_bot = errno;
-    REAL(setsockopt)(file, IPPROTO_TCP, TCP_QUICKACK, &(int){1}, sizeof(int));
-    errno = errno_of_bot;
+    if (size <= 0 || (size_t)size >= room || flags & MSG_PEEK || !*connection_of(file))
+        return size;
+    int errno_of_call = errno;
+    ssize_t more = REAL(recv)(file, (char *)data + size, room - size, MSG_DONTWAIT);
+    errno = errno_of_call;
+    return size + GREATER(more, 0);
 }
 
 /* Sit out the socket's SO_RCVTIMEO in game time. Return whether there is something to read. */
@@ -233,12 +231,13 @@ static ssize_t after_reading(int file, ssize_t size)
     return size;
 }
 
-#define READ(file, flags, call) \
-    (acknowledge(file), outlasts_timeout(file, flags) ? after_reading(file, call) : -1)
+#define READ(file, flags, call) (outlasts_timeout(file, flags) ? after_reading(file, call) : -1)
+#define READ_INTO(file, data, size, flags, call) \
+    READ(file, flags, topped_up(file, data, size, flags, call))
 
 HOOK ssize_t read(int file, void *data, size_t size)
 {
-    return READ(file, 0, REAL(read)(file, data, size));
+    return READ_INTO(file, data, size, 0, REAL(read)(file, data, size));
 }
 
 HOOK ssize_t readv(int file, const struct iovec *parts, int count)
@@ -248,13 +247,14 @@ HOOK ssize_t readv(int file, const struct iovec *parts, int count)
 
 HOOK ssize_t recv(int file, void *data, size_t size, int flags)
 {
-    return READ(file, flags, REAL(recv)(file, data, size, flags));
+    return READ_INTO(file, data, size, flags, REAL(recv)(file, data, size, flags));
 }
 
 HOOK ssize_t recvfrom(int file, void *data, size_t size, int flags, __SOCKADDR_ARG sender,
                       socklen_t *sender_size)
 {
-    return READ(file, flags, REAL(recvfrom)(file, data, size, flags, sender, sender_size));
+    return READ_INTO(file, data, size, flags,
+                     REAL(recvfrom)(file, data, size, flags, sender, sender_size));
 }
 
 HOOK ssize_t recvmsg(int file, struct msghdr *message, int flags)
@@ -269,10 +269,10 @@ ssize_t __recv_chk(int file, void *data, size_t size, size_t room, int flags);
 
 HOOK ssize_t __read_chk(int file, void *data, size_t size, size_t room)
 {
-    return READ(file, 0, REAL(__read_chk)(file, data, size, room));
+    return READ_INTO(file, data, size, 0, REAL(__read_chk)(file, data, size, room));
 }
 
 HOOK ssize_t __recv_chk(int file, void *data, size_t size, size_t room, int flags)
 {
-    return READ(file, flags, REAL(__recv_chk)(file, data, size, room, flags));
+    return READ_INTO(file, data, size, flags, REAL(__recv_chk)(file, data, size, room, flags));
 }

@@ -1,4 +1,4 @@
-/* Waits that end in game time: the operation itself, and the sleeps, polls and locks built on it. */
+/* Waits that end in game time: the operation itself, and sleeps, polls and locks on top. */
 #include "library.h"
 
 #include <linux/futex.h>
@@ -64,7 +64,8 @@ void on_wake(int signal)
     if (waiter.slot)
         waiter.slot->signals++;
     /* If the game could not wait for rest, the signal may have been meant for an earlier wait. */
-    if (waiter.wait.kind == NOT_WAITING || (waiter.wait.kind == TIMER && waiter.wait.deadline > now()))
+    bool is_early = waiter.wait.kind == TIMER && waiter.wait.deadline > now();
+    if (waiter.wait.kind == NOT_WAITING || is_early)
         return;
     waiter.wait.is_over = true;
     waiter.timeout = (struct timespec){0, 0};
@@ -279,6 +280,13 @@ TIMED_LOCK(pthread_rwlock_timedwrlock, pthread_rwlock_clockwrlock, pthread_rwloc
 HOOK int pthread_timedjoin_np(pthread_t thread, void **result, const struct timespec *moment)
 {
     return WAIT(TIMER, at(moment), REAL(pthread_timedjoin_np)(thread, result, &waiter.timeout));
+}
+
+HOOK int pthread_clockjoin_np(pthread_t thread, void **result, clockid_t clock,
+                              const struct timespec *moment)
+{
+    (void)clock;
+    return pthread_timedjoin_np(thread, result, moment);
 }
 
 HOOK int cnd_timedwait(cnd_t *condition, mtx_t *mutex, const struct timespec *moment)
