@@ -48,8 +48,9 @@ class TimingTests(Matches):
         (self.folder / "listener.py").write_text(LISTENER)
         flags = ("listener.py", "-c", 2, "--max-units", 300)
         lockstep, auto = self.match(*flags, *PATIENT), self.match(*flags)
-        self.assertEqual((lockstep["clock"], lockstep["units"]), ("lockstep", 300))
-        self.assertEqual(auto["digest"], lockstep["digest"])
+        for result, clock in ((lockstep, "lockstep"), (auto, "auto")):
+            facts = (result["clock"], result["units"], result["not_reproducible_because"])
+            self.assertEqual(facts, (clock, 300, []))
 
 
 class VerdictTests(Matches):
