@@ -42,8 +42,14 @@ class ObstacleTests(ClockedMatches):
 
     def test_a_connection_to_something_else(self):
         port = self.enterContext(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-        code = f"other = socket.create_connection(('127.0.0.1', {port}))"
-        self.assert_in_real_time(self.python("asker", code), "something outside the game")
+        own = "own = socket.create_server(('127.0.0.1', 0))"
+        datagram = self.enterContext(socket.socket(type=socket.SOCK_DGRAM))
+        datagram.bind(("127.0.0.1", 0))
+        for code in (
+            f"{own}; other = socket.create_connection(('127.0.0.1', {port}))",
+            f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'?', {datagram.getsockname()})",
+        ):
+            self.assert_in_real_time(self.python("asker", code), "something outside the game")
 
 
 class WithoutTheLibraryTests(SynchronousTestCase):

@@ -3,8 +3,7 @@
 from tests.arena.game_clock.bots import ClockedMatches
 
 GAMBLER = """
-import uuid
-print(random.random(), hash("text"), uuid.uuid4(), time.time(), id(object()))
+print(random.random(), hash("text"), os.urandom(8).hex(), time.time(), id(object()), sys.argv[2])
 while ask(random.choice(["Left", "Forward", "Look"])):
     time.sleep(random.random() / 10)
 """
@@ -31,9 +30,13 @@ class RepeatingTests(ClockedMatches):
     def test_unseeded_chance_follows_the_seed_and_differs_between_teams(self):
         bots = self.python("a", GAMBLER), self.python("b", GAMBLER)
         first, again, other = (self.play(*bots, seed=seed) for seed in (1, 1, 2))
-        if "other memory addresses" not in str(first["may_differ_because"]):
+        # A container may refuse fixed addresses, a port may be taken, and a computer be slow.
+        doubts = first["may_differ_because"] + again["may_differ_because"]
+        for doubt in doubts:
+            self.assertRegex(doubt, "^. (gets other memory|got another port|computes for nearly)")
+        if not doubts:
             self.assertEqual(self.printed(first, "a"), self.printed(again, "a"))
-            self.assertEqual((first["reproducible"], first["may_differ_because"]), (True, []))
+            self.assertIs(first["reproducible"], True)
         self.assertEqual(first["digest"], again["digest"])
         draws = [self.printed(game, name).split()[:4] for game in (first, other) for name in "ab"]
         self.assertEqual([len(set(each)) for each in zip(*draws, strict=True)], [4] * 4)
@@ -51,8 +54,10 @@ class RepeatingTests(ClockedMatches):
     def test_chance_that_cannot_be_seeded_makes_it_unknown(self):
         habits = {
             "reads its process id": "os.getpid()",
-            "reads its processor time": "time.process_time()",
+            "reads its processor time": "os.times()",
             "reads /dev/urandom": "open('/dev/urandom', 'rb').close()",
+            "reads the port": "link.getsockname()",
+            "computes for nearly": "think(0.06)",
             "writes files": "open('memory', 'w').close()",
             "runs threads or processes side by side": "threading.Thread().start()",
         }
@@ -62,7 +67,7 @@ class RepeatingTests(ClockedMatches):
         for number, (said, habit) in enumerate(
             zip(result["may_differ_because"], habits, strict=True)
         ):
-            self.assertIn(f"bot{number} {habit}", said)
+            self.assertRegex(said, f"^bot{number} .*{habit}")
 
     def test_under_lockstep_only_our_own_bots_are_known_to_repeat(self):
         flags = ("--clock", "lockstep", "--think-ms", 0, "--max-units", 10, "-c", 1)

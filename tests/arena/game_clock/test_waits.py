@@ -19,6 +19,10 @@ except BlockingIOError: pass""",
 signal.signal(signal.SIGALRM, lambda *_: None)
 signal.setitimer(signal.ITIMER_REAL, 0.1, 0.1)
 for _ in range(3): signal.pause()""",
+    "teammate": """
+door = socket.create_server(("127.0.0.1", 0))
+other = socket.create_connection(door.getsockname())
+select.select([other], [], [], 0.3)""",
     "masked": "signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals()); time.sleep(0.3)",
 }
 TIMED = """
@@ -98,8 +102,9 @@ for _ in range(3):
     ):
         halves = "ask('Inventory'), link.send(b'Le'), ask('ft')"
         off = "link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)\n"
-        result = self.play(self.python("on", halves), self.python("off", off + halves))
-        self.assertEqual(self.idle(result), {"on": 4, "off": 0})
+        copy = self.python("copy", f"link = link.dup()\n{halves}")
+        result = self.play(self.python("on", halves), self.python("off", off + halves), copy)
+        self.assertEqual(self.idle(result), {"on": 4, "off": 0, "copy": 4})
 
     def test_asking_without_end_lets_time_pass(self):
         asker = self.python("asker", "while ask('Connect_nbr'): pass")
@@ -112,6 +117,19 @@ while link.send(b"Left\\n"):
 """,
         )
         self.assertEqual(self.idle(self.play(asker, poller, units=30)), {"asker": 30, "poller": 0})
+
+    def test_a_poller_that_counts_its_tries_is_not_held_up(self):
+        code = """
+link.setblocking(False)
+while link.send(b"Left\\n"):
+    while not lines.readline(): pass
+    for _ in range(100): lines.readline()
+"""
+        self.assertLess(self.idle(self.play(self.python("counter", code)))["counter"], 5)
+
+    def test_our_signals_do_not_end_a_pause(self):
+        code = "think(0.2), signal.pause(), print('woken')"
+        self.assertEqual(self.printed(self.play(self.python("a", code)), "a"), "")
 
     def test_a_team_that_has_joined_waits_outside_of_time_for_a_late_one(self):
         hasty = self.python("hasty", "link.settimeout(0.08)")

@@ -1,34 +1,34 @@
-"""Decides when the threads that pay for their computing may go on. Times are in nanoseconds.
+"""Decides when the threads that are charged for computing may go on. Times are in nanoseconds.
 
-As a rule a process gets *full pay*: as much processor time as game time passes. But many bots have
-a thread that spins until another has news for it, and full pay for that would make the game as
-slow as real time. Nothing shows from outside whether a thread spins or thinks, so this goes by
+As a rule a process gets a *full share*: as much processor time as game time passes. But many bots
+have a thread that spins until another has news for it, and a full share of that would make the game
+as slow as real time. Nothing shows from outside whether a thread spins or thinks, so this goes by
 what the team's answers show:
 
 - A process that computes both before and after a command *never rests*. It gets a short slice
-  whenever it has news. The rest of its pay is put off, and its next command cancels that.
+  whenever it has news. The rest of its share is put off, and its next command cancels that.
 - If its player stands idle for too long, it gets all that was put off.
-- If the team answers later than it did on full pay, the short slices grow. If the longest are not
-  enough, the team is really thinking, and gets full pay again for a while.
+- If the team answers later than it did on a full share, the short slices grow. If the longest are
+  not enough, the team is really thinking, and gets a full share again for a while.
 """
 
 from dataclasses import dataclass
 
 _MILLISECOND = 1_000_000
-#: The library takes a slice of 4 ms or more for full pay.
+#: The library takes a slice of 4 ms or more for a full share.
 FULL_SLICE = 5 * _MILLISECOND
 #: Enough for a spinning thread to notice news, or to give up Python's interpreter lock.
 SHORTEST_SLICE = _MILLISECOND // 4
 _LONGEST_SHORT_SLICE = 3 * _MILLISECOND
 _LONGEST_WITHOUT_A_SLICE = 250 * _MILLISECOND
-#: Full pay includes this much of the time for which the players were busy.
+#: A full share includes this much of the time for which the players were busy.
 _MOST_THINKING_AHEAD = 100 * _MILLISECOND
 #: A process that computes for longer while its teammates play on is not just getting ready.
 _LONGEST_LOADING = 5000 * _MILLISECOND
 
-#: For how many answers a team gets full pay at first. Each time that it needs it again, it gets
-#: it for so many times as long.
-_FIRST_ANSWERS, _LONGER = 8, 3
+#: For how many answers a team gets a full share at first. Whenever it needs one again, the
+#: number is multiplied by the factor.
+_FIRST_ANSWERS, _FACTOR = 8, 3
 _LEAST_PATIENCE, _MOST_PATIENCE = 40 * _MILLISECOND, 500 * _MILLISECOND
 #: An answer may be this much later than usual, which is a twentieth of most commands.
 _HARMLESS_DELAY = 3 * _MILLISECOND
@@ -42,27 +42,29 @@ class _Needs:
         self.first_slice = 2 * SHORTEST_SLICE
         #: For how long a player may stand idle before its process gets what was put off.
         self.patience = 0
-        self._answers_on_full_pay = _FIRST_ANSWERS
-        self._paid_delays: list[int] = []
+        self._answers_on_full_share = _FIRST_ANSWERS
+        self._delays_on_full_share: list[int] = []
         self._usual_delay = self._time_lost = 0
 
     @property
-    def is_on_full_pay(self) -> bool:
-        return len(self._paid_delays) < self._answers_on_full_pay
+    def is_on_full_share(self) -> bool:
+        return len(self._delays_on_full_share) < self._answers_on_full_share
 
     def answered(self, delay: int) -> None:
-        if self.is_on_full_pay:
-            self._paid_delays.append(delay)
-            if not self.is_on_full_pay:
-                self._usual_delay = sum(self._paid_delays) // len(self._paid_delays)
+        if self.is_on_full_share:
+            self._delays_on_full_share.append(delay)
+            if not self.is_on_full_share:
+                self._usual_delay = sum(self._delays_on_full_share) // len(
+                    self._delays_on_full_share
+                )
                 self.patience = max(_LEAST_PATIENCE, min(2 * self._usual_delay, _MOST_PATIENCE))
             return
         allowed = self._usual_delay * 9 // 8 + _HARMLESS_DELAY
         self._time_lost = max(0, self._time_lost + min(delay, self.patience) - allowed)
         is_losing_time = self._time_lost > 2 * self.patience
         if is_losing_time and self.first_slice == _LONGEST_SHORT_SLICE:
-            self._answers_on_full_pay *= _LONGER
-            self._paid_delays, self.patience, self._time_lost = [], 0, 0
+            self._answers_on_full_share *= _FACTOR
+            self._delays_on_full_share, self.patience, self._time_lost = [], 0, 0
         elif is_losing_time or self.patience <= delay < 2 * self.patience:
             self.first_slice = min(self.first_slice * 3 // 2, _LONGEST_SHORT_SLICE)
         elif self._time_lost == 0:
@@ -73,14 +75,14 @@ class _Needs:
 class _Account:
     opened_at: int
     #: The game time up to which the process has had its processor time.
-    paid_until: int
+    served_until: int
     last_slice_at: int
     never_rests: bool = False
     #: The last short slice that it got while its player was idle. The next is twice as long.
     last_short_slice: int = 0
     #: When it was last sent a line, and when it began to get what had been put off.
     told_at: int = 0
-    repaid_at: int | None = None
+    made_up_at: int | None = None
 
 
 class ComputingBudget:
@@ -97,7 +99,7 @@ class ComputingBudget:
     def charge(self, process: int, used: int, now: int, threads_at_work: int) -> None:
         """The process has computed for `used`. Threads share this computer's cores, as ever."""
         account = self._accounts.setdefault(process, _Account(now, now, now))
-        account.paid_until += used * max(threads_at_work, self._cores) // self._cores
+        account.served_until += used * max(threads_at_work, self._cores) // self._cores
 
     def keep_only(self, processes: set[int]) -> None:
         """Close the accounts of all other processes, which have come to rest by themselves."""
@@ -118,37 +120,37 @@ class ComputingBudget:
         if (account := self._accounts.get(process)) is None or account.opened_at == now:
             return
         if account.never_rests and idle_since is not None:
-            # It may have been waiting for a message, unless the repayment is what it answers.
-            asked_at = idle_since if account.repaid_at == now else max(idle_since, account.told_at)
+            # It may have been waiting for a message, unless it answers what was made up just now.
+            asked_at = idle_since if account.made_up_at == now else max(idle_since, account.told_at)
             self._needs.answered(now - asked_at)
-        paid_until = max(account.paid_until, now)
-        self._accounts[process] = _Account(account.opened_at, paid_until, now, never_rests=True)
+        served_until = max(account.served_until, now)
+        self._accounts[process] = _Account(account.opened_at, served_until, now, never_rests=True)
 
     def next_slice_at(self, process: int, idle_since: int | None) -> int:
         """Return when the process gets a slice even if it has no news."""
         account = self._accounts[process]
         if not account.never_rests:
-            return account.paid_until
+            return account.served_until
         at_the_latest = account.last_slice_at + _LONGEST_WITHOUT_A_SLICE
         if idle_since is None:
             return at_the_latest
-        return min(at_the_latest, max(account.paid_until, idle_since + self._needs.patience))
+        return min(at_the_latest, max(account.served_until, idle_since + self._needs.patience))
 
     def grant(self, process: int, now: int, idle_since: int | None) -> int:
         """Return the slice that the process gets now."""
         account, needs = self._accounts[process], self._needs
         account.last_slice_at = now
         if not account.never_rests:
-            return FULL_SLICE if account.paid_until <= now else SHORTEST_SLICE
+            return FULL_SLICE if account.served_until <= now else SHORTEST_SLICE
         if idle_since is None:
-            account.last_short_slice, account.repaid_at = 0, None
+            account.last_short_slice, account.made_up_at = 0, None
             return SHORTEST_SLICE
-        if now < max(account.paid_until, idle_since + needs.patience):
+        if now < max(account.served_until, idle_since + needs.patience):
             longer = max(needs.first_slice, 2 * account.last_short_slice)
             account.last_short_slice = min(longer, _LONGEST_SHORT_SLICE)
             return account.last_short_slice
-        ahead = _MOST_THINKING_AHEAD if needs.is_on_full_pay else 0
-        account.paid_until = max(account.paid_until, idle_since - ahead)
-        if account.repaid_at is None and not needs.is_on_full_pay:
-            account.repaid_at = now
+        ahead = _MOST_THINKING_AHEAD if needs.is_on_full_share else 0
+        account.served_until = max(account.served_until, idle_since - ahead)
+        if account.made_up_at is None and not needs.is_on_full_share:
+            account.made_up_at = now
         return FULL_SLICE

@@ -1,7 +1,7 @@
 """The memory that one team shares with the game, as library/page.h lays it out.
 
-The team can write anything there, or cut the file short. So the game never maps it, and takes
-what it reads only as that team's own requests.
+The team can write anything there, and in a sandbox cut the file short. So the game never maps
+it, and takes what it reads only as that team's own requests.
 """
 
 import fcntl
@@ -15,29 +15,33 @@ PAGE_VARIABLE = "ZAPPY_CLOCK_1"
 #: Every page's file has this in its name, by which a process's mappings show it.
 PAGE_NAME = "zappy-clock-page"
 MOST_SLOTS = 4096
-#: A deadline that stands for the first moment at which a player of the process is idle.
-WHEN_A_PLAYER_IS_IDLE = -1
 
 _TIME = struct.Struct("=q")
 #: The time, the slots in use, an obstacle and the doubts. The rest is the team's own business.
 _HEADER = struct.Struct("=qiii20x")
 _SLOT = struct.Struct("=iiqqq")
 _AMOUNT_OFFSET = struct.calcsize("=iiq")
-PAGE_BYTES = _HEADER.size + MOST_SLOTS * _SLOT.size
+_OWN_PORTS_BYTES = 65536 // 8
+PAGE_BYTES = _HEADER.size + MOST_SLOTS * _SLOT.size + _OWN_PORTS_BYTES
 
+TOO_MANY_THREADS = "runs more threads than the game's clock can follow"
 _OBSTACLES = {
     1: "uses a kind of timer that only the kernel can keep, such as timerfd or timer_create",
     2: "connects to something outside the game, which answers in real time",
-    3: "runs more threads than the game's clock can follow",
+    3: TOO_MANY_THREADS,
     4: "is written in Go, which keeps time without the C library",
 }
+RUNS_SIDE_BY_SIDE = "runs threads or processes side by side"
+KNOWS_ITS_PORT = "reads the port of its end of the connection"
 _DOUBTS = (
-    "runs threads or processes side by side",
+    RUNS_SIDE_BY_SIDE,
     "reads its process id",
     "reads its processor time",
     "reads /dev/urandom",
     "writes files",
     "gets other memory addresses in each run",
+    KNOWS_ITS_PORT,
+    "computes for nearly as long as is free",
 )
 
 
@@ -51,6 +55,7 @@ class Kind(IntEnum):
     COMPUTING = 4
     ALARM = 5
     WAKING = 6
+    LOOKING_UP = 7
 
 
 class Slot(NamedTuple):

@@ -5,15 +5,14 @@ import signal
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import compress
 from typing import NamedTuple
 
 from zappy.base.settings import cores
 from zappy.programs.game_clock.computing import ComputingBudget
-from zappy.programs.game_clock.page import WHEN_A_PLAYER_IS_IDLE, Kind, Page, Slot
+from zappy.programs.game_clock.page import RUNS_SIDE_BY_SIDE, TOO_MANY_THREADS, Kind, Page, Slot
 from zappy.programs.game_clock.threads import ProcessTree, Thread
 from zappy.programs.supervised import Supervised
-from zappy.server.clocks.virtual_team import IdleSince
+from zappy.server.clocks.virtual_team import Caller, IdleSince
 
 #: As in library/library.h.
 _WAKE_SIGNAL_BELOW_LAST = 4
@@ -36,29 +35,41 @@ class _Wait(NamedTuple):
     signals: int
     thread: Thread
 
+    @property
+    def caller(self) -> Caller:
+        return Caller(self.thread.process, self.thread.number)
+
+    def due_at(self, idle_since: IdleSince) -> int:
+        is_urgent = self.kind == Kind.POLLING and idle_since(self.caller) is not None
+        return min(self.amount, self.deadline) if is_urgent else self.deadline
+
 
 class ClockedTeam:
     """Implements `TeamProcesses` of the virtual clock, for processes that have the library."""
 
     def __init__(self, page: Page, supervised: Supervised) -> None:
         self.obstacle: str | None = None
-        self.connecting_process: int | None = None
-        self.has_paid = False
+        self.connecting: Caller | None = None
+        #: Whether a thread has computed for longer than is free.
+        self.was_charged = False
         self._page = page
         self._tree = ProcessTree(supervised.pid)
         self._supervised = supervised
         self._budget = ComputingBudget(cores())
         self._now = 0
-        #: The threads that wait for a deadline, that pay for their computing, and that are waking.
+        #: The threads that wait for a deadline, that wait for a slice, and that are waking.
         self._waits: list[_Wait] = []
-        self._paying: list[_Wait] = []
+        self._computing: list[_Wait] = []
         self._waking: list[_Wait] = []
-        self._freed_in = 0
+        self._is_looking_up = False
+        #: The generation of threads whose predecessors' slots have been freed.
+        self._freed_generation = 0
         self._check_limits_at = _BETWEEN_CHECKS_OF_LIMITS
         #: The slots whose computing is on the account already.
         self._charged: set[int] = set()
-        #: The processes that have had news since their polling or computing threads last ran.
-        self._stirred: set[int] = set()
+        #: The processes that have had news since their computing threads last ran.
+        self._have_news: set[int] = set()
+        #: The slots of pollers that must look again, since a timer of their process has ended.
         self._roused_pollers: set[int] = set()
         #: The waits that have been ended since the team was last at rest.
         self._signalled: list[_Wait] = []
@@ -66,7 +77,7 @@ class ClockedTeam:
 
     @property
     def doubts(self) -> list[str]:
-        forked = ["runs threads or processes side by side"] * self._tree.has_forked
+        forked = [RUNS_SIDE_BY_SIDE] * self._tree.has_forked
         return list(dict.fromkeys([*forked, *self._page.doubts]))
 
     @property
@@ -90,13 +101,13 @@ class ClockedTeam:
         if not self._tree.is_at_rest() or self._supervised.output.catch_up():
             return False
         self._read_waits(self._tree.threads)
-        if self._freed_in != self._tree.generation:
+        if self._freed_generation != self._tree.generation:
             self._free_slots_of_ended_threads()
         if self._signalled:
             self._check_that_signals_came()
-        return not self._is_waking()
+        return not (self._is_waking() or self._is_looking_up)
 
-    def glance(self) -> None:
+    def note_waiting_threads(self) -> None:
         self._read_waits(self._tree.sleeping_threads())
         self._signalled.clear()
 
@@ -106,41 +117,46 @@ class ClockedTeam:
             self._check_limits_at = self._now + _BETWEEN_CHECKS_OF_LIMITS
             self._supervised.check_limits()
         self._page.read()
-        too_large = "runs more threads than the game's clock can follow" * self._tree.is_too_large
+        too_large = TOO_MANY_THREADS if self._tree.is_too_large else None
         why = self._page.obstacle or too_large or self._tree.why_out_of_reach()
         self.obstacle = self.obstacle or why
 
     def told(self, process: int) -> None:
-        self._stirred.add(process)
+        self._have_news.add(process)
         self._budget.told(process, self._now)
 
     def wrote(self, process: int | None, idle_since: IdleSince) -> None:
         if process is not None and self._charge():
-            self._budget.wrote(process, self._now, idle_since(process))
+            self._budget.wrote(process, self._now, idle_since(Caller(process)))
 
     def next_deadline(self, idle_since: IdleSince) -> int | None:
-        self._stirred.clear()
+        self._have_news.clear()
         computing = self._charge()
         self._budget.keep_only(set(computing))
-        slices = (self._budget.next_slice_at(process, idle_since(process)) for process in computing)
-        timers = (wait.deadline for wait in self._waits if wait.deadline != WHEN_A_PLAYER_IS_IDLE)
+        slices = (
+            self._budget.next_slice_at(process, idle_since(Caller(process)))
+            for process in computing
+        )
+        timers = (wait.due_at(idle_since) for wait in self._waits)
         return min((*timers, *slices), default=None)
 
     def wake_some(self, idle_since: IdleSince) -> bool:
         """Only one thread of a process is woken at a time, so that its threads do not race."""
         now, roused = self._now, self._roused_pollers
-        due = sorted(wait for wait in self._waits if wait.deadline <= now or wait.slot in roused)
+        due = sorted(
+            wait for wait in self._waits if wait.due_at(idle_since) <= now or wait.slot in roused
+        )
         if timers := _first_of_each_process(wait for wait in due if wait.kind in _TIMERS):
             self._end_timers(timers)
         elif turns := [wait for wait in due if wait.kind == Kind.TURN]:
-            self.connecting_process = turns[0].thread.process
+            self.connecting = turns[0].caller
             self._wake(turns[0])
-        elif pollers := self._pollers_to_wake(due, idle_since):
+        elif pollers := _first_of_each_process(due):
             for wait in pollers:
                 self._wake(wait)
         else:
             roused.clear()
-            return bool(self._paying) and self._give_slices(idle_since)
+            return bool(self._computing) and self._give_slices(idle_since)
         return True
 
     def close(self) -> None:
@@ -148,22 +164,25 @@ class ClockedTeam:
         self._page.close()
 
     def _read_waits(self, threads: dict[int, Thread]) -> None:
-        self._waits, self._paying, self._waking = [], [], []
+        self._waits, self._computing, self._waking = [], [], []
+        self._is_looking_up = False
         for slot, (number, kind, deadline, amount, signals) in enumerate(self._page.read()):
-            if not Kind.NOT_WAITING < kind <= Kind.WAKING or number not in threads:
+            if not Kind.NOT_WAITING < kind <= Kind.LOOKING_UP or number not in threads:
                 continue
             if (thread := threads[number]).process == self._supervised.pid:
                 continue
             wait = _Wait(deadline, thread.rank, slot, kind, amount, signals, thread)
-            if kind == Kind.WAKING:
+            if kind == Kind.LOOKING_UP:
+                self._is_looking_up = True
+            elif kind == Kind.WAKING:
                 self._waking.append(wait)
             else:
-                (self._paying if kind == Kind.COMPUTING else self._waits).append(wait)
+                (self._computing if kind == Kind.COMPUTING else self._waits).append(wait)
         self._roused_pollers &= {wait.slot for wait in self._waits if wait.kind == Kind.POLLING}
         self.obstacle = self.obstacle or self._page.obstacle
 
     def _free_slots_of_ended_threads(self) -> None:
-        self._freed_in = self._tree.generation
+        self._freed_generation = self._tree.generation
         for slot, (number, *_) in enumerate(self._page.read()):
             if number and number not in self._tree.threads:
                 self._page.set_slot(slot, Slot(0, Kind.NOT_WAITING, 0, 0))
@@ -172,7 +191,7 @@ class ClockedTeam:
     def _check_that_signals_came(self) -> None:
         before = {(wait.slot, wait.rank, wait.signals) for wait in self._signalled}
         self._signalled.clear()
-        if any((w.slot, w.rank, w.signals) in before for w in (*self._waits, *self._paying)):
+        if any((w.slot, w.rank, w.signals) in before for w in (*self._waits, *self._computing)):
             self.obstacle = "blocks the signal by which the game's clock ends its waits"
 
     def _is_waking(self) -> bool:
@@ -182,16 +201,6 @@ class ClockedTeam:
         self._waking_since = {w.slot: self._waking_since.get(w.slot, now) for w in self._waking}
         return any(now - since < _LONGEST_WAKING for since in self._waking_since.values())
 
-    def _pollers_to_wake(self, due: list[_Wait], idle_since: IdleSince) -> list[_Wait]:
-        can_wait = [wait.deadline == WHEN_A_PLAYER_IS_IDLE for wait in due]
-        processes = {wait.thread.process for wait in compress(due, can_wait)}
-        busy = {process for process in processes if idle_since(process) is None}
-        return _first_of_each_process(
-            wait
-            for wait, patient in zip(due, can_wait, strict=True)
-            if not (patient and wait.thread.process in busy)
-        )
-
     def _end_timers(self, timers: list[_Wait]) -> None:
         for wait in timers:
             if wait.kind == Kind.ALARM:
@@ -199,7 +208,7 @@ class ClockedTeam:
             else:
                 self._wake(wait)
         processes = {wait.thread.process for wait in timers}
-        self._stirred |= processes
+        self._have_news |= processes
         self._roused_pollers |= {
             wait.slot
             for wait in self._waits
@@ -221,25 +230,25 @@ class ClockedTeam:
         wait.thread.send(signal.SIGRTMAX - _WAKE_SIGNAL_BELOW_LAST)
 
     def _charge(self) -> dict[int, list[_Wait]]:
-        """Put what the paying threads have used on their accounts. Return them, by process."""
+        """Put what the computing threads have used on their accounts. Return them, by process."""
         by_process: dict[int, list[_Wait]] = {}
-        for wait in self._paying:
+        for wait in self._computing:
             by_process.setdefault(wait.thread.process, []).append(wait)
         for process, own in by_process.items():
             # Its threads compute side by side, so the longest decides.
             used = max(0, *(0 if wait.slot in self._charged else wait.amount for wait in own))
-            self._budget.charge(process, used, self._now, len(self._paying))
+            self._budget.charge(process, used, self._now, len(self._computing))
             self._charged.update(wait.slot for wait in own)
-            self.has_paid = True
+            self.was_charged = True
         return by_process
 
     def _give_slices(self, idle_since: IdleSince) -> bool:
         has_woken = False
         for process, waits in self._charge().items():
-            idle = idle_since(process)
-            if process in self._stirred or self._budget.next_slice_at(process, idle) <= self._now:
+            idle = idle_since(Caller(process))
+            if process in self._have_news or self._budget.next_slice_at(process, idle) <= self._now:
                 size = self._budget.grant(process, self._now, idle)
-                self._stirred.discard(process)
+                self._have_news.discard(process)
                 for wait in waits:
                     self._page.set_amount(wait.slot, size)
                     self._charged.discard(wait.slot)

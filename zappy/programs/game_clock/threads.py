@@ -6,7 +6,7 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 
@@ -144,16 +144,20 @@ class ProcessTree:
         # Its last word is the address of the call in which the thread waits, or else "running".
         address = _read(f"{folder}/syscall").rpartition(b" ")[2].strip()
         harmless = self._harmless_addresses.setdefault(thread.process, set())
-        if address in harmless or not (mappings := _read(f"{folder}/maps")):
+        if address in harmless:
+            return None
+        is_asleep = _state(thread) == ord("S")
+        if not (mappings := _read(f"{folder}/maps")):
             return None
         if PAGE_NAME.encode() not in mappings:
-            may_be_loading = _state(thread) in _AT_WORK
-            if may_be_loading and _processor_time(thread.process) < _SURELY_LOADED:
+            # One that is at work may still be loading, or may have finished since the look above.
+            has_loaded = is_asleep or _processor_time(thread.process) > _SURELY_LOADED
+            if not has_loaded or _read(f"{folder}/maps") != mappings:
                 return None
             if b"/libc" in mappings:
                 return "was started without the team's environment variables"
             return "is linked statically, or not with the GNU C library"
-        if not address.startswith(b"0x") or _state(thread) != ord("S"):
+        if not address.startswith(b"0x") or not is_asleep:
             return None
         for start, end, path in _MAPPING.findall(mappings):
             if int(start, 16) <= int(address, 16) < int(end, 16) and not _C_LIBRARY.fullmatch(path):
@@ -205,7 +209,7 @@ class ProcessTree:
         to_visit, seen = [self._supervisor], {self._supervisor}
         while to_visit:
             process = to_visit.pop()
-            with suppress(OSError):
+            with self._unless_it_has_ended():
                 for name in os.listdir(f"/proc/{process}/task"):  # noqa: PTH208 (it is faster)
                     yield int(name), process
                     children = _read(f"/proc/{process}/task/{name}/children").split()
@@ -215,11 +219,15 @@ class ProcessTree:
 
     def _open(self, process: int, number: int) -> Thread | None:
         folder = f"/proc/{process}/task/{number}"
+        with self._unless_it_has_ended():
+            if inner := _INNER_NUMBER.search(_read(f"{folder}/status")):
+                stat_file = os.open(f"{folder}/stat", os.O_RDONLY)
+                return Thread(process, number, int(inner[1]), next(self._ranks), stat_file)
+        return None
+
+    @contextmanager
+    def _unless_it_has_ended(self) -> Iterator[None]:
         try:
-            if (inner := _INNER_NUMBER.search(_read(f"{folder}/status"))) is None:
-                return None
-            stat_file = os.open(f"{folder}/stat", os.O_RDONLY)
+            yield
         except OSError as error:
             self.is_too_large |= error.errno == errno.EMFILE
-            return None
-        return Thread(process, number, int(inner[1]), next(self._ranks), stat_file)

@@ -16,7 +16,7 @@ _BEGINNING = 2 * _SECOND
 #: Of one step's wall time, any more than this is taken for a stopped computer.
 _LONGEST_STEP = _SECOND // 2
 #: A team computes little if it takes less than one part in so many of a processor.
-_LITTLE = 4
+_LITTLE_IS_ONE_IN = 4
 
 
 class Lag:
@@ -29,20 +29,23 @@ class Lag:
         #: How far the game was behind when it last moved. It is negative for a game that is ahead.
         self._behind = 0
 
+    @property
+    def is_in_beginning(self) -> bool:
+        return self._played < _BEGINNING
+
     def game_moved(self, length: int, is_counted: bool) -> None:
         if is_counted:
             self._played += length
             self._behind += self._since_last_move() - length
-            if self._played < _BEGINNING:
+            if self.is_in_beginning:
                 self._behind = min(self._behind, 0)
         self._moved_at = self._wall_clock()
 
     def is_too_much_for(self, processor_time: Callable[[], int]) -> bool:
-        """Return whether to go on without the team that has used so much processor time."""
-        is_behind = self._behind + self._since_last_move() > _MOST_LAG
-        return (
-            is_behind and self._played >= _BEGINNING and processor_time() * _LITTLE > self._played
-        )
+        """Return whether to go on without a team that has used so much since the beginning."""
+        if self.is_in_beginning or self._behind + self._since_last_move() <= _MOST_LAG:
+            return False
+        return processor_time() * _LITTLE_IS_ONE_IN > self._played - _BEGINNING
 
     def _since_last_move(self) -> int:
         return min(self._wall_clock() - self._moved_at, _LONGEST_STEP)

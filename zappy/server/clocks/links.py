@@ -6,7 +6,7 @@ socket, since the reactor would read and write whenever the wall clock happened 
 
 import socket
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from twisted.internet.address import IPv4Address
 from twisted.internet.error import ConnectionDone
@@ -15,7 +15,7 @@ from twisted.python.failure import Failure
 
 from zappy.net.connections.channel import LINES_PER_TURN
 
-_READ_BYTES = 32 * 1024
+READ_BYTES = 32 * 1024
 _MANY_LINES = 3
 #: Beyond this many unsent bytes, the protocol keeps its output back and counts it.
 _MOST_UNSENT = 64 * 1024
@@ -25,18 +25,26 @@ _MOST_UNSENT = 64 * 1024
 #: does, a client that has not set TCP_NODELAY keeps the rest of a line back.
 _DELAYED_ACKNOWLEDGEMENT = 40_000_000
 #: Some commands take no time, so a bot that repeats one would stop time for good. A connection is
-#: read this often in an instant, and then left for as long as so many round trips might take.
-_READS_AN_INSTANT, _ROUND_TRIPS = 16, 10_000_000
+#: read this often in an instant, and then left alone for what that would take in real time.
+_READS_AN_INSTANT, _PAUSE_AFTER_MANY_READS = 16, 10_000_000
+
+
+class Caller(NamedTuple):
+    """A bot's process, and perhaps one of its threads."""
+
+    process: int
+    thread: int | None = None
 
 
 class Link:
-    def __init__(self, connection: socket.socket, process: int | None, now: int) -> None:
-        """`process` is the one that connected, if that is known."""
+    def __init__(self, connection: socket.socket, caller: Caller | None, now: int) -> None:
+        """`caller` is who connected, if that is known."""
         connection.setblocking(False)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         # Newer congestion controls space packets out by the wall clock.
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"reno")
-        self.process = process
+        self.caller = caller
+        self.process = caller.process if caller else None
         self.opened_at = now
         #: It is not read before this time.
         self.held_until = 0
@@ -88,7 +96,7 @@ class Link:
     def receive(self, now: int) -> bytes | None:
         """Read once, and give that to the protocol. Return it; None if the client has left."""
         try:
-            data = self._socket.recv(_READ_BYTES) or None
+            data = self._socket.recv(READ_BYTES) or None
         except BlockingIOError:
             return b""
         except OSError:
@@ -96,21 +104,17 @@ class Link:
         if data is None:
             return None
         if data.count(b"\n") >= _MANY_LINES:
-            data += self._rest_of_burst(_READ_BYTES - len(data))
+            data += self._rest_of_burst(READ_BYTES - len(data))
         self._reads_then = self._reads_then + 1 if now == self._read_at else 1
         self._read_at = now
         self._awaits_acknowledgement = self._answers_quickly and not data.endswith(b"\n")
         if self._reads_then >= _READS_AN_INSTANT:
-            self.held_until, self._awaits_acknowledgement = now + _ROUND_TRIPS, False
-        elif self._awaits_acknowledgement and len(data) < _READ_BYTES:
+            self.held_until, self._awaits_acknowledgement = now + _PAUSE_AFTER_MANY_READS, False
+        elif self._awaits_acknowledgement and len(data) < READ_BYTES:
             self.held_until, self._answers_quickly = now + _DELAYED_ACKNOWLEDGEMENT, False
         if not self.is_lost:
             self._feed(data)
         return data
-
-    def may_have_blocked(self, data: bytes) -> bool:
-        """Return whether the client may have been waiting for room, and now goes on."""
-        return len(data) == _READ_BYTES
 
     def is_readable_at(self, now: int) -> bool:
         return self.held_until <= now and (self.is_lost or not self._is_paused)

@@ -121,10 +121,10 @@ class VirtualClock:
         return set() if self._awaited_team is None else {self._awaited_team}
 
     def expect_only_calls(self, team: str) -> None:
-        """This clock sees for itself when a newcomer is on its way."""
+        """Does nothing: this clock sees for itself when a newcomer is on its way."""
 
     def rest(self, client: Client) -> None:
-        """This clock sees for itself when a team rests."""
+        """Does nothing: this clock sees for itself when a team rests."""
 
     def stop_waiting_for(self, team: str) -> None:
         """Its connections end now, since its processes will end at no certain moment."""
@@ -202,7 +202,7 @@ class VirtualClock:
             looks, now = looks + 1, time.monotonic()
             if processes.is_starting:
                 yield _BETWEEN_LOOKS_FOR_A_REPORT
-            elif self._lag.is_too_much_for(processes.processor_time):
+            elif self._lag.is_too_much_for(team.processor_time_in_play):
                 self._go_on_without(name, team)
                 break
             elif now > self._turn_ends:
@@ -225,7 +225,7 @@ class VirtualClock:
     def _go_on_without(self, name: str, team: VirtualTeam) -> None:
         why = f"{name} needed more of this computer than real time allows, and time did not wait"
         self._session.results.irreproducible(f"overload {name}", why)
-        team.processes.glance()
+        team.processes.note_waiting_threads()
         team.is_overloaded = True
 
     def _stop_at_obstacle(self, name: str, team: VirtualTeam) -> None:
@@ -279,7 +279,11 @@ class VirtualClock:
         lengths.append(self._time_to_next_timer())
         length = max(0, min(each for each in lengths if each is not None))
         self._now += length
+        was_in_beginning = self._lag.is_in_beginning
         self._lag.game_moved(length, is_counted=not game.paused)
+        if was_in_beginning and not self._lag.is_in_beginning:
+            for team in self._teams.values():
+                team.processor_time_at_first = team.processes.processor_time()
         for team in moving:
             team.now += length
         if not game.paused:

@@ -7,10 +7,11 @@ from typing import Any, Protocol
 
 from twisted.internet.address import IPv4Address
 
-from zappy.server.clocks.links import Link
+from zappy.server.clocks.links import READ_BYTES, Link
+from zappy.server.clocks.links import Caller as Caller
 
-#: Given a process, returns since when a player of it has had nothing to do, or None.
-IdleSince = Callable[[int], int | None]
+#: Given who asks, returns since when a player of theirs has had nothing to do, or None.
+IdleSince = Callable[[Caller], int | None]
 
 #: A client that the server has sent away has this many nanoseconds to read its last lines.
 _LINGER = 5_000_000_000
@@ -21,8 +22,8 @@ class TeamProcesses(Protocol):
 
     #: What the team does that rules the game's clock out, once that has been noticed.
     obstacle: str | None
-    #: The process that last had a turn of its own, which is when a process connects.
-    connecting_process: int | None
+    #: Who last had a turn of their own, which is when a bot connects.
+    connecting: Caller | None
 
     @property
     def generation(self) -> int:
@@ -37,7 +38,7 @@ class TeamProcesses(Protocol):
     def is_at_rest(self) -> bool:
         """Return whether nothing more will happen until a line comes or a thread is woken."""
 
-    def glance(self) -> None:
+    def note_waiting_threads(self) -> None:
         """Take note of the threads that wait just now, though the team is not at rest."""
 
     def processor_time(self) -> int: ...
@@ -74,6 +75,8 @@ class VirtualTeam:
         """
         self.processes = processes
         self.now = 0
+        #: What it had used when the game's beginning, with all its loading, was over.
+        self.processor_time_at_first = 0
         #: Whether it may be running, since something has been done to it.
         self.is_stirred = True
         #: Whether the clock has gone on without its rest.
@@ -88,6 +91,9 @@ class VirtualTeam:
         self._poller = select.epoll()
         listener.setblocking(False)
         self._poller.register(listener, select.EPOLLIN)
+
+    def processor_time_in_play(self) -> int:
+        return self.processes.processor_time() - self.processor_time_at_first
 
     def deliver(self) -> bool:
         """Send some of the lines that wait, and return whether there were any."""
@@ -122,7 +128,8 @@ class VirtualTeam:
             if (data := link.receive(self.now)) is None:
                 self._close(link)
             else:
-                self.is_stirred |= link.may_have_blocked(data)
+                # After a full read the client may have been waiting for room, and goes on.
+                self.is_stirred |= len(data) == READ_BYTES
         if self._listener.fileno() in ready:
             self._accept()
 
@@ -154,7 +161,7 @@ class VirtualTeam:
         if (protocol := self._factory.buildProtocol(IPv4Address("TCP", *address))) is None:
             connection.close()
             return
-        link = Link(connection, self.processes.connecting_process, self.now)
+        link = Link(connection, self.processes.connecting, self.now)
         self._links[link.fileno()] = link
         self._poller.register(link, select.EPOLLIN)
         link.protocol = protocol
@@ -166,10 +173,12 @@ class VirtualTeam:
         self._lingering.pop(link, None)
         link.close()
 
-    def _idle_since(self, process: int) -> int | None:
-        """A process with no connection of its own may be working for any player."""
+    def _idle_since(self, asker: Caller) -> int | None:
+        """Whoever has no connection of their own may be working for any of the process's players,
+        or of the team's."""
         links = [link for link in self._links.values() if not link.is_lost]
-        own = [link for link in links if link.process == process] or links
+        links = [link for link in links if link.process == asker.process] or links
+        own = [link for link in links if link.caller == asker] or links
         lengths = (
             self.now - link.opened_at if (player := link.protocol.player) is None
             else self._idle_for(player)

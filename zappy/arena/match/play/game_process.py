@@ -51,13 +51,13 @@ def _send_progress(umpire: Umpire) -> None:
 async def _play_until_it_counts(job: Job, reactor: Any) -> MatchResult:
     timing = choose_timing(job.rules.clock, job.entrants, why_unavailable())
     voided: list[str] = []
-    began, web_port = None, 0
+    began, web_port, waits_for_gui = None, 0, True
     while True:
         service = MatchServer(job, timing, reactor, web_port)
         if job.watch:
             web_port = _show_in_browser(service, is_first_try=began is None)
         if job.gui_listen:
-            await _admit_guis(service, job.gui_listen, is_first_try=began is None)
+            await _admit_guis(service, job.gui_listen, waits=waits_for_gui)
         began = began or reactor.seconds()
         umpire = Umpire(job, service, Try(timing, voided, len(voided) < _MOST_TRIES - 1, began))
         progress = LoopingCall(_send_progress, umpire)
@@ -66,6 +66,8 @@ async def _play_until_it_counts(job: Job, reactor: Any) -> MatchResult:
         progress.stop()
         if isinstance(outcome, MatchResult):
             return structs.replace(outcome, replay_stopped=_why_replay_stopped(job, service))
+        # The GUI has lost its server, and would otherwise miss the whole game.
+        waits_for_gui = isinstance(outcome, NeedsRealTime)
         if isinstance(outcome, NeedsRealTime):
             timing = Timing(REAL_TIME, outcome.why)
         else:
@@ -87,9 +89,9 @@ def _show_in_browser(service: MatchServer, is_first_try: bool) -> int:
     return port
 
 
-async def _admit_guis(service: MatchServer, endpoint: str, is_first_try: bool) -> None:
+async def _admit_guis(service: MatchServer, endpoint: str, waits: bool) -> None:
     address = service.listen_for_guis(endpoint).address
-    if is_first_try:
+    if waits:
         print(f"The game begins when a GUI connects to {address}", file=sys.stderr)
         if hint := how_to_open("--gui-listen", Endpoint.parse(endpoint, Path.cwd())):
             print(f"It is for this computer only; {hint}", file=sys.stderr)

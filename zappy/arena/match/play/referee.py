@@ -122,6 +122,11 @@ class TeamRecord:
             self._trouble = f"{crash.what} at unit {(self._left_at if took_a_player else now).unit}"
             self._trouble_is_traceback, self._last_output = not crash.is_exit, crash.last_output
 
+    def note_drop(self, facts: TeamFacts, now: Moment) -> None:
+        if facts.dropped_because and self._trouble is None:
+            what = f"the server dropped one of its connections at unit {now.unit}"
+            self._trouble = f"{what}: {facts.dropped_because}"
+
     def kept_waiting(self, seconds: float) -> None:
         """The game has stood still for it. Negative seconds give time back."""
         self._seconds_waited_for = max(0, self._seconds_waited_for + seconds)
@@ -137,9 +142,7 @@ class TeamRecord:
 
     def review(self, facts: TeamFacts, now: Moment) -> int:
         """Rule the team out if it must be. Otherwise return how many processes to start for it."""
-        if facts.dropped_because and self._trouble is None:
-            what = f"the server dropped one of its connections at unit {now.unit}"
-            self._trouble = f"{what}: {facts.dropped_because}"
+        self.note_drop(facts, now)
         if facts.fault is not None:
             self.rule_out(facts.fault)
         if self.has_waited_too_long:

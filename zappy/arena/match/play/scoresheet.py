@@ -84,6 +84,6 @@ class Scoresheet(NamedTuple):
         side = self.sides[team]
         if side.processes.fault or self.referee.teams[team].has_waited_too_long:
             return "was stopped, at a moment that depends on this computer"
-        if side.clocked and side.clocked.has_paid:
+        if side.clocked and side.clocked.was_charged:
             return "computed or spun for long, so this computer's speed counted"
         return None

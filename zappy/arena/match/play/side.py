@@ -1,5 +1,6 @@
 """One team's processes in a match: starts them, and connects them to the server and its clock."""
 
+import random
 import socket
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -14,6 +15,7 @@ from zappy.arena.match.play.server import MatchServer
 from zappy.arena.match.play.timing import doubts_about
 from zappy.base.errors import UserError
 from zappy.net.endpoints import LOOPBACK
+from zappy.net.listeners import BACKLOG
 from zappy.programs.descendants import kill_descendants
 from zappy.programs.game_clock.page import Page
 from zappy.programs.game_clock.preload import Preload
@@ -22,6 +24,9 @@ from zappy.programs.supervised import Crash, Orders, SandboxPort, Supervised
 from zappy.server.clocks.settings import REAL_TIME
 from zappy.server.clocks.virtual import VirtualClock
 from zappy.wire.dialects import MARK_VARIABLE, REST_VARIABLE
+
+#: Below those that Linux hands out by itself.
+_SEEDED_PORTS = range(20_000, 32_000)
 
 
 class Side:
@@ -44,16 +49,11 @@ class Side:
         self._listener = service.team_listeners[team]
         self._sandbox_port: Any = None
         self._preload: Preload | None = None
-        port = self._listener.port.getHost().port  # type: ignore[attr-defined]
+        self._has_usual_port = True
         if isinstance(server.clock, VirtualClock):
-            self._preload = Preload(f"{job.seed} {team}", port, entrant.sandbox is not None)
-        orders = self._orders(job, port)
-        entrance = SandboxPort(port, self._serve)
-        self.processes.launch(server.reactor, orders, entrance, server.clock.timers)
-        if self._preload is not None and entrant.sandbox is None:
-            own_port: Any = self._listener.port
-            own_port.stopReading()
-            self._serve(own_port.socket.dup(), self._preload.take_page())
+            self._launch_on_the_games_clock(job)
+        else:
+            self._launch(job, self._listener.port.getHost().port)  # type: ignore[attr-defined]
         if entrant.is_kit and entrant.teammates == OWN:
             server.clock.expect_only_calls(team)
 
@@ -72,7 +72,11 @@ class Side:
         )
 
     def doubts(self) -> list[str]:
-        return doubts_about(self.entrant, self.clocked.doubts if self.clocked else None)
+        """Return why it may play differently in another game from the same seed."""
+        seen = self.clocked.doubts if self.clocked else None
+        if seen is not None and not self._has_usual_port:
+            seen.append("got another port than usual, which was in use")
+        return doubts_about(self.entrant, seen)
 
     def dismiss(self) -> None:
         """End its processes, and the clock's waiting for them."""
@@ -86,6 +90,31 @@ class Side:
                 held.close()
         if self._sandbox_port is not None:
             self._sandbox_port.stopListening()
+
+    def _launch_on_the_games_clock(self, job: Job) -> None:
+        """The seed decides the port too, since a bot may draw its chance from that."""
+        self._listener.port.stopListening()
+        chance, is_sandboxed = f"{job.seed} {self._team}", self.entrant.sandbox is not None
+        lineup = [entrant.name for entrant in job.entrants]
+        port = random.Random(f"{chance} {lineup}").choice(_SEEDED_PORTS)
+        if is_sandboxed:
+            self._preload = Preload(chance, port, is_sandboxed)
+            self._launch(job, port)
+            return
+        try:
+            listener = socket.create_server((LOOPBACK, port), backlog=BACKLOG)
+        except OSError:
+            listener = socket.create_server((LOOPBACK, 0), backlog=BACKLOG)
+            port, self._has_usual_port = listener.getsockname()[1], False
+        self._preload = Preload(chance, port, is_sandboxed)
+        self._launch(job, port)
+        self._serve(listener, self._preload.take_page())
+
+    def _launch(self, job: Job, port: int) -> None:
+        reactor, timers = self._server.reactor, self._server.clock.timers
+        self.processes.launch(
+            reactor, self._orders(job, port), SandboxPort(port, self._serve), timers
+        )
 
     def _orders(self, job: Job, port: int) -> Orders:
         entrant, rules, settings = self.entrant, job.rules, self._server.settings

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from zappy.arena.match.entrant import Bundled, Entrant
 from zappy.arena.match.job import AUTO
+from zappy.programs.game_clock.page import KNOWS_ITS_PORT
 from zappy.server.clocks.settings import LOCKSTEP, REAL_TIME, VIRTUAL
 
 
@@ -41,4 +42,6 @@ def doubts_about(entrant: Entrant, seen: Sequence[str] | None) -> list[str]:
         return []
     if seen is None:
         return [f"{entrant.name} may draw chance that the seed does not decide"]
+    # The kit reads its port, but does not tell its bot.
+    seen = [each for each in seen if not (entrant.is_kit and each == KNOWS_ITS_PORT)]
     return [f"{entrant.name} {', and '.join(seen)}"] if seen else []

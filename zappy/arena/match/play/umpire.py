@@ -176,6 +176,8 @@ class Umpire(Observer):
             self._virtual.inspect()
         if self._is_over or self._referee.ending:
             return
+        for team, side in self._sides.items():
+            self._referee.teams[team].note_drop(side.facts(), self._now())
         standings = {team.name: team.standing for team in self._server.result().teams}
         leader = self._referee.end(ending, standings)
         if leader is not None and self._server.view.winner is None:

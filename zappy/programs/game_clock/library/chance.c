@@ -78,6 +78,8 @@ HOOK pid_t getppid(void)
 
 static void note_opening(const char *path, bool writes)
 {
+    if (!IS_GIVEN(path))
+        return;
     if (!strcmp(path, "/dev/urandom") || !strcmp(path, "/dev/random"))
         report_doubt(READS_SYSTEM_CHANCE);
     /* What it writes, it may read in its next game. Python's cache changes nothing. */
@@ -109,8 +111,7 @@ static void note_opening(const char *path, bool writes)
     } \
     HOOK FILE *fopen(const char *path, const char *mode) \
     { \
-        if (path) \
-            note_opening(path, strpbrk(mode, "wa+")); \
+        note_opening(path, strpbrk(mode, "wa+")); \
         return REAL(fopen)(path, mode); \
     }
 

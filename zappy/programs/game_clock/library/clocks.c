@@ -3,9 +3,10 @@
 
 #include <mqueue.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <sys/sem.h>
-#include <sys/syscall.h>
 #include <sys/timerfd.h>
+#include <sys/times.h>
 
 /* Bots seed their chance with the date, so it depends on the seed. It lies between 2030 and 2033,
    after any file's date and before 32 bits run out. */
@@ -16,7 +17,7 @@
    within one instant is a step later than the last, for this many steps. */
 #define MOST_STEPS 1000
 /* A thread that has read the clock so often in one instant is waiting for it to move. */
-#define READINGS_OF_A_SPIN 20000
+#define READINGS_OF_A_SPIN 2000
 
 static _Atomic ns last_date;
 static PER_THREAD ns instant_of_readings, readings;
@@ -79,7 +80,8 @@ HOOK int gettimeofday(struct timeval *date, void *zone)
 {
     if (zone)
         *(struct timezone *)zone = (struct timezone){0, 0};
-    *date = to_timeval(read_date());
+    if (IS_GIVEN(date))
+        *date = to_timeval(read_date());
     return 0;
 }
 
@@ -101,6 +103,19 @@ HOOK clock_t clock(void)
 {
     report_doubt(READS_PROCESSOR_TIME);
     return REAL(clock)();
+}
+
+HOOK clock_t times(struct tms *used)
+{
+    report_doubt(READS_PROCESSOR_TIME);
+    REAL(times)(used);
+    return read_uptime() / (SECOND / sysconf(_SC_CLK_TCK));
+}
+
+HOOK int getrusage(__rusage_who_t who, struct rusage *used)
+{
+    report_doubt(READS_PROCESSOR_TIME);
+    return REAL(getrusage)(who, used);
 }
 
 /* SIGALRM */

@@ -1,8 +1,8 @@
 /* Turns long computing into waiting, so that it costs game time and the team still comes to rest.
 
    A timer on each thread's processor time ticks. Brief computing is free: it draws on a reserve,
-   which fills up again as game time passes. A thread that has used its reserve up *pays*: after
-   each slice of processor time it waits until the game wakes it, and names its next slice. */
+   which fills up again as game time passes. A thread that has used its reserve up is *charged*:
+   after each slice of processor time it waits until the game wakes it and names its next slice. */
 #include "library.h"
 
 #include <sys/resource.h>
@@ -15,6 +15,9 @@
 #define FREE_SHARE 40
 #define FREE_PER_WAKE_UP (250 * MICROSECOND)
 
+/* A thread that uses one part in so many of what is free might be charged on a slower computer. */
+#define NEARLY 3
+
 static _Atomic ns start_up_instant = -1;
 
 static PER_THREAD struct {
@@ -25,7 +28,8 @@ static PER_THREAD struct {
     long wake_ups;
     long inputs_since, pages_touched;
     ns drawn_from_reserve, used_this_instant;
-    /* 0 unless the thread pays. */
+    bool is_main_thread;
+    /* 0 unless the thread is charged. */
     ns slice;
     bool is_slice_timed;
     long wake_ups_at_timing;
@@ -41,7 +45,7 @@ static ns processor_time(void)
 static struct rusage usage(void)
 {
     struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
+    REAL(getrusage)(RUSAGE_THREAD, &usage);
     return usage;
 }
 
@@ -90,6 +94,7 @@ void end_start_up(void)
 void start_metering(void)
 {
     meter = (__typeof__(meter)){0};
+    meter.is_main_thread = gettid() == REAL(getpid)();
     settle_account();
     meter.slice_timer = make_timer(CLOCK_MONOTONIC);
     meter.tick_timer = make_timer(CLOCK_THREAD_CPUTIME_ID);
@@ -124,6 +129,9 @@ void resume_slice(void)
 void note_input(void)
 {
     meter.inputs_since++;
+    /* It may have blocked, so what is left of its slice is timed afresh. */
+    pause_slice();
+    resume_slice();
 }
 
 void use_up_reserve(void)
@@ -131,20 +139,23 @@ void use_up_reserve(void)
     meter.drawn_from_reserve = RESERVE;
 }
 
-/* A second thread may spin from the start. One that loads takes new memory all the time. */
+/* Return whether the thread is still loading its program. Any but the main one may be spinning
+   instead, so it must show that it keeps taking new memory. */
 static bool is_loading(void)
 {
     if (now() != start_up_instant || meter.used_this_instant > FREE_START_UP)
         return false;
     long before = meter.pages_touched;
     meter.pages_touched = usage().ru_minflt;
-    if (meter.pages_touched == before && gettid() != REAL(getpid)())
+    if (meter.pages_touched == before && !meter.is_main_thread)
         return false;
     meter.drawn_from_reserve = 0;
+    if (meter.used_this_instant > FREE_START_UP / NEARLY)
+        report_doubt(IS_NEARLY_CHARGED);
     return true;
 }
 
-/* Return how much of the processor time that the thread has just used it must pay for. */
+/* Return how much of the processor time that the thread has just used it is charged for. */
 static ns charge(ns used)
 {
     ns passed = now() - meter.settled_at;
@@ -153,21 +164,21 @@ static ns charge(ns used)
     meter.used_this_instant = used + (passed ? 0 : meter.used_this_instant);
     if (is_loading())
         return 0;
-    /* A thread that is kept short has not calmed down, however little it uses. */
+    /* The game gives a spinning thread slices under a tick, so using little proves nothing. */
     if (meter.slice && meter.slice < TICK)
         return used;
     ns drawn = meter.drawn_from_reserve + used - refill;
     meter.drawn_from_reserve = GREATER(0, SMALLER(drawn, RESERVE));
+    if (drawn > RESERVE / NEARLY)
+        report_doubt(IS_NEARLY_CHARGED);
     if (meter.slice)
         return drawn > 0 ? used : 0;
     return drawn >= RESERVE ? meter.used_this_instant : 0;
 }
 
-static void pay(ns amount)
+static void wait_for_next_slice(ns amount)
 {
-    if (!waiter.slot)
-        waiter.slot = claim_slot(gettid());
-    waiter.slot->amount = amount;
+    own_slot()->amount = amount;
     meter.slice = 0;
     nap(COMPUTING, now());
     meter.slice = waiter.slot->amount;
@@ -186,7 +197,7 @@ void on_tick(int signal)
     if (!waiter.is_changing && !has_blocked && used >= meter.slice * 3 / 4) {
         ns amount = charge(used);
         if (amount)
-            pay(amount);
+            wait_for_next_slice(amount);
         else
             meter.slice = 0;
         settle_account();

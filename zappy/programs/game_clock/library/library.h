@@ -42,6 +42,9 @@
 #define SECOND (1000 * MILLISECOND)
 #define NEVER INT64_MAX
 
+/* For an argument that the C library declares to be never null, and yet accepts as null. */
+#define IS_GIVEN(pointer) (*(const void *volatile *)&(const void *){pointer} != NULL)
+
 #define SMALLER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
@@ -110,9 +113,10 @@ extern PER_THREAD struct waiter waiter;
 struct wait begin_wait(enum wait_kind kind, ns deadline);
 void end_wait(struct wait outer);
 void on_wake(int signal);
+struct slot *own_slot(void);
 void nap(enum wait_kind kind, ns deadline);
 ns after(ns length);
-ns at(const struct timespec *moment);
+ns deadline_at(const struct timespec *moment);
 
 /* Make `call`, which blocks unless `waiter.wait.is_over`, and end it at the deadline. */
 #define WAIT(kind, deadline, call) \
@@ -131,6 +135,16 @@ ns at(const struct timespec *moment);
 
 /* A time-out for calls like ppoll, to which NULL means none. */
 #define ZERO_IF_OVER (waiter.wait.is_over ? &(struct timespec){0, 0} : NULL)
+
+/* connections.c */
+
+int socket_option(int file, int level, int name);
+bool leads_to_the_game(int file);
+bool expects_nagle(int file);
+
+/* sockets.c */
+
+void note_read_timeout(void);
 
 /* clocks.c */
 

@@ -12,18 +12,16 @@
 
 typedef int64_t ns;
 
-/* A deadline for POLLING that stands for the first moment at which it could matter. */
-#define WHEN_A_PLAYER_IS_IDLE -1
-
 /* Why a thread waits for the game. */
 enum wait_kind {
     NOT_WAITING,
     TIMER,     /* it asked for a sleep or a time-out */
     TURN,      /* it goes on once the whole team is at rest, so that things happen in one order */
-    POLLING,   /* it keeps finding a socket empty */
+    POLLING,   /* it keeps finding a socket empty; `amount` is the deadline for an idle player */
     COMPUTING, /* it has used `amount` of processor time, which the game must catch up with */
     ALARM,     /* no thread waits: the process gets SIGALRM, and again after each `amount` */
     WAKING,    /* it has had the signal, and its call has not yet returned */
+    LOOKING_UP /* it waits for a host's name, which is not to be taken for rest */
 };
 
 /* Why the team cannot live on the game's clock. */
@@ -37,6 +35,8 @@ enum doubt {
     READS_SYSTEM_CHANCE = 1 << 3,
     WRITES_FILES = 1 << 4,
     HAS_RANDOM_ADDRESSES = 1 << 5,
+    KNOWS_ITS_PORT = 1 << 6,
+    IS_NEARLY_CHARGED = 1 << 7,
 };
 
 struct slot {
@@ -55,7 +55,8 @@ struct page {
     /* The rest of the header is for the team's processes alone. */
     _Atomic int32_t births;
     _Atomic ns last_birth;
-    _Atomic int32_t listens;
-    _Atomic int32_t has_read_timeouts;
+    _Atomic int64_t has_read_timeouts;
     struct slot slots[MOST_SLOTS];
+    /* A bit for each port on which the team can be reached; bit 0 is for UNIX sockets. */
+    _Atomic uint8_t own_ports[65536 / 8];
 };

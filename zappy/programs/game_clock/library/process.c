@@ -26,9 +26,15 @@ static void open_page(void)
     int file = path_start ? REAL(open)(setting + path_start, O_RDWR | O_CLOEXEC) : -1;
     void *page = mmap(NULL, sizeof(struct page), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     while (page == MAP_FAILED)
-        pause();
+        REAL(pause)();
     close(file);
     the_team.page = page;
+}
+
+static void end_thread(void *unused)
+{
+    (void)unused;
+    stop_metering();
 }
 
 /* Other libraries' constructors may call a hook before ours has run. */
@@ -43,6 +49,7 @@ const struct team *team(void)
         action.sa_handler = on_tick;
         REAL(sigaction)(TICK_SIGNAL, &action, NULL);
         seed_chance(the_team.seed);
+        pthread_key_create(&thread_end, end_thread);
     }
     return &the_team;
 }
@@ -72,7 +79,7 @@ void give_up(enum obstacle obstacle)
 {
     report_obstacle(obstacle);
     for (;;)
-        pause();
+        REAL(pause)();
 }
 
 void report_doubt(enum doubt doubt)
@@ -89,12 +96,6 @@ static void begin_thread(void)
     REAL(pthread_sigmask)(SIG_UNBLOCK, &ours, NULL);
     pthread_setspecific(thread_end, &the_team);
     start_metering();
-}
-
-static void end_thread(void *unused)
-{
-    (void)unused;
-    stop_metering();
 }
 
 /* Processes begin one by one, so that each gets the same chance in every game from a seed. */
@@ -116,7 +117,9 @@ __attribute__((constructor)) static void begin_program(void)
     if (dlsym(RTLD_DEFAULT, "_cgo_topofstack"))
         give_up(GO_RUNTIME);
     dlerror();
-    pthread_key_create(&thread_end, end_thread);
+    /* A signal handler may be the first to write, and could not safely look the function up. */
+    if (write(-1, NULL, 0) < 0)
+        errno = 0;
     pthread_atfork(NULL, NULL, begin_process);
     if (!(personality(0xffffffff) & ADDR_NO_RANDOMIZE))
         report_doubt(HAS_RANDOM_ADDRESSES);

@@ -1,100 +1,33 @@
-/* What a socket does in the kernel's time: its time-outs, its delays, and being polled in vain. */
+/* Reading and writing a socket: its time-outs, its delays, and being polled in vain. */
 #include "library.h"
 
 #include <fcntl.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 
-/* Who finds one socket empty so many times in an instant is waiting for it. Once a thread is known
-   for that, fewer tell. */
-#define VAIN_READS_AT_FIRST 1000
-#define VAIN_READS_OF_A_POLLER 8
-/* It may have an eye on other things too, so it looks again after this long. */
-#define POLLING_NAP (100 * MILLISECOND)
+/* A thread that finds one socket empty so many times in an instant is a *poller*: it is waiting for
+   that socket, so it is made to nap until there is input. */
+#define VAIN_READS_OF_A_NEW_POLLER 1000
+/* It may be doing other things between its reads. So the first naps after input are short, and each
+   allows more reads than the last. */
+#define FEWEST_READS_BETWEEN_NAPS 8
+#define MOST_READS_BETWEEN_NAPS 256
+#define SHORTEST_NAP (250 * MICROSECOND)
+#define LONGEST_NAP (100 * MILLISECOND)
 #define SHORTEST_NAP_ON_THE_CLOCK (2 * MILLISECOND)
-#define FOLLOWED_FILES 4096
 
-/* What each file is. WITH_NAGLE: the bot believes that Nagle's algorithm is on, as by default. */
-static enum connection { NOT_TO_THE_GAME, WITH_NAGLE, WITHOUT_NAGLE } connections[FOLLOWED_FILES];
 static bool reads_a_socket_as_a_stream;
 
 static PER_THREAD struct {
-    int file, vain_reads, naps;
-    ns instant, since;
-    bool is_known;
+    int file, vain_reads;
+    ns instant;
+    /* 0 until the thread has proved to be a poller. */
+    int reads_before_nap;
+    /* Since its last input: how long its next nap may be, and all its naps so far. */
+    ns nap, napped;
 } poller;
-
-static enum connection *connection_of(int file)
-{
-    static PER_THREAD enum connection unfollowed;
-    unfollowed = NOT_TO_THE_GAME;
-    return file >= 0 && file < FOLLOWED_FILES ? &connections[file] : &unfollowed;
-}
-
-static bool is_this_computer(const struct sockaddr *address, unsigned *port)
-{
-    const struct sockaddr_in *v4 = (const void *)address;
-    const struct sockaddr_in6 *v6 = (const void *)address;
-    if (address->sa_family == AF_INET6) {
-        *port = ntohs(v6->sin6_port);
-        const struct in6_addr *host = &v6->sin6_addr;
-        return IN6_IS_ADDR_V4MAPPED(host) ? host->s6_addr[12] == 127 : IN6_IS_ADDR_LOOPBACK(host);
-    }
-    if (address->sa_family != AF_INET)
-        return true;
-    *port = ntohs(v4->sin_port);
-    return ntohl(v4->sin_addr.s_addr) >> 24 == 127 || v4->sin_addr.s_addr == INADDR_ANY;
-}
-
-static int option(int file, int level, int name)
-{
-    int value = 0;
-    getsockopt(file, level, name, &value, &(socklen_t){sizeof value});
-    return value;
-}
-
-/* Nagle's algorithm, and the pacing of newer congestion controls, wait in the kernel's time. */
-static void send_at_once(int file)
-{
-    REAL(setsockopt)(file, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    REAL(setsockopt)(file, IPPROTO_TCP, TCP_CONGESTION, "reno", sizeof "reno");
-}
-
-HOOK int connect(int file, __CONST_SOCKADDR_ARG address, socklen_t size)
-{
-    unsigned port = 0;
-    bool is_local = is_this_computer(address.__sockaddr__, &port);
-    bool is_game = is_local && port == team()->port;
-    if (is_game) {
-        /* In its own turn, so that the game knows whose connection it is. */
-        nap(TURN, now());
-        end_start_up();
-    }
-    bool has_nagle = !option(file, IPPROTO_TCP, TCP_NODELAY);
-    *connection_of(file) = !is_game ? NOT_TO_THE_GAME : has_nagle ? WITH_NAGLE : WITHOUT_NAGLE;
-    if (port)
-        send_at_once(file);
-    int outcome = REAL(connect)(file, address, size), errno_of_call = errno;
-    bool is_teammate = is_local && team()->page->listens;
-    bool is_stream = option(file, SOL_SOCKET, SO_TYPE) == SOCK_STREAM;
-    if (!is_game && !is_teammate && is_stream && (outcome == 0 || errno_of_call == EINPROGRESS))
-        report_obstacle(OUTSIDE_CONNECTION);
-    errno = errno_of_call;
-    return outcome;
-}
-
-HOOK int listen(int file, int backlog)
-{
-    int errno_of_bot = errno;
-    team()->page->listens = true;
-    report_doubt(RUNS_SIDE_BY_SIDE);
-    send_at_once(file);
-    errno = errno_of_bot;
-    return REAL(listen)(file, backlog);
-}
 
 /* stdio reads past our hooks, so under it a socket's time-out would run in the kernel's time. */
 static void check_streams(void)
@@ -103,43 +36,30 @@ static void check_streams(void)
         report_obstacle(KERNEL_TIMER);
 }
 
+void note_read_timeout(void)
+{
+    team()->page->has_read_timeouts = true;
+    check_streams();
+}
+
 HOOK FILE *fdopen(int file, const char *mode)
 {
-    reads_a_socket_as_a_stream |= option(file, SOL_SOCKET, SO_TYPE) != 0;
+    reads_a_socket_as_a_stream |= socket_option(file, SOL_SOCKET, SO_TYPE) != 0;
     check_streams();
     return REAL(fdopen)(file, mode);
 }
 
-HOOK int setsockopt(int file, int level, int name, const void *value, socklen_t size)
-{
-    bool sets_nagle = level == IPPROTO_TCP && name == TCP_NODELAY && size >= sizeof(int);
-    if (sets_nagle && *connection_of(file)) {
-        *connection_of(file) = *(const int *)value ? WITHOUT_NAGLE : WITH_NAGLE;
-        return REAL(setsockopt)(file, level, name, &(int){1}, sizeof(int));
-    }
-    if (level == SOL_SOCKET && name == SO_RCVTIMEO) {
-        team()->page->has_read_timeouts = true;
-        check_streams();
-    }
-    return REAL(setsockopt)(file, level, name, value, size);
-}
-
 /* Writing */
 
-/* At school, Nagle's algorithm holds the rest of a line back for some 40 ms. Here it is off, and
-   the game makes up for it: this lets it see the first part alone. */
+/* At school, Nagle's algorithm may hold the rest of a line back for 40 ms. Here it is off, and the
+   game makes up for that. The nap lets it see the first part of the line alone. */
 static ssize_t after_writing(int file, const void *data, ssize_t written)
 {
     if (written <= 0)
         return written;
     poller.vain_reads = 0;
-    int errno_of_call = errno;
-    if (*connection_of(file) == WITH_NAGLE && ((const char *)data)[written - 1] != '\n') {
-        /* The number may since have been given to another file. */
-        if (option(file, IPPROTO_TCP, TCP_NODELAY))
-            nap(TURN, now());
-    }
-    errno = errno_of_call;
+    if (((const char *)data)[written - 1] != '\n' && leads_to_the_game(file) && expects_nagle(file))
+        nap(TURN, now());
     return written;
 }
 
@@ -162,11 +82,12 @@ static int wait_for_input(enum wait_kind kind, ns deadline, int file)
     return WAIT(kind, deadline, REAL(ppoll)(&wanted, 1, ZERO_IF_OVER, NULL));
 }
 
-/* The game's kernel keeps lines back once ten are unacknowledged, and ours acknowledges them in its
-   own time, or as they are read. A bot that has been asleep must find all that came meanwhile. */
-static ssize_t topped_up(int file, void *data, size_t room, int flags, ssize_t size)
+/* The game's end of a connection keeps lines back once ten are unacknowledged, and this end sends
+   the acknowledgement only as they are read. So read once more: a bot that has been asleep must
+   find all that came meanwhile. */
+static ssize_t with_the_rest(int file, void *data, size_t room, int flags, ssize_t size)
 {
-    if (size <= 0 || (size_t)size >= room || flags & MSG_PEEK || !*connection_of(file))
+    if (size <= 0 || (size_t)size >= room || flags & MSG_PEEK || !leads_to_the_game(file))
         return size;
     int errno_of_call = errno;
     ssize_t more = REAL(recv)(file, (char *)data + size, room - size, MSG_DONTWAIT);
@@ -174,8 +95,8 @@ static ssize_t topped_up(int file, void *data, size_t room, int flags, ssize_t s
     return size + GREATER(more, 0);
 }
 
-/* Sit out the socket's SO_RCVTIMEO in game time. Return whether there is something to read. */
-static bool outlasts_timeout(int file, int flags)
+/* Sit out the socket's SO_RCVTIMEO in game time. Return whether the read is to go ahead. */
+static bool may_read(int file, int flags)
 {
     if (!team()->page->has_read_timeouts || flags & MSG_DONTWAIT)
         return true;
@@ -191,27 +112,27 @@ static bool outlasts_timeout(int file, int flags)
     return ready > 0;
 }
 
-static ns end_of_polling_nap(void)
+static void nap_until_input(int file)
 {
-    if (poller.naps++ == 0)
-        poller.since = now();
     /* One that reads the clock between its tries has a deadline, which must not pass unseen. */
-    if (has_read_the_clock()) {
-        ns length = GREATER(SHORTEST_NAP_ON_THE_CLOCK, (now() - poller.since) / 16);
-        return after(SMALLER(length, POLLING_NAP));
-    }
-    /* Other threads may answer what this one has just read, and leave the sending to it. */
-    return poller.naps == 1 ? WHEN_A_PLAYER_IS_IDLE : after(POLLING_NAP);
+    ns longest = LONGEST_NAP;
+    if (has_read_the_clock())
+        longest = SMALLER(GREATER(SHORTEST_NAP_ON_THE_CLOCK, poller.napped / 16), longest);
+    ns began = now();
+    own_slot()->amount = after(SMALLER(poller.nap, longest));
+    wait_for_input(POLLING, after(longest), file);
+    poller.napped += now() - began;
+    poller.nap = SMALLER(GREATER(SHORTEST_NAP, 3 * poller.nap), LONGEST_NAP);
+    int reads = GREATER(FEWEST_READS_BETWEEN_NAPS, 2 * poller.reads_before_nap);
+    poller.reads_before_nap = SMALLER(reads, MOST_READS_BETWEEN_NAPS);
 }
 
 static ssize_t after_reading(int file, ssize_t size)
 {
     int errno_of_call = errno;
     if (size > 0) {
-        /* It may have blocked, so what is left of its slice is timed afresh. */
-        pause_slice();
-        resume_slice();
-        poller.vain_reads = poller.naps = 0;
+        poller.vain_reads = poller.nap = poller.napped = 0;
+        poller.reads_before_nap = SMALLER(poller.reads_before_nap, FEWEST_READS_BETWEEN_NAPS);
         note_input();
     } else if (size == 0 || errno == EAGAIN) {
         if (file != poller.file || now() != poller.instant)
@@ -220,20 +141,20 @@ static ssize_t after_reading(int file, ssize_t size)
         poller.instant = now();
         if (poller.vain_reads++ == 0)
             has_read_the_clock();
-        if (poller.vain_reads >= (poller.is_known ? VAIN_READS_OF_A_POLLER : VAIN_READS_AT_FIRST)) {
-            poller.is_known = true;
+        int enough = poller.reads_before_nap ? poller.reads_before_nap : VAIN_READS_OF_A_NEW_POLLER;
+        if (poller.vain_reads >= enough) {
             poller.vain_reads = 0;
             /* A file that has ended is always ready, and ppoll ignores a negative number. */
-            wait_for_input(POLLING, end_of_polling_nap(), size == 0 ? -1 : file);
+            nap_until_input(size == 0 ? -1 : file);
         }
     }
     errno = errno_of_call;
     return size;
 }
 
-#define READ(file, flags, call) (outlasts_timeout(file, flags) ? after_reading(file, call) : -1)
+#define READ(file, flags, call) (may_read(file, flags) ? after_reading(file, call) : -1)
 #define READ_INTO(file, data, size, flags, call) \
-    READ(file, flags, topped_up(file, data, size, flags, call))
+    READ(file, flags, with_the_rest(file, data, size, flags, call))
 
 HOOK ssize_t read(int file, void *data, size_t size)
 {

@@ -20,14 +20,21 @@
 
 PER_THREAD struct waiter waiter;
 
+struct slot *own_slot(void)
+{
+    if (!waiter.slot)
+        waiter.slot = claim_slot(gettid());
+    return waiter.slot;
+}
+
 static void set_wait(struct wait wait)
 {
     waiter.is_changing = true;
     waiter.wait = wait;
     waiter.timeout = (struct timespec){wait.is_over ? 0 : FAR_SECONDS, 0};
     bool needs_the_game = wait.kind != NOT_WAITING && !wait.is_over && wait.deadline != NEVER;
-    if (needs_the_game && !waiter.slot)
-        waiter.slot = claim_slot(gettid());
+    if (needs_the_game)
+        own_slot();
     if (waiter.slot) {
         waiter.slot->deadline = wait.deadline;
         waiter.slot->kind = needs_the_game ? wait.kind : NOT_WAITING;
@@ -91,7 +98,7 @@ ns after(ns length)
 }
 
 /* A condition variable does not say which clock it is on, but no uptime looks like a date. */
-ns at(const struct timespec *moment)
+ns deadline_at(const struct timespec *moment)
 {
     ns time = from_timespec(moment);
     return time - (time > date_at_start() / 2 ? date_at_start() : UPTIME_AT_START);
@@ -115,7 +122,7 @@ HOOK int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time
     (void)clock;
     if (time->tv_sec < 0 || time->tv_nsec < 0 || time->tv_nsec >= SECOND)
         return EINVAL;
-    ns deadline = flags & TIMER_ABSTIME ? at(time) : after_timespec(time);
+    ns deadline = flags & TIMER_ABSTIME ? deadline_at(time) : after_timespec(time);
     /* Even a sleep of no length lets some time pass. */
     deadline = GREATER(deadline, after(1));
     if (WAIT(TIMER, deadline, REAL(ppoll)(NULL, 0, ZERO_IF_OVER, NULL)) == 0)
@@ -155,6 +162,24 @@ HOOK int sigtimedwait(const sigset_t *signals, siginfo_t *info, const struct tim
     sigset_t copy;
     signals = without_our_signals(signals, &copy);
     return WAIT(TIMER, after_timespec(length), REAL(sigtimedwait)(signals, info, ZERO_IF_OVER));
+}
+
+/* These have no time-out, but any signal would end them, and ours must not. */
+
+HOOK int sigwaitinfo(const sigset_t *signals, siginfo_t *info)
+{
+    return sigtimedwait(signals, info, NULL);
+}
+
+HOOK int pause(void)
+{
+    return WAIT(TIMER, NEVER, REAL(pause)());
+}
+
+HOOK int sigsuspend(const sigset_t *mask)
+{
+    sigset_t copy;
+    return WAIT(TIMER, NEVER, REAL(sigsuspend)(without_our_signals(mask, &copy)));
 }
 
 /* Polls */
@@ -242,7 +267,7 @@ static int condition_until(ns deadline, pthread_cond_t *condition, pthread_mutex
                 REAL(pthread_cond_clockwait)(condition, mutex, CLOCK_MONOTONIC, &waiter.timeout));
 }
 
-/* It has no time-out, but a thread that pays for its computing needs its next slice timed. */
+/* It has no time-out, but a thread that is charged for computing needs its next slice timed. */
 HOOK int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
     return condition_until(NEVER, condition, mutex);
@@ -251,25 +276,25 @@ HOOK int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
 HOOK int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                 const struct timespec *moment)
 {
-    return condition_until(at(moment), condition, mutex);
+    return condition_until(deadline_at(moment), condition, mutex);
 }
 
 HOOK int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
                                 const struct timespec *moment)
 {
     (void)clock;
-    return condition_until(at(moment), condition, mutex);
+    return condition_until(deadline_at(moment), condition, mutex);
 }
 
 /* Define both forms of a wait for one object: with and without a choice of clock. */
 #define TIMED_LOCK(timed, clocked, type) \
     HOOK int timed(type *object, const struct timespec *moment) \
     { \
-        return WAIT(TIMER, at(moment), REAL(timed)(object, &waiter.timeout)); \
+        return WAIT(TIMER, deadline_at(moment), REAL(timed)(object, &waiter.timeout)); \
     } \
     HOOK int clocked(type *object, clockid_t clock, const struct timespec *moment) \
     { \
-        return WAIT(TIMER, at(moment), REAL(clocked)(object, clock, &waiter.timeout)); \
+        return WAIT(TIMER, deadline_at(moment), REAL(clocked)(object, clock, &waiter.timeout)); \
     }
 
 TIMED_LOCK(sem_timedwait, sem_clockwait, sem_t)
@@ -279,7 +304,8 @@ TIMED_LOCK(pthread_rwlock_timedwrlock, pthread_rwlock_clockwrlock, pthread_rwloc
 
 HOOK int pthread_timedjoin_np(pthread_t thread, void **result, const struct timespec *moment)
 {
-    return WAIT(TIMER, at(moment), REAL(pthread_timedjoin_np)(thread, result, &waiter.timeout));
+    ns deadline = deadline_at(moment);
+    return WAIT(TIMER, deadline, REAL(pthread_timedjoin_np)(thread, result, &waiter.timeout));
 }
 
 HOOK int pthread_clockjoin_np(pthread_t thread, void **result, clockid_t clock,
@@ -291,12 +317,12 @@ HOOK int pthread_clockjoin_np(pthread_t thread, void **result, clockid_t clock,
 
 HOOK int cnd_timedwait(cnd_t *condition, mtx_t *mutex, const struct timespec *moment)
 {
-    return WAIT(TIMER, at(moment), REAL(cnd_timedwait)(condition, mutex, &waiter.timeout));
+    return WAIT(TIMER, deadline_at(moment), REAL(cnd_timedwait)(condition, mutex, &waiter.timeout));
 }
 
 HOOK int mtx_timedlock(mtx_t *mutex, const struct timespec *moment)
 {
-    return WAIT(TIMER, at(moment), REAL(mtx_timedlock)(mutex, &waiter.timeout));
+    return WAIT(TIMER, deadline_at(moment), REAL(mtx_timedlock)(mutex, &waiter.timeout));
 }
 
 /* Rust, C++ and Node make some system calls by number. */
@@ -307,7 +333,7 @@ static long futex(long word, long operation, long value, const struct timespec *
     int command = operation & FUTEX_CMD_MASK;
     if (!time || (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET))
         return REAL(syscall)(SYS_futex, word, operation, value, time, other, bits);
-    ns deadline = command == FUTEX_WAIT ? after_timespec(time) : at(time);
+    ns deadline = command == FUTEX_WAIT ? after_timespec(time) : deadline_at(time);
     return WAIT(TIMER, deadline,
                 REAL(syscall)(SYS_futex, word, operation, value, &waiter.timeout, other, bits));
 }
