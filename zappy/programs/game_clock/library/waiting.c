@@ -15,6 +15,7 @@
 /* A timer ends at the next multiple of this: a little late, as real ones do. Many timers then end
    together, which bounds the number of instants at which the game must stop. */
 #define TIMER_GRID (250 * MICROSECOND)
+#define LONGEST_MAKING_WAY (10 * MICROSECOND)
 /* The year 2106 as a date, and as far off as an uptime or a length. */
 #define FAR_SECONDS ((time_t)1 << 32)
 
@@ -123,9 +124,15 @@ HOOK int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time
     if (time->tv_sec < 0 || time->tv_nsec < 0 || time->tv_nsec >= SECOND)
         return EINVAL;
     ns deadline = flags & TIMER_ABSTIME ? deadline_at(time) : after_timespec(time);
-    /* Even a sleep of no length lets some time pass. */
-    deadline = GREATER(deadline, after(1));
-    if (WAIT(TIMER, deadline, REAL(ppoll)(NULL, 0, ZERO_IF_OVER, NULL)) == 0)
+    /* Java makes way for its other threads like this, or not, as a race goes. That must not move
+       the clock. Only when a thread sleeps on does even a sleep of no length let time pass. */
+    static PER_THREAD ns last_woken_at;
+    bool makes_way = deadline <= after(LONGEST_MAKING_WAY) && now() != last_woken_at;
+    deadline = makes_way ? now() : GREATER(deadline, after(1));
+    enum wait_kind kind = makes_way ? TURN : TIMER;
+    int outcome = WAIT(kind, deadline, REAL(ppoll)(NULL, 0, ZERO_IF_OVER, NULL));
+    last_woken_at = now();
+    if (outcome == 0)
         return 0;
     if (left && !(flags & TIMER_ABSTIME))
         *left = to_timespec(GREATER(0, deadline - now()));
