@@ -77,8 +77,13 @@ class Scoresheet(NamedTuple):
         return MatchResult(
             **structs.asdict(structs.replace(game, winner=winner, teams=list(teams))),
             seconds=round(self.server.reactor.seconds() - self.this_try.first_began_at, 2),
-            advice=self.rules.unheeded_settings(),
+            advice=self._advice(),
         )
+
+    def _advice(self) -> str | None:
+        if why := self.this_try.timing.lockstep_because:
+            return f"Played in lockstep, where sleeping and thinking are free, because {why}"
+        return self.rules.unheeded_settings()
 
     def _why_speed_counted(self, team: str) -> str | None:
         side = self.sides[team]

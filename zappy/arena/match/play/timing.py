@@ -14,6 +14,8 @@ class Timing(NamedTuple):
     clock: str
     #: Why a game that should have been fast is played in real time.
     real_time_because: str | None = None
+    #: Why it is played in lockstep, where thinking is free, though a bot may think for long.
+    lockstep_because: str | None = None
     #: Whether lockstep waits for every answer, however busy the computer is.
     never_times_out: bool = False
 
@@ -29,7 +31,7 @@ def choose_timing(asked: str, entrants: Sequence[Entrant], unavailable: str | No
         return Timing(VIRTUAL)
     # A kit bot says when it waits, so it needs no library for its game to be fast.
     if all(entrant.is_kit for entrant in entrants):
-        return Timing(LOCKSTEP)
+        return Timing(LOCKSTEP, lockstep_because=unavailable)
     return Timing(REAL_TIME, unavailable)
 
 
