@@ -77,7 +77,7 @@ class GameHost(Service):
         self.early_arrivals: dict[Callable[[], None], None] = {}
         is_read = settings.verbose or settings.keeps_records or settings.web_port
         self.mistakes = MistakeFinder(
-            reactor, lambda: self.clock.timers.seconds(), settings.verbose, enabled=bool(is_read)
+            reactor, lambda: self.clock.timers, settings.verbose, enabled=bool(is_read)
         )
         self._observers: list[Observer] = [GameLog(settings.verbose), self.gui_feed, self.mistakes]
         self.games = 0

@@ -92,6 +92,18 @@ for _ in range(3):
 """
         self.assertEqual(self.printed(self.play(self.python("a", code)), "a"), "b'ok\\n'\n" * 3)
 
+    def test_a_message_just_before_a_reply_comes_in_the_same_read(self):
+        talker = self.python("talker", "ask('Broadcast hi')")
+        reader = "time.sleep({}), link.send(b'Left\\n'), print(b'ok' in link.recv(99))"
+        near, far = (self.python(n, reader.format(s)) for n, s in (("near", 5e-4), ("far", 5e-3)))
+        result = self.play(talker, near, far, units=20)
+        self.assertEqual([self.printed(result, n) for n in ("near", "far")], ["True\n", "False\n"])
+
+    def test_a_bot_that_never_reads_is_told_so_however_soon_its_game_is_over(self):
+        deaf = self.python("deaf", "while link.send(b'Left\\n'): time.sleep(0.1)")
+        (team,) = self.play(deaf, units=2000)["teams"]
+        self.assertEqual([mistake["kind"] for mistake in team["mistakes"]], ["unread_replies"])
+
     def test_a_sleeper_finds_all_that_came_meanwhile_in_one_read(self):
         talker = self.python("talker", "while ask('Broadcast hi'): pass")
         sleeper = self.python("sleeper", "time.sleep(2.11); print(link.recv(9999).count(b'hi'))")

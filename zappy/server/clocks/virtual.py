@@ -92,7 +92,7 @@ class VirtualClock:
             listener.close()
             return
         self._unattached.remove(team)
-        served = VirtualTeam(processes, listener, factory, self._idle_for, reads_in_order)
+        served = VirtualTeam(processes, listener, factory, self._free_in, reads_in_order)
         teams = self._teams | {team: served}
         self._teams = {name: teams[name] for name in self._game.teams if name in teams}
 
@@ -319,9 +319,12 @@ class VirtualClock:
         origin, origin_tick = self._origin
         return origin - (origin_tick - tick) * _SECOND // self._ticks_a_second()
 
-    def _idle_for(self, number: int) -> int | None:
-        """Return for how long a player has had nothing to do, or None if it has something."""
+    def _free_in(self, number: int) -> int | None:
+        """Return how long it is until a player's command ends, or minus how long it has idled."""
         player = self._game.players.get(number)
-        if player is None or player.waiting or number in self._commands:
+        if player is None or number in self._commands:
             return None
-        return max(0, self._now - self._time_of(player.busy_until))
+        length = self._time_of(player.busy_until) - self._now
+        if player.waiting:
+            return length if length > 0 else None
+        return min(length, 0)

@@ -15,6 +15,9 @@ IdleSince = Callable[[Caller], int | None]
 
 #: A client that the server has sent away has this many nanoseconds to read its last lines.
 _LINGER = 5_000_000_000
+#: A server in real time wakes once a millisecond at best. So a message that comes this shortly
+#: before a reply shares its packet, and a bot that cannot take that must fail here too.
+_SENT_TOGETHER = 1_000_000
 
 
 class TeamProcesses(Protocol):
@@ -65,10 +68,13 @@ class VirtualTeam:
         processes: TeamProcesses,
         listener: socket.socket,
         factory: Any,
-        idle_for: Callable[[int], int | None],
+        free_in: Callable[[int], int | None],
         reads_in_order: bool,
     ) -> None:
-        """Take over `listener`. `idle_for` says for how long a player has had nothing to do.
+        """Take over `listener`.
+
+        `free_in` says how long it is until a player's command ends. For an idle player it is 0 or
+        less, and for one that is busy for an unknown time it is None.
 
         A team that `reads_in_order` serves its connections in the order in which they were written
         to, so all its lines can be sent at once. Otherwise each process gets one at a time.
@@ -83,7 +89,7 @@ class VirtualTeam:
         self.is_overloaded = False
         self._listener = listener
         self._factory = factory
-        self._idle_for = idle_for
+        self._free_in = free_in
         self._reads_in_order = reads_in_order
         #: By descriptor, in order of arrival.
         self._links: dict[int, Link] = {}
@@ -99,7 +105,7 @@ class VirtualTeam:
         """Send some of the lines that wait, and return whether there were any."""
         told: set[int | None] = set()
         for link in [link for link in self._links.values() if link.has_output]:
-            if self._reads_in_order or link.process not in told:
+            if self._reads_in_order or not (link.process in told or self._reply_is_near(link)):
                 self.processes.set_time(self.now)
                 if link.deliver(self.now):
                     told.add(link.process)
@@ -150,6 +156,10 @@ class VirtualTeam:
         self._poller.close()
         self._listener.close()
 
+    def _reply_is_near(self, link: Link) -> bool:
+        player = link.protocol.player
+        return player is not None and 0 < (self._free_in(player) or 0) <= _SENT_TOGETHER
+
     def _accept(self) -> None:
         # One at a time, each after a rest: a thread may be waiting for room to connect.
         self.is_stirred = True
@@ -179,10 +189,9 @@ class VirtualTeam:
         links = [link for link in self._links.values() if not link.is_lost]
         links = [link for link in links if link.process == asker.process] or links
         own = [link for link in links if link.caller == asker] or links
-        lengths = (
-            self.now - link.opened_at if (player := link.protocol.player) is None
-            else self._idle_for(player)
+        free_in = (
+            link.opened_at - self.now if player is None else self._free_in(player)
             for link in own
-        )  # fmt: skip
-        longest = max((length for length in lengths if length is not None), default=None)
-        return None if longest is None else self.now - longest
+            for player in [link.protocol.player]
+        )
+        return min((self.now + n for n in free_in if n is not None and n <= 0), default=None)

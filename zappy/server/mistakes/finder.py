@@ -30,10 +30,14 @@ class MistakeFinder(Observer):
     so it does nothing unless it is `enabled`."""
 
     def __init__(
-        self, reactor: IReactorTime, bots_seconds: Callable[[], float], verbose: bool, enabled: bool
+        self,
+        reactor: IReactorTime,
+        timers: Callable[[], IReactorTime],
+        verbose: bool,
+        enabled: bool,
     ) -> None:
-        """`bots_seconds` tells the time as the bots see it, which need not be the reactor's."""
-        self._bots_seconds = bots_seconds
+        """`timers` returns the clock that the bots live on, which may outrun the reactor."""
+        self._timers = timers
         self.enabled = enabled
         self._reactor = reactor
         self._verbose = verbose
@@ -47,6 +51,7 @@ class MistakeFinder(Observer):
         self._too_few: dict[str, int] = {}
         self._had_enough: set[str] = set()
         self._is_over = False
+        self._looked_at = Moment(self._reactor.seconds(), 0)
 
     def ended(self, result: Result) -> None:
         self._is_over = True
@@ -157,15 +162,19 @@ class MistakeFinder(Observer):
             _log.warn("[unit {unit}] {text}", unit=unit, text=text)
 
     def _now(self) -> Moment:
-        return Moment(self._bots_seconds(), self._game.units)
+        return Moment(self._timers().seconds(), self._game.units)
 
     def _start_timer(self) -> None:
         if self._timer is None:
-            self._timer = self._reactor.callLater(_CHECK_SECONDS, self._on_timer)
+            self._timer = self._timers().callLater(_CHECK_SECONDS, self._on_timer)
 
     def _on_timer(self) -> None:
         self._timer = None
-        self._check()
+        # A look takes milliseconds, so a game that outruns the wall clock gets ever fewer.
+        wall, unit = self._reactor.seconds(), self._game.units
+        if wall - self._looked_at.seconds >= _CHECK_SECONDS / 2 or unit >= 2 * self._looked_at.unit:
+            self._looked_at = Moment(wall, unit)
+            self._check()
         self._start_timer()
 
     def _stop_timer(self) -> None:

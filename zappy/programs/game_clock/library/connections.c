@@ -163,7 +163,11 @@ HOOK ssize_t sendmsg(int file, const struct msghdr *message, int flags)
 
 HOOK int getsockname(int file, __SOCKADDR_ARG address, socklen_t *size)
 {
+    /* Python asks as it exits. Once the game has hung up, that changes nothing. */
+    struct tcp_info info = {0};
     if (leads_to_the_game(file))
+        getsockopt(file, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info});
+    if (info.tcpi_state == TCP_ESTABLISHED)
         report_doubt(KNOWS_ITS_PORT);
     return REAL(getsockname)(file, address, size);
 }
