@@ -130,10 +130,8 @@ def compare(bot: str, real: list[Game], options: argparse.Namespace, flags: list
         "units within 10%": not wins[0] or abs(units[1] / units[0] - 1) <= 0.1,
         "never more than real time and a tenth": slowest <= 1.1,
         f"at least {options.sooner:g} times sooner": sooner >= options.sooner,
-        # A bot that spins is not expected to repeat, and its result says so.
-        "the same digest twice": all(
-            same or game.reproducible is False for same, game in zip(repeats, fast, strict=False)
-        ),
+        # A bot that spins is not expected to repeat, and each of its results says so.
+        "the same digest twice": all(repeats) or all(game.reproducible is False for game in fast),
     }
     options.missed += [f"{bot} misses: {name}" for name, is_met in targets.items() if not is_met]
     return sooner

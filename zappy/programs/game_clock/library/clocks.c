@@ -16,11 +16,12 @@
 /* Real clocks never give the same reading twice, and bots divide by the difference. So each reading
    within one instant is a step later than the last, for this many steps. */
 #define MOST_STEPS 1000
-/* A thread that has read the clock so often in one instant is waiting for it to move. */
+/* A thread that has read the clock so often in one instant is waiting for it to move, unless
+   its program is starting up, as Node's does. */
 #define READINGS_OF_A_SPIN 2000
 
 static _Atomic ns last_date;
-static PER_THREAD ns instant_of_readings, readings;
+static PER_THREAD ns instant_of_readings, readings, readings_while_running;
 static PER_THREAD bool has_read;
 static struct slot *alarm_slot;
 
@@ -42,9 +43,10 @@ static ns count_reading(void)
     has_read = true;
     ns instant = now();
     if (instant != instant_of_readings)
-        readings = 0;
+        readings = readings_while_running = 0;
     instant_of_readings = instant;
-    if (++readings == READINGS_OF_A_SPIN)
+    readings++;
+    if (!is_starting_up() && ++readings_while_running == READINGS_OF_A_SPIN)
         use_up_reserve();
     return instant;
 }

@@ -84,10 +84,17 @@ void begin_start_up(void)
     start_up_instant = now();
 }
 
+bool is_starting_up(void)
+{
+    return now() == start_up_instant;
+}
+
 void end_start_up(void)
 {
-    if (start_up_instant == now())
-        meter.used_this_instant = 0;
+    if (is_starting_up()) {
+        meter.used_this_instant = meter.drawn_from_reserve = 0;
+        settle_account();
+    }
     start_up_instant = -1;
 }
 
@@ -143,7 +150,7 @@ void use_up_reserve(void)
    instead, so it must show that it keeps taking new memory. */
 static bool is_loading(void)
 {
-    if (now() != start_up_instant || meter.used_this_instant > FREE_START_UP)
+    if (!is_starting_up() || meter.used_this_instant > FREE_START_UP)
         return false;
     long before = meter.pages_touched;
     meter.pages_touched = usage().ru_minflt;

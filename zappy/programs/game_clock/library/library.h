@@ -157,6 +157,7 @@ void forget_alarm(void);
 /* computing.c */
 
 void begin_start_up(void);
+bool is_starting_up(void);
 void end_start_up(void);
 void start_metering(void);
 void stop_metering(void);
