@@ -35,7 +35,8 @@ _SECOND = 10**9
 _BETWEEN_INSPECTIONS = _SECOND // 2
 #: With no deadline in sight before the game has begun, time passes as on the wall, in such steps.
 _IDLE_STEP = _SECOND // 50
-#: A team that was not waited for may write at any moment, so time goes on in such steps.
+#: A team that was not waited for may write at any moment, and there is no time to stop at each
+#: deadline either. So time then goes on in such steps, as a busy server's does.
 _OVERLOADED_STEP = _SECOND // 250
 
 # These are seconds of wall time. They decide only how the wait for a team's rest is spent.
@@ -274,10 +275,10 @@ class VirtualClock:
             lengths.append(None if tick == math.inf else self._time_of(int(tick)) - self._now)
         if is_idle := all(length is None for length in lengths):
             lengths.append(_IDLE_STEP)
-        if any(team.is_overloaded for team in moving):
-            lengths.append(_OVERLOADED_STEP)
         lengths.append(self._time_to_next_timer())
         length = max(0, min(each for each in lengths if each is not None))
+        if any(team.is_overloaded for team in moving):
+            length = _OVERLOADED_STEP
         self._now += length
         was_in_beginning = self._lag.is_in_beginning
         self._lag.game_moved(length, is_counted=not game.paused)
