@@ -22,7 +22,7 @@ lint: .venv/.dev node_modules
 	node_modules/.bin/tsc --checkJs -p tsconfig.json
 
 clean:
-	rm -rf .venv node_modules build dist *.egg-info _trial_temp* zappy/programs/game_clock/*.so
+	rm -rf .venv node_modules build dist *.egg-info _trial_temp* zappy/programs/game_clock/library/*.so
 
 node_modules: package.json
 	npm install --silent --no-package-lock --no-audit --no-fund

@@ -7,9 +7,10 @@ from setuptools import Extension, find_packages, setup
 
 LIBRARY = Path("zappy/programs/game_clock/library")
 
-# No Python code imports it: bots preload it. If it cannot be built, matches say so.
+# Bots preload it, and Python must not import it. Its folder is no package, so tools that import
+# every module pass it by. If it cannot be built, matches say so.
 game_clock = Extension(
-    "zappy.programs.game_clock.libgameclock",
+    "zappy.programs.game_clock.library.libgameclock",
     sources=sorted(map(str, LIBRARY.glob("*.c"))),
     depends=sorted(map(str, LIBRARY.glob("*.h"))),
     extra_compile_args=["-std=gnu11", "-Wall", "-Wextra", "-fvisibility=hidden"],

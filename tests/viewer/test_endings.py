@@ -8,6 +8,7 @@ from tests.helpers import Table
 from tests.viewer.browser import Staged
 from zappy.cli.demo import SECONDS_BETWEEN_GAMES, NextGame
 from zappy.game import actions as act
+from zappy.session.result import Ruling, TeamFate
 from zappy.viewer.caption import Caption
 from zappy.viewer.chronicle import Chronicle
 from zappy.viewer.site import Viewer
@@ -16,9 +17,8 @@ from zappy.viewer.source import LiveSource
 
 def banner(game, reason=None, winner=None, **forfeits):
     results = game.session.results
-    results.facts |= {"reason": reason} if reason else {}
-    for team, why in forfeits.items():
-        results.team_facts[team]["forfeit"] = why
+    fates = {team: TeamFate(forfeit=why) for team, why in forfeits.items()}
+    results.ask_for_ruling(lambda: Ruling(reason=reason, fates=fates))
     if winner:
         game.do(act.DeclareWinner(winner))
     chronicle = Chronicle(game.view, game.view.rules, "", Caption(names={"red": "Zoé"}))

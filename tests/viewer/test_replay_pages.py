@@ -9,6 +9,7 @@ from zappy.game import actions as act
 from zappy.game.resources import Resource
 from zappy.replay.format import Note, Printed
 from zappy.replay.result import Mistake
+from zappy.session.result import Ruling, TeamFate
 from zappy.viewer.caption import Caption
 
 # The centre of each mark, found from the pixels of its team's colour, a row at a time.
@@ -202,9 +203,8 @@ class StoryTests(BrowserCase):
         game = self.stage()
         game.join("red", level=2)
         game.wait(5)
-        game.session.results.facts["reason"] = "all_out"
-        for team in ("red", "blue"):
-            game.session.results.team_facts[team]["forfeit"] = MARKUP
+        fates = dict.fromkeys(("red", "blue"), TeamFate(forfeit=MARKUP))
+        game.session.results.ask_for_ruling(lambda: Ruling(reason="all_out", fates=fates))
         self.open(game, "unit=4")
         self.expect(".team.leads").to_have_count(1)
         self.press("End")
@@ -230,7 +230,7 @@ class BotTests(BrowserCase):
         slip = Mistake(
             kind="misspelt", count=3, unit=14, player=0, first="#0 sent 'look'", mend="Write Look."
         )
-        game.session.results.team_facts["team1"]["mistakes"] = [slip]
+        game.session.results.mistakes["team1"].append(slip)
         return game
 
     def test_real_names_mistakes_and_printed_lines(self):

@@ -11,13 +11,16 @@ from zappy.programs.game_clock.page import PAGE_BYTES, PAGE_NAME, PAGE_VARIABLE,
 from zappy.programs.supervised import ClockOrders
 
 #: setup.py builds it as if it were an extension module, so that wheels carry it.
-_MODULE = f"{__package__}.libgameclock"
+_MODULE = f"{__package__}.library.libgameclock"
 
 
 @cache
 def library() -> str | None:
     """Return the library's path, if it was built."""
-    spec = find_spec(_MODULE)
+    try:
+        spec = find_spec(_MODULE)
+    except ModuleNotFoundError:  # An install without it lacks its folder too.
+        return None
     return spec.origin if spec else None
 
 
