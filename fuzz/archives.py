@@ -15,8 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from fuzz.common import Target, scratch, scratch_file, split
-from zappy.programs.archives import unpack
 from zappy.programs.blame import Unusable
+from zappy.programs.handin.archives import unpack
 
 _MOST_BYTES = 4096
 _TAR_KINDS = {"d": tarfile.DIRTYPE, "l": tarfile.SYMTYPE, "h": tarfile.LNKTYPE}

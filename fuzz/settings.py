@@ -10,7 +10,7 @@ from zappy.arena.tournament.plan import read_plan
 from zappy.base.errors import UserError
 from zappy.base.settings import narrowed, parse_settings
 from zappy.game.settings import GameSettings
-from zappy.net.endpoints import Endpoint
+from zappy.net.ports.endpoints import Endpoint
 from zappy.server.settings import ServerSettings
 
 

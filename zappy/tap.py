@@ -1,10 +1,9 @@
 """What `twistd zappy` and `twist zappy` load."""
 
-from typing import Any
-
 from twisted.application.service import IService
 
 from zappy.net.plugin import PluginOptions
+from zappy.net.reactor import IReactor
 from zappy.server.service import ZappyService
 from zappy.server.settings import ServerSettings
 
@@ -21,7 +20,7 @@ def makeService(options: Options) -> IService:
     return options.build(build_service)
 
 
-def build_service(settings: ServerSettings, reactor: Any) -> ZappyService:
+def build_service(settings: ServerSettings, reactor: IReactor) -> ZappyService:
     """The server, with the viewer on its web port. Raises `UserError`."""
     service = ZappyService(settings, reactor)
     if settings.web_port is not None:

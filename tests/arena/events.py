@@ -17,7 +17,7 @@ from zappy.arena.tournament.store import Store
 from zappy.base.errors import UserError
 from zappy.cli import ladder, tournament
 from zappy.cli.shared.event import EventSettings
-from zappy.programs.sandbox import check_sandbox
+from zappy.programs.supervision.sandbox import check_sandbox
 
 BRACKET = '[[stage]]\nformat = "double-elimination"\nbest_of = 1\n'
 PRINTED = "a line that a bot printed"

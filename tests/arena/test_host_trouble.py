@@ -18,7 +18,7 @@ from zappy.arena.match.entrant import Entrant, Program
 from zappy.arena.match.job import Job, MatchRules
 from zappy.arena.match.runner import GameProcess
 from zappy.base.errors import UserError
-from zappy.programs.sandbox import Sandbox
+from zappy.programs.supervision.sandbox import Sandbox
 
 
 class IntakeTests(SynchronousTestCase):

@@ -3,11 +3,11 @@
 from twisted.trial.unittest import SynchronousTestCase
 
 from zappy.arena.match.play.referee import Limits, Moment, Referee, TeamFacts
-from zappy.programs.supervised import Crash
+from zappy.programs.supervision.supervised import ProgramCrash
 
 PLAYING = TeamFacts(players=1, running=1)
-SEGFAULT = Crash("one of its processes was killed by SIGSEGV", ["last words"], is_exit=True)
-TRACEBACK = Crash("it printed a Python traceback", ["KeyError"], is_exit=False)
+SEGFAULT = ProgramCrash("one of its processes was killed by SIGSEGV", ["last words"], is_exit=True)
+TRACEBACK = ProgramCrash("it printed a Python traceback", ["KeyError"], is_exit=False)
 
 
 def at(seconds):

@@ -11,7 +11,7 @@ from tests.processes import Program, run
 from zappy.base.settings import parse_settings
 from zappy.cli.minigames.relay import how_to_join
 from zappy.cli.serve import opening_hints
-from zappy.net.endpoints import LOOPBACK, Endpoint
+from zappy.net.ports.endpoints import LOOPBACK, Endpoint
 from zappy.server.settings import ServerSettings
 
 REPLAY = ROOT / "tests/released/9616707/version-1.zr"

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from twisted.trial.unittest import SynchronousTestCase
 
-from zappy.net.endpoints import Endpoint
+from zappy.net.ports.endpoints import Endpoint
 
 HERE = Path("/etc/zappy")
 

@@ -11,8 +11,8 @@ from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.helpers import capture_log
 from tests.processes import LOOPBACK, TIMEOUT, Program, Socket
-from zappy.net import output
-from zappy.net.output import Output, lost_lines
+from zappy.net.stdio import output
+from zappy.net.stdio.output import NonBlockingStream, lost_lines
 
 LINE = "x" * 99 + "\n"
 
@@ -25,7 +25,7 @@ class OutputTests(SynchronousTestCase):
     def open(self, target, encoding="utf-8"):
         stream = open(target, "w", encoding=encoding)  # noqa: PTH123, SIM115
         self.addCleanup(stream.close)
-        return Output(stream, "out", self.reactor)
+        return NonBlockingStream(stream, "out", self.reactor)
 
     def pipe(self, encoding="utf-8"):
         reading, writing = os.pipe()

@@ -24,8 +24,10 @@ class SmallBuffer(StringTransport):
 class WebTests(SynchronousTestCase):
     def setUp(self):
         self.reactor, root = Clock(), web.Root()
-        root.putChild(b"big", web.Page("text/plain", lambda _: b"x" * 5000))
-        root.putChild(b"host", web.Page("text/plain", lambda r: r.getHeader("Host").encode()))
+        root.putChild(b"big", web.ComputedPage("text/plain", lambda _: b"x" * 5000))
+        root.putChild(
+            b"host", web.ComputedPage("text/plain", lambda r: r.getHeader("Host").encode())
+        )
         self.site = web.BoundedSite(root, self.reactor)
 
     def connect(self, request=b""):

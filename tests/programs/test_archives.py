@@ -5,9 +5,9 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import scratch_folder
 from tests.programs.handins import write_folder, write_tar, write_zip
-from zappy.programs import archives
-from zappy.programs.archives import copy_folder, unpack
 from zappy.programs.blame import Unusable
+from zappy.programs.handin import archives
+from zappy.programs.handin.archives import copy_folder, unpack
 
 MIB = 2**20
 

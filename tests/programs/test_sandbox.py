@@ -20,7 +20,7 @@ from tests.arena.test_matches import JOIN
 from tests.helpers import scratch_folder
 from tests.processes import run
 from tests.programs.handins import SCRIPT, write_folder, write_zip
-from zappy.programs.sandbox import Sandbox
+from zappy.programs.supervision.sandbox import Sandbox
 
 PROBE = """
 import json, os, socket, sys, zappy

@@ -12,7 +12,7 @@ from tests.helpers import scratch_folder
 from tests.programs.handins import commit, git, write_folder, write_zip
 from zappy.base.errors import UserError
 from zappy.programs.blame import Unusable
-from zappy.programs.sources import Source, fetch
+from zappy.programs.handin.sources import Source, fetch
 
 
 class SourceTests(SynchronousTestCase):

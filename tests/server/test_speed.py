@@ -10,8 +10,8 @@ from twisted.logger import LogLevel, globalLogPublisher
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import ROOT, Peer, Table, capture_log, transport_from
-from zappy.net import logs
 from zappy.net.security.audit import ADDRESSES_A_PERIOD, PERIOD_SECONDS
+from zappy.net.stdio import logs
 from zappy.replay.reader import Replay
 from zappy.server import GUIFactory, ServerSettings
 from zappy.server.playback import PlaybackFactory

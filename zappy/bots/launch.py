@@ -22,7 +22,7 @@ from zappy.bots.solo import SoloTeam
 from zappy.bots.tcp import Exit, Team
 from zappy.game.rules.elevation import TOP_LEVEL, WINNERS_NEEDED
 from zappy.game.rules.sets import RULES
-from zappy.net import dialing
+from zappy.net.ports import dialing
 from zappy.wire.dialects import DIALECTS, MARK_VARIABLE
 
 #: Where a packed file keeps the user's modules.

@@ -2,7 +2,6 @@
 
 import shlex
 from dataclasses import replace
-from typing import Any
 
 from zappy.base.errors import UserError
 from zappy.checker.program import START_SECONDS, Program
@@ -12,9 +11,10 @@ from zappy.checker.stage.watcher import watch
 from zappy.checker.target import Game, RunningServer, Setup
 from zappy.checker.verdicts import Fault, Inconclusive
 from zappy.game.units import MAX_FREQUENCY
+from zappy.net.reactor import IReactor
 
 
-async def try_program(reactor: Any, program: Program, game: Game) -> bool:
+async def try_program(reactor: IReactor, program: Program, game: Game) -> bool:
     """Return whether the program uses a core even when idle. Raises `UserError` if it won't run."""
     load, flags = LoadMeter(reactor), Setup().flags()
     scene = Scene(Run(reactor, program, game, load), Setup())
@@ -47,7 +47,7 @@ async def _never_sleeps(scene: Scene) -> bool:
 
 
 async def find_running(
-    reactor: Any, host: str, port: int, teams: tuple[str, ...], freq: int | None, game: Game
+    reactor: IReactor, host: str, port: int, teams: tuple[str, ...], freq: int | None, game: Game
 ) -> RunningServer:
     """Return the server at that address, asking it for its frequency. Raises `UserError`."""
     load, setup = LoadMeter(reactor), Setup(teams=teams, freq=freq or Setup().freq)

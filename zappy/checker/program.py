@@ -8,7 +8,6 @@ import socket
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import psutil
 from twisted.internet import protocol
@@ -30,10 +29,11 @@ from zappy.checker.target import (
     spell_flags,
 )
 from zappy.checker.verdicts import Ending
+from zappy.net.reactor import IReactor
 from zappy.programs.command import find_program
-from zappy.programs.output import shown
 from zappy.programs.stand_ins import JUDGED_VARIABLE, OWN_PROGRAM, is_stand_in
-from zappy.programs.supervised import Orders, Supervised, describe_exit
+from zappy.programs.supervision.output import shown
+from zappy.programs.supervision.supervised import RunSpec, Supervised, describe_exit
 
 START_SECONDS = 20
 
@@ -88,7 +88,7 @@ def _may_start_ours_by_mistake(command: Sequence[str]) -> bool:
 class Program:
     fixed_setup: Setup | None = None
 
-    def __init__(self, reactor: Any, command: Sequence[str], game: Game, logs: Path) -> None:
+    def __init__(self, reactor: IReactor, command: Sequence[str], game: Game, logs: Path) -> None:
         self.has_school_flags = not any(map(_PLACEHOLDER.search, command))
         self._reactor = reactor
         self._command = list(command)
@@ -129,8 +129,8 @@ class Program:
         )
         log = self._logs / f"{port}.log"
         command = [*_WRAPPER, *self.command_for(placed)]
-        orders = Orders(command, self._folder, self._env, str(log), _MAX_PROCESSES, _MAX_MIB)
-        process = Process(self._reactor, port, orders, holder, self._starting)
+        spec = RunSpec(command, self._folder, self._env, str(log), _MAX_PROCESSES, _MAX_MIB)
+        process = Process(self._reactor, port, spec, holder, self._starting)
         if port_is_taken:
             process.end_start()
         return process
@@ -150,22 +150,22 @@ class Process:
 
     def __init__(
         self,
-        reactor: Any,
+        reactor: IReactor,
         port: int,
-        orders: Orders,
+        spec: RunSpec,
         holder: socket.socket,
         turn: DeferredSemaphore,
     ) -> None:
         self.ending: Ending | None = None
         self._reactor = reactor
         self._endpoint = TCP4ClientEndpoint(reactor, "127.0.0.1", port, CONNECT_SECONDS)
-        self._log = Path(orders.log)
+        self._log = Path(spec.log)
         self._holder = holder
         self._turn: DeferredSemaphore | None = turn
         self._stopped = False
         self._family: list[psutil.Process] = []
         self._supervised = Supervised(self._changed, lambda crash: None)
-        self._supervised.launch(reactor, orders)
+        self._supervised.launch(reactor, spec)
         self._supervised.start()
 
     async def connect(self, client: protocol.Protocol) -> bool:

@@ -29,6 +29,7 @@ from zappy.checker.verdicts import (
     Result,
     Verdict,
 )
+from zappy.net.reactor import IReactor
 
 #: It judges the crashes that the other checks have met, so it runs after them.
 LAST_CHECK = "robustness.no-crash"
@@ -83,7 +84,7 @@ class _Record:
 class Runner:
     def __init__(
         self,
-        reactor: Any,
+        reactor: IReactor,
         target: Target,
         game: Game,
         checks: Sequence[Check],

@@ -10,6 +10,7 @@ from twisted.internet.error import ConnectError, ConnectingCancelledError, DNSLo
 
 from zappy.checker.verdicts import Ending
 from zappy.game.rules.sets import Rules
+from zappy.net.reactor import IReactor
 from zappy.wire.dialects import Dialect
 
 #: The words that follow each flag, by the name of its placeholder and in the order to give them.
@@ -105,7 +106,7 @@ class RunningServer:
 
     has_school_flags = False
 
-    def __init__(self, reactor: Any, host: str, port: int, setup: Setup) -> None:
+    def __init__(self, reactor: IReactor, host: str, port: int, setup: Setup) -> None:
         self.fixed_setup: Setup | None = setup
         self.ending: Ending | None = None
         self._endpoint = HostnameEndpoint(reactor, host, port, timeout=CONNECT_SECONDS)

@@ -11,8 +11,8 @@ from zappy.base.flags import Parser
 from zappy.base.settings import Setting, parse_flags_and_words
 from zappy.cli.admin_shell import AdminShell
 from zappy.cli.shared.client_flags import ServerAddress
-from zappy.net import dialing
-from zappy.net.endpoints import is_loopback
+from zappy.net.ports import dialing
+from zappy.net.ports.endpoints import is_loopback
 from zappy.server.admin import client
 from zappy.server.admin.tokens import read_tokens
 

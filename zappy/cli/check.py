@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 from msgspec import Struct
 from rich.console import Console
@@ -27,6 +27,7 @@ from zappy.cli.shared.progress import ProgressLine
 from zappy.game.rules.sets import RULES
 from zappy.game.units import MAX_FREQUENCY
 from zappy.net.process import make_room_for, run_client
+from zappy.net.reactor import IReactor
 from zappy.wire.dialects import DIALECTS, DialectName
 
 _DESCRIPTION = """\
@@ -121,7 +122,7 @@ def _run(
     game = Game(rules, DIALECTS[flags.dialect or rules.dialect])
     progress = ProgressLine()
 
-    async def check(reactor: Any) -> list[Result]:
+    async def check(reactor: IReactor) -> list[Result]:
         progress.show("Waiting for the server")
         target: Target
         never_sleeps = False

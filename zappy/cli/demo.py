@@ -11,10 +11,10 @@ from twisted.internet.protocol import ProcessProtocol
 from zappy.base.settings import Setting, parse_flags
 from zappy.cli.shared.browser import announce
 from zappy.game.settings import Frequency, Seed
-from zappy.net.endpoints import LOOPBACK, Endpoint
 from zappy.net.hosting import endpoint_setting
-from zappy.net.logs import log_to
+from zappy.net.ports.endpoints import LOOPBACK, Endpoint
 from zappy.net.process import own_reactor, run_service
+from zappy.net.stdio.logs import log_to
 from zappy.replay.result import Result
 from zappy.server.host import GameHost
 from zappy.server.service import ZappyService

@@ -103,10 +103,10 @@ def _explain(replay: Replay, flags: ExplainFlags, other: Replay | None = None) -
 
 
 def _serve(replay: Replay, flags: ServeFlags) -> int:
-    from zappy.net.endpoints import Endpoint, how_to_open
-    from zappy.net.listeners import Listener
-    from zappy.net.logs import log_to
+    from zappy.net.ports.endpoints import Endpoint, how_to_open
+    from zappy.net.ports.listeners import Listener
     from zappy.net.process import own_reactor, run_service
+    from zappy.net.stdio.logs import log_to
     from zappy.server.playback import PlaybackFactory
 
     reactor = own_reactor()

@@ -10,10 +10,10 @@ from msgspec import structs
 from twisted.logger import Logger
 
 from zappy.base.settings import parse_settings
-from zappy.net.endpoints import LOOPBACK, Endpoint, how_to_open
-from zappy.net.logs import log_to
+from zappy.net.ports.endpoints import LOOPBACK, Endpoint, how_to_open
 from zappy.net.process import own_reactor, run_service
-from zappy.net.stdin import LineReader
+from zappy.net.stdio.logs import log_to
+from zappy.net.stdio.stdin import LineReader
 from zappy.server.console.terminal import Terminal
 from zappy.server.settings import ServerSettings
 from zappy.tap import DESCRIPTION, build_service

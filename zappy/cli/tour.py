@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from twisted.logger import LogLevel
 
 from zappy.base.settings import parse_flags
-from zappy.net.endpoints import Endpoint, how_to_open
-from zappy.net.listeners import Listener
-from zappy.net.logs import log_to
+from zappy.net.ports.endpoints import Endpoint, how_to_open
+from zappy.net.ports.listeners import Listener
 from zappy.net.process import own_reactor, run_service
-from zappy.net.stdin import LineReader
+from zappy.net.stdio.logs import log_to
+from zappy.net.stdio.stdin import LineReader
 from zappy.tour.guide import COMMANDS, Guide
 from zappy.tour.scenes import SCENES
 from zappy.tour.settings import TourSettings

@@ -32,7 +32,7 @@ from zappy.base.flags import Parser
 from zappy.base.settings import Setting, parse_flags_and_words
 from zappy.cli.shared.browser import announce
 from zappy.cli.shared.event import EventSettings, check, naming_the_locale
-from zappy.net.endpoints import Endpoint
+from zappy.net.ports.endpoints import Endpoint
 
 if TYPE_CHECKING:
     from zappy.arena.report.site import TournamentSite

@@ -3,18 +3,19 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 from zappy.base.errors import UserError
 from zappy.base.flags import Parser
 from zappy.base.settings import Setting, parse_flags_and_words
 from zappy.cli.shared.browser import announce
 from zappy.cli.shared.client_flags import ServerAddress
-from zappy.net.endpoints import Endpoint
 from zappy.net.hosting import endpoint_setting
-from zappy.net.listeners import Listener
-from zappy.net.logs import log_to
+from zappy.net.ports.endpoints import Endpoint
+from zappy.net.ports.listeners import Listener
 from zappy.net.process import own_reactor
+from zappy.net.reactor import IReactor
+from zappy.net.stdio.logs import log_to
 from zappy.net.web import BoundedSite
 from zappy.replay.reader import Replay
 from zappy.server.speed import SpeedFrom
@@ -67,7 +68,7 @@ def main(program: str, arguments: Sequence[str]) -> int:
     return 0
 
 
-def _watch(settings: ViewSettings, reactor: Any) -> ISource:
+def _watch(settings: ViewSettings, reactor: IReactor) -> ISource:
     address = f"{settings.host}:{settings.port}"
     source = RemoteSource(settings.endpoint(reactor), address, reactor, settings.gui_speed_from)
     reactor.callWhenRunning(source.service.startService)

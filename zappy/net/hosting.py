@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import structs
 from twisted.application.service import MultiService
@@ -13,13 +13,15 @@ from twisted.logger import Logger, globalLogPublisher
 from zappy.base.errors import UserError
 from zappy.base.files import default_state_dir
 from zappy.base.settings import Setting
-from zappy.net import logs, process
+from zappy.net import process
 from zappy.net.connections.limits import Limits
 from zappy.net.connections.pool import Pool
-from zappy.net.endpoints import EVERY_IPV4_ADDRESS, Endpoint
-from zappy.net.listeners import Listener
-from zappy.net.output import never_blocking
+from zappy.net.ports.endpoints import EVERY_IPV4_ADDRESS, Endpoint
+from zappy.net.ports.listeners import Listener
+from zappy.net.reactor import IReactor
 from zappy.net.security.audit import audit
+from zappy.net.stdio import logs
+from zappy.net.stdio.output import never_blocking
 
 _OBJECTS_A_COLLECTION = 20_000
 
@@ -72,7 +74,7 @@ class HostingSettings(Limits, frozen=True, kw_only=True):
 class HostingService(MultiService):
     """Opens ports as it is told, and raises `UserError` if it cannot."""
 
-    def __init__(self, settings: HostingSettings, reactor: Any, pool: Pool) -> None:
+    def __init__(self, settings: HostingSettings, reactor: IReactor, pool: Pool) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self.reactor = reactor
         self._hosting = settings

@@ -9,8 +9,9 @@ from twisted.python import usage
 from zappy.base.errors import UserError, exiting_on_user_error
 from zappy.base.settings import parse_settings
 from zappy.net.hosting import HostingSettings
-from zappy.net.output import never_blocking
 from zappy.net.process import own_reactor
+from zappy.net.reactor import IReactor
+from zappy.net.stdio.output import never_blocking
 
 T = TypeVar("T")
 
@@ -34,7 +35,7 @@ class PluginOptions(usage.Options):
                     "twistd writes its own log as text, so --log-format needs --log-file"
                 )
 
-    def build(self, make: Callable[[Any, Any], T]) -> T:
+    def build(self, make: Callable[[Any, IReactor], T]) -> T:
         """Call `make(settings, reactor)`, which may raise `UserError`."""
         with exiting_on_user_error(self.program):
             made = make(self.settings, own_reactor())

@@ -13,11 +13,13 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from twisted.internet.defer import Deferred
 from twisted.internet.error import ReactorNotRunning
 from twisted.python.failure import Failure
+
+from zappy.net.reactor import IReactor
 
 T = TypeVar("T")
 
@@ -25,18 +27,18 @@ T = TypeVar("T")
 _RESERVED_DESCRIPTORS = 256
 
 
-def use_monotonic_time(reactor: Any) -> None:
+def use_monotonic_time(reactor: IReactor) -> None:
     """Twisted's timers follow the wall clock, so setting the date would stall or rush them."""
     if reactor.seconds is time.time:
         offset = time.time() - time.monotonic()
-        reactor.seconds = lambda: time.monotonic() + offset
+        reactor.seconds = lambda: time.monotonic() + offset  # type: ignore[method-assign]
 
 
-def allow_a_second_stop(reactor: Any) -> None:
+def allow_a_second_stop(reactor: IReactor) -> None:
     """Twisted answers each signal with `reactor.stop()`, which raises during a shutdown. Two
     signals are usual: `timeout` sends one to the whole group, and `make` passes its own on."""
     if "stop" not in vars(reactor):
-        reactor.stop = partial(_stop_if_running, reactor.stop)
+        reactor.stop = partial(_stop_if_running, reactor.stop)  # type: ignore[method-assign]
 
 
 def _stop_if_running(stop_reactor: Callable[[], None]) -> None:
@@ -44,10 +46,11 @@ def _stop_if_running(stop_reactor: Callable[[], None]) -> None:
         stop_reactor()
 
 
-def own_reactor() -> Any:
+def own_reactor() -> IReactor:
     """Return the reactor, for a program that is ours. Importing it installs it, hence so late."""
-    from twisted.internet import reactor
+    from twisted.internet import reactor as installed
 
+    reactor = cast(IReactor, installed)
     use_monotonic_time(reactor)
     allow_a_second_stop(reactor)
     return reactor
@@ -89,7 +92,7 @@ def make_room_for(connections: int) -> int:
     return min(connections, soft - min(_RESERVED_DESCRIPTORS, soft // 4))
 
 
-def stop(reactor: Any, status: int) -> None:
+def stop(reactor: IReactor, status: int) -> None:
     """Shut down in good order, then exit with `status`."""
     if status:
         # twistd and twist have no way to take a status. By the time this runs, twistd has
@@ -104,7 +107,7 @@ def _exit(status: int) -> None:
     os._exit(status)
 
 
-def run_client(main: Callable[[Any], Coroutine[Any, Any, T]]) -> T:
+def run_client(main: Callable[[IReactor], Coroutine[Any, Any, T]]) -> T:
     """Run the reactor until `main(reactor)` ends, and return or raise as it does.
 
     A signal that stops the reactor sooner raises KeyboardInterrupt.

@@ -10,6 +10,8 @@ from twisted.web.resource import NoResource, Resource
 from twisted.web.server import Request, Site
 from zope.interface import implementer
 
+from zappy.net.reactor import IReactor
+
 #: When there are more, the one that has been quiet longest is closed, but never a WebSocket.
 MAX_CONNECTIONS = 160
 #: Fewer, so that there is always room for /healthz.
@@ -24,7 +26,7 @@ _END_OF_HEADERS = b"\r\n\r\n"
 _UPGRADE = b"HTTP/1.1 101 "
 
 
-class Page(Resource):
+class ComputedPage(Resource):
     """Answers GET with what `make` returns, on the reactor's thread."""
 
     isLeaf = True
@@ -173,7 +175,7 @@ class BoundedSite(WrappingFactory[_BoundedConnection]):
     noisy = False
     protocol = _BoundedConnection
 
-    def __init__(self, root: Resource, reactor: Any) -> None:
+    def __init__(self, root: Resource, reactor: IReactor) -> None:
         super().__init__(_QuietSite(root, timeout=IDLE_SECONDS, reactor=reactor))  # type: ignore[no-untyped-call]
         self.reactor = reactor
         #: The one that has been quiet longest comes first.

@@ -8,7 +8,7 @@ from twisted.internet.protocol import ServerFactory
 
 from zappy.game.commands import Command, Reason
 from zappy.game.narration import EXPLANATIONS, quote
-from zappy.net.endpoints import is_loopback
+from zappy.net.ports.endpoints import is_loopback
 from zappy.server.gui import GUIFactory
 from zappy.server.handshake import GreetingProtocol
 from zappy.server.host import GameHost

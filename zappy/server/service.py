@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from twisted.internet.interfaces import IReactorTime
 from twisted.logger import Logger
@@ -10,9 +9,10 @@ from twisted.logger import Logger
 from zappy.base.errors import UserError
 from zappy.base.files import check_new_file
 from zappy.net import process
-from zappy.net.endpoints import Endpoint
 from zappy.net.hosting import HostingService
-from zappy.net.listeners import Listener
+from zappy.net.ports.endpoints import Endpoint
+from zappy.net.ports.listeners import Listener
+from zappy.net.reactor import IReactor
 from zappy.replay.format import MANHOLE_USED
 from zappy.server.ai import AIFactory
 from zappy.server.console.commands import execute_words
@@ -66,7 +66,7 @@ class ZappyService(HostingService):
     """The whole server, as twistd runs it. It opens its ports as it is made, and raises
     `UserError` if it cannot."""
 
-    def __init__(self, settings: ServerSettings, reactor: Any) -> None:
+    def __init__(self, settings: ServerSettings, reactor: IReactor) -> None:
         self.server = server = GameHost(settings, reactor, partial(process.stop, reactor))
         super().__init__(settings, reactor, server.pool)
         _check_admin(settings)
@@ -97,14 +97,14 @@ class ZappyService(HostingService):
         return self.listen(endpoint, factory, f"Team {team} on" if team else "Listening on")
 
     def _serve_web(self, endpoint: Endpoint) -> None:
-        from zappy.net.web import BoundedSite, Page, Root
+        from zappy.net.web import BoundedSite, ComputedPage, Root
         from zappy.server.observers import metrics
 
         numbers = metrics.Metrics(self.server.pool, lambda: self.server.clock.lateness)
         self.server.subscribe(numbers)
         self.web_root = root = Root()
-        root.putChild(b"metrics", Page(metrics.CONTENT_TYPE, lambda _: numbers.render()))
-        root.putChild(b"healthz", Page("text/plain", lambda _: b"ok\n"))
+        root.putChild(b"metrics", ComputedPage(metrics.CONTENT_TYPE, lambda _: numbers.render()))
+        root.putChild(b"healthz", ComputedPage("text/plain", lambda _: b"ok\n"))
         self.web_listener = self.listen(endpoint, BoundedSite(root, self.reactor), "Web on")
 
 

@@ -11,8 +11,8 @@ from zappy.base.errors import SettingError
 from zappy.base.settings import Setting, combined
 from zappy.game.rules.sets import RULES
 from zappy.game.settings import GameSettings, Seed
-from zappy.net.endpoints import Endpoint
 from zappy.net.hosting import HostingSettings, endpoint_setting
+from zappy.net.ports.endpoints import Endpoint
 from zappy.replay.format import DEFAULT_MAX_MIB, MaxRecord
 from zappy.server.clocks.settings import ClockSettings
 from zappy.server.speed import SpeedFrom

@@ -5,8 +5,8 @@ from typing import Annotated, ClassVar
 from zappy.base.settings import Setting, Settings
 from zappy.game.rules.sets import RULES
 from zappy.game.settings import Frequency
-from zappy.net.endpoints import LOOPBACK
 from zappy.net.hosting import Interface
+from zappy.net.ports.endpoints import LOOPBACK
 from zappy.wire.dialects import DIALECTS, EPITECH, Dialect
 
 

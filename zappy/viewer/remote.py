@@ -17,6 +17,7 @@ from zope.interface import implementer
 from zappy.game.narration import quote
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.net.failures import tls_failure
+from zappy.net.reactor import IReactor
 from zappy.net.security.origin import Network
 from zappy.server.speed import SpeedControl
 from zappy.viewer.chronicle import Chronicle
@@ -260,7 +261,7 @@ class RemoteSource(Factory[_Watcher]):
     noisy = False
 
     def __init__(
-        self, endpoint: Any, address: str, reactor: Any, speed_from: Sequence[Network] = ()
+        self, endpoint: Any, address: str, reactor: IReactor, speed_from: Sequence[Network] = ()
     ) -> None:
         """Tabs on this computer and in `speed_from` may ask the server for another speed."""
         # The server sees only our address, so it cannot tell a stranger's tab from our user's.

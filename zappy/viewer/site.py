@@ -9,7 +9,7 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from twisted.internet.interfaces import IPushProducer
+from twisted.internet.interfaces import IPushProducer, IReactorTime
 from twisted.internet.task import LoopingCall
 from twisted.python.failure import Failure
 from twisted.web.resource import Resource
@@ -53,7 +53,9 @@ def static_files() -> dict[str, Traversable]:
 
 @implementer(IPushProducer)
 class _Tab:
-    def __init__(self, viewer: "Viewer", connection: Any, origin: Origin, reactor: Any) -> None:
+    def __init__(
+        self, viewer: "Viewer", connection: Any, origin: Origin, reactor: IReactorTime
+    ) -> None:
         self._speed: SpeedControl | None = viewer.source.speed
         self._origin = origin
         self._studying = viewer.studying
@@ -121,7 +123,9 @@ class Viewer(Resource):
 
     isLeaf = True
 
-    def __init__(self, source: ISource, reactor: Any, host_names: Collection[str] = ()) -> None:
+    def __init__(
+        self, source: ISource, reactor: IReactorTime, host_names: Collection[str] = ()
+    ) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self.source = source
         #: The tabs whose user has rewound the game, or has the inspector open.

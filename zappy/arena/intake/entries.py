@@ -19,9 +19,9 @@ from zappy.base.files import read_toml
 from zappy.base.settings import Setting, values_from_table
 from zappy.base.text import suggestion
 from zappy.bots.strategies import STRATEGIES
-from zappy.programs.archives import LITTER
-from zappy.programs.sandbox import Sandbox
-from zappy.programs.sources import PROGRAM, Source, is_url
+from zappy.programs.handin.archives import LITTER
+from zappy.programs.handin.sources import PROGRAM, Source, is_url
+from zappy.programs.supervision.sandbox import Sandbox
 
 MAX_BOTS = 512
 

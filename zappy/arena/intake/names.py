@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from zappy.arena.match.manifest import name_from
-from zappy.programs.sources import Source
+from zappy.programs.handin.sources import Source
 
 
 class Names(NamedTuple):

@@ -23,14 +23,14 @@ from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.base.settings import cores
 from zappy.programs.blame import Unusable
-from zappy.programs.build import BuildFailed, run_build
-from zappy.programs.code import code_of
 from zappy.programs.command import MissingProgram, split_command
-from zappy.programs.make import age_build_products, make_command
-from zappy.programs.sandbox import Sandbox, check_sandbox
-from zappy.programs.sources import KIT_FILE, fetch
+from zappy.programs.handin.build import BuildFailed, run_build
+from zappy.programs.handin.code import code_of
+from zappy.programs.handin.make import age_build_products, make_command
+from zappy.programs.handin.sources import KIT_FILE, fetch
 from zappy.programs.stand_ins import HAND_IN, JUDGED_VARIABLE
-from zappy.programs.supervised import Orders
+from zappy.programs.supervision.sandbox import Sandbox, check_sandbox
+from zappy.programs.supervision.supervised import RunSpec
 
 #: A build may make a hand-in this many times as large as `max_size`.
 BUILD_GROWTH = 5
@@ -204,7 +204,7 @@ class Workshop:
         if not command:
             return
         age_build_products(files)
-        orders = Orders(
+        spec = RunSpec(
             ["/bin/sh", "-c", command.replace("{python}", shlex.quote(sys.executable))],
             str(folder),
             dict(each.split("=", 1) for each in entry.manifest.env),
@@ -217,9 +217,9 @@ class Workshop:
         )
         most_bytes = hand_in.max_size * BUILD_GROWTH * 2**20
         try:
-            run_build(orders, hand_in.build_seconds, most_bytes, self._stop)
+            run_build(spec, hand_in.build_seconds, most_bytes, self._stop)
         except BuildFailed as error:
-            search_path = orders.env.get("PATH", sandbox.search_path if sandbox else None)
+            search_path = spec.env.get("PATH", sandbox.search_path if sandbox else None)
             if tool := _missing_tool(hand_in.build or "", error.last_output, search_path):
                 raise UserError(f"its build needs {tool}, which is not installed") from None
             raise

@@ -17,7 +17,7 @@ from zappy.arena.match.job import REPLAY_FILE, VIEWER_FILE, Job, MatchResult
 from zappy.arena.match.runner import Runner
 from zappy.base.errors import UserError
 from zappy.base.files import writing
-from zappy.programs.sandbox import disk_use
+from zappy.programs.supervision.sandbox import disk_use
 
 _FEWEST_AT_ONCE = 4
 

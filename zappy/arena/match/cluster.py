@@ -19,8 +19,8 @@ from zappy.arena.match.job import REPLAY_FILE, Job, MatchResult
 from zappy.arena.match.runner import GameProcess, describe_job
 from zappy.base.errors import UserError
 from zappy.base.files import read_text, writing
-from zappy.programs.archives import unpack
-from zappy.programs.sandbox import check_sandbox
+from zappy.programs.handin.archives import unpack
+from zappy.programs.supervision.sandbox import check_sandbox
 
 _SCHEDULER_SECONDS = 10
 _LOOK_SECONDS = 1

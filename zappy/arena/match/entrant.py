@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from zappy.programs.command import PLACEHOLDER, USUAL_FLAGS
-from zappy.programs.sandbox import Sandbox
+from zappy.programs.supervision.sandbox import Sandbox
 
 #: Who starts a bot's teammates: the bot itself, or the match, once for each free slot.
 OWN, PER_SLOT = "own", "per-slot"

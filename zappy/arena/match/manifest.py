@@ -24,8 +24,8 @@ from zappy.programs.command import (
     find_program,
     split_command,
 )
-from zappy.programs.sandbox import Sandbox
 from zappy.programs.stand_ins import JUDGED_VARIABLE, OWN_PROGRAM, is_stand_in
+from zappy.programs.supervision.sandbox import Sandbox
 from zappy.wire.dialects import DialectName
 
 MAX_NAME = 60

@@ -25,8 +25,8 @@ from zappy.arena.report.page import REPORT_FILES, board_html, report_html
 from zappy.arena.report.standings import standings
 from zappy.arena.tournament.stages import Progress
 from zappy.base.errors import UserError
-from zappy.net.endpoints import Endpoint
-from zappy.net.listeners import Listener
+from zappy.net.ports.endpoints import Endpoint
+from zappy.net.ports.listeners import Listener
 from zappy.net.process import own_reactor
 from zappy.net.web import BoundedSite
 from zappy.viewer.site import is_own_host

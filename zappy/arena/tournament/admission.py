@@ -11,7 +11,7 @@ from zappy.arena.intake.entries import Entry, is_same_origin
 from zappy.arena.intake.workshop import Admitted, Workshop, stop_on_host_trouble
 from zappy.arena.tournament.store import Entered, Store
 from zappy.base.errors import UserError
-from zappy.programs.code import changed_files
+from zappy.programs.handin.code import changed_files
 
 
 class Differences(NamedTuple):

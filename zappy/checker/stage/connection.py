@@ -9,6 +9,7 @@ from twisted.internet.protocol import Protocol, connectionDone
 from twisted.python.failure import Failure
 
 from zappy.checker.verdicts import Direction, Exchange, Fault, Flood, Line, shown
+from zappy.net.reactor import IReactor
 
 MAX_LINE_BYTES = 2**20
 MAX_UNREAD_LINES = 30_000
@@ -43,7 +44,7 @@ class Transcript:
 class Connection(Protocol):
     transport: Any
 
-    def __init__(self, reactor: Any, transcript: Transcript, name: str) -> None:
+    def __init__(self, reactor: IReactor, transcript: Transcript, name: str) -> None:
         self.name = name
         #: True until the server has accepted it, too.
         self.is_closed = True

@@ -1,14 +1,15 @@
 """Measures how busy the computer is, by how late the checker's own timer fires."""
 
 from collections import deque
-from typing import Any
+
+from zappy.net.reactor import IReactor
 
 _PERIOD_SECONDS = 0.05
 _NOTICEABLE_SECONDS = 0.005
 
 
 class LoadMeter:
-    def __init__(self, reactor: Any) -> None:
+    def __init__(self, reactor: IReactor) -> None:
         self._reactor = reactor
         #: When the timer fired, and how late.
         self._delays: deque[tuple[float, float]] = deque(maxlen=2000)

@@ -11,6 +11,7 @@ from zappy.checker.stage.grammar import grammar_of
 from zappy.checker.stage.load import LoadMeter
 from zappy.checker.target import Flags, Game, Server, Setup, Target
 from zappy.checker.verdicts import Ending, Fault, Inconclusive, Line, NotApplicable, quoted
+from zappy.net.reactor import IReactor
 from zappy.wire.dialects import DIALECTS
 
 T = TypeVar("T")
@@ -30,7 +31,7 @@ _MOST_SLOWDOWN = 5
 class Run:
     """What all the scenes of one run share."""
 
-    reactor: Any
+    reactor: IReactor
     target: Target
     game: Game
     load: LoadMeter

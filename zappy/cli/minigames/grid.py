@@ -12,7 +12,7 @@ from zappy.minigames.grid.link import SocketLink
 from zappy.minigames.grid.packets import PORT
 from zappy.minigames.grid.rules import name_fault
 from zappy.minigames.grid.session import Session
-from zappy.net import dialing
+from zappy.net.ports import dialing
 
 
 class GridClientSettings(ServerAddress, frozen=True, kw_only=True):

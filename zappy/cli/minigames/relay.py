@@ -15,7 +15,7 @@ from zappy.cli.minigames import require_textual
 from zappy.cli.shared.client_flags import ServerAddress
 from zappy.minigames.relay import join
 from zappy.minigames.relay.wire import MAX_NAME, PORT
-from zappy.net.endpoints import EVERY_IPV4_ADDRESS, LOOPBACK, Endpoint, how_to_open
+from zappy.net.ports.endpoints import EVERY_IPV4_ADDRESS, LOOPBACK, Endpoint, how_to_open
 
 _DESCRIPTION = (
     "Walk about a room with other players, kept in step by a relay server. "

@@ -6,10 +6,10 @@ import threading
 import webbrowser
 from typing import TYPE_CHECKING, TextIO
 
-from zappy.net.endpoints import Endpoint, how_to_open
+from zappy.net.ports.endpoints import Endpoint, how_to_open
 
 if TYPE_CHECKING:
-    from zappy.net.listeners import Listener
+    from zappy.net.ports.listeners import Listener
 
 
 def announce(

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 from msgspec import Struct
 
 from zappy.base.settings import Setting
-from zappy.net import dialing
+from zappy.net.ports import dialing
+from zappy.net.reactor import IReactor
 
 
 class ServerAddress(Struct, frozen=True, kw_only=True):
@@ -24,7 +25,7 @@ class ServerAddress(Struct, frozen=True, kw_only=True):
         """For a blocking or asyncio client. Raises `UserError`."""
         return dialing.tls_context(self.ca, None) if self.uses_tls else None
 
-    def endpoint(self, reactor: Any) -> Any:
+    def endpoint(self, reactor: IReactor) -> Any:
         """A Twisted client endpoint. Raises `UserError`."""
         from twisted.internet.endpoints import HostnameEndpoint, TCP4ClientEndpoint, wrapClientTLS
 

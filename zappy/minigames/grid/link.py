@@ -5,7 +5,7 @@ import ssl
 from typing import Protocol
 
 from zappy.base.errors import UserError
-from zappy.net.dialing import explaining
+from zappy.net.ports.dialing import explaining
 
 LOST = "lost the connection"
 _READ_BYTES = 1024

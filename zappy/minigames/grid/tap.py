@@ -1,7 +1,5 @@
 """What `twistd zappy-grid` loads."""
 
-from typing import Any
-
 from twisted.application.service import IService
 
 from zappy.minigames.grid.host import GridHost
@@ -9,6 +7,7 @@ from zappy.minigames.grid.protocol import GridFactory
 from zappy.minigames.grid.settings import GridSettings
 from zappy.net.hosting import HostingService
 from zappy.net.plugin import PluginOptions
+from zappy.net.reactor import IReactor
 
 _BANNER = "The grid. At hand: host, lobby (see lobby.players) and pool."
 
@@ -22,7 +21,7 @@ class Options(PluginOptions):
 class GridService(HostingService):
     """Opens its ports as it is made, and raises `UserError` if it cannot."""
 
-    def __init__(self, settings: GridSettings, reactor: Any) -> None:
+    def __init__(self, settings: GridSettings, reactor: IReactor) -> None:
         host = GridHost(settings, reactor)
         super().__init__(settings, reactor, host.pool)
         for endpoint in settings.game_endpoints:

@@ -8,8 +8,8 @@ from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.game import Rules
 from zappy.minigames.jinn.spellfile import read_catalogue
 from zappy.minigames.jinn.spells import STANDARD_SPELLS
-from zappy.net.endpoints import EVERY_IPV4_ADDRESS
 from zappy.net.hosting import INTERFACE_HELP, HostingSettings
+from zappy.net.ports.endpoints import EVERY_IPV4_ADDRESS
 
 
 class JinnSettings(HostingSettings, frozen=True, kw_only=True):

@@ -1,13 +1,12 @@
 """What `twistd zappy-jinn` loads."""
 
-from typing import Any
-
 from twisted.application.service import IService
 
 from zappy.minigames.jinn.server import JinnFactory, JinnServer
 from zappy.minigames.jinn.settings import JinnSettings
 from zappy.net.hosting import HostingService
 from zappy.net.plugin import PluginOptions
+from zappy.net.reactor import IReactor
 
 BANNER = "Jinn. `server.game` is the game in progress, and `server.pool` has the connections."
 
@@ -21,7 +20,7 @@ class Options(PluginOptions):
 class JinnService(HostingService):
     """Opens its ports as it is made, and raises `UserError` if it cannot."""
 
-    def __init__(self, settings: JinnSettings, reactor: Any) -> None:
+    def __init__(self, settings: JinnSettings, reactor: IReactor) -> None:
         self.server = server = JinnServer(settings, reactor)
         super().__init__(settings, reactor, server.pool)
         for endpoint in settings.game_endpoints:

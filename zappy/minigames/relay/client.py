@@ -12,7 +12,7 @@ from zappy.minigames.relay import wire
 from zappy.minigames.relay.lobby import MAX_POSITION_BYTES
 from zappy.minigames.relay.pace import Pace
 from zappy.minigames.relay.session import RelayError, Session, as_json
-from zappy.net import dialing
+from zappy.net.ports import dialing
 
 _CLOSE_SECONDS = 1
 

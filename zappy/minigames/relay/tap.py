@@ -9,6 +9,7 @@ from zappy.minigames.relay.server import RelayServer
 from zappy.minigames.relay.settings import RelaySettings
 from zappy.net.hosting import HostingService
 from zappy.net.plugin import PluginOptions
+from zappy.net.reactor import IReactor
 
 _BANNER = "The relay. At hand: server, lobby."
 
@@ -22,7 +23,7 @@ class Options(PluginOptions):
 class RelayService(HostingService):
     """Opens its ports as it is made, and raises `UserError` if it cannot."""
 
-    def __init__(self, settings: RelaySettings, reactor: Any) -> None:
+    def __init__(self, settings: RelaySettings, reactor: IReactor) -> None:
         self.server = server = RelayServer(settings, reactor)
         super().__init__(settings, reactor, server.pool)
         for endpoint in settings.game_endpoints:

@@ -12,7 +12,7 @@ from twisted.logger import Logger
 
 from zappy.net.connections.outbox import Outbox
 from zappy.net.connections.pool import Pool
-from zappy.net.listeners import describe_address
+from zappy.net.ports.listeners import describe_address
 
 LINES_PER_TURN = 32
 LINGER_SECONDS = 5

@@ -16,6 +16,7 @@ from zappy.net.manhole.login import Login
 from zappy.net.manhole.quiet import ignore_dsa_warnings
 from zappy.net.manhole.session import Sessions
 from zappy.net.manhole.transport import Lobby, Transport
+from zappy.net.reactor import IReactor
 
 
 class ManholeFactory(ServerFactory[Transport]):
@@ -25,7 +26,7 @@ class ManholeFactory(ServerFactory[Transport]):
 
     def __init__(
         self,
-        reactor: Any,
+        reactor: IReactor,
         host_key: Key,
         authorized: AuthorizedKeys,
         sessions_for: Callable[[str], SSHService],
@@ -50,7 +51,7 @@ class ManholeFactory(ServerFactory[Transport]):
 
 
 def manhole_factory(
-    reactor: Any,
+    reactor: IReactor,
     *,
     authorized_keys: Path,
     state_dir: Path,

@@ -9,8 +9,9 @@ from twisted.logger import Logger
 from twisted.python.failure import Failure
 
 from zappy.base.text import printable
-from zappy.net.listeners import describe_address
 from zappy.net.manhole.quiet import problems_only
+from zappy.net.ports.listeners import describe_address
+from zappy.net.reactor import IReactor
 
 audit = Logger("zappy.audit")
 
@@ -77,7 +78,7 @@ class Transport(SSHServerTransport):
         if not name.startswith(b"diffie-hellman")
     ]
 
-    def __init__(self, reactor: Any, lobby: Lobby, address: object) -> None:
+    def __init__(self, reactor: IReactor, lobby: Lobby, address: object) -> None:
         self.host: str | None = getattr(address, "host", None)
         self.address = describe_address(address)
         #: Set by a successful login, and by nothing else.

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from twisted.internet.address import UNIXAddress
 
-from zappy.net.listeners import describe_address
+from zappy.net.ports.listeners import describe_address
 
 Network = IPv4Network | IPv6Network
 

@@ -14,6 +14,7 @@ from twisted.protocols.tls import TLSMemoryBIOFactory
 
 from zappy.base.errors import UserError
 from zappy.base.files import read_text
+from zappy.net.reactor import IReactor
 
 
 def read_certificates(path: Path) -> list[x509.Certificate]:
@@ -38,7 +39,7 @@ def _trust_root(path: Path) -> Any:
 
 
 def serve_tls(
-    reactor: Any,
+    reactor: IReactor,
     factory: IProtocolFactory,
     certificate_path: Path,
     key_path: Path,

@@ -45,7 +45,7 @@ _DOUBTS = (
 )
 
 
-class Kind(IntEnum):
+class WaitKind(IntEnum):
     """Why a thread waits for the game. library/page.h explains each."""
 
     NOT_WAITING = 0
@@ -75,7 +75,7 @@ def new_page_file() -> int:
     return file
 
 
-class Page:
+class ClockPage:
     def __init__(self, file: int) -> None:
         """Take over the descriptor `file`."""
         self._file = file

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from zappy.programs.game_clock.page import PAGE_BYTES, PAGE_NAME, PAGE_VARIABLE, new_page_file
-from zappy.programs.supervised import ClockOrders
+from zappy.programs.supervision.supervised import ClockSpec
 
 #: setup.py builds it as if it were an extension module, so that wheels carry it.
 _MODULE = f"{__package__}.library.libgameclock"
@@ -53,7 +53,7 @@ class Preload:
         else:
             self._files = [new_page_file(), os.open(path, os.O_RDONLY)]
             page, link = map(_path_to, self._files)
-        self.orders = ClockOrders(
+        self.spec = ClockSpec(
             library=path,
             library_link=link,
             page=page,

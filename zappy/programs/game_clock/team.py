@@ -9,9 +9,15 @@ from typing import NamedTuple
 
 from zappy.base.settings import cores
 from zappy.programs.game_clock.computing import ComputingBudget
-from zappy.programs.game_clock.page import RUNS_SIDE_BY_SIDE, TOO_MANY_THREADS, Kind, Page, Slot
+from zappy.programs.game_clock.page import (
+    RUNS_SIDE_BY_SIDE,
+    TOO_MANY_THREADS,
+    ClockPage,
+    Slot,
+    WaitKind,
+)
 from zappy.programs.game_clock.threads import ProcessTree, Thread
-from zappy.programs.supervised import Supervised
+from zappy.programs.supervision.supervised import Supervised
 from zappy.server.clocks.virtual_team import Caller, IdleSince
 
 #: As in library/library.h.
@@ -22,7 +28,7 @@ _BETWEEN_CHECKS_OF_LIMITS = 5_000_000_000
 #: waiting for a mutex instead, which can take game time.
 _LONGEST_WAKING = 0.002
 
-_TIMERS = (Kind.TIMER, Kind.ALARM)
+_TIMERS = (WaitKind.TIMER, WaitKind.ALARM)
 
 
 class _Wait(NamedTuple):
@@ -40,14 +46,14 @@ class _Wait(NamedTuple):
         return Caller(self.thread.process, self.thread.number)
 
     def due_at(self, idle_since: IdleSince) -> int:
-        is_urgent = self.kind == Kind.POLLING and idle_since(self.caller) is not None
+        is_urgent = self.kind == WaitKind.POLLING and idle_since(self.caller) is not None
         return min(self.amount, self.deadline) if is_urgent else self.deadline
 
 
 class ClockedTeam:
     """Implements `TeamProcesses` of the virtual clock, for processes that have the library."""
 
-    def __init__(self, page: Page, supervised: Supervised) -> None:
+    def __init__(self, page: ClockPage, supervised: Supervised) -> None:
         self.obstacle: str | None = None
         self.connecting: Caller | None = None
         #: Whether a thread has computed for longer than is free.
@@ -148,7 +154,7 @@ class ClockedTeam:
         )
         if timers := _first_of_each_process(wait for wait in due if wait.kind in _TIMERS):
             self._end_timers(timers)
-        elif turns := [wait for wait in due if wait.kind == Kind.TURN]:
+        elif turns := [wait for wait in due if wait.kind == WaitKind.TURN]:
             self.connecting = turns[0].caller
             self._wake(turns[0])
         elif pollers := _first_of_each_process(due):
@@ -167,25 +173,25 @@ class ClockedTeam:
         self._waits, self._computing, self._waking = [], [], []
         self._is_looking_up = False
         for slot, (number, kind, deadline, amount, signals) in enumerate(self._page.read()):
-            if not Kind.NOT_WAITING < kind <= Kind.LOOKING_UP or number not in threads:
+            if not WaitKind.NOT_WAITING < kind <= WaitKind.LOOKING_UP or number not in threads:
                 continue
             if (thread := threads[number]).process == self._supervised.pid:
                 continue
             wait = _Wait(deadline, thread.rank, slot, kind, amount, signals, thread)
-            if kind == Kind.LOOKING_UP:
+            if kind == WaitKind.LOOKING_UP:
                 self._is_looking_up = True
-            elif kind == Kind.WAKING:
+            elif kind == WaitKind.WAKING:
                 self._waking.append(wait)
             else:
-                (self._computing if kind == Kind.COMPUTING else self._waits).append(wait)
-        self._roused_pollers &= {wait.slot for wait in self._waits if wait.kind == Kind.POLLING}
+                (self._computing if kind == WaitKind.COMPUTING else self._waits).append(wait)
+        self._roused_pollers &= {wait.slot for wait in self._waits if wait.kind == WaitKind.POLLING}
         self.obstacle = self.obstacle or self._page.obstacle
 
     def _free_slots_of_ended_threads(self) -> None:
         self._freed_generation = self._tree.generation
         for slot, (number, *_) in enumerate(self._page.read()):
             if number and number not in self._tree.threads:
-                self._page.set_slot(slot, Slot(0, Kind.NOT_WAITING, 0, 0))
+                self._page.set_slot(slot, Slot(0, WaitKind.NOT_WAITING, 0, 0))
                 self._charged.discard(slot)
 
     def _check_that_signals_came(self) -> None:
@@ -203,7 +209,7 @@ class ClockedTeam:
 
     def _end_timers(self, timers: list[_Wait]) -> None:
         for wait in timers:
-            if wait.kind == Kind.ALARM:
+            if wait.kind == WaitKind.ALARM:
                 self._ring(wait)
             else:
                 self._wake(wait)
@@ -212,11 +218,11 @@ class ClockedTeam:
         self._roused_pollers |= {
             wait.slot
             for wait in self._waits
-            if wait.kind == Kind.POLLING and wait.thread.process in processes
+            if wait.kind == WaitKind.POLLING and wait.thread.process in processes
         }
 
     def _ring(self, alarm: _Wait) -> None:
-        kind = Kind.ALARM if alarm.amount > 0 else Kind.NOT_WAITING
+        kind = WaitKind.ALARM if alarm.amount > 0 else WaitKind.NOT_WAITING
         interval = min(max(alarm.amount, _SHORTEST_ALARM_INTERVAL), 2**62)
         slot = Slot(alarm.thread.inner_number, kind, self._now + interval, alarm.amount)
         self._page.set_slot(alarm.slot, slot)

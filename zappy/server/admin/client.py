@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from zappy.base.errors import UserError
 from zappy.base.text import printable
-from zappy.net.dialing import explaining
+from zappy.net.ports.dialing import explaining
 from zappy.server.admin import frames
 
 

@@ -13,7 +13,7 @@ from zappy.game.commands import Reason, Verb
 from zappy.game.rules.elevation import TOP_LEVEL
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.net.connections.pool import Pool
-from zappy.net.output import lost_lines
+from zappy.net.stdio.output import lost_lines
 from zappy.session.session import Observer, Session
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"

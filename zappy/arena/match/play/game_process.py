@@ -7,7 +7,6 @@ import select
 import socket
 import sys
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec import structs
@@ -24,11 +23,12 @@ from zappy.arena.match.play.umpire import NeedsRealTime, Umpire
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.net import process
-from zappy.net.endpoints import Endpoint, how_to_open
-from zappy.net.logs import log_to
-from zappy.net.stdin import LineReader
-from zappy.programs.descendants import adopt_orphans
+from zappy.net.ports.endpoints import Endpoint, how_to_open
+from zappy.net.reactor import IReactor
+from zappy.net.stdio.logs import log_to
+from zappy.net.stdio.stdin import LineReader
 from zappy.programs.game_clock.preload import why_unavailable
+from zappy.programs.supervision.descendants import adopt_orphans
 from zappy.replay.reader import Replay
 from zappy.server.clocks.settings import REAL_TIME
 
@@ -48,7 +48,7 @@ def _send_progress(umpire: Umpire) -> None:
         _send(Report(progress=umpire.scoresheet.progress()))
 
 
-async def _play_until_it_counts(job: Job, reactor: Any) -> MatchResult:
+async def _play_until_it_counts(job: Job, reactor: IReactor) -> MatchResult:
     timing = choose_timing(job.rules.clock, job.entrants, why_unavailable())
     voided: list[str] = []
     began, web_port, waits_for_gui = None, 0, True
@@ -129,7 +129,7 @@ def _check_it_is_here(entrant: Entrant) -> None:
         if not Path(folder).exists():
             raise UserError(f"{entrant.name} needs {folder}, which {socket.gethostname()} lacks")
     if entrant.code and entrant.folder:
-        from zappy.programs.code import changed_files
+        from zappy.programs.handin.code import changed_files
 
         for name in changed_files(entrant.code, Path(entrant.folder)):
             raise UserError(
@@ -138,7 +138,7 @@ def _check_it_is_here(entrant: Entrant) -> None:
             )
 
 
-async def _run(job: Job, reactor: Any) -> None:
+async def _run(job: Job, reactor: IReactor) -> None:
     LineReader(sys.stdin.fileno(), lambda _: None, 1, lambda: process.stop(reactor, 0)).start(
         reactor
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from zappy.game.events import Event
 from zappy.game.view import GameView
-from zappy.programs.output import Output, shown
+from zappy.programs.supervision.output import ProgramOutput, shown
 from zappy.replay.format import Note, Printed
 from zappy.server.host import GameHost
 from zappy.server.observers.recording import Recorder
@@ -66,9 +66,9 @@ class OutputRecorder(Observer):
     def __init__(self, server: GameHost, recorder: Recorder | None) -> None:
         self._server = server
         self._recorder = recorder
-        self._printings: dict[Output, Printing] = {}
+        self._printings: dict[ProgramOutput, Printing] = {}
 
-    def follow(self, team: str, output: Output) -> None:
+    def follow(self, team: str, output: ProgramOutput) -> None:
         printing = Printing(team, self._server.view, self._server.mistakes.player_at_port)
         self._printings[output] = printing
         output.listener = printing.feed

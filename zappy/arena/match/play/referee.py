@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from zappy.game import events as ev
-from zappy.programs.supervised import Crash, describe_exit
+from zappy.programs.supervision.supervised import ProgramCrash, describe_exit
 from zappy.session.result import TeamFate
 
 #: How a match can end.
@@ -112,7 +112,7 @@ class TeamRecord:
     def player_left(self, now: Moment) -> None:
         self._left_at = now
 
-    def crashed(self, crash: Crash, now: Moment) -> None:
+    def crashed(self, crash: ProgramCrash, now: Moment) -> None:
         """Only the first crash is kept, but an exit says more than the traceback before it."""
         if now.seconds - self._died_at.seconds < _EXIT_AFTER_DEATH_SECONDS:
             return

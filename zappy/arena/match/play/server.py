@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from twisted.internet.task import deferLater
 
@@ -11,8 +11,9 @@ from zappy.arena.match.job import Job
 from zappy.arena.match.play.timing import Timing
 from zappy.base.errors import UserError
 from zappy.base.settings import Setting, narrowed
-from zappy.net.endpoints import Endpoint
-from zappy.net.listeners import Listener
+from zappy.net.ports.endpoints import Endpoint
+from zappy.net.ports.listeners import Listener
+from zappy.net.reactor import IReactor
 from zappy.server.clocks.settings import LOCKSTEP, REAL_TIME, VIRTUAL
 from zappy.server.gui import GUIFactory
 from zappy.server.service import ZappyService
@@ -32,7 +33,7 @@ class _MatchSettings(ServerSettings, frozen=True, kw_only=True):
 
 
 class MatchServer(ZappyService):
-    def __init__(self, job: Job, timing: Timing, reactor: Any, web_port: int) -> None:
+    def __init__(self, job: Job, timing: Timing, reactor: IReactor, web_port: int) -> None:
         """Open the ports. `web_port` is for the viewer, if the job has one. Raises `UserError`."""
         #: By their teams' names. Bots choke on odd ones, so those stay off the wire.
         self.entrants: dict[str, Entrant] = {

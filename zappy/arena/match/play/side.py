@@ -14,13 +14,13 @@ from zappy.arena.match.play.referee import TeamFacts
 from zappy.arena.match.play.server import MatchServer
 from zappy.arena.match.play.timing import doubts_about
 from zappy.base.errors import UserError
-from zappy.net.endpoints import LOOPBACK
-from zappy.net.listeners import BACKLOG
-from zappy.programs.descendants import kill_descendants
-from zappy.programs.game_clock.page import Page
+from zappy.net.ports.endpoints import LOOPBACK
+from zappy.net.ports.listeners import BACKLOG
+from zappy.programs.game_clock.page import ClockPage
 from zappy.programs.game_clock.preload import Preload
 from zappy.programs.game_clock.team import ClockedTeam
-from zappy.programs.supervised import Crash, Orders, SandboxPort, Supervised
+from zappy.programs.supervision.descendants import kill_descendants
+from zappy.programs.supervision.supervised import ProgramCrash, RunSpec, SandboxPort, Supervised
 from zappy.server.clocks.settings import REAL_TIME
 from zappy.server.clocks.virtual import VirtualClock
 from zappy.wire.dialects import MARK_VARIABLE, REST_VARIABLE
@@ -36,7 +36,7 @@ class Side:
         service: MatchServer,
         team: str,
         on_change: Callable[[], None],
-        on_crash: Callable[[Crash], None],
+        on_crash: Callable[[ProgramCrash], None],
     ) -> None:
         """Launch the team's supervisor, which starts no bot until `processes.start` is called."""
         self.entrant = entrant = service.entrants[team]
@@ -45,6 +45,7 @@ class Side:
         #: None unless the team lives on the game's clock.
         self.clocked: ClockedTeam | None = None
         self._team = team
+        self._reactor = service.reactor
         self._server = server = service.server
         self._listener = service.team_listeners[team]
         self._sandbox_port: Any = None
@@ -111,12 +112,12 @@ class Side:
         self._serve(listener, self._preload.take_page())
 
     def _launch(self, job: Job, port: int) -> None:
-        reactor, timers = self._server.reactor, self._server.clock.timers
+        reactor, timers = self._reactor, self._server.clock.timers
         self.processes.launch(
-            reactor, self._orders(job, port), SandboxPort(port, self._serve), timers
+            reactor, self._spec(job, port), SandboxPort(port, self._serve), timers
         )
 
-    def _orders(self, job: Job, port: int) -> Orders:
+    def _spec(self, job: Job, port: int) -> RunSpec:
         entrant, rules, settings = self.entrant, job.rules, self._server.settings
         dialect = entrant.dialect or settings.dialect_name
         env = dict(entrant.env)
@@ -124,7 +125,7 @@ class Side:
             env[REST_VARIABLE] = "1"
         if job.record_output:
             env[MARK_VARIABLE] = "1"
-        return Orders(
+        return RunSpec(
             entrant.command(
                 GameAddress(LOOPBACK, port, self._team, job.seed, rules.rules, dialect)
             ),
@@ -135,7 +136,7 @@ class Side:
             rules.max_memory,
             entrant.sandbox,
             entrant.files,
-            self._preload.orders if self._preload else None,
+            self._preload.spec if self._preload else None,
         )
 
     def _serve(self, listener: socket.socket, page_file: int | None) -> None:
@@ -143,13 +144,14 @@ class Side:
         clock, factory = self._server.clock, self._listener.factory
         if isinstance(clock, VirtualClock):
             assert page_file is not None
-            self.clocked = ClockedTeam(Page(page_file), self.processes)
+            self.clocked = ClockedTeam(ClockPage(page_file), self.processes)
             clock.attach(self._team, self.clocked, listener, factory, self.entrant.is_kit)
             return
         with listener:
             listener.setblocking(False)
-            reactor: Any = self._server.reactor
-            self._sandbox_port = reactor.adoptStreamPort(listener.fileno(), socket.AF_INET, factory)
+            self._sandbox_port = self._reactor.adoptStreamPort(
+                listener.fileno(), socket.AF_INET, factory
+            )
 
 
 async def clear_away(sides: Collection[Side]) -> None:

@@ -20,7 +20,7 @@ from zappy.arena.match.play.stalls import StallWatch
 from zappy.game.actions import Action, DeclareWinner, SetPaused
 from zappy.game.events import Event
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.programs.supervised import Crash
+from zappy.programs.supervision.supervised import ProgramCrash
 from zappy.server.clocks.settings import LOCKSTEP
 from zappy.server.clocks.virtual import VirtualClock
 from zappy.session.session import Observer
@@ -114,7 +114,7 @@ class Umpire(Observer):
         else:
             self._review_in(0)
 
-    def _crashed(self, team: str, crash: Crash) -> None:
+    def _crashed(self, team: str, crash: ProgramCrash) -> None:
         self._referee.teams[team].crashed(crash, self._now())
 
     def _met_obstacle(self, team: str, why: str) -> None:

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 
 from zappy.base.errors import UserError
 from zappy.minigames.jinn import wire
-from zappy.net import dialing
+from zappy.net.ports import dialing
 
 
 class Link:

@@ -15,10 +15,10 @@ import psutil
 
 from zappy.base.errors import UserError
 from zappy.programs.blame import Unusable, require_room
-from zappy.programs.output import CappedLog
-from zappy.programs.sandbox import HOME, disk_use
-from zappy.programs.supervised import SUPERVISOR, Orders, describe_exit
-from zappy.programs.supervisor import OUTPUT_DESCRIPTOR
+from zappy.programs.supervision.output import CappedLog
+from zappy.programs.supervision.sandbox import HOME, disk_use
+from zappy.programs.supervision.supervised import SUPERVISOR, RunSpec, describe_exit
+from zappy.programs.supervision.supervisor import OUTPUT_DESCRIPTOR
 
 _CHECK_SECONDS = 0.5
 #: Each game copies the build, and Python cannot copy folders of any depth.
@@ -52,21 +52,21 @@ class BuildClock:
         self._now, self._cpu_seconds = now, cpu_seconds
 
 
-def run_build(orders: Orders, seconds: int, most_bytes: int, stop: threading.Event) -> None:
-    """Run the command in `orders.files`, which may grow to `most_bytes`.
+def run_build(spec: RunSpec, seconds: int, most_bytes: int, stop: threading.Event) -> None:
+    """Run the command in `spec.files`, which may grow to `most_bytes`.
 
     Raises `BuildFailed`, or another `UserError` if this computer may be why it failed.
     """
-    assert orders.files is not None
-    files = Path(orders.files)
-    wrapper = [] if orders.sandbox is None else orders.sandbox.for_build(orders.files)
+    assert spec.files is not None
+    files = Path(spec.files)
+    wrapper = [] if spec.sandbox is None else spec.sandbox.for_build(spec.files)
     # Popen cannot choose a descriptor's number, and the shell can.
     renumbered = ["/bin/sh", "-c", f'exec "$@" {OUTPUT_DESCRIPTOR}>&2', "sh"]
     with (
-        closing(CappedLog(orders.log)) as log,
+        closing(CappedLog(spec.log)) as log,
         subprocess.Popen(
             [*renumbered, *wrapper, *SUPERVISOR],
-            env=orders.environment(),
+            env=spec.environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -83,7 +83,7 @@ def run_build(orders: Orders, seconds: int, most_bytes: int, stop: threading.Eve
             supervisor.stdin.close()
             while data := supervisor.stderr.read(1 << 16):
                 log.write(data)
-    _tidy(files, files if orders.sandbox is None else Path(HOME))
+    _tidy(files, files if spec.sandbox is None else Path(HOME))
     if disk_use(files) > most_bytes:
         raise BuildFailed(_too_large(most_bytes), log.last_lines())
     if why is None:

@@ -9,8 +9,8 @@ import tempfile
 from pathlib import Path
 
 from zappy.base.errors import UserError
-from zappy.programs.archives import too_large, unpack
 from zappy.programs.blame import Unusable, require_room
+from zappy.programs.handin.archives import too_large, unpack
 
 GIT_SECONDS = 120
 

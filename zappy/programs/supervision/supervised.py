@@ -10,25 +10,31 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from twisted.internet.defer import Deferred
 from twisted.internet.error import ProcessDone
+from twisted.internet.interfaces import IReactorTime
 from twisted.internet.protocol import ProcessProtocol
 from twisted.python.failure import Failure
 
-from zappy.programs.output import Output
-from zappy.programs.sandbox import HOME, ORIGINALS, Sandbox
-from zappy.programs.supervisor import HANDOVER_DESCRIPTOR, ORDERS_VARIABLE, OUTPUT_DESCRIPTOR
+from zappy.net.reactor import IReactor
+from zappy.programs.supervision.output import ProgramOutput
+from zappy.programs.supervision.sandbox import HOME, ORIGINALS, Sandbox
+from zappy.programs.supervision.supervisor import (
+    HANDOVER_DESCRIPTOR,
+    OUTPUT_DESCRIPTOR,
+    SPEC_VARIABLE,
+)
 
-SUPERVISOR = [sys.executable, "-P", "-m", "zappy.programs.supervisor"]
+SUPERVISOR = [sys.executable, "-P", "-m", "zappy.programs.supervision.supervisor"]
 
 # Python prints a traceback in pieces, and the last one names the error.
 _TRACEBACK_SECONDS = 0.1
 _INFO_DESCRIPTOR = 5
 
 
-class ClockOrders(NamedTuple):
+class ClockSpec(NamedTuple):
     """How to give a program the game's clock. In a sandbox, the supervisor makes link and page."""
 
     library: str
@@ -39,7 +45,7 @@ class ClockOrders(NamedTuple):
     variables: Mapping[str, str]
 
 
-class Orders(NamedTuple):
+class RunSpec(NamedTuple):
     command: Sequence[str]
     folder: str | None
     #: Beside the variables of this process, or of the sandbox.
@@ -52,18 +58,18 @@ class Orders(NamedTuple):
     sandbox: Sandbox | None = None
     #: The folder that a sandbox shows as its home. `folder` lies in it.
     files: str | None = None
-    clock: ClockOrders | None = None
+    clock: ClockSpec | None = None
 
     def environment(self, **more: object) -> dict[str, str]:
-        """Return the supervisor's variables, one of which holds these orders."""
-        orders = self._asdict() | more
-        orders |= {"sandbox": None, "clock": self.clock and self.clock._asdict()}
+        """Return the supervisor's variables, one of which holds this spec."""
+        spec = self._asdict() | more
+        spec |= {"sandbox": None, "clock": self.clock and self.clock._asdict()}
         if self.sandbox is not None:
             inner = Path(self.folder).relative_to(self.files) if self.files and self.folder else ""
-            orders |= {"folder": str(Path(HOME, inner)), "log": None, "files": None}
+            spec |= {"folder": str(Path(HOME, inner)), "log": None, "files": None}
         inherited = dict(os.environ) if self.sandbox is None else self.sandbox.environment()
         # Not as an argument, since everybody can read those and a bot's env may hold a secret.
-        return inherited | {ORDERS_VARIABLE: json.dumps(orders)}
+        return inherited | {SPEC_VARIABLE: json.dumps(spec)}
 
 
 class SandboxPort(NamedTuple):
@@ -74,7 +80,7 @@ class SandboxPort(NamedTuple):
     serve: Callable[[socket.socket, int | None], None]
 
 
-class Crash(NamedTuple):
+class ProgramCrash(NamedTuple):
     #: Such as "one of its processes was killed by SIGSEGV".
     what: str
     last_output: list[str]
@@ -93,7 +99,9 @@ def describe_exit(status: int) -> str:
 class Supervised(ProcessProtocol):
     """Each `start` runs the command once. No process of it outlives `dismiss`, or this one."""
 
-    def __init__(self, on_change: Callable[[], None], on_crash: Callable[[Crash], None]) -> None:
+    def __init__(
+        self, on_change: Callable[[], None], on_crash: Callable[[ProgramCrash], None]
+    ) -> None:
         #: A limit that it passed, or why it could not be run. It has been killed then.
         self.fault: str | None = None
         #: Why this computer could not run it, which is not the program's fault.
@@ -114,25 +122,34 @@ class Supervised(ProcessProtocol):
         self._has_opened_port = False
 
     def launch(
-        self, reactor: Any, orders: Orders, port: SandboxPort | None = None, timers: Any = None
+        self,
+        reactor: IReactor,
+        spec: RunSpec,
+        port: SandboxPort | None = None,
+        timers: IReactorTime | None = None,
     ) -> None:
         """Start the supervisor. A sandbox needs a `port`, and bubblewrap, or raises `UserError`.
 
         `timers` is the clock that the program lives on, if that is not the reactor's.
         """
         later = partial((timers or reactor).callLater, _TRACEBACK_SECONDS, self._traceback_printed)
-        self.output = Output(reactor, orders.log, later)
-        files = {0: "w", 1: "r", 2: 2, OUTPUT_DESCRIPTOR: self.output.programs_end}
-        if orders.sandbox is None:
+        self.output = ProgramOutput(reactor, spec.log, later)
+        files: dict[int, int | str] = {
+            0: "w",
+            1: "r",
+            2: 2,
+            OUTPUT_DESCRIPTOR: self.output.programs_end,
+        }
+        if spec.sandbox is None:
             self.pid = reactor.spawnProcess(
-                self, sys.executable, SUPERVISOR, orders.environment(), childFDs=files
+                self, sys.executable, SUPERVISOR, spec.environment(), childFDs=files
             ).pid
             return
         assert port is not None
         self._port = port
-        bubblewrap = orders.sandbox.for_game(orders.files)
+        bubblewrap = spec.sandbox.for_game(spec.files)
         command = [*bubblewrap, "--info-fd", str(_INFO_DESCRIPTOR), *SUPERVISOR]
-        environment = orders.environment(port=port.number, copy=orders.files and [ORIGINALS, HOME])
+        environment = spec.environment(port=port.number, copy=spec.files and [ORIGINALS, HOME])
         self._handover, theirs = socket.socketpair()
         info, info_end = os.pipe()
         files |= {2: self.output.programs_end, HANDOVER_DESCRIPTOR: theirs.fileno()}
@@ -192,7 +209,7 @@ class Supervised(ProcessProtocol):
 
     def _crashed(self, what: str, is_exit: bool) -> None:
         self.output.catch_up()
-        self._on_crash(Crash(what, self.output.log.last_lines(), is_exit))
+        self._on_crash(ProgramCrash(what, self.output.log.last_lines(), is_exit))
 
     def processExited(self, reason: Failure) -> None:
         self.output.close()

@@ -6,10 +6,11 @@ import tty
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from twisted.internet.interfaces import IReadDescriptor
 from zope.interface import implementer
+
+from zappy.net.reactor import IReactor
 
 #: Of a program's output, this much of the start is kept, and as much of the end.
 KEPT_BYTES = 256 * 1024
@@ -55,15 +56,15 @@ class CappedLog:
 
 
 @implementer(IReadDescriptor)
-class Output:
+class ProgramOutput:
     """A terminal, because into a pipe C's printf writes nothing until its buffer is full."""
 
-    def __init__(self, reactor: Any, log: str, on_traceback: Callable[[], None]) -> None:
+    def __init__(self, reactor: IReactor, log: str, on_traceback: Callable[[], object]) -> None:
         """`on_traceback` is called at the first sign of a Python traceback."""
         self.log = CappedLog(log)
         #: Is given whatever is read, if it is set.
         self.listener: Callable[[bytes], None] | None = None
-        self._on_traceback: Callable[[], None] | None = on_traceback
+        self._on_traceback: Callable[[], object] | None = on_traceback
         self._reactor = reactor
         self._our_end, self.programs_end = os.openpty()
         self._is_open = True

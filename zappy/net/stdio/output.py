@@ -15,6 +15,8 @@ from typing import Any, TextIO
 
 from twisted.logger import Logger
 
+from zappy.net.reactor import IReactor
+
 #: Enough for /map on the largest map.
 MAX_WAITING_BYTES = 16 * 1024 * 1024
 RETRY_SECONDS = 0.02
@@ -27,10 +29,10 @@ lost_lines: Counter[str] = Counter()
 _log = Logger("zappy.net")
 
 
-class Output(io.TextIOBase):
+class NonBlockingStream(io.TextIOBase):
     """A text stream on the descriptor of `stream`. It escapes what its encoding cannot hold."""
 
-    def __init__(self, stream: TextIO, name: str, reactor: Any) -> None:
+    def __init__(self, stream: TextIO, name: str, reactor: IReactor) -> None:
         self._stream = stream
         self._name = name
         self._reactor = reactor
@@ -111,17 +113,17 @@ class Output(io.TextIOBase):
         lost_lines[self._name] += data.count(b"\n")
 
 
-def never_blocking(stream: TextIO | None, name: str, reactor: Any) -> Any:
-    """Return an `Output` in place of a stream, which has its last lines sent as the process ends.
+def never_blocking(stream: TextIO | None, name: str, reactor: IReactor) -> Any:
+    """Wrap a stream so that it never blocks, and has its last lines sent as the process ends.
 
     A standard stream is None if the process was started with it closed.
     """
-    if isinstance(stream, Output):
+    if isinstance(stream, NonBlockingStream):
         return stream
     stream = stream or open(os.devnull, "w")  # noqa: PTH123, SIM115
     with suppress(OSError):
         stream.flush()
-    output = Output(stream, name, reactor)
+    output = NonBlockingStream(stream, name, reactor)
     # Both, since twistd ends by a signal, and a program may end before its reactor has run.
     reactor.addSystemEventTrigger("after", "shutdown", output.drain)
     atexit.register(output.drain)

@@ -11,8 +11,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from zappy.programs.archives import is_program
-from zappy.programs.sources import hash_of_file
+from zappy.programs.handin.archives import is_program
+from zappy.programs.handin.sources import hash_of_file
 
 _SCRIPTS = {".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".java"}
 _CODE = {*_SCRIPTS, ".pyz", ".jar", ".class", ".dll", ".exe", ".so"}

@@ -18,7 +18,7 @@ import subprocess
 import time
 from typing import Any
 
-from zappy.programs.descendants import (
+from zappy.programs.supervision.descendants import (
     adopt_orphans,
     die_with_parent,
     fix_addresses,
@@ -26,7 +26,7 @@ from zappy.programs.descendants import (
     kill_descendants,
 )
 
-ORDERS_VARIABLE = "ZAPPY_SUPERVISOR_ORDERS"
+SPEC_VARIABLE = "ZAPPY_SUPERVISOR_SPEC"
 #: The open file to which the bots print.
 OUTPUT_DESCRIPTOR = 3
 #: The UNIX socket over which the team's listening socket, and its clock's page, leave a sandbox.
@@ -40,11 +40,11 @@ _SHORTAGES = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 
 class Supervisor:
-    def __init__(self, orders: dict[str, Any]) -> None:
-        self._orders = orders
-        self._env = os.environ | {"PYTHONUNBUFFERED": "1"} | orders["env"]
-        if orders["clock"]:
-            self._env = _with_game_clock(self._env, orders["clock"])
+    def __init__(self, spec: dict[str, Any]) -> None:
+        self._spec = spec
+        self._env = os.environ | {"PYTHONUNBUFFERED": "1"} | spec["env"]
+        if spec["clock"]:
+            self._env = _with_game_clock(self._env, spec["clock"])
             fix_addresses()
         # Held, so that subprocess does not reap them behind our back.
         self._started: dict[int, subprocess.Popen[bytes]] = {}
@@ -84,8 +84,8 @@ class Supervisor:
         self._starts += 1
         try:
             bot = subprocess.Popen(
-                self._orders["command"],
-                cwd=self._orders["folder"],
+                self._spec["command"],
+                cwd=self._spec["folder"],
                 env=self._env,
                 stdin=subprocess.DEVNULL,
                 stdout=OUTPUT_DESCRIPTOR,
@@ -121,7 +121,7 @@ class Supervisor:
             with contextlib.suppress(psutil.Error):
                 # A zombie has no memory, and is no longer running.
                 sizes += filter(None, [process.memory_info().rss])
-        most, mib = self._orders["max_processes"], self._orders["max_memory"]
+        most, mib = self._spec["max_processes"], self._spec["max_memory"]
         if len(sizes) > most or sum(sizes) > mib * 2**20:
             many = len(sizes) > most
             _report(
@@ -153,7 +153,7 @@ def _with_game_clock(env: dict[str, str], clock: dict[str, Any]) -> dict[str, st
     }
 
 
-def _prepare_sandbox(orders: dict[str, Any]) -> None:
+def _prepare_sandbox(spec: dict[str, Any]) -> None:
     """Do what can be done only from inside, before any stranger's code runs."""
     import shutil
     import socket
@@ -162,14 +162,14 @@ def _prepare_sandbox(orders: dict[str, Any]) -> None:
     with contextlib.suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NPROC, (_MOST_TASKS, _MOST_TASKS))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    if copy := orders.get("copy"):
+    if copy := spec.get("copy"):
         shutil.copytree(copy[0], copy[1], symlinks=True, dirs_exist_ok=True)
     pages = []
-    if clock := orders["clock"]:
+    if clock := spec["clock"]:
         os.symlink(clock["library"], clock["library_link"])  # noqa: PTH211 (pathlib loads slowly)
         pages.append(os.open(clock["page"], os.O_RDWR | os.O_CREAT, 0o600))
         os.posix_fallocate(pages[0], 0, clock["page_bytes"])
-    if port := orders.get("port"):
+    if port := spec.get("port"):
         with (
             socket.create_server(("127.0.0.1", port), backlog=_BACKLOG) as listener,
             socket.socket(fileno=HANDOVER_DESCRIPTOR) as handover,
@@ -186,10 +186,10 @@ def main() -> None:
     with contextlib.suppress(PermissionError):  # It leads a session already.
         os.setsid()
     adopt_orphans()
-    orders = json.loads(os.environ.pop(ORDERS_VARIABLE))
+    spec = json.loads(os.environ.pop(SPEC_VARIABLE))
     if os.getpid() == 1:
-        _prepare_sandbox(orders)
-    supervisor = Supervisor(orders)
+        _prepare_sandbox(spec)
+    supervisor = Supervisor(spec)
     try:
         with contextlib.suppress(BrokenPipeError):
             supervisor.run()

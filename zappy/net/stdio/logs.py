@@ -18,9 +18,9 @@ from twisted.logger import (
     globalLogBeginner,
 )
 
-from zappy.net.output import never_blocking
 from zappy.net.process import own_reactor
 from zappy.net.security import audit
+from zappy.net.stdio.output import never_blocking
 
 # A JSON line repeats these fields of an event, so that a program need not parse its message.
 _SEARCHABLE = ("who", "peer", "command", "unit")

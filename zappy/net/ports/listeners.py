@@ -13,7 +13,8 @@ from twisted.internet.interfaces import IListeningPort, IProtocolFactory
 from twisted.logger import Logger
 
 from zappy.base.errors import UserError
-from zappy.net.endpoints import Endpoint
+from zappy.net.ports.endpoints import Endpoint
+from zappy.net.reactor import IReactor
 
 # With the default of 50, a class that connects all at once waits for retransmissions.
 BACKLOG = 4096
@@ -28,7 +29,7 @@ class Listener(Service):
     """
 
     def __init__(
-        self, reactor: Any, endpoint: Endpoint, factory: IProtocolFactory, label: str
+        self, reactor: IReactor, endpoint: Endpoint, factory: IProtocolFactory, label: str
     ) -> None:
         """Raises `UserError`. The log will say `label`, then the address."""
         self.factory: Any = factory
@@ -45,14 +46,11 @@ class Listener(Service):
         return self.port.stopListening()
 
 
-def _open(reactor: Any, endpoint: Endpoint, factory: IProtocolFactory) -> IListeningPort:
-    port: IListeningPort
+def _open(reactor: IReactor, endpoint: Endpoint, factory: Any) -> IListeningPort:
     try:
         if endpoint.path is None:
-            port = reactor.listenTCP(endpoint.port, factory, BACKLOG, endpoint.interface)
-        else:
-            port = _open_private_socket(reactor, endpoint.path, factory)
-        return port
+            return reactor.listenTCP(endpoint.port, factory, BACKLOG, endpoint.interface)
+        return _open_private_socket(reactor, endpoint.path, factory)
     except CannotListenError as error:
         cause = error.socketError.strerror or str(error.socketError)
     except OSError as error:
@@ -63,7 +61,7 @@ def _open(reactor: Any, endpoint: Endpoint, factory: IProtocolFactory) -> IListe
     raise UserError(f"cannot listen on {place}: {cause}")
 
 
-def _open_private_socket(reactor: Any, path: Path, factory: IProtocolFactory) -> Any:
+def _open_private_socket(reactor: IReactor, path: Path, factory: Any) -> IListeningPort:
     if path.is_socket():
         with socket.socket(socket.AF_UNIX) as probe:
             try:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zappy.base.errors import UserError
-from zappy.programs.archives import copy_folder, is_program, too_large, unpack
 from zappy.programs.blame import Unusable
-from zappy.programs.git import fetch_commit, without_credentials
+from zappy.programs.handin.archives import copy_folder, is_program, too_large, unpack
+from zappy.programs.handin.git import fetch_commit, without_credentials
 
 #: The school's name for a bot's program, which a hand-in of one file gets.
 PROGRAM = "zappy_ai"

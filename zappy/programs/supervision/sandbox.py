@@ -18,7 +18,7 @@ from msgspec import Struct
 
 import zappy
 from zappy.base.errors import UserError
-from zappy.programs import bubblewrap
+from zappy.programs.supervision import bubblewrap
 
 #: Where a bot finds its files, in its build and in its games alike.
 HOME = "/bot"
@@ -102,7 +102,9 @@ def check_sandbox() -> None:
         last_line = tried.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         return last_line if tried.returncode else None
 
-    why = failure_of(sys.executable, "-P", "-c", "import psutil, zappy.programs.supervisor")
+    why = failure_of(
+        sys.executable, "-P", "-c", "import psutil, zappy.programs.supervision.supervisor"
+    )
     if why is None:
         return
     if failure_of("/bin/sh", "-c", ":") is None:

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from zappy.base.errors import UserError
-from zappy.programs.sources import PROGRAM
+from zappy.programs.handin.sources import PROGRAM
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 #: How ELF, ar, Mach-O and Java's class files begin.

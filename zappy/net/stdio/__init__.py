@@ -1,0 +1,1 @@
+"""A server's log and standard streams, none of which may block the reactor."""

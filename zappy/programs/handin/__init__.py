@@ -1,0 +1,1 @@
+"""The files of somebody's program: fetching, unpacking, building and hashing them."""

@@ -1,0 +1,1 @@
+"""Runs a program under a supervisor, which holds it to its limits, in a sandbox if asked."""
