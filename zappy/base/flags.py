@@ -25,6 +25,12 @@ class Setting:
     choices: Collection[str] | None = None
     #: Makes the value, or each of a list, from (text, folder). Raises `ValueError`.
     parse: Callable[[str, Path], object] | None = None
+    #: Makes completion offer files, and these words too. A path needs none.
+    files_or: Collection[str] | None = None
+
+
+class Argument(Setting):
+    """A setting that is given by its place, without a flag. It is taken as it was typed."""
 
 
 class Parser(argparse.ArgumentParser):
@@ -75,7 +81,8 @@ class Parser(argparse.ArgumentParser):
         for heading, names in self.help_groups.items():
             sections[heading] = [flags.pop(name) for name in names.split()]
         sections["Other options" if self.help_groups else "Options"] = list(flags.values())
-        parts = [self.format_usage().rstrip(), *_paragraphs(self.description)]
+        description = (self.description or "").replace("%(prog)s", self.prog)
+        parts = [self.format_usage().rstrip(), *_paragraphs(description)]
         for heading, arguments in sections.items():
             if arguments:
                 parts.append("\n".join([f"{heading}:", *map(_entry, arguments)]))

@@ -8,16 +8,17 @@ import argparse
 import os
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Generic, TypeVar, get_args, get_origin
 
 import msgspec
 
 from zappy.base.errors import SettingError, UserError
 from zappy.base.files import is_outsized, read_toml
+from zappy.base.flags import Argument as Argument
 from zappy.base.flags import Parser
 from zappy.base.flags import Setting as Setting
 from zappy.base.text import suggestion
@@ -32,7 +33,9 @@ _CLOSING_REMARK = re.compile(r"(.*) \(([^()]*)\)")
 # A range that goes further is only noise in the help. The error for a bad value still states it.
 _WIDEST_SHOWN_RANGE = 10_000
 
-Jobs = Annotated[int | None, Setting("games at once (default: one a core)", within=(1, 1024))]
+Jobs = Annotated[
+    int | None, Setting("how many games to play at once (default: one per core)", within=(1, 1024))
+]
 
 
 def cores() -> int:
@@ -46,6 +49,7 @@ class _Field:
     kind: type
     setting: Setting
     optional: bool
+    default: object
 
     @property
     def flag(self) -> str:
@@ -64,6 +68,8 @@ class _Field:
         """Check a value from a flag, a file or a program. A relative path starts at `folder`."""
         if (given is None and self.optional) or (self.kind is Path and isinstance(given, Path)):
             return given
+        if isinstance(self.setting, Argument):
+            return self.kind(given)
         if is_outsized(given):
             raise SettingError(f"{where} must be {self.expected}, not a value so long or deep")
         if self.setting.parse is not None:
@@ -114,7 +120,8 @@ def _fields(group: type[msgspec.Struct]) -> dict[str, _Field]:
         hint, setting = get_args(info.type)
         # `tuple[str, ...]` gives tuple, and `int | None` gives int.
         kind = tuple if get_origin(hint) is tuple else (*get_args(hint), hint)[0]
-        fields[info.name] = _Field(info.name, kind, setting, type(None) in get_args(hint))
+        optional = type(None) in get_args(hint)
+        fields[info.name] = _Field(info.name, kind, setting, optional, info.default)
     return fields
 
 
@@ -200,6 +207,62 @@ def values_from_flags(group: type[msgspec.Struct], flags: argparse.Namespace) ->
             # Absolute at once, since a daemon changes its folder later.
             values[name] = field.read(getattr(flags, name), where, Path.cwd())
     return values
+
+
+class SettingsParser(Parser, Generic[S]):
+    """Reads a command line into a `group` of settings, whose own defaults `defaults` replace.
+
+    `with_config` is for servers. It adds `--config FILE`, and so that a flag can undo what the file
+    says, a switch then takes `on` or `off`. A list takes several values at once there too. Other
+    commands cannot allow either, since the flag would swallow an argument that follows it.
+    """
+
+    def __init__(
+        self,
+        program: str,
+        description: str,
+        group: type[S],
+        defaults: Mapping[str, object] = {},
+        with_config: bool = False,
+        **options: Any,
+    ) -> None:
+        super().__init__(program, description, **options)
+        self._group = group
+        self._given_defaults = defaults
+        self._with_config = with_config
+        self.help_groups = getattr(group, "HELP_GROUPS", {})
+        if with_config:
+            self.add_argument("-h", action="help", help=argparse.SUPPRESS)
+            purpose = "read the settings from this file; a flag wins over it"
+            self.add_argument("--config", type=Path, metavar="FILE.toml", help=purpose)
+        for field in _fields(group).values():
+            self._add(field, defaults.get(field.name, field.default))
+
+    def _add(self, field: _Field, default: object) -> None:
+        setting = field.setting
+        options: dict[str, Any] = {"metavar": setting.metavar, "default": argparse.SUPPRESS}
+        if isinstance(setting, Argument):
+            many, one = ("+", None) if default is msgspec.NODEFAULT else ("*", "?")
+            options["nargs"] = many if field.kind is tuple else one
+            self.add_argument(field.name, help=setting.help, **options)
+            return
+        if field.kind is bool and self._with_config:
+            options.update(nargs="?", const=True, metavar="on|off")
+        elif field.kind is bool:
+            options.update(action="store_const", const=True, metavar=None)
+        elif field.kind is tuple:
+            options.update(nargs="+" if self._with_config else 1, action="extend")
+        names = [setting.short, field.flag] if setting.short else [field.flag]
+        self.add_argument(*names, help=_help(field, default), **options)
+        if "_" in field.name:
+            self.add_argument(f"--{field.name}", help=argparse.SUPPRESS, **options)
+
+    def read(self, arguments: Sequence[str]) -> S:
+        """Return the settings: flags win over the file, and that over the defaults."""
+        flags, values = self.parse(arguments), dict(self._given_defaults)
+        if self._with_config and flags.config:
+            values |= values_from_table(self._group, read_toml(flags.config), flags.config)
+        return self._group(**values | values_from_flags(self._group, flags))
 
 
 def parse_settings(defaults: S, arguments: Sequence[str], program: str, description: str) -> S:

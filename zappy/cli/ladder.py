@@ -1,6 +1,5 @@
 """`zappy ladder`."""
 
-from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -14,32 +13,33 @@ from zappy.arena.match.runner import Runner
 from zappy.arena.report.ladder_pages import write_ladder
 from zappy.arena.report.match_text import advice
 from zappy.arena.report.terminal import Status, describe_problem, rating_text, say, show_ranking
-from zappy.base.flags import Parser
-from zappy.base.settings import Setting, parse_flags_and_words
+from zappy.base.settings import Argument, Setting
+from zappy.cli.shared.command import command
 from zappy.cli.shared.event import EventSettings, check, naming_the_locale
-
-_DESCRIPTION = """Keep a ranking of bots over weeks. Each run takes in new bots and new versions,
-plays some games, and rewrites the pages in the folder site.
-
-Examples:
-  zappy ladder ladder.toml --games 40
-  zappy ladder ladder.toml --quiet     # for cron"""
 
 
 class LadderSettings(EventSettings, frozen=True, kw_only=True):
+    file: Annotated[Path, Argument("the file that lists the bots", metavar="FILE.toml")]
     games: Annotated[
         int | None,
-        Setting("how many to play (default: the file's, or 20)", within=(0, MOST_GAMES_A_RUN)),
+        Setting(
+            "how many games to play (default: the file's, or 20)", within=(0, MOST_GAMES_A_RUN)
+        ),
     ] = None
     quiet: Annotated[bool, Setting("print only errors, so that cron mails only those")] = False
 
 
-def main(program: str, arguments: Sequence[str]) -> int:
-    parser = Parser(program, _DESCRIPTION)
-    parser.add_argument("file", metavar="FILE.toml", type=Path, help="the bots and the game")
-    settings, words = parse_flags_and_words(LadderSettings(), arguments, parser)
+@command(LadderSettings)
+def main(settings: LadderSettings) -> int:
+    """Keep a ranking of bots over weeks. Each run takes in new bots and new versions, plays some
+    games, and rewrites the pages in the results' folder site/.
+
+    Examples:
+      zappy ladder ladder.toml --games 40
+      zappy ladder ladder.toml --quiet     # for cron
+    """
     with naming_the_locale():
-        plan, folder = read_ladder(words.file), settings.folder(words.file)
+        plan, folder = read_ladder(settings.file), settings.folder(settings.file)
         if settings.check:
             return check(settings, list(plan.entries.values()), plan.rules, folder)
         with (

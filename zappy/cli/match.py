@@ -21,10 +21,11 @@ from zappy.arena.report.match_text import describe_game, describe_games
 from zappy.arena.report.statistics import summarise
 from zappy.base.errors import UserError
 from zappy.base.files import check_new_file
-from zappy.base.flags import Parser
-from zappy.base.settings import MAX_SEED, Jobs, Setting, narrowed, parse_flags_and_words
+from zappy.base.settings import MAX_SEED, Argument, Jobs, Setting, narrowed
 from zappy.base.text import printable
+from zappy.bots.strategies import STRATEGIES
 from zappy.cli.shared.browser import send_to
+from zappy.cli.shared.command import command
 from zappy.cli.shared.progress import ProgressLine, progress_bar
 from zappy.game.settings import Seed
 from zappy.server.clocks.settings import REAL_TIME
@@ -43,25 +44,37 @@ class MatchSettings(MatchRules, frozen=True, kw_only=True):
         "Each team": "teammates max_processes max_memory max_seconds",
     }
 
+    bots: Annotated[
+        tuple[str, ...],
+        Argument(
+            f"a command in quotes, FILE.py, FILE.toml, or one of {', '.join(STRATEGIES)}",
+            metavar="BOT",
+            files_or=STRATEGIES,
+        ),
+    ]
     seed: Seed = None
     clock: Annotated[str | None, _CLOCK] = None  # type: ignore[assignment]
-    games: Annotated[int | None, Setting("play this many, swapping sides", within=(1, 10_000))] = (
-        None
-    )
+    games: Annotated[
+        int | None,
+        Setting("play this many games, swapping sides (default: one)", within=(1, 10_000)),
+    ] = None
     jobs: Jobs = None
     teammates: Annotated[
         str,
         Setting(
-            "per-slot: start a command once for each free slot", None, "HOW", None, (OWN, PER_SLOT)
+            "who starts a team's further players: the bot on its own, or Zappy, per free slot",
+            metavar="HOW",
+            choices=(OWN, PER_SLOT),
         ),
     ] = OWN
     record: Annotated[
-        Path | None, Setting("write a replay; numbered with --games", metavar="FILE")
+        Path | None,
+        Setting("write a replay to this file; with --games, one for each", metavar="FILE"),
     ] = None
     out: Annotated[
         Path | None,
         Setting(
-            "new folder for the result and the bots' output (default: in zappy-results)",
+            "write the result and the bots' output to this new folder (default: in zappy-results)",
             metavar="DIR",
         ),
     ] = None
@@ -74,27 +87,27 @@ class MatchSettings(MatchRules, frozen=True, kw_only=True):
         ),
     ] = None
     gui_speed_from: SpeedFrom = ()
-    json: Annotated[bool, Setting("answer in JSON")] = False
+    json: Annotated[bool, Setting("print the result in JSON")] = False
 
 
-def main(program: str, arguments: Sequence[str]) -> int:
-    parser = Parser(program, "Play bots against each other; one alone plays a time trial.")
-    parser.add_argument(
-        "bots",
-        metavar="BOT",
-        nargs="+",
-        help="a bundled strategy, FILE.py, FILE.toml, or a command",
-    )
-    settings, words = parse_flags_and_words(MatchSettings(), arguments, parser)
-    if len(words.bots) > MAX_BOTS:
-        raise UserError(f"a match takes up to {MAX_BOTS} bots, not {len(words.bots)}")
+@command(MatchSettings)
+def main(settings: MatchSettings) -> int:
+    """Play bots in any language against each other. One bot alone plays a time trial.
+
+    Examples:
+      zappy match ./zappy_ai
+      zappy match 'python3 main.py' champion --watch
+      zappy match champion forager --games 10
+    """
+    if len(settings.bots) > MAX_BOTS:
+        raise UserError(f"a match takes up to {MAX_BOTS} bots, not {len(settings.bots)}")
     if settings.games and (settings.watch or settings.gui_listen):
         flag = "--watch" if settings.watch else "--gui-listen"
         raise UserError(f"{flag} shows one game, so it cannot go with --games")
     usual_clock = REAL_TIME if settings.gui_listen else AUTO
     settings = msgspec.structs.replace(settings, clock=settings.clock or usual_clock)
     entrants = told_apart(
-        [from_argument(text, Path.cwd(), settings.teammates) for text in words.bots]
+        [from_argument(text, Path.cwd(), settings.teammates) for text in settings.bots]
     )
     # The replay may lie in the chosen folder, and a refusal should leave no default one behind.
     folder = settings.out and _new_folder(settings.out)

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar
@@ -28,21 +28,15 @@ from zappy.arena.tournament.plan import read_plan
 from zappy.arena.tournament.stages import Progress
 from zappy.arena.tournament.store import Ruling, Store
 from zappy.base.errors import UserError
-from zappy.base.flags import Parser
-from zappy.base.settings import Setting, parse_flags_and_words
+from zappy.base.settings import Argument, Setting
 from zappy.cli.shared.browser import announce
+from zappy.cli.shared.command import command
 from zappy.cli.shared.event import EventSettings, check, naming_the_locale
 from zappy.net.ports.endpoints import Endpoint
 
 if TYPE_CHECKING:
     from zappy.arena.report.site import TournamentSite
 
-_DESCRIPTION = """Play a tournament, or go on with one that was interrupted.
-
-Examples:
-  zappy tournament class.toml --check
-  zappy tournament class.toml --watch
-  zappy tournament class.toml --overrule 2-5-1 --winner alice --reason 'Bob was late'"""
 #: A report that takes longer than this to write is rewritten less often than after each game.
 _QUICK_SECONDS = 1.0
 
@@ -54,6 +48,7 @@ class TournamentSettings(EventSettings, frozen=True, kw_only=True):
         "Settling a dispute": "again overrule winner draw reason",
     }
 
+    file: Annotated[Path, Argument("the file that lists the bots and stages", metavar="FILE.toml")]
     watch: Annotated[bool, Setting("open the live standings in the browser")] = False
     web_port: Annotated[
         Endpoint | None,
@@ -64,22 +59,33 @@ class TournamentSettings(EventSettings, frozen=True, kw_only=True):
         ),
     ] = None
     web_host: Annotated[
-        tuple[str, ...], Setting("one more host name under which it answers", metavar="NAME")
+        tuple[str, ...], Setting("let the pages be opened under this host name too", metavar="NAME")
     ] = ()
-    again: Annotated[str | None, Setting("play this game again", metavar="GAME")] = None
+    again: Annotated[
+        str | None, Setting("play this game again; the report has each game's id", metavar="GAME")
+    ] = None
     overrule: Annotated[str | None, Setting("change this game's result", metavar="GAME")] = None
-    winner: Annotated[str | None, Setting("who wins the overruled game", metavar="BOT")] = None
+    winner: Annotated[
+        str | None, Setting("make this bot the winner of the overruled game", metavar="BOT")
+    ] = None
     draw: Annotated[bool, Setting("make the overruled game a draw")] = False
-    reason: Annotated[str, Setting("why, for the report; --overrule needs it", metavar="TEXT")] = ""
+    reason: Annotated[
+        str, Setting("give the report this reason; --overrule needs one", metavar="TEXT")
+    ] = ""
 
 
-def main(program: str, arguments: Sequence[str]) -> int:
-    parser = Parser(program, _DESCRIPTION)
-    parser.add_argument("file", metavar="FILE.toml", type=Path, help="the bots and the stages")
-    settings, words = parse_flags_and_words(TournamentSettings(), arguments, parser)
+@command(TournamentSettings)
+def main(settings: TournamentSettings) -> int:
+    """Play a tournament, or go on with one that was interrupted.
+
+    Examples:
+      zappy tournament class.toml --check
+      zappy tournament class.toml --watch
+      zappy tournament class.toml --overrule 2-5-1 --draw --reason 'A power cut'
+    """
     _check_flags(settings)
     with naming_the_locale(), ExitStack() as stack:
-        plan, folder = read_plan(words.file), settings.folder(words.file)
+        plan, folder = read_plan(settings.file), settings.folder(settings.file)
         if settings.check:
             return check(settings, list(plan.entrants.values()), plan.rules, folder)
         with (

@@ -24,8 +24,8 @@ WALKOVER, OVERRULED = "walkover", "overruled"
 
 AUTO = "auto"
 CLOCK = Setting(
-    "auto: the same game as in real time, as fast as the bots can compute; "
-    "lockstep: time waits for every answer",
+    "how time passes: auto plays the same game as in real time, as fast as the bots can compute, "
+    "and lockstep waits for every answer",
     metavar="NAME",
     choices=(AUTO, REAL_TIME, LOCKSTEP),
 )
@@ -44,11 +44,21 @@ class MatchRules(_Groups, frozen=True, kw_only=True):
     dialect: DialectName = None
     clock: Annotated[str, CLOCK] = AUTO
     start_ms: StartMs = 15_000
-    max_units: Annotated[int, Setting("then the standing decides", within=(1, 10**8))] = 30_000
-    max_processes: Annotated[int, Setting("for a team", within=(1, 10_000))] = 200
-    max_memory: Annotated[int, Setting("for a team", metavar="MIB", within=(1, 10**7))] = 4096
+    max_units: Annotated[
+        int,
+        Setting(
+            "end the game after this many time units; the team that is ahead wins",
+            within=(1, 10**8),
+        ),
+    ] = 30_000
+    max_processes: Annotated[
+        int, Setting("how many processes a team may run", within=(1, 10_000))
+    ] = 200
+    max_memory: Annotated[
+        int, Setting("how much memory a team may use", metavar="MIB", within=(1, 10**7))
+    ] = 4096
     max_seconds: Annotated[
-        int, Setting("of wall time that a team may keep the game waiting", within=(1, 10**6))
+        int, Setting("how many real seconds a team may keep the game waiting", within=(1, 10**6))
     ] = 600
     max_record: MaxRecord = DEFAULT_MAX_MIB
 

@@ -23,13 +23,20 @@ _SOME_DO_NOT_PLAY = 1
 
 class EventSettings(Struct, frozen=True, kw_only=True):
     out: Annotated[
-        Path | None, Setting("folder of results (default: zappy-results/FILE)", metavar="DIR")
+        Path | None,
+        Setting("keep the results in this folder (default: zappy-results/FILE)", metavar="DIR"),
     ] = None
     check: Annotated[bool, Setting("only build each bot, play it briefly, and say what fails")] = (
         False
     )
     jobs: Jobs = None
-    scheduler: Annotated[str | None, Setting("play on this Dask cluster", metavar="ADDRESS")] = None
+    scheduler: Annotated[
+        str | None,
+        Setting(
+            "play on the Dask cluster at this address (default: on this computer)",
+            metavar="ADDRESS",
+        ),
+    ] = None
 
     def folder(self, file: Path) -> Path:
         return self.out or Path("zappy-results", file.stem)
