@@ -14,7 +14,7 @@ from zappy.game.units import TICKS_PER_UNIT
 from zappy.server.admin.protocol import AdminFactory
 from zappy.server.console.commands import COMMANDS, execute_words
 from zappy.server.console.script import Script, read_script
-from zappy.viewer.chronicle import Chronicle
+from zappy.viewer.history import GameHistory
 from zappy.wire.dialects import DIALECTS
 from zappy.wire.gui_reader import GUIReader, MapTooLarge
 
@@ -93,7 +93,7 @@ def gui(data: bytes) -> None:
 
 
 def _read_as_a_viewer(data: bytes) -> None:
-    reader, chronicle = GUIReader(), None
+    reader, history = GUIReader(), None
     for number, line in enumerate(data.split(b"\n")):
         now = number * 7 * TICKS_PER_UNIT
         try:
@@ -102,15 +102,15 @@ def _read_as_a_viewer(data: bytes) -> None:
             return
         reader.pass_time(now)
         events = reader.take_events()
-        if chronicle is not None:
-            chronicle.learn_teams(reader.picture.team_names)
-            chronicle.add(events, now)
+        if history is not None:
+            history.learn_teams(reader.picture.team_names)
+            history.add(events, now)
             if reader.picture.winner is not None:
-                chronicle.end(None)
+                history.end(None)
         elif reader.picture.stocks:
-            chronicle = Chronicle(reader.picture, None, "fuzz")
-    if chronicle is not None:
-        chronicle.close_segment()
+            history = GameHistory(reader.picture, None, "fuzz")
+    if history is not None:
+        history.close_segment()
 
 
 def admin(data: bytes) -> None:

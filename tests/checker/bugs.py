@@ -167,12 +167,12 @@ def ko_overtakes(bench):
 
 @bug("queue.limit", "no limit")
 def queue_has_no_limit(bench):
-    bench.patch(mock.patch("zappy.game.engine.turns.QUEUE_LIMIT", 1000))
+    bench.patch(mock.patch("zappy.game.engine.queues.QUEUE_LIMIT", 1000))
 
 
 @bug("queue.holds-ten", "too short")
 def queue_is_short(bench):
-    bench.patch(mock.patch("zappy.game.engine.turns.QUEUE_LIMIT", 5))
+    bench.patch(mock.patch("zappy.game.engine.queues.QUEUE_LIMIT", 5))
 
 
 # Time
@@ -341,7 +341,7 @@ def egg_is_laid_elsewhere(bench):
 
 @bug("hunger.lifetime", "whole seconds")
 def meals_come_too_soon(bench):
-    bench.patch(mock.patch("zappy.game.engine.nature.MEAL_TICKS", 100_000))
+    bench.patch(mock.patch("zappy.game.engine.upkeep.MEAL_TICKS", 100_000))
 
 
 @bug("hunger.closed-after-death", "stays open")

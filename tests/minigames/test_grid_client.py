@@ -8,8 +8,8 @@ from tests.processes import LOOPBACK, TIMEOUT, Program
 from zappy.base.errors import UserError
 from zappy.cli.minigames.grid import main
 from zappy.minigames.grid.app import GridApp, describe
-from zappy.minigames.grid.link import SocketLink
-from zappy.minigames.grid.session import Session, Stage
+from zappy.minigames.grid.link import GridConnection
+from zappy.minigames.grid.session import ClientPhase, GridClient
 
 
 class MemoryLink:
@@ -43,7 +43,7 @@ def tick(client, times=40):
 
 
 def logged_in(link):
-    session = Session(link)
+    session = GridClient(link)
     session.log_in("Ann")
     return session
 
@@ -57,7 +57,7 @@ class ScreenTests(SynchronousTestCase):
         server = Server()
         bob = server.join("[b]Bob")
         bob.say("0x52AND0AND[b]Bob")
-        app = GridApp(Session(MemoryLink(server)), tick_seconds=None)
+        app = GridApp(GridClient(MemoryLink(server)), tick_seconds=None)
 
         async def play():
             async with app.run_test() as pilot:
@@ -133,11 +133,11 @@ class SocketTests(SynchronousTestCase):
         self.addCleanup(ann.close)
         self.addCleanup(bob.close)
         bob.sendall(b"0x1Bob0x555044")
-        session = logged_in(SocketLink(ann))
+        session = logged_in(GridConnection(ann))
         session.tick()
         server.expect("'Ann' logged in")
         session.tick()
-        self.assertIs(session.stage, Stage.WAITING)
+        self.assertIs(session.stage, ClientPhase.WAITING)
         server.expect(" play")
         server.process.terminate()
         server.finish()

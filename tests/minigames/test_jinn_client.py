@@ -12,21 +12,21 @@ from zappy.base.errors import EXIT_FAILURE, UserError
 from zappy.minigames.jinn import game as rules
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.client.app import JinnApp
-from zappy.minigames.jinn.client.bot import Bot
+from zappy.minigames.jinn.client.bot import JinnBot
 from zappy.minigames.jinn.client.link import connect
-from zappy.minigames.jinn.client.model import FIREBALL, SEAL, VISION, Game
+from zappy.minigames.jinn.client.model import FIREBALL, SEAL, VISION, KnownGame
 from zappy.minigames.jinn.client.widgets import Journal, cell_details, plain, player_list
 from zappy.minigames.jinn.spells import STANDARD_SPELLS
 
-CATALOGUE = wire.Spells(tuple(spell.info for spell in STANDARD_SPELLS))
+CATALOGUE = wire.SpellList(tuple(spell.info for spell in STANDARD_SPELLS))
 
 
 def bots_play(seed, teams="ab", most_turns=2000, **options):
     """Return the rules' game once it is won, or has lasted too long. A refusal raises."""
-    game = rules.Game(rules.Rules(seats=len(teams), **options), Random(seed))
+    game = rules.JinnGame(rules.JinnRules(seats=len(teams), **options), Random(seed))
     bots = {}
     for number, team in enumerate(teams):
-        bot = Bot(f"bot{number}", team)
+        bot = JinnBot(f"bot{number}", team)
         bot.receive(CATALOGUE)
         join = bot.receive(wire.GameInfo(len(teams), number, game.rules.spells_per_player))
         bots[game.join(join)] = bot
@@ -42,7 +42,7 @@ def bots_play(seed, teams="ab", most_turns=2000, **options):
 
 class ModelTests(SynchronousTestCase):
     def setUp(self):
-        self.game = Game()
+        self.game = KnownGame()
         self.game.apply(CATALOGUE)
         self.tell(f"joueur;Bob;Bleu;21;102;6;1;6;{FIREBALL};{SEAL};#demaragepartie;#")
         self.tell("infojoueur;Alice;Rouge;-1;-1;-1;-1;-1;#infojoueur;Bob;Bleu;21;102;6;Eau;6;#")
@@ -123,12 +123,14 @@ class BotTests(SynchronousTestCase):
             self.assertTrue(all(player.alive for player in game.players.values()))
 
     def test_only_a_name_of_its_own_choosing_is_changed(self):
-        free, named = Bot(), Bot("Merlin")
+        free, named = JinnBot(), JinnBot("Merlin")
         for bot in (free, named):
             bot.receive(CATALOGUE)
             bot.receive(wire.GameInfo(2, 1, 3))
-        taken = wire.Error("Nom de joueur existant")
-        self.assertEqual(free.receive(taken), wire.Join("Bot2", "Bot2", (SEAL, FIREBALL, VISION)))
+        taken = wire.ErrorMessage("Nom de joueur existant")
+        self.assertEqual(
+            free.receive(taken), wire.JoinGame("Bot2", "Bot2", (SEAL, FIREBALL, VISION))
+        )
         self.assertRaises(UserError, named.receive, taken)
 
 
@@ -196,8 +198,8 @@ class RealServerTests(SynchronousTestCase):
     async def play(self, port):
         async with connect("127.0.0.1", port) as rival:
             heard = rival.events()
-            rival.send(wire.Join("[b]Al", "[/red]", (SEAL, SEAL)))
-            await hear(heard, wire.Joined)
+            rival.send(wire.JoinGame("[b]Al", "[/red]", (SEAL, SEAL)))
+            await hear(heard, wire.JoinAccepted)
             async with sitting(port, name="B") as bob:
                 await bob.sees("[/red]", "1 of 2 seats", SEAL)
                 await bob.press("enter down space left plus f3")

@@ -5,7 +5,7 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import ROOT, scratch_folder
 from zappy.base.errors import UserError
 from zappy.minigames.jinn import wire
-from zappy.minigames.jinn.game import MAX_EFFECTS, Game, Refused, Rules
+from zappy.minigames.jinn.game import MAX_EFFECTS, JinnGame, JinnRules, RequestRefused
 from zappy.minigames.jinn.spellfile import read_catalogue
 
 SEAL, FIRE, RUNE, SIGHT = STANDARD = (
@@ -22,9 +22,9 @@ class RulesTests(SynchronousTestCase):
     def seat(self, names="a1 b1", spells=STANDARD, **rules):
         """A player's team is the first letter of their name."""
         defaults = {"seats": len(names.split()), "spells_per_player": len(spells)}
-        self.game = Game(Rules(catalogue=CATALOGUE, **defaults | rules), Random(1))
+        self.game = JinnGame(JinnRules(catalogue=CATALOGUE, **defaults | rules), Random(1))
         self.cells = self.game.board.cells
-        players = [self.game.join(wire.Join(name, name[0], spells)) for name in names.split()]
+        players = [self.game.join(wire.JoinGame(name, name[0], spells)) for name in names.split()]
         self.game.take_mail()
         return players
 
@@ -52,9 +52,11 @@ class RulesTests(SynchronousTestCase):
             ("x", "a", (BOLT, BOLT), "elite"),
             ("x", "a", (FIRE, FIRE), "autre equipe"),
         ]:
-            error = self.assertRaises(Refused, self.game.join, wire.Join(name, team, spells))
+            error = self.assertRaises(
+                RequestRefused, self.game.join, wire.JoinGame(name, team, spells)
+            )
             self.assertIn(why, str(error))
-        self.game.join(wire.Join("x", "b", (FIRE, FIRE, "ignored")))
+        self.game.join(wire.JoinGame("x", "b", (FIRE, FIRE, "ignored")))
         self.assertTrue(self.game.started)
 
     def test_teams_and_their_members_rotate(self):
@@ -68,7 +70,7 @@ class RulesTests(SynchronousTestCase):
         self.game.leave(b1)
         self.assertEqual((list(self.game.teams), self.cells[0, 0].owner), (["a", "c"], None))
         self.assertEqual(self.play(3), "c1 a1 c1")
-        self.assertRaises(Refused, self.game.join, wire.Join("x", "x", STANDARD))
+        self.assertRaises(RequestRefused, self.game.join, wire.JoinGame("x", "x", STANDARD))
 
     def test_mana_goes_by_distance_rounded_up(self):
         _, b1 = self.seat(width=7, height=7)
@@ -97,7 +99,9 @@ class RulesTests(SynchronousTestCase):
             (b1, EMBERS, None, [(0, 0), (1, 1)]),
             (b1, EMBERS, None, [(0, 0), (0, 0)]),
         ]:
-            self.assertRaises(Refused, self.game.cast, player, wire.Cast(spell, origin, targets))
+            self.assertRaises(
+                RequestRefused, self.game.cast, player, wire.Cast(spell, origin, targets)
+            )
         self.assertEqual((self.game.take_mail(), b1.mana), ({}, b1.max_mana))
 
     def test_a_teammate_sees_mana_but_not_cells_or_spells(self):
@@ -126,7 +130,7 @@ class RulesTests(SynchronousTestCase):
         _, self.cells[0, 0].owner = self.seat()
         for _ in range(MAX_EFFECTS):
             self.cast(RUNE, (0, 0), origin=(0, 0))
-        self.assertRaises(Refused, self.cast, RUNE, (0, 0), origin=(0, 0))
+        self.assertRaises(RequestRefused, self.cast, RUNE, (0, 0), origin=(0, 0))
 
     def test_death(self):
         a1, b1, _ = self.seat("a1 b1 b2")
@@ -134,7 +138,7 @@ class RulesTests(SynchronousTestCase):
         self.cast(RUNE, (0, 1))
         b1.mana = 5
         self.cast(FIRE, (0, 1))
-        self.assertIn(wire.Died("b1"), self.game.take_mail()[a1])
+        self.assertIn(wire.PlayerDied("b1"), self.game.take_mail()[a1])
         cell = self.cells[0, 1]
         self.assertEqual((cell.defence, cell.effects, self.cells[0, 0].owner), (500, [], None))
         self.assertEqual(self.play(4), "a1 b2 a1 b2")
@@ -144,7 +148,7 @@ class RulesTests(SynchronousTestCase):
         a1, b1 = self.seat()
         b1.mana = 1
         self.cast(SIGHT, (0, 0))
-        self.assertEqual(self.game.take_mail()[a1], [wire.Died("b1"), wire.GameOver("a")])
+        self.assertEqual(self.game.take_mail()[a1], [wire.PlayerDied("b1"), wire.TeamWon("a")])
 
     def test_a_team_that_owns_every_cell_wins(self):
         _, _, b2 = self.seat("a1 b1 b2", width=2, height=1)

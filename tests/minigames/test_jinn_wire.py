@@ -9,22 +9,22 @@ REQUESTS = {
     "sort;#": wire.AskSpells(),
     "equipe;#": wire.AskTeams(),
     "informationpartie;#": wire.AskGame(),
-    "joueur;Zoé;Les Bleus;a;b;#": wire.Join("Zoé", "Les Bleus", ("a", "b")),
+    "joueur;Zoé;Les Bleus;a;b;#": wire.JoinGame("Zoé", "Les Bleus", ("a", "b")),
     "message;salut;#": wire.Say("salut"),
     "action;a;-1;-1;0;2;#": wire.Cast("a", None, ((0, 2),)),
     "action;a;0;0;1;2;3;4;#": wire.Cast("a", (0, 0), ((1, 2), (3, 4))),
     "fintour;#": wire.EndTurn(),
-    "quitterpartie;#": wire.Leave(),
+    "quitterpartie;#": wire.LeaveGame(),
     "quitter;#": wire.Quit(),
 }
 EVENTS = {
-    "sort;a;b;1;5;3;4;2;90;#": wire.Spells((wire.SpellInfo("a", "b", True, 5, 3, 4, 2, 90),)),
-    "equipe;#": wire.Teams(()),
+    "sort;a;b;1;5;3;4;2;90;#": wire.SpellList((wire.SpellInfo("a", "b", True, 5, 3, 4, 2, 90),)),
+    "equipe;#": wire.TeamList(()),
     "informationpartie;2;0;3;#": wire.GameInfo(2, 0, 3),
-    "joueur;Alice;Rouge;105;105;7;1;7;a;#": wire.Joined(ALICE, ("a",)),
-    "erreur;#": wire.Error(),
-    "erreur;la partie est pleine;#": wire.Error(wire.GAME_FULL),
-    "demaragepartie;#": wire.Started(),
+    "joueur;Alice;Rouge;105;105;7;1;7;a;#": wire.JoinAccepted(ALICE, ("a",)),
+    "erreur;#": wire.ErrorMessage(),
+    "erreur;la partie est pleine;#": wire.ErrorMessage(wire.GAME_FULL),
+    "demaragepartie;#": wire.GameStarted(),
     "tourde;Bob;#": wire.Turn("Bob"),
     "fintourpartie;#": wire.RoundEnded(),
     "infojoueur;Alice;Rouge;105;105;7;Eau;7;#": ALICE,
@@ -33,9 +33,9 @@ EVENTS = {
     "infosort;a;27;Alice;2;0;1;#": wire.EffectInfo("a", 27, "Alice", 2, 0, 1),
     "reussitesort;a;0;1;FALSE;#": wire.CastResult("a", 0, 1, False),
     "message;Alice;salut;#": wire.Chat("Alice", "salut"),
-    "mort;Bob;#": wire.Died("Bob"),
-    "quitterpartie;Bob;#": wire.Left("Bob"),
-    "finpartie;Rouge;#": wire.GameOver("Rouge"),
+    "mort;Bob;#": wire.PlayerDied("Bob"),
+    "quitterpartie;Bob;#": wire.PlayerLeft("Bob"),
+    "finpartie;Rouge;#": wire.TeamWon("Rouge"),
 }
 SIDES = ((wire.request_decoder, REQUESTS), (wire.event_decoder, EVENTS))
 WHOLE = [text.encode() for text in (*REQUESTS, *EVENTS)]
@@ -57,15 +57,17 @@ class WireTests(SynchronousTestCase):
     def test_the_empty_field_stands_for_any_missing_argument(self):
         requests = {
             "action;a;@;@;0;1;@;@;#": wire.Cast("a", None, ((0, 1),)),
-            "joueur;@;Bleu;a;@;#": wire.Join("", "Bleu", ("a",)),
+            "joueur;@;Bleu;a;@;#": wire.JoinGame("", "Bleu", ("a",)),
             "message;@;#": wire.Say(""),
         }
         events = {
             "infocase;0;1;@;500;@;@;@;@;1;@;#": wire.CellInfo(0, 1, None, 500, base_attack=1),
             "infojoueur;Bob;Bleu;@;@;@;@;@;#": wire.PlayerInfo("Bob", "Bleu"),
-            "sort;a;@;@;5;0;5;1;100;#": wire.Spells((wire.SpellInfo("a", "", 0, 5, 0, 5, 1, 100),)),
-            "equipe;@;#": wire.Teams(()),
-            "erreur;@;#": wire.Error(),
+            "sort;a;@;@;5;0;5;1;100;#": wire.SpellList(
+                (wire.SpellInfo("a", "", 0, 5, 0, 5, 1, 100),)
+            ),
+            "equipe;@;#": wire.TeamList(()),
+            "erreur;@;#": wire.ErrorMessage(),
         }
         for decoder, examples in ((wire.request_decoder, requests), (wire.event_decoder, events)):
             for text, message in examples.items():
@@ -74,7 +76,11 @@ class WireTests(SynchronousTestCase):
 
     def test_the_originals_unterminated_errors(self):
         data = f"erreur;{wire.BAD_NAME}equipe;#erreur;{wire.GAME_FULL}".encode()
-        expected = [wire.Error(wire.BAD_NAME), wire.Teams(()), wire.Error(wire.GAME_FULL)]
+        expected = [
+            wire.ErrorMessage(wire.BAD_NAME),
+            wire.TeamList(()),
+            wire.ErrorMessage(wire.GAME_FULL),
+        ]
         self.assertEqual(wire.event_decoder().feed(data), expected)
 
     def test_text_cannot_become_a_message(self):

@@ -5,13 +5,13 @@ import asyncio
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.minigames.test_relay_server import Relay
-from zappy.minigames.relay import Event, Frame, Player
+from zappy.minigames.relay import RelayEvent, RelayFrame, RelayPlayer
 from zappy.minigames.relay.floor import Floor, starting_cell
 from zappy.minigames.relay.room import Room
 
 
 class Seat:
-    """Stands in for the streams of a `Player`, and for its clock."""
+    """Stands in for the streams of a `RelayPlayer`, and for its clock."""
 
     def __init__(self, relay):
         self.peer = relay.connect()
@@ -24,7 +24,7 @@ class Seat:
         return False
 
     async def enter(self, name):
-        player = Player(self.reader, self, lambda: 0, lambda _: self.ticks.acquire())
+        player = RelayPlayer(self.reader, self, lambda: 0, lambda _: self.ticks.acquire())
         return Room(await player._enter(name))
 
 
@@ -88,7 +88,9 @@ class FloorTests(SynchronousTestCase):
 
     def test_walls_and_players_block(self):
         floor = Floor({1: [0, 0], 2: [1, 0]})
-        floor.apply(Frame(1, [Event(1, "up"), Event(1, "right"), Event(9, "up")], []))
+        floor.apply(
+            RelayFrame(1, [RelayEvent(1, "up"), RelayEvent(1, "right"), RelayEvent(9, "up")], [])
+        )
         self.assertEqual(floor.cells[1], (0, 0))
-        floor.apply(Frame(2, [Event(1, "right"), Event(2, "down")], [2]))
+        floor.apply(RelayFrame(2, [RelayEvent(1, "right"), RelayEvent(2, "down")], [2]))
         self.assertEqual(floor.cells, {1: (1, 0)})

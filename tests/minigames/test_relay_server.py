@@ -13,7 +13,7 @@ from tests.helpers import Peer
 from zappy.minigames.relay import RelayError, wire
 from zappy.minigames.relay.pace import Pace
 from zappy.minigames.relay.server import RelayServer
-from zappy.minigames.relay.session import MAX_QUEUED_EVENTS, Session
+from zappy.minigames.relay.session import MAX_QUEUED_EVENTS, RelayClientState
 from zappy.minigames.relay.settings import RelaySettings
 
 
@@ -231,8 +231,8 @@ class Link:
     def __init__(self, relay, chance):
         self.peer = relay.connect()
         self.chance = chance
-        self.session = Session()
-        self.up = wire.encode(wire.Join("Ann"))
+        self.session = RelayClientState()
+        self.up = wire.encode(wire.JoinLobby("Ann"))
         self.down = b""
         self.placed = self.ticked = False
         self.sent = 0
@@ -352,21 +352,21 @@ class JunkTests(SynchronousTestCase):
         self.assertEqual(relay.server.pool.drops, {})
         bob.hang_up()
         ann.tick(1)
-        self.assertIsInstance(wire.parse_from_server(ann.lines()[-1].encode()), wire.Frame)
+        self.assertIsInstance(wire.parse_from_server(ann.lines()[-1].encode()), wire.RelayFrame)
 
     @settings(max_examples=40)
     @given(LINES)
     def test_fuzz_the_client(self, line):
         try:
-            Session().feed(line + b"\n")
+            RelayClientState().feed(line + b"\n")
         except RelayError as failure:
             self.assertTrue(str(failure).isprintable())
 
 
 class SessionTests(SynchronousTestCase):
     def setUp(self):
-        self.session = Session()
-        self.session.feed(wire.encode(wire.Started(50, 3, 0, tick_bytes=50)))
+        self.session = RelayClientState()
+        self.session.feed(wire.encode(wire.GameTerms(50, 3, 0, tick_bytes=50)))
 
     def test_what_does_not_fit_waits_for_the_next_tick(self):
         for event in "abc":
@@ -381,8 +381,8 @@ class SessionTests(SynchronousTestCase):
         self.assertRaises(ValueError, self.session.queue, 0)
 
     def test_a_server_that_breaks_the_protocol(self):
-        for data in (b"WELCOME\n", b"x" * 70_000, wire.encode(wire.Frame(2, [], []))):
-            self.assertRaises(RelayError, Session().feed, data)
+        for data in (b"WELCOME\n", b"x" * 70_000, wire.encode(wire.RelayFrame(2, [], []))):
+            self.assertRaises(RelayError, RelayClientState().feed, data)
 
 
 class PaceTests(SynchronousTestCase):

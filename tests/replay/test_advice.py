@@ -6,7 +6,7 @@ from tests.helpers import Table, scratch_folder
 from zappy.replay.explain.accounts import column_totals, read_ledgers, table_of
 from zappy.replay.explain.advice import best_changes
 from zappy.replay.explain.comparison import compare
-from zappy.replay.explain.obstacles import Cause
+from zappy.replay.explain.obstacles import DelayCause
 from zappy.replay.explain.report import explain_game
 from zappy.replay.reader import Replay
 
@@ -57,18 +57,18 @@ class AdviceTests(Games):
 
     def test_it_finds_no_stone(self):
         self.repeat("Forward", 140, self.begin().join())
-        self.assert_advised(Cause.STONES_NOT_FOUND, 140, 0, "lacked 1 linemate")
+        self.assert_advised(DelayCause.STONES_NOT_FOUND, 140, 0, "lacked 1 linemate")
 
     def test_it_keeps_the_stone_in_its_pocket(self):
         self.begin().put(NEST, linemate=1)
         peer = self.table.join(at=NEST)
         self.repeat("Take linemate", 7, peer)
         self.repeat("Left", 140, peer)
-        self.assert_advised(Cause.STONES_NOT_LAID, 140, 7, "1,1 lacked 1 linemate")
+        self.assert_advised(DelayCause.STONES_NOT_LAID, 140, 7, "1,1 lacked 1 linemate")
 
     def test_it_never_calls_the_ritual(self):
         self.repeat("Left", 140, *self.pair_of_level_2())
-        self.assert_advised(Cause.RITUAL_NOT_CALLED, 140, 0, "had all that a ritual needs")
+        self.assert_advised(DelayCause.RITUAL_NOT_CALLED, 140, 0, "had all that a ritual needs")
 
     def test_waiting_for_more_players_than_needed_is_not_a_failure_to_call(self):
         peers = [*self.pair_of_level_2(), self.table.join(at=AWAY, level=2)]
@@ -78,7 +78,7 @@ class AdviceTests(Games):
         evidence = (
             "3 players of level 2 (it later raised a group that large; the ritual needs only 2)"
         )
-        self.assert_advised(Cause.PLAYERS_APART, 140, 0, evidence)
+        self.assert_advised(DelayCause.PLAYERS_APART, 140, 0, evidence)
 
     def test_the_player_whom_the_others_wait_for_is_named_with_the_food_it_took(self):
         peers = [*self.pair_of_level_2(), self.table.join(at=AWAY, level=2)]
@@ -88,24 +88,24 @@ class AdviceTests(Games):
         self.table.console("/tp 2 1 1")
         self.ritual(peers[0])
         evidence = "#2 was still away at unit 139, and had taken 2 food meanwhile"
-        self.assert_advised(Cause.PLAYERS_APART, 126, 0, evidence)
+        self.assert_advised(DelayCause.PLAYERS_APART, 126, 0, evidence)
 
     def test_its_players_do_not_meet(self):
         self.repeat("Left", 140, *self.pair_of_level_2(apart=True))
-        self.assert_advised(Cause.PLAYERS_APART, 140, 0, "no tile had 2 players")
+        self.assert_advised(DelayCause.PLAYERS_APART, 140, 0, "no tile had 2 players")
 
     def test_it_plays_alone(self):
         self.repeat("Left", 140, self.begin().join(level=4))
-        self.assert_advised(Cause.TOO_FEW_PLAYERS, 140, 0, "1 of the 4 players")
+        self.assert_advised(DelayCause.TOO_FEW_PLAYERS, 140, 0, "1 of the 4 players")
 
     def test_one_player_runs_ahead(self):
         self.repeat("Left", 140, self.begin().join(level=2), self.table.join())
-        self.assert_advised(Cause.PLAYERS_BEHIND, 140, 0, "1 of the 2 players of level 2")
+        self.assert_advised(DelayCause.PLAYERS_BEHIND, 140, 0, "1 of the 2 players of level 2")
 
     def test_it_hoards_food(self):
         self.begin().put(NEST, food=50)
         self.repeat("Take food", 280, self.table.join(at=NEST))
-        self.assert_advised(Cause.FOOD, 280, 280, "took food while it had 49")
+        self.assert_advised(DelayCause.FOOD, 280, 280, "took food while it had 49")
 
     def test_food_that_it_needs_is_not_held_against_it(self):
         self.begin().put(NEST, food=50, linemate=1)
@@ -120,26 +120,26 @@ class AdviceTests(Games):
         self.repeat("Left", 140, leader := self.table.join(at=NEST))
         self.table.join(at=NEST)
         self.ritual(leader)
-        self.assert_advised(Cause.TOO_FEW_PLAYERS, 140, 0, "1 of the 2 players")
+        self.assert_advised(DelayCause.TOO_FEW_PLAYERS, 140, 0, "1 of the 2 players")
 
     def test_stones_for_later_rituals_count_as_finding_stones(self):
         self.begin().put(NEST, linemate=1, sibur=10)
         self.repeat("Take sibur", 70, peer := self.table.join(at=NEST))
         self.ritual(peer)
-        self.assert_advised(Cause.STONES_NOT_FOUND, 70, 7, "found a sibur")
+        self.assert_advised(DelayCause.STONES_NOT_FOUND, 70, 7, "found a sibur")
 
     def test_it_sleeps_between_commands(self):
         self.repeat("Forward", 420, self.begin().join(), every=42)
-        self.assert_advised(Cause.NO_COMMAND, 315, 7, "no command for 35.0 units")
+        self.assert_advised(DelayCause.NO_COMMAND, 315, 7, "no command for 35.0 units")
 
     def test_it_takes_what_is_not_there(self):
         self.repeat("Take sibur", 140, self.begin().join())
-        self.assert_advised(Cause.REFUSED_COMMAND, 140, 7, "Take sibur: there is none")
+        self.assert_advised(DelayCause.REFUSED_COMMAND, 140, 7, "Take sibur: there is none")
 
     def test_its_ritual_is_spoiled(self):
         for team, command, cause in (
-            ("red", "Take sibur", Cause.SPOILED_BY_TEAMMATE),
-            ("blue", "Eject", Cause.SPOILED_BY_OPPONENT),
+            ("red", "Take sibur", DelayCause.SPOILED_BY_TEAMMATE),
+            ("blue", "Eject", DelayCause.SPOILED_BY_OPPONENT),
         ):
             caller, _ = self.pair_of_level_2()
             self.table.join(team, at=NEST).send(command)
@@ -151,7 +151,7 @@ class AdviceTests(Games):
         self.table.console("/setInventory 1 food 1", "/noFood false")
         self.table.wait(126)
         self.repeat("Left", 700, caller)
-        self.assert_advised(Cause.PLAYERS_STARVED, 700, 126, "1 of the 2 players")
+        self.assert_advised(DelayCause.PLAYERS_STARVED, 700, 126, "1 of the 2 players")
 
     def test_a_team_that_died_out_is_shown_its_first_costly_death(self):
         self.pair_of_level_2()

@@ -10,7 +10,7 @@ from zappy.cli.demo import SECONDS_BETWEEN_GAMES, NextGame
 from zappy.game import actions as act
 from zappy.session.result import Ruling, TeamFate
 from zappy.viewer.caption import Caption
-from zappy.viewer.chronicle import Chronicle
+from zappy.viewer.history import GameHistory
 from zappy.viewer.site import Viewer
 from zappy.viewer.source import LiveSource
 
@@ -21,9 +21,9 @@ def banner(game, reason=None, winner=None, **forfeits):
     results.ask_for_ruling(lambda: Ruling(reason=reason, fates=fates))
     if winner:
         game.do(act.DeclareWinner(winner))
-    chronicle = Chronicle(game.view, game.view.rules, "", Caption(names={"red": "Zoé"}))
-    chronicle.end(results.result())
-    ending = chronicle.overview.marks[-1].event
+    history = GameHistory(game.view, game.view.rules, "", Caption(names={"red": "Zoé"}))
+    history.end(results.result())
+    ending = history.overview.marks[-1].event
     return f"{ending.winner or ending.headline}: {' '.join(ending.reasons)}"
 
 

@@ -8,7 +8,7 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import Table
 from zappy.game import events as ev
 from zappy.game.resources import NOTHING
-from zappy.viewer.chronicle import Chronicle
+from zappy.viewer.history import GameHistory
 from zappy.viewer.source import LiveSource
 from zappy.viewer.updates import Cursor
 from zappy.wire.gui_reader import GUIReader
@@ -78,17 +78,17 @@ class HistoryTests(SynchronousTestCase):
         self.assertIsNone(eager.next_update())
         update = json.loads(late.next_update())
         self.assertEqual((update["segments"]["from"], len(update["segments"]["starts"])), (1, 3))
-        stored = [json.loads(gzip.decompress(data)) for _, data in source.chronicle.closed]
+        stored = [json.loads(gzip.decompress(data)) for _, data in source.history.closed]
         self.assertEqual([e for each in stored + update["parts"] for e in each["events"]], pushed)
 
     def test_history_is_bounded(self):
-        chronicle = Chronicle(Table().world, None, "", budget=50_000)
+        history = GameHistory(Table().world, None, "", budget=50_000)
         for second in range(3000):
             time = second * 100_000
             joined = ev.Joined(time, second, "red", 0, 0, 1, 1, NOTHING, ev.NOBODY, 0)
-            chronicle.add([joined, ev.Gone(time, second, ev.Cause.UNKNOWN)], time)
-        self.assertLessEqual(sum(len(data) for _, data in chronicle.closed), 50_000)
-        self.assertGreater(chronicle.first_index, 100)
-        self.assertEqual(len(json.loads(chronicle.open.head)["trails"]), 1000)
-        self.assertEqual(len(chronicle.overview.marks), 2000)
-        self.assertLessEqual(len(chronicle.overview.samples), 400)
+            history.add([joined, ev.Gone(time, second, ev.Cause.UNKNOWN)], time)
+        self.assertLessEqual(sum(len(data) for _, data in history.closed), 50_000)
+        self.assertGreater(history.first_index, 100)
+        self.assertEqual(len(json.loads(history.open.head)["trails"]), 1000)
+        self.assertEqual(len(history.overview.marks), 2000)
+        self.assertLessEqual(len(history.overview.samples), 400)

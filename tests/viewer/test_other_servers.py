@@ -38,11 +38,11 @@ class OtherServerTests(SynchronousTestCase):
 
     @property
     def world(self):
-        return self.source.chronicle.world
+        return self.source.history.world
 
     def rituals(self):
         """Who rose and who failed in each ritual that the page tells of."""
-        marks = self.source.chronicle.overview.marks
+        marks = self.source.history.overview.marks
         return [(m.event.raised, m.event.failed) for m in marks if m.topic == "rituals"]
 
     def test_a_size_that_comes_only_on_request(self):
@@ -162,9 +162,9 @@ class OtherServerTests(SynchronousTestCase):
         self.connect(*GREETING)
         self.wait(2, {"sgt": "sgt 100"}.get)
         self.wait(5)
-        stood_at = self.source.chronicle.now
+        stood_at = self.source.history.now
         self.wait(5)
-        self.assertEqual((self.source.poll()[0], self.source.chronicle.now), ("silent", stood_at))
+        self.assertEqual((self.source.poll()[0], self.source.history.now), ("silent", stood_at))
         self.wait(1, {"sgt": "sgt 100"}.get)
         self.assertEqual(self.source.poll()[0], "running")
 
@@ -189,7 +189,7 @@ class OtherServerTests(SynchronousTestCase):
     def test_a_game_ends_once(self):
         self.connect(*GREETING, *TWO_PLAYERS)
         self.server.send("seg a", "seg a", "pdi #0")
-        self.assertEqual([mark.topic for mark in self.source.chronicle.overview.marks], ["end"])
+        self.assertEqual([mark.topic for mark in self.source.history.overview.marks], ["end"])
         self.assertEqual((self.source.poll()[0], len(self.world.players)), ("over", 2))
 
 

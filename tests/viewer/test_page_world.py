@@ -10,8 +10,8 @@ from zappy.game.resources import Resource
 from zappy.game.rules.elevation import REQUIREMENTS
 from zappy.game.rules.sets import RULES
 from zappy.session.session import Observer
-from zappy.viewer import chronicle
-from zappy.viewer.chronicle import Chronicle
+from zappy.viewer import history
+from zappy.viewer.history import GameHistory
 from zappy.viewer.updates import Cursor
 
 LINES = [
@@ -74,10 +74,10 @@ class Watched(Observer):
 
     def began(self, session):
         self.view = session.view
-        self.chronicle = Chronicle(self.view, self.view.rules, "")
+        self.history = GameHistory(self.view, self.view.rules, "")
 
     def events(self, events):
-        self.chronicle.add(events, self.view.now)
+        self.history.add(events, self.view.now)
 
     def poll(self):
         return "replay", ""
@@ -133,12 +133,12 @@ class PageWorldTests(BrowserCase):
         return source, truth
 
     def test_random_games_under_every_rule_set(self):
-        self.patch(chronicle, "SEGMENT_TICKS", 60_000)
+        self.patch(history, "SEGMENT_TICKS", 60_000)
         self.open(self.stage())
         for rules in RULES:
             dice = random.Random(rules)
             source, truth = self.play(rules, dice)
-            self.assertGreater(len(source.chronicle.closed), 8)
+            self.assertGreater(len(source.history.closed), 8)
             routes = [
                 [("play", unit) for unit in truth],
                 [("jump", unit) for unit in dice.sample(list(truth), len(truth))],
@@ -146,9 +146,7 @@ class PageWorldTests(BrowserCase):
             ]
             game = {
                 "update": Cursor(source).next_update().decode(),
-                "segments": [
-                    base64.b64encode(each).decode() for _, each in source.chronicle.closed
-                ],
+                "segments": [base64.b64encode(each).decode() for _, each in source.history.closed],
             }
             memories = {}
             for unit, memory, world in json.loads(

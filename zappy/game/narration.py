@@ -1,10 +1,9 @@
 """Events in plain words, for logs and explanations. Players' own text is always quoted."""
 
+from zappy.base.text import quote
 from zappy.game import events as ev
 from zappy.game.commands import Command, Reason, Verb
 from zappy.game.rules.sets import QUEUE_LIMIT
-
-_QUOTED_BYTES = 80
 
 EXPLANATIONS = {
     Reason.UNKNOWN_COMMAND: "no such command in this dialect or under these rules",
@@ -37,12 +36,6 @@ _ENDINGS = {
     ev.Ending.RULING: "it was declared the winner",
     ev.Ending.UNKNOWN: "the server says so",
 }
-
-
-def quote(text: bytes) -> str:
-    """Show the start of a client's text, with control characters escaped."""
-    shown = repr(text[:_QUOTED_BYTES].decode(errors="replace"))
-    return shown if len(text) <= _QUOTED_BYTES else f"{shown}..."
 
 
 def describe_command(command: Command) -> str:

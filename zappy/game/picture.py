@@ -46,7 +46,7 @@ class Picture(Struct, omit_defaults=True):
             world.lists_reversed,
             list(world.team_names),
             list(world.stocks),
-            {number: portrait(player) for number, player in world.players.items()},
+            {number: figure_of(player) for number, player in world.players.items()},
             dict(world.eggs),
             world.winner,
             world.hunger,
@@ -110,6 +110,6 @@ class Picture(Struct, omit_defaults=True):
             self.meals.setdefault(event.player, event.time)
 
 
-def portrait(player: Figure) -> Figure:
+def figure_of(player: Figure) -> Figure:
     """A copy that later moves leave alone."""
     return Figure(*structs.astuple(player)[: len(Figure.__struct_fields__)])

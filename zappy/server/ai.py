@@ -6,8 +6,9 @@ from contextlib import suppress
 from twisted.internet.interfaces import IAddress, IDelayedCall
 from twisted.internet.protocol import ServerFactory
 
+from zappy.base.text import quote
 from zappy.game.commands import Command, Reason
-from zappy.game.narration import EXPLANATIONS, quote
+from zappy.game.narration import EXPLANATIONS
 from zappy.net.ports.endpoints import is_loopback
 from zappy.server.gui import GUIFactory
 from zappy.server.handshake import GreetingProtocol

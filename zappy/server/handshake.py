@@ -4,7 +4,7 @@ import re
 
 from twisted.logger import Logger
 
-from zappy.game.narration import quote
+from zappy.base.text import quote
 from zappy.net.connections.protocol import LineProtocol
 from zappy.server.host import GameHost
 from zappy.wire.dialects import KO, Dialect

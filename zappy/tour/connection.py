@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from twisted.internet.interfaces import IDelayedCall
 from twisted.internet.task import LoopingCall
 
+from zappy.base.text import quote
 from zappy.game.actions import SetFrequency
-from zappy.game.narration import quote
 from zappy.net.connections.protocol import LineProtocol
 from zappy.tour.delivery import Delivery, true_lines
 from zappy.tour.mistakes import mistake_in, stray_bytes

@@ -47,7 +47,7 @@ def export_html(
     source = ReplaySource(replay, caption, with_output=with_output)
     game = {
         "update": _base64(Cursor(source).next_update() or b""),
-        "segments": [_base64(packed) for _, packed in source.chronicle.closed],
+        "segments": [_base64(packed) for _, packed in source.history.closed],
     }
     modules = {
         f"zappy/{path}": _module_url(path, file.read_text("utf-8"))

@@ -14,7 +14,7 @@ SHOWN_TEXT_BYTES = 300
 _MEDDLINGS_A_RITUAL = 30
 
 
-class Printed(Struct, tag=True):
+class PrintedLine(Struct, tag="Printed"):
     """A line of a bot's own output. `player` is None if only its team is known."""
 
     time: int
@@ -56,7 +56,7 @@ class News(Struct, tag=True, omit_defaults=True, rename="camel", gc=False):
     time: int
     #: The feed's filter that shows it.
     topic: str
-    event: ev.Event | Printed | Ended
+    event: ev.Event | PrintedLine | Ended
     team: str | None = None
     #: x, y, facing and level of the event's player.
     figure: tuple[int, int, int, int] | None = None
@@ -94,7 +94,7 @@ class Reporter:
             ev.ViewersTold: lambda e: News(
                 e.time, "server", ev.ViewersTold(e.time, e.text[:SHOWN_TEXT_BYTES])
             ),
-            Printed: lambda e: News(e.time, "output", e, e.team),
+            PrintedLine: lambda e: News(e.time, "output", e, e.team),
             Ended: lambda e: News(e.time, "end", e, e.winner),
         }
 

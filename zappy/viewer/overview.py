@@ -13,7 +13,7 @@ MAX_SAMPLES = 400
 _MARKED_TOPICS = ("rituals", "deaths", "end")
 
 
-class Sample(NamedTuple):
+class ChartSample(NamedTuple):
     time: int
     #: For each team: best living level, players, food carried.
     teams: list[tuple[int, int, int]]
@@ -23,7 +23,7 @@ class Overview:
     def __init__(self, world: WorldView) -> None:
         self.marks: deque[News] = deque(maxlen=MAX_MARKS)
         self.marks_ever = 0
-        self.samples: list[Sample] = []
+        self.samples: list[ChartSample] = []
         #: Ticks between samples. It doubles whenever every second sample is dropped.
         self.interval = 20 * TICKS_PER_UNIT
         self._world = world
@@ -45,4 +45,4 @@ class Overview:
         if len(self.samples) >= MAX_SAMPLES:
             del self.samples[1::2]
             self.interval *= 2
-        self.samples.append(Sample(time, list(totals.values())))
+        self.samples.append(ChartSample(time, list(totals.values())))

@@ -14,13 +14,13 @@ from twisted.protocols.basic import LineOnlyReceiver
 from twisted.python.failure import Failure
 from zope.interface import implementer
 
-from zappy.game.narration import quote
+from zappy.base.text import quote
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.net.failures import tls_failure
 from zappy.net.reactor import IReactor
 from zappy.net.security.origin import Network
 from zappy.server.speed import SpeedControl
-from zappy.viewer.chronicle import Chronicle
+from zappy.viewer.history import GameHistory
 from zappy.viewer.requests import BEAT_SECONDS, Requests
 from zappy.viewer.source import ISource
 from zappy.wire.dialects import GRAPHIC, KO
@@ -62,7 +62,7 @@ class _Watcher(LineOnlyReceiver):
         self._seconds = source.reactor.seconds
         self._reader = GUIReader()
         self.requests = Requests(self._reader)
-        self._chronicle: Chronicle | None = None
+        self._history: GameHistory | None = None
         self._connected_at = self._heard_at = self._counted_at = self._seconds()
         #: When `GRAPHIC` was sent, and when the latest line came that belongs in a greeting.
         self._introduced_at: float | None = None
@@ -85,9 +85,9 @@ class _Watcher(LineOnlyReceiver):
 
     def status(self) -> tuple[str, str] | None:
         """Return the state and a note, or None while there is no game to show."""
-        if self._chronicle is None:
+        if self._history is None:
             return None
-        if self._chronicle.ended:
+        if self._history.ended:
             return "over", ""
         if (silence := self._seconds() - self._heard_at) > SILENCE_SECONDS:
             return "silent", f"Nothing has come from {self._source.address} for {silence:.0f} s."
@@ -123,10 +123,10 @@ class _Watcher(LineOnlyReceiver):
         elif word in REFUSALS:
             self.requests.refused()
         else:
-            if self._chronicle is None and word in _GREETING_WORDS:
+            if self._history is None and word in _GREETING_WORDS:
                 self._prolong_greeting(word, line)
             # No server sends it unasked, unless the frequency changes.
-            self._has_answered |= word == b"sgt" and self._chronicle is not None
+            self._has_answered |= word == b"sgt" and self._history is not None
             try:
                 self._reader.read(line, int(self._ticks))
             except MapTooLarge as why:
@@ -153,7 +153,7 @@ class _Watcher(LineOnlyReceiver):
         still while a server that used to answer does not."""
         seconds, picture = self._seconds(), self._reader.picture
         stopped = self._has_answered and seconds - self._heard_at > SILENCE_SECONDS / 2
-        if self._chronicle is not None and picture.winner is None and not stopped:
+        if self._history is not None and picture.winner is None and not stopped:
             self._ticks += (seconds - self._counted_at) * picture.frequency * TICKS_PER_UNIT
         self._counted_at = seconds
 
@@ -165,7 +165,7 @@ class _Watcher(LineOnlyReceiver):
             return
         self._count_time()
         self._reader.pass_time(int(self._ticks))
-        if self._chronicle is None:
+        if self._history is None:
             self._begin_if_greeted(self._seconds() - self._introduced_at)
         is_over = self._reader.picture.winner is not None
         if self._greeting_is_over and not (is_over or self._is_backed_up or self._gave_up):
@@ -186,19 +186,19 @@ class _Watcher(LineOnlyReceiver):
                 self._give_up(f"cannot be shown: {why}")
         if reader.picture.stocks:
             reader.take_events()
-            self._chronicle = Chronicle(reader.picture, None, self._source.address)
-            self._source.chronicle, self._source.problem = self._chronicle, ""
+            self._history = GameHistory(reader.picture, None, self._source.address)
+            self._source.history, self._source.problem = self._history, ""
 
     def _hand_over(self) -> None:
         events, picture = self._reader.take_events(), self._reader.picture
         self._source.report(self._reader.oddities)
         if self._wanted_speed is not None and self._wanted_speed[0] == picture.frequency:
             self._wanted_speed = None
-        if self._chronicle is not None:
-            self._chronicle.learn_teams(picture.team_names)
-            self._chronicle.add(events, int(self._ticks))
+        if self._history is not None:
+            self._history.learn_teams(picture.team_names)
+            self._history.add(events, int(self._ticks))
             if picture.winner is not None:
-                self._chronicle.end(None)
+                self._history.end(None)
 
     def _give_up(self, why: str) -> None:
         self._gave_up = True
@@ -221,7 +221,7 @@ class _Watcher(LineOnlyReceiver):
         source.watcher = None
         if why := tls_failure(reason):
             source.fail(why)
-        elif self._chronicle is None and not (self._gave_up or source.is_quitting):
+        elif self._history is None and not (self._gave_up or source.is_quitting):
             if self._reader.picture.stocks:
                 # What little it sent before it went is still worth a look.
                 self._begin_if_greeted(_GREETING_SECONDS + 1)
@@ -270,7 +270,7 @@ class RemoteSource(Factory[_Watcher]):
         )
         self.address = address
         self.reactor = reactor
-        self.chronicle: Chronicle | None = None
+        self.history: GameHistory | None = None
         self.watcher: _Watcher | None = None
         #: Why the last connection gave no game.
         self.problem = ""
@@ -309,7 +309,7 @@ class RemoteSource(Factory[_Watcher]):
             return status
         else:
             note = f"Waiting for {self.address} {self.watcher.awaited()}."
-        return "waiting" if self.chronicle is None else "disconnected", self.problem or note
+        return "waiting" if self.history is None else "disconnected", self.problem or note
 
     def set_frequency(self, frequency: int) -> None:
         if self.watcher is not None:

@@ -163,11 +163,11 @@ class Viewer(Resource):
         return file.read_bytes()
 
     def _segment(self, request: Request, game: str, index: int) -> bytes:
-        chronicle = self.source.chronicle
-        kept = range(chronicle.first_index, chronicle.open.index) if chronicle else ()
-        if index in kept and chronicle.id == game:
+        history = self.source.history
+        kept = range(history.first_index, history.open.index) if history else ()
+        if index in kept and history.id == game:
             request.setHeader("Content-Type", "application/gzip")
-            packed: bytes = chronicle.closed[index - chronicle.first_index][1]
+            packed: bytes = history.closed[index - history.first_index][1]
             return packed
         # No error: a tab may well ask for what has just been forgotten.
         request.setResponseCode(204)

@@ -16,8 +16,8 @@ from zappy.server.host import GameHost
 from zappy.server.speed import SpeedControl
 from zappy.session.session import Observer, Session
 from zappy.viewer.caption import Caption
-from zappy.viewer.chronicle import Chronicle
-from zappy.viewer.news import SHOWN_TEXT_BYTES, Printed
+from zappy.viewer.history import GameHistory
+from zappy.viewer.news import SHOWN_TEXT_BYTES, PrintedLine
 from zappy.viewer.outcome import mistakes_of
 
 _REPLAY_BATCH = 200
@@ -26,11 +26,11 @@ _MISTAKES_SECONDS = 1
 
 
 class ISource(Interface):
-    chronicle = Attribute("The latest game's `Chronicle`, or None before the first.")
+    history = Attribute("The latest game's `GameHistory`, or None before the first.")
     speed = Attribute("The `SpeedControl` of the game itself, or None if it has none.")
 
     def poll() -> tuple[str, str]:
-        """Bring the chronicle up to date. Return the state, and a sentence about it or "".
+        """Bring the history up to date. Return the state, and a sentence about it or "".
 
         The states are waiting, running, paused, over, silent, disconnected and replay.
         """
@@ -55,31 +55,31 @@ class LiveSource(Observer):
     def began(self, session: Session) -> None:
         self._session, game = session, session.view
         title = f"{game.settings.rules} rules, seed {game.settings.seed}"
-        self.chronicle = Chronicle(game, game.rules, title, self._caption)
+        self.history = GameHistory(game, game.rules, title, self._caption)
         self._events: list[ev.Event] = []
 
     def events(self, events: Sequence[ev.Event]) -> None:
         self._events += events
-        due = self._session.view.now > self.chronicle.now + _SAMPLE_TICKS
+        due = self._session.view.now > self.history.now + _SAMPLE_TICKS
         if due or len(self._events) > self._GATHERED:
             self._hand_over()
 
     def ended(self, result: Result) -> None:
         self._hand_over()
-        self.chronicle.end(result)
+        self.history.end(result)
 
     def _hand_over(self) -> None:
         events, self._events = self._events, []
-        self.chronicle.add(events, self._session.view.now)
+        self.history.add(events, self._session.view.now)
 
     def poll(self) -> tuple[str, str]:
         self._session.publish()
         self._hand_over()
-        if self.chronicle.ended:
+        if self.history.ended:
             return self._server.state, self._closing_note
         if (seconds := self._server.reactor.seconds()) >= self._mistakes_due:
             self._mistakes_due = seconds + _MISTAKES_SECONDS
-            self.chronicle.mistakes = mistakes_of(self._server.result())
+            self.history.mistakes = mistakes_of(self._server.result())
         return self._server.state, ""
 
 
@@ -95,30 +95,30 @@ class ReplaySource:
         settings = replay.header.settings
         title = f"{replay.path.name}: {settings.rules} rules, seed {settings.seed}"
         rules = RULES.get(settings.rules, STANDARD)
-        self.chronicle = chronicle = Chronicle(replay.opening(), rules, title, caption, math.inf)
-        batch: list[ev.Event | Printed] = []
+        self.history = history = GameHistory(replay.opening(), rules, title, caption, math.inf)
+        batch: list[ev.Event | PrintedLine] = []
         for event in _with_printed_lines(replay) if with_output else replay.events():
             batch.append(event)
-            if len(batch) == _REPLAY_BATCH or event.time > chronicle.now + _SAMPLE_TICKS:
-                chronicle.add(batch, event.time)
+            if len(batch) == _REPLAY_BATCH or event.time > history.now + _SAMPLE_TICKS:
+                history.add(batch, event.time)
                 batch = []
-        chronicle.add(batch, replay.duration)
-        if replay.result or chronicle.world.winner is not None:
-            chronicle.end(replay.result)
-        chronicle.close_segment()
-        self._note = "" if chronicle.ended else "The recording stops here: it was cut short."
+        history.add(batch, replay.duration)
+        if replay.result or history.world.winner is not None:
+            history.end(replay.result)
+        history.close_segment()
+        self._note = "" if history.ended else "The recording stops here: it was cut short."
 
     def poll(self) -> tuple[str, str]:
         return "replay", self._note
 
 
-def _with_printed_lines(replay: Replay) -> Iterable[ev.Event | Printed]:
+def _with_printed_lines(replay: Replay) -> Iterable[ev.Event | PrintedLine]:
     """A bot prints what it has been told, so at one tick its lines come after the game's."""
     lines = [
-        Printed(
+        PrintedLine(
             min(line.time, replay.duration), line.team, line.player, line.text[:SHOWN_TEXT_BYTES]
         )
         for line in printed_lines(replay)
     ]
-    events: Iterable[ev.Event | Printed] = replay.events()
+    events: Iterable[ev.Event | PrintedLine] = replay.events()
     return heapq.merge(events, lines, key=lambda event: event.time)

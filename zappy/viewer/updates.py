@@ -4,7 +4,7 @@ from itertools import islice
 
 from msgspec import Raw
 
-from zappy.viewer.chronicle import Chronicle, Segment, encode
+from zappy.viewer.history import GameHistory, Segment, encode
 from zappy.viewer.outcome import ShownMistake
 from zappy.viewer.source import ISource
 
@@ -27,30 +27,30 @@ class Cursor:
     def next_update(self, even_if_unchanged: bool = False) -> bytes | None:
         """Return it in JSON, or None if nothing has changed."""
         state, note = self._source.poll()
-        chronicle: Chronicle | None = self._source.chronicle
+        history: GameHistory | None = self._source.history
         status = {"state": state, "note": note, "canSetSpeed": self._can_set_speed}
         news: dict[str, object] = {}
-        if chronicle is not None:
-            status |= {"now": chronicle.now, "frequency": chronicle.world.frequency}
-            if chronicle.id != self._game:
-                self._game = chronicle.id
+        if history is not None:
+            status |= {"now": history.now, "frequency": history.world.frequency}
+            if history.id != self._game:
+                self._game = history.id
                 self._rewind()
-                news["game"] = {"id": chronicle.id, **chronicle.facts}
-            news |= self._segments(chronicle) | self._overview(chronicle)
+                news["game"] = {"id": history.id, **history.facts}
+            news |= self._segments(history) | self._overview(history)
         if not (news or even_if_unchanged) and status == self._status:
             return None
         self._status = status
         return encode(status | news)
 
-    def _segments(self, chronicle: Chronicle) -> dict[str, object]:
-        current, previous, first = chronicle.open, chronicle.previous, chronicle.first_index
+    def _segments(self, history: GameHistory) -> dict[str, object]:
+        current, previous, first = history.open, history.previous, history.first_index
         news: dict[str, object] = {}
         parts = []
         if self._segment != current.index:
             if previous is not None and previous.index == self._segment:
                 parts.append(self._rest_of(previous) | {"closed": True})
             unlisted = max(first, self._segment + 1)
-            starts = [start for start, _ in islice(chronicle.closed, unlisted - first, None)]
+            starts = [start for start, _ in islice(history.closed, unlisted - first, None)]
             starts.append(current.start)
             news["segments"] = {"first": first, "from": unlisted, "starts": starts}
             self._segment, self._chunks = current.index, 0
@@ -63,8 +63,8 @@ class Cursor:
     def _rest_of(self, segment: Segment) -> dict[str, object]:
         return {"index": segment.index, "events": Raw(segment.events(self._chunks))}
 
-    def _overview(self, chronicle: Chronicle) -> dict[str, object]:
-        overview = chronicle.overview
+    def _overview(self, history: GameHistory) -> dict[str, object]:
+        overview = history.overview
         news: dict[str, object] = {}
         if unsent := overview.marks_ever - self._marks:
             news["marks"] = list(overview.marks)[-unsent:]
@@ -74,6 +74,6 @@ class Cursor:
         if len(overview.samples) > self._samples:
             news["samples"] = {"kept": self._samples, "added": overview.samples[self._samples :]}
             self._samples = len(overview.samples)
-        if chronicle.mistakes != self._mistakes:
-            news["mistakes"] = self._mistakes = chronicle.mistakes
+        if history.mistakes != self._mistakes:
+            news["mistakes"] = self._mistakes = history.mistakes
         return news

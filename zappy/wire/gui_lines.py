@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from zappy.game import events as ev
-from zappy.game.picture import portrait
+from zappy.game.picture import figure_of
 from zappy.game.resources import Stock
 from zappy.game.rules.geometry import NORTH
 from zappy.game.view import Egg, Figure, WorldView
@@ -99,7 +99,7 @@ class GUILines:
     def greeting(self, world: WorldView) -> Iterator[bytes]:
         """What a new GUI is told. Players and eggs are as they stand at this call."""
         unclaimed = {egg.id for egg in world.eggs.values() if egg.hatched}
-        players = [portrait(each) for each in world.players.values() if each.id not in unclaimed]
+        players = [figure_of(each) for each in world.players.values() if each.id not in unclaimed]
         ranks = {team: rank for rank, team in enumerate(_listed_teams(world))}
         eggs = sorted(world.eggs.values(), key=lambda egg: ranks[egg.team])
         return chain(

@@ -9,8 +9,8 @@ import re
 from collections import deque
 from collections.abc import Callable
 
+from zappy.base.text import quote
 from zappy.game import events as ev
-from zappy.game.narration import quote
 from zappy.game.picture import Picture
 from zappy.game.resources import NOTHING, Resource
 from zappy.game.rules.elevation import TOP_LEVEL

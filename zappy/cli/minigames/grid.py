@@ -8,10 +8,10 @@ from zappy.base.errors import EXIT_FAILURE, UserError
 from zappy.base.settings import Setting, parse_flags
 from zappy.cli.minigames import require_textual
 from zappy.cli.shared.client_flags import ServerAddress
-from zappy.minigames.grid.link import SocketLink
+from zappy.minigames.grid.link import GridConnection
 from zappy.minigames.grid.packets import PORT
 from zappy.minigames.grid.rules import name_fault
-from zappy.minigames.grid.session import Session
+from zappy.minigames.grid.session import GridClient
 from zappy.net.ports import dialing
 
 
@@ -31,7 +31,7 @@ def main(program: str, arguments: Sequence[str]) -> int:
             raise UserError("this client needs a terminal")
         from zappy.minigames.grid.app import GridApp
 
-        session = Session(SocketLink(connection))
+        session = GridClient(GridConnection(connection))
         if settings.name is not None:
             session.log_in(settings.name)
         app = GridApp(session)

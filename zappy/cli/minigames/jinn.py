@@ -14,8 +14,8 @@ from zappy.base.text import printable
 from zappy.cli.minigames import require_textual
 from zappy.cli.shared.client_flags import ServerAddress
 from zappy.minigames.jinn import wire
-from zappy.minigames.jinn.client.bot import Bot
-from zappy.minigames.jinn.client.link import Link, connect
+from zappy.minigames.jinn.client.bot import JinnBot
+from zappy.minigames.jinn.client.link import JinnConnection, connect
 from zappy.minigames.jinn.client.news import news, outcome
 
 
@@ -43,16 +43,16 @@ def main(program: str, arguments: Sequence[str]) -> int:
     return asyncio.run(_play_in_terminal(settings))
 
 
-def _connect(settings: JinnSettings) -> AbstractAsyncContextManager[Link]:
+def _connect(settings: JinnSettings) -> AbstractAsyncContextManager[JinnConnection]:
     tls = settings.tls_context()
     return connect(settings.host, settings.port, tls)
 
 
 async def _play_unattended(settings: JinnSettings) -> None:
-    bot = Bot(settings.name, settings.team)
+    bot = JinnBot(settings.name, settings.team)
     async with _connect(settings) as link:
         async for event in link.events():
-            routine = isinstance(event, wire.Turn | wire.CastResult | wire.Error)
+            routine = isinstance(event, wire.Turn | wire.CastResult | wire.ErrorMessage)
             if not routine and (line := news(bot.game, event)):
                 print(printable(line), flush=True)
             if request := bot.receive(event):

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from zappy.game import events as ev
 from zappy.game.commands import Command, Reason, Verb
-from zappy.game.engine.world import Player, World
+from zappy.game.engine.world import World, WorldPlayer
 from zappy.game.resources import Resource
 from zappy.game.rules.geometry import FACINGS, STEP, cone, turned
 
@@ -16,15 +16,15 @@ _KEPT_VIEWS = 4096
 # Python 3.11 is slow to look an enum's member up.
 _FOOD, _NOT_ON_TILE, _NOT_CARRIED = Resource.FOOD, Reason.NOT_ON_TILE, Reason.NOT_CARRIED
 
-Effect = Callable[[World, Player, Command], None]
+Effect = Callable[[World, WorldPlayer, Command], None]
 
 
-def hearers(world: World, x: int, y: int) -> dict[int, int]:
+def directions_heard(world: World, x: int, y: int) -> dict[int, int]:
     """The direction in which each player hears a sound made on a tile."""
     return world.acoustics.directions(x, y, world.players.values())
 
 
-def _forward(world: World, player: Player, command: Command) -> None:
+def _forward(world: World, player: WorldPlayer, command: Command) -> None:
     dx, dy = STEP[player.facing]
     world.place(player, player.x + dx, player.y + dy)
     now, number = world.agenda.now, player.id
@@ -35,7 +35,7 @@ def _forward(world: World, player: Player, command: Command) -> None:
 def _turning(quarters_right: int) -> Effect:
     facings = {facing: turned(facing, quarters_right) for facing in FACINGS}
 
-    def turn(world: World, player: Player, command: Command) -> None:
+    def turn(world: World, player: WorldPlayer, command: Command) -> None:
         facing = player.facing = facings[player.facing]
         now, number = world.agenda.now, player.id
         world.events.append(ev.Moved(now, number, player.x, player.y, facing))
@@ -50,26 +50,26 @@ def _in_view(x: int, y: int, facing: int, level: int, width: int, height: int) -
     return [(x + dx) % width * height + (y + dy) % height for dx, dy in cone(facing, level)]
 
 
-def _look(world: World, player: Player, command: Command) -> None:
+def _look(world: World, player: WorldPlayer, command: Command) -> None:
     stocks, occupants = world.board.stocks, world.occupants
-    nests = world.nests if world.settings.display_eggs else ()
+    eggs_by_tile = world.eggs_by_tile if world.settings.display_eggs else ()
     tiles = []
     in_view = _in_view(player.x, player.y, player.facing, player.level, world.width, world.height)
     for index in in_view:
         players = len(occupants[index]) if index in occupants else 0
         if players > _FEW_PLAYERS:
             world.agenda.count_work(players // 4)
-        eggs = len(world.nests[index]) if index in nests else 0
+        eggs = len(world.eggs_by_tile[index]) if index in eggs_by_tile else 0
         tiles.append((players, eggs, stocks[index]))
     world.events.append(ev.Saw(world.agenda.now, player.id, command, tiles))
 
 
-def _inventory(world: World, player: Player, command: Command) -> None:
+def _inventory(world: World, player: WorldPlayer, command: Command) -> None:
     life = world.life_left(player.id)
     world.emit(ev.Carrying(world.agenda.now, player.id, command, player.inventory, life))
 
 
-def _take(world: World, player: Player, command: Command) -> None:
+def _take(world: World, player: WorldPlayer, command: Command) -> None:
     resource = command.resource
     assert resource is not None
     if not world.board.stocks[player.x * world.height + player.y][resource]:
@@ -83,7 +83,7 @@ def _take(world: World, player: Player, command: Command) -> None:
     world.emit(ev.Done(world.agenda.now, player.id, command))
 
 
-def _set(world: World, player: Player, command: Command) -> None:
+def _set(world: World, player: WorldPlayer, command: Command) -> None:
     resource = command.resource
     assert resource is not None
     if not player.inventory[resource]:
@@ -101,29 +101,29 @@ def _set(world: World, player: Player, command: Command) -> None:
     world.emit(ev.Done(world.agenda.now, player.id, command))
 
 
-def _connect_nbr(world: World, player: Player, command: Command) -> None:
+def _connect_nbr(world: World, player: WorldPlayer, command: Command) -> None:
     eggs = world.free_slots(player.team)
     world.emit(ev.Counted(world.agenda.now, player.id, command, eggs))
 
 
-def _player_nbr(world: World, player: Player, command: Command) -> None:
+def _player_nbr(world: World, player: WorldPlayer, command: Command) -> None:
     players = world.teams[player.team].connected
     world.emit(ev.Counted(world.agenda.now, player.id, command, players))
 
 
-def _player_pos(world: World, player: Player, command: Command) -> None:
+def _player_pos(world: World, player: WorldPlayer, command: Command) -> None:
     world.emit(ev.Located(world.agenda.now, player.id, command, player.x, player.y))
 
 
-def _broadcast(world: World, player: Player, command: Command) -> None:
-    heard = hearers(world, player.x, player.y)
+def _broadcast(world: World, player: WorldPlayer, command: Command) -> None:
+    heard = directions_heard(world, player.x, player.y)
     del heard[player.id]
     world.agenda.count_work(len(heard))
     world.emit(ev.Spoke(world.agenda.now, player.id, player.x, player.y, command.text, heard))
     world.emit(ev.Done(world.agenda.now, player.id, command))
 
 
-def _eject(world: World, player: Player, command: Command) -> None:
+def _eject(world: World, player: WorldPlayer, command: Command) -> None:
     now, rules = world.agenda.now, world.rules
     if not rules.ejects_during_rituals and any(
         (each.x, each.y) == (player.x, player.y) for each in world.rituals
@@ -153,7 +153,7 @@ def _eject(world: World, player: Player, command: Command) -> None:
     world.emit(ev.Done(now, player.id, command))
 
 
-def _fork(world: World, player: Player, command: Command) -> None:
+def _fork(world: World, player: WorldPlayer, command: Command) -> None:
     if not world.has_room_for_egg(player.team):
         world.refuse_egg(player, command)
         return

@@ -2,12 +2,12 @@
 
 from zappy.game import events as ev
 from zappy.game.engine.agenda import Deadline, cancel
-from zappy.game.engine.world import Team, World
+from zappy.game.engine.world import World, WorldTeam
 from zappy.game.rules.elevation import TOP_LEVEL, WINNERS_NEEDED
 from zappy.game.units import TICKS_PER_UNIT
 
 
-class Endings:
+class EndConditions:
     def __init__(self, world: World) -> None:
         self._world = world
         self._time_limit: Deadline | None = None
@@ -39,7 +39,7 @@ class Endings:
             # max() keeps the first of equals, and a tie goes to the team named last.
             self.end(max(reversed(world.teams.values()), key=_best_level), ev.Ending.TIME_LIMIT)
 
-    def end(self, winner: Team, ending: ev.Ending) -> None:
+    def end(self, winner: WorldTeam, ending: ev.Ending) -> None:
         world = self._world
         world.winner = winner.name
         world.agenda.close()
@@ -47,5 +47,5 @@ class Endings:
         world.emit(ev.GameOver(world.agenda.now, winner.name, ending, dismissed))
 
 
-def _best_level(team: Team) -> int:
+def _best_level(team: WorldTeam) -> int:
     return max((player.level for player in team.players.values()), default=0)

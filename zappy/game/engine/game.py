@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from zappy.game import events as ev
 from zappy.game.actions import Action
 from zappy.game.commands import Command, Reason
-from zappy.game.engine.endings import Endings
-from zappy.game.engine.nature import Nature
-from zappy.game.engine.operator import Operator
+from zappy.game.engine.endings import EndConditions
+from zappy.game.engine.operator import OperatorActions
+from zappy.game.engine.queues import CommandQueues
 from zappy.game.engine.slots import slots_for
-from zappy.game.engine.turns import Turns
-from zappy.game.engine.world import Player, Team, World
+from zappy.game.engine.upkeep import Upkeep
+from zappy.game.engine.world import World, WorldPlayer, WorldTeam
 from zappy.game.rules.sets import RULES, Rules
 from zappy.game.settings import GameSettings
 from zappy.game.view import GameView
@@ -29,13 +29,13 @@ class Game:
         self.settings = settings
         self.world = world = World(settings, rules or RULES[settings.rules])
         self.view: GameView = world
-        nature = Nature(world)
-        world.slots = slots_for(world, nature.plan_meal)
+        upkeep = Upkeep(world)
+        world.slots = slots_for(world, upkeep.plan_meal)
         # The opening position follows from the settings; events tell what changes it.
         world.events.clear()
-        self._endings = Endings(world)
-        self._turns = Turns(world, self._endings)
-        self._operator = Operator(world, nature, self._endings, self._turns)
+        self._endings = EndConditions(world)
+        self._queues = CommandQueues(world, self._endings)
+        self._operator = OperatorActions(world, upkeep, self._endings, self._queues)
 
     @property
     def now(self) -> int:
@@ -47,11 +47,11 @@ class Game:
         return self.world.units
 
     @property
-    def teams(self) -> dict[str, Team]:
+    def teams(self) -> dict[str, WorldTeam]:
         return self.world.teams
 
     @property
-    def players(self) -> dict[int, Player]:
+    def players(self) -> dict[int, WorldPlayer]:
         return self.world.players
 
     def advance(self, time: int) -> None:
@@ -100,7 +100,7 @@ class Game:
 
     def submit_all(self, player: int, commands: Iterable[Command]) -> None:
         if (sender := self.world.players.get(player)) is not None and self.world.winner is None:
-            self._turns.submit(sender, commands)
+            self._queues.submit(sender, commands)
 
     def operate(self, action: Action) -> None:
         """Raises `ActionError`, having changed nothing, if the action makes no sense."""

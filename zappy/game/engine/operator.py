@@ -6,22 +6,24 @@ from zappy.game import actions as act
 from zappy.game import events as ev
 from zappy.game.action_checks import check_values
 from zappy.game.actions import Action, ActionError
-from zappy.game.engine.effects import hearers
-from zappy.game.engine.endings import Endings
-from zappy.game.engine.nature import Nature
-from zappy.game.engine.turns import Turns
+from zappy.game.engine.effects import directions_heard
+from zappy.game.engine.endings import EndConditions
+from zappy.game.engine.queues import CommandQueues
+from zappy.game.engine.upkeep import Upkeep
 from zappy.game.engine.world import World
-from zappy.game.rules.supply import Barren
+from zappy.game.rules.supply import NoSupply
 
 _ALLOWED_AFTER_THE_END = (act.SetFrequency, act.TellViewers)
 
 
-class Operator:
-    def __init__(self, world: World, nature: Nature, endings: Endings, turns: Turns) -> None:
+class OperatorActions:
+    def __init__(
+        self, world: World, upkeep: Upkeep, endings: EndConditions, queues: CommandQueues
+    ) -> None:
         self._world = world
-        self._nature = nature
+        self._upkeep = upkeep
         self._endings = endings
-        self._turns = turns
+        self._queues = queues
 
     def check(self, action: Action) -> None:
         world = self._world
@@ -34,7 +36,7 @@ class Operator:
             case act.AddEgg(team) if not world.has_room_for_egg(team):
                 raise ActionError(f"the map holds its limit of {world.settings.max_eggs} eggs")
             case act.StartRitual(level, x, y):
-                if shortfall := self._turns.rituals.shortfall(x, y, level):
+                if shortfall := self._queues.rituals.shortfall(x, y, level):
                     raise ActionError(f"the ritual cannot start: {shortfall}")
 
     def perform(self, action: Action) -> None:
@@ -44,17 +46,17 @@ class Operator:
             case act.SetPaused(paused):
                 world.paused = paused
                 for player in world.players.values():
-                    self._turns.proceed(player)
+                    self._queues.proceed(player)
             case act.SetFrequency(frequency):
                 if world.winner is None:
                     self._endings.rescale_time_limit(world.frequency, frequency)
                 world.frequency = frequency
                 world.emit(ev.FrequencyChanged(now, frequency))
             case act.SetHunger(enabled):
-                self._nature.set_hunger(enabled)
+                self._upkeep.set_hunger(enabled)
             case act.SetRefills(enabled, scatters):
-                self._nature.refills = enabled
-                world.supply = world.rules.supply if scatters else Barren()
+                self._upkeep.refills = enabled
+                world.supply = world.rules.supply if scatters else NoSupply()
             case act.SetTile(resource, amount, x, y):
                 world.change_tile(x, y, resource, amount - world.stock(x, y)[resource])
             case act.Teleport(number, x, y, facing):
@@ -73,9 +75,9 @@ class Operator:
                 world.slots.lay_egg(team, ev.NOBODY, x, y)
             case act.BroadcastFrom(text, x, y):
                 speaker = world.new_player_number()
-                world.emit(ev.Proclaimed(now, speaker, x, y, text, hearers(world, x, y)))
+                world.emit(ev.Proclaimed(now, speaker, x, y, text, directions_heard(world, x, y)))
             case act.StartRitual(level, x, y):
-                self._turns.rituals.start(x, y, level, ev.NOBODY)
+                self._queues.rituals.start(x, y, level, ev.NOBODY)
             case act.TellPlayers(text):
                 world.emit(ev.PlayersTold(now, text))
             case act.TellViewers(text):

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from zappy.game import events as ev
 from zappy.game.commands import Verb
-from zappy.game.engine.endings import Endings
-from zappy.game.engine.world import Player, World
+from zappy.game.engine.endings import EndConditions
+from zappy.game.engine.world import World, WorldPlayer
 from zappy.game.resources import Stock
 from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL
 from zappy.game.units import TICKS_PER_UNIT
@@ -23,17 +23,17 @@ class _Ritual(NamedTuple):
     y: int
     level: int
     caller: int
-    players: list[Player]
-    held: list[Player]
+    players: list[WorldPlayer]
+    held: list[WorldPlayer]
 
 
 class Rituals:
     def __init__(
         self,
         world: World,
-        endings: Endings,
-        freeze: Callable[[Player], None],
-        thaw: Callable[[list[Player]], None],
+        endings: EndConditions,
+        freeze: Callable[[WorldPlayer], None],
+        thaw: Callable[[list[WorldPlayer]], None],
     ) -> None:
         self._world = world
         self._endings = endings
@@ -49,7 +49,7 @@ class Rituals:
         stock = self._world.stock(x, y)
         return self._world.rules.ritual_shortfall(level, free, stock, len(here) - len(peers))
 
-    def _here(self, x: int, y: int) -> Collection[Player]:
+    def _here(self, x: int, y: int) -> Collection[WorldPlayer]:
         """Return the players on a tile in any order, which spares a crowd the sorting."""
         here = self._world.occupants.get(x * self._world.height + y, {})
         self._world.agenda.count_work(len(here))
@@ -71,7 +71,7 @@ class Rituals:
         ticks = world.rules.durations[Verb.INCANTATION] * TICKS_PER_UNIT
         world.agenda.plan(ticks, self._end, _Ritual(x, y, level, caller, players, held))
 
-    def _candidates(self, x: int, y: int, level: int) -> list[Player]:
+    def _candidates(self, x: int, y: int, level: int) -> list[WorldPlayer]:
         here, binds = self._world.players_at(x, y), self._world.rules.ritual_binds
         return [
             player for player in here if player.level == level and not (binds and player.frozen)

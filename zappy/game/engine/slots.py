@@ -6,17 +6,17 @@ from msgspec import structs
 
 from zappy.game import events as ev
 from zappy.game.engine.agenda import cancel
-from zappy.game.engine.world import Player, Slots, Team, World
+from zappy.game.engine.world import Slots, World, WorldPlayer, WorldTeam
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import Egg
 
 
-def slots_for(world: World, on_birth: Callable[[Player], None]) -> Slots:
+def slots_for(world: World, on_birth: Callable[[WorldPlayer], None]) -> Slots:
     units = world.rules.incubation
     return EggsAreSlots(world, on_birth) if units is None else EggsHatch(world, on_birth, units)
 
 
-def _report(kind: type[ev.Joined], world: World, p: Player, egg: int, slots_left: int) -> None:
+def _report(kind: type[ev.Joined], world: World, p: WorldPlayer, egg: int, slots_left: int) -> None:
     figure = (p.id, p.team, p.x, p.y, p.facing, p.level, p.inventory)
     world.emit(kind(world.now, *figure, egg, slots_left))
 
@@ -24,7 +24,7 @@ def _report(kind: type[ev.Joined], world: World, p: Player, egg: int, slots_left
 class EggsAreSlots(Slots):
     """A client hatches its team's oldest egg, and its player goes when it does."""
 
-    def __init__(self, world: World, on_birth: Callable[[Player], None]) -> None:
+    def __init__(self, world: World, on_birth: Callable[[WorldPlayer], None]) -> None:
         self._world = world
         self._on_birth = on_birth
         self._eggs_laid = 0
@@ -32,10 +32,10 @@ class EggsAreSlots(Slots):
             for _ in range(world.settings.clients):
                 self.lay_egg(name, ev.NOBODY, *world.random_tile())
 
-    def free(self, team: Team) -> int:
+    def free(self, team: WorldTeam) -> int:
         return len(team.eggs)
 
-    def admit(self, team: Team) -> Player:
+    def admit(self, team: WorldTeam) -> WorldPlayer:
         world = self._world
         egg = world.eggs.pop(next(iter(team.eggs)))
         world.lift_egg(egg)
@@ -44,7 +44,7 @@ class EggsAreSlots(Slots):
         self._on_birth(player)
         return player
 
-    def release(self, player: Player, why: str) -> None:
+    def release(self, player: WorldPlayer, why: str) -> None:
         self._world.remove(player, ev.Cause.DISCONNECTED, why)
 
     def lay_egg(self, team: str, parent: int, x: int, y: int) -> None:
@@ -56,17 +56,17 @@ class EggsHatch(Slots):
     """An egg hatches by itself. A player without a client gets hungry like any other, and is the
     first that a client is given; failing that, a vacant starting slot gives a new one."""
 
-    def __init__(self, world: World, on_birth: Callable[[Player], None], units: int) -> None:
+    def __init__(self, world: World, on_birth: Callable[[WorldPlayer], None], units: int) -> None:
         self._world = world
         self._on_birth = on_birth
         self._ticks = units * TICKS_PER_UNIT
         for team in world.teams.values():
             team.vacancies = world.settings.clients
 
-    def free(self, team: Team) -> int:
+    def free(self, team: WorldTeam) -> int:
         return team.vacancies + len(team.ownerless)
 
-    def admit(self, team: Team) -> Player:
+    def admit(self, team: WorldTeam) -> WorldPlayer:
         world = self._world
         if team.ownerless:
             player = team.ownerless.pop(next(iter(team.ownerless)))
@@ -80,7 +80,7 @@ class EggsHatch(Slots):
         self._on_birth(player)
         return player
 
-    def release(self, player: Player, why: str) -> None:
+    def release(self, player: WorldPlayer, why: str) -> None:
         if player.deadline is not None:
             cancel(player.deadline)
         player.queue.clear()

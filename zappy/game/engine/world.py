@@ -11,7 +11,7 @@ from zappy.game.board import Board
 from zappy.game.commands import Command, Reason
 from zappy.game.dice import Dice
 from zappy.game.engine.agenda import Agenda, Deadline, cancel, due
-from zappy.game.picture import portrait
+from zappy.game.picture import figure_of
 from zappy.game.resources import NOTHING, Resource, Stock, added
 from zappy.game.rules.geometry import FACINGS, Acoustics
 from zappy.game.rules.sets import MEAL_TICKS, MEAL_UNITS, Rules
@@ -24,7 +24,7 @@ from zappy.game.view import Egg, PlayerView
 _FOOD = int(Resource.FOOD)
 
 
-class Player(PlayerView, eq=False):
+class WorldPlayer(PlayerView, eq=False):
     #: Commands that wait. A number stands for that many that found the queue full.
     queue: list[Command | int] = msgspec.field(default_factory=list)
     #: When `running` ends; None while a ritual suspends it, with `ticks_left` to go.
@@ -35,7 +35,11 @@ class Player(PlayerView, eq=False):
 
     def __reduce__(self) -> tuple[object, ...]:
         # Its deadlines refer back to it, so a copy must exist before they are filled in.
-        return Player, msgspec.structs.astuple(portrait(self)), (None, msgspec.structs.asdict(self))
+        return (
+            WorldPlayer,
+            msgspec.structs.astuple(figure_of(self)),
+            (None, msgspec.structs.asdict(self)),
+        )
 
     def occupy(self, now: int, ticks: int) -> None:
         if now > self.busy_until:
@@ -48,13 +52,13 @@ class Player(PlayerView, eq=False):
 
 
 @dataclass(repr=False)
-class Team:
+class WorldTeam:
     name: str
     #: Oldest first. A plain dict would get slow at finding its oldest entry.
     eggs: OrderedDict[int, Egg] = field(default_factory=OrderedDict)
-    players: dict[int, Player] = field(default_factory=dict)
+    players: dict[int, WorldPlayer] = field(default_factory=dict)
     #: Players without a client, longest first, and starting slots that no player fills.
-    ownerless: dict[int, Player] = field(default_factory=dict)
+    ownerless: dict[int, WorldPlayer] = field(default_factory=dict)
     vacancies: int = 0
     best_level: int = 0
     best_since: int = 0
@@ -72,12 +76,12 @@ class Team:
 
 
 class Slots(Protocol):
-    def free(self, team: Team) -> int: ...
+    def free(self, team: WorldTeam) -> int: ...
 
-    def admit(self, team: Team) -> Player:
+    def admit(self, team: WorldTeam) -> WorldPlayer:
         """The team has a free slot."""
 
-    def release(self, player: Player, why: str) -> None:
+    def release(self, player: WorldPlayer, why: str) -> None:
         """The player's client is gone."""
 
     def lay_egg(self, team: str, parent: int, x: int, y: int) -> None: ...
@@ -108,19 +112,19 @@ class World:
         self.emit = self.events.append
         self.acoustics = Acoustics(self.width, self.height, self.rules.hearing)
         self.board = Board(self.width, self.height)
-        self.teams = {name: Team(name) for name in settings.teams}
-        self.players: dict[int, Player] = {}
+        self.teams = {name: WorldTeam(name) for name in settings.teams}
+        self.players: dict[int, WorldPlayer] = {}
         self.eggs: dict[int, Egg] = {}
         self.egg_refused = False
         self.hunger = True
         self._numbers_given = 0
         # By tile index; a tile with nobody or no egg has no entry.
-        self.occupants: dict[int, dict[int, Player]] = {}
-        self.nests: dict[int, dict[int, Egg]] = {}
+        self.occupants: dict[int, dict[int, WorldPlayer]] = {}
+        self.eggs_by_tile: dict[int, dict[int, Egg]] = {}
         self.rituals: deque[ev.RitualStarted] = deque()
         #: The rules' own, unless a staged game has stopped it.
         self.supply = self.rules.supply
-        self.supply.sow(self.board, self.dice, len(self.teams))
+        self.supply.populate(self.board, self.dice, len(self.teams))
         self.stocks = self.board.stocks
 
     def __setstate__(self, state: dict[str, object]) -> None:
@@ -167,13 +171,13 @@ class World:
     def stock(self, x: int, y: int) -> Stock:
         return self.board.stock(x, y)
 
-    def players_at(self, x: int, y: int) -> list[Player]:
+    def players_at(self, x: int, y: int) -> list[WorldPlayer]:
         """In order of number."""
         here = self.occupants.get(x * self.height + y, {})
         return [here[number] for number in sorted(here)]
 
     def eggs_at(self, x: int, y: int) -> list[Egg]:
-        return list(self.nests.get(x * self.height + y, {}).values())
+        return list(self.eggs_by_tile.get(x * self.height + y, {}).values())
 
     def has_client(self, number: int) -> bool:
         player = self.players.get(number)
@@ -185,26 +189,28 @@ class World:
             return len(self.teams[team].eggs) < most // len(self.teams)
         return len(self.eggs) < most
 
-    def refuse(self, player: Player, command: Command, reason: Reason, detail: str = "") -> None:
+    def refuse(
+        self, player: WorldPlayer, command: Command, reason: Reason, detail: str = ""
+    ) -> None:
         self.emit(ev.Refused(self.agenda.now, player.id, command, reason, detail))
 
-    def refuse_egg(self, player: Player, command: Command) -> None:
+    def refuse_egg(self, player: WorldPlayer, command: Command) -> None:
         self.egg_refused = True
         self.refuse(player, command, Reason.TOO_MANY_EGGS)
 
     def change_tile(self, x: int, y: int, resource: int, amount: int) -> None:
         self.emit(ev.TileChanged(self.agenda.now, x, y, self.board.add(x, y, resource, amount)))
 
-    def change_inventory(self, player: Player, resource: int, amount: int) -> None:
+    def change_inventory(self, player: WorldPlayer, resource: int, amount: int) -> None:
         inventory = player.inventory = added(player.inventory, resource, amount)
         self.emit(ev.InventoryChanged(self.agenda.now, player.id, player.x, player.y, inventory))
 
-    def change_level(self, player: Player, level: int) -> None:
+    def change_level(self, player: WorldPlayer, level: int) -> None:
         player.level = level
         self.teams[player.team].note_level(level, self.agenda.now)
         self.emit(ev.LevelChanged(self.agenda.now, player.id, level))
 
-    def place(self, player: Player, x: int, y: int) -> None:
+    def place(self, player: WorldPlayer, x: int, y: int) -> None:
         """Move a player, wrapping round the edges. The caller reports how it came there."""
         # For speed, this spells out `_vacate` and `_occupy`.
         occupants, height, number = self.occupants, self.height, player.id
@@ -229,7 +235,7 @@ class World:
 
     def add_egg(self, egg: Egg) -> None:
         self.eggs[egg.id] = self.teams[egg.team].eggs[egg.id] = egg
-        self.nests.setdefault(egg.x * self.height + egg.y, {})[egg.id] = egg
+        self.eggs_by_tile.setdefault(egg.x * self.height + egg.y, {})[egg.id] = egg
         self.emit(ev.EggLaid(self.agenda.now, egg.id, egg.team, egg.parent, egg.x, egg.y))
 
     def break_egg(self, egg: Egg) -> None:
@@ -237,18 +243,20 @@ class World:
         del self.eggs[egg.id]
         self.emit(ev.EggBroken(self.agenda.now, egg.id))
 
-    def add_player(self, number: int, team: Team, x: int, y: int) -> Player:
+    def add_player(self, number: int, team: WorldTeam, x: int, y: int) -> WorldPlayer:
         """The caller reports how it came."""
         facing = FACINGS[self.dice.below(len(FACINGS))]
         inventory = added(NOTHING, Resource.FOOD, self.rules.starting_food)
-        player = Player(number, team.name, x, y, facing, 1, inventory, busy_until=self.agenda.now)
+        player = WorldPlayer(
+            number, team.name, x, y, facing, 1, inventory, busy_until=self.agenda.now
+        )
         team.note_level(player.level, self.agenda.now)
         self.players[number] = team.players[number] = player
         self._occupy(player)
         self.report_tiles(self.supply.after_births(self.board, self.dice, 1))
         return player
 
-    def remove(self, player: Player, cause: ev.Cause, detail: str = "") -> None:
+    def remove(self, player: WorldPlayer, cause: ev.Cause, detail: str = "") -> None:
         team, now = self.teams[player.team], self.agenda.now
         del self.players[player.id], team.players[player.id]
         self._vacate(player)
@@ -263,10 +271,10 @@ class World:
         self.report_tiles(self.supply.after_births(self.board, self.dice, -1))
         self.emit(ev.Gone(now, player.id, cause, detail, player.idle_ticks(now), unclaimed))
 
-    def _occupy(self, player: Player) -> None:
+    def _occupy(self, player: WorldPlayer) -> None:
         self.occupants.setdefault(player.x * self.height + player.y, {})[player.id] = player
 
-    def _vacate(self, player: Player) -> None:
+    def _vacate(self, player: WorldPlayer) -> None:
         index = player.x * self.height + player.y
         here = self.occupants[index]
         del here[player.id]
@@ -276,7 +284,7 @@ class World:
     def lift_egg(self, egg: Egg) -> None:
         """Take it off its tile and its team."""
         index = egg.x * self.height + egg.y
-        nest = self.nests[index]
+        nest = self.eggs_by_tile[index]
         del self.teams[egg.team].eggs[egg.id], nest[egg.id]
         if not nest:
-            del self.nests[index]
+            del self.eggs_by_tile[index]

@@ -16,7 +16,7 @@ class Supply(Protocol):
     def period(self) -> int | None:
         """Units between refills, if there are any."""
 
-    def sow(self, board: Board, dice: Dice, teams: int) -> None: ...
+    def populate(self, board: Board, dice: Dice, teams: int) -> None: ...
 
     def refill(self, board: Board, dice: Dice) -> Tiles:
         return ()
@@ -33,16 +33,16 @@ class Supply(Protocol):
         return ()
 
 
-class Barren(Supply):
+class NoSupply(Supply):
     """Nothing comes onto the map but what players set down."""
 
     period = None
 
-    def sow(self, board: Board, dice: Dice, teams: int) -> None:
+    def populate(self, board: Board, dice: Dice, teams: int) -> None:
         pass
 
 
-def _sow(board: Board, dice: Dice, amounts: Sequence[int]) -> None:
+def _populate(board: Board, dice: Dice, amounts: Sequence[int]) -> None:
     area = len(board.stocks)
     layers = []
     for amount in amounts:
@@ -73,8 +73,8 @@ class TopUp(Supply):
     #: The quota of a resource whose share of a small map rounds down to none.
     least: int = 0
 
-    def sow(self, board: Board, dice: Dice, teams: int) -> None:
-        _sow(board, dice, self.quotas(len(board.stocks)))
+    def populate(self, board: Board, dice: Dice, teams: int) -> None:
+        _populate(board, dice, self.quotas(len(board.stocks)))
 
     def refill(self, board: Board, dice: Dice) -> Tiles:
         quotas = self.quotas(len(board.stocks))
@@ -97,9 +97,11 @@ class ConstantTotals(Supply):
     most_food_a_player: int = 1000
     period: None = None
 
-    def sow(self, board: Board, dice: Dice, teams: int) -> None:
+    def populate(self, board: Board, dice: Dice, teams: int) -> None:
         area = max(len(board.stocks), teams * self.tiles_a_set)
-        _sow(board, dice, [0, *(share * area // self.tiles_a_set for share in self.one_set[1:])])
+        _populate(
+            board, dice, [0, *(share * area // self.tiles_a_set for share in self.one_set[1:])]
+        )
 
     def after_food_taken(self, board: Board, dice: Dice, amount: int) -> Tiles:
         if amount > 0:

@@ -9,30 +9,30 @@ from textual.widgets import Footer, Input, Static
 
 from zappy.base.errors import UserError
 from zappy.base.text import printable
-from zappy.minigames.grid.rules import LONGEST_NAME, SIZE, Cell
-from zappy.minigames.grid.session import TICK_SECONDS, Session, Stage
+from zappy.minigames.grid.rules import LONGEST_NAME, SIZE, GridCell
+from zappy.minigames.grid.session import TICK_SECONDS, ClientPhase, GridClient
 
 
-def draw_board(session: Session) -> Text:
+def draw_board(session: GridClient) -> Text:
     # Oneself last, to win a shared cell.
     marks = {session.opponent_cell: ("M", "bold red"), session.cell: ("O", "bold green")}
     return Text("\n").join(
-        Text(" ").join(Text(*marks.get(Cell(x, y), (".", ""))) for x in range(SIZE))
+        Text(" ").join(Text(*marks.get(GridCell(x, y), (".", ""))) for x in range(SIZE))
         for y in range(SIZE)
     )
 
 
-def describe(session: Session) -> str:
+def describe(session: GridClient) -> str:
     match session.stage:
-        case Stage.NAMING if session.refusal:
+        case ClientPhase.NAMING if session.refusal:
             return f"Try another: {session.refusal}."
-        case Stage.NAMING:
+        case ClientPhase.NAMING:
             return "What is your name?"
-        case Stage.LOGGING_IN:
+        case ClientPhase.LOGGING_IN:
             return "Logging in…"
-        case Stage.WAITING:
+        case ClientPhase.WAITING:
             return "Waiting for an opponent…"
-        case Stage.PLAYING:
+        case ClientPhase.PLAYING:
             gone = " (has left)" if session.opponent_left else ""
             return f"O {session.name}   M {session.opponent}{gone}"
 
@@ -54,7 +54,7 @@ class GridApp(App[UserError]):
         Binding("escape,ctrl+c", "quit", "leave", key_display="esc", priority=True),
     ]
 
-    def __init__(self, session: Session, tick_seconds: float | None = TICK_SECONDS) -> None:
+    def __init__(self, session: GridClient, tick_seconds: float | None = TICK_SECONDS) -> None:
         """With no `tick_seconds`, the caller calls `tick`."""
         super().__init__()
         self._session = session
@@ -102,6 +102,6 @@ class GridApp(App[UserError]):
         # As Text, or a name such as [red] would be read as markup.
         self._status.update(Text(status))
         self._board.update(draw_board(session))
-        self._board.display = session.stage is Stage.PLAYING
-        self._entry.display = naming = session.stage is Stage.NAMING
+        self._board.display = session.stage is ClientPhase.PLAYING
+        self._entry.display = naming = session.stage is ClientPhase.NAMING
         self.set_focus(self._entry if naming else None)

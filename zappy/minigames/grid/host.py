@@ -8,7 +8,7 @@ from twisted.internet.interfaces import IDelayedCall, IReactorTime
 from twisted.logger import Logger
 
 from zappy.minigames.grid.packets import ACCEPTED, REFUSED, STARTED
-from zappy.minigames.grid.rules import Lobby, Player
+from zappy.minigames.grid.rules import GridLobby, GridPlayer
 from zappy.minigames.grid.settings import GridSettings
 from zappy.net.connections.channel import Channel
 from zappy.net.connections.pool import Pool
@@ -23,12 +23,12 @@ class GridHost(Service):
     def __init__(self, settings: GridSettings, reactor: IReactorTime) -> None:
         self.settings = settings
         self.pool = Pool(reactor, settings)
-        self.lobby = Lobby(Random(settings.seed))
-        self._channels: dict[Player, Channel] = {}
+        self.lobby = GridLobby(Random(settings.seed))
+        self._channels: dict[GridPlayer, Channel] = {}
         #: Under one player of each pair that has not started.
-        self._starts: dict[Player, IDelayedCall] = {}
+        self._starts: dict[GridPlayer, IDelayedCall] = {}
 
-    def log_in(self, name: str, channel: Channel) -> Player | None:
+    def log_in(self, name: str, channel: Channel) -> GridPlayer | None:
         player = self.lobby.join(name)
         channel.send(REFUSED if player is None else ACCEPTED)
         if player is not None:
@@ -37,12 +37,12 @@ class GridHost(Service):
             self._start_soon(player)
         return player
 
-    def ready(self, player: Player) -> None:
+    def ready(self, player: GridPlayer) -> None:
         player.ready = True
         if player.opponent is not None and player.opponent.ready:
             self._start(player)
 
-    def leave(self, player: Player, why: str) -> None:
+    def leave(self, player: GridPlayer, why: str) -> None:
         _log.info("{name!r} left: {why}", name=player.name, why=why)
         self._cancel_start(player)
         del self._channels[player]
@@ -50,16 +50,16 @@ class GridHost(Service):
         if player.opponent is not None and not player.playing:
             self._start_soon(player.opponent)
 
-    def _start_soon(self, player: Player) -> None:
+    def _start_soon(self, player: GridPlayer) -> None:
         if player.opponent is not None:
             self._starts[player] = self.pool.reactor.callLater(START_DELAY, self._start, player)
 
-    def _cancel_start(self, player: Player) -> None:
+    def _cancel_start(self, player: GridPlayer) -> None:
         for each in (player, player.opponent):
             if each is not None and (timer := self._starts.pop(each, None)) and timer.active():
                 timer.cancel()
 
-    def _start(self, player: Player) -> None:
+    def _start(self, player: GridPlayer) -> None:
         self._cancel_start(player)
         if pair := self.lobby.start(player):
             _log.info("{one!r} and {other!r} play", one=pair[0].name, other=pair[1].name)

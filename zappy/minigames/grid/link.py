@@ -20,7 +20,7 @@ class Link(Protocol):
         """What has arrived, which may be nothing."""
 
 
-class SocketLink:
+class GridConnection:
     def __init__(self, connection: socket.socket) -> None:
         self._socket = connection
         connection.setblocking(False)

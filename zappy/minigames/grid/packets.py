@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from zappy.minigames.grid.rules import Cell
+from zappy.minigames.grid.rules import GridCell
 
 PORT = 1546
 
@@ -25,18 +25,18 @@ _MOVE = re.compile(MOVE + _CELL + rb"AND(.+)")
 
 
 @dataclass(frozen=True)
-class Login:
+class LoginRequest:
     name: str
 
 
 @dataclass(frozen=True)
-class Locate:
+class LocateRequest:
     name: str
 
 
 @dataclass(frozen=True)
-class Move:
-    cell: Cell
+class MoveRequest:
+    cell: GridCell
     name: str
 
 
@@ -52,24 +52,24 @@ class Plain(Enum):
     JUNK = auto()
 
 
-Request = Login | Locate | Move | Plain
+Request = LoginRequest | LocateRequest | MoveRequest | Plain
 
 
 def parse(packet: bytes) -> Request:
     code, rest = packet[:3], packet[3:]
     if code == LOGIN:
-        return Login(read_name(rest))
+        return LoginRequest(read_name(rest))
     if packet == LEAVE:
         return Plain.LEAVE
     if code == LIST:
         return Plain.LIST
     if code == LOCATE:
         # The original client takes a whole list, code included, for its opponent's name.
-        return Locate(read_name(rest.removeprefix(LIST)))
+        return LocateRequest(read_name(rest.removeprefix(LIST)))
     if packet == WAITING:
         return Plain.WAITING
     if move := _MOVE.fullmatch(packet):
-        return Move(Cell(int(move[1]), int(move[2])), read_name(move[3]))
+        return MoveRequest(GridCell(int(move[1]), int(move[2])), read_name(move[3]))
     if code == MOVE or not packet:
         return Plain.NOTHING
     return Plain.UNKNOWN_CODE if packet.startswith(b"0x") else Plain.JUNK
@@ -82,9 +82,9 @@ def read_name(data: bytes) -> str:
     return data.decode(errors="surrogateescape")
 
 
-def position(cell: Cell) -> bytes:
+def position(cell: GridCell) -> bytes:
     return LOCATE + b"%dAND%d" % cell
 
 
-def move(cell: Cell, name: str) -> bytes:
+def move(cell: GridCell, name: str) -> bytes:
     return MOVE + b"%dAND%dAND" % cell + name.encode()

@@ -5,8 +5,8 @@ from twisted.internet.protocol import Factory
 
 from zappy.minigames.grid import packets
 from zappy.minigames.grid.host import GridHost
-from zappy.minigames.grid.packets import Locate, Login, Move, Plain
-from zappy.minigames.grid.rules import Player
+from zappy.minigames.grid.packets import LocateRequest, LoginRequest, MoveRequest, Plain
+from zappy.minigames.grid.rules import GridPlayer
 from zappy.minigames.grid.splitter import Splitter
 from zappy.net.connections.protocol import LineProtocol
 
@@ -16,7 +16,7 @@ class GridProtocol(LineProtocol):
         super().__init__(host.pool)
         self._host = host
         self._splitter = Splitter()
-        self._player: Player | None = None
+        self._player: GridPlayer | None = None
 
     def opened(self) -> None:
         self.begin_handshake("log in")
@@ -29,14 +29,14 @@ class GridProtocol(LineProtocol):
     def line_received(self, line: bytes) -> None:
         lobby, player = self._host.lobby, self._player
         match packets.parse(line):
-            case Login(name) if player is None:
+            case LoginRequest(name) if player is None:
                 self._log_in(name)
-            case Login() | Plain.UNKNOWN_CODE:
+            case LoginRequest() | Plain.UNKNOWN_CODE:
                 self.channel.send(packets.REFUSED)
-            case Locate(name):
+            case LocateRequest(name):
                 cell = lobby.locate(player, name)
                 self.channel.send(packets.REFUSED if cell is None else packets.position(cell))
-            case Move(cell, name) if player is not None:
+            case MoveRequest(cell, name) if player is not None:
                 lobby.move(player, name, cell)
             case Plain.WAITING if player is not None:
                 self._host.ready(player)

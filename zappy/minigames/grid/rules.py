@@ -13,7 +13,7 @@ LONGEST_NAME = 32
 _RESERVED = ("0x", "AND", ",", "<", ">")
 
 
-class Cell(NamedTuple):
+class GridCell(NamedTuple):
     x: int
     y: int
 
@@ -21,9 +21,9 @@ class Cell(NamedTuple):
     def on_grid(self) -> bool:
         return 0 <= self.x < SIZE and 0 <= self.y < SIZE
 
-    def step(self, dx: int, dy: int) -> Cell:
+    def step(self, dx: int, dy: int) -> GridCell:
         """The cell so far away, stopping at the edges."""
-        return Cell(min(max(self.x + dx, 0), SIZE - 1), min(max(self.y + dy, 0), SIZE - 1))
+        return GridCell(min(max(self.x + dx, 0), SIZE - 1), min(max(self.y + dy, 0), SIZE - 1))
 
 
 def name_fault(name: str) -> str | None:
@@ -38,10 +38,10 @@ def name_fault(name: str) -> str | None:
 
 
 @dataclass(eq=False)
-class Player:
+class GridPlayer:
     name: str
-    cell: Cell
-    opponent: Player | None = field(default=None, repr=False)
+    cell: GridCell
+    opponent: GridPlayer | None = field(default=None, repr=False)
     #: Its client has said that it waits for the game.
     ready: bool = False
     playing: bool = False
@@ -49,22 +49,22 @@ class Player:
     knows_opponent: bool = False
 
 
-class Lobby:
+class GridLobby:
     def __init__(self, chance: Random) -> None:
-        self.players: dict[str, Player] = {}
+        self.players: dict[str, GridPlayer] = {}
         self._chance = chance
-        self._unpaired: Player | None = None
+        self._unpaired: GridPlayer | None = None
 
-    def join(self, name: str) -> Player | None:
+    def join(self, name: str) -> GridPlayer | None:
         """None if the name is taken or not allowed."""
         if name in self.players or name_fault(name):
             return None
-        cell = Cell(self._chance.randrange(SIZE), self._chance.randrange(SIZE))
-        self.players[name] = player = Player(name, cell)
+        cell = GridCell(self._chance.randrange(SIZE), self._chance.randrange(SIZE))
+        self.players[name] = player = GridPlayer(name, cell)
         self._pair(player)
         return player
 
-    def _pair(self, player: Player) -> None:
+    def _pair(self, player: GridPlayer) -> None:
         player.opponent = other = self._unpaired
         if other is None:
             self._unpaired = player
@@ -72,7 +72,7 @@ class Lobby:
             other.opponent = player
             self._unpaired = None
 
-    def start(self, player: Player) -> tuple[Player, ...]:
+    def start(self, player: GridPlayer) -> tuple[GridPlayer, ...]:
         """Start this player's game, if it has one to start. Return those who must be told."""
         other = player.opponent
         if other is None or player.playing:
@@ -80,7 +80,7 @@ class Lobby:
         player.playing = other.playing = True
         return other, player
 
-    def leave(self, player: Player) -> None:
+    def leave(self, player: GridPlayer) -> None:
         """Free the name. An opponent whose game had not started is paired anew."""
         del self.players[player.name]
         player.gone = True
@@ -89,11 +89,11 @@ class Lobby:
         elif player.opponent is not None and not player.playing:
             self._pair(player.opponent)
 
-    def move(self, player: Player, name: str, cell: Cell) -> None:
+    def move(self, player: GridPlayer, name: str, cell: GridCell) -> None:
         if name == player.name and cell.on_grid:
             player.cell = cell
 
-    def locate(self, asker: Player | None, name: str) -> Cell | None:
+    def locate(self, asker: GridPlayer | None, name: str) -> GridCell | None:
         """An opponent who has left stays in place, whoever has taken the name since."""
         if asker is not None and asker.opponent is not None and asker.opponent.name == name:
             return asker.opponent.cell
@@ -109,7 +109,7 @@ class Lobby:
         players = sorted(self.players.values(), key=lambda each: each is not opponent)
         return [each.name for each in players if each.name != name]
 
-    def introduce(self, asker: Player) -> str | None:
+    def introduce(self, asker: GridPlayer) -> str | None:
         """The opponent's name.
 
         One who has left is still named once: the original client asks once, and needs a name.

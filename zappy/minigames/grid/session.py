@@ -9,7 +9,7 @@ from typing import TypeVar
 from zappy.base.errors import UserError
 from zappy.minigames.grid import packets
 from zappy.minigames.grid.link import LOST, Link
-from zappy.minigames.grid.rules import Cell, name_fault
+from zappy.minigames.grid.rules import GridCell, name_fault
 
 #: A tick sends one packet at most: the original server cannot split two that arrive together.
 TICK_SECONDS = 0.05
@@ -24,22 +24,22 @@ T = TypeVar("T")
 _Steps = Generator[None, None, T]
 
 
-class Stage(Enum):
+class ClientPhase(Enum):
     NAMING = auto()
     LOGGING_IN = auto()
     WAITING = auto()
     PLAYING = auto()
 
 
-class Session:
+class GridClient:
     def __init__(self, link: Link) -> None:
-        self.stage = Stage.NAMING
+        self.stage = ClientPhase.NAMING
         self.name = ""
         #: Why the last name would not do.
         self.refusal = ""
-        self.cell: Cell | None = None
+        self.cell: GridCell | None = None
         self.opponent = ""
-        self.opponent_cell: Cell | None = None
+        self.opponent_cell: GridCell | None = None
         self.opponent_left = False
         self._link = link
         self._unread = b""
@@ -47,10 +47,10 @@ class Session:
         self._steps = self._converse()
 
     def log_in(self, name: str) -> None:
-        if self.stage is Stage.NAMING:
+        if self.stage is ClientPhase.NAMING:
             self.refusal = name_fault(name) or ""
             if not self.refusal:
-                self.name, self.stage = name, Stage.LOGGING_IN
+                self.name, self.stage = name, ClientPhase.LOGGING_IN
 
     def walk(self, dx: int, dy: int) -> None:
         if self.cell is not None:
@@ -66,7 +66,7 @@ class Session:
             self._unread += self._link.receive()
             next(self._steps)
         except UserError as error:
-            if not self._heard and self.stage is Stage.LOGGING_IN:
+            if not self._heard and self.stage is ClientPhase.LOGGING_IN:
                 raise UserError(f"{error} ({_FIRST_HINT})") from None
             raise
 
@@ -84,7 +84,7 @@ class Session:
         self.cell = told.step(0, 0)
         names, prefixed = yield from self._list()
         self.opponent = names[0]
-        self.stage = Stage.PLAYING
+        self.stage = ClientPhase.PLAYING
         for round_number in count(1):
             if self.cell != told:
                 told = self.cell
@@ -96,26 +96,26 @@ class Session:
                 self.opponent_left = self.opponent not in (yield from self._list())[0]
 
     def _get_a_name(self) -> _Steps[None]:
-        while self.stage is not Stage.WAITING:
-            while self.stage is Stage.NAMING:
+        while self.stage is not ClientPhase.WAITING:
+            while self.stage is ClientPhase.NAMING:
                 self._check_unread()
                 yield
             for _ in self._ask(packets.LOGIN + self.name.encode()):
                 yield
                 if self._take(packets.ACCEPTED):
-                    self.stage = Stage.WAITING
+                    self.stage = ClientPhase.WAITING
                     break
                 if self._take(packets.REFUSED):
-                    self.stage, self.refusal = Stage.NAMING, f"the name {self.name} is taken"
+                    self.stage, self.refusal = ClientPhase.NAMING, f"the name {self.name} is taken"
                     break
                 self._check_unread()
 
-    def _locate(self, name: str) -> _Steps[Cell | None]:
+    def _locate(self, name: str) -> _Steps[GridCell | None]:
         for _ in self._ask(packets.LOCATE + name.encode(errors="surrogateescape")):
             yield
             if found := packets.POSITION.match(self._unread):
                 self._take(found[0])
-                return Cell(int(found[1]), int(found[2]))
+                return GridCell(int(found[1]), int(found[2]))
             if self._take(packets.REFUSED):
                 break
             self._check_unread()

@@ -15,7 +15,7 @@ ATTACK_BONUS = 1
 
 
 @dataclass(eq=False)
-class Player:
+class Wizard:
     name: str
     team: str
     spells: tuple[Spell, ...]
@@ -33,7 +33,7 @@ class Player:
         # The dead have a maximum of 0, so they stay dead.
         self.mana = min(self.max_mana, self.mana + mana)
 
-    def seen_by(self, viewer: "Player") -> PlayerInfo:
+    def seen_by(self, viewer: "Wizard") -> PlayerInfo:
         if viewer.team != self.team:
             return PlayerInfo(self.name, self.team)
         return PlayerInfo(
@@ -45,15 +45,15 @@ class Player:
 class Effect:
     id: int
     spell: Spell
-    caster: Player
+    caster: Wizard
     rounds_left: int
 
 
 @dataclass(eq=False)
-class Cell:
+class JinnCell:
     x: int
     y: int
-    owner: Player | None = None
+    owner: Wizard | None = None
     defence: int = DEFENCE
     #: Oldest first.
     effects: list[Effect] = field(default_factory=list)
@@ -69,7 +69,7 @@ class Cell:
         self.effects = effects
         self.defence = min(self.defence, self.max_defence)
 
-    def seen_by(self, viewer: Player, revealed: bool = False) -> CellInfo:
+    def seen_by(self, viewer: Wizard, revealed: bool = False) -> CellInfo:
         owner = self.owner.name if self.owner else None
         if viewer is not self.owner and not revealed:
             return CellInfo(self.x, self.y, owner, DEFENCE, base_attack=ATTACK_BONUS)
@@ -77,23 +77,23 @@ class Cell:
         return CellInfo(self.x, self.y, owner, *defences, MANA_YIELD, ATTACK_BONUS, ATTACK_BONUS)
 
 
-def distance(a: Cell, b: Cell) -> int:
+def distance(a: JinnCell, b: JinnCell) -> int:
     return math.ceil(math.hypot(a.x - b.x, a.y - b.y))
 
 
-class Board:
+class JinnBoard:
     def __init__(self, width: int, height: int) -> None:
         self.width = width
         self.height = height
         #: In the order of a snapshot.
-        self.cells: dict[Point, Cell] = {
-            (x, y): Cell(x, y) for x in range(width) for y in range(height)
+        self.cells: dict[Point, JinnCell] = {
+            (x, y): JinnCell(x, y) for x in range(width) for y in range(height)
         }
 
-    def on_border(self, cell: Cell) -> bool:
+    def on_border(self, cell: JinnCell) -> bool:
         return cell.x in (0, self.width - 1) or cell.y in (0, self.height - 1)
 
-    def count_effects(self, caster: Player) -> int:
+    def count_effects(self, caster: Wizard) -> int:
         return sum(each.caster is caster for cell in self.cells.values() for each in cell.effects)
 
     def sole_owner(self) -> str | None:
@@ -101,7 +101,7 @@ class Board:
         teams = {cell.owner.team if cell.owner else None for cell in self.cells.values()}
         return teams.pop() if len(teams) == 1 else None
 
-    def free(self, player: Player) -> None:
+    def free(self, player: Wizard) -> None:
         for cell in self.cells.values():
             if cell.owner is player:
                 cell.owner = None
@@ -117,7 +117,7 @@ class Board:
                 effect.rounds_left -= 1
             cell.keep_effects([each for each in cell.effects if each.rounds_left])
 
-    def seen_by(self, viewer: Player) -> Iterator[Event]:
+    def seen_by(self, viewer: Wizard) -> Iterator[Event]:
         for (x, y), cell in self.cells.items():
             yield cell.seen_by(viewer)
             for each in reversed(cell.effects):

@@ -7,7 +7,7 @@ from itertools import count
 from random import Random
 
 from zappy.minigames.jinn import wire
-from zappy.minigames.jinn.board import Board, Cell, Effect, Player, distance
+from zappy.minigames.jinn.board import Effect, JinnBoard, JinnCell, Wizard, distance
 from zappy.minigames.jinn.spells import STANDARD_SPELLS, Spell
 
 MAX_NAME = 64
@@ -17,12 +17,12 @@ MAX_EFFECTS = 200
 _CONTROLS = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0)), " ")
 
 
-class Refused(Exception):
+class RequestRefused(Exception):
     """Nothing has changed. The text is for an `erreur`, so it is in the protocol's French."""
 
 
 @dataclass(frozen=True)
-class Rules:
+class JinnRules:
     seats: int = 2
     spells_per_player: int = 3
     width: int = 3
@@ -30,83 +30,83 @@ class Rules:
     catalogue: tuple[Spell, ...] = STANDARD_SPELLS
 
 
-class Game:
-    def __init__(self, rules: Rules, random: Random) -> None:
+class JinnGame:
+    def __init__(self, rules: JinnRules, random: Random) -> None:
         self.rules = rules
-        self.board = Board(rules.width, rules.height)
+        self.board = JinnBoard(rules.width, rules.height)
         #: In joining order, the dead included.
-        self.players: dict[str, Player] = {}
+        self.players: dict[str, Wizard] = {}
         #: In order of creation. Each has its living members, the next to play first.
-        self.teams: dict[str, deque[Player]] = {}
+        self.teams: dict[str, deque[Wizard]] = {}
         #: How many turns have begun.
         self.turn = 0
-        self.current: Player | None = None
+        self.current: Wizard | None = None
         self.winner: str | None = None
         self._random = random
-        self._rotation: deque[deque[Player]] = deque()
+        self._rotation: deque[deque[Wizard]] = deque()
         self._turns_this_round = 0
         self._effect_ids = count(1)
-        self._mail: defaultdict[Player, list[wire.Event]] = defaultdict(list)
+        self._mail: defaultdict[Wizard, list[wire.Event]] = defaultdict(list)
 
     @property
     def started(self) -> bool:
         return self.turn > 0
 
-    def take_mail(self) -> dict[Player, list[wire.Event]]:
+    def take_mail(self) -> dict[Wizard, list[wire.Event]]:
         mail, self._mail = self._mail, defaultdict(list)
         return mail
 
     # Coming and going
 
-    def join(self, request: wire.Join) -> Player:
-        """Raises `Refused`."""
+    def join(self, request: wire.JoinGame) -> Wizard:
+        """Raises `RequestRefused`."""
         spells = self._check_join(request)
         draw = self._random.randrange
         mana, gain, affinity = draw(100, 110), draw(10), draw(len(wire.AFFINITIES))
-        player = Player(request.name, request.team, spells, mana, mana, gain, affinity, draw(1, 11))
+        player = Wizard(request.name, request.team, spells, mana, mana, gain, affinity, draw(1, 11))
         self.players[player.name] = player
         self.teams.setdefault(player.team, deque()).append(player)
-        self._tell(player, wire.Joined(player.seen_by(player), tuple(s.name for s in spells)))
+        self._tell(player, wire.JoinAccepted(player.seen_by(player), tuple(s.name for s in spells)))
         self._snapshot(player)
         if len(self.players) == self.rules.seats:
             self._start()
         return player
 
-    def _check_join(self, request: wire.Join) -> tuple[Spell, ...]:
+    def _check_join(self, request: wire.JoinGame) -> tuple[Spell, ...]:
         if self.started:
-            raise Refused(wire.GAME_FULL)
+            raise RequestRefused(wire.GAME_FULL)
         if not all(wire.is_name(n) and len(n) <= MAX_NAME for n in (request.name, request.team)):
-            raise Refused(wire.BAD_NAME)
+            raise RequestRefused(wire.BAD_NAME)
         names = request.spells[: self.rules.spells_per_player]
         if len(names) < self.rules.spells_per_player:
-            raise Refused("nombre de sort non valide")
+            raise RequestRefused("nombre de sort non valide")
         if request.name in self.players:
-            raise Refused("Nom de joueur existant")
+            raise RequestRefused("Nom de joueur existant")
         catalogue = {spell.name: spell for spell in self.rules.catalogue}
         if not all(name in catalogue for name in names):
-            raise Refused("Sort inconnu")
+            raise RequestRefused("Sort inconnu")
         spells = tuple(catalogue[name] for name in names)
         if sum(spell.elite for spell in spells) > 1:
-            raise Refused("Impossible d'avoir plus d'un sort elite")
+            raise RequestRefused("Impossible d'avoir plus d'un sort elite")
         if len(self.players) == self.rules.seats - 1 and list(self.teams) == [request.team]:
-            raise Refused("la derniere place est pour une autre equipe")
+            raise RequestRefused("la derniere place est pour une autre equipe")
         return spells
 
-    def leave(self, player: Player) -> None:
+    def leave(self, player: Wizard) -> None:
         if player.alive:
             self._retire(player)
         del self.players[player.name]
         if all(other.team != player.team for other in self.players.values()):
             del self.teams[player.team]
-        self._tell_all(wire.Left(player.name))
+        self._tell_all(wire.PlayerLeft(player.name))
         self.end_turn(player)
         self._check_victory()
 
-    def _retire(self, player: Player) -> None:
+    def _retire(self, player: Wizard) -> None:
         self.board.free(player)
         self.teams[player.team].remove(player)
 
-    def say(self, player: Player, text: str) -> None:
+    def say(self, player: Wizard, text: str) -> None:
         # An escape would act on a terminal, and a NUL cuts the original client's read short.
         if text := text.translate(_CONTROLS):
             self._tell_all(wire.Chat(player.name, text))
@@ -117,12 +117,12 @@ class Game:
         self._rotation.extend(self.teams.values())
         # As in the original, the second team begins, and the first snapshot comes twice.
         self._rotation.rotate(-1)
-        self._tell_all(wire.Started())
+        self._tell_all(wire.GameStarted())
         for player in self.players.values():
             self._snapshot(player)
         self._begin_turn()
 
-    def end_turn(self, player: Player) -> None:
+    def end_turn(self, player: Wizard) -> None:
         """Does nothing out of turn."""
         if player is not self.current:
             return
@@ -153,20 +153,20 @@ class Game:
         self.winner = living[0] if len(living) == 1 else self.board.sole_owner()
         if self.winner is not None:
             self.current = None
-            self._tell_all(wire.GameOver(self.winner))
+            self._tell_all(wire.TeamWon(self.winner))
 
     # Casting
 
-    def cast(self, player: Player, request: wire.Cast) -> None:
-        """Raises `Refused`."""
+    def cast(self, player: Wizard, request: wire.Cast) -> None:
+        """Raises `RequestRefused`."""
         if player is not self.current:
-            raise Refused("ce n'est pas votre tour")
+            raise RequestRefused("ce n'est pas votre tour")
         spell = next((each for each in player.spells if each.name == request.spell), None)
         if spell is None:
-            raise Refused("vous n'avez pas ce sort")
+            raise RequestRefused("vous n'avez pas ce sort")
         targets = self._aim(player, spell, request.origin, request.targets[: spell.max_targets])
         if spell.duration and self.board.count_effects(player) + len(targets) > MAX_EFFECTS:
-            raise Refused("trop de sorts en cours")
+            raise RequestRefused("trop de sorts en cours")
         for cell, cells_away in targets.items():
             player.mana -= cells_away * spell.cost
             if not player.alive:
@@ -176,32 +176,32 @@ class Game:
         self._tell(player, player.seen_by(player))
         if not player.alive:
             self._retire(player)
-            self._tell_all(wire.Died(player.name))
+            self._tell_all(wire.PlayerDied(player.name))
         self._check_victory()
         if not player.alive:
             self.end_turn(player)
 
     def _aim(
-        self, player: Player, spell: Spell, start: wire.Point | None, points: Sequence[wire.Point]
-    ) -> dict[Cell, int]:
+        self, player: Wizard, spell: Spell, start: wire.Point | None, points: Sequence[wire.Point]
+    ) -> dict[JinnCell, int]:
         """Each target, with the distance to pay for."""
         cells = self.board.cells
         if not points or len(cells.keys() & points) < len(points):
-            raise Refused("cible absente, repetee ou hors du plateau")
+            raise RequestRefused("cible absente, repetee ou hors du plateau")
         targets = [cells[point] for point in points]
         origin = cells.get(start) if start else None
         if origin is None:
             if not all(map(self.board.on_border, targets)):
-                raise Refused("sans origine, la cible doit etre au bord")
+                raise RequestRefused("sans origine, la cible doit etre au bord")
             return dict.fromkeys(targets, 1)
         if origin.owner is not player:
-            raise Refused("l'origine ne vous appartient pas")
+            raise RequestRefused("l'origine ne vous appartient pas")
         distances = {cell: distance(origin, cell) for cell in targets}
         if max(distances.values()) > spell.range:
-            raise Refused("cible hors de portee")
+            raise RequestRefused("cible hors de portee")
         return distances
 
-    def _strike(self, player: Player, spell: Spell, cell: Cell) -> None:
+    def _strike(self, player: Wizard, spell: Spell, cell: JinnCell) -> None:
         bonus = player.level if spell.element == wire.AFFINITIES[player.affinity] else 0
         success = self._random.randrange(100) <= spell.success + bonus
         self._tell(player, wire.CastResult(spell.name, cell.x, cell.y, success))
@@ -218,13 +218,13 @@ class Game:
 
     # Telling
 
-    def _tell(self, player: Player, *events: wire.Event) -> None:
+    def _tell(self, player: Wizard, *events: wire.Event) -> None:
         self._mail[player] += events
 
     def _tell_all(self, event: wire.Event) -> None:
         for player in self.players.values():
             self._tell(player, event)
 
-    def _snapshot(self, viewer: Player) -> None:
+    def _snapshot(self, viewer: Wizard) -> None:
         self._tell(viewer, *(player.seen_by(viewer) for player in self.players.values()))
         self._tell(viewer, *self.board.seen_by(viewer))

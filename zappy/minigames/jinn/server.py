@@ -9,8 +9,8 @@ from twisted.internet.protocol import Factory
 from twisted.logger import Logger
 
 from zappy.minigames.jinn import wire
-from zappy.minigames.jinn.board import Player
-from zappy.minigames.jinn.game import Game, Refused
+from zappy.minigames.jinn.board import Wizard
+from zappy.minigames.jinn.game import JinnGame, RequestRefused
 from zappy.minigames.jinn.settings import JinnSettings
 from zappy.net.connections.pool import Pool
 from zappy.net.connections.protocol import LineProtocol
@@ -27,8 +27,8 @@ class JinnServer(Service):
         self.pool = Pool(reactor, settings)
         self._turn_limit = settings.turn_limit
         self._random = Random(settings.seed)
-        self.game = Game(settings.read_rules(), self._random)
-        self._clients: dict[Player, JinnProtocol] = {}
+        self.game = JinnGame(settings.read_rules(), self._random)
+        self._clients: dict[Wizard, JinnProtocol] = {}
         self._timed_turn = 0
         self._timer: IDelayedCall | None = None
 
@@ -41,21 +41,21 @@ class JinnServer(Service):
     def handle(self, client: "JinnProtocol", request: wire.Request) -> None:
         try:
             self._apply(client, request)
-        except Refused as refusal:
-            client.send(wire.Error(str(refusal)))
+        except RequestRefused as refusal:
+            client.send(wire.ErrorMessage(str(refusal)))
         self._settle()
 
     def _apply(self, client: "JinnProtocol", request: wire.Request) -> None:
         game, player = self.game, client.player
         match request:
             case wire.AskSpells():
-                client.send(wire.Spells(tuple(spell.info for spell in game.rules.catalogue)))
+                client.send(wire.SpellList(tuple(spell.info for spell in game.rules.catalogue)))
             case wire.AskTeams():
-                client.send(wire.Teams(tuple(game.teams)))
+                client.send(wire.TeamList(tuple(game.teams)))
             case wire.AskGame():
                 rules = game.rules
                 client.send(wire.GameInfo(rules.seats, len(game.players), rules.spells_per_player))
-            case wire.Join() if player is None:
+            case wire.JoinGame() if player is None:
                 client.player = player = game.join(request)
                 client.role = f"player {player.name!r} of {player.team!r}"
                 self._clients[player] = client
@@ -64,11 +64,11 @@ class JinnServer(Service):
                 game.say(player, request.text)
             case wire.Cast():
                 if player is None:
-                    raise Refused("vous n'etes pas dans la partie")
+                    raise RequestRefused("vous n'etes pas dans la partie")
                 game.cast(player, request)
             case wire.EndTurn() if player:
                 game.end_turn(player)
-            case wire.Leave() | wire.Quit():
+            case wire.LeaveGame() | wire.Quit():
                 if player:
                     _log.info("Left: {role}", role=client.role)
                     self._unseat(player)
@@ -76,7 +76,7 @@ class JinnServer(Service):
                 if isinstance(request, wire.Quit):
                     client.channel.close()
 
-    def _unseat(self, player: Player) -> "JinnProtocol":
+    def _unseat(self, player: Wizard) -> "JinnProtocol":
         client = self._clients.pop(player)
         client.player, client.role = None, JinnProtocol.role
         return client
@@ -94,8 +94,8 @@ class JinnServer(Service):
             self._timed_turn = game.turn
             self._timer = self.pool.reactor.callLater(self._turn_limit, self._time_up, game.current)
 
-    def _time_up(self, player: Player) -> None:
-        self._clients[player].send(wire.Error("temps ecoule"))
+    def _time_up(self, player: Wizard) -> None:
+        self._clients[player].send(wire.ErrorMessage("temps ecoule"))
         self.game.end_turn(player)
         self._settle()
 
@@ -107,7 +107,7 @@ class JinnServer(Service):
     def _new_game(self) -> None:
         """Clients that have not joined stay connected, and may join this one."""
         self._stop_timer()
-        self.game = Game(self.game.rules, self._random)
+        self.game = JinnGame(self.game.rules, self._random)
         for player in list(self._clients):
             self._unseat(player).channel.close()
 
@@ -115,7 +115,7 @@ class JinnServer(Service):
 class JinnProtocol(LineProtocol):
     def __init__(self, server: JinnServer) -> None:
         super().__init__(server.pool)
-        self.player: Player | None = None
+        self.player: Wizard | None = None
         self._server = server
         self._decoder = wire.request_decoder()
 
@@ -129,7 +129,7 @@ class JinnProtocol(LineProtocol):
     def line_received(self, line: bytes) -> None:
         message = self._decoder.parse(line.translate(_SWAP))
         if isinstance(message, wire.Junk):
-            self.send(wire.Error(message.why))
+            self.send(wire.ErrorMessage(message.why))
         else:
             self.end_handshake()
             self._server.handle(self, message)
@@ -139,7 +139,7 @@ class JinnProtocol(LineProtocol):
         self.channel.send(b"".join(map(wire.encode, events)))
 
     def closed(self, why: str) -> None:
-        self._server.handle(self, wire.Leave())
+        self._server.handle(self, wire.LeaveGame())
 
 
 class JinnFactory(Factory):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from zappy.base.settings import Setting
 from zappy.minigames.jinn import wire
-from zappy.minigames.jinn.game import Rules
+from zappy.minigames.jinn.game import JinnRules
 from zappy.minigames.jinn.spellfile import read_catalogue
 from zappy.minigames.jinn.spells import STANDARD_SPELLS
 from zappy.net.hosting import INTERFACE_HELP, HostingSettings
@@ -34,7 +34,7 @@ class JinnSettings(HostingSettings, frozen=True, kw_only=True):
         int | None, Setting("makes the random draws repeatable", within=(0, 2**63 - 1))
     ] = None
 
-    def read_rules(self) -> Rules:
+    def read_rules(self) -> JinnRules:
         """Raises `UserError`."""
         catalogue = read_catalogue(self.spell_file) if self.spell_file else STANDARD_SPELLS
-        return Rules(self.seats, self.spells_per_player, self.width, self.height, catalogue)
+        return JinnRules(self.seats, self.spells_per_player, self.width, self.height, catalogue)

@@ -42,7 +42,7 @@ class AskGame: ...
 
 
 @dataclass(frozen=True)
-class Join:
+class JoinGame:
     name: str
     team: str
     spells: tuple[str, ...]
@@ -65,14 +65,14 @@ class EndTurn: ...
 
 
 @dataclass(frozen=True)
-class Leave: ...
+class LeaveGame: ...
 
 
 @dataclass(frozen=True)
 class Quit: ...
 
 
-Request = AskSpells | AskTeams | AskGame | Join | Say | Cast | EndTurn | Leave | Quit
+Request = AskSpells | AskTeams | AskGame | JoinGame | Say | Cast | EndTurn | LeaveGame | Quit
 
 
 # Server to client
@@ -92,12 +92,12 @@ class SpellInfo:
 
 
 @dataclass(frozen=True)
-class Spells:
+class SpellList:
     spells: tuple[SpellInfo, ...]
 
 
 @dataclass(frozen=True)
-class Teams:
+class TeamList:
     names: tuple[str, ...]
 
 
@@ -121,18 +121,18 @@ class PlayerInfo:
 
 
 @dataclass(frozen=True)
-class Joined:
+class JoinAccepted:
     player: PlayerInfo
     spells: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Error:
+class ErrorMessage:
     text: str = ""
 
 
 @dataclass(frozen=True)
-class Started: ...
+class GameStarted: ...
 
 
 @dataclass(frozen=True)
@@ -183,23 +183,23 @@ class Chat:
 
 
 @dataclass(frozen=True)
-class Died:
+class PlayerDied:
     name: str
 
 
 @dataclass(frozen=True)
-class Left:
+class PlayerLeft:
     name: str
 
 
 @dataclass(frozen=True)
-class GameOver:
+class TeamWon:
     team: str
 
 
-Event = (Spells | Teams | GameInfo | Joined | Error | Started | Turn | RoundEnded) | (
-    PlayerInfo | CellInfo | EffectInfo | CastResult | Chat | Died | Left | GameOver
-)
+Event = (
+    SpellList | TeamList | GameInfo | JoinAccepted | ErrorMessage | GameStarted | Turn | RoundEnded
+) | (PlayerInfo | CellInfo | EffectInfo | CastResult | Chat | PlayerDied | PlayerLeft | TeamWon)
 
 
 @dataclass(frozen=True)
@@ -290,20 +290,20 @@ _REQUESTS: _Table[Request] = {
     AskSpells: ("sort", lambda _: AskSpells()),
     AskTeams: ("equipe", lambda _: AskTeams()),
     AskGame: ("informationpartie", lambda _: AskGame()),
-    Join: ("joueur", lambda f: Join(f.text(""), f.text(""), f.names())),
+    JoinGame: ("joueur", lambda f: JoinGame(f.text(""), f.text(""), f.names())),
     Say: ("message", lambda f: Say(f.text(""))),
     Cast: ("action", _Fields.cast),
     EndTurn: ("fintour", lambda _: EndTurn()),
-    Leave: ("quitterpartie", lambda _: Leave()),
+    LeaveGame: ("quitterpartie", lambda _: LeaveGame()),
     Quit: ("quitter", lambda _: Quit()),
 }
 _EVENTS: _Table[Event] = {
-    Spells: ("sort", lambda f: Spells(f.rest(_Fields.spell))),
-    Teams: ("equipe", lambda f: Teams(f.names())),
+    SpellList: ("sort", lambda f: SpellList(f.rest(_Fields.spell))),
+    TeamList: ("equipe", lambda f: TeamList(f.names())),
     GameInfo: ("informationpartie", lambda f: GameInfo(f.number(), f.number(), f.number())),
-    Joined: ("joueur", lambda f: Joined(f.player(), f.names())),
-    Error: ("erreur", lambda f: Error(f.text(""))),
-    Started: ("demaragepartie", lambda _: Started()),
+    JoinAccepted: ("joueur", lambda f: JoinAccepted(f.player(), f.names())),
+    ErrorMessage: ("erreur", lambda f: ErrorMessage(f.text(""))),
+    GameStarted: ("demaragepartie", lambda _: GameStarted()),
     Turn: ("tourde", lambda f: Turn(f.text())),
     RoundEnded: ("fintourpartie", lambda _: RoundEnded()),
     PlayerInfo: ("infojoueur", _Fields.player),
@@ -314,9 +314,9 @@ _EVENTS: _Table[Event] = {
     ),
     CastResult: ("reussitesort", lambda f: CastResult(f.text(), *f.point(), f.text() == "TRUE")),
     Chat: ("message", lambda f: Chat(f.text(), f.text(""))),
-    Died: ("mort", lambda f: Died(f.text())),
-    Left: ("quitterpartie", lambda f: Left(f.text())),
-    GameOver: ("finpartie", lambda f: GameOver(f.text())),
+    PlayerDied: ("mort", lambda f: PlayerDied(f.text())),
+    PlayerLeft: ("quitterpartie", lambda f: PlayerLeft(f.text())),
+    TeamWon: ("finpartie", lambda f: TeamWon(f.text())),
 }
 _KEYWORDS = {kind: entry[0] for kind, entry in (*_REQUESTS.items(), *_EVENTS.items())}
 
@@ -338,7 +338,7 @@ def encode(message: Request | Event) -> bytes:
     match message:
         case Cast(origin=None):
             words.insert(1, "-1")
-        case Join():
+        case JoinGame():
             # Readers skip an empty field, and would take the team for the name.
             words = [word or NO_TEXT for word in words]
         case CellInfo(owner=None):

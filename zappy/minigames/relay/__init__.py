@@ -1,7 +1,7 @@
 """A lockstep relay for any game, and its client library: begin with `join`."""
 
-from zappy.minigames.relay.client import Player, join
+from zappy.minigames.relay.client import RelayPlayer, join
 from zappy.minigames.relay.session import Refusal, RelayError
-from zappy.minigames.relay.wire import Event, Frame, Started
+from zappy.minigames.relay.wire import GameTerms, RelayEvent, RelayFrame
 
-__all__ = ["Event", "Frame", "Player", "Refusal", "RelayError", "Started", "join"]
+__all__ = ["GameTerms", "Refusal", "RelayError", "RelayEvent", "RelayFrame", "RelayPlayer", "join"]

@@ -11,7 +11,7 @@ from zappy.base.errors import UserError
 from zappy.minigames.relay import wire
 from zappy.minigames.relay.lobby import MAX_POSITION_BYTES
 from zappy.minigames.relay.pace import Pace
-from zappy.minigames.relay.session import RelayError, Session, as_json
+from zappy.minigames.relay.session import RelayClientState, RelayError, as_json
 from zappy.net.ports import dialing
 
 _CLOSE_SECONDS = 1
@@ -19,7 +19,7 @@ _CLOSE_SECONDS = 1
 
 async def join(
     name: str, host: str = "localhost", port: int = wire.PORT, tls: ssl.SSLContext | None = None
-) -> "Player":
+) -> "RelayPlayer":
     """Enter a relay's lobby. Raises `Refusal`, or another `RelayError`."""
     with _explaining(f"cannot reach {host} port {port}"):
         # Not asyncio's own dialling, whose errors list every address that it tried.
@@ -28,7 +28,7 @@ async def join(
             streams = await asyncio.open_connection(
                 sock=connection, ssl=tls, server_hostname=host if tls else None
             )
-            return await Player(*streams)._enter(name)
+            return await RelayPlayer(*streams)._enter(name)
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def _explaining(doing: str) -> Iterator[None]:
         raise RelayError(str(error)) from None
 
 
-class Player:
+class RelayPlayer:
     """One seat, from `join`. Use `lobby`, `place` and `frames` in that order, from one task.
 
     Each of them raises `RelayError` when the connection is lost.
@@ -59,7 +59,7 @@ class Player:
         self._writer = writer
         self._now = now
         self._sleep = sleep
-        self._session = Session()
+        self._session = RelayClientState()
         self._asked_to_start = False
 
     @property
@@ -73,11 +73,11 @@ class Player:
 
     @property
     def names(self) -> Mapping[int, str]:
-        """Who is connected, by id. Not in step: a game's model must go by `Frame.left`."""
+        """Who is connected, by id. Not in step: a game's model must go by `RelayFrame.left`."""
         return self._session.names
 
     @property
-    def game(self) -> wire.Started:
+    def game(self) -> wire.GameTerms:
         """Raises `ValueError` until `lobby` has ended."""
         if self._session.started is None:
             raise ValueError("the game has not started")
@@ -96,7 +96,7 @@ class Player:
         """Start the game, if this player is the host and has not yet."""
         if self.id == self.host and self._session.started is None and not self._asked_to_start:
             self._asked_to_start = True
-            self._write(wire.Start())
+            self._write(wire.StartGame())
 
     async def place(self, position: object) -> Mapping[int, Any]:
         """Once the game starts, report a JSON value, and return everybody's by id."""
@@ -115,7 +115,7 @@ class Player:
         """
         self._session.queue(event)
 
-    async def frames(self) -> AsyncIterator[wire.Frame]:
+    async def frames(self) -> AsyncIterator[wire.RelayFrame]:
         """Yield every frame at the game's pace, or faster while this player is behind."""
         session = self._session
         if session.positions is None:
@@ -144,7 +144,9 @@ class Player:
     async def _enter(self, name: str) -> Self:
         try:
             # What is not UTF-8 cannot be sent; as a control character it is refused instead.
-            self._write(wire.Join("".join(each if each.isprintable() else "\0" for each in name)))
+            self._write(
+                wire.JoinLobby("".join(each if each.isprintable() else "\0" for each in name))
+            )
             while self.id not in self.names:
                 await self._read("before any welcome; a tls: endpoint needs --ca or --tls")
         except BaseException:
@@ -152,7 +154,7 @@ class Player:
             raise
         return self
 
-    def _write(self, message: wire.Message) -> None:
+    def _write(self, message: wire.RelayMessage) -> None:
         # No need to drain: a tick waits for a frame, so little can pile up.
         if not self._writer.is_closing():
             self._writer.write(wire.encode(message))

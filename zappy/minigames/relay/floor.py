@@ -4,7 +4,7 @@ import random
 from collections.abc import Mapping
 from typing import Any
 
-from zappy.minigames.relay import Frame
+from zappy.minigames.relay import RelayFrame
 
 WIDTH = 24
 HEIGHT = 14
@@ -30,7 +30,7 @@ class Floor:
             free = [cell for cell in _CELLS if self._is_free(cell)]
             self.cells[player] = next((cell for cell in free if list(cell) == position), free[0])
 
-    def apply(self, frame: Frame) -> None:
+    def apply(self, frame: RelayFrame) -> None:
         self.frame = frame.frame
         for player in frame.left:
             self.cells.pop(player, None)

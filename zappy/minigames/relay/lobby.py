@@ -6,28 +6,28 @@ from typing import Any
 
 from zappy.minigames.relay import wire
 from zappy.minigames.relay.schedule import Schedule
-from zappy.minigames.relay.wire import Message, Rejected
+from zappy.minigames.relay.wire import Rejected, RelayMessage
 
 #: So that everybody's position fits one line.
 MAX_POSITION_BYTES = 1024
 
 
 @dataclass
-class Game:
+class RelayGame:
     schedule: Schedule
     positions: dict[int, Any] = field(default_factory=dict)
     #: Everybody has a position, and frames flow.
     running: bool = False
 
 
-class Lobby:
+class RelayLobby:
     """`receive` and `leave` return the messages that every player must now get."""
 
     def __init__(
         self, max_players: int, tick_ms: int, delay: int, next_seed: Callable[[], int]
     ) -> None:
         self.names: dict[int, str] = {}
-        self.game: Game | None = None
+        self.game: RelayGame | None = None
         self._max_players = max_players
         self._tick_ms = tick_ms
         self._delay = delay
@@ -36,7 +36,7 @@ class Lobby:
 
     @property
     def roster(self) -> wire.Players:
-        members = [wire.Member(player, name) for player, name in self.names.items()]
+        members = [wire.LobbyMember(player, name) for player, name in self.names.items()]
         return wire.Players(min(self.names), members)
 
     @property
@@ -60,7 +60,7 @@ class Lobby:
         self.names[self._last_id] = name
         return self._last_id
 
-    def leave(self, player: int) -> list[Message]:
+    def leave(self, player: int) -> list[RelayMessage]:
         del self.names[player]
         if not self.names:
             self.game = None
@@ -70,11 +70,11 @@ class Lobby:
         self.game.schedule.remove(player)
         return [self.roster, *self._advance(self.game)]
 
-    def receive(self, player: int, message: wire.FromClient) -> list[Message]:
+    def receive(self, player: int, message: wire.FromClient) -> list[RelayMessage]:
         """Raises `Rejected`."""
         game = self.game
         match message:
-            case wire.Start() if game is None:
+            case wire.StartGame() if game is None:
                 return [self._start(player)]
             case wire.Position(position) if game is not None and player not in game.positions:
                 if wire.weight(player, position) > MAX_POSITION_BYTES:
@@ -88,14 +88,14 @@ class Lobby:
                 raise Rejected("bad_state")
         return self._advance(game)
 
-    def _start(self, player: int) -> wire.Started:
+    def _start(self, player: int) -> wire.GameTerms:
         if player != min(self.names):
             raise Rejected("not_host")
         schedule = Schedule(self.names, self._delay)
-        self.game = Game(schedule)
-        return wire.Started(self._tick_ms, self._delay, self._next_seed(), schedule.tick_bytes)
+        self.game = RelayGame(schedule)
+        return wire.GameTerms(self._tick_ms, self._delay, self._next_seed(), schedule.tick_bytes)
 
-    def _advance(self, game: Game) -> list[Message]:
+    def _advance(self, game: RelayGame) -> list[RelayMessage]:
         if game.running:
             return [*game.schedule.release()]
         if self.awaited:

@@ -11,7 +11,7 @@ from textual.containers import Horizontal
 from textual.widgets import Footer, Static
 
 from zappy.base.text import printable
-from zappy.minigames.relay import Player, RelayError
+from zappy.minigames.relay import RelayError, RelayPlayer
 from zappy.minigames.relay.floor import HEIGHT, WIDTH, Floor, starting_cell
 
 _COLOURS = ("cyan", "magenta", "green", "yellow", "red", "bright_blue")
@@ -35,7 +35,7 @@ class Room(App[RelayError]):
         Binding("escape,ctrl+c", "quit", "Leave"),
     ]
 
-    def __init__(self, player: Player, invitation: str = "") -> None:
+    def __init__(self, player: RelayPlayer, invitation: str = "") -> None:
         """`invitation` tells, in the lobby, how others can join."""
         super().__init__()
         self._invitation = invitation

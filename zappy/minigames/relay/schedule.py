@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from zappy.minigames.relay.wire import MAX_LINE, Event, Frame, Rejected, weight
+from zappy.minigames.relay.wire import MAX_LINE, Rejected, RelayEvent, RelayFrame, weight
 
 #: Room for all of a frame but its events.
 _FRAME_OVERHEAD = 1024
@@ -18,7 +18,7 @@ class Schedule:
         self.sent = 0
         #: A player who catches up can put delay + 1 ticks in one frame, which must fit a line.
         self.tick_bytes = (MAX_LINE - _FRAME_OVERHEAD) // (len(self.reported) * (delay + 1))
-        self.pending: dict[int, list[Event]] = {}
+        self.pending: dict[int, list[RelayEvent]] = {}
         self._highest = 0
         self._left: list[int] = []
 
@@ -41,18 +41,18 @@ class Schedule:
         self._highest = max(self._highest, frame)
         if events:
             due = self.pending.setdefault(self._highest + self.delay, [])
-            due.extend(Event(player, event) for event in events)
+            due.extend(RelayEvent(player, event) for event in events)
 
     def remove(self, player: int) -> None:
         del self.reported[player]
         self._left.append(player)
 
-    def release(self) -> list[Frame]:
+    def release(self) -> list[RelayFrame]:
         """The frames that have become final."""
         frames = []
         while self.reported and not self.awaited:
             self.sent += 1
             events = sorted(self.pending.pop(self.sent, []), key=lambda event: event.id)
-            frames.append(Frame(self.sent, events, self._left))
+            frames.append(RelayFrame(self.sent, events, self._left))
             self._left = []
         return frames

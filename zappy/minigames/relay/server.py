@@ -8,7 +8,7 @@ from twisted.internet.protocol import Factory
 from twisted.logger import Logger
 
 from zappy.minigames.relay import wire
-from zappy.minigames.relay.lobby import Lobby
+from zappy.minigames.relay.lobby import RelayLobby
 from zappy.minigames.relay.settings import RelaySettings
 from zappy.net.connections.pool import Pool
 from zappy.net.connections.protocol import LineProtocol
@@ -22,7 +22,7 @@ class RelayServer(Factory):
     def __init__(self, settings: RelaySettings, reactor: IReactorTime) -> None:
         self.settings = settings
         self.pool = Pool(reactor, settings)
-        self.lobby = Lobby(settings.max_players, settings.tick_ms, settings.delay, self._seed)
+        self.lobby = RelayLobby(settings.max_players, settings.tick_ms, settings.delay, self._seed)
         self.clients: dict[int, RelayProtocol] = {}
         self._deadline: IDelayedCall | None = None
 
@@ -44,7 +44,7 @@ class RelayServer(Factory):
     def receive(self, player: int, message: wire.FromClient) -> None:
         """Raises `Rejected`."""
         self._broadcast(self.lobby.receive(player, message))
-        if isinstance(message, wire.Start):
+        if isinstance(message, wire.StartGame):
             _log.info("Player {player} started a game", player=player)
 
     def remove(self, player: int, why: str) -> None:
@@ -52,14 +52,14 @@ class RelayServer(Factory):
             _log.info("Player {player} left: {why}", player=player, why=why)
             self._broadcast(self.lobby.leave(player))
 
-    def _broadcast(self, messages: Sequence[wire.Message]) -> None:
+    def _broadcast(self, messages: Sequence[wire.RelayMessage]) -> None:
         if messages:
             data = b"".join(map(wire.encode, messages))
             for client in list(self.clients.values()):
                 client.channel.send(data)
         if self.lobby.game is None:
             self._cancel_deadline()
-        elif any(isinstance(message, wire.Started | wire.Frame) for message in messages):
+        elif any(isinstance(message, wire.GameTerms | wire.RelayFrame) for message in messages):
             # Only progress buys time, so that a player cannot stall a game by talking.
             self._cancel_deadline()
             self._deadline = self.pool.reactor.callLater(self.settings.timeout, self._time_out)
@@ -75,7 +75,7 @@ class RelayServer(Factory):
         for player in self.lobby.awaited:
             self.pool.drops["timeout"] += 1
             client = self.clients[player]
-            client.send(wire.Error("timeout"))
+            client.send(wire.ErrorNotice("timeout"))
             client.channel.close(why=why)
             # At once: the others must not wait while its connection lingers.
             self.remove(player, why)
@@ -87,7 +87,7 @@ class RelayProtocol(LineProtocol):
         self._server = server
         self._player: int | None = None
 
-    def send(self, message: wire.Message) -> None:
+    def send(self, message: wire.RelayMessage) -> None:
         self.channel.send(wire.encode(message))
 
     def opened(self) -> None:
@@ -98,19 +98,19 @@ class RelayProtocol(LineProtocol):
             message = wire.parse_from_client(line)
             if self._player is not None:
                 self._server.receive(self._player, message)
-            elif isinstance(message, wire.Join):
+            elif isinstance(message, wire.JoinLobby):
                 self._join(message.name)
             else:
                 raise wire.Rejected("bad_state")
         except wire.Rejected as rejection:
-            self.send(wire.Error(rejection.reason))
+            self.send(wire.ErrorNotice(rejection.reason))
 
     def _join(self, name: str) -> None:
         self.end_handshake()
         try:
             self._player = self._server.admit(self, name)
         except wire.Rejected as rejection:
-            self.send(wire.Refused(rejection.reason))
+            self.send(wire.JoinRefused(rejection.reason))
             self.channel.close()
         else:
             self.role = f"player {self._player}"

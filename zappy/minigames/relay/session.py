@@ -48,15 +48,15 @@ def as_json(player: int, value: object, most: int) -> tuple[Any, int]:
     return copy, weight
 
 
-class Session:
+class RelayClientState:
     def __init__(self) -> None:
         #: 0 until the server has said.
         self.id = self.host = 0
         self.names: dict[int, str] = {}
-        self.started: wire.Started | None = None
+        self.started: wire.GameTerms | None = None
         self.positions: dict[int, Any] | None = None
         #: Received, and not yet applied.
-        self.frames: deque[wire.Frame] = deque()
+        self.frames: deque[wire.RelayFrame] = deque()
         self._received = 0
         self._reported = 0
         self._queue: deque[tuple[Any, int]] = deque()
@@ -77,18 +77,18 @@ class Session:
         match message:
             case wire.Welcome():
                 self.id = message.id
-            case wire.Refused(reason):
+            case wire.JoinRefused(reason):
                 raise Refusal(reason)
-            case wire.Error(reason):
+            case wire.ErrorNotice(reason):
                 raise RelayError(f"the server ended your game: {_explain(reason)}")
             case wire.Players(host, members):
                 self.host = host
                 self.names = {member.id: member.name for member in members}
-            case wire.Started():
+            case wire.GameTerms():
                 self.started = message
             case wire.Positions(places):
                 self.positions = {place.id: place.position for place in places}
-            case wire.Frame(number) if number == self._received + 1:
+            case wire.RelayFrame(number) if number == self._received + 1:
                 self._received = number
                 self.frames.append(message)
             case _:

@@ -13,47 +13,47 @@ MAX_DEPTH = 32
 T = TypeVar("T")
 
 
-class Message(msgspec.Struct, frozen=True, tag=str.lower):
-    """Its `type` is the name of its class, in lower case."""
+class RelayMessage(msgspec.Struct, frozen=True):
+    """The base of all messages. A subclass's `tag` is its `type` on the wire."""
 
 
-class Join(Message, frozen=True):
+class JoinLobby(RelayMessage, frozen=True, tag="join"):
     name: str
 
 
-class Start(Message, frozen=True):
+class StartGame(RelayMessage, frozen=True, tag="start"):
     pass
 
 
-class Position(Message, frozen=True):
+class Position(RelayMessage, frozen=True, tag="position"):
     position: Any
 
 
-class Tick(Message, frozen=True):
+class Tick(RelayMessage, frozen=True, tag="tick"):
     id: int
     frame: int
     events: list[Any]
 
 
-class Welcome(Message, frozen=True):
+class Welcome(RelayMessage, frozen=True, tag="welcome"):
     id: int
 
 
-class Refused(Message, frozen=True):
+class JoinRefused(RelayMessage, frozen=True, tag="refused"):
     reason: str
 
 
-class Member(msgspec.Struct, frozen=True):
+class LobbyMember(msgspec.Struct, frozen=True):
     id: int
     name: str
 
 
-class Players(Message, frozen=True):
+class Players(RelayMessage, frozen=True, tag="players"):
     host: int
-    players: list[Member]
+    players: list[LobbyMember]
 
 
-class Started(Message, frozen=True):
+class GameTerms(RelayMessage, frozen=True, tag="started"):
     """The terms of a game, the same for every player."""
 
     tick_ms: int
@@ -68,31 +68,31 @@ class Placement(msgspec.Struct, frozen=True):
     position: Any
 
 
-class Positions(Message, frozen=True):
+class Positions(RelayMessage, frozen=True, tag="positions"):
     positions: list[Placement]
 
 
-class Event(msgspec.Struct, frozen=True):
+class RelayEvent(msgspec.Struct, frozen=True):
     """Player `id` sent the JSON value `event`."""
 
     id: int
     event: Any
 
 
-class Frame(Message, frozen=True):
+class RelayFrame(RelayMessage, frozen=True, tag="frame"):
     """All that happens in one frame. `left` has the ids of the players who are gone from it on."""
 
     frame: int
-    events: list[Event]
+    events: list[RelayEvent]
     left: list[int]
 
 
-class Error(Message, frozen=True):
+class ErrorNotice(RelayMessage, frozen=True, tag="error"):
     reason: str
 
 
-FromClient = Join | Start | Position | Tick
-FromServer = Welcome | Refused | Players | Started | Positions | Frame | Error
+FromClient = JoinLobby | StartGame | Position | Tick
+FromServer = Welcome | JoinRefused | Players | GameTerms | Positions | RelayFrame | ErrorNotice
 
 _from_client: msgspec.json.Decoder[FromClient] = msgspec.json.Decoder(FromClient)
 _from_server: msgspec.json.Decoder[FromServer] = msgspec.json.Decoder(FromServer)
@@ -106,7 +106,7 @@ class Rejected(Exception):
         self.reason = reason
 
 
-def encode(message: Message) -> bytes:
+def encode(message: RelayMessage) -> bytes:
     return msgspec.json.encode(message) + b"\n"
 
 
@@ -133,7 +133,7 @@ def weight(player: int, value: Any) -> int:
     for _ in range(MAX_DEPTH + 1):
         nested = [each for each in level if isinstance(each, list | dict)]
         if not nested:
-            return len(msgspec.json.encode(Event(player, value))) + len(b",")
+            return len(msgspec.json.encode(RelayEvent(player, value))) + len(b",")
         level = [
             inner for each in nested for inner in (each.values() if type(each) is dict else each)
         ]

@@ -9,25 +9,25 @@ from zappy.game.rules.sets import RULES, STANDARD
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.replay.explain.disturbances import Disturbances
 from zappy.replay.explain.ledger import Ledger
-from zappy.replay.explain.obstacles import Cause
+from zappy.replay.explain.obstacles import DelayCause
 from zappy.replay.reader import Replay
 
 COLUMNS = {
-    "rituals": (Cause.RITUAL,),
+    "rituals": (DelayCause.RITUAL,),
     "failed rituals": (
-        Cause.SPOILED_BY_TEAMMATE,
-        Cause.SPOILED_BY_OPPONENT,
-        Cause.FAILED_OTHERWISE,
+        DelayCause.SPOILED_BY_TEAMMATE,
+        DelayCause.SPOILED_BY_OPPONENT,
+        DelayCause.FAILED_OTHERWISE,
     ),
-    "waiting for stones": (Cause.STONES_NOT_FOUND, Cause.STONES_NOT_LAID),
+    "waiting for stones": (DelayCause.STONES_NOT_FOUND, DelayCause.STONES_NOT_LAID),
     "waiting for players": (
-        Cause.TOO_FEW_PLAYERS,
-        Cause.PLAYERS_STARVED,
-        Cause.PLAYERS_BEHIND,
-        Cause.PLAYERS_APART,
+        DelayCause.TOO_FEW_PLAYERS,
+        DelayCause.PLAYERS_STARVED,
+        DelayCause.PLAYERS_BEHIND,
+        DelayCause.PLAYERS_APART,
     ),
-    "gathering food": (Cause.FOOD,),
-    "idling": (Cause.NO_COMMAND, Cause.REFUSED_COMMAND, Cause.RITUAL_NOT_CALLED),
+    "gathering food": (DelayCause.FOOD,),
+    "idling": (DelayCause.NO_COMMAND, DelayCause.REFUSED_COMMAND, DelayCause.RITUAL_NOT_CALLED),
 }
 
 #: The game is looked at this often, or once a unit if that is less.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from zappy.game.rules.sets import MEAL_UNITS
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.replay.explain.ledger import Ledger
-from zappy.replay.explain.obstacles import Cause
+from zappy.replay.explain.obstacles import DelayCause
 from zappy.replay.reader import Replay
 
 _CHANGES = 3
@@ -19,55 +19,55 @@ _LEAST_SLOWNESS = 0.1
 
 #: What to do about each cause, and how.
 _REMEDIES = {
-    Cause.SPOILED_BY_TEAMMATE: (
+    DelayCause.SPOILED_BY_TEAMMATE: (
         "Leave your own rituals alone",
         "No teammate should take a stone or eject on a ritual's tile.",
     ),
-    Cause.SPOILED_BY_OPPONENT: (
+    DelayCause.SPOILED_BY_OPPONENT: (
         "Protect your rituals from opponents",
         "Lay spare stones, eject strangers first, or meet where they do not pass.",
     ),
-    Cause.FAILED_OTHERWISE: (
+    DelayCause.FAILED_OTHERWISE: (
         "Keep a ritual's conditions true until it ends",
         "They are checked again at its end, so everybody must stay, with food to last.",
     ),
-    Cause.STONES_NOT_FOUND: (
+    DelayCause.STONES_NOT_FOUND: (
         "Find the stones sooner",
         "Take every stone that a later level needs, and have more players search.",
     ),
-    Cause.STONES_NOT_LAID: (
+    DelayCause.STONES_NOT_LAID: (
         "Get the stones onto the ritual's tile sooner",
         "Have the carriers come to the meeting, and share the setting down among the players.",
     ),
-    Cause.TOO_FEW_PLAYERS: (
+    DelayCause.TOO_FEW_PLAYERS: (
         "Bring in more players",
         "Connect a client for each free slot, and Fork early until you have six.",
     ),
-    Cause.PLAYERS_STARVED: (
+    DelayCause.PLAYERS_STARVED: (
         "Keep your players fed",
         "Check Inventory, and look for food before anything else when little is left.",
     ),
-    Cause.PLAYERS_BEHIND: (
+    DelayCause.PLAYERS_BEHIND: (
         "Raise your players together",
         "One ritual raises everybody of its level on the tile: wait for six before calling it.",
     ),
-    Cause.PLAYERS_APART: (
+    DelayCause.PLAYERS_APART: (
         "Bring your players together sooner",
         "Have one stand still and Broadcast once the stones are found, and the rest come at once.",
     ),
-    Cause.FOOD: (
+    DelayCause.FOOD: (
         "Spend less time on food",
         "Take it in passing, from the start of the game, and stop at a reserve.",
     ),
-    Cause.NO_COMMAND: (
+    DelayCause.NO_COMMAND: (
         "Keep your players busy",
         "Send the next command as soon as a reply comes, or before, and do not sleep.",
     ),
-    Cause.REFUSED_COMMAND: (
+    DelayCause.REFUSED_COMMAND: (
         "Send fewer commands that get ko",
         "A refused command takes its full time. Look first, and forget what is old.",
     ),
-    Cause.RITUAL_NOT_CALLED: (
+    DelayCause.RITUAL_NOT_CALLED: (
         "Call the ritual as soon as the tile is ready",
         "Look at your own tile, and send Incantation when it has the players and the stones.",
     ),
@@ -75,7 +75,7 @@ _REMEDIES = {
 
 
 class Change(NamedTuple):
-    cause: Cause
+    cause: DelayCause
     #: In units.
     cost: int
     unit: int
@@ -94,7 +94,9 @@ def best_changes(ledger: Ledger) -> list[Change]:
         if death.time < ledger.died_out_at:
             evidence += f"; the last player did at unit {ledger.died_out_at // TICKS_PER_UNIT}"
         lost = ledger.units + 1
-        changes[Cause.PLAYERS_STARVED] = Change(Cause.PLAYERS_STARVED, lost, unit, evidence)
+        changes[DelayCause.PLAYERS_STARVED] = Change(
+            DelayCause.PLAYERS_STARVED, lost, unit, evidence
+        )
     ranked = sorted(changes.values(), key=lambda change: -change.cost)
     return [change for change in ranked[:_CHANGES] if change.cost >= _least_cost(ledger)]
 
@@ -103,8 +105,8 @@ def _least_cost(ledger: Ledger) -> int:
     return max(_LEAST_UNITS, round(ledger.units * _LEAST_SHARE))
 
 
-def _cost(ledger: Ledger, cause: Cause) -> int:
-    if cause is Cause.FOOD:
+def _cost(ledger: Ledger, cause: DelayCause) -> int:
+    if cause is DelayCause.FOOD:
         spent = ledger.total(cause)
         on_spare_food = spent * min(1, ledger.spare_food / ledger.food_taken)
         return round(max(on_spare_food, spent - ledger.units * _FAIR_FOOD_SHARE))
@@ -116,7 +118,7 @@ def advice_lines(ledger: Ledger, replay: Replay) -> Iterator[str]:
     for rank, change in enumerate(changes, 1):
         what, how = _REMEDIES[change.cause]
         cost = f"{change.cost} units"
-        if change.cause is Cause.PLAYERS_STARVED and ledger.died_out_at is not None:
+        if change.cause is DelayCause.PLAYERS_STARVED and ledger.died_out_at is not None:
             cost = f"all {ledger.died_out_at // TICKS_PER_UNIT} units were lost"
         yield f"  {rank}. {what}: {cost}."
         yield f"     Look at unit {change.unit}: {change.evidence}."

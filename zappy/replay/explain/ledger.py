@@ -19,7 +19,7 @@ from zappy.game.rules.sets import Rules
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import WorldView
 from zappy.replay.explain.disturbances import Deed
-from zappy.replay.explain.obstacles import Cause, Obstacle, find_obstacle, is_needed_later
+from zappy.replay.explain.obstacles import DelayCause, Obstacle, find_obstacle, is_needed_later
 
 #: A player with no command for longer than this is waiting on purpose, not pausing.
 _LONGEST_PAUSE = 60 * TICKS_PER_UNIT
@@ -27,8 +27,8 @@ _LONGEST_PAUSE = 60 * TICKS_PER_UNIT
 _WAY_TO_FOOD = 42 * TICKS_PER_UNIT
 #: Food up to this much for each player is a sensible reserve.
 _RESERVE = 10
-_FOUND_OUT_LATER = (Cause.FOOD, Cause.NO_COMMAND, Cause.REFUSED_COMMAND)
-_SHORT_OF_LEADERS = (Cause.PLAYERS_BEHIND, Cause.PLAYERS_STARVED)
+_FOUND_OUT_LATER = (DelayCause.FOOD, DelayCause.NO_COMMAND, DelayCause.REFUSED_COMMAND)
+_SHORT_OF_LEADERS = (DelayCause.PLAYERS_BEHIND, DelayCause.PLAYERS_STARVED)
 
 
 class Example(NamedTuple):
@@ -50,7 +50,7 @@ class Death(NamedTuple):
 class _Share:
     time: int
     level: int
-    cause: Cause
+    cause: DelayCause
     ticks: float
 
 
@@ -67,7 +67,7 @@ class _Worker:
 class _Stretch(NamedTuple):
     """A time for which the team's obstacle stays the same."""
 
-    cause: Cause
+    cause: DelayCause
     level: int
     since: int
     detail: str
@@ -89,10 +89,10 @@ class Ledger:
         self.team = team
         self.level = 1
         #: By level and cause.
-        self.ticks: defaultdict[int, defaultdict[Cause, float]] = defaultdict(
+        self.ticks: defaultdict[int, defaultdict[DelayCause, float]] = defaultdict(
             lambda: defaultdict(float)
         )
-        self.examples: dict[Cause, Example] = {}
+        self.examples: dict[DelayCause, Example] = {}
         self.starved: Counter[int] = Counter()
         #: When its last player starved, unless another has joined since.
         self.died_out_at: int | None = None
@@ -109,14 +109,14 @@ class Ledger:
         self._spare_food_gone = 0
         self._stretch: _Stretch | None = None
 
-    def total(self, cause: Cause) -> int:
+    def total(self, cause: DelayCause) -> int:
         """In units."""
         return round(sum(row[cause] for row in self.ticks.values()) / TICKS_PER_UNIT)
 
     @property
     def units(self) -> int:
         """For how long it had a player."""
-        return sum(map(self.total, Cause))
+        return sum(map(self.total, DelayCause))
 
     @property
     def spare_food(self) -> int:
@@ -138,7 +138,7 @@ class Ledger:
         obstacle = find_obstacle(self.level, players, self.starved, party, self._world, self._rules)
         ritual = max(self._rituals.values(), key=lambda each: each.level, default=None)
         if ritual and ritual.level >= min(self.level, TOP_LEVEL - 1):
-            ritual.shares.append(self._book(now, Cause.RITUAL, ticks))
+            ritual.shares.append(self._book(now, DelayCause.RITUAL, ticks))
             self._stretch = None
             return
         self._follow_stretch(obstacle, now, ticks)
@@ -155,20 +155,22 @@ class Ledger:
             while worker.shares[0].time < now - _LONGEST_PAUSE:
                 worker.shares.popleft()
         if not at_work:
-            self._book(now, Cause.NO_COMMAND, ticks)
+            self._book(now, DelayCause.NO_COMMAND, ticks)
             since = max(worker.idle_since for worker in self._workers.values())
-            self._offer(Cause.NO_COMMAND, now + ticks - since, since, "no player had a command")
+            self._offer(
+                DelayCause.NO_COMMAND, now + ticks - since, since, "no player had a command"
+            )
 
-    def _book(self, now: int, cause: Cause, ticks: float) -> _Share:
+    def _book(self, now: int, cause: DelayCause, ticks: float) -> _Share:
         self.ticks[self.level][cause] += ticks
         return _Share(now, self.level, cause, ticks)
 
-    def _rebook(self, share: _Share, cause: Cause) -> None:
+    def _rebook(self, share: _Share, cause: DelayCause) -> None:
         self.ticks[share.level][share.cause] -= share.ticks
         self.ticks[share.level][cause] += share.ticks
         share.cause = cause
 
-    def _rebook_since(self, worker: _Worker, time: int, cause: Cause) -> None:
+    def _rebook_since(self, worker: _Worker, time: int, cause: DelayCause) -> None:
         for share in worker.shares:
             if share.time >= time and share.cause not in _FOUND_OUT_LATER:
                 self._rebook(share, cause)
@@ -183,7 +185,7 @@ class Ledger:
                 detail += f", and had taken {food_taken[late]} food meanwhile"
         self._offer(cause, now + ticks - since, since, detail)
 
-    def _offer(self, cause: Cause, length: int, time: int, detail: str) -> None:
+    def _offer(self, cause: DelayCause, length: int, time: int, detail: str) -> None:
         if cause not in self.examples or length > self.examples[cause].length:
             self.examples[cause] = Example(length, time, detail)
 
@@ -201,9 +203,9 @@ class Ledger:
             case ev.Submit():
                 pause = time - worker.idle_since
                 if not (worker.pending or worker.in_ritual) and 0 < pause < _LONGEST_PAUSE:
-                    self._rebook_since(worker, worker.idle_since, Cause.NO_COMMAND)
+                    self._rebook_since(worker, worker.idle_since, DelayCause.NO_COMMAND)
                     detail = f"#{number} had no command for {pause / TICKS_PER_UNIT:.1f} units"
-                    self._offer(Cause.NO_COMMAND, pause, worker.idle_since, detail)
+                    self._offer(DelayCause.NO_COMMAND, pause, worker.idle_since, detail)
                 worker.pending += 1
             case ev.Reply():
                 self._answered(worker, time, 1)
@@ -216,10 +218,10 @@ class Ledger:
                 if self._stretch is not None:
                     self._stretch.food_taken[number] += 1
                 since = max(worker.errand_since, time - _WAY_TO_FOOD)
-                self._rebook_since(worker, since, Cause.FOOD)
+                self._rebook_since(worker, since, DelayCause.FOOD)
                 worker.errand_since = time
                 food = self._world.players[number].inventory[Resource.FOOD]
-                self._offer(Cause.FOOD, food, time, f"#{number} took food while it had {food}")
+                self._offer(DelayCause.FOOD, food, time, f"#{number} took food while it had {food}")
             case ev.Took():
                 self._took_stone(event, worker)
             case ev.Dropped():
@@ -241,12 +243,12 @@ class Ledger:
         """A team that went on to rise may gather for all its rituals at once, by its own plan."""
         players = [self._world.players[number] for number in self._workers]
         if self.level in self._parties and is_needed_later(event.resource, self.level, players):
-            self._rebook_since(worker, worker.errand_since, Cause.STONES_NOT_FOUND)
+            self._rebook_since(worker, worker.errand_since, DelayCause.STONES_NOT_FOUND)
             detail = (
                 f"#{event.player} found a {event.resource.label}, with {len(players)} in the team"
             )
             length = event.time - worker.errand_since
-            self._offer(Cause.STONES_NOT_FOUND, length, event.time, detail)
+            self._offer(DelayCause.STONES_NOT_FOUND, length, event.time, detail)
         worker.errand_since = event.time
 
     @staticmethod
@@ -256,10 +258,10 @@ class Ledger:
 
     def _refused(self, event: ev.Refused, worker: _Worker) -> None:
         if ticks := self._rules.durations.get(event.command.verb, 0) * TICKS_PER_UNIT:
-            self._rebook_since(worker, event.time - ticks, Cause.REFUSED_COMMAND)
+            self._rebook_since(worker, event.time - ticks, DelayCause.REFUSED_COMMAND)
             command, why = describe_command(event.command), why_refused(event)
             detail = f"#{event.player} got ko for {command}: {why}"
-            self._offer(Cause.REFUSED_COMMAND, 0, event.time, detail)
+            self._offer(DelayCause.REFUSED_COMMAND, 0, event.time, detail)
 
     def ritual_started(self, event: ev.RitualStarted) -> None:
         if event.caller in self._workers:
@@ -276,9 +278,9 @@ class Ledger:
         if ritual is None or any(number in self._workers for number in event.raised):
             return
         culprit = next((deed for deed in deeds if deed.team != self.team), None)
-        cause = Cause.SPOILED_BY_OPPONENT if culprit else Cause.SPOILED_BY_TEAMMATE
+        cause = DelayCause.SPOILED_BY_OPPONENT if culprit else DelayCause.SPOILED_BY_TEAMMATE
         if (culprit := culprit or next(iter(deeds), None)) is None:
-            cause = Cause.FAILED_OTHERWISE
+            cause = DelayCause.FAILED_OTHERWISE
         for share in ritual.shares:
             self._rebook(share, cause)
         why = "; ".join(filter(None, (event.shortfall, culprit and str(culprit))))

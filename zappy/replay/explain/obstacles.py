@@ -13,7 +13,7 @@ from zappy.game.view import Figure, WorldView
 _TO_WIN = Requirement(WINNERS_NEEDED, NOTHING)
 
 
-class Cause(Enum):
+class DelayCause(Enum):
     """What a team spent a unit on."""
 
     RITUAL = auto()
@@ -37,7 +37,7 @@ class Cause(Enum):
 
 
 class Obstacle(NamedTuple):
-    cause: Cause
+    cause: DelayCause
     #: The facts, as the end of a sentence.
     detail: str
     #: The one player whom all the others wait for, if there is one.
@@ -62,11 +62,11 @@ def find_obstacle(
     party = max(need.players, min(party, WINNERS_NEEDED))
     if len(players) < party:
         fed_would_do = len(players) + starved.total() >= party
-        cause = Cause.PLAYERS_STARVED if fed_would_do else Cause.TOO_FEW_PLAYERS
+        cause = DelayCause.PLAYERS_STARVED if fed_would_do else DelayCause.TOO_FEW_PLAYERS
         return Obstacle(cause, f"it had {len(players)} of the {party} players that it needed")
     if len(leaders) < party or need is _TO_WIN:
         fed_would_do = len(leaders) + starved[level] >= party
-        cause = Cause.PLAYERS_STARVED if fed_would_do else Cause.PLAYERS_BEHIND
+        cause = DelayCause.PLAYERS_STARVED if fed_would_do else DelayCause.PLAYERS_BEHIND
         detail = f"it had {len(leaders)} of the {party} players of level {level} that it needed"
         return Obstacle(cause, detail)
 
@@ -81,21 +81,21 @@ def find_obstacle(
     not_on_tile = _lacking(need.stones, world.stock(x, y))
     carried = tuple(map(sum, zip(*(player.inventory for player in players), strict=True)))
     if any(not_found := _lacking(not_on_tile, carried)):
-        return Obstacle(Cause.STONES_NOT_FOUND, f"it lacked {describe_stock(not_found)}")
+        return Obstacle(DelayCause.STONES_NOT_FOUND, f"it lacked {describe_stock(not_found)}")
     if together[x, y] < party:
         detail = f"it had the stones, but no tile had {party} players of level {level}"
         if party > need.players:
             detail += f" (it later raised a group that large; the ritual needs only {need.players})"
         away = [player.id for player in leaders if (player.x, player.y) != (x, y)]
         is_awaited = len(away) == 1 and together[x, y] > 1
-        return Obstacle(Cause.PLAYERS_APART, detail, away[0] if is_awaited else None)
+        return Obstacle(DelayCause.PLAYERS_APART, detail, away[0] if is_awaited else None)
     if any(not_on_tile):
         detail = f"the tile {x},{y} lacked {describe_stock(not_on_tile)}, which the team carried"
-        return Obstacle(Cause.STONES_NOT_LAID, detail)
+        return Obstacle(DelayCause.STONES_NOT_LAID, detail)
     others = sum((p.x, p.y) == (x, y) and p.level != level for p in world.players.values())
     if excess := rules.ritual_shortfall(level, together[x, y], world.stock(x, y), others):
-        return Obstacle(Cause.STONES_NOT_LAID, f"the tile {x},{y} was not exact: {excess}")
-    return Obstacle(Cause.RITUAL_NOT_CALLED, f"the tile {x},{y} had all that a ritual needs")
+        return Obstacle(DelayCause.STONES_NOT_LAID, f"the tile {x},{y} was not exact: {excess}")
+    return Obstacle(DelayCause.RITUAL_NOT_CALLED, f"the tile {x},{y} had all that a ritual needs")
 
 
 def is_needed_later(stone: Resource, level: int, players: Sequence[Figure]) -> bool:

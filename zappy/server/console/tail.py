@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
+from zappy.base.text import quote
 from zappy.game import events as ev
-from zappy.game.narration import narrate, quote
+from zappy.game.narration import narrate
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.server.console.report import Report
 from zappy.session.session import Observer

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from zappy.base.text import quote
 from zappy.game.commands import Command
-from zappy.game.narration import quote
 from zappy.game.view import PlayerView
 from zappy.server.mistakes import spelling
 from zappy.wire.dialects import Dialect

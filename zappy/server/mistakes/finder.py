@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from twisted.internet.interfaces import IDelayedCall, IReactorTime
 from twisted.logger import Logger
 
+from zappy.base.text import quote
 from zappy.game import events as ev
-from zappy.game.narration import quote
 from zappy.game.rules.elevation import WINNERS_NEEDED
 from zappy.game.rules.sets import QUEUE_LIMIT
 from zappy.replay.result import Mistake, Result

@@ -6,7 +6,7 @@ hatches on, and from the team's broadcasts. docs/ai/champion.md explains the rol
 
 from zappy.bots.kit.player import Player
 from zappy.bots.kit.sight import Tile
-from zappy.bots.strategies.champion.calls import Kind
+from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.climber import climb
 from zappy.bots.strategies.champion.courier import run_errands
 from zappy.bots.strategies.champion.founder import found_a_nest, is_the_first, wins_the_election
@@ -53,5 +53,5 @@ async def _play_the_first_role(member: Member, view: list[Tile]) -> None:
         await found_a_nest(member, view, player.free_slots)
     else:
         member.knows_the_way = False
-        if player.free_slots == DECOYS_SLOT and Kind.REMINDER not in member.heard_at:
+        if player.free_slots == DECOYS_SLOT and CallKind.REMINDER not in member.heard_at:
             await Scout(member, talks=True).harass()

@@ -16,7 +16,7 @@ from zappy.bots.kit.sight import Items, as_items
 SPEAKERS = 10**6
 
 
-class Kind(StrEnum):
+class CallKind(StrEnum):
     #: From a founder: it is making a new nest, so no other player need.
     FOUNDING = "f"
     #: From the guard: it has stepped off the nest, so the first ritual will not draw it in.
@@ -42,7 +42,7 @@ class Kind(StrEnum):
 class Call(NamedTuple):
     #: One more than the highest that the speaker had heard.
     serial: int
-    kind: Kind
+    kind: CallKind
     speaker: int
     #: The climbers' level.
     level: int
@@ -52,7 +52,7 @@ class Call(NamedTuple):
     lacking: Items
 
 
-_KINDS = "".join(Kind).encode()
+_KINDS = "".join(CallKind).encode()
 _CALL = re.compile(rb"(\d{1,9}:[%s]:\d{1,6}:[1-8]:\d{1,3}:\d{7}):([0-9a-f]{8})" % _KINDS)
 
 
@@ -75,4 +75,4 @@ def read_call(team: str, text: bytes) -> Call | None:
         return None
     serial, kind, speaker, level, units_left, lacking = match[1].decode().split(":")
     amounts = as_items(tuple(map(int, lacking)))
-    return Call(int(serial), Kind(kind), int(speaker), int(level), int(units_left), amounts)
+    return Call(int(serial), CallKind(kind), int(speaker), int(level), int(units_left), amounts)

@@ -5,7 +5,7 @@ call would wait out the ritual and begin the next before anyone could eat.
 """
 
 from zappy.bots.strategies.body import HOME
-from zappy.bots.strategies.champion.calls import Kind
+from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.leader import FOOD_FOR_A_RITUAL, Leader
 from zappy.bots.strategies.champion.member import JUST_NOW, RITUAL_UNITS, Member
 from zappy.bots.strategies.champion.nest import FOOD_FOR_THE_LEADER
@@ -56,16 +56,18 @@ async def _follow(member: Member) -> None:
         await member.walk_home_if_stranded()
         if member.owes_an_answer and member.place == HOME:
             member.owes_an_answer = False
-            await member.say(Kind.PRESENT)
+            await member.say(CallKind.PRESENT)
         elif await _goes_hungry(member) and player.age >= breeds_at and member.place == HOME:
             await member.breed()
             breeds_at = player.age + player.random.randint(*BREEDS_EVERY)
         member.notice()
         if player.age - before >= RITUAL_UNITS:
             thawed_at = player.age
-        silence = min(player.age - thawed_at, member.units_since(Kind.WAITING))
+        silence = min(player.age - thawed_at, member.units_since(CallKind.WAITING))
         # One that has missed a ritual must not take that ritual's silence for the leader's death.
-        may_be_frozen = member.has_heard(Kind.BEGUN, since=player.age - RITUAL_UNITS - 2 * JUST_NOW)
+        may_be_frozen = member.has_heard(
+            CallKind.BEGUN, since=player.age - RITUAL_UNITS - 2 * JUST_NOW
+        )
         if silence > patience and not may_be_frozen and player.level < TOP_LEVEL:
             return
 

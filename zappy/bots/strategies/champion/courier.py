@@ -6,7 +6,7 @@ only for a few rituals, and then makes way for younger ones.
 
 from zappy.bots.kit.sight import Items, Tile
 from zappy.bots.strategies.body import HOME, distance
-from zappy.bots.strategies.champion.calls import Kind
+from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.gathering import Gatherer
 from zappy.bots.strategies.champion.guard import Guard
 from zappy.bots.strategies.champion.member import GUARD_IS_LATE, RITUAL_UNITS, UNITS_A_MOVE, Member
@@ -129,7 +129,7 @@ class Courier:
     def _should_clear_the_nest(self) -> bool:
         """With thieves about, a ritual's stones are safer in pockets until it is about to end."""
         member = self.member
-        has_begun = member.has_heard(Kind.BEGUN, since=self.cleared_at)
+        has_begun = member.has_heard(CallKind.BEGUN, since=self.cleared_at)
         return has_begun and member.place == HOME and member.is_on_alert
 
     async def _clear_the_nest(self) -> None:
@@ -145,7 +145,7 @@ class Courier:
                 await member.breed()
 
     def _guard_is_gone(self) -> bool:
-        silence = self.member.units_since(Kind.REMINDER, Kind.STEPPED_OFF)
+        silence = self.member.units_since(CallKind.REMINDER, CallKind.STEPPED_OFF)
         return 0 < silence - self.patience < TRIES_FOR
 
     def _is_needed(self, spare: Items) -> bool:
@@ -173,8 +173,8 @@ class Courier:
             return
         if self._guard_is_gone() and others_on(nest) >= CLIMBERS - 1:
             asked_at = self.player.age
-            await member.say(Kind.REMINDER, member.lacking)
-            if not member.has_heard(Kind.REMINDER, since=asked_at):
+            await member.say(CallKind.REMINDER, member.lacking)
+            if not member.has_heard(CallKind.REMINDER, since=asked_at):
                 await Guard(member).keep_watch()
         else:
             await put_down_what_lacks(member, nest, spare)

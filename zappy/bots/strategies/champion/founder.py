@@ -2,7 +2,7 @@
 
 from zappy.bots.kit.sight import Tile
 from zappy.bots.strategies.body import HOME
-from zappy.bots.strategies.champion.calls import Kind
+from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.guard import Guard
 from zappy.bots.strategies.champion.member import Member
 from zappy.bots.strategies.champion.nest import FOOD_FOR_THE_LEADER, others_on
@@ -44,8 +44,8 @@ async def wins_the_election(member: Member) -> bool:
     until = since + player.random.randint(*LISTENS_FOR_A_FOUNDER)
     while member.nest_is_lost:
         if player.age >= until and (await player.inventory()).food >= FOOD_TO_FOUND:
-            await member.say(Kind.FOUNDING)
-            return not member.has_heard(Kind.FOUNDING, since=since)
+            await member.say(CallKind.FOUNDING)
+            return not member.has_heard(CallKind.FOUNDING, since=since)
         await gather(player, [Resource.FOOD])
         member.notice()
     return False
@@ -67,7 +67,7 @@ async def found_a_nest(member: Member, view: list[Tile], free_slots: int) -> Non
         await member.breed()
         if is_a_second_nest:
             # Whoever has hatched on the old nest meanwhile must not start again there.
-            await member.say(Kind.FOUNDING)
+            await member.say(CallKind.FOUNDING)
         if egg == 0 and free_slots == 1:
             # With two slots there is no decoy to tell the second player that it is not the first.
             await player.broadcast(member.chatter)

@@ -8,7 +8,7 @@ steward.
 
 from zappy.bots.kit.sight import Tile
 from zappy.bots.strategies.body import HOME
-from zappy.bots.strategies.champion.calls import Kind
+from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.member import Member
 from zappy.bots.strategies.champion.nest import CLIMBERS, MOVES_BY, others_on
 from zappy.bots.strategies.champion.steward import Steward
@@ -50,7 +50,7 @@ class Guard:
         """Keep off the nest while the first ritual begins, which draws in all of level 1."""
         player, member = self.player, self.member
         await member.step_towards(member.ahead())
-        await member.say(Kind.STEPPED_OFF)
+        await member.say(CallKind.STEPPED_OFF)
         until = player.age + STANDS_ASIDE_FOR
         await member.turn(1)
         await member.turn(1)
@@ -63,7 +63,7 @@ class Guard:
 
     def _is_in_office(self) -> bool:
         member = self.member
-        replaced = member.has_heard(Kind.REMINDER, since=self.appointed_at)
+        replaced = member.has_heard(CallKind.REMINDER, since=self.appointed_at)
         alone = self.player.age - self.saw_the_climbers_at > GIVE_UP_AFTER
         return not (replaced or alone or member.nest_is_lost or self.player.level > 1)
 
@@ -80,15 +80,15 @@ class Guard:
         if member.disturbed:
             member.disturbed = False
             self.raided_at.append(player.age)
-            if not member.has_heard(Kind.ALARM, since=player.age - ALARM_EVERY):
-                await member.say(Kind.ALARM)
+            if not member.has_heard(CallKind.ALARM, since=player.age - ALARM_EVERY):
+                await member.say(CallKind.ALARM)
         elif self._awaits_the_first_ritual() and self._first_ritual_can_begin(nest):
             await self.stand_aside()
         elif member.due is None and level > 1 and self._is_besieged():
             await self._move_the_nest()
         elif member.units_left and others_on(nest) < CLIMBERS and level != self.warned_at_level:
             self.warned_at_level = level
-            await member.say(Kind.TOO_FEW)
+            await member.say(CallKind.TOO_FEW)
         else:
             await self.steward.tend(nest)
 
@@ -110,7 +110,7 @@ class Guard:
                 return
         self.raided_at.clear()
         member.place = HOME
-        await member.say(Kind.MOVED)
+        await member.say(CallKind.MOVED)
 
     async def _find_the_climbers(self) -> None:
         """Look over the eight tiles around. Failing that, go home."""

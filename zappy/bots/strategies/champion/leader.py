@@ -6,7 +6,7 @@ not tell climbers from others. So after any trouble the leader holds a roll call
 
 from zappy.bots.kit.sight import Items, Tile
 from zappy.bots.strategies.body import HOME
-from zappy.bots.strategies.champion.calls import Kind
+from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.member import JUST_NOW, NOTHING, RITUAL_UNITS, Member
 from zappy.bots.strategies.champion.nest import CLIMBERS, shortfall, stones_for
 from zappy.game.resources import Resource
@@ -50,7 +50,7 @@ class Leader:
         return (
             member.has_a_place()
             and self.player.level < TOP_LEVEL
-            and not member.has_heard(Kind.BEGUN, Kind.WAITING, since=self.appointed_at)
+            and not member.has_heard(CallKind.BEGUN, CallKind.WAITING, since=self.appointed_at)
         )
 
     def _guard_says_all_is_well(self) -> bool:
@@ -58,14 +58,14 @@ class Leader:
         member = self.member
         return (
             member.level == self.player.level - 1
-            and member.units_since(Kind.REMINDER) < JUST_NOW
+            and member.units_since(CallKind.REMINDER) < JUST_NOW
             and not member.lacking.stone_count
             and not self._needs_a_roll_call()
         )
 
     def _needs_a_roll_call(self) -> bool:
         member = self.member
-        doubts = member.disturbed or member.has_heard(Kind.TOO_FEW, since=self.called_at)
+        doubts = member.disturbed or member.has_heard(CallKind.TOO_FEW, since=self.called_at)
         return doubts and self.player.level > 1
 
     async def _wait_for_the_next_ritual(self) -> None:
@@ -98,8 +98,8 @@ class Leader:
             return not self._needs_a_roll_call() or len(member.present) >= CLIMBERS - 1
         # The first ritual would draw the guard in, so that waits until it has stepped off.
         return (
-            member.units_since(Kind.STEPPED_OFF) < GUARD_IS_AWAY_FOR
-            or member.units_since(Kind.STEPPED_OFF, Kind.REMINDER) > RITUAL_UNITS
+            member.units_since(CallKind.STEPPED_OFF) < GUARD_IS_AWAY_FOR
+            or member.units_since(CallKind.STEPPED_OFF, CallKind.REMINDER) > RITUAL_UNITS
         )
 
     async def _ask_for_help(self, lacking: Items) -> None:
@@ -111,9 +111,9 @@ class Leader:
         is_time = player.age - self.reported_at > REPEAT_CALL_AFTER
         if is_news or is_time:
             self.short_roll_calls += is_time and player.level > 1 and member.place == HOME
-            await member.say(Kind.WAITING, lacking)
+            await member.say(CallKind.WAITING, lacking)
             self.reported_at, self.reported = player.age, lacking
-        unguarded_for = member.units_since(Kind.REMINDER, Kind.STEPPED_OFF)
+        unguarded_for = member.units_since(CallKind.REMINDER, CallKind.STEPPED_OFF)
         if min(unguarded_for, player.age - self.bred_at) > BREED_AFTER:
             await member.breed()
             self.bred_at = player.age
@@ -121,19 +121,19 @@ class Leader:
     async def _abandon_the_nest(self) -> None:
         """The climbers will leave the game, so an egg makes sure that somebody is left."""
         await self.member.breed()
-        await self.member.say(Kind.ABANDONED)
+        await self.member.say(CallKind.ABANDONED)
 
     async def _call_a_ritual(self) -> None:
         player, member = self.player, self.member
         level = player.level
         if member.place != HOME or not self._is_in_office():
             return
-        await member.say(Kind.BEGUN)
+        await member.say(CallKind.BEGUN)
         self.called_at, self.short_roll_calls = player.age, 0
         if member.place == HOME and player.level == level:
             await player.incantation()
         if player.age - self.called_at < RITUAL_UNITS:
-            await member.say(Kind.WAITING)
+            await member.say(CallKind.WAITING)
         member.notice()
         # Pushes that the guard has made good are of no more interest.
         member.disturbed = player.level == level

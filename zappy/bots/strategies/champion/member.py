@@ -6,7 +6,7 @@ from zappy.bots.strategies.body import HOME, Body, Place
 from zappy.bots.strategies.champion.calls import (
     SPEAKERS,
     Call,
-    Kind,
+    CallKind,
     checksum,
     read_call,
     write_call,
@@ -55,7 +55,7 @@ class Member(Body):
         self.chatter = checksum(player.team, b"decoy")
         self.heard_chatter = False
         #: When each kind of call last came from another player.
-        self.heard_at: dict[Kind, int] = {}
+        self.heard_at: dict[CallKind, int] = {}
         #: The climbers' level, or None before any news of them.
         self.level: int | None = None
         #: When the ritual under way ends, or None while the climbers wait.
@@ -89,7 +89,7 @@ class Member(Body):
 
     @property
     def is_on_alert(self) -> bool:
-        return self.has_heard(Kind.ALARM, since=self.player.age - ALERT_LASTS)
+        return self.has_heard(CallKind.ALARM, since=self.player.age - ALERT_LASTS)
 
     def has_a_place(self) -> bool:
         """Return whether the player is a climber, or may yet become one in the first ritual."""
@@ -97,7 +97,7 @@ class Member(Body):
         if self.player.level > 1:
             return self.is_a_climber or self.player.level == TOP_LEVEL
         # A ritual freezes all whom it draws in, so one that goes on meanwhile is without this one.
-        left_out = self.units_left > JUST_NOW and self.units_since(Kind.BEGUN) > JUST_NOW
+        left_out = self.units_left > JUST_NOW and self.units_since(CallKind.BEGUN) > JUST_NOW
         is_too_late = left_out or (self.level or 1) > 1
         return self.knows_the_way and not (is_too_late or self.nest_is_lost)
 
@@ -106,25 +106,25 @@ class Member(Body):
         """Until the ritual under way ends; 0 if none is."""
         return 0 if self.due is None else max(0, self.due - self.player.age)
 
-    def units_since(self, *kinds: Kind) -> int:
+    def units_since(self, *kinds: CallKind) -> int:
         """Return the units since a call of these kinds came, or the player's age if none did."""
         return self.player.age - max(self.heard_at.get(kind, 0) for kind in kinds)
 
-    def has_heard(self, *kinds: Kind, since: int) -> bool:
+    def has_heard(self, *kinds: CallKind, since: int) -> bool:
         return any(self.heard_at.get(kind, since) > since for kind in kinds)
 
-    async def say(self, kind: Kind, lacking: Items = NOTHING) -> None:
-        level, units_left = self.player.level, RITUAL_UNITS if kind is Kind.BEGUN else 0
-        if kind is Kind.REMINDER:
+    async def say(self, kind: CallKind, lacking: Items = NOTHING) -> None:
+        level, units_left = self.player.level, RITUAL_UNITS if kind is CallKind.BEGUN else 0
+        if kind is CallKind.REMINDER:
             level = self.level or 1
             units_left = 0 if self.due is None else max(1, self.units_left - UNITS_A_MOVE)
         call = Call(self._serial + 1, kind, self._speaker, level, units_left, lacking)
         await self.player.broadcast(write_call(self.player.team, call))
         self.notice()
         self._serial = max(self._serial, call.serial)
-        if kind is Kind.ALARM:
+        if kind is CallKind.ALARM:
             self.heard_at[kind] = self.player.age
-        if kind is not Kind.REMINDER:
+        if kind is not CallKind.REMINDER:
             self._learn(call)
 
     async def breed(self) -> None:
@@ -167,7 +167,7 @@ class Member(Body):
     def _is_news(self, call: Call) -> bool:
         """Return False for a call that another team has replayed, or a straggler has made."""
         is_old = call.serial < self._serial - SERIALS_OF_GRACE or call in self._known_calls
-        from_below = call.kind in (Kind.BEGUN, Kind.WAITING, Kind.ABANDONED) and (
+        from_below = call.kind in (CallKind.BEGUN, CallKind.WAITING, CallKind.ABANDONED) and (
             call.level < (self.level or 1) and not self.nest_is_lost
         )
         return not (is_old or from_below or call.speaker == self._speaker)
@@ -177,19 +177,19 @@ class Member(Body):
         self._serial = max(self._serial, call.serial)
         self._known_calls.add(call)
         self.heard_at[call.kind] = self.player.age
-        if call.kind is Kind.REMINDER:
+        if call.kind is CallKind.REMINDER:
             self._take_bearings(direction)
-        elif call.kind is Kind.MOVED:
+        elif call.kind is CallKind.MOVED:
             self.nest_has_moved = direction != 0
             self.place = self.place if self.nest_has_moved else HOME
-        elif call.kind is Kind.FOUNDING:
+        elif call.kind is CallKind.FOUNDING:
             self.knows_the_way &= direction == 0
-        elif call.kind is Kind.PRESENT and direction == 0 and call.level == self.player.level:
+        elif call.kind is CallKind.PRESENT and direction == 0 and call.level == self.player.level:
             self.present.add(call.speaker)
-        elif call.kind in (Kind.WAITING, Kind.BEGUN):
-            self.owes_an_answer = call.kind is Kind.WAITING and self.player.level > 1
+        elif call.kind in (CallKind.WAITING, CallKind.BEGUN):
+            self.owes_an_answer = call.kind is CallKind.WAITING and self.player.level > 1
         # A reminder that crossed with a call of the leader's is already out of date.
-        if is_the_newest or call.kind is not Kind.REMINDER:
+        if is_the_newest or call.kind is not CallKind.REMINDER:
             self._learn(call)
 
     def _take_bearings(self, direction: int) -> None:
@@ -209,18 +209,27 @@ class Member(Body):
         now = self.player.age
         # A call may have waited out a Fork. It is better to be early for a ritual's end than late.
         made_at = min(now, self._noticed_at + UNITS_A_MOVE)
-        if call.kind in (Kind.PRESENT, Kind.TOO_FEW, Kind.ALARM, Kind.MOVED, Kind.STEPPED_OFF):
+        if call.kind in (
+            CallKind.PRESENT,
+            CallKind.TOO_FEW,
+            CallKind.ALARM,
+            CallKind.MOVED,
+            CallKind.STEPPED_OFF,
+        ):
             return
-        if call.kind is not Kind.REMINDER:
-            self._abandoned, self._leader_spoke_at = call.kind is Kind.ABANDONED, now
-        if call.kind in (Kind.BEGUN, Kind.WAITING):
+        if call.kind is not CallKind.REMINDER:
+            self._abandoned, self._leader_spoke_at = call.kind is CallKind.ABANDONED, now
+        if call.kind in (CallKind.BEGUN, CallKind.WAITING):
             self._time_the_ritual(call, made_at)
-        if call.kind is Kind.FOUNDING:
+        if call.kind is CallKind.FOUNDING:
             self.level, self.due, self.lacking = None, None, NOTHING
         else:
             self.level = call.level
             # The guard knows better than the leader what lacks, since it carries spare stones.
-            if call.kind is not Kind.WAITING or self.units_since(Kind.REMINDER) > GUARD_IS_LATE:
+            if (
+                call.kind is not CallKind.WAITING
+                or self.units_since(CallKind.REMINDER) > GUARD_IS_LATE
+            ):
                 self.lacking = call.lacking
             units_left = min(call.units_left, self._ritual_units)
             self.due = made_at + units_left if units_left else None
@@ -230,4 +239,4 @@ class Member(Body):
         now = self.player.age
         if self._began_at is not None and now - self._began_at > RITUAL_UNITS / 2:
             self._ritual_units = min(RITUAL_UNITS, now - self._began_at - 2 * UNITS_A_MOVE)
-        self._began_at = made_at if call.kind is Kind.BEGUN else None
+        self._began_at = made_at if call.kind is CallKind.BEGUN else None

@@ -2,7 +2,7 @@
 
 from zappy.bots.kit.sight import Items, Tile
 from zappy.bots.strategies.body import HOME
-from zappy.bots.strategies.champion.calls import Kind
+from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.member import Member
 from zappy.bots.strategies.champion.nest import (
     LOW_FOOD,
@@ -91,11 +91,11 @@ class Steward:
         member = self.member
         if member.due is None:
             return self.player.age - self.laid_at > EGG_EVERY
-        if member.has_heard(Kind.BEGUN, since=self.laid_at):
+        if member.has_heard(CallKind.BEGUN, since=self.laid_at):
             self.eggs_to_lay = EGGS_A_RITUAL
         return self.eggs_to_lay > 0 and member.units_left > WATCHFUL_FOR
 
     async def _remind(self, lacking: Items) -> None:
         if self.member.place == HOME:
-            await self.member.say(Kind.REMINDER, lacking)
+            await self.member.say(CallKind.REMINDER, lacking)
             self.reminded_at, self.reported_all_stones = self.player.age, not lacking.stone_count

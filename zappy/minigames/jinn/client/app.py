@@ -8,8 +8,8 @@ from textual.binding import Binding, BindingType
 from zappy.base.errors import UserError
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.client.creation import CreationScreen
-from zappy.minigames.jinn.client.link import Link
-from zappy.minigames.jinn.client.model import Game
+from zappy.minigames.jinn.client.link import JinnConnection
+from zappy.minigames.jinn.client.model import KnownGame
 from zappy.minigames.jinn.client.news import news
 from zappy.minigames.jinn.client.playing import GameScreen
 from zappy.minigames.jinn.client.widgets import plain
@@ -23,9 +23,9 @@ class JinnApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
 
-    def __init__(self, link: Link, name: str = "", team: str = "") -> None:
+    def __init__(self, link: JinnConnection, name: str = "", team: str = "") -> None:
         super().__init__()
-        self.game = Game()
+        self.game = KnownGame()
         #: Why the app ended, if the player did not ask it to.
         self.failure: UserError | None = None
         self._link = link
@@ -54,13 +54,13 @@ class JinnApp(App[None]):
 
     async def _receive(self, event: wire.Event) -> None:
         game = self.game
-        if isinstance(event, wire.Joined) and game.name is None:
+        if isinstance(event, wire.JoinAccepted) and game.name is None:
             await self.switch_screen(self._playing)
             self._link.send(wire.AskGame())
         line = news(game, event)
         game.apply(event)
         if game.name is None:
-            if line and isinstance(event, wire.Error):
+            if line and isinstance(event, wire.ErrorMessage):
                 self._creation.complain(line)
         elif isinstance(event, wire.Chat):
             self._playing.chat.add(

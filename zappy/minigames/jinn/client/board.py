@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.widget import Widget
 
-from zappy.minigames.jinn.client.model import Game
+from zappy.minigames.jinn.client.model import KnownGame
 from zappy.minigames.jinn.client.widgets import lines, plain, team_style
 from zappy.minigames.jinn.wire import Point
 
@@ -39,8 +39,8 @@ def _centred(text: str, width: int) -> Text:
     return fitted
 
 
-class Board(Widget, can_focus=True):
-    DEFAULT_CSS = "Board { height: 1fr; content-align: center middle; }"
+class BoardWidget(Widget, can_focus=True):
+    DEFAULT_CSS = "BoardWidget { height: 1fr; content-align: center middle; }"
     # With priority, like Tab, so that keys which arrive together act in order.
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(keys, action, priority=True) for keys, action in _ACTIONS.items()
@@ -49,7 +49,7 @@ class Board(Widget, can_focus=True):
     class Aimed(Message):
         """The cursor or a mark has moved."""
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: KnownGame) -> None:
         super().__init__(id="board")
         self._game = game
         self.cursor: Point = (0, 0)

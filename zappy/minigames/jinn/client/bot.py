@@ -8,17 +8,17 @@ from itertools import chain, count, cycle, islice
 
 from zappy.base.errors import UserError
 from zappy.minigames.jinn import wire
-from zappy.minigames.jinn.client.model import FIREBALL, FIREBALL_DAMAGE, SEAL, VISION, Game
+from zappy.minigames.jinn.client.model import FIREBALL, FIREBALL_DAMAGE, SEAL, VISION, KnownGame
 from zappy.minigames.jinn.wire import Point
 
 _NAME_TAKEN = "Nom de joueur existant"
 
 
-class Bot:
+class JinnBot:
     """Without a `name` it finds a free one, and without a `team` it founds its own."""
 
     def __init__(self, name: str = "", team: str = "") -> None:
-        self.game = Game()
+        self.game = KnownGame()
         self._name, self._team = name, team
         self._names = chain(["Bot"], (f"Bot{number}" for number in count(2)))
         self._tried: set[tuple[str, Point]] = set()
@@ -36,12 +36,12 @@ class Bot:
             self._tried.clear()
             return self._move()
         if was_waiting and not game.unanswered:
-            return wire.EndTurn() if isinstance(event, wire.Error) else self._move()
+            return wire.EndTurn() if isinstance(event, wire.ErrorMessage) else self._move()
         return None
 
-    def _join(self, event: wire.Event) -> wire.Join | None:
+    def _join(self, event: wire.Event) -> wire.JoinGame | None:
         game = self.game
-        if isinstance(event, wire.Error):
+        if isinstance(event, wire.ErrorMessage):
             if self._name or event.text != _NAME_TAKEN:
                 raise UserError(f"the server refuses: {event.text or 'no reason given'}")
         elif not isinstance(event, wire.GameInfo):
@@ -51,7 +51,7 @@ class Bot:
         wanted = [spell for spell in (SEAL, FIREBALL, VISION) if spell in game.catalogue]
         spells = islice(cycle(wanted), max(0, min(game.settings.spells_per_player, 64)))
         name = self._name or next(free for free in self._names if free not in game.teams)
-        return wire.Join(name, self._team or name, tuple(spells))
+        return wire.JoinGame(name, self._team or name, tuple(spells))
 
     def _move(self) -> wire.Request:
         cast = self._next_cast()

@@ -9,8 +9,8 @@ from textual.screen import Screen
 from textual.widgets import Input, OptionList, Static
 
 from zappy.minigames.jinn import wire
-from zappy.minigames.jinn.client.link import Link
-from zappy.minigames.jinn.client.model import Game
+from zappy.minigames.jinn.client.link import JinnConnection
+from zappy.minigames.jinn.client.model import KnownGame
 from zappy.minigames.jinn.client.widgets import lines, plain
 
 _KEYS = "Left/Right change field  Up/Down move  Enter or Space pick  F3 join  F2 cancel"
@@ -61,7 +61,7 @@ class CreationScreen(Screen[None]):
     }
     """
 
-    def __init__(self, game: Game, link: Link, name: str, team: str) -> None:
+    def __init__(self, game: KnownGame, link: JinnConnection, name: str, team: str) -> None:
         super().__init__()
         self._game, self._link = game, link
         self._teams, self._spells = Choices("teams"), Choices("spells")
@@ -148,4 +148,4 @@ class CreationScreen(Screen[None]):
             self.complain(f"Choose {self._wanted} spells, with Enter or Space.")
             self._spells.focus()
         else:
-            self._link.send(wire.Join(name, team, tuple(self._chosen)))
+            self._link.send(wire.JoinGame(name, team, tuple(self._chosen)))

@@ -10,7 +10,7 @@ from zappy.minigames.jinn import wire
 from zappy.net.ports import dialing
 
 
-class Link:
+class JinnConnection:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
 
@@ -33,14 +33,14 @@ class Link:
             for message in messages:
                 if not isinstance(message, wire.Junk):
                     yield (last := message)
-                if isinstance(message, wire.GameOver):
+                if isinstance(message, wire.TeamWon):
                     return
         if last is None:
             raise UserError(
                 "the server closed the connection without an answer; "
                 "it may be full, need --ca or --tls, or not be a Jinn server"
             )
-        why = f": {last.text}" if isinstance(last, wire.Error) and last.text else ""
+        why = f": {last.text}" if isinstance(last, wire.ErrorMessage) and last.text else ""
         raise UserError(f"the server closed the connection{why}")
 
     async def _read(self, greeted: bool) -> bytes:
@@ -55,7 +55,9 @@ class Link:
 
 
 @asynccontextmanager
-async def connect(host: str, port: int, tls: ssl.SSLContext | None = None) -> AsyncIterator[Link]:
+async def connect(
+    host: str, port: int, tls: ssl.SSLContext | None = None
+) -> AsyncIterator[JinnConnection]:
     """Connect and ask what a player must know to join. Raises `UserError`."""
     plain = dialing.connect_tcp(host, port, None)
     with dialing.explaining(f"cannot reach {host} port {port}"):
@@ -66,7 +68,7 @@ async def connect(host: str, port: int, tls: ssl.SSLContext | None = None) -> As
                 )
         except (ConnectionError, TimeoutError):
             raise UserError(f"{host} port {port} does not answer in TLS") from None
-    link = Link(reader, writer)
+    link = JinnConnection(reader, writer)
     link.send(wire.AskTeams(), wire.AskSpells(), wire.AskGame())
     try:
         yield link

@@ -32,7 +32,7 @@ def _merged(old: Info | None, new: Info) -> Info:
     return replace(old, **told)
 
 
-class Game:
+class KnownGame:
     def __init__(self) -> None:
         self.catalogue: dict[str, wire.SpellInfo] = {}
         self.teams: tuple[str, ...] = ()
@@ -111,15 +111,15 @@ class Game:
 
     def apply(self, event: wire.Event) -> None:
         match event:
-            case wire.Spells(spells):
+            case wire.SpellList(spells):
                 self.catalogue = {spell.name: spell for spell in spells}
-            case wire.Teams(names):
+            case wire.TeamList(names):
                 self.teams = names
             case wire.GameInfo():
                 self.settings = event
-            case wire.Joined(player, spells):
+            case wire.JoinAccepted(player, spells):
                 self.name, self.team, self.spells = player.name, player.team, spells
-            case wire.Started():
+            case wire.GameStarted():
                 self.round = 1
                 # The snapshot that follows lists them in joining order.
                 self.players.clear()
@@ -133,7 +133,7 @@ class Game:
                 self.players[name] = _merged(self.players.get(name), event)
                 if name == self.name and self.unanswered:
                     self.unanswered.popleft()
-            case wire.Error() if self.unanswered:
+            case wire.ErrorMessage() if self.unanswered:
                 self.unanswered.popleft()
             case wire.CellInfo():
                 self._see_cell(event)
@@ -141,13 +141,13 @@ class Game:
                 self.effects[event.id] = event
             case wire.CastResult(spell, x, y, True) if (x, y) in self.cells:
                 self._reckon_cast(spell, (x, y))
-            case wire.Died(name):
+            case wire.PlayerDied(name):
                 self.dead.add(name)
                 self._free_cells_of(name)
-            case wire.Left(name):
+            case wire.PlayerLeft(name):
                 self.players.pop(name, None)
                 self._free_cells_of(name)
-            case wire.GameOver(team):
+            case wire.TeamWon(team):
                 self.winner, self.turn = team, None
 
     def _end_round(self) -> None:

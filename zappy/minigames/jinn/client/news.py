@@ -1,14 +1,14 @@
 """Messages put into words."""
 
 from zappy.minigames.jinn import wire
-from zappy.minigames.jinn.client.model import Game
+from zappy.minigames.jinn.client.model import KnownGame
 
 
-def outcome(game: Game) -> str:
+def outcome(game: KnownGame) -> str:
     return f"Team {game.winner} wins. You {'won' if game.winner == game.team else 'lost'}."
 
 
-def status(game: Game) -> str:
+def status(game: KnownGame) -> str:
     if game.winner is not None:
         return f"{outcome(game)} Esc quits."
     if not game.round:
@@ -21,12 +21,12 @@ def status(game: Game) -> str:
     return f"Round {game.round}: {game.turn or 'nobody'} is playing"
 
 
-def news(game: Game, event: wire.Event) -> str | None:
+def news(game: KnownGame, event: wire.Event) -> str | None:
     """What to tell the player of an event that is about to be applied. It is not escaped."""
     match event:
-        case wire.Joined(player):
+        case wire.JoinAccepted(player):
             return f"{player.name} joins team {player.team}."
-        case wire.Started():
+        case wire.GameStarted():
             return "The game starts."
         case wire.Turn(name) if name == game.name:
             return f"Round {game.round}: your turn."
@@ -34,12 +34,12 @@ def news(game: Game, event: wire.Event) -> str | None:
             return f"{spell} at {x},{y}{'' if success else ' failed'}."
         case wire.CellInfo(x, y, str(owner)) if (x, y) in game.cells:
             return None if game.cells[x, y].owner == owner else f"{owner} takes {x},{y}."
-        case wire.Error(text):
+        case wire.ErrorMessage(text):
             return f"Refused: {text or 'no reason given'}"
-        case wire.Died(name):
+        case wire.PlayerDied(name):
             return f"{name} is dead."
-        case wire.Left(name):
+        case wire.PlayerLeft(name):
             return f"{name} has left."
-        case wire.GameOver(team):
+        case wire.TeamWon(team):
             return f"Team {team} wins."
     return None

@@ -10,9 +10,9 @@ from textual.widgets import Input, Static
 
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.client import widgets
-from zappy.minigames.jinn.client.board import Board
-from zappy.minigames.jinn.client.link import Link
-from zappy.minigames.jinn.client.model import Game
+from zappy.minigames.jinn.client.board import BoardWidget
+from zappy.minigames.jinn.client.link import JinnConnection
+from zappy.minigames.jinn.client.model import KnownGame
 from zappy.minigames.jinn.client.news import status
 from zappy.minigames.jinn.client.widgets import Journal, plain
 
@@ -26,8 +26,8 @@ _TITLES = {
     "talk": "Chat",
 }
 _ANSWERS: dict[type, type] = {
-    wire.AskSpells: wire.Spells,
-    wire.AskTeams: wire.Teams,
+    wire.AskSpells: wire.SpellList,
+    wire.AskTeams: wire.TeamList,
     wire.AskGame: wire.GameInfo,
 }
 
@@ -55,10 +55,10 @@ class GameScreen(Screen[None]):
     }
     """
 
-    def __init__(self, game: Game, link: Link) -> None:
+    def __init__(self, game: KnownGame, link: JinnConnection) -> None:
         super().__init__()
         self._game, self._link = game, link
-        self._board = Board(game)
+        self._board = BoardWidget(game)
         self.news, self.chat = Journal("news"), Journal("chat")
         self._awaited: set[type] = set()
 
@@ -97,7 +97,7 @@ class GameScreen(Screen[None]):
         self.query_one("#status").set_class(game.my_turn, "acting")
         board.refresh()
 
-    def on_board_aimed(self) -> None:
+    def on_board_widget_aimed(self) -> None:
         self.redraw()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
@@ -114,7 +114,7 @@ class GameScreen(Screen[None]):
         self._link.send_bytes(frame + b";#")
         self.news.add(plain(f"Sent {command};#"))
         request = wire.request_decoder().parse(frame)
-        if isinstance(request, wire.Leave | wire.Quit):
+        if isinstance(request, wire.LeaveGame | wire.Quit):
             self.app.exit()
         elif isinstance(request, wire.Cast) and request.spell in self._game.catalogue:
             self._game.note_sent(request)

@@ -9,7 +9,7 @@ from textual.widgets import Static
 
 from zappy.base.text import printable
 from zappy.minigames.jinn import wire
-from zappy.minigames.jinn.client.model import Game
+from zappy.minigames.jinn.client.model import KnownGame
 from zappy.minigames.jinn.wire import Point
 
 _OUR_COLOUR = "#005f87"
@@ -26,7 +26,7 @@ def lines(rows: list[Text]) -> Text:
     return Text("\n").join(rows)
 
 
-def team_style(game: Game, team: str) -> str:
+def team_style(game: KnownGame, team: str) -> str:
     others = list(dict.fromkeys(p.team for p in game.players.values() if p.team != game.team))
     if team not in others:
         return f"#ffffff on {_OUR_COLOUR}"
@@ -37,7 +37,7 @@ def _known(value: int | None) -> str:
     return "?" if value is None else str(value)
 
 
-def player_list(game: Game) -> Text:
+def player_list(game: KnownGame) -> Text:
     rows = []
     for player in game.players.values():
         cells = sum(cell.owner == player.name for cell in game.cells.values())
@@ -55,7 +55,7 @@ def player_list(game: Game) -> Text:
     return lines(rows)
 
 
-def cell_details(game: Game, at: Point) -> Text:
+def cell_details(game: KnownGame, at: Point) -> Text:
     if (cell := game.cells.get(at)) is None:
         return Text()
     defence = f"{game.shown_defence(at)}/{_known(cell.max_defence)}"
@@ -72,7 +72,7 @@ def cell_details(game: Game, at: Point) -> Text:
     return lines([plain(row) for row in rows])
 
 
-def spell_list(game: Game, origin: Point | None, targets: tuple[Point, ...]) -> Text:
+def spell_list(game: KnownGame, origin: Point | None, targets: tuple[Point, ...]) -> Text:
     """Each spell with its key and its price as now aimed; dim if it cannot be cast."""
     rows = []
     for key, name in enumerate(game.spells, 2):

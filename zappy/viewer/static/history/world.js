@@ -1,5 +1,5 @@
 // The game at one moment: a segment's head, with events folded into it. It must stay equal to the
-// next segment's head, which zappy/viewer/chronicle.py makes from the same events.
+// next segment's head, which zappy/viewer/history.py makes from the same events.
 import { TICKS, eventOf, isNews } from "../shared/types.js";
 
 /** @import { Egg, Entry, Game, GameEvent, Head, News, Player, Ritual, Stock } from "../shared/types.js" */

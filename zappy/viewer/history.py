@@ -26,7 +26,7 @@ from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import WorldView
 from zappy.replay.result import Result
 from zappy.viewer.caption import Caption
-from zappy.viewer.news import News, Printed, Reporter, TeamsNamed
+from zappy.viewer.news import News, PrintedLine, Reporter, TeamsNamed
 from zappy.viewer.outcome import ShownMistake, ending_of, mistakes_of
 from zappy.viewer.overview import Overview
 
@@ -42,19 +42,26 @@ _MAX_SEGMENTS = 20_000
 _GZIP = 31
 _UNSHOWN = frozenset({ev.Join, ev.Leave, ev.Submit, ev.PlayersTold})
 _SHOWN_ACTIONS = (SetHunger, SetPaused)
-_LIFE: set[type] = {
+_LIFE: set[type[Any]] = {
     ev.Joined,
     ev.Adopted,
     ev.Hatched,
     ev.Abandoned,
     ev.Gone,
     ev.LevelChanged,
-    Printed,
+    PrintedLine,
 }
-_RITUALS: set[type] = {ev.RitualStarted, ev.RitualEnded}
-_REPLIES: set[type] = {ev.Overflowed, ev.Pushed, *ev.Reply.__subclasses__()}
+_RITUALS: set[type[Any]] = {ev.RitualStarted, ev.RitualEnded}
+_REPLIES: set[type[Any]] = {ev.Overflowed, ev.Pushed, *ev.Reply.__subclasses__()}
 # Another server tells no replies, so there a player's log shows their effects.
-_VISIBLE_DEEDS: set[type] = {ev.Moved, ev.Took, ev.Dropped, ev.Spoke, ev.Ejected, ev.ForkStarted}
+_EFFECTS: set[type[Any]] = {
+    ev.Moved,
+    ev.Took,
+    ev.Dropped,
+    ev.Spoke,
+    ev.Ejected,
+    ev.ForkStarted,
+}
 
 encode = msgspec.json.Encoder().encode
 
@@ -110,7 +117,7 @@ class _Memory:
         )
 
 
-class Chronicle:
+class GameHistory:
     def __init__(
         self,
         opening: WorldView,
@@ -128,12 +135,12 @@ class Chronicle:
         self.mistakes: list[ShownMistake] = []
         self.overview = Overview(self.world)
         self._caption = caption or Caption()
-        deeds: set[type] = _VISIBLE_DEEDS if rules is None else _REPLIES
-        self._logged = _LIFE | _RITUALS | deeds
+        actions: set[type[Any]] = _EFFECTS if rules is None else _REPLIES
+        self._logged = _LIFE | _RITUALS | actions
         self.facts = _facts(opening, rules) | {
             "title": title,
             "caption": self._caption,
-            "logged": sorted(kind.__name__ for kind in self._logged),
+            "logged": sorted(kind.__struct_config__.tag for kind in self._logged),
         }
         self._readers = Reporter(self.world).readers
         self._memory = _Memory()
@@ -153,7 +160,7 @@ class Chronicle:
     def first_index(self) -> int:
         return self.open.index - len(self.closed)
 
-    def add(self, events: Iterable[ev.Event | Printed], now: int) -> None:
+    def add(self, events: Iterable[ev.Event | PrintedLine], now: int) -> None:
         """`now` is the time that the game has reached. Nothing is added once it has ended."""
         if self.ended:
             return

@@ -2,19 +2,19 @@
 
 from zappy.game import events as ev
 from zappy.game.engine.agenda import cancel
-from zappy.game.engine.world import Player, World
+from zappy.game.engine.world import World, WorldPlayer
 from zappy.game.resources import Resource, added
 from zappy.game.rules.sets import MEAL_TICKS
 from zappy.game.units import TICKS_PER_UNIT
 
 
-class Nature:
+class Upkeep:
     def __init__(self, world: World) -> None:
         self._world = world
         self.refills = True
         self._plan_refill()
 
-    def plan_meal(self, player: Player) -> None:
+    def plan_meal(self, player: WorldPlayer) -> None:
         if self._world.hunger:
             player.meal = self._world.agenda.plan(MEAL_TICKS, self._eat, player, for_world=True)
 
@@ -29,7 +29,7 @@ class Nature:
                 player.meal = None
             self.plan_meal(player)
 
-    def _eat(self, player: Player) -> None:
+    def _eat(self, player: WorldPlayer) -> None:
         world = self._world
         food = player.inventory[Resource.FOOD]
         if food:

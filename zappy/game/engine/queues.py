@@ -11,15 +11,15 @@ from zappy.game import events as ev
 from zappy.game.commands import Command, Reason, Verb
 from zappy.game.engine.agenda import cancel
 from zappy.game.engine.effects import EFFECTS
-from zappy.game.engine.endings import Endings
+from zappy.game.engine.endings import EndConditions
 from zappy.game.engine.rituals import Rituals
-from zappy.game.engine.world import Player, World
+from zappy.game.engine.world import World, WorldPlayer
 from zappy.game.rules.sets import QUEUE_LIMIT
 from zappy.game.units import TICKS_PER_UNIT
 
 
-class Turns:
-    def __init__(self, world: World, endings: Endings) -> None:
+class CommandQueues:
+    def __init__(self, world: World, endings: EndConditions) -> None:
         self._world = world
         self._ticks = {
             verb: units * TICKS_PER_UNIT for verb, units in world.rules.durations.items()
@@ -31,7 +31,7 @@ class Turns:
         }
         self.rituals = Rituals(world, endings, self._freeze, self._thaw)
 
-    def submit(self, player: Player, commands: Iterable[Command]) -> None:
+    def submit(self, player: WorldPlayer, commands: Iterable[Command]) -> None:
         world, queue = self._world, player.queue
         events, now, number = world.events, world.agenda.now, player.id
         for command in commands:
@@ -48,7 +48,7 @@ class Turns:
             else:
                 queue.append(1)
 
-    def proceed(self, player: Player) -> None:
+    def proceed(self, player: WorldPlayer) -> None:
         """Work through the queue until a command takes time."""
         world, queue = self._world, player.queue
         while queue and player.running is None and not (player.frozen or world.paused):
@@ -62,7 +62,7 @@ class Turns:
             else:
                 player.held -= 1
 
-    def _start(self, player: Player, command: Command) -> int:
+    def _start(self, player: WorldPlayer, command: Command) -> int:
         """Return the ticks that the command will run, or 0 if it has left the queue."""
         ticks = self._ticks.get(command.verb)
         if ticks is None:
@@ -77,7 +77,7 @@ class Turns:
             return 0
         return ticks if opening(player, command) else 0
 
-    def _open_fork(self, player: Player, command: Command) -> bool:
+    def _open_fork(self, player: WorldPlayer, command: Command) -> bool:
         world = self._world
         if not world.has_room_for_egg(player.team):
             world.refuse_egg(player, command)
@@ -85,7 +85,7 @@ class Turns:
         world.emit(ev.ForkStarted(world.agenda.now, player.id))
         return True
 
-    def _open_ritual(self, player: Player, command: Command) -> bool:
+    def _open_ritual(self, player: WorldPlayer, command: Command) -> bool:
         if shortfall := self.rituals.shortfall(player.x, player.y, player.level):
             self._world.refuse(player, command, Reason.RITUAL_UNMET, shortfall)
         else:
@@ -93,13 +93,13 @@ class Turns:
         # The ritual keeps the time and gives the answer, so the command leaves the queue.
         return False
 
-    def _perform(self, player: Player, command: Command) -> None:
+    def _perform(self, player: WorldPlayer, command: Command) -> None:
         if command.flaw is None:
             EFFECTS[command.verb](self._world, player, command)
         else:
             self._world.refuse(player, command, command.flaw)
 
-    def _finish(self, player: Player) -> int | None:
+    def _finish(self, player: WorldPlayer) -> int | None:
         """End the running command. If a plain one follows, return its ticks to the agenda."""
         command = player.running
         assert command is not None
@@ -120,14 +120,14 @@ class Turns:
             self.proceed(player)
         return None
 
-    def _freeze(self, player: Player) -> None:
+    def _freeze(self, player: WorldPlayer) -> None:
         player.frozen = True
         player.occupy(self._world.agenda.now, self._ticks[Verb.INCANTATION])
         if player.deadline is not None:
             player.ticks_left = cancel(player.deadline) - self._world.agenda.now
             player.deadline = None
 
-    def _thaw(self, players: list[Player]) -> None:
+    def _thaw(self, players: list[WorldPlayer]) -> None:
         # Free them all first: one's next command may draw the others into a new ritual.
         agenda = self._world.agenda
         for player in players:
