@@ -1,6 +1,6 @@
 import re
 
-from twisted.trial.unittest import SynchronousTestCase
+from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.helpers import ROOT, scratch_folder
 from tests.programs.handins import write_folder
@@ -8,6 +8,8 @@ from zappy.arena.intake.event_file import EventFile
 from zappy.arena.ladder.plan import read_ladder
 from zappy.arena.tournament.plan import read_plan
 from zappy.base.errors import UserError
+from zappy.programs.blame import Unusable
+from zappy.programs.handin.sources import fetch
 
 GROUP = "[[bots]]\nsources = 'in/*'\n"
 
@@ -48,12 +50,19 @@ class EntryTests(SynchronousTestCase):
         self.assertEqual(list(entries), ["bob", "Zoé", "ann"])
         self.assertEqual(entries["bob"].manifest.command, "java Bot")
 
-    def test_an_accent_finds_the_file_however_either_was_encoded(self):
-        write_folder(self.folder / "in", {"L\u00e9a.zip": ""})
-        for typed, stored in (("Zo\u00e9", "Zoe\u0301"), ("Le\u0301a.zip", "L\u00e9a.zip")):
-            for section in ("[[bot]]\nsource", "[[bots]]\nsources"):
-                (entry,) = self.read(f"{section} = 'in/{typed}'").values()
-                self.assertEqual(entry.source.place, str(self.folder / "in" / stored))
+    def test_an_accent_that_the_disk_stores_in_another_way_is_named(self):
+        if (self.folder / "in/Zo\u00e9").exists():
+            raise SkipTest("this file system finds a name in either form")
+        error = self.assertRaises(UserError, self.read, "[[bots]]\nsources = 'in/Zo\u00e9'")
+        self.assertIn("a Mac stores accents in its own way", str(error))
+        (entry,) = self.read("[[bot]]\nsource = 'in/Zo\u00e9'").values()
+        error = self.assertRaises(Unusable, fetch, entry.source, self.folder / "x", 1, self.folder)
+        self.assertIn("a Mac stores accents in its own way", str(error))
+
+    def test_a_name_that_was_copied_from_a_macs_file_is_shown_as_usual(self):
+        (entry,) = self.read("[[bot]]\nsource = 'in/Zoe\u0301'").values()
+        place = str(self.folder / "in/Zoe\u0301")
+        self.assertEqual((entry.name, entry.source.place), ("Zo\u00e9", place))
 
     def test_repositories_of_one_name_go_by_their_owners(self):
         urls = ["https://example.org/ann/zappy.git", "git@example.org:bob/zappy#late"]

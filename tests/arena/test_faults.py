@@ -79,6 +79,12 @@ class LocaleTests(SynchronousTestCase):
         self.assertIn("No winner: Zoé and bob are level.", self.event.read("index.html"))
 
     def test_a_path_that_the_locale_cannot_spell_names_the_locale(self):
-        done = self.play("[[bot]]\nsource = 'in/Zoé.zip'\nsandbox = false\n" + bots("a", "b"))
-        self.assertEqual((done.returncode, done.stderr.count("\n")), (84, 1), done.stderr)
-        self.assertIn("LC_ALL=C.UTF-8", done.stderr)
+        for keys in (
+            "source = 'in/Zoé.zip'",
+            "source = 'in/bob.zip'\ncommand = './zappy_ai --name Zoé'",
+            "strategy = 'Zoé.py'",
+            "command = './ai'\nfolder = 'Zoé'",
+        ):
+            done = self.play(f"[[bot]]\n{keys}\nsandbox = false\n" + bots("a", "b"))
+            self.assertEqual((done.returncode, done.stderr.count("\n")), (84, 1), done.stderr)
+            self.assertIn("LC_ALL=C.UTF-8", done.stderr)

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
 from zappy.base.text import printable
 
@@ -20,8 +21,23 @@ class SettingError(UserError, ValueError):
 
 @contextmanager
 def exiting_on_user_error(program: str) -> Iterator[None]:
+    """End the process with one line, and no traceback, if the block meets a mistake of the user's.
+
+    A locale that cannot spell a file's name is one too. That error is no `UserError`, so that
+    nothing on its way here can take it for the fault of somebody's program.
+    """
     try:
         yield
     except UserError as error:
-        print(f"{program}: {printable(str(error))}", file=sys.stderr)
-        raise SystemExit(EXIT_FAILURE) from None
+        _fail(program, str(error))
+    except UnicodeEncodeError as error:
+        _fail(
+            program,
+            f"{error.object[-100:]!r} is no {error.encoding} text, which this locale needs for "
+            "files' names and commands; use a UTF-8 locale, as with LC_ALL=C.UTF-8",
+        )
+
+
+def _fail(program: str, why: str) -> NoReturn:
+    print(f"{program}: {printable(why)}", file=sys.stderr)
+    raise SystemExit(EXIT_FAILURE) from None

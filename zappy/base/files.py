@@ -16,6 +16,20 @@ MAX_DIGITS = 100
 _MARKED_WITHIN = 64 * 1024
 
 
+def is_os_string(value: object) -> bool:
+    """Return whether a value can be a path or a part of a command: text, not empty, with no NUL.
+
+    Raises `UnicodeEncodeError` if the locale cannot spell it. Later on, Python would only say that
+    there is no such file.
+    """
+    return isinstance(value, str) and bool(value) and b"\0" not in os.fsencode(value)
+
+
+def accent_hint(name: str) -> str:
+    """Return what to append to the error that no file has this name, if an accent may be why."""
+    return "" if name.isascii() else "; a Mac stores accents in its own way, so copy it from ls"
+
+
 def read_text(path: Path) -> str:
     """Read a file that a person wrote."""
     try:

@@ -17,7 +17,7 @@ from typing import Annotated, Any, Generic, TypeVar, get_args, get_origin
 import msgspec
 
 from zappy.base.errors import SettingError, UserError
-from zappy.base.files import is_outsized, read_toml
+from zappy.base.files import is_os_string, is_outsized, read_toml
 from zappy.base.flags import Argument as Argument
 from zappy.base.flags import Parser
 from zappy.base.flags import Setting as Setting
@@ -80,8 +80,8 @@ class _Field:
                 value = int(given)
             elif self.kind is bool:
                 value = SWITCH_WORDS.get(given.lower())
-            elif self.kind is Path and given and "\0" not in given:
-                return folder / os.path.expanduser(given)  # noqa: PTH111 (Path's raises)
+            elif self.kind is Path and is_os_string(given):
+                return folder / os.path.expanduser(given)
         elif isinstance(given, int) and str(given) in (self.setting.choices or ()):
             value = str(given)
         elif isinstance(given, list | tuple) and all(isinstance(item, str) for item in given):

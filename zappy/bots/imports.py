@@ -80,8 +80,8 @@ def files_of(module: str, root: Path) -> list[Path]:
     files, folder = [], Path()
     for part in module.split("."):
         folder /= part
-        if os.path.isfile(root / folder / "__init__.py"):  # noqa: PTH113 (Path's can raise)
+        if os.path.isfile(root / folder / "__init__.py"):
             files.append(folder / "__init__.py")
-        elif os.path.isfile(f"{root / folder}.py"):  # noqa: PTH113
+        elif os.path.isfile(f"{root / folder}.py"):
             return [*files, Path(f"{folder}.py")]
     return files

@@ -76,7 +76,7 @@ def play(flags: argparse.Namespace, load: Callable[[], Strategy]) -> int:
         raise UserError("--ca must name a file")
     marks = Marks() if MARK_VARIABLE in os.environ else None
     strategy = load()
-    authority = Path(os.path.expanduser(flags.ca)) if flags.ca else None  # noqa: PTH111 (Path's raises)
+    authority = Path(os.path.expanduser(flags.ca)) if flags.ca else None
     tls = dialing.tls_context(authority, None) if flags.tls or authority else None
     make_team = partial(
         Team,

@@ -52,7 +52,7 @@ _MAX_PROCESSES, _MAX_MIB = 64, 2048
 def read_command(words: Sequence[str]) -> list[str]:
     """Return the words of a server's command, given apart or as one. Raises `UserError`."""
     command = list(words)
-    if len(command) == 1 and not os.path.isfile(command[0]):  # noqa: PTH113 (Path's raises)
+    if len(command) == 1 and not os.path.isfile(command[0]):
         try:
             command = shlex.split(command[0])
         except ValueError as error:
@@ -67,7 +67,7 @@ def read_command(words: Sequence[str]) -> list[str]:
         problem = f"has {{{min(unknown)}}}" if unknown else f"lacks {{{min(missing)}}}"
         known = " ".join(f"{{{name}}}" for name in PLACEHOLDERS)
         raise UserError(f"the command {problem}; it needs all of {known}, or none")
-    command[0] = os.path.expanduser(command[0])  # noqa: PTH111 (Path's raises)
+    command[0] = os.path.expanduser(command[0])
     command[0] = find_program(command[0], Path.cwd())
     return command
 

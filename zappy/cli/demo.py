@@ -16,10 +16,10 @@ from zappy.net.ports.endpoints import LOOPBACK, Endpoint
 from zappy.net.process import own_reactor, run_service
 from zappy.net.stdio.logs import log_to
 from zappy.replay.result import Result
+from zappy.server.clocks.settings import SpeedFrom
 from zappy.server.host import GameHost
 from zappy.server.service import ZappyService
 from zappy.server.settings import ServerSettings
-from zappy.server.speed import SpeedFrom
 from zappy.session.session import Observer, Session
 from zappy.viewer.site import Viewer, add_viewer
 

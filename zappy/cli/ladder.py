@@ -15,7 +15,7 @@ from zappy.arena.report.match_text import advice
 from zappy.arena.report.terminal import Status, describe_problem, rating_text, say, show_ranking
 from zappy.base.settings import Argument, Setting
 from zappy.cli.shared.command import command
-from zappy.cli.shared.event import EventSettings, check, naming_the_locale
+from zappy.cli.shared.event import EventSettings, check
 
 
 class LadderSettings(EventSettings, frozen=True, kw_only=True):
@@ -38,17 +38,16 @@ def main(settings: LadderSettings) -> int:
       zappy ladder ladder.toml --games 40
       zappy ladder ladder.toml --quiet     # for cron
     """
-    with naming_the_locale():
-        plan, folder = read_ladder(settings.file), settings.folder(settings.file)
-        if settings.check:
-            return check(settings, list(plan.entries.values()), plan.rules, folder)
-        with (
-            settings.runner() as runner,
-            closing(ResultsFolder(folder, LADDER)) as results,
-            closing(LadderStore(results.database, plan.game_table)) as store,
-        ):
-            ladder = Ladder(plan, results, store)
-            news = _run(settings, ladder, Workshop(results, plan.rules, settings.jobs), runner)
+    plan, folder = read_ladder(settings.file), settings.folder(settings.file)
+    if settings.check:
+        return check(settings, list(plan.entries.values()), plan.rules, folder)
+    with (
+        settings.runner() as runner,
+        closing(ResultsFolder(folder, LADDER)) as results,
+        closing(LadderStore(results.database, plan.game_table)) as store,
+    ):
+        ladder = Ladder(plan, results, store)
+        news = _run(settings, ladder, Workshop(results, plan.rules, settings.jobs), runner)
     if not settings.quiet:
         _show(ladder, news, folder / SITE)
     return 0

@@ -84,10 +84,6 @@ def zappy() -> None:
     elif name == "--version":
         print(f"zappy {__version__}")
     elif name in _SUBCOMMANDS:
-        if name == "match":
-            from zappy.arena.match.spawn import spares, spawn_game_process
-
-            spares.append(spawn_game_process())
         module = f"minigames.{name}" if name in _MINIGAMES else name
         _run(f"zappy {name}", module, "main", arguments)
     else:

@@ -28,8 +28,7 @@ from zappy.cli.shared.browser import send_to
 from zappy.cli.shared.command import command
 from zappy.cli.shared.progress import ProgressLine, progress_bar
 from zappy.game.settings import Seed
-from zappy.server.clocks.settings import REAL_TIME
-from zappy.server.speed import SpeedFrom
+from zappy.server.clocks.settings import REAL_TIME, SpeedFrom
 
 MAX_BOTS = 32
 _CLOCK = replace(CLOCK, help=f"{CLOCK.help} (default: {AUTO})")

@@ -31,7 +31,7 @@ from zappy.base.errors import UserError
 from zappy.base.settings import Argument, Setting
 from zappy.cli.shared.browser import announce
 from zappy.cli.shared.command import command
-from zappy.cli.shared.event import EventSettings, check, naming_the_locale
+from zappy.cli.shared.event import EventSettings, check
 from zappy.net.ports.endpoints import Endpoint
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def main(settings: TournamentSettings) -> int:
       zappy tournament class.toml --overrule 2-5-1 --draw --reason 'A power cut'
     """
     _check_flags(settings)
-    with naming_the_locale(), ExitStack() as stack:
+    with ExitStack() as stack:
         plan, folder = read_plan(settings.file), settings.folder(settings.file)
         if settings.check:
             return check(settings, list(plan.entrants.values()), plan.rules, folder)

@@ -18,7 +18,7 @@ from zappy.net.reactor import IReactor
 from zappy.net.stdio.logs import log_to
 from zappy.net.web import BoundedSite
 from zappy.replay.reader import Replay
-from zappy.server.speed import SpeedFrom
+from zappy.server.clocks.settings import SpeedFrom
 from zappy.viewer.remote import RemoteSource
 from zappy.viewer.site import Viewer
 from zappy.viewer.source import ISource, ReplaySource

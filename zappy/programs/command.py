@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from zappy.base.errors import UserError
+from zappy.base.files import is_os_string
 from zappy.base.text import suggestion
 from zappy.programs.blame import Unusable
 from zappy.programs.stand_ins import SCHOOL_NAMES, is_stand_in
@@ -35,7 +36,7 @@ def split_command(text: str) -> list[str]:
         words = shlex.split(text)
     except ValueError as error:
         raise UserError(f"cannot read the command {text!r}: {error}") from None
-    if not words or "\0" in text:
+    if not (words and is_os_string(text)):
         raise UserError("a bot's command is empty or holds a NUL")
     if _SHELL_WORDS.intersection(words) or re.match(r"\w+=", words[0]):
         raise UserError(
@@ -46,7 +47,7 @@ def split_command(text: str) -> list[str]:
         if re.fullmatch(r"([-\w]+=)?\{\w+\}", word) and not PLACEHOLDER.search(word):
             known = ", ".join(f"{{{name}}}" for name in _FILLED)
             raise UserError(f"nothing is filled in for {word}; there are {known}")
-    words[0] = os.path.expanduser(words[0])  # noqa: PTH111 (Path's raises)
+    words[0] = os.path.expanduser(words[0])
     return words if any("{port}" in word for word in words) else words + USUAL_FLAGS
 
 
@@ -75,9 +76,9 @@ def find_program(
     if shutil.which(local):
         _check_first_line(program, local)
         return program if "/" in program else f"./{program}"
-    if os.path.isdir(local):  # noqa: PTH112 (Path's raises)
+    if os.path.isdir(local):
         raise Unusable("its program is a folder", f"{program} is a folder; name the program in it")
-    if os.path.exists(local):  # noqa: PTH110 (Path's raises)
+    if os.path.exists(local):
         raise Unusable(
             "its program is not executable", f"{program} is not executable; run chmod +x on it"
         )

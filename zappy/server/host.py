@@ -18,7 +18,7 @@ from zappy.game.settings import GameSettings
 from zappy.net.connections.channel import Channel
 from zappy.net.connections.pool import Pool
 from zappy.replay.result import Result
-from zappy.server.clocks import IClock
+from zappy.server.clocks.interface import IClock
 from zappy.server.clocks.lockstep import LockstepClock
 from zappy.server.clocks.realtime import RealTimeClock
 from zappy.server.clocks.settings import LOCKSTEP, REAL_TIME

@@ -14,8 +14,7 @@ from zappy.game.settings import GameSettings, Seed
 from zappy.net.hosting import HostingSettings, endpoint_setting
 from zappy.net.ports.endpoints import Endpoint
 from zappy.replay.format import DEFAULT_MAX_MIB, MaxRecord
-from zappy.server.clocks.settings import ClockSettings
-from zappy.server.speed import SpeedFrom
+from zappy.server.clocks.settings import ClockSettings, SpeedFrom
 from zappy.wire.dialects import DIALECTS, GRAPHIC, DialectName
 
 MAX_TEAMS = 1000

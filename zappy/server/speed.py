@@ -1,24 +1,13 @@
 """Who may change a game's speed. At a high one, every player starves in a moment."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated
 
 from twisted.internet.interfaces import IReactorTime
 from twisted.logger import LogLevel
 
-from zappy.base.settings import Setting
+from zappy.net.ports.endpoints import Network
 from zappy.net.security.audit import ThrottledAudit
-from zappy.net.security.origin import Network, Origin, parse_network
-
-SpeedFrom = Annotated[
-    tuple[Network, ...],
-    Setting(
-        "other computers whose GUIs and browsers may change the frequency, such as 10.0.0.7 or "
-        "10.0.0.0/24 (default: only this computer's may)",
-        metavar="ADDRESS",
-        parse=parse_network,
-    ),
-]
+from zappy.net.security.origin import Origin
 
 
 class SpeedControl:

@@ -17,8 +17,8 @@ from zope.interface import implementer
 from zappy.base.text import quote
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.net.failures import tls_failure
+from zappy.net.ports.endpoints import Network
 from zappy.net.reactor import IReactor
-from zappy.net.security.origin import Network
 from zappy.server.speed import SpeedControl
 from zappy.viewer.history import GameHistory
 from zappy.viewer.requests import BEAT_SECONDS, Requests

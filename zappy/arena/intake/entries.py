@@ -4,7 +4,6 @@ import glob
 import hashlib
 import json
 import os
-import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
@@ -15,7 +14,7 @@ from zappy.arena.intake.names import Names, names_of
 from zappy.arena.match.entrant import Entrant
 from zappy.arena.match.manifest import Manifest, from_manifest, place_in, read_manifest
 from zappy.base.errors import UserError
-from zappy.base.files import read_toml
+from zappy.base.files import accent_hint, is_os_string, read_toml
 from zappy.base.settings import Setting, values_from_table
 from zappy.base.text import suggestion
 from zappy.bots.strategies import STRATEGIES
@@ -141,7 +140,7 @@ def _out_of_each_others_sight(entries: dict[str, Entry], path: Path) -> dict[str
         each.source.place if each.source else each.entrant and each.entrant.folder
         for each in entries.values()
     ]
-    own = [path.absolute(), path.absolute().parent, os.path.expanduser("~")]  # noqa: PTH111 (Path's raises)
+    own = [path.absolute(), path.absolute().parent, os.path.expanduser("~")]
     private = tuple(str(each) for each in (*own, *places) if each and not is_url(str(each)))
     return {
         name: replace(each, sandbox=each.sandbox and structs.replace(each.sandbox, private=private))
@@ -154,7 +153,7 @@ def _read_single(table: dict[str, Any], path: Path, section: str) -> Entry:
         raise UserError(f"{path}, {section}: sources belongs under [[bots]]; one bot has a source")
     if "manifest" not in table:
         return read_entry(table, path, section)
-    if table.keys() - {"manifest", "name"} or not _is_text(table["manifest"]):
+    if table.keys() - {"manifest", "name"} or not is_os_string(table["manifest"]):
         raise UserError(
             f"{path}, {section}: manifest is a file's path, and only name can stand beside it"
         )
@@ -170,9 +169,8 @@ def _members(table: dict[str, Any], path: Path, section: str) -> dict[str, Sourc
         raise UserError(f"{where}: {key} belongs under [[bot]]; [[bots]] takes sources")
     patterns = table.get("sources")
     patterns = [patterns] if isinstance(patterns, str) else patterns
-    if not (patterns and isinstance(patterns, list) and all(map(_is_text, patterns))):
+    if not (patterns and isinstance(patterns, list) and all(map(is_os_string, patterns))):
         raise UserError(f'{where}: give sources, such as "handins/*" or a list of git URLs')
-    _check_locale(table)
     texts = (text for pattern in patterns for text in _matches(pattern, path, where))
     return {text: _source(text, None, path) for text in texts}
 
@@ -180,14 +178,14 @@ def _members(table: dict[str, Any], path: Path, section: str) -> dict[str, Sourc
 def _keys_of(group: dict[str, Any], text: str, source: Source) -> dict[str, Any]:
     """Return the keys that a [[bots]] section gives to one of its members."""
     keys = {key: value for key, value in group.items() if key != "sources"} | {"source": text}
-    if source.ref or not (source.is_git or os.path.exists(f"{source.place}/.git")):  # noqa: PTH110
+    if source.ref or not (source.is_git or os.path.exists(f"{source.place}/.git")):
         keys.pop("ref", None)
     return keys
 
 
 def _matches(pattern: str, path: Path, where: str) -> list[str]:
-    folder, pattern = path.absolute().parent, os.path.expanduser(pattern)  # noqa: PTH111
-    if is_url(pattern) or os.path.lexists(folder / _as_stored(pattern, folder)):
+    folder, pattern = path.absolute().parent, os.path.expanduser(pattern)
+    if is_url(pattern) or os.path.lexists(folder / pattern):
         return [pattern]
     found = [
         match
@@ -195,7 +193,7 @@ def _matches(pattern: str, path: Path, where: str) -> list[str]:
         if Path(match).name not in {*LITTER, "zappy-results"} and folder / match != path.absolute()
     ]
     if not found:
-        hint = "; write / between folders" if "\\" in pattern else ""
+        hint = "; write / between folders" if "\\" in pattern else accent_hint(pattern)
         raise UserError(f"{where}: nothing in {folder} matches {pattern!r}{hint}")
     return found
 
@@ -207,7 +205,6 @@ def read_entry(table: dict[str, Any], path: Path, section: str = "") -> Entry:
     for key in table:
         if key.replace("-", "_") not in known:
             raise UserError(f"{where}: unknown setting {key!r}{suggestion(key, known)}")
-    _check_locale(table)
     own = {key for key in table if key.replace("-", "_") in HandIn.__struct_fields__}
     rest = {key: value for key, value in table.items() if key not in own}
     hand_in = _read_hand_in({key: table[key] for key in own}, path, section)
@@ -242,17 +239,6 @@ def read_entry(table: dict[str, Any], path: Path, section: str = "") -> Entry:
     return Entry(name, manifest, hand_in, sandbox, table, entrant=entrant)
 
 
-def _check_locale(table: dict[str, Any]) -> None:
-    """Raise `UnicodeEncodeError` for a path or command that this locale cannot spell.
-
-    Python would only say that there is no such file, and the bot would forfeit.
-    """
-    for key, value in table.items():
-        for text in value if isinstance(value, list) else [value]:
-            if key != "name" and isinstance(text, str):
-                os.fsencode(text)
-
-
 def _read_hand_in(table: dict[str, Any], path: Path, section: str) -> HandIn:
     where = place_in(path, section)
     if isinstance(table.get("share"), str):
@@ -260,7 +246,7 @@ def _read_hand_in(table: dict[str, Any], path: Path, section: str) -> HandIn:
     hand_in = HandIn(**values_from_table(HandIn, table, path, section))
     texts = [("source", hand_in.source), ("ref", hand_in.ref), ("build", hand_in.build or None)]
     for key, value in (*texts, *(("share", each) for each in hand_in.share)):
-        if value is not None and not _is_text(value):
+        if value is not None and not is_os_string(value):
             raise UserError(f"{where}: {key} is empty or holds a NUL")
     if hand_in.ref is not None and hand_in.source is None:
         raise UserError(f"{where}: ref needs a source that is a git repository")
@@ -270,9 +256,9 @@ def _read_hand_in(table: dict[str, Any], path: Path, section: str) -> HandIn:
 def _sandbox(hand_in: HandIn, home: Path, where: str) -> Sandbox | None:
     if not (hand_in.source is not None if hand_in.sandbox is None else hand_in.sandbox):
         return None
-    shared = tuple(os.path.normpath(home / os.path.expanduser(each)) for each in hand_in.share)  # noqa: PTH111
+    shared = tuple(_absolute(each, home) for each in hand_in.share)
     for folder in shared:
-        if not os.path.exists(folder):  # noqa: PTH110 (Path's raises)
+        if not os.path.exists(folder):
             raise UserError(f"{where}: share names {folder}, which does not exist")
     return Sandbox(shared)
 
@@ -281,16 +267,8 @@ def _source(text: str, ref: str | None, path: Path) -> Source:
     if is_url(text):
         url, _, own_ref = text.partition("#")
         return Source(url, own_ref or ref)
-    folder = path.absolute().parent
-    return Source(os.path.normpath(folder / _as_stored(text, folder)), ref)
+    return Source(_absolute(text, path.absolute().parent), ref)
 
 
-def _as_stored(typed: str, folder: Path) -> str:
-    """Spell a path as the disk does: é is one character on most keyboards, and two on macOS."""
-    typed = os.path.expanduser(typed)  # noqa: PTH111
-    spellings = (typed, unicodedata.normalize("NFC", typed), unicodedata.normalize("NFD", typed))
-    return next((each for each in spellings if os.path.lexists(folder / each)), typed)
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and bool(value) and "\0" not in value
+def _absolute(typed: str, folder: Path) -> str:
+    return os.path.normpath(folder / os.path.expanduser(typed))

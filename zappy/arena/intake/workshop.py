@@ -231,7 +231,7 @@ class Workshop:
     def _finish(self, entry: Entry, place: Path) -> Entrant:
         files, manifest = place / _FILES, entry.manifest
         folder = _inside(files, entry.subfolder)
-        if not entry.has_command and os.listdir(folder) == [KIT_FILE]:  # noqa: PTH208
+        if not entry.has_command and list(folder.iterdir()) == [folder / KIT_FILE]:
             manifest = structs.replace(manifest, command=None, strategy=KIT_FILE)
         if manifest.strategy:
             _inside(folder, manifest.strategy, files)
@@ -313,7 +313,7 @@ def _script_with_crlf(entry: Entry, files: Path, output: Sequence[str]) -> str |
     """Return a script of the build that has Windows line endings. The shell calls it not found."""
     for word in re.findall(r"[\w./-]+", " ".join([entry.hand_in.build or "", *output]))[:200]:
         path = Path(os.path.realpath(files / entry.subfolder / word))
-        if path.is_relative_to(files.resolve()) and os.path.isfile(path):  # noqa: PTH113
+        if path.is_relative_to(files.resolve()) and os.path.isfile(path):
             with path.open("rb") as file:
                 line = file.readline(256)
             if line.endswith(b"\r\n") and (line.startswith(b"#!") or path.suffix == ".sh"):

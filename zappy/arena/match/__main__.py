@@ -5,8 +5,7 @@ import os
 import sys
 
 if __name__ == "__main__":
-    # No match uses TLS. Twisted does without it if this import fails, and loads much sooner.
-    sys.modules["OpenSSL"] = None  # type: ignore[assignment]
+    # Imports leave no garbage to collect, and the exit has nothing to tidy.
     gc.disable()
     from zappy.arena.match.play.game_process import main
 

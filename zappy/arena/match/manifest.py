@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 
 from zappy.arena.match.entrant import OWN, PER_SLOT, Bundled, Entrant, KitFile, Program
 from zappy.base.errors import UserError
-from zappy.base.files import read_text, read_toml
+from zappy.base.files import is_os_string, read_text, read_toml
 from zappy.base.settings import Setting, values_from_table
 from zappy.base.text import suggestion
 from zappy.bots.strategies import STRATEGIES
@@ -55,7 +55,7 @@ def from_argument(text: str, folder: Path, teammates: str = OWN) -> Entrant:
                 f'or a manifest with strategy = "{text}" for ours'
             )
         return _kit_bot(text, folder)
-    if text.endswith(".py") and os.path.isfile(path):  # noqa: PTH113
+    if text.endswith(".py") and os.path.isfile(path):
         if not os.access(path, os.X_OK) or _is_no_program(read_text(path), text):
             return _kit_bot(text, folder)
         text = shlex.quote(str(path.absolute()))
@@ -86,11 +86,13 @@ def read_manifest(table: dict[str, Any], path: Path, section: str = "") -> Manif
     try:
         if (manifest.strategy is None) == (manifest.command is None):
             raise UserError("give either command or strategy")
-        if bad := [each for each in manifest.env if not re.fullmatch(r"[^=\0]+=[^\0]*", each)]:
+        if bad := [
+            each for each in manifest.env if not (is_os_string(each) and each.find("=") > 0)
+        ]:
             raise UserError(f"env must hold NAME=VALUE, not {bad[0]!r}")
         if (strategy := manifest.strategy) is None:
             usual_name = _program_name(split_command(manifest.command or ""))
-        elif strategy in STRATEGIES or (strategy.endswith(".py") and "\0" not in strategy):
+        elif strategy in STRATEGIES or (strategy.endswith(".py") and is_os_string(strategy)):
             usual_name = name_from(Path(strategy).stem)
         else:
             raise UserError(f"there is no strategy {strategy!r}{suggestion(strategy, STRATEGIES)}")

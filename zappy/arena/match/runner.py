@@ -1,5 +1,7 @@
 """Plays jobs: on this computer's cores."""
 
+import subprocess
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
@@ -9,7 +11,6 @@ from typing import Protocol
 import msgspec
 
 from zappy.arena.match.job import Job, MatchResult, Report
-from zappy.arena.match.spawn import spares, spawn_game_process
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.base.settings import cores
@@ -28,10 +29,13 @@ class Runner(Protocol):
 
 class GameProcess:
     def __init__(self, job: Job) -> None:
-        try:
-            self._child = spares.pop()
-        except IndexError:
-            self._child = spawn_game_process()
+        # Its own session, so that Ctrl-C reaches only us and it can end its bots in good order.
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "zappy.arena.match"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
         assert self._child.stdin is not None
         self._input = self._child.stdin
         self._input.write(msgspec.json.encode(job) + b"\n")

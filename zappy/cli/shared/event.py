@@ -1,7 +1,7 @@
 """What `zappy tournament` and `zappy ladder` have in common."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +15,6 @@ from zappy.arena.match.cluster import ClusterRunner
 from zappy.arena.match.job import MatchRules
 from zappy.arena.match.runner import LocalRunner, Runner
 from zappy.arena.report.terminal import Status, show_trials, warn
-from zappy.base.errors import UserError
 from zappy.base.settings import Jobs, Setting
 
 _SOME_DO_NOT_PLAY = 1
@@ -58,14 +57,3 @@ def check(
     show_trials(trials)
     stop_on_host_trouble(admitted.values())
     return 0 if all(trial.plays for trial in trials) else _SOME_DO_NOT_PLAY
-
-
-@contextmanager
-def naming_the_locale() -> Iterator[None]:
-    try:
-        yield
-    except UnicodeEncodeError as error:
-        raise UserError(
-            f"{error.object[-100:]!r} is no {error.encoding} text, which this locale needs for "
-            "files' names and commands; use a UTF-8 locale, as with LC_ALL=C.UTF-8"
-        ) from None

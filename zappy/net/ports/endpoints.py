@@ -11,6 +11,8 @@ from typing import Self
 LOOPBACK = "127.0.0.1"
 EVERY_IPV4_ADDRESS = "0.0.0.0"
 
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
 _KINDS = ("tcp", "tcp6", "tls", "ssl", "unix")
 _HOST_AND_PORT = re.compile(r"(?:([0-9.]+|localhost|\[[^\]]*\]):)?([0-9]+)")
 _PART = re.compile(r"(?:\[[^\]]*\]|\\.|[^:])+")
@@ -56,7 +58,7 @@ class Endpoint:
 
         def path(key: str) -> Path | None:
             # Unlike Path's, this leaves an unknown ~user as it is.
-            return folder / os.path.expanduser(given[key]) if key in given else None  # noqa: PTH111
+            return folder / os.path.expanduser(given[key]) if key in given else None
 
         if first not in given:
             raise ValueError(f"it names no {first}")
@@ -65,6 +67,14 @@ class Endpoint:
         interface = _address(given.get("interface", "::1" if kind == "tcp6" else LOOPBACK))
         port = _port(given[first])
         return cls(port, interface, None, tls, path("certKey"), path("privateKey"), extra)
+
+
+def parse_network(text: str, folder: Path) -> Network:
+    """Read one address, or a network in CIDR form. Raises `ValueError`."""
+    try:
+        return ipaddress.ip_network(text, strict=False)
+    except ValueError:
+        raise ValueError("write an IP address, or a network such as 10.0.0.0/24") from None
 
 
 def how_to_open(flag: str, endpoint: Endpoint) -> str:

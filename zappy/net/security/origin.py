@@ -1,15 +1,12 @@
 """Where a connection comes from, for deciding how far to trust it."""
 
 from dataclasses import dataclass
-from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
-from pathlib import Path
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any, Self
 
 from twisted.internet.address import UNIXAddress
 
 from zappy.net.ports.listeners import describe_address
-
-Network = IPv4Network | IPv6Network
 
 
 @dataclass(frozen=True)
@@ -28,14 +25,6 @@ class Origin:
         # A local client that dials this computer's public address comes from that same address.
         is_this_computer = address.is_loopback or address == _ip_address(transport.getHost())
         return cls(describe_address(peer), address, is_this_computer)
-
-
-def parse_network(text: str, folder: Path) -> Network:
-    """Read one address, or a network in CIDR form. Raises `ValueError`."""
-    try:
-        return ip_network(text, strict=False)
-    except ValueError:
-        raise ValueError("write an IP address, or a network such as 10.0.0.0/24") from None
 
 
 def _ip_address(socket_address: object) -> IPv4Address | IPv6Address | None:

@@ -11,6 +11,7 @@ import select
 import time
 from collections import Counter
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TextIO
 
 from twisted.logger import Logger
@@ -120,7 +121,7 @@ def never_blocking(stream: TextIO | None, name: str, reactor: IReactor) -> Any:
     """
     if isinstance(stream, NonBlockingStream):
         return stream
-    stream = stream or open(os.devnull, "w")  # noqa: PTH123, SIM115
+    stream = stream or Path(os.devnull).open("w")  # noqa: SIM115
     with suppress(OSError):
         stream.flush()
     output = NonBlockingStream(stream, name, reactor)

@@ -61,7 +61,7 @@ def _is_code(path: Path) -> bool:
 
 def _named_in_command(words: Sequence[str], here: Path, folder: Path) -> Iterator[Path]:
     """Yield what a command's words may mean, as in `cd ai; python -m bot` or `java -cp out Bot`."""
-    places = [here / word for word in words if word and os.path.isdir(folder / here / word)]  # noqa: PTH112 (Path's raises)
+    places = [here / word for word in words if word and os.path.isdir(folder / here / word)]
     for root in {here, *places}:
         for word in words:
             yield root / word

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zappy.base.errors import UserError
+from zappy.base.files import accent_hint
 from zappy.programs.blame import Unusable
 from zappy.programs.handin.archives import copy_folder, is_program, too_large, unpack
 from zappy.programs.handin.git import fetch_commit, without_credentials
@@ -51,13 +52,13 @@ def is_url(text: str) -> bool:
 
 def _is_repository(folder: str) -> bool:
     """Return whether the folder has what git needs in a bare repository, or in a `.git`."""
-    return all(os.path.exists(f"{folder}/{each}") for each in ("HEAD", "objects", "refs"))  # noqa: PTH110 (Path's raises)
+    return all(os.path.exists(f"{folder}/{each}") for each in ("HEAD", "objects", "refs"))
 
 
 def _is_no_repository(place: str) -> bool:
     """Return whether this is a folder in which git cannot find a repository, whoever asks."""
     inner = Path(place, ".git")
-    folder = inner if os.path.isdir(inner) else Path(place)  # noqa: PTH112 (Path's raises)
+    folder = inner if os.path.isdir(inner) else Path(place)
     can_look = not is_url(place) and os.access(folder, os.R_OK | os.X_OK) and folder.is_dir()
     return can_look and not (_is_repository(str(folder)) or inner.is_file())
 
@@ -79,7 +80,8 @@ def fetch(source: Source, target: Path, most_bytes: int, left_out: Path) -> str:
             copy_folder(path.resolve(), target, most_bytes, left_out.resolve())
             return f"sha256:{_hash_of_folder(target)}"
         if not path.is_file():
-            raise Unusable("nothing was handed in", f"there is no file or folder {path.name}")
+            detail = f"there is no file or folder {path.name}{accent_hint(path.name)}"
+            raise Unusable("nothing was handed in", detail)
         if path.stat().st_size > most_bytes:
             raise too_large(most_bytes)
         if is_program(path) or path.suffix == ".py":

@@ -167,7 +167,7 @@ def _places_of(private: Sequence[str], shown: Sequence[Path]) -> Iterator[Path]:
     for path in {Path(os.path.realpath(each)) for each in private} - needed:
         parents = set(path.parents)
         for real_folder, folder in real_folders:
-            if real_folder in parents and os.path.exists(path):  # noqa: PTH110 (Path's raises)
+            if real_folder in parents and os.path.exists(path):
                 yield folder / path.relative_to(real_folder)
 
 

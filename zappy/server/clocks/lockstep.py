@@ -17,8 +17,8 @@ from zappy.game import events as ev
 from zappy.game.actions import Action, SetPaused
 from zappy.game.commands import Command
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.server.clocks import IClock, note_operator
 from zappy.server.clocks.arrivals import Arrivals
+from zappy.server.clocks.interface import IClock, note_operator
 from zappy.server.clocks.order import Order
 from zappy.server.clocks.realtime import RealTimeClock
 from zappy.server.clocks.settings import ClockSettings

@@ -22,7 +22,7 @@ from zope.interface import implementer
 from zappy.game.actions import Action
 from zappy.game.commands import Command
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.server.clocks import IClock
+from zappy.server.clocks.interface import IClock
 from zappy.session.session import Client, Kick, Session
 
 MAX_HEARTBEATS_A_SECOND = 32

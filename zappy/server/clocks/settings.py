@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from zappy.base.settings import Setting, Settings
+from zappy.net.ports.endpoints import Network, parse_network
 
 _MS = (0, 86_400_000)
 
@@ -15,6 +16,15 @@ _CLOCK = Setting(
 StartMs = Annotated[
     int,
     Setting("how long a match, or lockstep, waits for each team's first player", None, "MS", _MS),
+]
+SpeedFrom = Annotated[
+    tuple[Network, ...],
+    Setting(
+        "other computers whose GUIs and browsers may change the frequency, such as 10.0.0.7 or "
+        "10.0.0.0/24 (default: only this computer's may)",
+        metavar="ADDRESS",
+        parse=parse_network,
+    ),
 ]
 
 

@@ -24,7 +24,7 @@ from zope.interface import implementer
 from zappy.game.actions import Action, SetFrequency, SetPaused
 from zappy.game.commands import Command
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.server.clocks import IClock, note_operator
+from zappy.server.clocks.interface import IClock, note_operator
 from zappy.server.clocks.lag import Lag
 from zappy.server.clocks.order import Order
 from zappy.server.clocks.virtual_team import TeamProcesses, VirtualTeam
