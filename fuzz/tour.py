@@ -8,6 +8,7 @@ from functools import cache
 
 from fuzz.common import Target
 from tests.tour.test_tour import Tour
+from zappy.base.errors import UserError
 from zappy.minigames.jinn import wire
 from zappy.tour.guide import COMMANDS
 from zappy.tour.mistakes import mistake_in
@@ -31,9 +32,9 @@ def tour(data: bytes) -> None:
     stage, terminal = _tours()
     # A byte from 128 up stands for a word, so that the fuzzer finds whole commands quickly.
     data = b"".join(_WORDS[b - 128] if 0 <= b - 128 < len(_WORDS) else bytes([b]) for b in data)
-    for decoder in (wire.request_decoder(), wire.event_decoder()):
-        with suppress(wire.Oversized):
-            decoder.feed(data)
+    wire.parse_request(data)
+    with suppress(UserError):
+        wire.EventDecoder().feed(data)
 
     line = data.partition(b"\n")[0]
     refused = answer(stage.spelling, stage.view, line) in (BAD_PARAMETER, UNKNOWN_REQUEST)

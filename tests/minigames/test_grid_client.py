@@ -8,8 +8,7 @@ from tests.processes import LOOPBACK, TIMEOUT, Program
 from zappy.base.errors import UserError
 from zappy.cli.minigames.grid import main
 from zappy.minigames.grid.app import GridApp, describe
-from zappy.minigames.grid.link import GridConnection
-from zappy.minigames.grid.session import ClientPhase, GridClient
+from zappy.minigames.grid.client import ClientPhase, GridClient, GridConnection
 
 
 class MemoryLink:
@@ -137,7 +136,7 @@ class SocketTests(SynchronousTestCase):
         session.tick()
         server.expect("'Ann' logged in")
         session.tick()
-        self.assertIs(session.stage, ClientPhase.WAITING)
+        self.assertIs(session.phase, ClientPhase.WAITING)
         server.expect(" play")
         server.process.terminate()
         server.finish()

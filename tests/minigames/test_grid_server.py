@@ -4,11 +4,9 @@ from twisted.internet.task import Clock
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import Peer, capture_log
-from zappy.minigames.grid.host import START_DELAY, GridHost
-from zappy.minigames.grid.packets import ACCEPTED, REFUSED, STARTED, Plain, parse
-from zappy.minigames.grid.protocol import GridFactory
+from zappy.minigames.grid.packets import ACCEPTED, REFUSED, STARTED, BareRequest, Splitter, parse
+from zappy.minigames.grid.server import START_DELAY, GridServer
 from zappy.minigames.grid.settings import GridSettings
-from zappy.minigames.grid.splitter import Splitter
 from zappy.net.connections.channel import LINES_PER_TURN
 
 
@@ -21,10 +19,10 @@ class GridPeer(Peer):
 class Server:
     def __init__(self, **settings):
         self.clock = Clock()
-        self.host = GridHost(GridSettings(seed=1, **settings), self.clock)
+        self.host = GridServer(GridSettings(seed=1, **settings), self.clock)
 
     def connect(self):
-        return GridPeer(GridFactory(self.host).buildProtocol(None))
+        return GridPeer(self.host.buildProtocol(None))
 
     def join(self, name):
         peer = self.connect()
@@ -184,7 +182,7 @@ class FuzzTests(SynchronousTestCase):
     @given(st.lists(st.sampled_from(PACKETS)))
     def test_joined_packets_come_apart(self, packets):
         self.assertEqual(Splitter().feed(b"".join(packets)), packets)
-        self.assertNotIn(Plain.JUNK, map(parse, packets))
+        self.assertNotIn(BareRequest.JUNK, map(parse, packets))
 
     @quick
     @given(st.lists(reads, max_size=6))

@@ -13,10 +13,10 @@ from zappy.minigames.jinn import game as rules
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.client.app import JinnApp
 from zappy.minigames.jinn.client.bot import JinnBot
-from zappy.minigames.jinn.client.link import connect
-from zappy.minigames.jinn.client.model import FIREBALL, SEAL, VISION, KnownGame
+from zappy.minigames.jinn.client.link import JinnConnection
+from zappy.minigames.jinn.client.model import KnownGame
 from zappy.minigames.jinn.client.widgets import Journal, cell_details, plain, player_list
-from zappy.minigames.jinn.spells import STANDARD_SPELLS
+from zappy.minigames.jinn.spells import FIREBALL, SEAL, STANDARD_SPELLS, VISION
 
 CATALOGUE = wire.SpellList(tuple(spell.info for spell in STANDARD_SPELLS))
 
@@ -31,7 +31,7 @@ def bots_play(seed, teams="ab", most_turns=2000, **options):
         join = bot.receive(wire.GameInfo(len(teams), number, game.rules.spells_per_player))
         bots[game.join(join)] = bot
     while game.winner is None and game.turn < most_turns:
-        mail = game.take_mail().items()
+        mail = game.take_events().items()
         [(player, move)] = [(p, m) for p, es in mail for e in es if (m := bots[p].receive(e))]
         if isinstance(move, wire.Cast):
             game.cast(player, move)
@@ -52,7 +52,7 @@ class ModelTests(SynchronousTestCase):
         self.tell("infocase;0;0;Bob;500;500;0;100;1;1;1;#tourde;Bob;#")
 
     def tell(self, text):
-        for event in wire.event_decoder().feed(text.encode()):
+        for event in wire.EventDecoder().feed(text.encode()):
             self.game.apply(event)
 
     def hidden(self, x, y, owner=wire.NO_TEXT):
@@ -157,7 +157,7 @@ class Player:
 
 @asynccontextmanager
 async def sitting(port, **names):
-    async with connect("127.0.0.1", port) as link:
+    async with await JinnConnection.open("127.0.0.1", port) as link:
         app = JinnApp(link, **names)
         async with app.run_test(size=(80, 24)) as pilot:
             yield Player(app, pilot)
@@ -196,7 +196,7 @@ class RealServerTests(SynchronousTestCase):
         asyncio.run(self.play(self.serve("-s", 2)))
 
     async def play(self, port):
-        async with connect("127.0.0.1", port) as rival:
+        async with await JinnConnection.open("127.0.0.1", port) as rival:
             heard = rival.events()
             rival.send(wire.JoinGame("[b]Al", "[/red]", (SEAL, SEAL)))
             await hear(heard, wire.JoinAccepted)

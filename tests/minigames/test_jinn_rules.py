@@ -25,7 +25,7 @@ class RulesTests(SynchronousTestCase):
         self.game = JinnGame(JinnRules(catalogue=CATALOGUE, **defaults | rules), Random(1))
         self.cells = self.game.board.cells
         players = [self.game.join(wire.JoinGame(name, name[0], spells)) for name in names.split()]
-        self.game.take_mail()
+        self.game.take_events()
         return players
 
     def cast(self, spell, *targets, origin=None):
@@ -62,7 +62,7 @@ class RulesTests(SynchronousTestCase):
     def test_teams_and_their_members_rotate(self):
         a1, *_ = self.seat("a1 a2 b1")
         self.assertEqual(self.play(6), "b1 a1 b1 a2 b1 a1")
-        self.assertEqual(self.game.take_mail()[a1].count(wire.RoundEnded()), 2)
+        self.assertEqual(self.game.take_events()[a1].count(wire.RoundEnded()), 2)
 
     def test_leaving_passes_the_turn_and_the_seat_stays_shut(self):
         _, b1, _ = self.seat("a1 b1 c1")
@@ -102,15 +102,15 @@ class RulesTests(SynchronousTestCase):
             self.assertRaises(
                 RequestRefused, self.game.cast, player, wire.Cast(spell, origin, targets)
             )
-        self.assertEqual((self.game.take_mail(), b1.mana), ({}, b1.max_mana))
+        self.assertEqual((self.game.take_events(), b1.mana), ({}, b1.max_mana))
 
     def test_a_teammate_sees_mana_but_not_cells_or_spells(self):
         a1, b1, b2 = self.seat("a1 b1 b2")
         self.cells[0, 0].owner = b1
         self.cast(RUNE, (0, 0))
-        self.assertEqual(list(self.game.take_mail()), [b1])
+        self.assertEqual(list(self.game.take_events()), [b1])
         self.play(1)
-        mail = self.game.take_mail()
+        mail = self.game.take_events()
         self.assertIn(wire.PlayerInfo("b1", "b"), mail[a1])
         self.assertIn(b1.seen_by(b1), mail[b2])
         self.assertIn(wire.CellInfo(0, 0, "b1", 500, base_attack=1), mail[b2])
@@ -138,7 +138,7 @@ class RulesTests(SynchronousTestCase):
         self.cast(RUNE, (0, 1))
         b1.mana = 5
         self.cast(FIRE, (0, 1))
-        self.assertIn(wire.PlayerDied("b1"), self.game.take_mail()[a1])
+        self.assertIn(wire.PlayerDied("b1"), self.game.take_events()[a1])
         cell = self.cells[0, 1]
         self.assertEqual((cell.defence, cell.effects, self.cells[0, 0].owner), (500, [], None))
         self.assertEqual(self.play(4), "a1 b2 a1 b2")
@@ -148,7 +148,7 @@ class RulesTests(SynchronousTestCase):
         a1, b1 = self.seat()
         b1.mana = 1
         self.cast(SIGHT, (0, 0))
-        self.assertEqual(self.game.take_mail()[a1], [wire.PlayerDied("b1"), wire.TeamWon("a")])
+        self.assertEqual(self.game.take_events()[a1], [wire.PlayerDied("b1"), wire.TeamWon("a")])
 
     def test_a_team_that_owns_every_cell_wins(self):
         _, _, b2 = self.seat("a1 b1 b2", width=2, height=1)

@@ -8,7 +8,7 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import Peer, capture_log
 from tests.processes import TIMEOUT, Program
 from zappy.minigames.jinn import wire
-from zappy.minigames.jinn.server import JinnFactory, JinnServer
+from zappy.minigames.jinn.server import JinnServer
 from zappy.minigames.jinn.settings import JinnSettings
 
 SPELLS = "Boule de Feu;Sceau de Controle;Sceau de Vision"
@@ -37,7 +37,7 @@ class ServerTests(SynchronousTestCase):
         self.server.startService()
 
     def connect(self):
-        return Wizard(JinnFactory(self.server).buildProtocol(None))
+        return Wizard(self.server.buildProtocol(None))
 
     def pair(self):
         alice, bob = self.connect(), self.connect()
@@ -145,7 +145,7 @@ class ServerTests(SynchronousTestCase):
             wizards[index].protocol.dataReceived(data)
             self.clock.advance(1)
             for number, wizard in enumerate(wizards):
-                events = wire.event_decoder().feed(wizard.data())
+                events = wire.EventDecoder().feed(wizard.data())
                 self.assertNotIn(wire.Junk, map(type, events))
                 if wizard.closed or wizard.dropped:
                     wizard.hang_up()
@@ -160,5 +160,5 @@ class ServerTests(SynchronousTestCase):
         with socket.create_connection(("127.0.0.1", port), TIMEOUT) as client:
             client.sendall(f"informationpartie;#joueur;A;R;{SPELLS};#quitter;#".encode())
             with client.makefile("rb") as file:
-                events = wire.event_decoder().feed(file.read())
+                events = wire.EventDecoder().feed(file.read())
         self.assertEqual((events[0], events[-1].x, events[-1].y), (wire.GameInfo(4, 0, 2), 4, 3))

@@ -2,6 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from twisted.trial.unittest import SynchronousTestCase
 
+from zappy.base.errors import UserError
 from zappy.minigames.jinn import wire
 
 ALICE = wire.PlayerInfo("Alice", "Rouge", 105, 105, 7, 1, 7)
@@ -37,21 +38,28 @@ EVENTS = {
     "quitterpartie;Bob;#": wire.PlayerLeft("Bob"),
     "finpartie;Rouge;#": wire.TeamWon("Rouge"),
 }
-SIDES = ((wire.request_decoder, REQUESTS), (wire.event_decoder, EVENTS))
 WHOLE = [text.encode() for text in (*REQUESTS, *EVENTS)]
 PIECES = sorted({word for text in WHOLE for word in (text, text[:-1], *text.split(b";"))})
 STREAMS = st.lists(st.sampled_from([*PIECES, b";"]) | st.binary(max_size=6), max_size=30)
 
 
+def read_requests(data):
+    return [wire.parse_request(frame) for frame in data.split(b"#")[:-1]]
+
+
+def read_events(data):
+    return wire.EventDecoder().feed(data)
+
+
 class WireTests(SynchronousTestCase):
     def test_each_message_is_written_and_read(self):
-        for decoder, examples in SIDES:
+        for read, examples in ((read_requests, REQUESTS), (read_events, EVENTS)):
             for text, message in examples.items():
                 self.assertEqual(wire.encode(message), text.encode())
-                self.assertEqual(decoder().feed(text.encode()), [message])
+                self.assertEqual(read(text.encode()), [message])
 
     def test_empty_fields_and_a_missing_last_semicolon(self):
-        messages = wire.request_decoder().feed(b"sort#\r\nmessage;;;a#")
+        messages = read_requests(b"sort#\r\nmessage;;;a#")
         self.assertEqual(messages, [wire.AskSpells(), wire.Say("a")])
 
     def test_the_empty_field_stands_for_any_missing_argument(self):
@@ -69,10 +77,10 @@ class WireTests(SynchronousTestCase):
             "equipe;@;#": wire.TeamList(()),
             "erreur;@;#": wire.ErrorMessage(),
         }
-        for decoder, examples in ((wire.request_decoder, requests), (wire.event_decoder, events)):
+        for read, examples in ((read_requests, requests), (read_events, events)):
             for text, message in examples.items():
                 data = text.replace("@", wire.NO_TEXT).encode()
-                self.assertEqual(decoder().feed(data), [message])
+                self.assertEqual(read(data), [message])
 
     def test_the_originals_unterminated_errors(self):
         data = f"erreur;{wire.BAD_NAME}equipe;#erreur;{wire.GAME_FULL}".encode()
@@ -81,21 +89,26 @@ class WireTests(SynchronousTestCase):
             wire.TeamList(()),
             wire.ErrorMessage(wire.GAME_FULL),
         ]
-        self.assertEqual(wire.event_decoder().feed(data), expected)
+        self.assertEqual(wire.EventDecoder().feed(data), expected)
 
     def test_text_cannot_become_a_message(self):
         self.assertEqual(wire.encode(wire.Say("a;#quitter;#")), b"message;aquitter;#")
 
     def test_the_bound(self):
-        decoder = wire.request_decoder(10)
-        self.assertEqual(decoder.feed(b"x" * 10), [])
-        self.assertRaises(wire.Oversized, decoder.feed, b"x")
+        decoder = wire.EventDecoder()
+        self.assertEqual(decoder.feed(b"x" * wire.MAX_EVENT), [])
+        self.assertRaises(UserError, decoder.feed, b"x")
 
     @settings(max_examples=100)
     @given(STREAMS)
     def test_any_stream_reads_the_same_however_it_is_cut(self, pieces):
         data = b"".join(pieces)
-        for make, _ in SIDES:
-            decoder = make()
-            bytewise = [message for byte in data for message in decoder.feed(bytes([byte]))]
-            self.assertEqual(bytewise, make().feed(data))
+        decoder = wire.EventDecoder()
+        bytewise = [message for byte in data for message in decoder.feed(bytes([byte]))]
+        self.assertEqual(bytewise, read_events(data))
+
+    @settings(max_examples=100)
+    @given(STREAMS)
+    def test_any_frame_is_a_request_or_junk(self, pieces):
+        for request in read_requests(b"".join(pieces)):
+            self.assertIsInstance(request, wire.Request | wire.Junk)

@@ -352,7 +352,9 @@ class JunkTests(SynchronousTestCase):
         self.assertEqual(relay.server.pool.drops, {})
         bob.hang_up()
         ann.tick(1)
-        self.assertIsInstance(wire.parse_from_server(ann.lines()[-1].encode()), wire.RelayFrame)
+        self.assertIsInstance(
+            wire.parse(wire.FROM_SERVER, ann.lines()[-1].encode()), wire.RelayFrame
+        )
 
     @settings(max_examples=40)
     @given(LINES)

@@ -8,10 +8,9 @@ from zappy.base.errors import EXIT_FAILURE, UserError
 from zappy.base.settings import Setting, parse_flags
 from zappy.cli.minigames import require_textual
 from zappy.cli.shared.client_flags import ServerAddress
-from zappy.minigames.grid.link import GridConnection
+from zappy.minigames.grid.client import GridClient, GridConnection
 from zappy.minigames.grid.packets import PORT
 from zappy.minigames.grid.rules import name_fault
-from zappy.minigames.grid.session import GridClient
 from zappy.net.ports import dialing
 
 

@@ -3,7 +3,6 @@
 import asyncio
 import sys
 from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager
 from typing import Annotated
 
 from msgspec.structs import replace
@@ -15,7 +14,7 @@ from zappy.cli.minigames import require_textual
 from zappy.cli.shared.client_flags import ServerAddress
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.client.bot import JinnBot
-from zappy.minigames.jinn.client.link import JinnConnection, connect
+from zappy.minigames.jinn.client.link import JinnConnection
 from zappy.minigames.jinn.client.news import news, outcome
 
 
@@ -43,14 +42,13 @@ def main(program: str, arguments: Sequence[str]) -> int:
     return asyncio.run(_play_in_terminal(settings))
 
 
-def _connect(settings: JinnSettings) -> AbstractAsyncContextManager[JinnConnection]:
-    tls = settings.tls_context()
-    return connect(settings.host, settings.port, tls)
+async def _connect(settings: JinnSettings) -> JinnConnection:
+    return await JinnConnection.open(settings.host, settings.port, settings.tls_context())
 
 
 async def _play_unattended(settings: JinnSettings) -> None:
     bot = JinnBot(settings.name, settings.team)
-    async with _connect(settings) as link:
+    async with await _connect(settings) as link:
         async for event in link.events():
             routine = isinstance(event, wire.Turn | wire.CastResult | wire.ErrorMessage)
             if not routine and (line := news(bot.game, event)):
@@ -64,7 +62,7 @@ async def _play_unattended(settings: JinnSettings) -> None:
 async def _play_in_terminal(settings: JinnSettings) -> int:
     from zappy.minigames.jinn.client.app import JinnApp
 
-    async with _connect(settings) as link:
+    async with await _connect(settings) as link:
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
             raise UserError("this client needs a terminal; --bot plays without one")
         app = JinnApp(link, settings.name, settings.team)

@@ -9,23 +9,23 @@ from textual.widgets import Footer, Input, Static
 
 from zappy.base.errors import UserError
 from zappy.base.text import printable
+from zappy.minigames.grid.client import TICK_SECONDS, ClientPhase, GridClient
 from zappy.minigames.grid.rules import LONGEST_NAME, SIZE, GridCell
-from zappy.minigames.grid.session import TICK_SECONDS, ClientPhase, GridClient
 
 
-def draw_board(session: GridClient) -> Text:
+def draw_board(client: GridClient) -> Text:
     # Oneself last, to win a shared cell.
-    marks = {session.opponent_cell: ("M", "bold red"), session.cell: ("O", "bold green")}
+    marks = {client.opponent_cell: ("M", "bold red"), client.cell: ("O", "bold green")}
     return Text("\n").join(
         Text(" ").join(Text(*marks.get(GridCell(x, y), (".", ""))) for x in range(SIZE))
         for y in range(SIZE)
     )
 
 
-def describe(session: GridClient) -> str:
-    match session.stage:
-        case ClientPhase.NAMING if session.refusal:
-            return f"Try another: {session.refusal}."
+def describe(client: GridClient) -> str:
+    match client.phase:
+        case ClientPhase.NAMING if client.refusal:
+            return f"Try another: {client.refusal}."
         case ClientPhase.NAMING:
             return "What is your name?"
         case ClientPhase.LOGGING_IN:
@@ -33,12 +33,12 @@ def describe(session: GridClient) -> str:
         case ClientPhase.WAITING:
             return "Waiting for an opponent…"
         case ClientPhase.PLAYING:
-            gone = " (has left)" if session.opponent_left else ""
-            return f"O {session.name}   M {session.opponent}{gone}"
+            gone = " (has left)" if client.opponent_left else ""
+            return f"O {client.name}   M {client.opponent}{gone}"
 
 
 class GridApp(App[UserError]):
-    """Returns the error that ended it, if one did."""
+    """Shows a `GridClient`, and passes keys to it. It returns the error that ended it, if any."""
 
     TITLE = "The grid"
     ENABLE_COMMAND_PALETTE = False
@@ -54,10 +54,10 @@ class GridApp(App[UserError]):
         Binding("escape,ctrl+c", "quit", "leave", key_display="esc", priority=True),
     ]
 
-    def __init__(self, session: GridClient, tick_seconds: float | None = TICK_SECONDS) -> None:
+    def __init__(self, client: GridClient, tick_seconds: float | None = TICK_SECONDS) -> None:
         """With no `tick_seconds`, the caller calls `tick`."""
         super().__init__()
-        self._session = session
+        self._client = client
         self._tick_seconds = tick_seconds
         self._failed = False
         self._shown: object = None
@@ -77,7 +77,7 @@ class GridApp(App[UserError]):
         if self._failed:
             return
         try:
-            self._session.tick()
+            self._client.tick()
         except UserError as error:
             self._failed = True
             self.exit(error)
@@ -85,23 +85,23 @@ class GridApp(App[UserError]):
             self._show()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self._session.log_in(event.value.strip())
+        self._client.log_in(event.value.strip())
         self._show()
 
     def action_walk(self, dx: int, dy: int) -> None:
-        self._session.walk(dx, dy)
+        self._client.walk(dx, dy)
         self._show()
 
     def _show(self) -> None:
-        session = self._session
-        status = printable(describe(session))
-        state = (status, session.cell, session.opponent_cell)
+        client = self._client
+        status = printable(describe(client))
+        state = (status, client.cell, client.opponent_cell)
         if state == self._shown:
             return
         self._shown = state
         # As Text, or a name such as [red] would be read as markup.
         self._status.update(Text(status))
-        self._board.update(draw_board(session))
-        self._board.display = session.stage is ClientPhase.PLAYING
-        self._entry.display = naming = session.stage is ClientPhase.NAMING
+        self._board.update(draw_board(client))
+        self._board.display = client.phase is ClientPhase.PLAYING
+        self._entry.display = naming = client.phase is ClientPhase.NAMING
         self.set_focus(self._entry if naming else None)

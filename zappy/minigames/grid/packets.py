@@ -1,8 +1,9 @@
 """The packets: literal text such as `0x1Ann`, with neither a terminator nor a length."""
 
 import re
-from dataclasses import dataclass
 from enum import Enum, auto
+
+from msgspec import Struct
 
 from zappy.minigames.grid.rules import GridCell
 
@@ -22,25 +23,32 @@ STARTED = b"0x466f756e64"
 _CELL = rb"<?([0-9])>?AND<?([0-9])>?"
 POSITION = re.compile(LOCATE + _CELL)
 _MOVE = re.compile(MOVE + _CELL + rb"AND(.+)")
+_PACKET = re.compile(
+    rb"""
+    # Only a known code ends a login, so that a name with 0x in it is refused, not cut short.
+      0x1 (?: (?!0x[1-5]) . )*
+    | (?: 0x40x(?:3|\Z) | . ) (?: (?!0x) . )*
+    """,
+    re.VERBOSE,
+)
+_BEGINNINGS = (b"0", b"0x", b"0x3", b"0x4", b"0x40x", b"0x40x3")
+_LONGEST_BEGINNING = len(b"0x5<0>AND<0>AND")
 
 
-@dataclass(frozen=True)
-class LoginRequest:
+class LoginRequest(Struct, frozen=True):
     name: str
 
 
-@dataclass(frozen=True)
-class LocateRequest:
+class LocateRequest(Struct, frozen=True):
     name: str
 
 
-@dataclass(frozen=True)
-class MoveRequest:
+class MoveRequest(Struct, frozen=True):
     cell: GridCell
     name: str
 
 
-class Plain(Enum):
+class BareRequest(Enum):
     """What a client sent, when it has no parts that matter."""
 
     LEAVE = auto()
@@ -52,7 +60,7 @@ class Plain(Enum):
     JUNK = auto()
 
 
-Request = LoginRequest | LocateRequest | MoveRequest | Plain
+Request = LoginRequest | LocateRequest | MoveRequest | BareRequest
 
 
 def parse(packet: bytes) -> Request:
@@ -60,19 +68,19 @@ def parse(packet: bytes) -> Request:
     if code == LOGIN:
         return LoginRequest(read_name(rest))
     if packet == LEAVE:
-        return Plain.LEAVE
+        return BareRequest.LEAVE
     if code == LIST:
-        return Plain.LIST
+        return BareRequest.LIST
     if code == LOCATE:
         # The original client takes a whole list, code included, for its opponent's name.
         return LocateRequest(read_name(rest.removeprefix(LIST)))
     if packet == WAITING:
-        return Plain.WAITING
+        return BareRequest.WAITING
     if move := _MOVE.fullmatch(packet):
         return MoveRequest(GridCell(int(move[1]), int(move[2])), read_name(move[3]))
     if code == MOVE or not packet:
-        return Plain.NOTHING
-    return Plain.UNKNOWN_CODE if packet.startswith(b"0x") else Plain.JUNK
+        return BareRequest.NOTHING
+    return BareRequest.UNKNOWN_CODE if packet.startswith(b"0x") else BareRequest.JUNK
 
 
 def read_name(data: bytes) -> str:
@@ -88,3 +96,25 @@ def position(cell: GridCell) -> bytes:
 
 def move(cell: GridCell, name: str) -> bytes:
     return MOVE + b"%dAND%dAND" % cell + name.encode()
+
+
+class Splitter:
+    """Cuts a client's bytes into packets.
+
+    A packet ends at the next `0x`, at a newline, or with the read unless it plainly goes on.
+    """
+
+    def __init__(self) -> None:
+        self._held = b""
+
+    def feed(self, data: bytes) -> list[bytes]:
+        packets: list[bytes] = _PACKET.findall(self._held + data)
+        goes_on = packets and not data.endswith(b"\n") and _is_unfinished(packets[-1])
+        self._held = packets.pop() if goes_on else b""
+        return packets
+
+
+def _is_unfinished(packet: bytes) -> bool:
+    if packet.startswith(MOVE) and not packet.endswith(b"\r"):
+        return len(packet) <= _LONGEST_BEGINNING and parse(packet) is BareRequest.NOTHING
+    return packet in _BEGINNINGS

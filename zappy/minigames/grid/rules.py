@@ -50,6 +50,8 @@ class GridPlayer:
 
 
 class GridLobby:
+    """The players who are logged in. It pairs them as they come, and knows where each stands."""
+
     def __init__(self, chance: Random) -> None:
         self.players: dict[str, GridPlayer] = {}
         self._chance = chance

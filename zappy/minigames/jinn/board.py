@@ -77,11 +77,14 @@ class JinnCell:
         return CellInfo(self.x, self.y, owner, *defences, MANA_YIELD, ATTACK_BONUS, ATTACK_BONUS)
 
 
-def distance(a: JinnCell, b: JinnCell) -> int:
-    return math.ceil(math.hypot(a.x - b.x, a.y - b.y))
+def distance(origin: Point | None, target: Point) -> int:
+    """Return the number of cells that a cast pays for. One without an origin pays for one."""
+    return 1 if origin is None else math.ceil(math.dist(origin, target))
 
 
 class JinnBoard:
+    """The cells of one game, with their owners, defences and lasting spells."""
+
     def __init__(self, width: int, height: int) -> None:
         self.width = width
         self.height = height

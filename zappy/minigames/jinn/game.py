@@ -1,4 +1,4 @@
-"""The rules of one game. They do no I/O: what players must be told gathers in `take_mail`."""
+"""The rules of one game. They do no I/O: what players must be told gathers in `take_events`."""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _CONTROLS = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0)), " ")
 
 
 class RequestRefused(Exception):
-    """Nothing has changed. The text is for an `erreur`, so it is in the protocol's French."""
+    """A request had no effect. The text is for an `erreur`, so it is in the protocol's French."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class JinnRules:
 
 
 class JinnGame:
+    """One game, from the first join to a team's win. A forbidden move raises `RequestRefused`."""
+
     def __init__(self, rules: JinnRules, random: Random) -> None:
         self.rules = rules
         self.board = JinnBoard(rules.width, rules.height)
@@ -46,20 +48,20 @@ class JinnGame:
         self._rotation: deque[deque[Wizard]] = deque()
         self._turns_this_round = 0
         self._effect_ids = count(1)
-        self._mail: defaultdict[Wizard, list[wire.Event]] = defaultdict(list)
+        self._outbox: defaultdict[Wizard, list[wire.Event]] = defaultdict(list)
 
     @property
     def started(self) -> bool:
         return self.turn > 0
 
-    def take_mail(self) -> dict[Wizard, list[wire.Event]]:
-        mail, self._mail = self._mail, defaultdict(list)
-        return mail
+    def take_events(self) -> dict[Wizard, list[wire.Event]]:
+        events, self._outbox = self._outbox, defaultdict(list)
+        return events
 
     # Coming and going
 
     def join(self, request: wire.JoinGame) -> Wizard:
-        """Raises `RequestRefused`."""
+        """Seat a new player, and start the game if that was the last seat."""
         spells = self._check_join(request)
         draw = self._random.randrange
         mana, gain, affinity = draw(100, 110), draw(10), draw(len(wire.AFFINITIES))
@@ -81,7 +83,7 @@ class JinnGame:
         if len(names) < self.rules.spells_per_player:
             raise RequestRefused("nombre de sort non valide")
         if request.name in self.players:
-            raise RequestRefused("Nom de joueur existant")
+            raise RequestRefused(wire.NAME_TAKEN)
         catalogue = {spell.name: spell for spell in self.rules.catalogue}
         if not all(name in catalogue for name in names):
             raise RequestRefused("Sort inconnu")
@@ -123,7 +125,7 @@ class JinnGame:
         self._begin_turn()
 
     def end_turn(self, player: Wizard) -> None:
-        """Does nothing out of turn."""
+        """Pass the turn on, and end the round if all have played. Out of turn, do nothing."""
         if player is not self.current:
             return
         self._turns_this_round += 1
@@ -158,7 +160,7 @@ class JinnGame:
     # Casting
 
     def cast(self, player: Wizard, request: wire.Cast) -> None:
-        """Raises `RequestRefused`."""
+        """Pay for each target in turn and strike it. A player who runs out of mana dies."""
         if player is not self.current:
             raise RequestRefused("ce n'est pas votre tour")
         spell = next((each for each in player.spells if each.name == request.spell), None)
@@ -196,7 +198,7 @@ class JinnGame:
             return dict.fromkeys(targets, 1)
         if origin.owner is not player:
             raise RequestRefused("l'origine ne vous appartient pas")
-        distances = {cell: distance(origin, cell) for cell in targets}
+        distances = {cells[point]: distance(start, point) for point in points}
         if max(distances.values()) > spell.range:
             raise RequestRefused("cible hors de portee")
         return distances
@@ -219,7 +221,7 @@ class JinnGame:
     # Telling
 
     def _tell(self, player: Wizard, *events: wire.Event) -> None:
-        self._mail[player] += events
+        self._outbox[player] += events
 
     def _tell_all(self, event: wire.Event) -> None:
         for player in self.players.values():

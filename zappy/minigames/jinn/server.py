@@ -2,17 +2,15 @@
 
 from random import Random
 
-from twisted.application.service import Service
 from twisted.internet.defer import Deferred
 from twisted.internet.interfaces import IAddress, IDelayedCall, IReactorTime
-from twisted.internet.protocol import Factory
 from twisted.logger import Logger
 
+from zappy.minigames.hosting import MinigameServer
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.board import Wizard
 from zappy.minigames.jinn.game import JinnGame, RequestRefused
 from zappy.minigames.jinn.settings import JinnSettings
-from zappy.net.connections.pool import Pool
 from zappy.net.connections.protocol import LineProtocol
 
 # A channel cuts its input at newlines. With the two swapped, it cuts and bounds Jinn's messages.
@@ -21,10 +19,14 @@ _SWAP = bytes.maketrans(b"#\n", b"\n#")
 _log = Logger("zappy.jinn")
 
 
-class JinnServer(Service):
+class JinnServer(MinigameServer):
+    """Passes clients' requests to the game and its events back, and times the turns."""
+
+    banner = "Jinn. `server.game` is the game in progress, and `server.pool` has the connections."
+
     def __init__(self, settings: JinnSettings, reactor: IReactorTime) -> None:
-        """Raises `UserError`."""
-        self.pool = Pool(reactor, settings)
+        """Make the first game. Raises `UserError` if the spell file is wrong."""
+        super().__init__(settings, reactor)
         self._turn_limit = settings.turn_limit
         self._random = Random(settings.seed)
         self.game = JinnGame(settings.read_rules(), self._random)
@@ -32,18 +34,20 @@ class JinnServer(Service):
         self._timed_turn = 0
         self._timer: IDelayedCall | None = None
 
+    def buildProtocol(self, addr: IAddress | None) -> "JinnProtocol":
+        return JinnProtocol(self)
+
     def stopService(self) -> Deferred[None]:
-        super().stopService()  # type: ignore[no-untyped-call]
         # First, or the last player to be disconnected would win.
         self._new_game()
-        return self.pool.close_all()
+        return super().stopService()
 
     def handle(self, client: "JinnProtocol", request: wire.Request) -> None:
         try:
             self._apply(client, request)
         except RequestRefused as refusal:
             client.send(wire.ErrorMessage(str(refusal)))
-        self._settle()
+        self._publish()
 
     def _apply(self, client: "JinnProtocol", request: wire.Request) -> None:
         game, player = self.game, client.player
@@ -81,10 +85,10 @@ class JinnServer(Service):
         client.player, client.role = None, JinnProtocol.role
         return client
 
-    def _settle(self) -> None:
+    def _publish(self) -> None:
         """Act on whatever the game has just done."""
         game = self.game
-        for player, events in game.take_mail().items():
+        for player, events in game.take_events().items():
             self._clients[player].send(*events)
         if game.winner is not None:
             _log.info("Team {team} wins in turn {turn}", team=repr(game.winner), turn=game.turn)
@@ -97,7 +101,7 @@ class JinnServer(Service):
     def _time_up(self, player: Wizard) -> None:
         self._clients[player].send(wire.ErrorMessage("temps ecoule"))
         self.game.end_turn(player)
-        self._settle()
+        self._publish()
 
     def _stop_timer(self) -> None:
         if self._timer is not None and self._timer.active():
@@ -113,11 +117,12 @@ class JinnServer(Service):
 
 
 class JinnProtocol(LineProtocol):
+    """One client's connection: it reads requests for the server, and writes its events."""
+
     def __init__(self, server: JinnServer) -> None:
         super().__init__(server.pool)
         self.player: Wizard | None = None
         self._server = server
-        self._decoder = wire.request_decoder()
 
     def opened(self) -> None:
         # Not "join": a person may spend minutes on the creation screen.
@@ -127,7 +132,7 @@ class JinnProtocol(LineProtocol):
         super().dataReceived(data.translate(_SWAP))
 
     def line_received(self, line: bytes) -> None:
-        message = self._decoder.parse(line.translate(_SWAP))
+        message = wire.parse_request(line.translate(_SWAP))
         if isinstance(message, wire.Junk):
             self.send(wire.ErrorMessage(message.why))
         else:
@@ -140,13 +145,3 @@ class JinnProtocol(LineProtocol):
 
     def closed(self, why: str) -> None:
         self._server.handle(self, wire.LeaveGame())
-
-
-class JinnFactory(Factory):
-    noisy = False
-
-    def __init__(self, server: JinnServer) -> None:
-        self._server = server
-
-    def buildProtocol(self, addr: IAddress | None) -> JinnProtocol:
-        return JinnProtocol(self._server)

@@ -13,6 +13,8 @@ from zappy.net.ports.endpoints import EVERY_IPV4_ADDRESS
 
 
 class JinnSettings(HostingSettings, frozen=True, kw_only=True):
+    """The flags of `twistd zappy-jinn`."""
+
     port: Annotated[int, Setting("0 picks a free port", "-p", "PORT", (0, 65535))] = wire.PORT
     interface: Annotated[str, Setting(INTERFACE_HELP, "-a", "ADDRESS")] = EVERY_IPV4_ADDRESS
     # Chat goes out about as long as it came in, and must fit in every client's decoder.
@@ -35,6 +37,6 @@ class JinnSettings(HostingSettings, frozen=True, kw_only=True):
     ] = None
 
     def read_rules(self) -> JinnRules:
-        """Raises `UserError`."""
+        """Return the rules of each game. Raises `UserError` if the spell file is wrong."""
         catalogue = read_catalogue(self.spell_file) if self.spell_file else STANDARD_SPELLS
         return JinnRules(self.seats, self.spells_per_player, self.width, self.height, catalogue)

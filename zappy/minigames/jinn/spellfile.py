@@ -15,7 +15,7 @@ MAX_ADDED_SPELLS = 60
 
 
 def read_catalogue(path: Path) -> tuple[Spell, ...]:
-    """The standard spells, then the file's. Raises `UserError`."""
+    """Return the standard spells, then the file's. Raises `UserError` if the file is wrong."""
     table = read_toml(path)
     entries = table.pop("spell", None)
     if table or not isinstance(entries, list):

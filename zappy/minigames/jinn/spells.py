@@ -6,10 +6,19 @@ from msgspec import Meta, Struct
 
 from zappy.minigames.jinn.wire import SpellInfo
 
+# The original client knows these names by heart.
+SEAL = "Sceau de Controle"
+FIREBALL = "Boule de Feu"
+VISION = "Sceau de Vision"
+#: No message tells it, so our clients take it from here.
+FIREBALL_DAMAGE = 50
+
 _Amount = Annotated[int, Meta(ge=0, le=10_000)]
 
 
 class Spell(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """One spell: its price, its reach and its effects. The fields are a spell file's keys."""
+
     name: Annotated[str, Meta(max_length=64)]
     description: Annotated[str, Meta(max_length=160)] = "No description"
     elite: bool = False
@@ -38,15 +47,9 @@ class Spell(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return SpellInfo(self.name, self.description, self.elite, *numbers)
 
 
-# The original client knows these names by heart.
 STANDARD_SPELLS = (
-    Spell(
-        name="Sceau de Controle",
-        description="Take a cell whose defence is 0",
-        cost=1,
-        captures=True,
-    ),
-    Spell(name="Boule de Feu", description="Burn 50 of a cell's defence", cost=5, damage=50),
+    Spell(name=SEAL, description="Take a cell whose defence is 0", cost=1, captures=True),
+    Spell(name=FIREBALL, description="Burn 50 of a cell's defence", cost=5, damage=FIREBALL_DAMAGE),
     Spell(
         name="Rune de Protection",
         description="Raise a cell's maximum defence by 40 for three rounds",
@@ -54,5 +57,5 @@ STANDARD_SPELLS = (
         duration=3,
         protection=40,
     ),
-    Spell(name="Sceau de Vision", description="See a cell's hidden values", cost=1, reveals=True),
+    Spell(name=VISION, description="See a cell's hidden values", cost=1, reveals=True),
 )

@@ -1,14 +1,17 @@
 """Jinn's messages, `keyword;field;field;#`, in both directions.
 
-A client writes `encode(request)` and reads through `event_decoder()`; a server writes
-`encode(event)` and reads through `request_decoder()`. A hidden or absent value is None.
+A client writes `encode(request)` and reads through an `EventDecoder`; a server writes
+`encode(event)` and reads with `parse_request`. A hidden or absent value is None.
 On the wire, `@@@@@@@` can stand for any missing field, and `-1` for a missing number.
 """
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
+
+from msgspec import Struct, structs
+
+from zappy.base.errors import UserError
 
 PORT = 14790
 NO_TEXT = "@@@@@@@"
@@ -18,6 +21,7 @@ MAX_EVENT = 65536
 
 GAME_FULL = "la partie est pleine"
 BAD_NAME = "nom de joueur ou d'equipe invalide"
+NAME_TAKEN = "Nom de joueur existant"
 #: The original server ends these two with neither `;` nor `#`.
 _UNTERMINATED = tuple(f"erreur;{text}".encode() for text in (GAME_FULL, BAD_NAME))
 _NUMBER = re.compile(r"-?[0-9]{1,10}")
@@ -29,47 +33,38 @@ M = TypeVar("M")
 # Client to server
 
 
-@dataclass(frozen=True)
-class AskSpells: ...
+class AskSpells(Struct, frozen=True): ...
 
 
-@dataclass(frozen=True)
-class AskTeams: ...
+class AskTeams(Struct, frozen=True): ...
 
 
-@dataclass(frozen=True)
-class AskGame: ...
+class AskGame(Struct, frozen=True): ...
 
 
-@dataclass(frozen=True)
-class JoinGame:
+class JoinGame(Struct, frozen=True):
     name: str
     team: str
     spells: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Say:
+class Say(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class Cast:
+class Cast(Struct, frozen=True):
     spell: str
     origin: Point | None
     targets: tuple[Point, ...]
 
 
-@dataclass(frozen=True)
-class EndTurn: ...
+class EndTurn(Struct, frozen=True): ...
 
 
-@dataclass(frozen=True)
-class LeaveGame: ...
+class LeaveGame(Struct, frozen=True): ...
 
 
-@dataclass(frozen=True)
-class Quit: ...
+class Quit(Struct, frozen=True): ...
 
 
 Request = AskSpells | AskTeams | AskGame | JoinGame | Say | Cast | EndTurn | LeaveGame | Quit
@@ -78,8 +73,7 @@ Request = AskSpells | AskTeams | AskGame | JoinGame | Say | Cast | EndTurn | Lea
 # Server to client
 
 
-@dataclass(frozen=True)
-class SpellInfo:
+class SpellInfo(Struct, frozen=True):
     name: str
     description: str
     elite: bool
@@ -91,25 +85,21 @@ class SpellInfo:
     success: int
 
 
-@dataclass(frozen=True)
-class SpellList:
+class SpellList(Struct, frozen=True):
     spells: tuple[SpellInfo, ...]
 
 
-@dataclass(frozen=True)
-class TeamList:
+class TeamList(Struct, frozen=True):
     names: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class GameInfo:
+class GameInfo(Struct, frozen=True):
     seats: int
     players: int
     spells_per_player: int
 
 
-@dataclass(frozen=True)
-class PlayerInfo:
+class PlayerInfo(Struct, frozen=True):
     name: str
     team: str
     mana: int | None = None
@@ -120,32 +110,26 @@ class PlayerInfo:
     level: int | None = None
 
 
-@dataclass(frozen=True)
-class JoinAccepted:
+class JoinAccepted(Struct, frozen=True):
     player: PlayerInfo
     spells: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class ErrorMessage:
+class ErrorMessage(Struct, frozen=True):
     text: str = ""
 
 
-@dataclass(frozen=True)
-class GameStarted: ...
+class GameStarted(Struct, frozen=True): ...
 
 
-@dataclass(frozen=True)
-class Turn:
+class Turn(Struct, frozen=True):
     name: str
 
 
-@dataclass(frozen=True)
-class RoundEnded: ...
+class RoundEnded(Struct, frozen=True): ...
 
 
-@dataclass(frozen=True)
-class CellInfo:
+class CellInfo(Struct, frozen=True):
     x: int
     y: int
     owner: str | None
@@ -158,8 +142,7 @@ class CellInfo:
     attack: int | None = None
 
 
-@dataclass(frozen=True)
-class EffectInfo:
+class EffectInfo(Struct, frozen=True):
     spell: str
     id: int
     caster: str
@@ -168,32 +151,27 @@ class EffectInfo:
     y: int
 
 
-@dataclass(frozen=True)
-class CastResult:
+class CastResult(Struct, frozen=True):
     spell: str
     x: int
     y: int
     success: bool
 
 
-@dataclass(frozen=True)
-class Chat:
+class Chat(Struct, frozen=True):
     author: str
     text: str
 
 
-@dataclass(frozen=True)
-class PlayerDied:
+class PlayerDied(Struct, frozen=True):
     name: str
 
 
-@dataclass(frozen=True)
-class PlayerLeft:
+class PlayerLeft(Struct, frozen=True):
     name: str
 
 
-@dataclass(frozen=True)
-class TeamWon:
+class TeamWon(Struct, frozen=True):
     team: str
 
 
@@ -202,15 +180,10 @@ Event = (
 ) | (PlayerInfo | CellInfo | EffectInfo | CastResult | Chat | PlayerDied | PlayerLeft | TeamWon)
 
 
-@dataclass(frozen=True)
-class Junk:
+class Junk(Struct, frozen=True):
     """What a decoder gives for a message that it cannot read. `why` quotes none of it."""
 
     why: str
-
-
-class Oversized(ValueError):
-    """A message passed the decoder's bound, so the stream cannot be read further."""
 
 
 def clean(text: str) -> str:
@@ -224,7 +197,7 @@ def is_name(text: str) -> bool:
 
 
 class _Fields:
-    """Reads a message's fields in order. Raises `ValueError`."""
+    """Reads a message's fields in order. One that is missing or malformed raises `ValueError`."""
 
     def __init__(self, words: Sequence[str]) -> None:
         self.left = list(reversed(words))
@@ -327,13 +300,12 @@ def _words(value: Any) -> Iterator[str]:
     elif isinstance(value, int | None):
         yield "-1" if value is None else str(int(value))
     else:
-        parts = [getattr(value, f.name) for f in fields(value)] if is_dataclass(value) else value
-        for part in parts:
+        for part in structs.astuple(value) if isinstance(value, Struct) else value:
             yield from _words(part)
 
 
 def encode(message: Request | Event) -> bytes:
-    """Text is put through `clean`, so that none can become a field or a message of its own."""
+    """Spell a message. Its text is cleaned, so that none can become a field or a message."""
     words = list(_words(message))
     match message:
         case Cast(origin=None):
@@ -351,49 +323,40 @@ def encode(message: Request | Event) -> bytes:
     return text.encode(errors="replace")
 
 
-class Decoder(Generic[M]):
-    """Turns a stream, cut anywhere, into messages. It keeps at most `limit` bytes."""
+def _parse(table: _Table[M], frame: bytes) -> M | Junk:
+    # Line breaks may come between messages, from someone who types them into netcat.
+    words = [word for word in frame.lstrip().decode(errors="replace").split(";") if word]
+    if not words or (read := dict(table.values()).get(words[0])) is None:
+        return Junk("message inconnu")
+    try:
+        return read(_Fields(words[1:]))
+    except ValueError as error:
+        return Junk(f"{words[0]}: {error}")
 
-    def __init__(self, table: _Table[M], limit: int, unterminated: Sequence[bytes] = ()) -> None:
-        self._readers = dict(table.values())
-        self._limit = limit
-        self._unterminated = unterminated
+
+def parse_request(frame: bytes) -> Request | Junk:
+    """Read one message of a client's, given without its `#`."""
+    return _parse(_REQUESTS, frame)
+
+
+class EventDecoder:
+    """Turns a server's bytes, cut anywhere, into events. It keeps at most `MAX_EVENT` bytes."""
+
+    def __init__(self) -> None:
         self._partial = b""
 
-    def feed(self, data: bytes) -> list[M | Junk]:
-        """The messages that `data` completes. Raises `Oversized`."""
-        messages: list[M | Junk] = []
+    def feed(self, data: bytes) -> list[Event | Junk]:
+        """Return the events that `data` completes. Raises `UserError` for one that is too long."""
+        events: list[Event | Junk] = []
         *whole, rest = (self._partial + data).split(b"#")
-        self._partial = b""
         for index, frame in enumerate((*whole, rest)):
-            while text := next(filter(frame.startswith, self._unterminated), None):
-                messages.append(self.parse(text))
+            while text := next(filter(frame.startswith, _UNTERMINATED), None):
+                events.append(_parse(_EVENTS, text))
                 frame = frame.removeprefix(text)
-            if len(frame) > self._limit:
-                raise Oversized(f"a message of more than {self._limit} bytes")
+            if len(frame) > MAX_EVENT:
+                raise UserError(f"the server sent a message of more than {MAX_EVENT} bytes")
             if index == len(whole):
                 self._partial = frame
             elif frame.strip(b"; \r\n"):
-                messages.append(self.parse(frame))
-        return messages
-
-    def parse(self, frame: bytes) -> M | Junk:
-        """One message, without its `#`."""
-        # Line breaks may come between messages, from someone who types them into netcat.
-        words = [word for word in frame.lstrip().decode(errors="replace").split(";") if word]
-        if not words or words[0] not in self._readers:
-            return Junk("message inconnu")
-        try:
-            return self._readers[words[0]](_Fields(words[1:]))
-        except ValueError as error:
-            return Junk(f"{words[0]}: {error}")
-
-
-def request_decoder(limit: int = MAX_REQUEST) -> Decoder[Request]:
-    """What a server reads with."""
-    return Decoder(_REQUESTS, limit)
-
-
-def event_decoder(limit: int = MAX_EVENT) -> Decoder[Event]:
-    """What a client reads with."""
-    return Decoder(_EVENTS, limit, _UNTERMINATED)
+                events.append(_parse(_EVENTS, frame))
+        return events

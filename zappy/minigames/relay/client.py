@@ -4,17 +4,15 @@ import asyncio
 import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, Self
 
 from zappy.base.errors import UserError
 from zappy.minigames.relay import wire
-from zappy.minigames.relay.lobby import MAX_POSITION_BYTES
 from zappy.minigames.relay.pace import Pace
 from zappy.minigames.relay.session import RelayClientState, RelayError, as_json
+from zappy.minigames.streams import StreamClient
 from zappy.net.ports import dialing
-
-_CLOSE_SECONDS = 1
 
 
 async def join(
@@ -22,13 +20,9 @@ async def join(
 ) -> "RelayPlayer":
     """Enter a relay's lobby. Raises `Refusal`, or another `RelayError`."""
     with _explaining(f"cannot reach {host} port {port}"):
-        # Not asyncio's own dialling, whose errors list every address that it tried.
-        connection = await asyncio.to_thread(dialing.connect_tcp, host, port, None)
+        player = await RelayPlayer.open(host, port, tls)
         async with asyncio.timeout(dialing.CONNECT_SECONDS):
-            streams = await asyncio.open_connection(
-                sock=connection, ssl=tls, server_hostname=host if tls else None
-            )
-            return await RelayPlayer(*streams)._enter(name)
+            return await player._enter(name)
 
 
 @contextmanager
@@ -42,7 +36,7 @@ def _explaining(doing: str) -> Iterator[None]:
         raise RelayError(str(error)) from None
 
 
-class RelayPlayer:
+class RelayPlayer(StreamClient):
     """One seat, from `join`. Use `lobby`, `place` and `frames` in that order, from one task.
 
     Each of them raises `RelayError` when the connection is lost.
@@ -55,38 +49,37 @@ class RelayPlayer:
         now: Callable[[], float] = time.monotonic,
         sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
     ) -> None:
-        self._reader = reader
-        self._writer = writer
+        super().__init__(reader, writer)
         self._now = now
         self._sleep = sleep
-        self._session = RelayClientState()
+        self._state = RelayClientState()
         self._asked_to_start = False
 
     @property
     def id(self) -> int:
-        return self._session.id
+        return self._state.id
 
     @property
     def host(self) -> int:
         """The id of the player who may `start`."""
-        return self._session.host
+        return self._state.host
 
     @property
     def names(self) -> Mapping[int, str]:
         """Who is connected, by id. Not in step: a game's model must go by `RelayFrame.left`."""
-        return self._session.names
+        return self._state.names
 
     @property
     def game(self) -> wire.GameTerms:
-        """Raises `ValueError` until `lobby` has ended."""
-        if self._session.started is None:
+        """The terms of the game. Asking before `lobby` has ended raises `ValueError`."""
+        if self._state.started is None:
             raise ValueError("the game has not started")
-        return self._session.started
+        return self._state.started
 
     async def lobby(self) -> AsyncIterator[Mapping[int, str]]:
         """Yield `names` now and as they change, until the game starts."""
         shown = None
-        while self._session.started is None:
+        while self._state.started is None:
             if shown is not self.names:
                 yield (shown := self.names)
             else:
@@ -94,59 +87,47 @@ class RelayPlayer:
 
     def start(self) -> None:
         """Start the game, if this player is the host and has not yet."""
-        if self.id == self.host and self._session.started is None and not self._asked_to_start:
+        if self.id == self.host and self._state.started is None and not self._asked_to_start:
             self._asked_to_start = True
-            self._write(wire.StartGame())
+            self.write(wire.encode(wire.StartGame()))
 
     async def place(self, position: object) -> Mapping[int, Any]:
         """Once the game starts, report a JSON value, and return everybody's by id."""
-        position, _ = as_json(self.id, position, MAX_POSITION_BYTES)
-        while self._session.started is None:
+        position, _ = as_json(self.id, position, wire.MAX_POSITION_BYTES)
+        while self._state.started is None:
             await self._read()
-        self._write(wire.Position(position))
-        while self._session.positions is None:
+        self.write(wire.encode(wire.Position(position)))
+        while self._state.positions is None:
             await self._read()
-        return self._session.positions
+        return self._state.positions
 
     def send(self, event: object) -> None:
         """Queue a JSON value, to be applied when it comes back in a frame.
 
         Raises `ValueError` if the relay could not carry it.
         """
-        self._session.queue(event)
+        self._state.queue(event)
 
     async def frames(self) -> AsyncIterator[wire.RelayFrame]:
         """Yield every frame at the game's pace, or faster while this player is behind."""
-        session = self._session
-        if session.positions is None:
+        state = self._state
+        if state.positions is None:
             raise ValueError("place() comes before frames()")
         pace = Pace(self.game.tick_ms / 1000, self.game.delay, self._now())
         while True:
             await self._sleep(pace.pause(self._now()))
-            self._write(session.tick())
+            self.write(wire.encode(state.tick()))
             since = self._now()
-            while not session.frames:
+            while not state.frames:
                 await self._read()
             pace.waited(since, self._now())
-            yield session.frames.popleft()
-
-    async def close(self) -> None:
-        self._writer.close()
-        with suppress(OSError):
-            await asyncio.wait_for(self._writer.wait_closed(), _CLOSE_SECONDS)
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
+            yield state.frames.popleft()
 
     async def _enter(self, name: str) -> Self:
         try:
             # What is not UTF-8 cannot be sent; as a control character it is refused instead.
-            self._write(
-                wire.JoinLobby("".join(each if each.isprintable() else "\0" for each in name))
-            )
+            name = "".join(each if each.isprintable() else "\0" for each in name)
+            self.write(wire.encode(wire.JoinLobby(name)))
             while self.id not in self.names:
                 await self._read("before any welcome; a tls: endpoint needs --ca or --tls")
         except BaseException:
@@ -154,14 +135,9 @@ class RelayPlayer:
             raise
         return self
 
-    def _write(self, message: wire.RelayMessage) -> None:
-        # No need to drain: a tick waits for a frame, so little can pile up.
-        if not self._writer.is_closing():
-            self._writer.write(wire.encode(message))
-
     async def _read(self, when: str = "") -> None:
         with _explaining("the connection was lost"):
             data = await self._reader.read(wire.MAX_LINE)
         if not data:
             raise RelayError(f"the server closed the connection {when}".strip())
-        self._session.feed(data)
+        self._state.feed(data)

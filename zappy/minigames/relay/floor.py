@@ -21,7 +21,7 @@ def starting_cell(seed: int, player: int) -> Cell:
 
 
 class Floor:
-    """The relay checks no position and no event, so any JSON value may come as either."""
+    """Where each player stands. The relay checks nothing, so any JSON value may come in."""
 
     def __init__(self, positions: Mapping[int, Any]) -> None:
         self.frame = 0

@@ -1,15 +1,13 @@
 """Who is in, and how a game begins and ends. No I/O and no clock."""
 
-from collections.abc import Callable
+import secrets
 from dataclasses import dataclass, field
 from typing import Any
 
 from zappy.minigames.relay import wire
 from zappy.minigames.relay.schedule import Schedule
+from zappy.minigames.relay.settings import RelaySettings
 from zappy.minigames.relay.wire import Rejected, RelayMessage
-
-#: So that everybody's position fits one line.
-MAX_POSITION_BYTES = 1024
 
 
 @dataclass
@@ -21,17 +19,15 @@ class RelayGame:
 
 
 class RelayLobby:
-    """`receive` and `leave` return the messages that every player must now get."""
+    """The players, and the one game that they may be playing.
 
-    def __init__(
-        self, max_players: int, tick_ms: int, delay: int, next_seed: Callable[[], int]
-    ) -> None:
+    `receive` and `leave` return the messages that every player must now get.
+    """
+
+    def __init__(self, settings: RelaySettings) -> None:
         self.names: dict[int, str] = {}
         self.game: RelayGame | None = None
-        self._max_players = max_players
-        self._tick_ms = tick_ms
-        self._delay = delay
-        self._next_seed = next_seed
+        self._settings = settings
         self._last_id = 0
 
     @property
@@ -49,10 +45,10 @@ class RelayLobby:
         return [player for player in self.names if player not in self.game.positions]
 
     def join(self, name: str) -> int:
-        """Return the newcomer's id. Raises `Rejected`."""
+        """Return the newcomer's id. Raises `Rejected` if it cannot come in."""
         if self.game is not None:
             raise Rejected("started")
-        if len(self.names) >= self._max_players:
+        if len(self.names) >= self._settings.max_players:
             raise Rejected("full")
         if not (name.strip() and len(name) <= wire.MAX_NAME and name.isprintable()):
             raise Rejected("bad_name")
@@ -71,13 +67,13 @@ class RelayLobby:
         return [self.roster, *self._advance(self.game)]
 
     def receive(self, player: int, message: wire.FromClient) -> list[RelayMessage]:
-        """Raises `Rejected`."""
+        """Act on a player's message. Raises `Rejected` if it has no effect."""
         game = self.game
         match message:
             case wire.StartGame() if game is None:
                 return [self._start(player)]
             case wire.Position(position) if game is not None and player not in game.positions:
-                if wire.weight(player, position) > MAX_POSITION_BYTES:
+                if wire.weight(player, position) > wire.MAX_POSITION_BYTES:
                     raise Rejected("bad_message")
                 game.positions[player] = position
             case wire.Tick(sender, frame, events) if game is not None and game.running:
@@ -91,9 +87,11 @@ class RelayLobby:
     def _start(self, player: int) -> wire.GameTerms:
         if player != min(self.names):
             raise Rejected("not_host")
-        schedule = Schedule(self.names, self._delay)
+        settings = self._settings
+        schedule = Schedule(self.names, settings.delay)
         self.game = RelayGame(schedule)
-        return wire.GameTerms(self._tick_ms, self._delay, self._next_seed(), schedule.tick_bytes)
+        seed = secrets.randbits(32) if settings.seed is None else settings.seed
+        return wire.GameTerms(settings.tick_ms, settings.delay, seed, schedule.tick_bytes)
 
     def _advance(self, game: RelayGame) -> list[RelayMessage]:
         if game.running:

@@ -2,7 +2,10 @@
 
 
 class Pace:
-    """Goes by the clock: stored frames do not show lag, since a client in step has some too."""
+    """Spaces a client's ticks by the game's period, and lets one that is behind catch up.
+
+    It goes by the clock. Stored frames do not show lag, since a client in step has some too.
+    """
 
     def __init__(self, period: float, delay: int, now: float) -> None:
         self._period = period

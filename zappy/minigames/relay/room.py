@@ -18,7 +18,7 @@ _COLOURS = ("cyan", "magenta", "green", "yellow", "red", "bright_blue")
 
 
 class Room(App[RelayError]):
-    """Its result is the error that ended it, if one did."""
+    """Shows the lobby and then the floor. It returns the error that ended it, if any."""
 
     ENABLE_COMMAND_PALETTE = False
     CSS = f"""

@@ -10,6 +10,8 @@ _FRAME_OVERHEAD = 1024
 
 
 class Schedule:
+    """Collects the players' ticks, and gives each frame once nobody can add an event to it."""
+
     def __init__(self, players: Iterable[int], delay: int) -> None:
         self.delay = delay
         #: The last frame that each player has reported.
@@ -28,7 +30,7 @@ class Schedule:
         return [player for player, at in self.reported.items() if at + self.delay <= self.sent]
 
     def report(self, player: int, frame: int, events: list[Any]) -> None:
-        """Raises `Rejected`."""
+        """Take in a player's tick. Raises `Rejected` if it is out of order or too large."""
         # A tick follows the frame before it. So nobody can run ahead, which bounds `pending`.
         if frame != self.reported[player] + 1 or frame > self.sent + 1:
             raise Rejected("bad_frame")

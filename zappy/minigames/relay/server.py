@@ -1,39 +1,39 @@
 """Connects the lobby to its clients and to the clock."""
 
-import secrets
 from collections.abc import Sequence
 
 from twisted.internet.interfaces import IAddress, IDelayedCall, IReactorTime
-from twisted.internet.protocol import Factory
 from twisted.logger import Logger
 
+from zappy.minigames.hosting import MinigameServer
 from zappy.minigames.relay import wire
 from zappy.minigames.relay.lobby import RelayLobby
 from zappy.minigames.relay.settings import RelaySettings
-from zappy.net.connections.pool import Pool
 from zappy.net.connections.protocol import LineProtocol
 
 _log = Logger("zappy.relay")
 
 
-class RelayServer(Factory):
-    noisy = False
+class RelayServer(MinigameServer):
+    """Sends what the lobby decides to all its players, and drops those who hold up a game."""
+
+    banner = "The relay. At hand: server, lobby."
 
     def __init__(self, settings: RelaySettings, reactor: IReactorTime) -> None:
+        super().__init__(settings, reactor)
         self.settings = settings
-        self.pool = Pool(reactor, settings)
-        self.lobby = RelayLobby(settings.max_players, settings.tick_ms, settings.delay, self._seed)
+        self.lobby = RelayLobby(settings)
         self.clients: dict[int, RelayProtocol] = {}
         self._deadline: IDelayedCall | None = None
 
     def buildProtocol(self, addr: IAddress | None) -> "RelayProtocol":
         return RelayProtocol(self)
 
-    def _seed(self) -> int:
-        return secrets.randbits(32) if self.settings.seed is None else self.settings.seed
+    def manhole_names(self) -> dict[str, object]:
+        return {"server": self, "lobby": self.lobby}
 
     def admit(self, client: "RelayProtocol", name: str) -> int:
-        """Raises `Rejected`."""
+        """Seat a client and return its id. Raises `Rejected` if the lobby will not have it."""
         player = self.lobby.join(name)
         self.clients[player] = client
         _log.info("Player {player} joined as {name!r}", player=player, name=name)
@@ -42,7 +42,7 @@ class RelayServer(Factory):
         return player
 
     def receive(self, player: int, message: wire.FromClient) -> None:
-        """Raises `Rejected`."""
+        """Act on a player's message. Raises `Rejected` if it has no effect."""
         self._broadcast(self.lobby.receive(player, message))
         if isinstance(message, wire.StartGame):
             _log.info("Player {player} started a game", player=player)
@@ -82,6 +82,8 @@ class RelayServer(Factory):
 
 
 class RelayProtocol(LineProtocol):
+    """One client's connection. Its first message must be a join; the server gets the rest."""
+
     def __init__(self, server: RelayServer) -> None:
         super().__init__(server.pool)
         self._server = server
@@ -95,7 +97,7 @@ class RelayProtocol(LineProtocol):
 
     def line_received(self, line: bytes) -> None:
         try:
-            message = wire.parse_from_client(line)
+            message = wire.parse(wire.FROM_CLIENT, line)
             if self._player is not None:
                 self._server.receive(self._player, message)
             elif isinstance(message, wire.JoinLobby):

@@ -49,6 +49,8 @@ def as_json(player: int, value: object, most: int) -> tuple[Any, int]:
 
 
 class RelayClientState:
+    """What the server has told one client so far, and the events that it has yet to send."""
+
     def __init__(self) -> None:
         #: 0 until the server has said.
         self.id = self.host = 0
@@ -63,13 +65,13 @@ class RelayClientState:
         self._partial = b""
 
     def feed(self, data: bytes) -> None:
-        """Raises `RelayError`."""
+        """Take in the server's bytes. Raises `RelayError` for a refusal, an error or nonsense."""
         *lines, self._partial = (self._partial + data).split(b"\n")
         if len(self._partial) > wire.MAX_LINE:
             raise RelayError(_NOT_A_RELAY)
         for line in lines:
             try:
-                self._receive(wire.parse_from_server(line))
+                self._receive(wire.parse(wire.FROM_SERVER, line))
             except wire.Rejected:
                 raise RelayError(_NOT_A_RELAY) from None
 

@@ -7,6 +7,8 @@ import msgspec
 PORT = 4250
 MAX_LINE = 64 * 1024
 MAX_NAME = 24
+#: So that everybody's position fits one line.
+MAX_POSITION_BYTES = 1024
 #: What one parser can just follow could overflow another player's stack.
 MAX_DEPTH = 32
 
@@ -94,8 +96,8 @@ class ErrorNotice(RelayMessage, frozen=True, tag="error"):
 FromClient = JoinLobby | StartGame | Position | Tick
 FromServer = Welcome | JoinRefused | Players | GameTerms | Positions | RelayFrame | ErrorNotice
 
-_from_client: msgspec.json.Decoder[FromClient] = msgspec.json.Decoder(FromClient)
-_from_server: msgspec.json.Decoder[FromServer] = msgspec.json.Decoder(FromServer)
+FROM_CLIENT: msgspec.json.Decoder[FromClient] = msgspec.json.Decoder(FromClient)
+FROM_SERVER: msgspec.json.Decoder[FromServer] = msgspec.json.Decoder(FromServer)
 
 
 class Rejected(Exception):
@@ -110,17 +112,8 @@ def encode(message: RelayMessage) -> bytes:
     return msgspec.json.encode(message) + b"\n"
 
 
-def parse_from_client(line: bytes) -> FromClient:
-    """Raises `Rejected`."""
-    return _parse(_from_client, line)
-
-
-def parse_from_server(line: bytes) -> FromServer:
-    """Raises `Rejected`."""
-    return _parse(_from_server, line)
-
-
-def _parse(decoder: msgspec.json.Decoder[T], line: bytes) -> T:
+def parse(decoder: msgspec.json.Decoder[T], line: bytes) -> T:
+    """Read a line with `FROM_CLIENT` or `FROM_SERVER`. Raises `Rejected` if it is malformed."""
     try:
         return decoder.decode(line)
     except (msgspec.DecodeError, ValueError, RecursionError):

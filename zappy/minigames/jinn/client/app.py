@@ -19,6 +19,8 @@ _POLL_SECONDS = 2
 
 
 class JinnApp(App[None]):
+    """The terminal client: the creation screen until the player has joined, then the game."""
+
     TITLE = "Jinn"
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]

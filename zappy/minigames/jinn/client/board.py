@@ -40,6 +40,8 @@ def _centred(text: str, width: int) -> Text:
 
 
 class BoardWidget(Widget, can_focus=True):
+    """Draws the cells, and keeps the cursor, the origin and the targets of the next cast."""
+
     DEFAULT_CSS = "BoardWidget { height: 1fr; content-align: center middle; }"
     # With priority, like Tab, so that keys which arrive together act in order.
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -8,14 +8,16 @@ from itertools import chain, count, cycle, islice
 
 from zappy.base.errors import UserError
 from zappy.minigames.jinn import wire
-from zappy.minigames.jinn.client.model import FIREBALL, FIREBALL_DAMAGE, SEAL, VISION, KnownGame
+from zappy.minigames.jinn.client.model import KnownGame
+from zappy.minigames.jinn.spells import FIREBALL, FIREBALL_DAMAGE, SEAL, VISION
 from zappy.minigames.jinn.wire import Point
-
-_NAME_TAKEN = "Nom de joueur existant"
 
 
 class JinnBot:
-    """Without a `name` it finds a free one, and without a `team` it founds its own."""
+    """Plays one game of Jinn unattended.
+
+    Without a `name` it finds a free one, and without a `team` it founds its own.
+    """
 
     def __init__(self, name: str = "", team: str = "") -> None:
         self.game = KnownGame()
@@ -24,7 +26,7 @@ class JinnBot:
         self._tried: set[tuple[str, Point]] = set()
 
     def receive(self, event: wire.Event) -> wire.Request | None:
-        """Raises `UserError` if the server will not have us."""
+        """Return the answer to an event, if any. Raises `UserError` if the join is refused."""
         game = self.game
         was_waiting = bool(game.unanswered)
         game.apply(event)
@@ -42,7 +44,7 @@ class JinnBot:
     def _join(self, event: wire.Event) -> wire.JoinGame | None:
         game = self.game
         if isinstance(event, wire.ErrorMessage):
-            if self._name or event.text != _NAME_TAKEN:
+            if self._name or event.text != wire.NAME_TAKEN:
                 raise UserError(f"the server refuses: {event.text or 'no reason given'}")
         elif not isinstance(event, wire.GameInfo):
             return None

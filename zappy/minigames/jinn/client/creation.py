@@ -39,6 +39,8 @@ class Choices(OptionList):
 
 
 class CreationScreen(Screen[None]):
+    """Offers the teams and the spells, and asks to join once the choice is complete."""
+
     AUTO_FOCUS = "#spells"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "app.focus_previous", priority=True),

@@ -1,38 +1,32 @@
 """What one player knows of a game, folded from the server's messages. No I/O."""
 
-import math
 from collections import deque
-from dataclasses import replace
 from typing import TypeVar
 
+from msgspec.structs import asdict, replace
+
 from zappy.minigames.jinn import wire
+from zappy.minigames.jinn.board import REGENERATION, distance
+from zappy.minigames.jinn.spells import FIREBALL, FIREBALL_DAMAGE, SEAL
 from zappy.minigames.jinn.wire import Point
-
-SEAL = "Sceau de Controle"
-FIREBALL = "Boule de Feu"
-VISION = "Sceau de Vision"
-
-# No message tells these before a cell has been seen from within.
-FIREBALL_DAMAGE = 50
-_USUAL_REGENERATION = 100
 
 Info = TypeVar("Info", wire.PlayerInfo, wire.CellInfo)
 
 
-def distance(origin: Point | None, target: Point) -> int:
-    return 1 if origin is None else math.ceil(math.dist(origin, target))
-
-
 def _merged(old: Info | None, new: Info) -> Info:
-    """A hidden value leaves the last one known in place."""
+    """Update what is known of a player or a cell. A hidden value leaves the old in place."""
     if old is None:
         return new
     hidden = (None, wire.NO_TEXT)
-    told = {key: value for key, value in vars(new).items() if value not in hidden or key == "owner"}
+    told = {
+        key: value for key, value in asdict(new).items() if value not in hidden or key == "owner"
+    }
     return replace(old, **told)
 
 
 class KnownGame:
+    """A game as one client knows it. `apply` takes in each event from the server."""
+
     def __init__(self) -> None:
         self.catalogue: dict[str, wire.SpellInfo] = {}
         self.teams: tuple[str, ...] = ()
@@ -190,4 +184,5 @@ class KnownGame:
 
 
 def _regeneration(cell: wire.CellInfo) -> int:
-    return _USUAL_REGENERATION if cell.regeneration is None else cell.regeneration
+    """No message tells it before the cell has been seen from within."""
+    return REGENERATION if cell.regeneration is None else cell.regeneration

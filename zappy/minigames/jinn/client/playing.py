@@ -33,6 +33,8 @@ _ANSWERS: dict[type, type] = {
 
 
 class GameScreen(Screen[None]):
+    """Shows the board, the players, the news and the chat, and sends the player's moves."""
+
     AUTO_FOCUS = "#board"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "app.focus_next", priority=True),
@@ -111,9 +113,9 @@ class GameScreen(Screen[None]):
     def _send_command(self, command: str) -> None:
         """Send a message of the protocol as it was typed. The server is its only judge."""
         frame = command.encode(errors="replace")
-        self._link.send_bytes(frame + b";#")
+        self._link.write(frame + b";#")
         self.news.add(plain(f"Sent {command};#"))
-        request = wire.request_decoder().parse(frame)
+        request = wire.parse_request(frame)
         if isinstance(request, wire.LeaveGame | wire.Quit):
             self.app.exit()
         elif isinstance(request, wire.Cast) and request.spell in self._game.catalogue:

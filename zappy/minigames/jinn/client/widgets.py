@@ -18,7 +18,7 @@ _KEPT_LINES = 200
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Textual would read a `str` as markup, and pass its control characters on."""
+    """Make text safe to show. Textual would read a `str` as markup, and pass on its escapes."""
     return Text(printable(text), style)
 
 

@@ -1,5 +1,7 @@
 """The client's side of the conversation, apart from any screen."""
 
+import socket
+import ssl
 from collections.abc import Generator
 from contextlib import suppress
 from enum import Enum, auto
@@ -8,13 +10,15 @@ from typing import TypeVar
 
 from zappy.base.errors import UserError
 from zappy.minigames.grid import packets
-from zappy.minigames.grid.link import LOST, Link
 from zappy.minigames.grid.rules import GridCell, name_fault
+from zappy.net.ports.dialing import explaining
 
 #: A tick sends one packet at most: the original server cannot split two that arrive together.
 TICK_SECONDS = 0.05
 PATIENCE_SECONDS = 15
 
+_LOST = "lost the connection"
+_READ_BYTES = 1024
 _ROUNDS_BETWEEN_LISTS = 10
 _LONGEST_ANSWER = len(b"0x4<0>AND<0>")
 _FIRST_HINT = "is it full, or a tls: endpoint that needs --ca or --tls?"
@@ -22,6 +26,33 @@ _FIRST_HINT = "is it full, or a tls: endpoint that needs --ca or --tls?"
 T = TypeVar("T")
 #: Yields to wait for the next tick.
 _Steps = Generator[None, None, T]
+
+
+class GridConnection:
+    """A socket that never blocks, so that the screen needs no thread.
+
+    Both methods raise `UserError` once the connection is gone.
+    """
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._socket = connection
+        connection.setblocking(False)
+
+    def send(self, packet: bytes) -> None:
+        # The client waits for its answers, so the socket's buffer cannot fill.
+        with explaining(_LOST):
+            self._socket.sendall(packet)
+
+    def receive(self) -> bytes:
+        """Return what has arrived, which may be nothing."""
+        with explaining(_LOST):
+            try:
+                data = self._socket.recv(_READ_BYTES)
+            except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
+                return b""
+        if not data:
+            raise UserError(f"{_LOST}: the server closed it")
+        return data
 
 
 class ClientPhase(Enum):
@@ -32,8 +63,10 @@ class ClientPhase(Enum):
 
 
 class GridClient:
-    def __init__(self, link: Link) -> None:
-        self.stage = ClientPhase.NAMING
+    """Logs a player in, then keeps its cell and its opponent's current. `tick` moves it on."""
+
+    def __init__(self, connection: GridConnection) -> None:
+        self.phase = ClientPhase.NAMING
         self.name = ""
         #: Why the last name would not do.
         self.refusal = ""
@@ -41,16 +74,16 @@ class GridClient:
         self.opponent = ""
         self.opponent_cell: GridCell | None = None
         self.opponent_left = False
-        self._link = link
+        self._connection = connection
         self._unread = b""
         self._heard = False
         self._steps = self._converse()
 
     def log_in(self, name: str) -> None:
-        if self.stage is ClientPhase.NAMING:
+        if self.phase is ClientPhase.NAMING:
             self.refusal = name_fault(name) or ""
             if not self.refusal:
-                self.name, self.stage = name, ClientPhase.LOGGING_IN
+                self.name, self.phase = name, ClientPhase.LOGGING_IN
 
     def walk(self, dx: int, dy: int) -> None:
         if self.cell is not None:
@@ -58,21 +91,21 @@ class GridClient:
 
     def leave(self) -> None:
         with suppress(UserError):
-            self._link.send(packets.LEAVE)
+            self._connection.send(packets.LEAVE)
 
     def tick(self) -> None:
-        """Raises `UserError` when the conversation cannot go on."""
+        """Read what has come, and send the next packet. Raises `UserError` if it cannot go on."""
         try:
-            self._unread += self._link.receive()
+            self._unread += self._connection.receive()
             next(self._steps)
         except UserError as error:
-            if not self._heard and self.stage is ClientPhase.LOGGING_IN:
+            if not self._heard and self.phase is ClientPhase.LOGGING_IN:
                 raise UserError(f"{error} ({_FIRST_HINT})") from None
             raise
 
     def _converse(self) -> _Steps[None]:
         yield from self._get_a_name()
-        self._link.send(packets.WAITING)
+        self._connection.send(packets.WAITING)
         while not self._take(packets.STARTED):
             self._check_unread()
             yield
@@ -84,11 +117,11 @@ class GridClient:
         self.cell = told.step(0, 0)
         names, prefixed = yield from self._list()
         self.opponent = names[0]
-        self.stage = ClientPhase.PLAYING
+        self.phase = ClientPhase.PLAYING
         for round_number in count(1):
             if self.cell != told:
                 told = self.cell
-                self._link.send(packets.move(told, self.name))
+                self._connection.send(packets.move(told, self.name))
                 yield
             self.opponent_cell = yield from self._locate(self.opponent)
             # An empty list without its prefix is no answer at all, so it cannot be awaited.
@@ -96,17 +129,17 @@ class GridClient:
                 self.opponent_left = self.opponent not in (yield from self._list())[0]
 
     def _get_a_name(self) -> _Steps[None]:
-        while self.stage is not ClientPhase.WAITING:
-            while self.stage is ClientPhase.NAMING:
+        while self.phase is not ClientPhase.WAITING:
+            while self.phase is ClientPhase.NAMING:
                 self._check_unread()
                 yield
             for _ in self._ask(packets.LOGIN + self.name.encode()):
                 yield
                 if self._take(packets.ACCEPTED):
-                    self.stage = ClientPhase.WAITING
+                    self.phase = ClientPhase.WAITING
                     break
                 if self._take(packets.REFUSED):
-                    self.stage, self.refusal = ClientPhase.NAMING, f"the name {self.name} is taken"
+                    self.phase, self.refusal = ClientPhase.NAMING, f"the name {self.name} is taken"
                     break
                 self._check_unread()
 
@@ -135,10 +168,10 @@ class GridClient:
 
     def _ask(self, packet: bytes) -> _Steps[None]:
         """Send the packet, and yield once for each tick that its answer may take."""
-        self._link.send(packet)
+        self._connection.send(packet)
         for _ in range(round(PATIENCE_SECONDS / TICK_SECONDS)):
             yield
-        raise UserError(f"{LOST}: no answer for {PATIENCE_SECONDS} s")
+        raise UserError(f"{_LOST}: no answer for {PATIENCE_SECONDS} s")
 
     def _take(self, answer: bytes) -> bool:
         found = self._unread.startswith(answer)
