@@ -9,12 +9,11 @@ import tempfile
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
-from twisted.internet.task import Clock
 
 from zappy.bots import Player, Resource
 from zappy.bots.simulation import Simulation
 from zappy.game.settings import GameSettings
-from zappy.server.observers.recording import Recorder
+from zappy.session.recording import Recorder
 
 COUNT_FRAMES = """seconds => new Promise(done => {
   let frames = 0; const end = performance.now() + 1000 * seconds;
@@ -52,7 +51,7 @@ def record(path: Path, side: int, players: int, units: int) -> None:
     simulation = Simulation(
         GameSettings(width=side, height=side, teams=teams, clients=players // 4)
     )
-    simulation.session.subscribe(Recorder(path, "epitech", Clock()))
+    simulation.session.subscribe(Recorder(path, "epitech"))
     for team in teams * (players // 4):
         simulation.join(team, wanderer)
     simulation.run(units)

@@ -11,19 +11,18 @@ from tests.tour.test_tour import Tour
 from zappy.base.errors import UserError
 from zappy.minigames.jinn import wire
 from zappy.tour.guide import COMMANDS
-from zappy.tour.mistakes import mistake_in
-from zappy.tour.stage import Stage
-from zappy.wire.gui_requests import BAD_PARAMETER, UNKNOWN_REQUEST, answer
+from zappy.tour.stage import TourStage
+from zappy.wire.gui_requests import BadRequest, answer
 
 _WORDS = [
     *(name.encode() for name in COMMANDS),
-    *(b"msz", b"mct", b"tna", b"sgt", b"bct ", b"sst ", b"ppo ", b"pin ", b"plv ", b"#10", b" 1"),
+    *(b"msz", b"mct", b"tna", b"sgt", b"bct ", b"sst ", b"ppo ", b"pin ", b"plv ", b"#11", b" 1"),
     *(b"action;a;", b"infocase;", b"infojoueur;", b"joueur;", b"sort;", b"@@@@@@@;", b"1;", b"#"),
 ]
 
 
 @cache
-def _tours() -> tuple[Stage, Tour]:
+def _tours() -> tuple[TourStage, Tour]:
     """Return one to send requests to, and one to type into."""
     return Tour().connect().protocol.performance.stage, Tour()
 
@@ -37,8 +36,8 @@ def tour(data: bytes) -> None:
         wire.EventDecoder().feed(data)
 
     line = data.partition(b"\n")[0]
-    refused = answer(stage.spelling, stage.view, line) in (BAD_PARAMETER, UNKNOWN_REQUEST)
-    assert refused == bool(mistake_in(line, stage.view)), "the tour and the server disagree"
+    if isinstance(refusal := answer(stage.spelling, stage.view, line), BadRequest):
+        assert refusal.why and refusal.why.isprintable()
 
     terminal.guide.command(line)
     assert terminal.said().isprintable()

@@ -45,8 +45,8 @@ class BenchTests(SynchronousTestCase):
     def test_several_games_get_a_replay_each_and_none_is_overwritten(self):
         flags = ("--strategy", "idle", "--games", 2, "--max-units", 9, "--record", "a.zr")
         self.bench(*flags)
-        self.assertEqual({each.name for each in self.folder.iterdir()}, {"a-0.zr", "a-1.zr"})
-        self.assertIn("a-0.zr exists", str(self.assertRaises(UserError, self.bench, *flags)))
+        self.assertEqual({each.name for each in self.folder.iterdir()}, {"a-1.zr", "a-2.zr"})
+        self.assertIn("a-1.zr exists", str(self.assertRaises(UserError, self.bench, *flags)))
 
     def test_a_breakpoint_opens_the_debugger_with_one_job_and_asks_for_that_otherwise(self):
         bot = self.bot("async def play(player):\n    breakpoint()\n    await player.look()\n")

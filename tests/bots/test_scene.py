@@ -4,7 +4,6 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import scratch_folder
 from zappy.bots import RITUALS, Items, Message, Resource, Scene, Tile
-from zappy.game.actions import ActionError
 from zappy.game.rules.sets import RULES
 from zappy.replay.reader import Replay
 from zappy.replay.verify import verify
@@ -110,7 +109,13 @@ class SceneTests(SynchronousTestCase):
 
     def test_a_mistake_in_staging_leaves_the_scene_as_it_was(self):
         scene = Scene()
-        self.assertRaises(ActionError, scene.add, "idle", at=(99, 0))
+        self.assertIn(
+            "off the map", str(self.assertRaises(ValueError, scene.add, "idle", at=(99, 0)))
+        )
+        self.assertRaises(ValueError, scene.add, "idle", items={"food": 1})
+        before = ground(scene)
+        self.assertRaises(ValueError, scene.put, 0, 0, Items(food=77, sibur=10**9))
+        self.assertEqual(ground(scene), before)
         self.assertIn("did you mean idle", str(self.assertRaises(ValueError, scene.add, "idel")))
         self.assertEqual(scene.players, {})
 

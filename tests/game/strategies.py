@@ -44,6 +44,7 @@ actions = st.one_of(
     st.builds(act.SetLevel, players, st.integers(1, 8)),
     st.builds(act.SetInventory, players, resources, st.integers(0, 3)),
     st.builds(act.AddEgg, st.sampled_from(TEAMS), coordinates, coordinates),
+    st.builds(act.BreakEgg, st.integers(0, 12)),
     st.builds(act.BroadcastFrom, texts, coordinates, coordinates),
     st.builds(act.StartRitual, st.just(1), coordinates, coordinates),
     st.builds(act.SetPaused, st.sampled_from([False, False, True])),

@@ -23,9 +23,9 @@ from zappy.game.picture import Picture
 from zappy.game.rules.elevation import REQUIREMENTS
 from zappy.game.rules.sets import RULES
 from zappy.wire.dialects import GUIStyle
-from zappy.wire.gui_lines import lines_in
+from zappy.wire.gui_lines import GUILines
 
-gui_lines = lines_in(GUIStyle())
+gui_lines = GUILines(GUIStyle())
 
 
 class Screen:

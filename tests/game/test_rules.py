@@ -239,6 +239,16 @@ class EggTests(SynchronousTestCase):
         player = game.players[game.join("red")]
         self.assertEqual((player.x, player.y), (3, 4))
 
+    def test_an_egg_that_the_operator_breaks_gives_no_player_under_any_rules(self):
+        for rules in ("reference", "classic"):
+            game = Game(GameSettings(clients=1, rules=rules))
+            game.operate(act.AddEgg("red", 3, 4))
+            egg = max(game.view.eggs)
+            game.operate(act.BreakEgg(egg))
+            self.assertRaises(act.ActionError, game.operate, act.BreakEgg(egg))
+            game.advance(1000 * UNIT)
+            self.assertEqual((game.view.free_slots("red"), game.players), (1, {}), rules)
+
     def test_no_egg_appears_if_the_parent_leaves(self):
         game = Game(GameSettings(clients=1))
         game.submit(game.join("red"), Command(Verb.FORK))

@@ -20,7 +20,7 @@ from zappy.replay.explain.report import explain_game
 from zappy.replay.explain.transcript import transcript
 from zappy.replay.reader import Replay, ReplayError
 from zappy.replay.verify import Difference, possible_cause, verify
-from zappy.server.observers.recording import Recorder
+from zappy.server.observers.recording import ServerRecorder
 from zappy.server.playback import PlaybackFactory
 
 SAMPLE = ROOT / "tests/released/9616707/version-1.zr"
@@ -50,7 +50,7 @@ class Recorded(SynchronousTestCase):
     def record(self, **settings):
         self.path = scratch_folder(self) / "game.zr"
         table = Table(wild=True, result=self.path.with_suffix(".json"), **settings)
-        self.recorder = Recorder(self.path, table.server.settings.dialect_name, table.reactor)
+        self.recorder = ServerRecorder(self.path, table.server.settings.dialect_name, table.reactor)
         table.server.subscribe(self.recorder)
         return table
 

@@ -86,6 +86,9 @@ class ObserverTests(SynchronousTestCase):
             def events(self, events):
                 calls.append((session.view.now, len(events)))
 
+            def woken(self):
+                calls.append(session.view.now)
+
             def ended(self, result):
                 calls.append(result.winner)
 
@@ -94,7 +97,7 @@ class ObserverTests(SynchronousTestCase):
         session.operate(DeclareWinner("blue"))
         session.publish()
         session.finish()
-        self.assertEqual(calls, [(4321, 0), (9000, 2), "blue"])
+        self.assertEqual(calls, [4321, (9000, 2), "blue"])
 
     def test_no_package_reaches_past_the_read_only_view(self):
         offenders = [

@@ -8,7 +8,7 @@ from tests.helpers import ROOT, Peer
 from tests.processes import LOOPBACK, Program, Socket, run
 from zappy.game.picture import Picture
 from zappy.game.rules.sets import RULES
-from zappy.tour.connection import PATIENCE_SECONDS
+from zappy.tour.connection import PATIENCE_SECONDS, TourProtocol
 from zappy.tour.guide import COMMANDS, Guide
 from zappy.tour.scenes import SCENES
 from zappy.tour.settings import TourSettings
@@ -38,7 +38,7 @@ class Tour:
         self.guide.startService()
 
     def connect(self, first_line="GRAPHIC"):
-        gui = Peer(self.guide.buildProtocol(None), Packets())
+        gui = Peer(TourProtocol(self.guide), Packets())
         if first_line:
             gui.send(first_line)
         return gui

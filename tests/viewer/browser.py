@@ -4,7 +4,6 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
-from twisted.internet.task import Clock
 from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.helpers import scratch_folder
@@ -14,10 +13,9 @@ from zappy.game.commands import Command, Verb
 from zappy.game.resources import Resource
 from zappy.game.settings import GameSettings
 from zappy.replay.reader import Replay
-from zappy.server.observers.recording import Recorder
+from zappy.session.recording import Recorder
 from zappy.session.session import Session
 from zappy.viewer.export import export_html
-from zappy.wire.ai_feed import EmptySeat
 
 MARKUP = "</script><img src=x onerror=window.owned=1>"
 TEAM = "<b>red</b>"
@@ -42,16 +40,6 @@ def _browser():
     return sync_playwright().start().chromium.launch(executable_path=path)
 
 
-class Nobody(EmptySeat):
-    """A client that reads nothing."""
-
-    def admitted(self, player, team):
-        pass
-
-    def refused(self, team, reason):
-        pass
-
-
 class Staged:
     """A game that a test plays by hand, on a bare map where nobody is hungry unless `wild`."""
 
@@ -60,7 +48,7 @@ class Staged:
         self.session = Session(GameSettings(**{"width": 10, "height": 10, "seed": 1} | settings))
         self.view = self.session.view
         if path:
-            self.recorder = Recorder(path, "epitech", Clock())
+            self.recorder = Recorder(path, "epitech")
             self.session.subscribe(self.recorder)
         if not wild:
             self.do(act.SetHunger(False), act.SetRefills(False))
@@ -78,7 +66,7 @@ class Staged:
         self.do(*(act.SetTile(Resource[name.upper()], n, *at) for name, n in amounts.items()))
 
     def join(self, team="red", at=(1, 1), level=1):
-        player = self.session.join(Nobody(), team)
+        player = self.session.join(None, team)
         self.do(act.Teleport(player, *at), act.SetLevel(player, level))
         return player
 

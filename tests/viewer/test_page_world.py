@@ -4,7 +4,7 @@ import base64
 import json
 import random
 
-from tests.viewer.browser import BrowserCase, Nobody, Staged
+from tests.viewer.browser import BrowserCase, Staged
 from zappy.game import actions as act
 from zappy.game.resources import Resource
 from zappy.game.rules.elevation import REQUIREMENTS
@@ -99,7 +99,7 @@ def meddle(game, dice):
     view, roll = game.view, dice.random()
     connected = [number for number in view.players if view.has_client(number)]
     if roll < 0.1 or not connected:
-        game.session.join(Nobody(), dice.choice(view.team_names))
+        game.session.join(None, dice.choice(view.team_names))
         return
     player = view.players[dice.choice(connected)]
     if roll < 0.14:

@@ -83,6 +83,22 @@ def default_state_dir() -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "zappy"
 
 
+def numbered(path: Path, number: int) -> Path:
+    """Return the name of one game's file among several: `game-2.zr` for `game.zr` and 2."""
+    return path.parent / f"{path.stem}-{number}{path.suffix}"
+
+
+def new_files_for_games(flag: str, path: Path, games: int | None) -> list[Path]:
+    """Return a file for each game, numbered from 1, or for `games` of None the path itself.
+
+    Raises `UserError` if one of them exists or cannot be made.
+    """
+    paths = [path] if games is None else [numbered(path, n + 1) for n in range(games)]
+    for each in paths:
+        check_new_file(flag, each)
+    return paths
+
+
 def check_new_file(flag: str, path: Path) -> None:
     try:
         path.touch(exist_ok=False)

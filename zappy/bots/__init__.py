@@ -18,7 +18,7 @@ from zappy.wire.ai_replies import (
 )
 
 if TYPE_CHECKING:
-    from zappy.bots.scene import PlayerState, Scene
+    from zappy.bots.scene import Scene, ScenePlayer
 
 __all__ = [
     "RITUALS",
@@ -30,12 +30,12 @@ __all__ = [
     "Message",
     "Player",
     "PlayerGone",
-    "PlayerState",
     "Reply",
     "Resource",
     "RitualFailed",
     "RitualStarted",
     "Scene",
+    "ScenePlayer",
     "Strategy",
     "Tile",
     "UnknownLine",
@@ -44,7 +44,7 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     """A scene needs the whole engine, so it is imported on first use and bots start quickly."""
-    if name not in ("PlayerState", "Scene"):
+    if name not in ("ScenePlayer", "Scene"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from zappy.bots import scene
 

@@ -7,9 +7,10 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from types import FrameType
@@ -25,6 +26,7 @@ from zappy.bots.kit.reply import PlayerGone
 from zappy.bots.loading import load_strategy
 from zappy.bots.simulation import Simulation
 from zappy.game.settings import GameSettings
+from zappy.session.recording import Recorder
 
 TEAMS = ("ours", "theirs")
 #: Of processor time, for ten units of a game.
@@ -35,7 +37,9 @@ class _Stuck(BaseException):
     """No `Exception`, so that a bot cannot catch it by accident."""
 
 
-class Outcome(NamedTuple):
+class BenchGame(NamedTuple):
+    """How one game went for the strategy that is measured."""
+
     seed: int
     won: bool
     units: int
@@ -50,11 +54,13 @@ def play_one(
     strategies: Sequence[str],
     max_units: int,
     seed: int,
-    replay_for: Callable[[int], Path] | None = None,
-) -> Outcome:
-    """`replay_for` names the file in which a seed's game is recorded."""
+    replay: Path | None = None,
+) -> BenchGame:
+    """Play one game, and record it if `replay` is given. Raises `UserError` if that fails."""
     settings = msgspec.structs.replace(game, seed=seed, teams=TEAMS)
-    simulation = Simulation(settings, record=replay_for(seed) if replay_for else None)
+    simulation = Simulation(settings, with_digest=replay is not None)
+    if recorder := replay and Recorder(replay, simulation.dialect.name):
+        simulation.session.subscribe(recorder)
     ours = simulation.view.teams[TEAMS[0]]
     errors: list[str] = []
     # Ours is loaded last, so that its imports inside functions find its own folder.
@@ -79,9 +85,11 @@ def play_one(
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
     simulation.session.finish()
+    if recorder and recorder.error:
+        raise UserError(f"cannot write {replay}: {recorder.failure}")
     won = simulation.view.winner == ours.name
     error = errors[0] if errors else None
-    return Outcome(seed, won, simulation.view.units, ours.best_level, most_players, error)
+    return BenchGame(seed, won, simulation.view.units, ours.best_level, most_players, error)
 
 
 def _stuck(_: int, frame: FrameType | None) -> None:
@@ -111,22 +119,28 @@ def play_many(
     max_units: int,
     seeds: range,
     jobs: int | None,
-    replay_for: Callable[[int], Path] | None = None,
-) -> Iterator[Outcome]:
+    replays: Sequence[Path | None] = (),
+) -> Iterator[BenchGame]:
     """With one job the games are played in this process, so that a debugger has the terminal."""
-    play = partial(play_one, game, strategies, max_units, replay_for=replay_for)
+    play = partial(play_one, game, strategies, max_units)
+    replays = replays or [None] * len(seeds)
     try:
-        yield from map(play, seeds) if jobs == 1 else _play_in_workers(play, seeds, jobs or cores())
+        if jobs == 1:
+            yield from map(play, seeds, replays)
+        else:
+            with _workers(min(jobs or cores(), len(seeds))) as pool:
+                yield from pool.map(play, seeds, replays)
     except _Stuck as where:
         raise UserError(
             f"a bot has run for {STUCK_SECONDS} s without an await, at {where}"
         ) from None
 
 
-def _play_in_workers(play: Callable[[int], Outcome], seeds: range, jobs: int) -> Iterator[Outcome]:
-    pool = ProcessPoolExecutor(min(jobs, len(seeds)), initializer=_prepare_worker)
+@contextmanager
+def _workers(count: int) -> Iterator[ProcessPoolExecutor]:
+    pool = ProcessPoolExecutor(count, initializer=_prepare_worker)
     try:
-        yield from pool.map(play, seeds)
+        yield pool
     except _Stuck:
         for worker in multiprocessing.active_children():
             worker.kill()
@@ -148,7 +162,7 @@ def _refuse_breakpoint(*_: object, **__: object) -> None:
     raise UserError("a bot called breakpoint(); give --jobs 1, so that it has the terminal")
 
 
-def units_to_win(outcomes: Sequence[Outcome], share: float) -> int | None:
+def units_to_win(outcomes: Sequence[BenchGame], share: float) -> int | None:
     """By when that share of all the games was won; None if fewer were."""
     wins = sorted(outcome.units for outcome in outcomes if outcome.won)
     rank = math.ceil(share * len(outcomes))

@@ -4,35 +4,35 @@ import os
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import structs
 
 from zappy.base.errors import UserError
 from zappy.bots.kit.player import Strategy
-from zappy.bots.kit.sight import Items, as_items
 from zappy.bots.loading import load_strategy
-from zappy.bots.recording import Recording
 from zappy.bots.simulation import Simulation
 from zappy.game import actions as act
-from zappy.game.action_checks import check_tile, check_values
+from zappy.game.action_checks import check_tile
 from zappy.game.commands import Reason
 from zappy.game.events import Event, Input, Joined
+from zappy.game.items import Items, as_items
 from zappy.game.narration import EXPLANATIONS, narrate
-from zappy.game.resources import Resource, describe_stock
+from zappy.game.resources import describe_stock
+from zappy.game.rules.geometry import COMPASS
 from zappy.game.settings import GameSettings
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.values import Value
 from zappy.replay.format import MAGIC
-from zappy.session.session import Observer, Session
+from zappy.session.recording import write_replay
+from zappy.session.session import Observer
+from zappy.session.staging import Start, make_bare, stage_player, stage_tile
 from zappy.wire.dialects import DIALECTS
-
-_COMPASS = {1: "north", 2: "east", 3: "south", 4: "west"}
 
 
 @dataclass(frozen=True, eq=False)
-class PlayerState(Value):
+class ScenePlayer(Value):
     """A player of a scene, as it was when `Scene.players` was read."""
 
     team: str
@@ -44,18 +44,18 @@ class PlayerState(Value):
     items: Items
 
 
-def _amounts(items: Items) -> list[tuple[Resource, int]]:
-    if not isinstance(items, Items):
-        raise ValueError(f"give Items, such as Items(food=5), not {items!r}")
-    return list(zip(Resource, items.amounts, strict=True))
+class _Line(NamedTuple):
+    unit: int
+    text: str
+    #: Whether it tells what the test arranged, and not what happened.
+    is_staging: bool = False
 
 
-class _Chronicle(Observer):
+class _Story(Observer):
     """Keeps a scene's story in words, and the inputs from which it can be played again."""
 
     def __init__(self) -> None:
-        self.log: list[str] = []
-        self.timeline: list[tuple[int, str]] = []
+        self.lines: list[_Line] = []
         self.inputs: list[Input] = []
         #: Where the player who is being added will stand. The game first seats it on an egg.
         self.staged_at: tuple[int, int] | None = None
@@ -67,9 +67,8 @@ class _Chronicle(Observer):
                 continue
             if self.staged_at and isinstance(event, Joined):
                 event = structs.replace(event, x=self.staged_at[0], y=self.staged_at[1])
-            if line := narrate(event):
-                self.log.append(line)
-                self.timeline.append((event.time // TICKS_PER_UNIT, line))
+            if text := narrate(event):
+                self.lines.append(_Line(event.time // TICKS_PER_UNIT, text))
 
 
 class Scene:
@@ -94,16 +93,11 @@ class Scene:
             width=width, height=height, teams=teams, clients=slots, rules=rules, seed=seed
         )
         self._simulation = Simulation(settings, DIALECTS[dialect] if dialect else None)
-        self._world, self._operate = self._simulation.view, self._simulation.session.operate
-        self._chronicle = _Chronicle()
-        #: Joins, refusals, rituals and deaths, in words. `timeline` adds their units.
-        self.log = self._chronicle.log
-        self._simulation.session.subscribe(self._chronicle)
+        self._session, self._world = self._simulation.session, self._simulation.view
+        self._story = _Story()
+        self._session.subscribe(self._story)
         if bare:
-            self._operate(act.SetRefills(False, scatters=False))
-            for index, stock in enumerate(list(self._world.stocks)):
-                for resource in filter(stock.__getitem__, Resource):
-                    self._operate(act.SetTile(resource, 0, *divmod(index, height)))
+            make_bare(self._session)
 
     def add(
         self,
@@ -123,35 +117,27 @@ class Scene:
             strategy = load_strategy(bot) if isinstance(bot, str) else bot
         except UserError as error:
             raise ValueError(str(error)) from None
-        pocket = [] if items is None else _amounts(items)
         # A refusal must leave no half-made player behind.
-        check = partial(check_values, self._world)
-        check(act.Teleport(0, *(at or (0, 0)), facing))
-        check(act.SetLevel(0, level))
-        for resource, amount in pocket:
-            check(act.SetInventory(0, resource, amount))
-        self._chronicle.staged_at = at
+        start = Start(at=at, facing=facing, level=level, items=items)
+        start.check_fits(self._world.settings)
+        self._story.staged_at = at
         number = self._simulation.join(team, strategy, level)
-        self._chronicle.staged_at = None
+        self._story.staged_at = None
         if isinstance(number, Reason):
             raise ValueError(f"{team!r} cannot be joined: {EXPLANATIONS[number]}")
+        stage_player(self._session, number, start)
         player = self._world.players[number]
-        self._operate(act.Teleport(number, *(at or (player.x, player.y)), facing))
-        self._operate(act.SetLevel(number, level))
-        for resource, amount in pocket:
-            self._operate(act.SetInventory(number, resource, amount))
         carried = describe_stock(player.inventory)
-        self._note(f"#{number} faces {_COMPASS[player.facing]}, at level {level}, with {carried}")
+        self._note(f"#{number} faces {COMPASS[player.facing]}, at level {level}, with {carried}")
         return number
 
     def put(self, x: int, y: int, items: Items) -> None:
         """Replace what lies on a tile."""
-        for resource, amount in _amounts(items):
-            self._operate(act.SetTile(resource, amount, x, y))
+        stage_tile(self._session, x, y, items)
         self._note(f"the tile {x},{y} holds {describe_stock(items.amounts)}")
 
     def kill(self, player: int) -> None:
-        self._operate(act.Kill(player))
+        self._session.operate(act.Kill(player))
 
     def run(self, units: int) -> None:
         """Play this long, or until a team wins or nobody is left. A bot's exception comes out."""
@@ -168,39 +154,38 @@ class Scene:
             with target.open("rb") as file:
                 if file.read(len(MAGIC)) != MAGIC:
                     raise FileExistsError(f"{target} is not a replay, so it is not overwritten")
-        self._simulation.session.publish()
-        # Playing the inputs again spares every other scene the cost of recording.
-        session = Session(self._world.settings, with_digest=True, sends_lines=False)
+        self._session.publish()
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:
             draft = Path(folder, target.name)
-            session.subscribe(Recording(draft, self._simulation.dialect.name))
-            for entry in self._chronicle.inputs:
-                session.advance(entry.time)
-                session.game.apply(entry)
-                session.publish()
-            session.advance(self._world.now)
-            session.finish()
+            write_replay(draft, self._world, self._story.inputs, self._simulation.dialect.name)
             draft.replace(target)
 
     def _note(self, staging: str) -> None:
-        self._simulation.session.publish()
-        self._chronicle.timeline.append((self.units, staging))
+        self._lines().append(_Line(self.units, staging, is_staging=True))
+
+    def _lines(self) -> list[_Line]:
+        self._session.publish()
+        return self._story.lines
+
+    @property
+    def log(self) -> list[str]:
+        """Joins, refusals, rituals and deaths so far, in words."""
+        return [line.text for line in self._lines() if not line.is_staging]
 
     @property
     def timeline(self) -> str:
         """What was staged and all of `log`, a line each with its unit. It suits an `assert`."""
-        self._simulation.session.publish()
-        return "\n".join(f"unit {unit}: {line}" for unit, line in self._chronicle.timeline)
+        return "\n".join(f"unit {line.unit}: {line.text}" for line in self._lines())
 
     def tile(self, x: int, y: int) -> Items:
         check_tile(self._world, x, y)
         return as_items(self._world.stock(x, y))
 
     @property
-    def players(self) -> dict[int, PlayerState]:
+    def players(self) -> dict[int, ScenePlayer]:
         """The living, by number."""
         return {
-            number: PlayerState(p.team, p.x, p.y, p.facing, p.level, as_items(p.inventory))
+            number: ScenePlayer(p.team, p.x, p.y, p.facing, p.level, as_items(p.inventory))
             for number, p in self._world.players.items()
         }
 

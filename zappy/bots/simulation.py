@@ -2,11 +2,9 @@
 
 import sys
 from collections import deque
-from pathlib import Path
 
 from zappy.bots.kit.brain import MAX_CONNECTIONS, Brain, Seeds
 from zappy.bots.kit.player import Strategy
-from zappy.bots.recording import Recording
 from zappy.game.commands import Reason
 from zappy.game.settings import GameSettings
 from zappy.game.units import TICKS_PER_UNIT
@@ -49,14 +47,11 @@ class Simulation:
     of `run`."""
 
     def __init__(
-        self, settings: GameSettings, dialect: Dialect | None = None, record: Path | None = None
+        self, settings: GameSettings, dialect: Dialect | None = None, with_digest: bool = False
     ) -> None:
-        """The replay at `record` is whole once the game is won, or `session.finish` is called."""
-        self.session = Session(settings, with_digest=record is not None)
+        self.session = Session(settings, with_digest=with_digest)
         self.view = self.session.view
         self.dialect = dialect or DIALECTS[self.view.rules.dialect]
-        if record is not None:
-            self.session.subscribe(Recording(record, self.dialect.name))
         self._seeds = Seeds(settings.seed)
         self._reader = CommandReader(self.dialect)
         self._mail: deque[tuple[_Connection, bytes | None]] = deque()

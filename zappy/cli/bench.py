@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Annotated, ClassVar
 
 from zappy.base.errors import EXIT_FAILURE
-from zappy.base.files import check_new_file
+from zappy.base.files import new_files_for_games
 from zappy.base.settings import Jobs, Setting, narrowed, parse_flags
 from zappy.base.text import printable
-from zappy.bots.bench import Outcome, play_many, units_to_win
+from zappy.bots.bench import BenchGame, play_many, units_to_win
 from zappy.bots.loading import load_strategy
 from zappy.bots.strategies import DEFAULT_STRATEGY
 from zappy.cli.shared.progress import ProgressLine, progress_bar
@@ -46,7 +46,10 @@ class BenchSettings(MapSettings, frozen=True, kw_only=True):
     jobs: Jobs = None
     record: Annotated[
         Path | None,
-        Setting("write the replay; of several games, each to FILE-SEED.zr", metavar="FILE.zr"),
+        Setting(
+            "write the replay; of several games, to FILE-1.zr, FILE-2.zr and so on",
+            metavar="FILE.zr",
+        ),
     ] = None
     json: Annotated[bool, Setting("answer in JSON, with every game")] = False
 
@@ -54,27 +57,20 @@ class BenchSettings(MapSettings, frozen=True, kw_only=True):
     def seeds(self) -> range:
         return range(self.seed, self.seed + self.games)
 
-    def replay_for(self, seed: int) -> Path:
-        assert self.record is not None
-        if self.games == 1:
-            return self.record
-        return self.record.parent / f"{self.record.stem}-{seed}{self.record.suffix}"
-
 
 def main(program: str, arguments: Sequence[str]) -> int:
     bench = parse_flags(BenchSettings(), arguments, program, _DESCRIPTION)
     strategies = [name for name in (bench.strategy, bench.against) if name is not None]
     for name in strategies:
         load_strategy(name)
-    replay_for = bench.replay_for if bench.record else None
-    for seed in bench.seeds if bench.record else ():
-        check_new_file("--record", bench.replay_for(seed))
+    several = bench.games if bench.games > 1 else None
+    replays = new_files_for_games("--record", bench.record, several) if bench.record else []
     game = narrowed(bench, GameSettings)
-    games = play_many(game, strategies, bench.max_units, bench.seeds, bench.jobs, replay_for)
+    games = play_many(game, strategies, bench.max_units, bench.seeds, bench.jobs, replays)
     outcomes = list(_with_progress(games, bench))
     _report(bench, outcomes)
     if not bench.json:
-        _suggest_a_replay(bench, outcomes)
+        _suggest_a_replay(bench, outcomes, replays)
     if crashed := [outcome for outcome in outcomes if outcome.error]:
         print(
             f"A bot failed in {len(crashed)} games. With seed {crashed[0].seed}:", file=sys.stderr
@@ -83,7 +79,7 @@ def main(program: str, arguments: Sequence[str]) -> int:
     return EXIT_FAILURE if crashed else 0
 
 
-def _with_progress(games: Iterator[Outcome], bench: BenchSettings) -> Iterator[Outcome]:
+def _with_progress(games: Iterator[BenchGame], bench: BenchSettings) -> Iterator[BenchGame]:
     if bench.jobs == 1:
         # The bar would take the terminal from a debugger.
         with closing(ProgressLine(quiet_in_files=True)) as line:
@@ -98,7 +94,7 @@ def _with_progress(games: Iterator[Outcome], bench: BenchSettings) -> Iterator[O
             yield outcome
 
 
-def _report(bench: BenchSettings, outcomes: list[Outcome]) -> None:
+def _report(bench: BenchSettings, outcomes: list[BenchGame]) -> None:
     wins = sum(outcome.won for outcome in outcomes)
     median, slow = units_to_win(outcomes, 0.5), units_to_win(outcomes, 0.9)
     if bench.json:
@@ -115,15 +111,15 @@ def _report(bench: BenchSettings, outcomes: list[Outcome]) -> None:
         print("lost seeds:", ", ".join(lost[:_LISTED_SEEDS]) + more)
 
 
-def _suggest_a_replay(bench: BenchSettings, outcomes: list[Outcome]) -> None:
+def _suggest_a_replay(bench: BenchSettings, outcomes: list[BenchGame], replays: list[Path]) -> None:
     """Print the commands that open the game with most to teach: a crash, a loss or the slowest."""
     crashed = (each for each in outcomes if each.error)
     lost = (each for each in outcomes if not each.won)
     chosen = next(chain(crashed, lost), max(outcomes, key=lambda each: each.units))
     is_slowest = chosen.won and not chosen.error and bench.games > 1
     print(f"to open seed {chosen.seed}{', the slowest' if is_slowest else ''}:")
-    if bench.record:
-        replay = bench.replay_for(chosen.seed)
+    if replays:
+        replay = replays[chosen.seed - bench.seed]
         replay = replay.relative_to(Path.cwd()) if replay.is_relative_to(Path.cwd()) else replay
     else:
         # A replay is never overwritten, and the last one may be of an older version of the bot.

@@ -67,6 +67,10 @@ class AddEgg(_Action, frozen=True):
     y: int
 
 
+class BreakEgg(_Action, frozen=True):
+    egg: int
+
+
 class BroadcastFrom(_Action, frozen=True):
     text: bytes
     x: int
@@ -102,6 +106,7 @@ Action = (
     | SetLevel
     | SetInventory
     | AddEgg
+    | BreakEgg
     | BroadcastFrom
     | StartRitual
     | TellPlayers

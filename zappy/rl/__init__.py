@@ -17,8 +17,8 @@ from zappy.game import events
 from zappy.rl.bot import as_bot
 from zappy.rl.parallel import ZappyParallelEnv
 from zappy.rl.rewards import shaped_reward, sparse_reward
-from zappy.rl.roster import Start
 from zappy.rl.single import ZappyEnv
+from zappy.session.staging import Start
 
 __all__ = [
     "Start",

@@ -11,7 +11,7 @@ from zappy.game.rules.elevation import TOP_LEVEL
 from zappy.rl.actions import DEFAULT_WORDS, OPENING, checked_words
 from zappy.rl.layout import Floats, Mask
 from zappy.rl.memory import DEFAULT_SIGHT, Memory, interface_for
-from zappy.rl.roster import whole_number
+from zappy.session.staging import whole_number
 from zappy.wire.ai_replies import Ejected, Elevated, Message
 
 Policy = Callable[[Floats, Mask], SupportsIndex]

@@ -29,13 +29,13 @@ from zappy.replay.format import ENCODER
 from zappy.rl.actions import OPENING, Action
 from zappy.rl.layout import Mask
 from zappy.rl.memory import Interface, Memory
-from zappy.rl.recording import InputLog, write_replay
-from zappy.rl.roster import OPPONENTS, OPPONENTS_TEAM, TEAMMATES, Bot, Roster, Start, strategy_of
+from zappy.rl.roster import OPPONENTS, OPPONENTS_TEAM, TEAMMATES, Bot, Roster, strategy_of
+from zappy.session.recording import InputLog, write_replay
 from zappy.session.session import Observer, Session
-from zappy.wire.ai_feed import EmptySeat
+from zappy.session.staging import Start, stage_player
 
 
-class Plan(NamedTuple):
+class EpisodePlan(NamedTuple):
     """Everything but the learners' actions that decides an episode."""
 
     game: GameSettings
@@ -67,20 +67,10 @@ class Learner:
         self.slots_told = 0
 
 
-class _Seat(EmptySeat):
-    """Stands in for a learner's connection, whose lines nobody reads."""
-
-    player: int | None = None
-
-    def admitted(self, player: int, team: str) -> None:
-        self.player = player
-
-    def refused(self, team: str, reason: Reason) -> None:
-        """`Session.join` returns the reason too."""
-
-
 class Episode(Observer):
-    def __init__(self, plan: Plan) -> None:
+    """Plays one episode step by step, and keeps each learner's observation up to date."""
+
+    def __init__(self, plan: EpisodePlan) -> None:
         """Seat and stage everybody, and run until the first learners must act."""
         self.plan = plan
         roster = plan.roster
@@ -120,7 +110,7 @@ class Episode(Observer):
         self._run(self.plan.step_units)
 
     def save_replay(self, path: Path) -> None:
-        write_replay(path, self.plan.game, self._inputs, self.world.now)
+        write_replay(path, self.world, self._inputs, self.world.rules.dialect)
 
     # Players
 
@@ -137,13 +127,12 @@ class Episode(Observer):
             staged += [(self._join_bot(team, bot, start), start) for bot in bots]
         for number, start in staged:
             assert not isinstance(number, Reason)
-            for action in start._actions(self.world.players[number]) if start else ():
-                self._session.operate(action)
-                if self.world.winner is not None:
-                    raise ValueError(f"start: with those levels, {self.world.winner} has won")
+            stage_player(self._session, number, start or Start())
+            if self.world.winner is not None:
+                raise ValueError(f"start: with those levels, {self.world.winner} has won")
 
     def _join(self, team: str) -> int | Reason:
-        number = self._session.join(_Seat(), team)
+        number = self._session.join(None, team)
         if not isinstance(number, Reason):
             name = self._unused_names[team].popleft()
             learner = Learner(name, team, number, self.world.now, self.plan.interface)
@@ -297,7 +286,9 @@ _NOTICES: dict[type[ev.Event], Callable[[Episode, Any], None]] = {
 }
 
 
-def _played_again(plan: Plan, steps: int, numbers: Sequence[int], fingerprint: bytes) -> Episode:
+def _played_again(
+    plan: EpisodePlan, steps: int, numbers: Sequence[int], fingerprint: bytes
+) -> Episode:
     episode = Episode(plan)
     actions = map(plan.interface.actions.find, numbers)
     for _ in range(steps):

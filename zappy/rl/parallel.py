@@ -18,12 +18,13 @@ from zappy.game.settings import MAX_SLOTS, GameSettings
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import GameView
 from zappy.rl.actions import DEFAULT_WORDS, checked_words
-from zappy.rl.episode import Episode, Learner, Plan
+from zappy.rl.episode import Episode, EpisodePlan, Learner
 from zappy.rl.layout import Floats
 from zappy.rl.memory import DEFAULT_SIGHT, interface_for
 from zappy.rl.rewards import Reward, shaped_reward
-from zappy.rl.roster import MAX_AGENTS, Bot, Roster, Starts, whole_number
+from zappy.rl.roster import MAX_AGENTS, Bot, Roster, Starts
 from zappy.rl.state import StateLayout
+from zappy.session.staging import whole_number
 
 Info = dict[str, Any]
 
@@ -92,7 +93,7 @@ class ZappyParallelEnv(ParallelEnv[str, Floats, SupportsIndex]):  # type: ignore
         sight = whole_number("sight", sight, 1, TOP_LEVEL)
         interface = interface_for(game.rules, checked_words(words), sight)
         starts = roster.starts_by_name(start, game)
-        self._plan = Plan(game, roster, starts, interface, max_units, step_units)
+        self._plan = EpisodePlan(game, roster, starts, interface, max_units, step_units)
         self._reward = reward
         self._seeds = Random()
         self._episode: Episode | None = None

@@ -3,24 +3,16 @@
 import inspect
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
 from pathlib import Path
 
 from zappy.base.errors import UserError
 from zappy.base.text import suggestion
 from zappy.bots.kit.brain import MAX_CONNECTIONS
 from zappy.bots.kit.player import Strategy
-from zappy.bots.kit.sight import Items
 from zappy.bots.loading import load_strategy
 from zappy.bots.strategies import STRATEGIES
-from zappy.game import actions as act
-from zappy.game.action_checks import MAX_CARRIED, MAX_ON_TILE
-from zappy.game.resources import Resource
-from zappy.game.rules.elevation import TOP_LEVEL
-from zappy.game.rules.geometry import FACINGS
-from zappy.game.settings import MAX_SIDE, GameSettings
-from zappy.game.view import Figure
+from zappy.game.settings import GameSettings
+from zappy.session.staging import Start, whole_number
 
 DEFAULT_TEAM, OPPONENTS_TEAM = "red", "opponents"
 MAX_AGENTS = 1000
@@ -30,69 +22,8 @@ TEAMMATES, OPPONENTS = "teammates", "opponents"
 #: A bundled strategy's name, a bot file, or an `async def` of one player.
 Bot = str | Path | Strategy
 
-
-def whole_number(name: str, value: object, least: int, most: int) -> int:
-    if (
-        not isinstance(value, Integral)
-        or isinstance(value, bool)
-        or not least <= int(value) <= most
-    ):
-        raise ValueError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
-    return int(value)
-
-
-@dataclass(frozen=True)
-class Start:
-    """How a player begins an episode. What is left out is as in an ordinary game."""
-
-    _: KW_ONLY
-    level: int = 1
-    #: All that it carries, food included.
-    items: Items | None = None
-    at: tuple[int, int] | None = None
-    #: 1 north, 2 east, 3 south, 4 west.
-    facing: int | None = None
-    #: All that lies on its tile.
-    ground: Items | None = None
-
-    def __post_init__(self) -> None:
-        whole_number("level", self.level, 1, TOP_LEVEL)
-        if self.facing is not None:
-            whole_number("facing", self.facing, 1, len(FACINGS))
-        if self.at is not None:
-            if not isinstance(self.at, tuple | list) or len(self.at) != 2:
-                raise ValueError(f"at must be a pair (x, y), not {self.at!r}")
-            for name, value in zip("xy", self.at, strict=True):
-                whole_number(f"at's {name}", value, 0, MAX_SIDE - 1)
-        _check_items("items", self.items, MAX_CARRIED)
-        _check_items("ground", self.ground, MAX_ON_TILE)
-
-    def _actions(self, player: Figure) -> list[act.Action]:
-        """Return the operator's actions that stage a player so. NumPy's integers become plain."""
-        x, y = map(int, self.at or (player.x, player.y))
-        actions: list[act.Action] = []
-        if self.at or self.facing:
-            actions.append(act.Teleport(player.id, x, y, int(self.facing or player.facing)))
-        if self.items is not None:
-            actions += [act.SetInventory(player.id, r, int(self.items[r])) for r in Resource]
-        if self.ground is not None:
-            actions += [act.SetTile(r, int(self.ground[r]), x, y) for r in Resource]
-        if self.level != player.level:
-            actions.append(act.SetLevel(player.id, int(self.level)))
-        return actions
-
-
 #: One for all the agents and their teammates, or one for each name.
 Starts = Start | Mapping[str, Start] | None
-
-
-def _check_items(name: str, items: Items | None, most: int) -> None:
-    if items is None:
-        return
-    if not isinstance(items, Items):
-        raise ValueError(f"{name} must be a zappy.bots.Items, such as Items(food=5), not {items!r}")
-    for resource, amount in zip(Resource, items.amounts, strict=True):
-        whole_number(f"{resource.label} in {name}", amount, 0, most)
 
 
 def strategy_of(bot: Bot) -> Strategy:
@@ -173,6 +104,5 @@ class Roster:
                 raise ValueError(f"start: no player named {name!r} begins an episode{hint}")
             if not isinstance(start, Start):
                 raise ValueError(f"start[{name!r}] must be a Start, not {start!r}")
-            if start.at and (start.at[0] >= game.width or start.at[1] >= game.height):
-                raise ValueError(f"start: {start.at} is off the map of {game.width}×{game.height}")
+            start.check_fits(game)
         return dict(starts)

@@ -27,7 +27,7 @@ _NEED_A_SERVICE = ("gui_listen", "admin", "manhole", "web_port", "log_file")
 _log = Logger("zappy.server")
 
 
-def subscribe_what_settings_ask(host: GameHost) -> recording.Recorder | None:
+def subscribe_what_settings_ask(host: GameHost) -> recording.ServerRecorder | None:
     """Subscribe the script, the result's file and the recorder. Raises `UserError`."""
     settings, recorder = host.settings, None
     for flag, path in (("--record", settings.record), ("--result", settings.result)):
@@ -39,7 +39,7 @@ def subscribe_what_settings_ask(host: GameHost) -> recording.Recorder | None:
     if settings.result is not None:
         host.subscribe(recording.ResultFile(settings.result))
     if path := settings.record or settings.record_dir:
-        kind = recording.Recorder if settings.record else recording.FolderRecorder
+        kind = recording.ServerRecorder if settings.record else recording.FolderRecorder
         recorder = kind(path, settings.dialect_name, host.reactor, settings.max_record)
         host.subscribe(recorder)
     return recorder

@@ -9,13 +9,13 @@ from typing import NamedTuple, Protocol
 from zappy.game.actions import Action, SetPaused
 from zappy.game.commands import Command, Reason
 from zappy.game.engine.game import Game
-from zappy.game.events import Event
+from zappy.game.events import Event, Input
 from zappy.game.settings import GameSettings
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.replay.result import Result
-from zappy.session.airtime import Airtime
+from zappy.session.broadcasts import BroadcastLimit
 from zappy.session.result import ResultKeeper
-from zappy.wire.ai_feed import AIFeed, Seat
+from zappy.wire.ai_feed import AIFeed, EmptySeat, Seat
 
 
 class Client(Seat, Protocol):
@@ -38,7 +38,7 @@ class Kick(NamedTuple):
 class Observer:
     """Follows games. A subclass overrides what it needs, and may give inputs from any method."""
 
-    #: The game stops at exactly this tick, and `events` is called with an empty batch.
+    #: The game stops at exactly this tick, and `woken` is called.
     wake_at: float = math.inf
     #: Whether the game cannot go on without it, as without its clock. A host outlives the failure
     #: of any other observer.
@@ -49,6 +49,9 @@ class Observer:
 
     def events(self, events: Sequence[Event]) -> None:
         """Take the next events, and leave them unchanged. The world is as they left it."""
+
+    def woken(self) -> None:
+        """The game stands at `wake_at`, which is infinite again."""
 
     def ended(self, result: Result) -> None:
         """The game was won or cut short. It comes once a game."""
@@ -86,7 +89,7 @@ class Session:
         #: Called while an observer's exception is being handled. If None, the exception goes on.
         self.on_observer_failure: Callable[[Observer], None] | None = None
         self._finished = False
-        self._airtime: Airtime | None = None
+        self._broadcast_limit: BroadcastLimit | None = None
         size = (settings.width, settings.height)
         self._feed = AIFeed(*size, max_client_output) if sends_lines else None
         self._observers: list[Observer] = []
@@ -98,9 +101,9 @@ class Session:
     def limit_broadcasts(
         self, bytes_a_unit: int, bytes_at_once: int, bytes_heard: int = sys.maxsize
     ) -> None:
-        """Bound the text that each team may broadcast, as `Airtime` says. A rate of 0 lifts it."""
+        """Bound each team's broadcasts, as `BroadcastLimit` says. A rate of 0 is none."""
         limits = (bytes_a_unit, bytes_at_once, bytes_heard)
-        self._airtime = Airtime(self.view, *limits) if bytes_a_unit else None
+        self._broadcast_limit = BroadcastLimit(self.view, *limits) if bytes_a_unit else None
 
     def subscribe(self, observer: Observer) -> None:
         self.publish()
@@ -113,25 +116,30 @@ class Session:
 
     # Inputs
 
-    def join(self, client: Client, team: str) -> int | Reason:
-        """Seat the client, or refuse it. Observers hear of a player before its first command."""
+    def join(self, client: Client | None, team: str) -> int | Reason:
+        """Seat the client and return its player, or refuse it and return why.
+
+        With no client, nobody reads the player's lines. Observers hear of a player before its
+        first command.
+        """
         # A newcomer may inherit a player, and must not get what was meant for nobody.
         self._finish_tick()
         outcome = self.game.join(team)
-        if isinstance(outcome, Reason):
-            client.refused(team, outcome)
-        else:
+        if not isinstance(outcome, Reason):
             if self._feed is not None:
-                self._feed.seats[outcome] = client
+                self._feed.seats[outcome] = client or EmptySeat()
             self.publish()
-            client.admitted(outcome, team)
+            if client is not None:
+                client.admitted(outcome, team)
+        elif client is not None:
+            client.refused(team, outcome)
         return outcome
 
     def submit(self, player: int, commands: Sequence[Command]) -> None:
         if self._unserved or self.mid_tick:
             self._finish_tick()
-        if self._airtime is not None:
-            commands = self._airtime.admit(player, commands)
+        if self._broadcast_limit is not None:
+            commands = self._broadcast_limit.admit(player, commands)
         self.game.submit_all(player, commands)
 
     def operate(self, action: Action | Kick) -> None:
@@ -145,6 +153,14 @@ class Session:
 
     def leave(self, player: int, why: str) -> None:
         self.operate(Kick(player, why))
+
+    def repeat(self, inputs: Iterable[Input], until: int) -> None:
+        """Give another game's inputs again, each at its tick, and run on to the tick `until`."""
+        for entry in inputs:
+            self.advance(entry.time, whatever_the_speed=True)
+            self._finish_tick()
+            self.game.apply(entry)
+        self.advance(until, whatever_the_speed=True)
 
     # Time
 
@@ -175,7 +191,7 @@ class Session:
                 if observer.wake_at <= game.now:
                     observer.wake_at = math.inf
                     try:
-                        observer.events(())
+                        observer.woken()
                     except Exception:
                         self._observer_failed(observer)
                     self.publish()

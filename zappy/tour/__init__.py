@@ -1,5 +1,5 @@
 """A staged game for people who write a GUI: every message of the protocol, on demand.
 
-`scenes` is the script, which acts on a `Stage`, a real game. A `Performance` plays it in time for
-one GUI, whose `connection` sends the lines. The `Guide` talks to the person at the terminal.
+`scenes` is the script, which acts on a `TourStage`, a real game. A `Performance` plays it in time
+for one GUI, whose `connection` sends the lines. The `Guide` talks to the person at the terminal.
 """

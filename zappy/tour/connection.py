@@ -1,50 +1,48 @@
 """One GUI's connection, with a game of its own."""
 
 from collections import deque
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from twisted.internet.interfaces import IDelayedCall
 from twisted.internet.task import LoopingCall
 
 from zappy.base.text import quote
 from zappy.game.actions import SetFrequency
-from zappy.net.connections.protocol import LineProtocol
+from zappy.server.gui_serving import GUIServing
 from zappy.tour.delivery import Delivery, true_lines
-from zappy.tour.mistakes import mistake_in, stray_bytes
+from zappy.tour.guide import Guide
 from zappy.tour.performance import Performance
-from zappy.tour.stage import Stage
-from zappy.wire.dialects import GRAPHIC, KO
-from zappy.wire.gui_lines import lines_in
-from zappy.wire.gui_requests import answer
-
-if TYPE_CHECKING:
-    from zappy.tour.guide import Guide
+from zappy.tour.scenes import SCENES
+from zappy.tour.stage import TourStage
+from zappy.wire.gui_lines import gui_lines_for
+from zappy.wire.gui_requests import BadRequest
 
 PATIENCE_SECONDS = 3
 FLOOD_SECONDS = 0.05
 
 _MOST_COMPLAINTS = 20
 _LAST_LINES = 3
+_LINES_SHOWN = 8
 
 
-class TourProtocol(LineProtocol):
-    """Greets a GUI, plays it the tour, answers its requests, and tells the guide of its faults."""
+class TourProtocol(GUIServing):
+    """Greets a GUI, plays it the tour, answers its requests, and says what it does wrong."""
 
     role = "a GUI"
 
-    def __init__(self, guide: "Guide") -> None:
+    def __init__(self, guide: Guide) -> None:
         super().__init__(guide.pool)
         #: None until the GUI has said GRAPHIC.
         self.performance: Performance | None = None
-        self.requests = 0
-        self.refused = 0
+        #: The guide's number for it; 0 if it was turned away.
+        self._number = 0
+        self._requests = self._refused = 0
         #: The latest lines of the script, for the case that they made the GUI crash.
-        self.last_lines: deque[bytes] = deque(maxlen=_LAST_LINES)
+        self._last_lines: deque[bytes] = deque(maxlen=_LAST_LINES)
         self._guide = guide
         self._settings = settings = guide.settings
+        self.spelling = gui_lines_for(settings.spoken_dialect, settings.gui_ids)
         self._clock = clock = guide.pool.reactor
         self._delivery = Delivery(
             lambda packet: self.channel.send(packet), clock, settings.split, settings.join
@@ -55,8 +53,8 @@ class TourProtocol(LineProtocol):
         self._flood: LoopingCall | None = None
 
     def opened(self) -> None:
-        self._guide.arrived(self)
-        self._delivery.send(self._settings.spoken_dialect.greeting + b"\n")
+        self._number = self._guide.arrived(self.channel.peer)
+        self.send(self._settings.spoken_dialect.greeting + b"\n")
         self.begin_handshake("send GRAPHIC")
         self._await_a_line()
 
@@ -67,7 +65,8 @@ class TourProtocol(LineProtocol):
             self.performance.stop()
         if self._flood is not None:
             self._flood.stop()
-        self._guide.left(self, why)
+        self._tell_of_leaving(why)
+        self._guide.performances.pop(self._number, None)
 
     # What the GUI sends
 
@@ -82,29 +81,24 @@ class TourProtocol(LineProtocol):
 
     def line_received(self, line: bytes) -> None:
         self._stop_waiting()
-        if self.performance is not None:
-            self._answer(self.performance.stage, line)
-        elif line.strip(b" \t") == GRAPHIC:
-            self._start()
-        else:
-            self._delivery.send(KO + b"\n")
-            why = stray_bytes(line) or "its first line must be GRAPHIC"
-            self._complain(why, f"Your GUI sent {quote(line)} and got ko: {why}.")
+        self._requests += self.is_watching
+        super().line_received(line)
 
-    def _answer(self, stage: Stage, line: bytes) -> None:
-        self.requests += 1
-        reply = answer(stage.spelling, stage.view, line)
-        if isinstance(reply, SetFrequency):
-            stage.operate(reply)
-            reply = stage.take_lines()
-            self._guide.say(self, f"Your GUI has set the frequency to {stage.view.frequency}.")
-        elif not isinstance(reply, bytes):
-            reply = b"".join(reply)
-        self._delivery.send(reply)
-        if why := mistake_in(line, stage.view):
-            self.refused += 1
-            got = reply.decode().strip()
-            self._complain(why, f"Your GUI sent {quote(line)} and got {got}: {why}.")
+    def refuse_first_line(self, line: bytes) -> None:
+        super().refuse_first_line(line)
+        why = _stray_bytes(line) or "its first line must be GRAPHIC"
+        self._complain(why, f"Your GUI sent {quote(line)} and got ko: {why}.")
+
+    def refuse_request(self, line: bytes, refusal: BadRequest) -> None:
+        super().refuse_request(line, refusal)
+        self._refused += 1
+        why, got = _stray_bytes(line) or refusal.why, refusal.reply.decode().strip()
+        self._complain(why, f"Your GUI sent {quote(line)} and got {got}: {why}.")
+
+    def set_frequency(self, frequency: int) -> None:
+        self._stage.operate(SetFrequency(frequency))
+        self.send(self._stage.take_lines())
+        self._say(f"Your GUI has set the frequency to {frequency}.")
 
     def _await_a_line(self) -> None:
         self._patience = self._clock.callLater(PATIENCE_SECONDS, self._lose_patience)
@@ -117,7 +111,7 @@ class TourProtocol(LineProtocol):
     def _lose_patience(self) -> None:
         self._patience = None
         if start := self.channel.unfinished_line:
-            why = stray_bytes(start) or "nothing is answered until a newline ends the line"
+            why = _stray_bytes(start) or "nothing is answered until a newline ends the line"
             self._complain(why, f"Your GUI sent {quote(start)} with no newline after it: {why}.")
         else:
             greeting = self._settings.spoken_dialect.greeting.decode()
@@ -127,18 +121,16 @@ class TourProtocol(LineProtocol):
         """Report each kind of fault once, since a GUI may repeat a request at every frame."""
         if kind not in self._complaints and len(self._complaints) < _MOST_COMPLAINTS:
             self._complaints.add(kind)
-            self._guide.warn(self, text)
+            self._say(text, "! ")
 
     # What it is sent
 
-    def _start(self) -> None:
-        self.end_handshake()
+    def began_to_watch(self) -> None:
         settings, guide = self._settings, self._guide
-        style = settings.spoken_dialect.gui
-        prefix = {"hash": b"#", "bare": b"", None: style.id_prefix}[settings.gui_ids]
-        spelling = lines_in(replace(style, id_prefix=prefix))
-        stage = Stage(settings.rules_name, settings.freq, spelling)
+        self._stage = stage = TourStage(settings.rules_name, settings.freq, self.spelling)
+        self.world = stage.view
         self.performance = Performance(stage, self, self._clock, settings.hold / 1000, guide.paused)
+        guide.performances[self._number] = self.performance
         self.performance.start(guide.first_scene)
         if settings.flood:
             self._start_flood(self.performance, settings.flood)
@@ -162,17 +154,67 @@ class TourProtocol(LineProtocol):
         self._flood.start(FLOOD_SECONDS, now=False)
 
     def send(self, lines: bytes) -> None:
-        self._lines_of_step += lines.splitlines()
-        self.last_lines += lines.splitlines()
         self._delivery.send(lines)
+
+    def stream(self, pieces: Iterator[bytes]) -> None:
+        self.send(b"".join(pieces))
+
+    def show(self, lines: bytes) -> None:
+        self._lines_of_step += lines.splitlines()
+        self._last_lines += lines.splitlines()
+        self.send(lines)
 
     def when_sent(self, then: Callable[[], None]) -> None:
         self._delivery.when_sent(then)
 
+    # What the person at the terminal is told
+
     def scene_began(self, index: int) -> None:
-        self._lines_of_step = []
-        self._guide.announce_scene(self, index)
+        self._lines_of_step, scene = [], SCENES[index]
+        self._say(f"\nScene {index + 1} of {len(SCENES)}, {scene.name}: {scene.summary}")
+        self._say("(First, all that was on the map is removed.)", "  ")
 
     def step_ended(self, caption: str) -> None:
         lines, self._lines_of_step = self._lines_of_step, []
-        self._guide.announce_step(self, lines, caption)
+        if len(lines) > _LINES_SHOWN:
+            half = _LINES_SHOWN // 2
+            skipped = b"... %d more lines" % (len(lines) - 2 * half + 1)
+            lines = [*lines[: half - 1], skipped, *lines[-half:]]
+        self._quote(lines)
+        self._say(caption, "  ")
+        if self.world.winner is not None:
+            self._say(f"\nThe tour is over. {self._tally()} Connect again to see it again.")
+
+    def _tell_of_leaving(self, why: str) -> None:
+        say, gui, performance = self._guide.say, f"\nGUI {self._number}", self.performance
+        if not self._number:
+            say(f"A GUI was turned away: {why}.")
+        elif performance is None:
+            say(f"{gui} left before it sent GRAPHIC: {why}.")
+        elif performance.over or not self._guide.running:
+            say(f"{gui} has left. {self._tally()}")
+        else:
+            scene = performance.scene
+            place = "the greeting" if scene is None else f"the scene {SCENES[scene].name}"
+            say(f"{gui} left during {place}: {why}. {self._tally()}")
+            self._say("If it crashed, look at the last lines of the scene:")
+            self._quote(self._last_lines)
+
+    def _tally(self) -> str:
+        return f"Requests: {self._requests:,}, of which {self._refused:,} refused."
+
+    def _quote(self, lines: Iterable[bytes]) -> None:
+        for text in map(bytes.decode, lines):
+            self._say(text if len(text) <= 60 else f"{text[:57]}...", "    > ")
+
+    def _say(self, text: str, indent: str = "") -> None:
+        self._guide.say(text, indent, self._number)
+
+
+def _stray_bytes(line: bytes) -> str | None:
+    """Name the usual ways in which a C or C++ program sends more, or less, than it means to."""
+    if b"\0" in line:
+        return "it holds a NUL byte; send the length of the text, not the size of its buffer"
+    if b"\\n" in line:
+        return "it holds a backslash and an n, which are no newline"
+    return None

@@ -6,7 +6,7 @@ from random import Random
 
 from twisted.internet.interfaces import IDelayedCall, IReactorTime
 
-from zappy.tour.stage import Stage
+from zappy.tour.stage import TourStage
 from zappy.wire.gui_lines import BCT
 
 # Longer than a frame at 60 a second, or a GUI would mostly read both parts together.
@@ -86,7 +86,7 @@ class Delivery:
             self._callbacks.popleft()[1]()
 
 
-def true_lines(stage: Stage) -> Iterator[bytes]:
+def true_lines(stage: TourStage) -> Iterator[bytes]:
     """Yield for ever lines that repeat what a GUI knows already, each true as it is made."""
     view, spelling = stage.view, stage.spelling
     while True:

@@ -2,19 +2,17 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import count
 
 from twisted.application.service import Service
 from twisted.internet.defer import Deferred
-from twisted.internet.interfaces import IAddress, IReactorTime
-from twisted.internet.protocol import Factory
+from twisted.internet.interfaces import IReactorTime
 
 from zappy.base.errors import UserError
 from zappy.base.text import printable, suggestion
 from zappy.net.connections.limits import Limits
 from zappy.net.connections.pool import Pool
-from zappy.tour.connection import TourProtocol
 from zappy.tour.performance import Performance
 from zappy.tour.scenes import SCENES, find_scene
 from zappy.tour.settings import TourSettings
@@ -33,15 +31,12 @@ COMMANDS = {
 }
 
 _COLUMNS = 79
-_LINES_SHOWN = 8
 # Time enough to stand at a breakpoint before sending GRAPHIC.
 _HANDSHAKE_SECONDS = 600
 
 
-class Guide(Service, Factory):
-    """Gives each GUI a performance. A command goes to all of them, and to those still to come."""
-
-    noisy = False
+class Guide(Service):
+    """Talks to the person at the terminal. A command goes to every GUI, and to those to come."""
 
     def __init__(
         self,
@@ -59,91 +54,52 @@ class Guide(Service, Factory):
         self._write = write
         self._on_quit = on_quit
         self._numbers = count(1)
-        self._guis: dict[TourProtocol, int] = {}
-
-    def buildProtocol(self, addr: IAddress | None) -> TourProtocol:
-        return TourProtocol(self)
+        #: By the number of each connected GUI; None until it has said GRAPHIC.
+        self.performances: dict[int, Performance | None] = {}
 
     def stopService(self) -> Deferred[None]:
         super().stopService()  # type: ignore[no-untyped-call]
-        for performance in self._performances:
+        for performance in self._begun:
             performance.stop()
         return self.pool.close_all()
 
     # Telling
 
-    def say(self, gui: TourProtocol | None, text: str, indent: str = "") -> None:
-        """Print a paragraph. With several GUIs, each line names the one that it is about."""
-        label = f"[{self._guis[gui]}] " if gui is not None and len(self._guis) > 1 else ""
+    def say(self, text: str, indent: str = "", gui: int = 0) -> None:
+        """Print a paragraph, after a blank line if it starts with a newline.
+
+        With several GUIs, each line names the one that it is about.
+        """
+        if text.startswith("\n"):
+            self._write("\n")
+        label = f"[{gui}] " if gui and len(self.performances) > 1 else ""
         # A NUL, which `printable` never lets through, keeps a tile's two numbers on one line.
-        text = re.sub(r"(\(\d+,) (?=\d+\))", "\\1\0", printable(text))
+        text = re.sub(r"(\(\d+,) (?=\d+\))", "\\1\0", printable(text.removeprefix("\n")))
         for line in textwrap.wrap(text, _COLUMNS - len(label + indent), break_on_hyphens=False):
             self._write(f"{label}{indent}{line}\n".replace("\0", " "))
 
-    def warn(self, gui: TourProtocol, text: str) -> None:
-        self.say(gui, text, "! ")
-
-    def arrived(self, gui: TourProtocol) -> None:
-        self._guis[gui] = number = next(self._numbers)
-        self._write("\n")
-        self.say(None, f"GUI {number} has connected from {gui.channel.peer}.")
-
-    def announce_scene(self, gui: TourProtocol, index: int) -> None:
-        scene = SCENES[index]
-        self._write("\n")
-        self.say(gui, f"Scene {index + 1} of {len(SCENES)}, {scene.name}: {scene.summary}")
-        self.say(gui, "(First, all that was on the map is removed.)", "  ")
-
-    def announce_step(self, gui: TourProtocol, lines: Sequence[bytes], caption: str) -> None:
-        if len(lines) > _LINES_SHOWN:
-            half = _LINES_SHOWN // 2
-            skipped = b"... %d more lines" % (len(lines) - 2 * half + 1)
-            lines = [*lines[: half - 1], skipped, *lines[-half:]]
-        self._show_lines(gui, lines)
-        self.say(gui, caption, "  ")
-        if gui.performance is not None and gui.performance.over:
-            self._write("\n")
-            self.say(gui, f"The tour is over. {_tally(gui)} Connect again to see it again.")
-
-    def _show_lines(self, gui: TourProtocol, lines: Sequence[bytes]) -> None:
-        for line in lines:
-            text = line.decode()
-            self.say(gui, text if len(text) <= 60 else f"{text[:57]}...", "    > ")
-
-    def left(self, gui: TourProtocol, why: str) -> None:
-        if gui not in self._guis:
-            self.say(None, f"A GUI was turned away: {why}.")
-            return
-        performance = gui.performance
-        self._write("\n")
-        if performance is None:
-            self.say(None, f"GUI {self._guis[gui]} left before it sent GRAPHIC: {why}.")
-        elif performance.over or not self.running:
-            self.say(None, f"GUI {self._guis[gui]} has left. {_tally(gui)}")
-        else:
-            scene = performance.scene
-            place = "the greeting" if scene is None else f"the scene {SCENES[scene].name}"
-            self.say(None, f"GUI {self._guis[gui]} left during {place}: {why}. {_tally(gui)}")
-            self.say(gui, "If it crashed, look at the last lines of the scene:")
-            self._show_lines(gui, list(gui.last_lines))
-        del self._guis[gui]
+    def arrived(self, peer: str) -> int:
+        """Announce a GUI, and return its number."""
+        self.performances[number := next(self._numbers)] = None
+        self.say(f"\nGUI {number} has connected from {peer}.")
+        return number
 
     # Commands
 
     @property
-    def _performances(self) -> list[Performance]:
-        return [gui.performance for gui in self._guis if gui.performance is not None]
+    def _begun(self) -> list[Performance]:
+        return [each for each in self.performances.values() if each is not None]
 
     @property
     def _under_way(self) -> list[Performance]:
-        return [each for each in self._performances if not each.over]
+        return [each for each in self._begun if not each.over]
 
     def command(self, line: bytes) -> None:
         words = line.decode(errors="replace").strip().removeprefix("/").lower().split()
         try:
             self._obey(words or ["step"])
         except UserError as error:
-            self.say(None, str(error), "! ")
+            self.say(str(error), "! ")
 
     def _obey(self, words: list[str]) -> None:
         match words:
@@ -156,7 +112,7 @@ class Guide(Service, Factory):
             case ["jump", scene]:
                 self._jump(find_scene(scene))
             case ["again"]:
-                scenes = [each.scene for each in self._performances if each.scene is not None]
+                scenes = [each.scene for each in self._begun if each.scene is not None]
                 self._jump(scenes[-1] if scenes else self.first_scene)
             case ["list"]:
                 for number, each in enumerate(SCENES, 1):
@@ -179,27 +135,23 @@ class Guide(Service, Factory):
     def _set_pace(self, paused: bool, change: Callable[[Performance], None]) -> None:
         was_paused, self.paused = self.paused, paused
         if not self._under_way:
-            self.say(None, f"The next GUI to connect starts {'paused' if paused else 'playing'}.")
+            self.say(f"The next GUI to connect starts {'paused' if paused else 'playing'}.")
         elif paused and not was_paused:
-            self.say(None, "Paused. Enter plays one step, and play goes on.")
+            self.say("Paused. Enter plays one step, and play goes on.")
         for performance in self._under_way:
             change(performance)
 
     def _jump(self, scene: int) -> None:
         self.first_scene = scene
         if not self._under_way:
-            ended = "A game cannot go on after its end. " if self._performances else ""
-            self.say(None, f"{ended}The next GUI to connect starts at {SCENES[scene].name}.")
+            ended = "A game cannot go on after its end. " if self._begun else ""
+            self.say(f"{ended}The next GUI to connect starts at {SCENES[scene].name}.")
         for performance in self._under_way:
             performance.jump(scene)
 
     def _show(self) -> None:
-        if not self._performances:
+        if not self._begun:
             raise UserError("no GUI is connected")
-        for gui in self._guis:
-            for line in gui.performance.stage.describe() if gui.performance else ():
-                self.say(gui, line, "  ")
-
-
-def _tally(gui: TourProtocol) -> str:
-    return f"Requests: {gui.requests:,}, of which {gui.refused:,} refused."
+        for gui, performance in self.performances.items():
+            for line in performance.stage.describe() if performance else ():
+                self.say(line, "  ", gui)

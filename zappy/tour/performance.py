@@ -6,7 +6,7 @@ from typing import Protocol
 from twisted.internet.interfaces import IDelayedCall, IReactorTime
 
 from zappy.tour.scenes import SCENES, Cues, set_opening
-from zappy.tour.stage import Stage
+from zappy.tour.stage import TourStage
 
 _MOST_WAKES_A_SECOND = 100
 
@@ -14,7 +14,7 @@ _MOST_WAKES_A_SECOND = 100
 class Audience(Protocol):
     """Takes the lines for the GUI, and the words for the person who watches it."""
 
-    def send(self, lines: bytes) -> None: ...
+    def show(self, lines: bytes) -> None: ...
     def when_sent(self, then: Callable[[], None]) -> None: ...
     def scene_began(self, index: int) -> None: ...
     def step_ended(self, caption: str) -> None: ...
@@ -25,7 +25,7 @@ class Performance:
     or, while paused, until `step` is called. So a pause never leaves a step half played."""
 
     def __init__(
-        self, stage: Stage, audience: Audience, clock: IReactorTime, hold: float, paused: bool
+        self, stage: TourStage, audience: Audience, clock: IReactorTime, hold: float, paused: bool
     ) -> None:
         self.stage = stage
         #: The index of the scene that is playing; None during the greeting.
@@ -51,7 +51,7 @@ class Performance:
         self._next_scene, self._in_step = first_scene, True
         caption = set_opening(self.stage)
         self.stage.take_lines()
-        self._audience.send(b"".join(self.stage.spelling.greeting(self.stage.view)))
+        self._audience.show(b"".join(self.stage.spelling.greeting(self.stage.view)))
         self._end_step(caption)
 
     def pause(self) -> None:
@@ -93,12 +93,12 @@ class Performance:
     def _follow_cues(self) -> None:
         while True:
             cue = next(self._cues, None)
-            self._audience.send(self.stage.take_lines())
+            self._audience.show(self.stage.take_lines())
             match cue:
                 case None:
                     self._change_scene()
                 case bytes(lines):
-                    self._audience.send(lines)
+                    self._audience.show(lines)
                 case int(units):
                     return self._let_pass(units)
                 case str(caption):
@@ -108,7 +108,7 @@ class Performance:
         self.scene = self._next_scene
         self._next_scene += 1
         self.stage.clear()
-        self._audience.send(self.stage.take_lines())
+        self._audience.show(self.stage.take_lines())
         self._audience.scene_began(self.scene)
         self._cues = SCENES[self.scene].play(self.stage)
 
@@ -120,7 +120,7 @@ class Performance:
 
     def _have_passed(self, units: int, left: int) -> None:
         self.stage.run(units)
-        self._audience.send(self.stage.take_lines())
+        self._audience.show(self.stage.take_lines())
         if left:
             self._let_pass(left)
         else:

@@ -16,10 +16,10 @@ from zappy.game import actions as act
 from zappy.game.commands import Verb
 from zappy.game.resources import NOTHING, Resource, added
 from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL, WINNERS_NEEDED
-from zappy.game.rules.geometry import EAST, FACINGS, NORTH, SOUTH, WEST
+from zappy.game.rules.geometry import COMPASS, EAST, FACINGS, NORTH, SOUTH, WEST
 from zappy.game.rules.sets import MEAL_UNITS
 from zappy.game.units import MAX_FREQUENCY
-from zappy.tour.stage import BLUE, COMPASS, HEIGHT, RED, TEAMS, WIDTH, Stage
+from zappy.tour.stage import BLUE, HEIGHT, RED, TEAMS, WIDTH, TourStage
 from zappy.wire.gui_lines import SGT
 from zappy.wire.gui_requests import BAD_PARAMETER, UNKNOWN_REQUEST
 
@@ -30,7 +30,7 @@ _CROWD = 24
 _LONG_TEXT = "0123456789" * 500
 
 
-def set_opening(stage: Stage) -> str:
+def set_opening(stage: TourStage) -> str:
     """Arrange the game under way that a GUI finds as it connects, and return its caption."""
     for resource in Resource:
         stage.put(resource, 0, added(NOTHING, resource, resource + 1))
@@ -45,7 +45,7 @@ def set_opening(stage: Stage) -> str:
     )
 
 
-def _players(stage: Stage) -> Cues:
+def _players(stage: TourStage) -> Cues:
     player = stage.enter(RED, 4, 4, NORTH)
     yield f"A new player, #{player} of red, is {stage.where(player)}. There is no egg."
     other = stage.enter(BLUE, 7, 4, SOUTH)
@@ -61,7 +61,7 @@ def _players(stage: Stage) -> Cues:
     yield f"#{other} is gone, and only #{player} is left."
 
 
-def _edges(stage: Stage) -> Cues:
+def _edges(stage: TourStage) -> Cues:
     starts = {NORTH: (3, 0), EAST: (WIDTH - 1, 3), SOUTH: (8, HEIGHT - 1), WEST: (0, 6)}
     players = {facing: stage.enter(RED, x, y, facing) for facing, (x, y) in starts.items()}
     yield "Four players stand on the four edges, each facing off the map."
@@ -73,7 +73,7 @@ def _edges(stage: Stage) -> Cues:
         )
 
 
-def _resources(stage: Stage) -> Cues:
+def _resources(stage: TourStage) -> Cues:
     player = stage.enter(RED, 5, 4, SOUTH)
     stage.put(5, 4, (1,) * len(Resource))
     stage.put(7, 4, (120, 0, 0, 0, 0, 0, 45))
@@ -95,7 +95,7 @@ def _resources(stage: Stage) -> Cues:
     )
 
 
-def _broadcast(stage: Stage) -> Cues:
+def _broadcast(stage: TourStage) -> Cues:
     player = stage.enter(RED, 5, 4, SOUTH)
     yield stage.order(player, Verb.BROADCAST, text="hello")
     yield f"#{player} says: hello"
@@ -106,7 +106,7 @@ def _broadcast(stage: Stage) -> Cues:
     yield f"#{player} says {len(_LONG_TEXT):,} digits in one line. You may show only the first."
 
 
-def _eggs(stage: Stage) -> Cues:
+def _eggs(stage: TourStage) -> Cues:
     parent = stage.enter(RED, 4, 4, EAST)
     units = stage.order(parent, Verb.FORK)
     yield f"#{parent} has begun to lay an egg, which takes {units} units. There is no egg yet."
@@ -131,7 +131,7 @@ def _eggs(stage: Stage) -> Cues:
         yield f"Egg #{egg} has hatched, and died before a client came. No egg is left."
 
 
-def _eject(stage: Stage) -> Cues:
+def _eject(stage: TourStage) -> Cues:
     pusher = stage.enter(RED, WIDTH - 1, 4, EAST)
     one, other = (stage.enter(BLUE, WIDTH - 1, 4, facing) for facing in (NORTH, WEST))
     yield f"#{pusher} of red shares ({WIDTH - 1}, 4) with #{one} and #{other} of blue."
@@ -142,7 +142,7 @@ def _eject(stage: Stage) -> Cues:
     )
 
 
-def _crowd(stage: Stage) -> Cues:
+def _crowd(stage: TourStage) -> Cues:
     players = [
         stage.enter(TEAMS[n % 2], 6, 5, FACINGS[n // 2 % 4], level=n // 3 + 1)
         for n in range(_CROWD)
@@ -153,7 +153,7 @@ def _crowd(stage: Stage) -> Cues:
     yield "All have walked two tiles at once. Six stand on each of (6, 3), (8, 5), (6, 7), (4, 5)."
 
 
-def _ritual(stage: Stage) -> Cues:
+def _ritual(stage: TourStage) -> Cues:
     red, blue = stage.enter(RED, 5, 4, EAST, level=2), stage.enter(BLUE, 5, 4, WEST, level=2)
     stage.put(5, 4, REQUIREMENTS[2].stones)
     yield f"#{red} and #{blue}, both of level 2, stand on (5, 4) with {stage.lying_on(5, 4)}."
@@ -163,7 +163,7 @@ def _ritual(stage: Stage) -> Cues:
     yield "The ritual has succeeded and is over. Both have level 3, and the stones are gone."
 
 
-def _failure(stage: Stage) -> Cues:
+def _failure(stage: TourStage) -> Cues:
     caller, thief = stage.enter(RED, 5, 4, SOUTH), stage.enter(BLUE, 4, 4, EAST, level=2)
     stage.put(5, 4, REQUIREMENTS[1].stones)
     units = stage.order(caller, Verb.INCANTATION)
@@ -176,7 +176,7 @@ def _failure(stage: Stage) -> Cues:
     yield f"The ritual has failed and is over. #{caller} still has level 1."
 
 
-def _hunger(stage: Stage) -> Cues:
+def _hunger(stage: TourStage) -> Cues:
     player = stage.enter(RED, 5, 4, SOUTH)
     stage.operate(act.SetInventory(player, Resource.FOOD, 1 + stage.view.rules.last_meal_kills))
     stage.operate(act.SetHunger(True))
@@ -188,7 +188,7 @@ def _hunger(stage: Stage) -> Cues:
     yield f"#{player} has starved, and the map is empty."
 
 
-def _server(stage: Stage) -> Cues:
+def _server(stage: TourStage) -> Cues:
     stage.operate(act.TellViewers(b"The final starts in 5 minutes"))
     yield "A message from the server: The final starts in 5 minutes"
     usual = stage.view.frequency
@@ -201,7 +201,7 @@ def _server(stage: Stage) -> Cues:
     yield "These answer an unknown request and a bad parameter. Your GUI should simply go on."
 
 
-def _victory(stage: Stage) -> Cues:
+def _victory(stage: TourStage) -> Cues:
     level = TOP_LEVEL - 1
     stage.enter(BLUE, 2, 2, SOUTH, level=4)
     players = [stage.enter(RED, 6, 5, FACINGS[n % 4], level) for n in range(WINNERS_NEEDED)]
@@ -213,25 +213,25 @@ def _victory(stage: Stage) -> Cues:
     yield f"All six have reached level {TOP_LEVEL}, and team red has won.{gone}"
 
 
-class Scene(NamedTuple):
+class TourScene(NamedTuple):
     name: str
     summary: str
-    play: Callable[[Stage], Cues]
+    play: Callable[[TourStage], Cues]
 
 
 SCENES = (
-    Scene("players", "arriving, walking, turning and leaving", _players),
-    Scene("edges", "walking over each edge of the map", _edges),
-    Scene("resources", "taking, setting down, a big pile and a full map", _resources),
-    Scene("broadcast", "a word, a sentence and a very long line", _broadcast),
-    Scene("eggs", "one is laid and hatches, another is lost", _eggs),
-    Scene("eject", "two players are pushed over an edge", _eject),
-    Scene("crowd", f"{_CROWD} players of every level on one tile", _crowd),
-    Scene("ritual", "two players rise a level", _ritual),
-    Scene("failure", "a ritual fails, because its stone is stolen", _failure),
-    Scene("hunger", "a player eats, and starves", _hunger),
-    Scene("server", "a message, a new speed, and the two error replies", _server),
-    Scene("victory", "the last ritual, and the end of the game", _victory),
+    TourScene("players", "arriving, walking, turning and leaving", _players),
+    TourScene("edges", "walking over each edge of the map", _edges),
+    TourScene("resources", "taking, setting down, a big pile and a full map", _resources),
+    TourScene("broadcast", "a word, a sentence and a very long line", _broadcast),
+    TourScene("eggs", "one is laid and hatches, another is lost", _eggs),
+    TourScene("eject", "two players are pushed over an edge", _eject),
+    TourScene("crowd", f"{_CROWD} players of every level on one tile", _crowd),
+    TourScene("ritual", "two players rise a level", _ritual),
+    TourScene("failure", "a ritual fails, because its stone is stolen", _failure),
+    TourScene("hunger", "a player eats, and starves", _hunger),
+    TourScene("server", "a message, a new speed, and the two error replies", _server),
+    TourScene("victory", "the last ritual, and the end of the game", _victory),
 )
 
 

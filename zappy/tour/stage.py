@@ -1,39 +1,31 @@
 """A real game, and the means to put players and things exactly where a scene wants them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from zappy.game import actions as act
 from zappy.game import events as ev
 from zappy.game.commands import Command, Reason, Verb
+from zappy.game.items import as_items
 from zappy.game.resources import NOTHING, Resource, Stock, describe_stock
-from zappy.game.rules.geometry import EAST, NORTH, SOUTH, WEST
+from zappy.game.rules.geometry import COMPASS
 from zappy.game.rules.sets import RULES
 from zappy.game.settings import GameSettings
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.session.session import Observer, Session
-from zappy.wire.ai_feed import EmptySeat
+from zappy.session.staging import Start, make_bare, stage_player, stage_tile
 from zappy.wire.gui_lines import GUILines
 
 # Not square, so that a GUI that swaps x and y shows it.
 WIDTH, HEIGHT = 12, 10
 RED, BLUE = TEAMS = ("red", "blue")
-COMPASS = {NORTH: "north", EAST: "east", SOUTH: "south", WEST: "west"}
 
 _MOST_PLAYERS = 30
-_SKIPPED_NUMBERS = 8
+_SKIPPED_NUMBERS = 11
 
 
-class _SilentClient(EmptySeat):
-    """Stands in for an AI's connection. Scenes give the commands, and nobody reads the replies."""
-
-    player: int | None = None
-
-    def admitted(self, player: int, team: str) -> None: ...
-    def refused(self, team: str, reason: Reason) -> None: ...
-
-
-class Stage(Observer):
-    """Starts as a bare map where nobody gets hungry and nothing grows."""
+class TourStage(Observer):
+    """One GUI's game. It starts as a bare map where nobody gets hungry and nothing grows."""
 
     def __init__(self, rules: str, frequency: int, spelling: GUILines) -> None:
         self.spelling = spelling
@@ -48,13 +40,14 @@ class Stage(Observer):
             freq=frequency,
             display_eggs=True,
         )
-        self._session = Session(settings)
+        self._session = Session(settings, sends_lines=False)
         self.view = self._session.view
+        self.operate = self._session.operate
         #: What lay on the map as the engine made it, column by column.
         self.natural_stocks = list(self.view.stocks)
         self._events: list[ev.Event] = []
         self._session.subscribe(self)
-        self.operate(act.SetRefills(False))
+        make_bare(self._session)
         self.clear()
         # Each of these uses up a player's number. If eggs and players had equal numbers, a GUI
         # that mixes the two up would seem right.
@@ -67,30 +60,27 @@ class Stage(Observer):
 
     def take_lines(self) -> bytes:
         """Return what a GUI must be told of all that has happened since the last call."""
+        self._session.publish()
         events, self._events = self._events, []
-        return self.spelling.notifications(events)
+        # A tile is staged one resource at a time, and a GUI gets one line for it, as from a refill.
+        changes = (each for each in events if not isinstance(each, ev.Operate))
+        return self.spelling.notifications([*run][-1] for _, run in groupby(changes, _tile_of))
 
     # Acting
 
-    def operate(self, action: act.Action) -> None:
-        self._session.operate(action)
-        self._session.publish()
-
     def run(self, units: int) -> None:
         self._session.advance(self.view.now + units * TICKS_PER_UNIT)
-        self._session.publish()
 
     def order(
         self, player: int, verb: Verb, resource: Resource | None = None, text: str = ""
     ) -> int:
         """Start a command, and return the units that it takes."""
         self._session.submit(player, [Command(verb, resource, text.encode())])
-        self._session.publish()
         return self.view.rules.durations[verb]
 
     def connect(self, team: str) -> int:
         """Let a client join a team that has a free slot, and return its player."""
-        player = self._session.join(_SilentClient(), team)
+        player = self._session.join(None, team)
         assert not isinstance(player, Reason)
         return player
 
@@ -98,23 +88,13 @@ class Stage(Observer):
         """Bring a new player onto a tile, and return its number."""
         if self.incubation is None:
             self.operate(act.AddEgg(team, x, y))
-        # The classic rules scatter food for each newcomer, which would bury the scene.
-        stocks, seen = list(self.view.stocks), len(self._events)
         player = self.connect(team)
-        self.put_all(stocks)
-        self._events[seen:] = [e for e in self._events[seen:] if not isinstance(e, ev.TileChanged)]
-        self.operate(act.Teleport(player, x, y, facing))
-        if level > 1:
-            self.operate(act.SetLevel(player, level))
+        stage_player(self._session, player, Start(at=(x, y), facing=facing, level=level))
         return player
 
     def put(self, x: int, y: int, stock: Stock) -> None:
-        """Replace what lies on a tile. GUIs get one line for it, as from a refill."""
-        seen = len(self._events)
-        for resource in Resource:
-            if self.view.stock(x, y)[resource] != stock[resource]:
-                self.operate(act.SetTile(resource, stock[resource], x, y))
-        del self._events[seen:-1]
+        if stock != self.view.stock(x, y):
+            stage_tile(self._session, x, y, as_items(stock))
 
     def put_all(self, stocks: Sequence[Stock]) -> None:
         for index, stock in enumerate(stocks):
@@ -126,21 +106,11 @@ class Stage(Observer):
         self.operate(act.SetHunger(False))
         for player in list(view.players):
             self.operate(act.Kill(player))
+        for egg in list(view.eggs):
+            self.operate(act.BreakEgg(egg))
         while view.rituals:
             self.run(1)
-        self._remove_eggs()
         self.put_all([NOTHING] * len(view.stocks))
-
-    def _remove_eggs(self) -> None:
-        """No action removes an egg, so each hatches and dies unseen. GUIs learn that it broke."""
-        view, seen = self.view, len(self._events)
-        eggs = list(view.eggs.values())
-        if eggs and self.incubation is not None:
-            self.run(self.incubation)
-        for egg in eggs:
-            self.operate(act.Kill(self.connect(egg.team)))
-        tiles = [e for e in self._events[seen:] if isinstance(e, ev.TileChanged)]
-        self._events[seen:] = [*(ev.EggBroken(view.now, egg.id) for egg in eggs), *tiles]
 
     # Describing
 
@@ -178,3 +148,8 @@ class Stage(Observer):
                 yield f"Tile {divmod(index, HEIGHT)} holds {describe_stock(stock)}."
         if view.winner is not None:
             yield f"Team {view.winner} has won."
+
+
+def _tile_of(event: ev.Event) -> object:
+    """Return a key that is equal for two changes of one tile, and for no other two events."""
+    return (event.x, event.y) if isinstance(event, ev.TileChanged) else object()

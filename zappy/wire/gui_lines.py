@@ -1,6 +1,7 @@
 """The lines that a GUI is sent: notifications, the greeting and the map."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -10,7 +11,7 @@ from zappy.game.picture import figure_of
 from zappy.game.resources import Stock
 from zappy.game.rules.geometry import NORTH
 from zappy.game.view import Egg, Figure, WorldView
-from zappy.wire.dialects import GUIStyle
+from zappy.wire.dialects import Dialect, GUIStyle
 
 MSZ = b"msz %d %d\n"
 SGT = b"sgt %d\n"
@@ -39,7 +40,7 @@ def team_lines(world: WorldView) -> bytes:
 
 
 class GUILines:
-    """The lines that depend on a style. `lines_in` gives the one instance for each."""
+    """The lines that depend on a style. `gui_lines_for` gives the one instance for each."""
 
     def __init__(self, style: GUIStyle) -> None:
         self.style = style
@@ -135,4 +136,10 @@ class GUILines:
         return laid + self._eht % egg.id if egg.hatched else laid
 
 
-lines_in = cache(GUILines)
+_lines_in = cache(GUILines)
+
+
+def gui_lines_for(dialect: Dialect, ids: str | None = None) -> GUILines:
+    """Return a dialect's lines. `ids` is "hash" for #3 or "bare" for 3, in place of its own way."""
+    prefix = {"hash": b"#", "bare": b"", None: dialect.gui.id_prefix}[ids]
+    return _lines_in(replace(dialect.gui, id_prefix=prefix))

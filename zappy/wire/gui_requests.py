@@ -1,8 +1,10 @@
-"""Answers a GUI's requests from a read-only view of the world."""
+"""Answers a GUI's requests from a read-only view of the world, or says what is wrong with them."""
 
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
+from zappy.base.text import suggestion
 from zappy.game.actions import SetFrequency
 from zappy.game.units import MAX_FREQUENCY
 from zappy.game.view import Figure, WorldView
@@ -12,77 +14,74 @@ from zappy.wire.gui_lines import GUILines
 UNKNOWN_REQUEST = b"suc\n"
 BAD_PARAMETER = b"sbp\n"
 
-#: Lines to send, many lines to stream, or a change that the GUI asks for.
-Answer = bytes | Iterator[bytes] | SetFrequency
-
-_WORD = re.compile(rb"[^ \t]+")
-_NUMBER = re.compile(rb"\d{1,18}")
+_WORD = re.compile(r"[^ \t]+")
+_NUMBER = re.compile(r"-?[0-9]{1,18}")
 
 
-class _BadParameter(Exception):
-    pass
+class BadRequest(NamedTuple):
+    """What a server replies to a request that it refuses, and the reason, which it keeps back."""
+
+    reply: bytes
+    why: str
 
 
-def _number(word: bytes, allowed: range) -> int:
-    if not _NUMBER.fullmatch(word) or int(word) not in allowed:
-        raise _BadParameter
-    return int(word)
+#: Lines to send, many lines to stream, a change that the GUI asks for, or a refusal.
+Answer = bytes | Iterator[bytes] | SetFrequency | BadRequest
 
-
-def _player(world: WorldView, word: bytes) -> Figure:
-    digits = word.removeprefix(b"#")
-    if not _NUMBER.fullmatch(digits) or int(digits) not in world.players:
-        raise _BadParameter
-    return world.players[int(digits)]
-
-
-def _bct(spelling: GUILines, world: WorldView, x_word: bytes, y_word: bytes) -> bytes:
-    x, y = _number(x_word, range(world.width)), _number(y_word, range(world.height))
-    return lines.BCT % (x, y, *world.stock(x, y))
-
-
-def _ppo(spelling: GUILines, world: WorldView, word: bytes) -> bytes:
-    player = _player(world, word)
-    return spelling.ppo % (player.id, player.x, player.y, player.facing)
-
-
-def _plv(spelling: GUILines, world: WorldView, word: bytes) -> bytes:
-    player = _player(world, word)
-    return spelling.plv % (player.id, player.level)
-
-
-def _pin(spelling: GUILines, world: WorldView, word: bytes) -> bytes:
-    player = _player(world, word)
-    return spelling.pin(player.id, player.x, player.y, player.inventory)
-
-
-#: For each request, its number of parameters and what answers it.
-_REQUESTS: dict[bytes, tuple[int, Callable[..., Answer]]] = {
-    b"msz": (0, lambda _, world: lines.MSZ % (world.width, world.height)),
-    b"bct": (2, _bct),
-    b"mct": (0, lambda _, world: lines.map_lines(world)),
-    b"tna": (0, lambda _, world: lines.team_lines(world)),
-    b"ppo": (1, _ppo),
-    b"plv": (1, _plv),
-    b"pin": (1, _pin),
-    b"sgt": (0, lambda _, world: lines.SGT % world.frequency),
-    b"sst": (1, lambda _, __, word: SetFrequency(_number(word, range(1, MAX_FREQUENCY + 1)))),
+#: Each request with the names of its parameters, and what answers it.
+_REQUESTS: dict[str, tuple[tuple[str, ...], Callable[..., Answer]]] = {
+    "msz": ((), lambda _, world: lines.MSZ % (world.width, world.height)),
+    "bct": (("X", "Y"), lambda _, world, x, y: lines.BCT % (x, y, *world.stock(x, y))),
+    "mct": ((), lambda _, world: lines.map_lines(world)),
+    "tna": ((), lambda _, world: lines.team_lines(world)),
+    "ppo": (("#n",), lambda spelling, _, p: spelling.ppo % (p.id, p.x, p.y, p.facing)),
+    "plv": (("#n",), lambda spelling, _, p: spelling.plv % (p.id, p.level)),
+    "pin": (("#n",), lambda spelling, _, p: spelling.pin(p.id, p.x, p.y, p.inventory)),
+    "sgt": ((), lambda _, world: lines.SGT % world.frequency),
+    "sst": (("T",), lambda _, __, frequency: SetFrequency(frequency)),
 }
 
 
 def answer(spelling: GUILines, world: WorldView, line: bytes) -> Answer:
-    name, *parameters = _WORD.findall(line) or [b""]
+    name, *words = _WORD.findall(line.decode(errors="replace")) or [""]
     if name not in _REQUESTS:
-        return UNKNOWN_REQUEST
-    count, respond = _REQUESTS[name]
-    if len(parameters) != count:
-        return BAD_PARAMETER
+        return BadRequest(UNKNOWN_REQUEST, _why_unknown(name))
+    parameters, respond = _REQUESTS[name]
+    if len(words) != len(parameters):
+        return BadRequest(BAD_PARAMETER, f"the form is '{' '.join((name, *parameters))}'")
     try:
-        return respond(spelling, world, *parameters)
-    except _BadParameter:
-        return refusal_of_sst(spelling, world) if name == b"sst" else BAD_PARAMETER
+        values = [_read(world, *pair) for pair in zip(parameters, words, strict=True)]
+    except ValueError as error:
+        reply = refusal_of_sst(spelling, world) if name == "sst" else BAD_PARAMETER
+        return BadRequest(reply, str(error))
+    return respond(spelling, world, *values)
 
 
 def refusal_of_sst(spelling: GUILines, world: WorldView) -> bytes:
     """Return `sbp`, or the unchanged frequency in a dialect that answers every `sst` with `sgt`."""
     return lines.SGT % world.frequency if spelling.style.new_frequency == b"sgt" else BAD_PARAMETER
+
+
+def _why_unknown(name: str) -> str:
+    if not name:
+        return "the line is empty; end each request with exactly one newline"
+    if name[:3] in _REQUESTS:
+        return f"a space or a newline must follow {name[:3]}"
+    return f"there is no such request{suggestion(name[:8], _REQUESTS)}"
+
+
+def _read(world: WorldView, parameter: str, word: str) -> int | Figure:
+    """Return a parameter's number or player. Raises `ValueError`, which says what is wrong."""
+    digits = word.removeprefix("#") if parameter == "#n" else word
+    if not _NUMBER.fullmatch(digits):
+        raise ValueError(f"{parameter} must be a whole number")
+    # Even -0 is refused.
+    number = int(digits) if digits.isdigit() else -1
+    if parameter == "#n":
+        if number not in world.players:
+            raise ValueError("no living player has that number")
+        return world.players[number]
+    ranges = {"X": range(world.width), "Y": range(world.height), "T": range(1, MAX_FREQUENCY + 1)}
+    if number not in (allowed := ranges[parameter]):
+        raise ValueError(f"{parameter} must be from {allowed[0]} to {allowed[-1]}")
+    return number

@@ -35,6 +35,8 @@ class OperatorActions:
         match action:
             case act.AddEgg(team) if not world.has_room_for_egg(team):
                 raise ActionError(f"the map holds its limit of {world.settings.max_eggs} eggs")
+            case act.BreakEgg(egg) if egg not in world.eggs or world.eggs[egg].hatched:
+                raise ActionError(f"there is no egg {egg}")
             case act.StartRitual(level, x, y):
                 if shortfall := self._queues.rituals.shortfall(x, y, level):
                     raise ActionError(f"the ritual cannot start: {shortfall}")
@@ -73,6 +75,8 @@ class OperatorActions:
                 world.change_inventory(player, resource, amount - player.inventory[resource])
             case act.AddEgg(team, x, y):
                 world.slots.lay_egg(team, ev.NOBODY, x, y)
+            case act.BreakEgg(egg):
+                world.break_egg(world.eggs[egg])
             case act.BroadcastFrom(text, x, y):
                 speaker = world.new_player_number()
                 world.emit(ev.Proclaimed(now, speaker, x, y, text, directions_heard(world, x, y)))

@@ -96,6 +96,8 @@ class EggsHatch(Slots):
 
     def _hatch(self, egg: Egg) -> None:
         world, team = self._world, self._world.teams[egg.team]
+        if egg.id not in world.eggs:
+            return
         world.lift_egg(egg)
         world.eggs[egg.id] = structs.replace(egg, hatched=True)
         player = team.ownerless[egg.id] = world.add_player(egg.id, team, egg.x, egg.y)

@@ -6,6 +6,7 @@ from math import atan2, pi
 from typing import Any
 
 NORTH, EAST, SOUTH, WEST = FACINGS = (1, 2, 3, 4)
+COMPASS = {NORTH: "north", EAST: "east", SOUTH: "south", WEST: "west"}
 
 STEP = {NORTH: (0, -1), EAST: (1, 0), SOUTH: (0, 1), WEST: (-1, 0)}
 

@@ -144,12 +144,12 @@ class LockstepClock(Observer):
 
     # What the game says
 
+    def woken(self) -> None:
+        """A step has run its length."""
+        if self._game.winner is None:
+            self.operate(SetPaused(True), catch_up=False, repeatable=True)
+
     def events(self, events: Sequence[ev.Event]) -> None:
-        if not events:
-            # A step has run its length.
-            if self._game.winner is None:
-                self.operate(SetPaused(True), catch_up=False, repeatable=True)
-            return
         self._sent(self._session.told)
         now = self._reactor.seconds()
         self._arrivals.notice_cues(events, now)

@@ -80,10 +80,11 @@ class Script(Observer):
         self._coming = deque(self._lines)
         self._ask_for_next_line()
 
+    def woken(self) -> None:
+        self._run(self._coming.popleft())
+        self._ask_for_next_line()
+
     def events(self, events: Sequence[Event]) -> None:
-        if not events:
-            self._run(self._coming.popleft())
-            self._ask_for_next_line()
         for event in events:
             if isinstance(event, Joined):
                 self._newest_player = max(event.player, self._newest_player)

@@ -102,7 +102,7 @@ def _why_replay_stopped(job: Job, service: MatchServer) -> str | None:
     """Raises `UserError` if this computer could not keep the replay of an event's game."""
     if (recorder := service.recorder) is None:
         return None
-    if job.export and recorder.failure:
+    if job.export and recorder.error:
         raise UserError(f"cannot write {job.record}: {recorder.failure}")
     if recorder.reached_limit:
         return f"it reached its limit of {job.rules.max_record} MiB, which max-record raises"

@@ -8,7 +8,7 @@ from zappy.game.view import GameView
 from zappy.programs.supervision.output import ProgramOutput, shown
 from zappy.replay.format import Note, Printed
 from zappy.server.host import GameHost
-from zappy.server.observers.recording import Recorder
+from zappy.session.recording import Recorder
 from zappy.session.session import Observer
 
 #: A replay stores this many lines for each team.

@@ -1,6 +1,5 @@
 """Runs one try at a game: brings the referee its facts, and carries its decisions out."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -87,18 +86,19 @@ class Umpire(Observer):
         await clear_away(self._sides.values())
         return outcome
 
+    def woken(self) -> None:
+        if self._server.view.now >= self._last_tick:
+            self._decide(UNIT_LIMIT)
+            return
+        self.wake_at = self._last_tick
+        # Exiting or rejoining takes time, which must not decide the game's length.
+        if self._referee.empty_teams() and not self._is_over:
+            self._operate(SetPaused(True))
+
     def events(self, events: Sequence[Event]) -> None:
-        now = self._server.view.now
-        if not events:
-            self.wake_at = self._last_tick if now < self._last_tick else math.inf
-            if now >= self._last_tick:
-                self._decide(UNIT_LIMIT)
-            # Exiting or rejoining takes time, which must not decide the game's length.
-            elif self._referee.empty_teams() and not self._is_over:
-                self._operate(SetPaused(True))
-        elif self._referee.observe(events, self._now):
+        if self._referee.observe(events, self._now):
             if self._referee.empty_teams():
-                self.wake_at = now
+                self.wake_at = self._server.view.now
             self._review_in(0)
 
     def _changed(self, team: str) -> None:

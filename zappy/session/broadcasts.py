@@ -9,7 +9,7 @@ from zappy.game.view import GameView
 _QUOTED_BYTES = 100
 
 
-class Airtime:
+class BroadcastLimit:
     """A team may send `burst` bytes of text at once, and earns `rate` more in each unit.
 
     In a crowd it may send less at once: all its listeners together get at most `heard` bytes.
