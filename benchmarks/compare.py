@@ -9,8 +9,7 @@ from typing import Annotated
 from loads import LOADS, Case, Figures, ServerFault
 
 from zappy.base.errors import UserError, exiting_on_user_error
-from zappy.base.flags import Parser
-from zappy.base.settings import Setting, Settings, parse_flags_and_words
+from zappy.base.settings import Argument, Setting, Settings, SettingsParser
 
 USUAL_FLAGS = "-p {port} -x {width} -y {height} -n {teams} -c {clients} -f {freq}"
 
@@ -29,6 +28,9 @@ Loads:
 
 
 class Options(Settings, frozen=True, kw_only=True):
+    load: Annotated[str, Argument("one of the loads above", metavar="LOAD", choices=LOADS)]
+    first: Annotated[str, Argument("the first server's command", metavar="SERVER")]
+    second: Annotated[str, Argument("the second server's command", metavar="OTHER_SERVER")]
     freq: Annotated[int, Setting("time units a second", "-f", within=(1, 10_000))] = 100
     players: Annotated[int, Setting("connected players", within=(1, 10_000))] = 200
     guis: Annotated[int, Setting("GUIs that watch pace or broadcast", within=(0, 100))] = 0
@@ -67,26 +69,22 @@ def _measure(load: str, command: str, case: Case) -> Figures:
 
 
 def main() -> None:
-    parser = Parser("compare.py", DESCRIPTION)
-    parser.add_argument("load", metavar="LOAD", choices=LOADS)
-    parser.add_argument("first", metavar="SERVER")
-    parser.add_argument("second", metavar="OTHER_SERVER")
-    options, words = parse_flags_and_words(Options(), sys.argv[1:], parser)
+    options = SettingsParser("compare.py", DESCRIPTION, Options).parse(sys.argv[1:])
     case = Case(options.freq, options.players, options.guis, options.side, options.seconds)
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
     # As an exception, so that the server under way is ended too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     first, second = [], []
-    turns = [(words.first, first), (words.second, second)]
+    turns = [(options.first, first), (options.second, second)]
     for number in range(options.rounds):
         print(f"round {number + 1} of {options.rounds}", file=sys.stderr, flush=True)
         for command, rounds in turns:
-            rounds.append(_measure(words.load, command, case))
+            rounds.append(_measure(options.load, command, case))
         # Neither always has the place after the other.
         turns.reverse()
-    print(f"{words.load}, freq {case.freq}, {case.players} players, {case.guis} GUIs")
-    print(f"first: {words.first}\nsecond: {words.second}\n\n{_table(first, second)}")
+    print(f"{options.load}, freq {case.freq}, {case.players} players, {case.guis} GUIs")
+    print(f"first: {options.first}\nsecond: {options.second}\n\n{_table(first, second)}")
 
 
 if __name__ == "__main__":

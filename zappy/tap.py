@@ -7,12 +7,16 @@ from zappy.net.reactor import IReactor
 from zappy.server.service import ZappyService
 from zappy.server.settings import ServerSettings
 
-DESCRIPTION = "Host a game of Zappy."
-
 
 class Options(PluginOptions):
+    """Host a game of Zappy as a daemon. twistd's own options go before the word zappy.
+
+    Examples:
+      twistd zappy -p 4242 -n red blue --admin unix:admin.sock
+      twistd -n --pidfile= zappy -p 4242     # in the foreground
+    """
+
     program = "twistd zappy"
-    description = DESCRIPTION
     default_settings = ServerSettings()
 
 

@@ -11,7 +11,7 @@ from tests.processes import run
 from zappy.base.errors import UserError
 from zappy.bots import bench
 from zappy.bots.loading import load_strategy
-from zappy.cli.bench import main
+from zappy.cli.ai.bench import main
 from zappy.game.settings import GameSettings
 from zappy.replay.reader import Replay
 from zappy.replay.verify import verify

@@ -13,7 +13,7 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import scratch_folder
 from tests.processes import TIMEOUT
 from zappy.base.errors import UserError
-from zappy.cli.pack import main
+from zappy.cli.ai.pack import main
 
 PLAY = "async def play(player): pass\n"
 

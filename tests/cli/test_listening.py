@@ -9,8 +9,8 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import ROOT, scratch_folder
 from tests.processes import Program, run
 from zappy.base.settings import parse_settings
+from zappy.cli.hosting.serve import opening_hints
 from zappy.cli.minigames.relay import how_to_join
-from zappy.cli.serve import opening_hints
 from zappy.net.ports.endpoints import LOOPBACK, Endpoint
 from zappy.server.settings import ServerSettings
 

@@ -9,7 +9,8 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import ROOT, scratch_folder
 from zappy.base.errors import UserError
 from zappy.checker.report import as_junit
-from zappy.cli import check, replay
+from zappy.cli import check
+from zappy.cli.watching import replay
 
 
 class OutputTests(SynchronousTestCase):

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import scratch_folder
-from zappy.cli.keys import KeysSettings
+from zappy.cli.hosting.keys import KeysSettings
 from zappy.net.security.keys import SERVER, KeyFolder
 from zappy.net.security.tls import read_certificates
 
@@ -16,7 +16,7 @@ class ValidityTests(SynchronousTestCase):
         return certificate.not_valid_before_utc, certificate.not_valid_after_utc
 
     def test_the_default_certificate_is_short_enough_for_apple(self):
-        first, last = self.dates(KeysSettings().days)
+        first, last = self.dates(KeysSettings(folder=None).days)
         self.assertEqual(last - first, timedelta(days=825, seconds=-1))
 
     def test_other_certificates_last_as_long_as_asked_from_now(self):

@@ -75,7 +75,8 @@ class RefusalTests(SynchronousTestCase):
         write_folder(event.folder, {"ann/zappy_ai": SCRIPT})
         event.tournament()
         code = (
-            "import zappy.cli.bot; print('kit'); import zappy.bots.strategies.champion; print('it')"
+            "import zappy.cli.ai.bot; print('kit'); "
+            "import zappy.bots.strategies.champion; print('it')"
         )
         found = [
             subprocess.run(

@@ -2,10 +2,9 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import ROOT, Table, capture_log, scratch_folder
 from zappy.base.errors import UserError
-from zappy.base.flags import Parser
-from zappy.base.settings import parse_flags_and_words, parse_settings
-from zappy.cli.serve import classic_settings
-from zappy.cli.view import ViewSettings
+from zappy.base.settings import parse_settings
+from zappy.cli.hosting.serve import as_classic
+from zappy.cli.watching import view
 from zappy.replay.reader import Replay
 from zappy.server.settings import ServerSettings
 
@@ -103,15 +102,15 @@ class SettingsTests(SynchronousTestCase):
 
 class FlagTests(SynchronousTestCase):
     def test_every_classic_port_is_on_the_chosen_interface(self):
-        settings = classic_settings("x", ["--interface=127.0.0.1", "-p5000", "-p", "5001", "-t9"])
+        settings = as_classic.make_parser("x").parse(
+            ["--interface=127.0.0.1", "-p5000", "-p", "5001", "-t9"]
+        )
         ports = [(each.interface, each.port) for each in settings.game_endpoints]
         self.assertEqual((ports, settings.freq), ([("127.0.0.1", 5000), ("127.0.0.1", 5001)], 9))
 
     def test_a_list_flag_leaves_a_file_name_alone(self):
-        parser = Parser("x", "")
-        parser.add_argument("file", nargs="?")
-        settings, words = parse_flags_and_words(ViewSettings(), ["--web-host", "a", "g.zr"], parser)
-        self.assertEqual((settings.web_host, words.file), (("a",), "g.zr"))
+        settings = view.main.make_parser("x").parse(["--web-host", "a", "g.zr"])
+        self.assertEqual((settings.web_host, settings.file.name), (("a",), "g.zr"))
 
 
 class PythonAPITests(SynchronousTestCase):

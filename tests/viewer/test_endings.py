@@ -6,7 +6,7 @@ from twisted.web.test.requesthelper import DummyChannel
 
 from tests.helpers import Table
 from tests.viewer.browser import Staged
-from zappy.cli.demo import SECONDS_BETWEEN_GAMES, NextGame
+from zappy.cli.watching.demo import SECONDS_BETWEEN_GAMES, NextGame
 from zappy.game import actions as act
 from zappy.session.result import Ruling, TeamFate
 from zappy.viewer.caption import Caption

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from zappy.base.errors import UserError
 from zappy.base.text import suggestion
@@ -25,8 +25,10 @@ class Setting:
     choices: Collection[str] | None = None
     #: Makes the value, or each of a list, from (text, folder). Raises `ValueError`.
     parse: Callable[[str, Path], object] | None = None
-    #: Makes completion offer files, and these words too. A path needs none.
+    #: Makes completion offer files and these words. It offers files for a `Path` anyway.
     files_or: Collection[str] | None = None
+    #: Whether a list's flag takes all the words after it, even where arguments could follow.
+    greedy: bool = False
 
 
 class Argument(Setting):
@@ -34,10 +36,11 @@ class Argument(Setting):
 
 
 class Parser(argparse.ArgumentParser):
-    """Raises `UserError`, takes no abbreviations, and leaves `-h` free to mean the host.
+    """Parses a command line, and raises a one-line `UserError` for a mistake in it.
 
-    In the description and the epilog, a paragraph that is indented stays as it is written, which
-    suits example commands. The help is laid out here, since argparse's differs between Pythons.
+    It takes no abbreviations, and leaves `-h` free to mean the host. In the description and the
+    epilog, a paragraph with an indented line stays as it is written, which suits examples.
+    The help is laid out here, since argparse's differs between Pythons.
     """
 
     def __init__(self, prog: str, description: str, **options: Any) -> None:
@@ -46,23 +49,27 @@ class Parser(argparse.ArgumentParser):
         )
         #: For each heading of the help, the names of its settings with spaces between them.
         self.help_groups: Mapping[str, str] = {}
-        self._arguments: list[argparse.Action] = []
+        #: For each argument, the words that completion offers, and whether it offers files.
+        self.offers: dict[argparse.Action, tuple[Collection[str], bool]] = {}
         self.add_argument("--help", "-help", action="help", help="show this help and exit")
 
-    def add_argument(self, *names: str, **options: Any) -> argparse.Action:
-        self._arguments.append(super().add_argument(*names, **options))
-        return self._arguments[-1]
+    def add_argument(
+        self, *names: str, words: Collection[str] = (), files: bool = False, **options: Any
+    ) -> argparse.Action:
+        argument = super().add_argument(*names, **options)
+        self.offers[argument] = words, files
+        return argument
 
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message} (see {self.prog} --help)")
 
-    def parse(self, arguments: Sequence[str]) -> argparse.Namespace:
+    def parse(self, arguments: Sequence[str]) -> Any:
         if list(arguments) == ["-h"]:
             arguments = ["--help"]
         parsed, strays = self.parse_known_intermixed_args(arguments)
         if strays and strays[0].startswith("-"):
             flag = strays[0].partition("=")[0]
-            known = [name for each in self._arguments for name in each.option_strings]
+            known = [name for each in self.offers for name in each.option_strings]
             self.error(f"unknown option {flag}{suggestion(flag, known)}")
         if strays:
             self.error(f"unexpected word {strays[0]!r}")
@@ -71,13 +78,13 @@ class Parser(argparse.ArgumentParser):
     def format_usage(self) -> str:
         if self.usage:
             return f"usage: {self.usage % {'prog': self.prog}}\n"
-        words = [_values(each) for each in self._arguments if not each.option_strings]
+        words = [_values(each) for each in self.offers if not each.option_strings]
         return " ".join(["usage:", self.prog, "[options]", *words]) + "\n"
 
     def format_help(self) -> str:
-        shown = [each for each in self._arguments if each.help != argparse.SUPPRESS]
+        shown = [each for each in self.offers if each.help != argparse.SUPPRESS]
         flags = {each.dest: each for each in (*shown[1:], shown[0]) if each.option_strings}
-        sections = {"Arguments": [each for each in shown if each.help and not each.option_strings]}
+        sections = {"Arguments": [each for each in shown if not each.option_strings]}
         for heading, names in self.help_groups.items():
             sections[heading] = [flags.pop(name) for name in names.split()]
         sections["Other options" if self.help_groups else "Options"] = list(flags.values())
@@ -87,6 +94,16 @@ class Parser(argparse.ArgumentParser):
             if arguments:
                 parts.append("\n".join([f"{heading}:", *map(_entry, arguments)]))
         return "\n\n".join([*parts, *_paragraphs(self.epilog)]) + "\n"
+
+
+class CommandLine(NamedTuple):
+    """A command's parser and its work. They are kept apart, as completion needs only the first."""
+
+    make_parser: Callable[[str], Parser]
+    run: Callable[[Any], int]
+
+    def __call__(self, program: str, arguments: Sequence[str]) -> int:
+        return self.run(self.make_parser(program).parse(arguments))
 
 
 def _fill(text: str, first_indent: str = "", indent: str = "") -> str:

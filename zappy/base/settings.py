@@ -36,6 +36,9 @@ _WIDEST_SHOWN_RANGE = 10_000
 Jobs = Annotated[
     int | None, Setting("how many games to play at once (default: one per core)", within=(1, 1024))
 ]
+ListeningPort = Annotated[
+    int, Setting("listen on this port; 0 picks a free one", "-p", "PORT", (0, 65535))
+]
 
 
 def cores() -> int:
@@ -44,6 +47,8 @@ def cores() -> int:
 
 @dataclass(frozen=True)
 class _Field:
+    """One setting of a group, with its type and default. It checks the values given for it."""
+
     name: str
     #: bool, int, str, Path or tuple (of str), or whatever the setting's `parse` makes.
     kind: type
@@ -54,6 +59,12 @@ class _Field:
     @property
     def flag(self) -> str:
         return "--" + self.name.replace("_", "-")
+
+    @property
+    def flags(self) -> list[str]:
+        if isinstance(self.setting, Argument):
+            return [self.setting.metavar]
+        return [self.setting.short, self.flag] if self.setting.short else [self.flag]
 
     @property
     def expected(self) -> str:
@@ -68,7 +79,7 @@ class _Field:
         """Check a value from a flag, a file or a program. A relative path starts at `folder`."""
         if (given is None and self.optional) or (self.kind is Path and isinstance(given, Path)):
             return given
-        if isinstance(self.setting, Argument):
+        if isinstance(self.setting, Argument) and not self.setting.choices:
             return self.kind(given)
         if is_outsized(given):
             raise SettingError(f"{where} must be {self.expected}, not a value so long or deep")
@@ -126,7 +137,7 @@ def _fields(group: type[msgspec.Struct]) -> dict[str, _Field]:
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
-    """Checks its values as it is made, just as the flags are checked. Raises `SettingError`."""
+    """A group of settings that checks its values as it is made, and raises `SettingError`."""
 
     def __post_init__(self) -> None:
         for name, field in _fields(type(self)).items():
@@ -145,9 +156,9 @@ def narrowed(settings: Settings, group: type[S], **changes: Any) -> S:
     return group(**{name: getattr(settings, name) for name in shared} | changes)
 
 
-def _help(field: _Field, default: object) -> str:
+def _help(field: _Field, default: object, nargs: object) -> str:
     """Return the setting's own words, then its values and its default in one pair of brackets."""
-    setting, notes = field.setting, []
+    setting, notes = field.setting, ["may be repeated"] if nargs == 1 else []
     if setting.choices:
         notes.append(field.expected)
     elif setting.within and setting.within[1] <= _WIDEST_SHOWN_RANGE:
@@ -160,24 +171,6 @@ def _help(field: _Field, default: object) -> str:
         words = default if isinstance(default, tuple) else ["on" if default is True else default]
         notes.append("default: " + " ".join(map(str, words)))
     return (f"{text} ({'; '.join(notes)})" if notes else text).replace("%", "%%")
-
-
-def add_flags(parser: Parser, defaults: msgspec.Struct, has_words: bool) -> None:
-    """With `has_words`, no flag takes optional values: it would swallow a file name."""
-    parser.help_groups = parser.help_groups or getattr(defaults, "HELP_GROUPS", {})
-    for field in _fields(type(defaults)).values():
-        options: dict[str, Any] = {"dest": field.name, "metavar": field.setting.metavar}
-        options["default"] = argparse.SUPPRESS
-        if field.kind is bool and not has_words:
-            options.update(nargs="?", const=True, metavar="on|off")
-        elif field.kind is bool:
-            options.update(action="store_const", const=True, metavar=None)
-        elif field.kind is tuple:
-            options.update(nargs=1 if has_words else "+", action="extend")
-        names = [field.setting.short, field.flag] if field.setting.short else [field.flag]
-        parser.add_argument(*names, help=_help(field, getattr(defaults, field.name)), **options)
-        if "_" in field.name:
-            parser.add_argument(f"--{field.name}", help=argparse.SUPPRESS, **options)
 
 
 def values_from_table(
@@ -196,16 +189,6 @@ def values_from_table(
         if name in values:
             raise UserError(f"{where}: {name} is set twice")
         values[name] = fields[name].read(given, f"{where}: {key}", path.absolute().parent)
-    return values
-
-
-def values_from_flags(group: type[msgspec.Struct], flags: argparse.Namespace) -> dict[str, Any]:
-    values = {}
-    for name, field in _fields(group).items():
-        if hasattr(flags, name):
-            where = f"{field.setting.short}/{field.flag}" if field.setting.short else field.flag
-            # Absolute at once, since a daemon changes its folder later.
-            values[name] = field.read(getattr(flags, name), where, Path.cwd())
     return values
 
 
@@ -234,63 +217,53 @@ class SettingsParser(Parser, Generic[S]):
         if with_config:
             self.add_argument("-h", action="help", help=argparse.SUPPRESS)
             purpose = "read the settings from this file; a flag wins over it"
-            self.add_argument("--config", type=Path, metavar="FILE.toml", help=purpose)
+            self.add_argument("--config", type=Path, metavar="FILE.toml", help=purpose, files=True)
         for field in _fields(group).values():
             self._add(field, defaults.get(field.name, field.default))
 
     def _add(self, field: _Field, default: object) -> None:
         setting = field.setting
         options: dict[str, Any] = {"metavar": setting.metavar, "default": argparse.SUPPRESS}
+        options["words"] = setting.choices or setting.files_or or ()
+        options["files"] = field.kind is Path or setting.files_or is not None
         if isinstance(setting, Argument):
             many, one = ("+", None) if default is msgspec.NODEFAULT else ("*", "?")
             options["nargs"] = many if field.kind is tuple else one
             self.add_argument(field.name, help=setting.help, **options)
             return
         if field.kind is bool and self._with_config:
-            options.update(nargs="?", const=True, metavar="on|off")
+            options.update(nargs="?", const=True, metavar="on|off", words=("on", "off"))
         elif field.kind is bool:
             options.update(action="store_const", const=True, metavar=None)
         elif field.kind is tuple:
-            options.update(nargs="+" if self._with_config else 1, action="extend")
-        names = [setting.short, field.flag] if setting.short else [field.flag]
-        self.add_argument(*names, help=_help(field, default), **options)
+            options.update(nargs="+" if self._with_config or setting.greedy else 1, action="extend")
+        self.add_argument(*field.flags, help=_help(field, default, options.get("nargs")), **options)
         if "_" in field.name:
             self.add_argument(f"--{field.name}", help=argparse.SUPPRESS, **options)
 
-    def read(self, arguments: Sequence[str]) -> S:
+    def parse(self, arguments: Sequence[str]) -> S:
         """Return the settings: flags win over the file, and that over the defaults."""
-        flags, values = self.parse(arguments), dict(self._given_defaults)
+        flags, values = super().parse(arguments), dict(self._given_defaults)
         if self._with_config and flags.config:
             values |= values_from_table(self._group, read_toml(flags.config), flags.config)
-        return self._group(**values | values_from_flags(self._group, flags))
+        for name, field in _fields(self._group).items():
+            if hasattr(flags, name):
+                where = "/".join(field.flags)
+                # Absolute at once, since a daemon changes its folder later.
+                values[name] = field.read(getattr(flags, name), where, Path.cwd())
+        return self._group(**values)
 
 
 def parse_settings(defaults: S, arguments: Sequence[str], program: str, description: str) -> S:
-    """Flags win over `--config FILE`, which wins over `defaults`. Raises `UserError`."""
-    group = type(defaults)
-    parser = Parser(program, description)
-    parser.add_argument("-h", action="help", help=argparse.SUPPRESS)
-    parser.add_argument(
-        "--config", type=Path, metavar="FILE.toml", help="read settings from a file; flags win"
-    )
-    add_flags(parser, defaults, has_words=False)
-    flags = parser.parse(arguments)
+    """Read a server's command line on top of `defaults`. A mistake raises `UserError`."""
     values = msgspec.structs.asdict(defaults)
-    if flags.config:
-        values |= values_from_table(group, read_toml(flags.config), flags.config)
-    return group(**values | values_from_flags(group, flags))
+    return SettingsParser(program, description, type(defaults), values, True).parse(arguments)
 
 
-def parse_flags(defaults: S, arguments: Sequence[str], program: str, description: str) -> S:
-    """For a program with no settings file. Raises `UserError`."""
-    return parse_flags_and_words(defaults, arguments, Parser(program, description))[0]
-
-
-def parse_flags_and_words(
-    defaults: S, arguments: Sequence[str], parser: Parser
-) -> tuple[S, argparse.Namespace]:
-    """For a parser that has arguments of its own; those come back in the namespace."""
-    add_flags(parser, defaults, has_words=True)
-    flags = parser.parse(arguments)
-    values = values_from_flags(type(defaults), flags)
-    return type(defaults)(**msgspec.structs.asdict(defaults) | values), flags
+def as_flags(settings: msgspec.Struct, names: str) -> list[str]:
+    """Return the flags that repeat the named settings, leaving out those at their default."""
+    words = []
+    for field in (_fields(type(settings))[name] for name in names.split()):
+        if (value := getattr(settings, field.name)) != field.default:
+            words += [field.flag, str(value)]
+    return words

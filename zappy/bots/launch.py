@@ -40,23 +40,25 @@ def bot_parser(program: str, description: str) -> Parser:
         "The team": "name seed solo",
     }
     add = parser.add_argument
-    add("-p", "--port", default="4242", help="the server's port (default: 4242)")
-    add("-h", "--host", default="localhost", help="its name or address (default: localhost)")
+    add("-p", "--port", default="4242", help="connect to this port (default: 4242)")
+    add("-h", "--host", default="localhost", help="connect to this computer (default: localhost)")
     add("--tls", action="store_true", help="use TLS, and trust the system's authorities")
-    add("--ca", metavar="FILE", help="use TLS, and trust this authority")
+    add("--ca", metavar="FILE", help="use TLS, and trust this authority", files=True)
     add(
         "--dialect",
         metavar="NAME",
-        help=f"how it spells commands, if its greeting does not tell ({_one_of(DIALECTS)})",
+        help=f"how the server spells commands ({_one_of(DIALECTS)}; default: as its greeting says)",
+        words=DIALECTS,
     )
     add(
         "--rules",
         metavar="NAME",
-        help=f"its rules, if not the dialect's usual ones ({_one_of(RULES)})",
+        help=f"the rule set that the server plays by ({_one_of(RULES)}; default: the dialect's)",
+        words=RULES,
     )
     add("-n", "--name", metavar="TEAM", default="", help="the team to play for (required)")
-    add("--seed", metavar="N", default="0", help="decides the bot's own chance (default: 0)")
-    add("--solo", action="store_true", help="give each player a process, and unseeded chance")
+    add("--seed", metavar="N", default="0", help="seed the bot's random choices (default: 0)")
+    add("--solo", action="store_true", help="run each player in its own process, with no seed")
     return parser
 
 
@@ -111,7 +113,8 @@ def run_packed(module: str) -> NoReturn:
 
     try:
         with exiting_on_user_error(archive.name):
-            parser = bot_parser(archive.name, "Play Zappy for one team.")
+            about = "Play Zappy for one team.\n\nExample:\n  ./%(prog)s -p 4242 -n red"
+            parser = bot_parser(archive.name, about)
             sys.exit(play(parser.parse(sys.argv[1:]), load))
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)

@@ -5,36 +5,47 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from typing import NoReturn
 
 from zappy import __version__
 from zappy.base.errors import UserError, exiting_on_user_error
-from zappy.base.text import escape_what_stdout_cannot_encode, suggestion
+from zappy.base.text import escape_what_stdout_cannot_encode
+from zappy.cli.shared.menu import Menu, load
 from zappy.programs.stand_ins import refuse_to_stand_in
 
-#: Each has a module of its name here, with `main(program, arguments) -> status`.
-_SUBCOMMANDS = {
-    "demo": "watch two bundled teams play, in the browser",
-    "serve": "host a game in the foreground, with a console",
-    "bot": "play for a team, with a bundled AI or your own",
-    "bench": "measure a strategy over many seeded games",
-    "pack": "turn a bot written with the kit into one file to hand in",
-    "match": "play bots in any language against each other",
-    "tournament": "play a rated tournament from a file",
-    "ladder": "keep a ranking of bots over weeks",
-    "check": "test your own server against the protocol",
-    "tour": "show your own GUI a staged game with every message",
-    "view": "watch any server, or a replay, in the browser",
-    "replay": "inspect, verify, explain or show a recorded game",
-    "admin": "steer a running server",
-    "keys": "write the certificates and token of a secure server",
-    "jinn": "play Jinn, a game of wizards, in the terminal",
-    "grid": "play on the two-player grid, in the terminal",
-    "relay": "walk about a room that a lockstep relay keeps in step",
+_SECTIONS = {
+    "For everybody": {
+        "demo": ("watching.demo", "watch two bundled teams play, in the browser"),
+        "serve": ("hosting.serve", "host a game in the foreground, with a console"),
+        "replay": ("watching.replay", "explain, verify or show a recorded game"),
+    },
+    "If you write an AI": {
+        "match": ("match", "play bots in any language against each other"),
+        "bot": ("ai.bot", "join a server with a bundled AI, or with your Python bot"),
+        "bench": ("ai.bench", "measure your Python bot over many seeded games"),
+        "pack": ("ai.pack", "turn your Python bot into one file to hand in"),
+    },
+    "If you write a server": {
+        "check": ("check", "test your server against the protocol"),
+        "view": ("watching.view", "watch any server, or a replay, in the browser"),
+    },
+    "If you write a GUI": {
+        "tour": ("watching.tour", "show your GUI a staged game with every message"),
+    },
+    "If you run a class": {
+        "tournament": ("tournament", "build the hand-ins, play them and rank them"),
+        "ladder": ("ladder", "keep a ranking of bots over weeks"),
+        "admin": ("hosting.admin", "steer a running server"),
+        "keys": ("hosting.keys", "write the certificates and token of a secure server"),
+    },
+    "Small games for the terminal": {
+        "jinn": ("minigames.jinn", "play Jinn, a game of wizards"),
+        "grid": ("minigames.grid", "play on the two-player grid"),
+        "relay": ("minigames.relay", "walk about a room that a lockstep relay keeps in step"),
+    },
 }
+MENU = Menu(_SECTIONS, example="match champion forager")
 
-_MINIGAMES = ("jinn", "grid", "relay")
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
@@ -59,10 +70,10 @@ def _naming_a_full_disk() -> Iterator[None]:
         ) from None
 
 
-def _run(program: str, module: str, function: str, arguments: Sequence[str]) -> NoReturn:
+def _run(program: str, target: str, arguments: Sequence[str]) -> NoReturn:
     escape_what_stdout_cannot_encode()
     try:
-        main = getattr(import_module(f"zappy.cli.{module}"), function)
+        main = load(target)
         with exiting_on_user_error(program), _naming_a_full_disk():
             sys.exit(main(program, arguments))
     except KeyboardInterrupt:
@@ -72,39 +83,28 @@ def _run(program: str, module: str, function: str, arguments: Sequence[str]) -> 
         os._exit(_BROKEN_PIPE)
 
 
-def _usage() -> str:
-    rows = "".join(f"  {name:12}{summary}\n" for name, summary in _SUBCOMMANDS.items())
-    return f"usage: zappy COMMAND [options]\n\n{rows}\nzappy COMMAND --help lists the options."
-
-
 def zappy() -> None:
-    name, *arguments = sys.argv[1:] or ["--help"]
-    if name in ("--help", "-help", "-h", "help"):
-        print(_usage())
-    elif name == "--version":
+    if sys.argv[1:2] == ["--version"]:
         print(f"zappy {__version__}")
-    elif name in _SUBCOMMANDS:
-        module = f"minigames.{name}" if name in _MINIGAMES else name
-        _run(f"zappy {name}", module, "main", arguments)
-    else:
-        with exiting_on_user_error("zappy"):
-            hint = suggestion(name, _SUBCOMMANDS) or " (see zappy --help)"
-            raise UserError(f"unknown command {name!r}{hint}")
+        return
+    with exiting_on_user_error("zappy"):
+        program, target, arguments = MENU.choose("zappy", sys.argv[1:])
+    _run(program, target, arguments)
 
 
 def zappy_server() -> None:
     with exiting_on_user_error("zappy_server"):
         refuse_to_stand_in("zappy_server")
-    _run("zappy_server", "serve", "main_as_reference", sys.argv[1:])
+    _run("zappy_server", "hosting.serve:as_reference", sys.argv[1:])
 
 
 def zappy_ai() -> None:
-    _run("zappy_ai", "bot", "main", sys.argv[1:])
+    _run("zappy_ai", "ai.bot", sys.argv[1:])
 
 
 def zappy_gui() -> None:
-    _run("zappy_gui", "view", "main", sys.argv[1:])
+    _run("zappy_gui", "watching.view", sys.argv[1:])
 
 
 def zappy_server_classic() -> None:
-    _run("zappy_server_classic", "serve", "main_as_classic", sys.argv[1:])
+    _run("zappy_server_classic", "hosting.serve:as_classic", sys.argv[1:])

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from inspect import getdoc
 from typing import Any, ClassVar, TypeVar
 
 from twisted.python import usage
@@ -17,10 +18,12 @@ T = TypeVar("T")
 
 
 class PluginOptions(usage.Options):
-    """Parses for itself: getopt cannot read `-n a b c`, and answers a mistake with a page."""
+    """Parses for itself: getopt cannot read `-n a b c`, and answers a mistake with a page.
+
+    A subclass's docstring opens its help.
+    """
 
     program: ClassVar[str]
-    description: ClassVar[str]
     default_settings: ClassVar[HostingSettings]
     settings: Any
 
@@ -28,7 +31,7 @@ class PluginOptions(usage.Options):
         arguments = sys.argv[1:] if options is None else options
         with exiting_on_user_error(self.program):
             self.settings = parse_settings(
-                self.default_settings, arguments, self.program, self.description
+                self.default_settings, arguments, self.program, getdoc(self) or ""
             )
             if self.settings.log_format != "text" and self.settings.log_file is None:
                 raise UserError(

@@ -1,13 +1,13 @@
 """`zappy grid`."""
 
 import sys
-from collections.abc import Sequence
 from typing import Annotated
 
 from zappy.base.errors import EXIT_FAILURE, UserError
-from zappy.base.settings import Setting, parse_flags
+from zappy.base.settings import Setting
 from zappy.cli.minigames import require_textual
 from zappy.cli.shared.client_flags import ServerAddress
+from zappy.cli.shared.command import command
 from zappy.minigames.grid.client import GridClient, GridConnection
 from zappy.minigames.grid.packets import PORT
 from zappy.minigames.grid.rules import name_fault
@@ -15,12 +15,16 @@ from zappy.net.ports import dialing
 
 
 class GridClientSettings(ServerAddress, frozen=True, kw_only=True):
-    port: Annotated[int, Setting("the server's port", "-p", "PORT", (1, 65535))] = PORT
-    name: Annotated[str | None, Setting("your name (default: ask)", "-n", "NAME")] = None
+    name: Annotated[str | None, Setting("play under this name (default: ask)", "-n", "NAME")] = None
 
 
-def main(program: str, arguments: Sequence[str]) -> int:
-    settings = parse_flags(GridClientSettings(), arguments, program, "Play on the two-player grid.")
+@command(GridClientSettings, defaults={"port": PORT})
+def main(settings: GridClientSettings) -> int:
+    """Play on the two-player grid, on a server that twistd zappy-grid runs.
+
+    Example:
+      zappy grid -n Ann
+    """
     if settings.name is not None and (fault := name_fault(settings.name)):
         raise UserError(f"-n/--name: {fault}")
     require_textual()

@@ -2,35 +2,40 @@
 
 import asyncio
 import sys
-from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec.structs import replace
 
 from zappy.base.errors import UserError
-from zappy.base.settings import Setting, parse_flags
+from zappy.base.settings import Setting
 from zappy.base.text import printable
 from zappy.cli.minigames import require_textual
 from zappy.cli.shared.client_flags import ServerAddress
+from zappy.cli.shared.command import command
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.client.bot import JinnBot
 from zappy.minigames.jinn.client.link import JinnConnection
 from zappy.minigames.jinn.client.news import news, outcome
 
 
-class JinnSettings(ServerAddress, frozen=True, kw_only=True):
+class JinnClientSettings(ServerAddress, frozen=True, kw_only=True):
     address: Annotated[str, Setting("the same as --host", "-a", "HOST")] = ""
-    name: Annotated[str, Setting("your player's name", "-n", "NAME")] = ""
-    team: Annotated[str, Setting("the team to join or to found", metavar="NAME")] = ""
-    bot: Annotated[bool, Setting("play one game unattended, and print its course")] = False
+    name: Annotated[str, Setting("play under this name", "-n", "NAME")] = ""
+    team: Annotated[str, Setting("join this team, or found it", metavar="NAME")] = ""
+    bot: Annotated[bool, Setting("let a bot play one game, and print what happens")] = False
     pause: Annotated[
-        int, Setting("milliseconds that the bot waits at each turn", None, "MS", (0, 60_000))
+        int, Setting("how long the bot waits at each turn", None, "MS", (0, 60_000))
     ] = 100
 
 
-def main(program: str, arguments: Sequence[str]) -> int:
-    defaults = JinnSettings(port=wire.PORT)
-    settings = parse_flags(defaults, arguments, program, "Play Jinn, a game of wizards.")
+@command(JinnClientSettings, defaults={"port": wire.PORT})
+def main(settings: JinnClientSettings) -> int:
+    """Play Jinn, a game of wizards, on a server that twistd zappy-jinn runs.
+
+    Examples:
+      zappy jinn -n Ann --team red
+      zappy jinn --bot     # an opponent, in another terminal
+    """
     settings = replace(settings, host=settings.address or settings.host)
     for flag, text in (("--name", settings.name), ("--team", settings.team)):
         if wire.clean(text) != text or not text.isprintable():
@@ -42,11 +47,11 @@ def main(program: str, arguments: Sequence[str]) -> int:
     return asyncio.run(_play_in_terminal(settings))
 
 
-async def _connect(settings: JinnSettings) -> JinnConnection:
+async def _connect(settings: JinnClientSettings) -> JinnConnection:
     return await JinnConnection.open(settings.host, settings.port, settings.tls_context())
 
 
-async def _play_unattended(settings: JinnSettings) -> None:
+async def _play_unattended(settings: JinnClientSettings) -> None:
     bot = JinnBot(settings.name, settings.team)
     async with await _connect(settings) as link:
         async for event in link.events():
@@ -59,7 +64,7 @@ async def _play_unattended(settings: JinnSettings) -> None:
                 link.send(request)
 
 
-async def _play_in_terminal(settings: JinnSettings) -> int:
+async def _play_in_terminal(settings: JinnClientSettings) -> int:
     from zappy.minigames.jinn.client.app import JinnApp
 
     async with await _connect(settings) as link:

@@ -4,41 +4,46 @@ import asyncio
 import os
 import socket
 import sys
-from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec.structs import replace
 
 from zappy.base.errors import UserError
-from zappy.base.settings import Setting, parse_flags
+from zappy.base.settings import Setting
 from zappy.cli.minigames import require_textual
 from zappy.cli.shared.client_flags import ServerAddress
+from zappy.cli.shared.command import command
 from zappy.minigames.relay import join
 from zappy.minigames.relay.wire import MAX_NAME, PORT
 from zappy.net.ports.endpoints import EVERY_IPV4_ADDRESS, LOOPBACK, Endpoint, how_to_open
 
-_DESCRIPTION = (
-    "Walk about a room with other players, kept in step by a relay server. "
-    "One player starts that server with --serve. For players on other computers, add "
-    "--interface 0.0.0.0; they give that computer's name with -h."
-)
 _POLL_SECONDS = 0.2
 _LOOPBACK_OF_WILDCARD = {EVERY_IPV4_ADDRESS: LOOPBACK, "::": "::1"}
 
 
 class RoomSettings(ServerAddress, frozen=True, kw_only=True):
-    port: Annotated[int, Setting("the server's port", "-p", "PORT", (0, 65535))] = PORT
+    port: Annotated[
+        int, Setting("connect to this port, or serve on it", "-p", "PORT", (0, 65535))
+    ] = PORT
     name: Annotated[
-        str | None, Setting("what the others call you; your login if not given", "-n", "NAME")
+        str | None, Setting("play under this name (default: your login)", "-n", "NAME")
     ] = None
     serve: Annotated[bool, Setting("start the server too, and be the game's host")] = False
     interface: Annotated[
-        str, Setting("with --serve, the address to listen on", metavar="ADDRESS")
+        str, Setting("with --serve, listen on this address", metavar="ADDRESS")
     ] = LOOPBACK
 
 
-def main(program: str, arguments: Sequence[str]) -> int:
-    settings = parse_flags(RoomSettings(), arguments, program, _DESCRIPTION)
+@command(RoomSettings)
+def main(settings: RoomSettings) -> int:
+    """Walk about a room with other players, kept in step by a relay server. One player starts that
+    server with --serve. For players on other computers, add --interface 0.0.0.0; they give that
+    computer's name with -h.
+
+    Examples:
+      zappy relay --serve -n Ann
+      zappy relay -n Bob     # in another terminal
+    """
     if settings.serve and (settings.uses_tls or settings.host != RoomSettings().host):
         raise UserError("-h, --tls and --ca are for another computer's server, not for --serve")
     if not settings.serve and (settings.interface != LOOPBACK or not settings.port):

@@ -4,12 +4,17 @@ import os
 import sys
 import threading
 import webbrowser
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO
 
+from zappy.base.settings import Setting
 from zappy.net.ports.endpoints import Endpoint, how_to_open
 
 if TYPE_CHECKING:
     from zappy.net.ports.listeners import Listener
+
+_WHERE = "serve the page here (default: a free local port)"
+WebPort = Annotated[Endpoint | None, Setting(_WHERE, metavar="PORT|ENDPOINT", parse=Endpoint.parse)]
+NoOpen = Annotated[bool, Setting("print the page's address, and open no browser")]
 
 
 def announce(
@@ -26,6 +31,7 @@ def announce(
 
 
 def send_to(url: str, open_it: bool, output: TextIO, what: str = "The viewer") -> None:
+    """Print the page's address, and with `open_it` open a browser, if there is a screen."""
     print(f"{what} is at {url} (Ctrl-C stops it)", file=output, flush=True)
     # With no screen, webbrowser would take over the terminal with a text browser.
     has_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(

@@ -12,8 +12,10 @@ from zappy.net.reactor import IReactor
 
 
 class ServerAddress(Struct, frozen=True, kw_only=True):
-    port: Annotated[int, Setting("the server's port", "-p", "PORT", (1, 65535))] = 4242
-    host: Annotated[str, Setting("the server's name or address", "-h", "HOST")] = "localhost"
+    """Where a client's server is, and whether to reach it through TLS."""
+
+    port: Annotated[int, Setting("connect to this port", "-p", "PORT", (1, 65535))] = 4242
+    host: Annotated[str, Setting("connect to this computer", "-h", "HOST")] = "localhost"
     tls: Annotated[bool, Setting("use TLS, and trust the system's authorities")] = False
     ca: Annotated[Path | None, Setting("use TLS, and trust this authority", metavar="FILE")] = None
 
@@ -22,11 +24,11 @@ class ServerAddress(Struct, frozen=True, kw_only=True):
         return self.tls or self.ca is not None
 
     def tls_context(self) -> ssl.SSLContext | None:
-        """For a blocking or asyncio client. Raises `UserError`."""
+        """Return the context for a blocking or asyncio client. A bad --ca raises `UserError`."""
         return dialing.tls_context(self.ca, None) if self.uses_tls else None
 
     def endpoint(self, reactor: IReactor) -> Any:
-        """A Twisted client endpoint. Raises `UserError`."""
+        """Return a Twisted client endpoint. A bad host name or --ca raises `UserError`."""
         from twisted.internet.endpoints import HostnameEndpoint, TCP4ClientEndpoint, wrapClientTLS
 
         with dialing.explaining(f"cannot reach {self.host!r}"):

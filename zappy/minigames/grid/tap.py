@@ -8,8 +8,13 @@ from zappy.net.plugin import PluginOptions
 
 
 class Options(PluginOptions):
+    """Host the grid, for players two by two. They join with zappy grid.
+
+    Example:
+      twistd -n --pidfile= zappy-grid --seed 7
+    """
+
     program = "twistd zappy-grid"
-    description = "Host the grid, for players two by two."
     default_settings = GridSettings()
 
 

@@ -8,8 +8,13 @@ from zappy.net.plugin import PluginOptions
 
 
 class Options(PluginOptions):
+    """Host games of Jinn, one after another. Players join with zappy jinn.
+
+    Example:
+      twistd -n --pidfile= zappy-jinn -j 4 -L 5 -H 5 --turn-limit 60
+    """
+
     program = "twistd zappy-jinn"
-    description = "Host games of Jinn, one after another."
     default_settings = JinnSettings()
 
 

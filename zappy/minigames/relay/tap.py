@@ -8,8 +8,13 @@ from zappy.net.plugin import PluginOptions
 
 
 class Options(PluginOptions):
+    """Host a lobby, and keep its players' games in lockstep. They join with zappy relay.
+
+    Example:
+      twistd -n --pidfile= zappy-relay --max-players 4
+    """
+
     program = "twistd zappy-relay"
-    description = "Host a lobby, and keep its players' games in lockstep."
     default_settings = RelaySettings()
 
 

@@ -10,8 +10,8 @@ from typing import Annotated
 from msgspec import Struct
 
 from zappy.base.errors import UserError
-from zappy.base.flags import Parser
-from zappy.base.settings import Setting, parse_flags_and_words
+from zappy.base.settings import Argument, Setting
+from zappy.cli.shared.command import command
 from zappy.net.security import keys
 
 _OPERATOR_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@-]{0,63}")
@@ -20,21 +20,26 @@ _LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 class KeysSettings(Struct, frozen=True, kw_only=True):
+    folder: Annotated[Path, Argument("the folder to write them in", metavar="DIR")]
     host: Annotated[
         tuple[str, ...],
-        Setting("names and addresses of the server (default: this computer's name)", "-h", "HOST"),
+        Setting("a name or address of the server (default: this computer's name)", "-h", "HOST"),
     ] = ()
-    operator: Annotated[tuple[str, ...], Setting("who gets a certificate", metavar="NAME")] = (
-        "operator",
-    )
-    days: Annotated[int, Setting("how long a new certificate is good", within=(1, 3650))] = 825
+    operator: Annotated[
+        tuple[str, ...], Setting("give this operator a certificate", metavar="NAME")
+    ] = ("operator",)
+    days: Annotated[int, Setting("how many days a certificate lasts", within=(1, 3650))] = 825
 
 
-def main(program: str, arguments: Sequence[str]) -> int:
-    parser = Parser(program, "Write the keys of a secure server. No file is ever replaced.")
-    parser.add_argument("folder", metavar="DIR", type=Path)
-    settings, words = parse_flags_and_words(KeysSettings(), arguments, parser)
-    folder: Path = words.folder.absolute()
+@command(KeysSettings)
+def main(settings: KeysSettings) -> int:
+    """Write the certificates and the token of a secure server, and show how to use them. No file
+    is ever replaced, so you can run it again to add an operator.
+
+    Example:
+      zappy keys keys --host zappy.example.org --operator teacher
+    """
+    folder = settings.folder.absolute()
     hosts = settings.host or (socket.gethostname(),)
     _check_names(hosts, settings.operator)
     try:

@@ -1,19 +1,21 @@
 """`zappy replay`."""
 
 import json
+import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 from msgspec import Struct
 
 from zappy.base.errors import UserError
 from zappy.base.files import check_replaceable, writing
-from zappy.base.flags import Parser
-from zappy.base.settings import Setting, parse_flags_and_words
-from zappy.base.text import printable, suggestion
+from zappy.base.settings import Argument, ListeningPort, Setting
+from zappy.base.text import printable
+from zappy.cli.shared.command import command
+from zappy.cli.shared.menu import Menu
 from zappy.game.units import MAX_FREQUENCY, TICKS_PER_UNIT
 from zappy.replay.explain.comparison import compare
 from zappy.replay.explain.report import explain_game, explain_player, summary
@@ -23,31 +25,53 @@ from zappy.replay.verify import CannotVerify, Difference, possible_cause, verify
 DIFFERS = 1
 CANNOT_VERIFY = 2
 
+_COMMANDS = {
+    "explain": ("watching.replay:explain", "say what a team should change first"),
+    "info": ("watching.replay:info", "show the settings and the result"),
+    "verify": ("watching.replay:verify_file", "play the inputs again, and compare the events"),
+    "html": ("watching.replay:html", "write the game and the viewer as one page"),
+    "serve": ("watching.replay:serve", "play the game to any Zappy GUI that connects"),
+}
+main = Menu({"For a replay that --record wrote": _COMMANDS}, example="explain game.zr")
 
-class InfoFlags(Struct, frozen=True):
-    json: Annotated[bool, Setting("answer in JSON")] = False
+
+def _player_number(text: str, _folder: Path) -> int:
+    # Reports write a player as `#1`, so it may be given so.
+    if not re.fullmatch("#?[0-9]{1,10}", text):
+        raise ValueError("a player is a whole number, such as 3")
+    return int(text.removeprefix("#"))
 
 
-class NoFlags(Struct, frozen=True):
-    pass
+class ReplayFlags(Struct, frozen=True):
+    file: Annotated[Path, Argument("a replay, as --record writes it", metavar="FILE")]
 
 
-class ExplainFlags(Struct, frozen=True):
+class InfoFlags(ReplayFlags, frozen=True):
+    json: Annotated[bool, Setting("print the facts in JSON")] = False
+
+
+class ExplainFlags(ReplayFlags, frozen=True):
+    other: Annotated[Path | None, Argument("a second replay, to compare", metavar="OTHER")] = None
     player: Annotated[
-        int | None, Setting("one player, with its commands and replies", within=(0, 10**9))
+        int | None, Setting("list this player's commands and replies", parse=_player_number)
     ] = None
-    team: Annotated[str | None, Setting("one team", metavar="NAME")] = None
+    team: Annotated[str | None, Setting("explain only this team", metavar="NAME")] = None
 
 
-class ServeFlags(Struct, frozen=True):
-    port: Annotated[int, Setting("0 picks a free port", "-p", "PORT", (0, 65535))] = 4242
-    interface: Annotated[str, Setting("address to listen on", metavar="ADDRESS")] = "127.0.0.1"
+class ServeFlags(ReplayFlags, frozen=True):
+    port: ListeningPort = 4242
+    interface: Annotated[str, Setting("listen on this address", metavar="ADDRESS")] = "127.0.0.1"
     freq: Annotated[
-        int | None, Setting("units a second, if not as recorded", "-f", within=(1, MAX_FREQUENCY))
+        int | None,
+        Setting(
+            "play this many time units a second (default: as recorded)",
+            "-f",
+            within=(1, MAX_FREQUENCY),
+        ),
     ] = None
 
 
-class HtmlFlags(Struct, frozen=True):
+class HtmlFlags(ReplayFlags, frozen=True):
     output: Annotated[
         Path | None, Setting("the file to write (default: FILE, as .html)", "-o", "OUT.html")
     ] = None
@@ -58,7 +82,14 @@ def _say(lines: Iterable[str]) -> None:
     sys.stdout.writelines(printable(line) + "\n" for line in lines)
 
 
-def _info(replay: Replay, flags: InfoFlags) -> int:
+@command(InfoFlags)
+def info(flags: InfoFlags) -> int:
+    """Show the settings and the result of a recorded game.
+
+    Example:
+      zappy replay info game.zr
+    """
+    replay = Replay(flags.file)
     events = replay.check()
     if flags.json:
         facts = msgspec.to_builtins(replay.header) | {
@@ -73,7 +104,15 @@ def _info(replay: Replay, flags: InfoFlags) -> int:
     return 0
 
 
-def _verify(replay: Replay, _: NoFlags) -> int:
+@command(ReplayFlags)
+def verify_file(flags: ReplayFlags) -> int:
+    """Play a replay's inputs again, and check that they give its events. The status is 0 if they
+    do, 1 if they differ, and 2 if the game cannot be played again.
+
+    Example:
+      zappy replay verify game.zr
+    """
+    replay = Replay(flags.file)
     try:
         outcome = verify(replay)
     except CannotVerify as why:
@@ -87,7 +126,16 @@ def _verify(replay: Replay, _: NoFlags) -> int:
     return 0
 
 
-def _explain(replay: Replay, flags: ExplainFlags, other: Replay | None = None) -> int:
+@command(ExplainFlags)
+def explain(flags: ExplainFlags) -> int:
+    """Say what a team should change first, and what went wrong in a recorded game.
+
+    Examples:
+      zappy replay explain game.zr
+      zappy replay explain game.zr --player 0
+      zappy replay explain before.zr after.zr
+    """
+    replay, other = Replay(flags.file), Replay(flags.other) if flags.other else None
     teams = dict.fromkeys(t for each in (replay, other) if each for t in each.header.settings.teams)
     if flags.player is not None and (flags.team is not None or other is not None):
         raise UserError("--player goes with one replay, and without --team")
@@ -102,7 +150,13 @@ def _explain(replay: Replay, flags: ExplainFlags, other: Replay | None = None) -
     return 0
 
 
-def _serve(replay: Replay, flags: ServeFlags) -> int:
+@command(ServeFlags)
+def serve(flags: ServeFlags) -> int:
+    """Play a recorded game to each Zappy GUI that connects, as a server would.
+
+    Example:
+      zappy replay serve game.zr -p 4242 -f 20
+    """
     from zappy.net.ports.endpoints import Endpoint, how_to_open
     from zappy.net.ports.listeners import Listener
     from zappy.net.process import own_reactor, run_service
@@ -110,7 +164,7 @@ def _serve(replay: Replay, flags: ServeFlags) -> int:
     from zappy.server.playback import PlaybackFactory
 
     reactor = own_reactor()
-    factory = PlaybackFactory(replay, flags.freq, reactor)
+    factory = PlaybackFactory(Replay(flags.file), flags.freq, reactor)
     endpoint = Endpoint(flags.port, flags.interface)
     listener = Listener(reactor, endpoint, factory, "Listening on")
     if hint := how_to_open("--interface", endpoint):
@@ -119,9 +173,16 @@ def _serve(replay: Replay, flags: ServeFlags) -> int:
     return run_service(listener)
 
 
-def _html(replay: Replay, flags: HtmlFlags) -> int:
+@command(HtmlFlags)
+def html(flags: HtmlFlags) -> int:
+    """Write a recorded game and the viewer as one page, which any browser opens with no server.
+
+    Example:
+      zappy replay html game.zr -o game.html
+    """
     from zappy.viewer.export import EXPORT_MARK, export_html
 
+    replay = Replay(flags.file)
     output = flags.output or replay.path.with_suffix(".html")
     check_replaceable(output, EXPORT_MARK.encode(), "a replay's page")
     page = export_html(replay, with_output=flags.with_output)
@@ -129,45 +190,3 @@ def _html(replay: Replay, flags: HtmlFlags) -> int:
         output.write_text(page, encoding="utf-8")
     _say([f"Wrote {output}"])
     return 0
-
-
-_ACTIONS: dict[str, tuple[str, Struct, Callable[[Replay, Any], int]]] = {
-    "info": ("show the settings and the result", InfoFlags(), _info),
-    "verify": ("play the inputs again, and compare the events", NoFlags(), _verify),
-    "explain": (
-        "say what a team should change first, and what went wrong",
-        ExplainFlags(),
-        _explain,
-    ),
-    "html": ("write it and the viewer as one file", HtmlFlags(), _html),
-    "serve": ("play it to any Zappy GUI that connects", ServeFlags(), _serve),
-}
-
-
-def _without_hash(words: list[str]) -> list[str]:
-    """Reports write a player as `#1`, so it may be given so."""
-    pairs = zip(["", *words], words, strict=False)
-    return [word.removeprefix("#") if flag == "--player" else word for flag, word in pairs]
-
-
-def main(program: str, arguments: Sequence[str]) -> int:
-    name, *rest = arguments or ["--help"]
-    if name in ("--help", "-help", "-h"):
-        print(f"usage: {program} ACTION FILE [options]\n")
-        _say(f"  {action:9}{row[0]}" for action, row in _ACTIONS.items())
-        return 0
-    if name not in _ACTIONS:
-        hint = suggestion(name, _ACTIONS) or f" (see {program} --help)"
-        raise UserError(f"unknown action {name!r}{hint}")
-    purpose, defaults, act = _ACTIONS[name]
-    parser = Parser(f"{program} {name}", f"Read a replay and {purpose}.")
-    parser.add_argument("file", metavar="FILE", type=Path, help="a replay, from --record")
-    if name == "explain":
-        parser.add_argument(
-            "other", metavar="OTHER", type=Path, nargs="?", help="a second replay, to compare"
-        )
-    flags, words = parse_flags_and_words(defaults, _without_hash(rest), parser)
-    if name == "explain" and words.other is not None:
-        assert isinstance(flags, ExplainFlags)
-        return _explain(Replay(words.file), flags, Replay(words.other))
-    return act(Replay(words.file), flags)

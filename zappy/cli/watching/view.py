@@ -1,16 +1,14 @@
 """`zappy view` and `zappy_gui`."""
 
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, ClassVar
 
 from zappy.base.errors import UserError
-from zappy.base.flags import Parser
-from zappy.base.settings import Setting, parse_flags_and_words
-from zappy.cli.shared.browser import announce
+from zappy.base.settings import Argument, Setting
+from zappy.cli.shared.browser import NoOpen, WebPort, announce
 from zappy.cli.shared.client_flags import ServerAddress
-from zappy.net.hosting import endpoint_setting
+from zappy.cli.shared.command import command
 from zappy.net.ports.endpoints import Endpoint
 from zappy.net.ports.listeners import Listener
 from zappy.net.process import own_reactor
@@ -23,12 +21,6 @@ from zappy.viewer.remote import RemoteSource
 from zappy.viewer.site import Viewer
 from zappy.viewer.source import ISource, ReplaySource
 
-_DESCRIPTION = """Watch any Zappy server, or a replay, in the browser.
-
-Examples:
-  zappy view -p 4242 -h localhost
-  zappy view game.zr"""
-
 
 class ViewSettings(ServerAddress, frozen=True, kw_only=True):
     HELP_GROUPS: ClassVar = {
@@ -36,28 +28,30 @@ class ViewSettings(ServerAddress, frozen=True, kw_only=True):
         "The page": "web_port web_host gui_speed_from no_open",
     }
 
-    web_port: Annotated[
-        Endpoint | None, endpoint_setting("where to serve the page (default: a free local port)")
-    ] = None
+    file: Annotated[Path | None, Argument("a replay to watch, not a server", metavar="FILE")] = None
+    web_port: WebPort = None
     web_host: Annotated[
-        tuple[str, ...],
-        Setting("more host names under which the page may be opened", metavar="NAME"),
+        tuple[str, ...], Setting("let the page be opened under this host name too", metavar="NAME")
     ] = ()
     gui_speed_from: SpeedFrom = ()
-    no_open: Annotated[bool, Setting("print the page's address, and open no browser")] = False
+    no_open: NoOpen = False
 
 
-def main(program: str, arguments: Sequence[str]) -> int:
+@command(ViewSettings)
+def main(settings: ViewSettings) -> int:
+    """Watch any Zappy server, or a replay, in the browser.
+
+    Examples:
+      %(prog)s -p 4242 -h localhost
+      %(prog)s game.zr
+    """
     reactor = own_reactor()
-    parser = Parser(program, _DESCRIPTION)
-    parser.add_argument("file", metavar="FILE", type=Path, nargs="?", help="a replay")
-    settings, words = parse_flags_and_words(ViewSettings(), arguments, parser)
     endpoint = settings.web_port or Endpoint()
     if endpoint.tls:
         raise UserError("--web-port cannot be a tls: endpoint here")
     source = (
-        ReplaySource(Replay(words.file), with_output=True)
-        if words.file
+        ReplaySource(Replay(settings.file), with_output=True)
+        if settings.file
         else _watch(settings, reactor)
     )
     site = BoundedSite(Viewer(source, reactor, settings.web_host), reactor)

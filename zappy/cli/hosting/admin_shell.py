@@ -13,11 +13,14 @@ _HISTORY_LINES = 1000
 
 
 class AdminShell:
+    """Sends an operator's commands to a server, and prints the answers."""
+
     def __init__(self, connection: client.AdminClient, as_json: bool) -> None:
         self._connection = connection
         self._suffix = f" {frames.AS_JSON}" if as_json else ""
 
     def run(self, command: str) -> bool:
+        """Run one command, and return whether it succeeded."""
         self._connection.send(command + self._suffix)
         try:
             for line in self._connection.answer():

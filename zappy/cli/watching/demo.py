@@ -2,16 +2,14 @@
 
 import os
 import sys
-from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Any
 
 from msgspec import Struct
 from twisted.internet.protocol import ProcessProtocol
 
-from zappy.base.settings import Setting, parse_flags
-from zappy.cli.shared.browser import announce
+from zappy.cli.shared.browser import NoOpen, WebPort, announce
+from zappy.cli.shared.command import command
 from zappy.game.settings import Frequency, Seed
-from zappy.net.hosting import endpoint_setting
 from zappy.net.ports.endpoints import LOOPBACK, Endpoint
 from zappy.net.process import own_reactor, run_service
 from zappy.net.stdio.logs import log_to
@@ -34,11 +32,9 @@ _CLOSING_NOTE = (
 class DemoSettings(Struct, frozen=True, kw_only=True):
     freq: Frequency = 40
     seed: Seed = None
-    web_port: Annotated[
-        Endpoint | None, endpoint_setting("where to serve the page (default: a free local port)")
-    ] = None
+    web_port: WebPort = None
     gui_speed_from: SpeedFrom = ()
-    no_open: Annotated[bool, Setting("print the page's address, and open no browser")] = False
+    no_open: NoOpen = False
 
 
 class NextGame(Observer):
@@ -60,9 +56,14 @@ class NextGame(Observer):
             self._server.restart()
 
 
-def main(program: str, arguments: Sequence[str]) -> int:
+@command(DemoSettings)
+def main(demo: DemoSettings) -> int:
+    """Watch two bundled teams play in the browser, one game after another.
+
+    Example:
+      zappy demo -f 100 --seed 7
+    """
     reactor = own_reactor()
-    demo = parse_flags(DemoSettings(), arguments, program, "Watch two bundled teams play.")
     web = demo.web_port or Endpoint()
     settings = ServerSettings(
         port=0,
@@ -80,16 +81,16 @@ def main(program: str, arguments: Sequence[str]) -> int:
     viewer = add_viewer(service, closing_note=_CLOSING_NOTE)
     address: Any = service.game_listeners[0].port.getHost()
 
-    class Teams(Observer):
+    class StartBots(Observer):
         def began(self, session: Session) -> None:
             for name, strategy in TEAMS.items():
                 seed = str(session.view.settings.seed)
                 flags = ["-p", str(address.port), "-h", LOOPBACK, "-n", name, "--seed", seed]
-                command = [sys.executable, "-P", "-m", "zappy", "bot", "--strategy", strategy]
+                bot = [sys.executable, "-P", "-m", "zappy", "bot", "--strategy", strategy]
                 # It ends by itself when the server closes its connections.
-                reactor.spawnProcess(ProcessProtocol(), command[0], command + flags, os.environ)
+                reactor.spawnProcess(ProcessProtocol(), bot[0], bot + flags, os.environ)
 
-    server.subscribe(Teams())
+    server.subscribe(StartBots())
     server.subscribe(NextGame(server, viewer))
     log_to(sys.stdout)
     reactor.callWhenRunning(announce, service.web_listener, web, not demo.no_open)

@@ -1,12 +1,11 @@
 """`zappy tour`."""
 
 import sys
-from collections.abc import Sequence
 
 from twisted.internet.protocol import Factory
 from twisted.logger import LogLevel
 
-from zappy.base.settings import parse_flags
+from zappy.cli.shared.command import command
 from zappy.net.ports.endpoints import Endpoint, how_to_open
 from zappy.net.ports.listeners import Listener
 from zappy.net.process import own_reactor, run_service
@@ -17,21 +16,23 @@ from zappy.tour.guide import COMMANDS, Guide
 from zappy.tour.scenes import SCENES
 from zappy.tour.settings import TourSettings
 
-_DESCRIPTION = "\n\n".join(
-    (
-        "Test a GUI that you are writing. Each GUI that connects is shown a short staged game "
-        "with every message of the protocol. The terminal says what it should be showing, and "
-        "what is wrong with its requests.",
-        f"The scenes are {', '.join(scene.name for scene in SCENES)}.",
-        "While it runs, you can type:\n"
-        + "\n".join(f"  {name:6} {purpose}" for name, purpose in COMMANDS.items()),
-    )
+_EPILOG = (
+    f"The scenes are {', '.join(scene.name for scene in SCENES)}.\n\nWhile it runs, you can type:"
+    + "".join(f"\n  {name:6} {purpose}" for name, purpose in COMMANDS.items())
 )
 _LONGEST_COMMAND = 200
 
 
-def main(program: str, arguments: Sequence[str]) -> int:
-    settings = parse_flags(TourSettings(), arguments, program, _DESCRIPTION)
+@command(TourSettings, epilog=_EPILOG)
+def main(settings: TourSettings) -> int:
+    """Test a GUI that you are writing. Each GUI that connects is shown a short staged game with
+    every message of the protocol. The terminal says what it should be showing, and what is wrong
+    with its requests.
+
+    Examples:
+      zappy tour -p 4242
+      zappy tour --paused --split
+    """
     reactor = own_reactor()
     guide = Guide(settings, reactor, log_to(sys.stdout, least=LogLevel.error).write, reactor.stop)
     endpoint = Endpoint(settings.port, settings.interface)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Annotated
 
 from zappy.base.errors import UserError
-from zappy.base.flags import Parser
-from zappy.base.settings import Setting, parse_flags_and_words
-from zappy.cli.admin_shell import AdminShell
+from zappy.base.settings import Argument, Setting
+from zappy.cli.hosting.admin_shell import AdminShell
 from zappy.cli.shared.client_flags import ServerAddress
+from zappy.cli.shared.command import command
 from zappy.net.ports import dialing
 from zappy.net.ports.endpoints import is_loopback
 from zappy.server.admin import client
@@ -21,32 +21,47 @@ COMMAND_FAILED = 1
 
 
 class AdminSettings(ServerAddress, frozen=True, kw_only=True):
-    port: Annotated[int, Setting("the server's admin port", "-p", "PORT", (1, 65535))] = 4244
-    socket: Annotated[Path | None, Setting("its UNIX socket, instead", metavar="PATH")] = None
-    cert: Annotated[Path | None, Setting("your certificate and its key", metavar="FILE")] = None
-    token_file: Annotated[
-        Path | None, Setting(f"holds your token (default: ${TOKEN_VARIABLE})", metavar="FILE")
+    words: Annotated[
+        tuple[str, ...], Argument("a console command; help lists them", metavar="COMMAND")
+    ] = ()
+    port: Annotated[
+        int, Setting("connect to this admin port of the server", "-p", "PORT", (1, 65535))
+    ] = 4244
+    socket: Annotated[
+        Path | None, Setting("connect to this UNIX socket instead", metavar="PATH")
     ] = None
-    json: Annotated[bool, Setting("answer in JSON")] = False
+    cert: Annotated[
+        Path | None, Setting("log in with this certificate and key", metavar="FILE")
+    ] = None
+    token_file: Annotated[
+        Path | None,
+        Setting(f"log in with the token in this file (default: ${TOKEN_VARIABLE})", metavar="FILE"),
+    ] = None
+    json: Annotated[bool, Setting("print the answers in JSON")] = False
 
 
-def main(program: str, arguments: Sequence[str]) -> int:
-    parser = Parser(program, "Run one console command on a server, or open a prompt.")
-    parser.add_argument("words", metavar="COMMAND", nargs="*", help="try: help")
-    settings, flags = parse_flags_and_words(AdminSettings(), arguments, parser)
-    command = _join(flags.words)
-    session = AdminShell(_connect(settings), settings.json)
-    if command:
-        return 0 if session.run(command) else COMMAND_FAILED
+@command(AdminSettings)
+def main(settings: AdminSettings) -> int:
+    """Run one console command on a server that was started with --admin. With no command, open a
+    prompt, or run the lines of standard input.
+
+    Examples:
+      zappy admin --socket admin.sock status
+      zappy admin -h zappy.example.org --ca ca.pem --cert teacher.pem
+    """
+    text = _join(settings.words)
+    shell = AdminShell(_connect(settings), settings.json)
+    if text:
+        return 0 if shell.run(text) else COMMAND_FAILED
     if sys.stdin.isatty():
-        session.prompt()
+        shell.prompt()
         return 0
     # Stop at the first failure, as later commands may depend on it.
     lines = (line.decode("utf-8-sig", "surrogateescape").strip() for line in sys.stdin.buffer)
-    return 0 if all(session.run(line) for line in lines if line) else COMMAND_FAILED
+    return 0 if all(shell.run(line) for line in lines if line) else COMMAND_FAILED
 
 
-def _join(words: list[str]) -> str:
+def _join(words: Sequence[str]) -> str:
     if any("\n" in word for word in words):
         raise UserError("a command is one line")
     if len(words) == 1:

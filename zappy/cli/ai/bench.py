@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain, count
 from pathlib import Path
@@ -12,37 +12,39 @@ from typing import Annotated, ClassVar
 
 from zappy.base.errors import EXIT_FAILURE
 from zappy.base.files import new_files_for_games
-from zappy.base.settings import Jobs, Setting, narrowed, parse_flags
+from zappy.base.settings import Jobs, Setting, as_flags, narrowed
 from zappy.base.text import printable
 from zappy.bots.bench import BenchGame, play_many, units_to_win
 from zappy.bots.loading import load_strategy
-from zappy.bots.strategies import DEFAULT_STRATEGY
+from zappy.bots.strategies import DEFAULT_STRATEGY, STRATEGIES
+from zappy.cli.shared.command import command
 from zappy.cli.shared.progress import ProgressLine, progress_bar
 from zappy.game.settings import GameSettings, MapSettings, RulesName
 
-_DESCRIPTION = """Play many seeded games without sockets, and say how often and how soon a strategy
-wins. With --jobs 1, a breakpoint() in the bot opens the debugger.
-
-Example:
-  zappy bench --strategy my_bot.py --games 20"""
 _LISTED_SEEDS = 10
 
 
+def _bot(purpose: str) -> Setting:
+    return Setting(purpose, metavar="NAME|FILE.py", files_or=STRATEGIES)
+
+
 class BenchSettings(MapSettings, frozen=True, kw_only=True):
+    """The flags of `zappy bench`, and the seeds and file names that follow from them."""
+
     HELP_GROUPS: ClassVar = {
         "The bots": "strategy against",
         "The games": "games seed max_units width height clients rules jobs",
         "Output": "record json",
     }
 
-    strategy: Annotated[str, Setting("a bundled one, or a bot file", metavar="NAME|FILE.py")] = (
-        DEFAULT_STRATEGY
-    )
-    against: Annotated[str | None, Setting("an opponent", metavar="NAME|FILE.py")] = None
-    games: Annotated[int, Setting("how many to play", within=(1, 1_000_000))] = 100
-    seed: Annotated[int, Setting("of the first game; the others count up", within=(0, 2**52))] = 0
+    strategy: Annotated[str, _bot("measure this bot file or bundled AI")] = DEFAULT_STRATEGY
+    against: Annotated[str | None, _bot("play against this one (default: play alone)")] = None
+    games: Annotated[int, Setting("how many games to play", within=(1, 1_000_000))] = 100
+    seed: Annotated[int, Setting("the first game's seed; the next count up", within=(0, 2**52))] = 0
     rules: RulesName = "reference"
-    max_units: Annotated[int, Setting("a longer game is lost", within=(1, 10**8))] = 30_000
+    max_units: Annotated[
+        int, Setting("count a game as lost after this many time units", within=(1, 10**8))
+    ] = 30_000
     jobs: Jobs = None
     record: Annotated[
         Path | None,
@@ -51,15 +53,22 @@ class BenchSettings(MapSettings, frozen=True, kw_only=True):
             metavar="FILE.zr",
         ),
     ] = None
-    json: Annotated[bool, Setting("answer in JSON, with every game")] = False
+    json: Annotated[bool, Setting("print the result of every game, in JSON")] = False
 
     @property
     def seeds(self) -> range:
         return range(self.seed, self.seed + self.games)
 
 
-def main(program: str, arguments: Sequence[str]) -> int:
-    bench = parse_flags(BenchSettings(), arguments, program, _DESCRIPTION)
+@command(BenchSettings)
+def main(bench: BenchSettings) -> int:
+    """Play many seeded games without sockets, and say how often and how soon a bot written with the
+    Python kit wins. With --jobs 1, a breakpoint() in the bot opens the debugger.
+
+    Examples:
+      zappy bench --strategy my_bot.py --games 20
+      zappy bench --strategy forager --against champion --games 4
+    """
     strategies = [name for name in (bench.strategy, bench.against) if name is not None]
     for name in strategies:
         load_strategy(name)
@@ -126,9 +135,7 @@ def _suggest_a_replay(bench: BenchSettings, outcomes: list[BenchGame], replays: 
         names = (f"seed-{chosen.seed}{f'-{n}' if n > 1 else ''}.zr" for n in count(1))
         replay = next(path for path in map(Path, names) if not os.path.lexists(path))
         words = ["zappy", "bench"]
-        for name in ("strategy", "against", "width", "height", "clients", "rules", "max_units"):
-            if (value := getattr(bench, name)) != getattr(BenchSettings(), name):
-                words += [f"--{name.replace('_', '-')}", str(value)]
+        words += as_flags(bench, "strategy against width height clients rules max_units")
         words += ["--seed", str(chosen.seed), "--games", "1", "--record", str(replay)]
         print(f"  {printable(shlex.join(words))}")
     print(f"  zappy replay explain {printable(shlex.quote(str(replay)))}")

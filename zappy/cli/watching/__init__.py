@@ -1,0 +1,1 @@
+"""The commands that show a game: live, staged or recorded."""
