@@ -25,7 +25,7 @@ def makeService(options: Options) -> IService:
 
 
 def build_service(settings: ServerSettings, reactor: IReactor) -> ZappyService:
-    """The server, with the viewer on its web port. Raises `UserError`."""
+    """Make the server, with the viewer on its web port. Raises `UserError` if it cannot start."""
     service = ZappyService(settings, reactor)
     if settings.web_port is not None:
         from zappy.viewer.site import add_viewer

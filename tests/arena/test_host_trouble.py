@@ -55,6 +55,8 @@ class IntakeTests(SynchronousTestCase):
         write_folder(self.event.folder, {"in/Makefile": "zappy_ai:", "in/Bot.java": ""})
         for keys, cause in (
             ("build = 'cd . && no-such-javac Bot.java'", "needs no-such-javac, which is not"),
+            ("build = 'no-such-javac Bot.java; false'", "needs no-such-javac, which is not"),
+            ("build = 'no-such-cc 2>&1 | sed s/not.found/x/; false'", "needs no-such-cc, which"),
             ("build = ''\ncommand = 'no-such-java Bot'", "'no-such-java' is no"),
             ("build = ''\ncommand = '/no/such/java Bot'", "there is no file /no/such/java"),
         ):

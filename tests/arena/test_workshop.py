@@ -96,6 +96,7 @@ class BuildTests(SynchronousTestCase):
             ({"go.sh": windows}, "build = './go.sh'", "./go.sh has Windows line endings"),
             ({"a": ""}, "build = 'true'", "after its build, there is no file ./zappy_ai"),
             ({"a": ""}, "", "there is no file ./zappy_ai, and no Makefile to build it"),
+            ({"a": ""}, "build = 'cd ai 2>&1 && no-such-cc'", "its build exited with status"),
             ({"a": ""}, "folder = 'ai'", "it has no folder ai"),
             ({"bot.py": "def play(:"}, "", "bot.py, line 1: "),
             ({"a": ""}, "build = 'sleep 600'\nbuild_seconds = 1", "took more than 1 s"),

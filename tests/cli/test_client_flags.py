@@ -33,8 +33,14 @@ class AddressTests(SynchronousTestCase):
         folder, reactor = scratch_folder(self), MemoryReactorClock()
         KeyFolder(folder).add_server(["zappy_server"], days=1)
         greeters, pem = Factory.forProtocol(Greeter), folder / "server.pem"
-        for host, heard in (("zappy_server", b"hello"), ("other_server", b"")):
-            options = tls.client_options(host, folder / "ca.pem")
+        KeyFolder(folder / "other")
+        for host, authority, heard in (
+            ("Zappy_Server", folder / "ca.pem", b"hello"),
+            ("other_server", folder / "ca.pem", b""),
+            ("zappy_server", folder / "other/ca.pem", b""),
+            ("zappy_server", None, b""),
+        ):
+            options = tls.client_options(host, authority)
             client = TLSMemoryBIOFactory(options, True, greeters, reactor).buildProtocol(None)
             server = tls.serve_tls(reactor, greeters, pem, pem).buildProtocol(None)
             greeter = client.wrappedProtocol

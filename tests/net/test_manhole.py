@@ -30,8 +30,8 @@ from twisted.trial.unittest import SkipTest, SynchronousTestCase, TestCase
 
 from tests.helpers import capture_log, scratch_folder
 from zappy.base.errors import UserError
-from zappy.net.manhole import manhole_factory
 from zappy.net.manhole.editor import Editor
+from zappy.net.manhole.factory import ManholeFactory
 from zappy.net.manhole.hostkey import HOST_KEY_NAME
 from zappy.net.manhole.login import FAILURE, MAX_REQUESTS, REQUEST, SUCCESS
 from zappy.net.manhole.transport import (
@@ -82,7 +82,7 @@ class Fixture:
         self.game = SimpleNamespace(teams=["green"])
 
     def make(self, clock=None):
-        return manhole_factory(
+        return ManholeFactory(
             clock or Clock(),
             authorized_keys=self.authorized,
             state_dir=self.state,

@@ -12,7 +12,7 @@ EXIT_FAILURE = 84
 
 
 class UserError(Exception):
-    """Its message names the cause in one line, and needs no traceback."""
+    """An error whose message names the cause in one line, and needs no traceback."""
 
 
 class SettingError(UserError, ValueError):

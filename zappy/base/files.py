@@ -47,6 +47,7 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """Read a TOML file that a person wrote. Raises `UserError`."""
     try:
         table = tomllib.loads(read_text(path))
     except (ValueError, RecursionError) as error:
@@ -100,6 +101,7 @@ def new_files_for_games(flag: str, path: Path, games: int | None) -> list[Path]:
 
 
 def check_new_file(flag: str, path: Path) -> None:
+    """Raise `UserError` unless the file that `flag` names can be made, and does not exist."""
     try:
         path.touch(exist_ok=False)
         path.unlink()
@@ -123,7 +125,7 @@ def check_replaceable(path: Path, mark: bytes, what: str) -> None:
 
 
 def write_new_file(path: Path, data: bytes, mode: int) -> None:
-    """It has its mode from the first moment. Raises `OSError`, also if it exists."""
+    """Make a file that has its mode from the first moment. Raises `OSError`, also if it exists."""
     descriptor = os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode)
     try:
         with os.fdopen(descriptor, "wb") as file:

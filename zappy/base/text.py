@@ -30,7 +30,7 @@ def quote(text: bytes) -> str:
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """A `; did you mean …?` to append to an error, or nothing."""
+    """Return a `; did you mean …?` to append to an error, or nothing."""
     by_lower_case = {each.lower(): each for each in known}
     close = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
     return f"; did you mean {by_lower_case[close[0]]}?" if close else ""

@@ -37,7 +37,7 @@ def endpoint_setting(purpose: str) -> Setting:
 
 
 class HostingSettings(Limits, frozen=True, kw_only=True):
-    """A server redeclares `port` to give its own default."""
+    """The settings that every server has. Each redeclares `port` to give its own default."""
 
     port: Annotated[int, Setting("0 picks a free port", "-p", "PORT", (0, 65535))] = 0
     interface: Interface = EVERY_IPV4_ADDRESS
@@ -72,7 +72,10 @@ class HostingSettings(Limits, frozen=True, kw_only=True):
 
 
 class HostingService(MultiService):
-    """Opens ports as it is told, and raises `UserError` if it cannot."""
+    """The base of each server's Twisted service, which owns its ports and its log file.
+
+    Its constructor and methods open them at once, and raise `UserError` if they cannot.
+    """
 
     def __init__(self, settings: HostingSettings, reactor: IReactor, pool: Pool) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
@@ -96,14 +99,14 @@ class HostingService(MultiService):
         label: str = "Listening on",
         client_authority: Path | None = None,
     ) -> Listener:
+        """Open a port that closes with this service. `label` begins its line in the log."""
         if endpoint.tls:
             from zappy.net.security.tls import serve_tls
 
-            certificate = endpoint.certificate or endpoint.private_key or self._hosting.tls_cert
-            if certificate is None:
+            own_file = endpoint.certificate or endpoint.private_key
+            if (certificate := own_file or self._hosting.tls_cert) is None:
                 raise UserError("a tls: endpoint needs --tls-cert FILE; zappy keys DIR makes one")
-            own_files = endpoint.certificate or endpoint.private_key
-            key = (endpoint.private_key if own_files else self._hosting.tls_key) or certificate
+            key = (endpoint.private_key if own_file else self._hosting.tls_key) or certificate
             factory = serve_tls(self.reactor, factory, certificate, key, client_authority)
         listener = Listener(self.reactor, endpoint, factory, label)
         listener.setServiceParent(self)
@@ -115,7 +118,7 @@ class HostingService(MultiService):
         banner: str,
         on_code: Callable[[], None] = lambda: None,
     ) -> None:
-        """If the settings ask for one. `names(who)` gives what an operator has at hand."""
+        """Open a manhole if the settings ask for one. `names(who)` gives its variables."""
         settings = self._hosting
         if settings.manhole is None:
             return
@@ -123,13 +126,13 @@ class HostingService(MultiService):
             raise UserError("--manhole needs --authorized-keys FILE")
         if settings.manhole.tls:
             raise UserError("--manhole cannot be a tls: endpoint; SSH has its own encryption")
-        from zappy.net.manhole import manhole_factory
+        from zappy.net.manhole.factory import ManholeFactory
 
         def before_code(who: str, source: str) -> None:
             audit(who, source, "ran in the manhole")
             on_code()
 
-        factory = manhole_factory(
+        factory = ManholeFactory(
             self.reactor,
             authorized_keys=settings.authorized_keys,
             state_dir=settings.state_dir or default_state_dir(),

@@ -18,9 +18,9 @@ T = TypeVar("T")
 
 
 class PluginOptions(usage.Options):
-    """Parses for itself: getopt cannot read `-n a b c`, and answers a mistake with a page.
+    """Reads a twistd plugin's flags into its settings. A subclass's docstring opens its help.
 
-    A subclass's docstring opens its help.
+    Twisted's own parser cannot read `-n a b c`, and answers a mistake with a page.
     """
 
     program: ClassVar[str]

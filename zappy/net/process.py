@@ -28,17 +28,10 @@ _RESERVED_DESCRIPTORS = 256
 
 
 def use_monotonic_time(reactor: IReactor) -> None:
-    """Twisted's timers follow the wall clock, so setting the date would stall or rush them."""
+    """Replace the reactor's wall clock, on which setting the date would stall or rush timers."""
     if reactor.seconds is time.time:
         offset = time.time() - time.monotonic()
         reactor.seconds = lambda: time.monotonic() + offset  # type: ignore[method-assign]
-
-
-def allow_a_second_stop(reactor: IReactor) -> None:
-    """Twisted answers each signal with `reactor.stop()`, which raises during a shutdown. Two
-    signals are usual: `timeout` sends one to the whole group, and `make` passes its own on."""
-    if "stop" not in vars(reactor):
-        reactor.stop = partial(_stop_if_running, reactor.stop)  # type: ignore[method-assign]
 
 
 def _stop_if_running(stop_reactor: Callable[[], None]) -> None:
@@ -52,7 +45,10 @@ def own_reactor() -> IReactor:
 
     reactor = cast(IReactor, installed)
     use_monotonic_time(reactor)
-    allow_a_second_stop(reactor)
+    # Twisted answers each signal with `reactor.stop()`, which raises during a shutdown. Two
+    # signals are usual: `timeout` sends one to the whole group, and `make` passes its own on.
+    if "stop" not in vars(reactor):
+        reactor.stop = partial(_stop_if_running, reactor.stop)  # type: ignore[method-assign]
     return reactor
 
 
@@ -66,8 +62,10 @@ def run_service(service: Any) -> int:
 
 
 def skip_log_contexts() -> None:
-    """For each ready socket, the epoll reactor sets up a context that only the old logging API
-    reads. That is a seventh of a busy server's time."""
+    """Keep the epoll reactor from setting up a log context for each ready socket.
+
+    Only the old logging API reads those, and they take a seventh of a busy server's time.
+    """
     if (epoll := sys.modules.get("twisted.internet.epollreactor")) is not None:
         epoll.log = SimpleNamespace(callWithLogger=lambda _, call, *arguments: call(*arguments))  # type: ignore[attr-defined]
 

@@ -73,8 +73,10 @@ class _Valve:
 
 
 class _BoundedConnection(ProtocolWrapper):
-    """Twisted would store a body or a message of any size, and answer all pipelined requests at
-    once. Here it gets one request a reactor turn, and none while an answer is left unread."""
+    """Gives Twisted one request a reactor turn, and none while an answer is left unread.
+
+    Twisted would store a body or a message of any size, and answer all pipelined requests at once.
+    """
 
     factory: "BoundedSite"
 
@@ -155,7 +157,7 @@ class _BoundedConnection(ProtocolWrapper):
 
 class _Request(Request):
     def getHeader(self, key: Any) -> Any:
-        """Twisted's raises on a value that is not UTF-8."""
+        """Return a header's value even if it is not UTF-8, where Twisted's own would raise."""
         value = super().getHeader(key.encode() if isinstance(key, str) else key)
         return (
             value.decode(errors="replace") if value is not None and isinstance(key, str) else value
@@ -172,6 +174,8 @@ class _QuietSite(Site):
 
 
 class BoundedSite(WrappingFactory[_BoundedConnection]):
+    """Serves a resource over HTTP, within the limits at the top of this module."""
+
     noisy = False
     protocol = _BoundedConnection
 

@@ -31,7 +31,7 @@ class MissingProgram(Unusable):
 
 
 def split_command(text: str) -> list[str]:
-    """Return its words, and the usual flags if none is for the port. Raises `UserError`."""
+    """Return a command's words, and the usual flags if none is for the port. Raises `UserError`."""
     try:
         words = shlex.split(text)
     except ValueError as error:
@@ -88,7 +88,7 @@ def find_program(
 
 
 def _check_first_line(program: str, path: Path) -> None:
-    """The system's own errors for these two name the wrong cause, or none."""
+    """Raise `Unusable` for a script's bad first line, for which the system names a wrong cause."""
     flaw = None
     with suppress(OSError), path.open("rb") as file:
         line = file.readline(256)

@@ -16,7 +16,7 @@ from zope.interface import implementer
 
 from zappy.base.text import quote
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.net.failures import tls_failure
+from zappy.net.connections.protocol import tls_failure
 from zappy.net.ports.endpoints import Network
 from zappy.net.reactor import IReactor
 from zappy.server.speed import SpeedControl

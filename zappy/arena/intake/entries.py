@@ -199,7 +199,7 @@ def _matches(pattern: str, path: Path, where: str) -> list[str]:
 
 
 def read_entry(table: dict[str, Any], path: Path, section: str = "") -> Entry:
-    """Raises `UserError` for a mistake in the table, but not for one in the bot's files."""
+    """Read one bot's table. Raises `UserError` for a mistake there, but not in the bot's files."""
     where, home = place_in(path, section), path.absolute().parent
     known = {*HandIn.__struct_fields__, *Manifest.__struct_fields__}
     for key in table:

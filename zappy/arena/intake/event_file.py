@@ -24,7 +24,7 @@ class Heading(Struct, frozen=True, kw_only=True):
 
 
 class EventFile:
-    """Every method raises `UserError`."""
+    """Reads the parts of a tournament's or a ladder's file. A mistake raises `UserError`."""
 
     def __init__(self, path: Path, own_sections: tuple[str, ...] = ()) -> None:
         self._path = path

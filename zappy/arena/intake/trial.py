@@ -18,7 +18,7 @@ TRIAL_UNITS = 200
 
 
 class Trial(NamedTuple):
-    """A step that was not reached is None."""
+    """How far an entry got when it was tried alone. A step that was not reached is None."""
 
     name: str
     builds: bool | None
@@ -36,7 +36,7 @@ def try_entries(
     runner: Runner,
     on_progress: Callable[[int, int], None],
 ) -> list[Trial]:
-    """The bots' output is kept in a folder inside `results`, until the next check."""
+    """Play each entry alone. Its output is kept inside `results`, until the next check."""
     results.remove(results.made_in(CHECKS))
     results.claim([f"{CHECKS}/{number}" for number in range(1, len(admitted) + 1)])
     folder = results.path / CHECKS

@@ -4,7 +4,7 @@ import errno
 import os
 import re
 import shlex
-import shutil
+import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -82,7 +82,10 @@ class Workshop:
         versions: Mapping[str, str | None],
         on_progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> dict[str, Admitted]:
-        """An entry that has a version in `versions` is held to it. Raises `UserError`."""
+        """Admit the entries, several at once, and hold each to its version in `versions`, if any.
+
+        Raises `UserError` if they need a sandbox and this computer cannot make one.
+        """
         if any(entry.sandbox for entry in entries):
             check_sandbox()
         threads = ThreadPoolExecutor(self._jobs)
@@ -238,13 +241,13 @@ class Workshop:
         try:
             entrant = from_manifest(manifest, folder, self._sandbox(entry))
         except MissingProgram as error:
-            words = "{}"
-            if (place / _LOG).exists():
-                words = "after its build, {}"
-            elif entry.hand_in.build is None:
-                words = "{}, and no Makefile to build it"
-            fact, detail = "there is no program", f"there is no file {error.program}"
-            raise Unusable(words.format(fact), words.format(detail)) from None
+            before = "after its build, " if (place / _LOG).exists() else ""
+            lacks_makefile = not before and entry.hand_in.build is None
+            after = ", and no Makefile to build it" if lacks_makefile else ""
+            raise Unusable(
+                f"{before}there is no program{after}",
+                f"{before}there is no file {error.program}{after}",
+            ) from None
         (place / _DONE).touch()
         if isinstance(entrant.launch, KitFile):
             # By a relative path, since the files lie elsewhere in a sandbox and on a worker.
@@ -276,7 +279,10 @@ def _where_it_lies(entry: Entry, admitted: Admitted) -> Admitted:
 
 
 def _inside(folder: Path, name: str, top: Path | None = None) -> Path:
-    """A build can leave a link to one of our own files, which must not be read on its behalf."""
+    """Return `folder / name`, or raise `Unusable` if a link takes that out of `top`.
+
+    A build can leave a link to one of our own files, which must not be read on its behalf.
+    """
     if not Path(os.path.realpath(folder / name)).is_relative_to((top or folder).resolve()):
         raise Unusable(
             "a link leads out of its folder", f"{name} is a link that leads out of its folder"
@@ -302,11 +308,20 @@ def _top_folder(folder: Path, entry: Entry) -> Path:
 
 
 def _missing_tool(build: str, output: Sequence[str], search_path: str | None) -> str | None:
-    """Return a program that the event's own `build` key calls, and that this computer lacks."""
-    not_found = re.findall(r"([\w.+-]+): (?:command )?not found", "\n".join(output))
-    called = re.findall(r"(?:^|[;&|(\n])\s*([\w.+-]+)(?!\S)", build)
-    missing = (tool for tool in called if not shutil.which(tool, path=search_path))
-    return next((tool for tool in missing if tool in not_found), None)
+    """Return a program that the event's own `build` key called, and that this computer lacks.
+
+    A build may pass such a call by, or extend its PATH first. So the program must also head a
+    message in the output, as it does in the complaint of any shell, in any language.
+    """
+    called = re.findall(r"(?:^|[;|(\n]|(?<![<>])&)\s*([\w.+-]+)(?!\S)", build)
+    named = re.findall(r"([\w.+-]+)\s?:", "\n".join(output))
+    env = None if search_path is None else {"PATH": search_path}
+    for tool in (each for each in called if each in named):
+        # Unlike shutil.which, the shell knows its own commands, such as cd.
+        lookup = ["/bin/sh", "-c", 'command -v -- "$1"', "sh", tool]
+        if subprocess.run(lookup, env=env, capture_output=True).returncode:
+            return str(tool)
+    return None
 
 
 def _script_with_crlf(entry: Entry, files: Path, output: Sequence[str]) -> str | None:

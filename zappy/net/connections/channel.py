@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from twisted.internet import tcp
 from twisted.internet.interfaces import IDelayedCall
@@ -14,21 +14,13 @@ from zappy.net.connections.outbox import Outbox
 from zappy.net.connections.pool import Pool
 from zappy.net.ports.listeners import describe_address
 
+if TYPE_CHECKING:
+    from zappy.net.connections.protocol import LineProtocol
+
 LINES_PER_TURN = 32
 LINGER_SECONDS = 5
 
 _log = Logger("zappy.net")
-
-
-class Receiver(Protocol):
-    #: What the connection is, for logs: "player #3 of red".
-    role: str
-
-    def line_received(self, line: bytes) -> None: ...
-
-    def batch_ended(self) -> None: ...
-
-    def closed(self, why: str) -> None: ...
 
 
 class _State(Enum):
@@ -43,10 +35,13 @@ _OPEN = _State.OPEN
 
 
 class Channel:
-    """Lines in, bytes out. An exception in the receiver closes this connection alone."""
+    """Splits one connection's input into lines for its receiver, and sends its output in order.
+
+    An exception in the receiver closes this connection alone.
+    """
 
     def __init__(
-        self, transport: Any, pool: Pool, receiver: Receiver, share: str | None = None
+        self, transport: Any, pool: Pool, receiver: LineProtocol, share: str | None = None
     ) -> None:
         self.share = share
         self.receiver = receiver
@@ -261,7 +256,7 @@ class Channel:
             self._next_turn = None
 
     def lost(self, error: str | None = None) -> None:
-        """`error` says what broke, if the peer did not simply hang up."""
+        """Tell the receiver that the connection is gone. `error` says what broke, if anything."""
         if error is not None and self._state is _OPEN:
             self._why = error
         self._state = _State.ENDED

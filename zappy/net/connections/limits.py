@@ -9,6 +9,8 @@ MIB = 1024 * KIB
 
 
 class Limits(Settings, frozen=True, kw_only=True):
+    """The settings that bound a server's connections."""
+
     max_line: Annotated[
         int, Setting("longest line from a client", metavar="BYTES", within=(64, 16 * MIB))
     ] = 64 * KIB

@@ -18,6 +18,8 @@ CHUNK_BYTES = 32 * 1024
 
 @implementer(IPushProducer)
 class Outbox:
+    """Queues what a connection sends, and counts how much of it the peer has not taken."""
+
     def __init__(
         self,
         transport: Any,
@@ -57,8 +59,7 @@ class Outbox:
             waiting[-1] += data
         else:
             waiting.append(bytearray(data))
-        self.backlog += len(data)
-        self._on_backlog(len(data))
+        self._count(len(data))
         if self._next_turn is None and not self._blocked:
             self._pump()
 

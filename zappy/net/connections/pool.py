@@ -1,33 +1,24 @@
 """The connections that share one set of limits."""
 
+from __future__ import annotations
+
 from collections import Counter
-from typing import Any, Protocol
+from typing import TYPE_CHECKING
 
 from twisted.internet.defer import Deferred, succeed
 from twisted.internet.interfaces import IReactorTime
 
 from zappy.net.connections.limits import Limits
 
+if TYPE_CHECKING:
+    from zappy.net.connections.channel import Channel
+
 SHUTDOWN_SECONDS = 1
 
 
-class Connection(Protocol):
-    """What a pool needs to know of a `Channel`."""
-
-    host: str | None
-    share: str | None
-    receiver: Any
-    peer: str
-
-    @property
-    def is_open(self) -> bool: ...
-    @property
-    def backlog(self) -> int: ...
-    def drop(self, why: str, cause: str) -> None: ...
-    def close(self, seconds: float = ...) -> None: ...
-
-
 class Pool:
+    """Holds a server's connections to their common limits: their number and their backlog."""
+
     def __init__(self, reactor: IReactorTime, limits: Limits, shares: int = 1) -> None:
         """Each connection names its share, and each of the `shares` gets an equal part."""
         self._shares = shares
@@ -38,7 +29,7 @@ class Pool:
         self.limits = limits
         self.capacity = limits.max_connections
         #: In order of arrival.
-        self.channels: dict[Connection, None] = {}
+        self.channels: dict[Channel, None] = {}
         self.backlog = 0
         #: Dropped clients, by cause.
         self.drops: Counter[str] = Counter()
@@ -46,6 +37,7 @@ class Pool:
         self._emptied: list[Deferred[None]] = []
 
     def why_full(self, share: str | None) -> str | None:
+        """Return why one more connection of that share would be refused, or None."""
         most = max(1, self.capacity // self._shares)
         if self._by_share[share] >= most or len(self.channels) >= self.capacity:
             whose = "the server" if self._shares == 1 else "its port"
@@ -56,7 +48,7 @@ class Pool:
         self.drops[cause] += 1
         self.first_drops.setdefault(share, why)
 
-    def admit(self, channel: Connection) -> None:
+    def admit(self, channel: Channel) -> None:
         """Count the connection, or drop it."""
         most = self.limits.max_per_address
         if why := self.why_full(channel.share):
@@ -68,7 +60,7 @@ class Pool:
             self._by_host[channel.host] += 1
             self._by_share[channel.share] += 1
 
-    def release(self, channel: Connection) -> None:
+    def release(self, channel: Channel) -> None:
         if channel in self.channels:
             del self.channels[channel]
             self._by_host[channel.host] -= 1
@@ -91,7 +83,7 @@ class Pool:
             )
 
     def close_all(self) -> Deferred[None]:
-        """Fires when every client has had its last lines, or a short time to take them."""
+        """Close every connection. This fires when each has had its last lines, or its time."""
         for channel in list(self.channels):
             channel.close(SHUTDOWN_SECONDS)
         if not self.channels:

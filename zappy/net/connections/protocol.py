@@ -1,19 +1,31 @@
 """The base of every line protocol that a server here speaks."""
 
+from OpenSSL import SSL
+from twisted.internet import ssl
 from twisted.internet.interfaces import IDelayedCall
 from twisted.internet.protocol import Protocol, connectionDone
 from twisted.python.failure import Failure
 
 from zappy.net.connections.channel import Channel
 from zappy.net.connections.pool import Pool
-from zappy.net.failures import tls_failure
 
 _FOR_EVER = 10**8
+
+
+def tls_failure(reason: Failure) -> str | None:
+    """Return what went wrong, if it was TLS that ended a connection."""
+    match reason.value:
+        case SSL.Error(args=([(_library, _function, why), *_],)):
+            return f"TLS failed: {why}"
+        case SSL.Error() | ssl.VerificationError() as error:
+            return f"TLS failed: {error}"
+    return None
 
 
 class LineProtocol(Protocol):
     """Twisted's calls go to a `Channel`, which calls the methods below within its limits."""
 
+    #: What the connection is, for logs: "player #3 of red".
     role = "a client"
     #: The share of its pool that it counts against.
     share: str | None = None

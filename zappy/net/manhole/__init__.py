@@ -3,7 +3,3 @@
 A manhole is a full shell as the server's user. Its code runs on the reactor thread, so it sees a
 consistent state, and nothing else happens until it returns.
 """
-
-from zappy.net.manhole.factory import manhole_factory
-
-__all__ = ["manhole_factory"]

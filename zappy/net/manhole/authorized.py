@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -32,7 +31,7 @@ _PRIVATE = re.compile(r"-+ ?BEGIN .*PRIVATE KEY|PuTTY-User-Key-File")
 
 
 def fingerprint(blob: bytes) -> str:
-    """As `ssh-keygen -l` prints it."""
+    """Return a key's hash as `ssh-keygen -l` prints it."""
     return "SHA256:" + base64.b64encode(hashlib.sha256(blob).digest()).decode().rstrip("=")
 
 
@@ -44,60 +43,51 @@ class _Mistake(_Unusable):
     """An unusable line that is reason enough not to start."""
 
 
-@dataclass
-class _Reading:
-    keys: dict[bytes, Key] = field(default_factory=dict)
-    mistakes: list[str] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)
-
-
 class AuthorizedKeys:
-    """Strict at start-up. Later a bad line is skipped, so that it locks nobody else out."""
+    """Reads the file anew for each login, so that a key can be added or withdrawn at any time.
+
+    A mistake in it stops the start. Later a bad line is skipped, so that it locks nobody else out.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._reported: list[str] = []
-        reading = _read(path)
-        if reading.mistakes:
-            raise UserError(reading.mistakes[0])
-        if not reading.keys:
-            hint = reading.skipped[0] if reading.skipped else f"add a .pub file's line to {path}"
+        keys, problems = self._read()
+        if mistakes := [each for each in problems if isinstance(each, _Mistake)]:
+            raise UserError(str(mistakes[0]))
+        if not keys:
+            hint = problems[0] if problems else f"add a .pub file's line to {path}"
             raise UserError(f"no usable authorized key: {hint}")
-        self._report(reading)
+        self._report(problems)
 
     def current(self) -> dict[bytes, Key]:
-        """The keys that the file lists now, by their form on the wire."""
-        reading = _read(self._path)
-        self._report(reading)
-        return reading.keys
+        """Return the keys that the file lists now, by their form on the wire."""
+        keys, problems = self._read()
+        self._report(problems)
+        return keys
 
-    def _report(self, reading: _Reading) -> None:
+    def _report(self, problems: list[_Unusable]) -> None:
         # Anyone can make us read the file, so each problem is logged only once.
-        problems = reading.mistakes + reading.skipped
-        for problem in problems:
+        for problem in map(str, problems):
             if problem not in self._reported:
                 log.warn("{problem}", problem=printable(problem))
-        self._reported = problems
+        self._reported = list(map(str, problems))
 
-
-def _read(path: Path) -> _Reading:
-    try:
-        text = read_text(path)
-    except UserError as error:
-        return _Reading(mistakes=[str(error)])
-    reading = _Reading()
-    # Files that were joined have a byte order mark each.
-    for number, line in enumerate(text.replace("\ufeff", "").split("\n"), 1):
-        if not line.strip() or line.lstrip().startswith("#"):
-            continue
+    def _read(self) -> tuple[dict[bytes, Key], list[_Unusable]]:
         try:
-            key = _parse(line.strip())
-        except _Unusable as error:
-            problems = reading.mistakes if isinstance(error, _Mistake) else reading.skipped
-            problems.append(f"{path}, line {number}: {error}")
-        else:
-            reading.keys[key.blob()] = key
-    return reading
+            text = read_text(self._path)
+        except UserError as error:
+            return {}, [_Mistake(error)]
+        keys, problems = {}, []
+        # Files that were joined have a byte order mark each.
+        for number, line in enumerate(map(str.strip, text.replace("\ufeff", "").split("\n")), 1):
+            if line and not line.startswith("#"):
+                try:
+                    key = _parse(line)
+                    keys[key.blob()] = key
+                except _Unusable as error:
+                    problems.append(type(error)(f"{self._path}, line {number}: {error}"))
+        return keys, problems
 
 
 def _parse(line: str) -> Key:

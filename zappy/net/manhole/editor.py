@@ -4,10 +4,13 @@ Conch's `recvline` edits bytes, drops all but ASCII, and loses its place on a li
 """
 
 import enum
+import os
 import re
 import textwrap
 import unicodedata
 from collections.abc import Callable, Iterator
+
+from zappy.base.text import CLEAR_SCREEN
 
 MAX_HISTORY = 1000
 INDENT = "    "
@@ -39,6 +42,8 @@ class Signal(enum.Enum):
 
 
 class Editor:
+    """Turns keys into lines, with readline's main keys, a history and completion."""
+
     def __init__(
         self, draw: Callable[[str], None], completions: Callable[[str], list[str]], columns: int
     ) -> None:
@@ -110,7 +115,7 @@ class Editor:
             case "\x17":  # Ctrl-W
                 self._set(left[: left.rstrip().rfind(" ") + 1], right)
             case "\x0c":  # Ctrl-L
-                self._draw("\x1b[H\x1b[2J")
+                self._draw(CLEAR_SCREEN)
                 self._cursor = (0, 0)
                 self._set(left, right)
             case "\x10":  # Ctrl-P, Up
@@ -142,7 +147,8 @@ class Editor:
         # Matched backwards, as a search for the end of a long line would be quadratic.
         dotted = _DOTTED_NAME.findall(self._left[::-1])[0][::-1]
         names = self._completions(dotted) if dotted else []
-        if more := _common_start(names)[len(dotted.rpartition(".")[2]) :]:
+        common = os.path.commonprefix(names)  # noqa: RUF071 (these are no paths)
+        if more := common[len(dotted.rpartition(".")[2]) :]:
             self._insert(more)
         elif len(names) > 1:
             left, right = self._left, self._right
@@ -176,7 +182,7 @@ class Editor:
         self._draw(erase + self._prompt + left + right + _wrap_now(end) + back)
 
     def _advance(self, start: tuple[int, int], text: str) -> tuple[int, int]:
-        """The row and column that writing the text leads to."""
+        """Return the row and column that writing the text leads to."""
         row, column = start
         for character in text:
             width = _width(character)
@@ -186,13 +192,6 @@ class Editor:
             if column >= self._columns:
                 row, column = row + 1, 0
         return row, column
-
-
-def _common_start(names: list[str]) -> str:
-    start = min(names, key=len, default="")
-    while not all(name.startswith(start) for name in names):
-        start = start[:-1]
-    return start
 
 
 def _width(character: str) -> int:

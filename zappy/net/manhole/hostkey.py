@@ -5,6 +5,7 @@ from pathlib import Path
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from twisted.conch.ssh.keys import Key
 
 from zappy.base.errors import UserError
@@ -19,7 +20,9 @@ def load_host_key(state_dir: Path) -> Key:
     try:
         if not path.exists():
             state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _create(path)
+            new = Ed25519PrivateKey.generate()
+            pem = new.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption())
+            write_new_file(path, pem, 0o600)
         data, mode = path.read_bytes(), path.stat().st_mode
     except OSError as error:
         raise UserError(f"cannot keep the SSH host key in {path}: {error.strerror}") from None
@@ -35,12 +38,3 @@ def load_host_key(state_dir: Path) -> Key:
     if mode & 0o077:
         raise UserError(f"the SSH host key {path} is open to other users; chmod it to 600")
     return Key(key)
-
-
-def _create(path: Path) -> None:
-    data = Ed25519PrivateKey.generate().private_bytes(
-        serialization.Encoding.PEM,
-        serialization.PrivateFormat.OpenSSH,
-        serialization.NoEncryption(),
-    )
-    write_new_file(path, data, 0o600)

@@ -17,8 +17,10 @@ FILENAME = "<manhole>"
 
 
 @dataclass(frozen=True)
-class Outcome:
-    status: int = 0
+class ExitStatus:
+    """How a piece of code ended."""
+
+    code: int = 0
     #: The code asked to end the session.
     exited: bool = False
 
@@ -41,6 +43,8 @@ class _Stream(io.TextIOBase):
 
 
 class Interpreter:
+    """Runs an operator's Python, with variables that last as long as the session."""
+
     def __init__(
         self,
         who: str,
@@ -52,11 +56,11 @@ class Interpreter:
         self._on_code = on_code
         self._variables: dict[str, object] = {"__name__": "__manhole__"}
 
-    def run(self, source: str, show: Callable[[str, bool], None]) -> Outcome:
+    def run(self, source: str, show: Callable[[str, bool], None]) -> ExitStatus:
         """Run statements until one fails, then `show(text, is_error)` what they printed."""
         written: list[tuple[bool, str]] = []
         out, err = _Stream(written, False), _Stream(written, True)
-        outcome = Outcome()
+        ending = ExitStatus()
         try:
             with self._streams(out, err):
                 statements = _compile(source)
@@ -67,19 +71,19 @@ class Interpreter:
                     exec(code, self._variables)
         except SystemExit as request:
             if request.code is None or isinstance(request.code, int):
-                outcome = Outcome((request.code or 0) % 256, exited=True)
+                ending = ExitStatus((request.code or 0) % 256, exited=True)
             else:
                 err.write("".join(traceback.format_exception_only(request)))
-                outcome = Outcome(1, exited=True)
+                ending = ExitStatus(1, exited=True)
         except BaseException as error:
             err.write(_describe(error))
-            outcome = Outcome(1)
+            ending = ExitStatus(1)
         for is_error, pieces in itertools.groupby(written, key=lambda piece: piece[0]):
             show("".join(text for _, text in pieces), is_error)
-        return outcome
+        return ending
 
     def completions(self, dotted: str) -> list[str]:
-        """The names that the last part of `a.b.c` may be the start of."""
+        """Return the names that the last part of `a.b.c` may be the start of."""
         *path, start = dotted.split(".")
         try:
             self._variables.update(self._names(self._who))
@@ -121,7 +125,7 @@ def _show_warning(
 
 
 def _compile(source: str) -> list[tuple[str, CodeType]]:
-    """Each top-level statement's text and code. A syntax error anywhere means that none runs."""
+    """Return each top-level statement's text and code. After a syntax error, none may run."""
     tree = ast.parse(source, FILENAME)
     # Splitting once keeps a long script linear. Columns count bytes.
     lines = source.encode().splitlines(keepends=True)
@@ -138,7 +142,7 @@ def _compile(source: str) -> list[tuple[str, CodeType]]:
 
 
 def _describe(error: BaseException) -> str:
-    """The traceback without the frames that parse and run the code."""
+    """Return the traceback without the frames that parse and run the code."""
     frames = error.__traceback__
     while frames is not None and frames.tb_frame.f_globals.get("__name__") in (__name__, "ast"):
         frames = frames.tb_next

@@ -23,15 +23,17 @@ MAX_REQUESTS = 20
 MAX_NAME_BYTES = 64
 
 
-class Login(SSHService):
+class LoginService(SSHService):
+    """Checks a client's key, and hands the connection to `service_for(who)` if it is listed."""
+
     name = b"ssh-userauth"
     transport: Transport
 
     def __init__(
-        self, authorized: AuthorizedKeys, sessions_for: Callable[[str], SSHService]
+        self, authorized: AuthorizedKeys, service_for: Callable[[str], SSHService]
     ) -> None:
         self._authorized = authorized
-        self._sessions_for = sessions_for
+        self._service_for = service_for
         self._requests = 0
 
     @cached_property
@@ -82,7 +84,7 @@ class Login(SSHService):
     def _accept(self, who: str) -> None:
         if self.transport.admit(who):
             self.transport.sendPacket(SUCCESS, b"")
-            self.transport.setService(self._sessions_for(who))
+            self.transport.setService(self._service_for(who))
 
     def _refuse(self, why: str) -> None:
         self.transport.refusal = why

@@ -11,22 +11,24 @@ from twisted.conch.ssh.common import NS, getNS
 
 from zappy.base.text import printable
 from zappy.net.manhole.interpreter import Interpreter
-from zappy.net.manhole.quiet import problems_only
-from zappy.net.manhole.shells import Prompt, Script
+from zappy.net.manhole.shells import PipedScript, Prompt
+from zappy.net.manhole.transport import problems_only
 
 
-class Sessions(connection.SSHConnection):
+class SessionService(connection.SSHConnection):
+    """Opens session channels for an operator who has logged in, and refuses every forwarding."""
+
     transport: Any
     _log = problems_only
 
     def __init__(self, banner: str, new_interpreter: Callable[[], Interpreter]) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self._banner = banner
+        self.banner = banner
         self._new_interpreter = new_interpreter
 
     def ssh_CHANNEL_OPEN(self, packet: bytes) -> None:
         kind, rest = getNS(packet)
-        if kind == Session.name:
+        if kind == SessionChannel.name:
             super().ssh_CHANNEL_OPEN(packet)  # type: ignore[no-untyped-call]
             return
         # Conch's own refusal logs a traceback.
@@ -36,8 +38,8 @@ class Sessions(connection.SSHConnection):
 
     def getChannel(
         self, channelType: bytes, windowSize: int, maxPacket: int, data: bytes
-    ) -> "Session":
-        return Session(self, windowSize, maxPacket, self._banner, self._new_interpreter())
+    ) -> "SessionChannel":
+        return SessionChannel(self, windowSize, maxPacket, self._new_interpreter())
 
     def gotGlobalRequest(self, requestType: bytes, data: bytes) -> bool:
         return False
@@ -49,25 +51,24 @@ class Sessions(connection.SSHConnection):
         session.request_answered()
 
 
-class Session(SSHChannel):
-    """One command, one script from a pipe, or one prompt on a terminal."""
+class SessionChannel(SSHChannel):
+    """Runs one command, one script from a pipe, or one prompt on a terminal."""
 
     name = b"session"
-    conn: Sessions
+    conn: SessionService
     _log = problems_only
 
     def __init__(
-        self, conn: Sessions, window: int, max_packet: int, banner: str, interpreter: Interpreter
+        self, conn: SessionService, window: int, max_packet: int, interpreter: Interpreter
     ) -> None:
         super().__init__(remoteWindow=window, remoteMaxPacket=max_packet, conn=conn)
         #: The terminal's width; None without a terminal.
         self.columns: int | None = None
-        self._banner = banner
         self._interpreter = interpreter
         self._decoder = codecs.getincrementaldecoder("utf-8-sig")(errors="replace")
         self._requested = False
         self._start: Callable[[], None] | None = None
-        self._shell: Prompt | Script | None = None
+        self._shell: Prompt | PipedScript | None = None
 
     def requestReceived(self, requestType: bytes, data: bytes) -> bool:
         if requestType == b"pty-req" and not self._requested:
@@ -96,14 +97,14 @@ class Session(SSHChannel):
 
     def _open_shell(self) -> None:
         if self.columns is None:
-            self._shell = Script(self, self._interpreter)
+            self._shell = PipedScript(self, self._interpreter)
             return
-        if self._banner:
-            self.show(self._banner.removesuffix("\n") + "\n")
+        if self.conn.banner:
+            self.show(self.conn.banner.removesuffix("\n") + "\n")
         self._shell = Prompt(self, self._interpreter, self.columns)
 
     def _run_command(self, source: str) -> None:
-        self.finish(self._interpreter.run(source, self.show).status)
+        self.finish(self._interpreter.run(source, self.show).code)
 
     def dataReceived(self, data: bytes) -> None:
         if self._shell is not None and not self.closing:

@@ -4,32 +4,27 @@ import ast
 import codeop
 import re
 import warnings
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from zappy.net.manhole.editor import Editor, Signal
 from zappy.net.manhole.interpreter import FILENAME, Interpreter
+
+if TYPE_CHECKING:
+    from zappy.net.manhole.session import SessionChannel
 
 # A line like this cannot start a top-level statement.
 _CONTINUES = re.compile(r"$|[\s#]|(else|elif|except|finally)\b")
 _UNPARSABLE = (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError)
 
 
-class Client(Protocol):
-    def show(self, text: str, is_error: bool = False) -> None: ...
-
-    def draw(self, text: str) -> None: ...
-
-    def finish(self, status: int) -> None: ...
-
-
 class Prompt:
     """Behaves as Python's own interactive prompt."""
 
-    def __init__(self, client: Client, interpreter: Interpreter, columns: int) -> None:
-        self._client = client
+    def __init__(self, channel: "SessionChannel", interpreter: Interpreter, columns: int) -> None:
+        self._channel = channel
         self._interpreter = interpreter
         self._lines: list[str] = []
-        self._editor = Editor(client.draw, interpreter.completions, columns)
+        self._editor = Editor(channel.draw, interpreter.completions, columns)
         self._editor.begin(">>> ")
 
     def resize(self, columns: int) -> None:
@@ -38,39 +33,39 @@ class Prompt:
     def feed(self, text: str) -> None:
         for entry in self._editor.feed(text):
             if entry is Signal.END:
-                self._client.finish(0)
+                self._channel.finish(0)
                 return
             if entry is Signal.INTERRUPT:
                 self._lines.clear()
-                self._client.show("KeyboardInterrupt\n")
+                self._channel.show("KeyboardInterrupt\n")
             else:
                 self._lines.append(entry)
                 source = "\n".join(self._lines)
                 if not _is_unfinished(source, "single"):
                     self._lines.clear()
-                    outcome = self._interpreter.run(source, self._show)
-                    if outcome.exited:
-                        self._client.finish(outcome.status)
+                    ending = self._interpreter.run(source, self._show)
+                    if ending.exited:
+                        self._channel.finish(ending.code)
                         return
             self._editor.begin("... " if self._lines else ">>> ")
 
     def end_of_input(self) -> None:
-        self._client.draw("\r\n")
-        self._client.finish(0)
+        self._channel.draw("\r\n")
+        self._channel.finish(0)
 
     def _show(self, text: str, is_error: bool) -> None:
         # The editor would draw its prompt over an unfinished line.
-        self._client.show(text.removesuffix("\n") + "\n", is_error)
+        self._channel.show(text.removesuffix("\n") + "\n", is_error)
 
 
-class Script:
+class PipedScript:
     """Runs each statement as soon as it is whole, and stops at the first that fails.
 
     As in a file, a block ends at the next unindented statement and not at a blank line.
     """
 
-    def __init__(self, client: Client, interpreter: Interpreter) -> None:
-        self._client = client
+    def __init__(self, channel: "SessionChannel", interpreter: Interpreter) -> None:
+        self._channel = channel
         self._interpreter = interpreter
         self._unfinished_line = ""
         self._source = ""
@@ -90,20 +85,20 @@ class Script:
         self.feed("\n")
         self._run()
         if not self._ended:
-            self._client.finish(0)
+            self._channel.finish(0)
 
     def _run(self) -> None:
         source, self._source = self._source, ""
         if self._ended:
             return
-        outcome = self._interpreter.run(source, self._client.show)
-        if outcome.exited or outcome.status:
+        ending = self._interpreter.run(source, self._channel.show)
+        if ending.exited or ending.code:
             self._ended = True
-            self._client.finish(outcome.status)
+            self._channel.finish(ending.code)
 
 
 def _is_unfinished(source: str, mode: str) -> bool:
-    """Wrong code counts as finished: running it reports the error."""
+    """Return whether more lines must come. Wrong code is finished: running it shows the error."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return codeop.compile_command(source, FILENAME, mode) is None
@@ -112,7 +107,7 @@ def _is_unfinished(source: str, mode: str) -> bool:
 
 
 def _is_simple(source: str) -> bool:
-    """Whether it is whole, and no later line can add to it."""
+    """Return whether the source is whole, and no later line can add to it."""
     try:
         with warnings.catch_warnings(action="ignore"):
             statements = ast.parse(source).body

@@ -4,16 +4,24 @@ from collections import Counter
 from typing import Any
 
 from twisted.conch.ssh.transport import DISCONNECT_TOO_MANY_CONNECTIONS, SSHServerTransport
-from twisted.internet.interfaces import ITCPTransport
-from twisted.logger import Logger
+from twisted.internet.interfaces import IReactorTime, ITCPTransport
+from twisted.logger import (
+    FilteringLogObserver,
+    Logger,
+    LogLevel,
+    LogLevelFilterPredicate,
+    globalLogPublisher,
+)
 from twisted.python.failure import Failure
 
 from zappy.base.text import printable
-from zappy.net.manhole.quiet import problems_only
 from zappy.net.ports.listeners import describe_address
-from zappy.net.reactor import IReactor
+from zappy.net.security.audit import audit_log
 
-audit = Logger("zappy.audit")
+#: The `_log` of our conch subclasses. Conch narrates each packet, under the subclass's name.
+problems_only = Logger(
+    observer=FilteringLogObserver(globalLogPublisher, [LogLevelFilterPredicate(LogLevel.warn)])
+)
 
 # Long enough to accept a new host key and type a passphrase.
 LOGIN_TIMEOUT = 30
@@ -33,8 +41,8 @@ SIGNATURE_ALGORITHMS = (
 )
 
 
-class Lobby:
-    """Who is connected. Those who have not logged in cannot use up the operators' places."""
+class Occupancy:
+    """Counts the clients apart until they log in, so they cannot use up the operators' places."""
 
     def __init__(self) -> None:
         self._strangers: list[Transport] = []
@@ -62,6 +70,8 @@ class Lobby:
 
 
 class Transport(SSHServerTransport):
+    """Conch's SSH transport with only strong algorithms, and with limits until the login."""
+
     transport: Any
     _log = problems_only
 
@@ -78,7 +88,7 @@ class Transport(SSHServerTransport):
         if not name.startswith(b"diffie-hellman")
     ]
 
-    def __init__(self, reactor: IReactor, lobby: Lobby, address: object) -> None:
+    def __init__(self, reactor: IReactorTime, occupancy: Occupancy, address: object) -> None:
         self.host: str | None = getattr(address, "host", None)
         self.address = describe_address(address)
         #: Set by a successful login, and by nothing else.
@@ -87,7 +97,7 @@ class Transport(SSHServerTransport):
         self.user: str | None = None
         self.refusal = "no key was offered"
         self._reactor = reactor
-        self._lobby = lobby
+        self._occupancy = occupancy
         self._received = 0
         self._ending = False
 
@@ -100,7 +110,7 @@ class Transport(SSHServerTransport):
         why = f"it did not log in within {LOGIN_TIMEOUT} s"
         self._timer = self._reactor.callLater(LOGIN_TIMEOUT, self.drop, why)
         super().connectionMade()  # type: ignore[no-untyped-call]
-        self._lobby.enter(self)
+        self._occupancy.enter(self)
 
     def dataReceived(self, data: bytes) -> None:
         if self._ending:
@@ -123,16 +133,16 @@ class Transport(SSHServerTransport):
             super().dispatchMessage(messageNum, payload)  # type: ignore[no-untyped-call]
 
     def connectionLost(self, reason: Failure | None = None) -> None:
-        self._lobby.leave(self)
+        self._occupancy.leave(self)
         if self._timer.active():
             self._timer.cancel()
         if self.service is not None:
             self.service.serviceStopped()
         if self.who is not None:
-            audit.info("{who} logged out of the manhole", who=self.who)
+            audit_log.info("{who} logged out of the manhole", who=self.who)
         elif self.user is not None:
             # Only now is it a refusal: ssh tries each key that it has until one fits.
-            audit.warn(
+            audit_log.warn(
                 "Refused a manhole login as {user} at {address}: {why}",
                 user=self.user,
                 address=self.address,
@@ -141,19 +151,19 @@ class Transport(SSHServerTransport):
 
     def admit(self, who: str) -> bool:
         """Give a place to a client that has proved its key, or hang up if there is none."""
-        if not self._lobby.promote(self):
+        if not self._occupancy.promote(self):
             self.refusal = f"{MAX_OPERATORS} operators are logged in already"
             self.sendDisconnect(DISCONNECT_TOO_MANY_CONNECTIONS, self.refusal.encode())
             return False
         self._timer.cancel()
         self.who = who
-        audit.info("{who} logged in to the manhole", who=who)
+        audit_log.info("{who} logged in to the manhole", who=who)
         return True
 
     def drop(self, why: str) -> None:
         self.refusal = why
         self._ending = True
-        self._lobby.leave(self)
+        self._occupancy.leave(self)
         self.transport.abortConnection()
 
     def sendDisconnect(self, reason: int, desc: bytes) -> None:

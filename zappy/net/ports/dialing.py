@@ -16,6 +16,7 @@ _UNKNOWN_AUTHORITY = (18, 19, 20)
 
 @contextmanager
 def explaining(doing: str) -> Iterator[None]:
+    """Turn a socket's or TLS's error into a `UserError` that begins with `doing`."""
     try:
         yield
     except ssl.SSLCertVerificationError as error:

@@ -21,7 +21,7 @@ _PORT = re.compile(r"[0-9]{1,5}")
 
 @dataclass(frozen=True)
 class Endpoint:
-    """Loopback, unless an interface is named."""
+    """Where a server listens, and whether with TLS. It is loopback unless it names an interface."""
 
     port: int = 0
     interface: str = LOOPBACK
@@ -40,7 +40,7 @@ class Endpoint:
 
     @classmethod
     def parse(cls, text: str, folder: Path, options: Collection[str] = ()) -> Self:
-        """Relative paths start at `folder`. Raises `ValueError`, which says what is wrong."""
+        """Read an endpoint, or raise `ValueError` with the cause. Its paths start at `folder`."""
         if match := _HOST_AND_PORT.fullmatch(text):
             return cls(_port(match[2]), _address(match[1] or LOOPBACK))
         kind, *parts = [re.sub(r"\\(.)", r"\1", part) for part in _PART.findall(text)] or [""]

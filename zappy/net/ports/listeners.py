@@ -23,7 +23,7 @@ _log = Logger("zappy.net")
 
 
 class Listener(Service):
-    """Owns a port that is open already.
+    """A service that opens its port as it is made, and closes it when it stops.
 
     Under twistd, only a port opened before the process forks can fail in front of the user.
     """
@@ -31,7 +31,7 @@ class Listener(Service):
     def __init__(
         self, reactor: IReactor, endpoint: Endpoint, factory: IProtocolFactory, label: str
     ) -> None:
-        """Raises `UserError`. The log will say `label`, then the address."""
+        """Open the port, or raise `UserError`. The log will say `label`, then the address."""
         self.factory: Any = factory
         self.port = _open(reactor, endpoint, factory)
         self.address = str(endpoint.path or describe_address(self.port.getHost()))

@@ -6,16 +6,16 @@ from twisted.logger import Logger, LogLevel
 from zappy.base.text import printable
 from zappy.net.security.origin import Origin
 
-NAMESPACE = "zappy.audit"
 PERIOD_SECONDS = 10
 ADDRESSES_A_PERIOD = 10
 
-_log = Logger(NAMESPACE)
+audit_log = Logger("zappy.audit")
 
 
 def audit(who: str, command: str, verb: str = "ran") -> None:
+    """Log what an operator did, with its control characters escaped."""
     who, command = printable(who), printable(command)
-    _log.info("audit: {who} {verb}: {command}", who=who, verb=verb, command=command)
+    audit_log.info("audit: {who} {verb}: {command}", who=who, verb=verb, command=command)
 
 
 class ThrottledAudit:
@@ -56,4 +56,4 @@ class ThrottledAudit:
         self._addresses.clear()
 
     def _emit(self, origin: Origin, text: str) -> None:
-        _log.emit(self._level, "{text}", text=text, peer=origin.peer)
+        audit_log.emit(self._level, "{text}", text=text, peer=origin.peer)

@@ -28,7 +28,7 @@ _APPLE_DAYS = 825
 
 
 class KeyFolder:
-    """Writes what is missing, and never replaces a file."""
+    """A folder with an authority and what it has signed. It never replaces a file."""
 
     def __init__(self, folder: Path) -> None:
         self.written: list[Path] = []

@@ -11,6 +11,8 @@ from zappy.net.ports.listeners import describe_address
 
 @dataclass(frozen=True)
 class Origin:
+    """A client's address, and whether that is this computer's own."""
+
     #: The client's address and port, for the log.
     peer: str
     #: None if the connection is not over IP.

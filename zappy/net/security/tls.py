@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding, load_pem_private_key
-from OpenSSL import crypto
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from OpenSSL import SSL, crypto
 from twisted.internet import ssl
-from twisted.internet.interfaces import IProtocolFactory
+from twisted.internet.interfaces import IOpenSSLClientConnectionCreator, IProtocolFactory
 from twisted.protocols.tls import TLSMemoryBIOFactory
+from zope.interface import implementer
 
 from zappy.base.errors import UserError
 from zappy.base.files import read_text
@@ -34,8 +35,8 @@ def read_private_key(path: Path) -> Any:
 
 
 def _trust_root(path: Path) -> Any:
-    pems = (each.public_bytes(Encoding.PEM) for each in read_certificates(path))
-    return ssl.trustRootFromCertificates([ssl.Certificate.loadPEM(pem) for pem in pems])
+    certificates = map(crypto.X509.from_cryptography, read_certificates(path))
+    return ssl.trustRootFromCertificates([ssl.Certificate(each) for each in certificates])
 
 
 def serve_tls(
@@ -45,7 +46,10 @@ def serve_tls(
     key_path: Path,
     client_authority: Path | None = None,
 ) -> IProtocolFactory:
-    """With `client_authority`, a client may show a certificate, and then it must be a good one."""
+    """Wrap a factory in TLS, or raise `UserError` if the files are unusable.
+
+    With `client_authority`, a client may show a certificate, and then it must be a good one.
+    """
     certificate, *chain = read_certificates(certificate_path)
     key = read_private_key(key_path)
     if key.public_key() != certificate.public_key():
@@ -67,24 +71,44 @@ def serve_tls(
     return wrapper
 
 
-def client_options(host: str, authority: Path | None) -> Any:
-    """Verifies the server's ASCII name, against `authority` or else the system's authorities."""
-    trust = _trust_root(authority) if authority else None
-    if "_" not in host:
-        try:
-            return ssl.optionsForClientTLS(host, trust)
-        except UnicodeError as error:
-            raise UserError(f"{host!r} is no host name: {error}") from None
-    # Twisted refuses to encode a name with an underscore, though it can verify one. Should these
-    # attributes change, the stand-in is verified and fails, and so does a test.
-    options: Any = ssl.optionsForClientTLS("stand-in.invalid", trust)
-    options._hostname = options._hostnameASCII = host
-    options._hostnameBytes = host.encode()
-    return options
+def client_options(host: str, authority: Path | None) -> IOpenSSLClientConnectionCreator:
+    """Return what verifies a server's ASCII name, against `authority` or else the system's."""
+    trust = _trust_root(authority) if authority else ssl.platformTrust()
+    try:
+        return _ExactName(host, trust) if "_" in host else ssl.optionsForClientTLS(host, trust)
+    except UnicodeError as error:
+        raise UserError(f"{host!r} is no host name: {error}") from None
+
+
+@implementer(IOpenSSLClientConnectionCreator)
+class _ExactName:
+    """Accepts only a trusted certificate that lists this very name.
+
+    Twisted refuses to verify a name with an underscore, such as Docker Compose gives.
+    """
+
+    def __init__(self, host: str, trust: Any) -> None:
+        self._host = host.lower()
+        self._context = ssl.CertificateOptions(trustRoot=trust).getContext()
+        self._context.set_verify(SSL.VERIFY_PEER, self._verify)
+
+    def clientConnectionForTLS(self, protocol: object) -> SSL.Connection:
+        connection = SSL.Connection(self._context)
+        connection.set_tlsext_host_name(self._host.encode())
+        return connection
+
+    def _verify(self, _: object, shown: crypto.X509, error: int, depth: int, ok: int) -> bool:
+        names = (
+            name.lower()
+            for extension in shown.to_cryptography().extensions
+            if isinstance(extension.value, x509.SubjectAlternativeName)
+            for name in extension.value.get_values_for_type(x509.DNSName)
+        )
+        return bool(ok) and (depth > 0 or self._host in names)
 
 
 def peer_name(transport: Any) -> str | None:
-    """The name in the certificate that the client showed and the handshake verified."""
+    """Return the name in the certificate that the client showed and the handshake verified."""
     shown = transport.getPeerCertificate()
     if shown is None:
         return None

@@ -19,7 +19,7 @@ from twisted.logger import (
 )
 
 from zappy.net.process import own_reactor
-from zappy.net.security import audit
+from zappy.net.security.audit import audit_log
 from zappy.net.stdio.output import never_blocking
 
 # A JSON line repeats these fields of an event, so that a program need not parse its message.
@@ -52,10 +52,11 @@ FORMATS: dict[str, Callable[[LogEvent], str]] = {"text": _as_text, "json": _as_j
 
 
 def observer(output: TextIO, form: str, least: LogLevel = LogLevel.info) -> ILogObserver:
+    """Return an observer that writes our events from the level `least`, and others' warnings."""
     levels = LogLevelFilterPredicate(LogLevel.warn)
     levels.setLogLevelForNamespace("zappy", least)
     # Even a program that logs nothing else says who steered its game.
-    levels.setLogLevelForNamespace(audit.NAMESPACE, LogLevel.info)
+    levels.setLogLevelForNamespace(audit_log.namespace, LogLevel.info)
     return FilteringLogObserver(FileLogObserver(output, FORMATS[form]), [levels])
 
 

@@ -132,8 +132,10 @@ def never_blocking(stream: TextIO | None, name: str, reactor: IReactor) -> Any:
 
 
 def _private_descriptor(descriptor: int) -> int:
-    """A terminal that is ready may still block. Making its descriptor non-blocking would do so
-    for the shell too, so it is opened a second time."""
+    """Open a terminal a second time, without blocking. Return any other descriptor as it is.
+
+    A terminal that is ready may still block, and a change to its descriptor would reach the shell.
+    """
     try:
         return os.open(os.ttyname(descriptor), os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY)
     except OSError:

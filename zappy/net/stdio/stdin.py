@@ -14,7 +14,10 @@ _READ_BYTES = 4096
 
 @implementer(IReadDescriptor)
 class LineReader:
-    """Twisted's StandardIO would make the terminal non-blocking, for the log and the shell too."""
+    """Reads lines from a descriptor as the reactor finds them ready.
+
+    Twisted's StandardIO would make the terminal non-blocking, for the log and the shell too.
+    """
 
     def __init__(
         self,

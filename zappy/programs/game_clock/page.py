@@ -76,6 +76,8 @@ def new_page_file() -> int:
 
 
 class ClockPage:
+    """Reads a team's requests from its page, and writes the game's time and answers there."""
+
     def __init__(self, file: int) -> None:
         """Take over the descriptor `file`."""
         self._file = file

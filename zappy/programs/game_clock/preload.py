@@ -3,32 +3,21 @@
 import hashlib
 import os
 import sys
-from functools import cache
-from importlib.util import find_spec
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 from zappy.programs.game_clock.page import PAGE_BYTES, PAGE_NAME, PAGE_VARIABLE, new_page_file
 from zappy.programs.supervision.supervised import ClockSpec
 
 #: setup.py builds it as if it were an extension module, so that wheels carry it.
-_MODULE = f"{__package__}.library.libgameclock"
-
-
-@cache
-def library() -> str | None:
-    """Return the library's path, if it was built."""
-    try:
-        spec = find_spec(_MODULE)
-    except ModuleNotFoundError:  # An install without it lacks its folder too.
-        return None
-    return spec.origin if spec else None
+_LIBRARY = Path(__file__).with_name("library") / f"libgameclock{EXTENSION_SUFFIXES[0]}"
 
 
 def why_unavailable() -> str | None:
     """Return why no team can be given the game's clock on this computer, or None if one can."""
     if sys.platform != "linux":
         return "only on Linux can a bot be given the game's clock"
-    if library() is None:
+    if not _LIBRARY.exists():
         return (
             "the library that gives a bot the game's clock was not built: install a C compiler "
             "(sudo apt install gcc libc6-dev), and then Zappy again"
@@ -42,19 +31,17 @@ class Preload:
     """What a team's supervisor needs to put its bots on the game's clock."""
 
     def __init__(self, chance: str, port: int, is_sandboxed: bool) -> None:
-        """The text `chance` decides the team's. `port` is the game's."""
-        path = library()
-        assert path is not None
+        """The text `chance` seeds the team's random numbers. `port` is the game's."""
         seed = int.from_bytes(hashlib.sha256(chance.encode()).digest()[:8])
         self._files: list[int] = []
         if is_sandboxed:
             # The supervisor makes both, so that the page counts against the sandbox's own limit.
             page, link = f"/dev/shm/.{PAGE_NAME}", "/dev/shm/.zappy-clock.so"
         else:
-            self._files = [new_page_file(), os.open(path, os.O_RDONLY)]
+            self._files = [new_page_file(), os.open(_LIBRARY, os.O_RDONLY)]
             page, link = map(_path_to, self._files)
         self.spec = ClockSpec(
-            library=path,
+            library=str(_LIBRARY),
             library_link=link,
             page=page,
             page_bytes=PAGE_BYTES,

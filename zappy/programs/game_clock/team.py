@@ -76,7 +76,7 @@ class ClockedTeam:
         #: The processes that have had news since their computing threads last ran.
         self._have_news: set[int] = set()
         #: The slots of pollers that must look again, since a timer of their process has ended.
-        self._roused_pollers: set[int] = set()
+        self._pollers_to_wake: set[int] = set()
         #: The waits that have been ended since the team was last at rest.
         self._signalled: list[_Wait] = []
         self._waking_since: dict[int, float] = {}
@@ -148,9 +148,9 @@ class ClockedTeam:
 
     def wake_some(self, idle_since: IdleSince) -> bool:
         """Only one thread of a process is woken at a time, so that its threads do not race."""
-        now, roused = self._now, self._roused_pollers
+        now, to_wake = self._now, self._pollers_to_wake
         due = sorted(
-            wait for wait in self._waits if wait.due_at(idle_since) <= now or wait.slot in roused
+            wait for wait in self._waits if wait.due_at(idle_since) <= now or wait.slot in to_wake
         )
         if timers := _first_of_each_process(wait for wait in due if wait.kind in _TIMERS):
             self._end_timers(timers)
@@ -161,7 +161,7 @@ class ClockedTeam:
             for wait in pollers:
                 self._wake(wait)
         else:
-            roused.clear()
+            to_wake.clear()
             return bool(self._computing) and self._give_slices(idle_since)
         return True
 
@@ -184,7 +184,9 @@ class ClockedTeam:
                 self._waking.append(wait)
             else:
                 (self._computing if kind == WaitKind.COMPUTING else self._waits).append(wait)
-        self._roused_pollers &= {wait.slot for wait in self._waits if wait.kind == WaitKind.POLLING}
+        self._pollers_to_wake &= {
+            wait.slot for wait in self._waits if wait.kind == WaitKind.POLLING
+        }
         self.obstacle = self.obstacle or self._page.obstacle
 
     def _free_slots_of_ended_threads(self) -> None:
@@ -215,7 +217,7 @@ class ClockedTeam:
                 self._wake(wait)
         processes = {wait.thread.process for wait in timers}
         self._have_news |= processes
-        self._roused_pollers |= {
+        self._pollers_to_wake |= {
             wait.slot
             for wait in self._waits
             if wait.kind == WaitKind.POLLING and wait.thread.process in processes
@@ -231,7 +233,7 @@ class ClockedTeam:
 
     def _wake(self, wait: _Wait) -> None:
         self._waking_since.pop(wait.slot, None)
-        self._roused_pollers.discard(wait.slot)
+        self._pollers_to_wake.discard(wait.slot)
         self._signalled.append(wait)
         wait.thread.send(signal.SIGRTMAX - _WAKE_SIGNAL_BELOW_LAST)
 

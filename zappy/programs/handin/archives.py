@@ -56,8 +56,9 @@ def is_program(path: Path) -> bool:
 
 
 def unpack(archive: Path, target: Path, most_bytes: int, is_ours: bool = False) -> None:
-    """Raises `Unusable`, or `OSError` if `target` cannot be written.
+    """Unpack a zip or tar file into the new folder `target`.
 
+    Raises `Unusable` for a bad archive, and `OSError` if `target` cannot be written.
     An archive that `is_ours` holds a finished build, whose links may lead anywhere.
     """
     try:
@@ -189,7 +190,7 @@ def _is_litter(parts: tuple[str, ...]) -> bool:
 
 
 def _stays_inside(link: Path, top: Path) -> bool:
-    """A link to a program of the system, as in a Python environment, does no harm."""
+    """Return whether a link ends in `top`, or at a program of the system, as a venv's does."""
     end = Path(os.path.realpath(link))
     return end.is_relative_to(top.resolve()) or end.is_relative_to("/usr/bin")
 

@@ -30,6 +30,8 @@ _NO_ROOM = (os.strerror(errno.ENOSPC).encode(), os.strerror(errno.EDQUOT).encode
 
 
 class BuildFailed(Unusable):
+    """A hand-in's build failed, or passed a limit."""
+
     def __init__(self, why: str, last_output: list[str]) -> None:
         super().__init__(f"its build {why}")
         self.last_output = last_output

@@ -47,8 +47,7 @@ def age_build_products(folder: Path) -> None:
 
     Their own dates say nothing: git gives all files of a commit the same one.
     """
-    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    for path in (each for each in paths if not each.is_symlink()):
+    for path in (each for each in folder.rglob("*") if not each.is_symlink() and each.is_file()):
         with path.open("rb") as file:
             is_product = path.name == PROGRAM or path.suffix == ".jar" or file.read(4) in _COMPILED
         date = _LONG_AGO if is_product else max(path.stat().st_mtime, _LONG_AGO + 60)

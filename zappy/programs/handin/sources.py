@@ -23,6 +23,8 @@ _ENDINGS = re.compile(r"(\.tar)?\.(zip|tar|tgz|gz|bz2|xz|git|pyz?|sh)$", re.IGNO
 
 
 class Source(NamedTuple):
+    """Where a hand-in comes from."""
+
     #: An absolute path, or a git URL.
     place: str
     #: A branch, tag or commit. With one, a folder is read as a repository.
@@ -30,9 +32,7 @@ class Source(NamedTuple):
 
     @property
     def is_git(self) -> bool:
-        if self.ref is not None or is_url(self.place):
-            return True
-        return _is_repository(self.place)
+        return self.ref is not None or is_url(self.place) or _is_repository(self.place)
 
     @property
     def shown(self) -> str:

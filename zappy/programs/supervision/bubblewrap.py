@@ -69,6 +69,6 @@ def _find_unshare() -> str:
 
 @cache
 def _has_own_limits(path: str) -> bool:
-    """Version 0.7 brought the first of these options, and 0.8 the second."""
+    """Return whether this bubblewrap has two options, which came with versions 0.7 and 0.8."""
     usage = subprocess.run([path, "--help"], capture_output=True).stdout
     return b"--size" in usage and b"--disable-userns" in usage

@@ -29,6 +29,8 @@ def shown(line: bytes) -> str:
 
 
 class CappedLog:
+    """A file that keeps the start and the end of a program's output."""
+
     def __init__(self, path: str) -> None:
         self._file = Path(path).open("wb", buffering=0)  # noqa: SIM115
         self.recent = b""
@@ -57,7 +59,10 @@ class CappedLog:
 
 @implementer(IReadDescriptor)
 class ProgramOutput:
-    """A terminal, because into a pipe C's printf writes nothing until its buffer is full."""
+    """Reads what a program prints into its log, through a pseudo-terminal.
+
+    Into a pipe, C's printf would write nothing until its buffer is full.
+    """
 
     def __init__(self, reactor: IReactor, log: str, on_traceback: Callable[[], object]) -> None:
         """`on_traceback` is called at the first sign of a Python traceback."""

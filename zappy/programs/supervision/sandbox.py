@@ -43,6 +43,8 @@ _BUNDLED_BOTS = Path(zappy.__file__).parent / "bots/strategies"
 
 
 class Sandbox(Struct, frozen=True):
+    """What a confined program may see, from which the bubblewrap command is made."""
+
     #: More folders to show, read-only, such as a compiler's.
     shared: tuple[str, ...] = ()
     #: The class's files and folders, which stay out of sight even if they lie in one that is shown.
@@ -172,7 +174,7 @@ def _places_of(private: Sequence[str], shown: Sequence[Path]) -> Iterator[Path]:
 
 
 def _python() -> list[Path]:
-    """Never a whole prefix or checkout, which may hold the user's own files too."""
+    """Return what this Python needs: never a whole prefix, which may hold the user's files too."""
     prefixes = (Path(sys.prefix), Path(sys.base_prefix), Path(sys.executable).resolve().parents[1])
     parts = [prefix / part for prefix in prefixes for part in _PYTHON_PARTS]
     # The user's own, and those that a .pth file adds, lie outside the prefixes.

@@ -46,6 +46,8 @@ class ClockSpec(NamedTuple):
 
 
 class RunSpec(NamedTuple):
+    """What a supervisor is to run, where, and within which limits."""
+
     command: Sequence[str]
     folder: str | None
     #: Beside the variables of this process, or of the sandbox.
@@ -81,6 +83,8 @@ class SandboxPort(NamedTuple):
 
 
 class ProgramCrash(NamedTuple):
+    """A process that failed, or printed a traceback."""
+
     #: Such as "one of its processes was killed by SIGSEGV".
     what: str
     last_output: list[str]
@@ -89,7 +93,7 @@ class ProgramCrash(NamedTuple):
 
 
 def describe_exit(status: int) -> str:
-    """`-N` stands for signal N."""
+    """Return how a process ended, in words. The status `-N` stands for signal N."""
     if status >= 0:
         return f"exited with status {status}"
     names = {each.value: each.name for each in signal.Signals}
@@ -97,7 +101,10 @@ def describe_exit(status: int) -> str:
 
 
 class Supervised(ProcessProtocol):
-    """Each `start` runs the command once. No process of it outlives `dismiss`, or this one."""
+    """A program under a supervisor. Each `start` runs its command once.
+
+    None of its processes outlives `dismiss`, or this process.
+    """
 
     def __init__(
         self, on_change: Callable[[], None], on_crash: Callable[[ProgramCrash], None]

@@ -40,6 +40,8 @@ _SHORTAGES = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 
 class Supervisor:
+    """Starts a bot for each line of input, and reports exits and limits that are passed."""
+
     def __init__(self, spec: dict[str, Any]) -> None:
         self._spec = spec
         self._env = os.environ | {"PYTHONUNBUFFERED": "1"} | spec["env"]
