@@ -18,6 +18,7 @@ _SECTIONS = {
         "demo": ("watching.demo", "watch two bundled teams play, in the browser"),
         "serve": ("hosting.serve", "host a game in the foreground, with a console"),
         "replay": ("watching.replay", "explain, verify or show a recorded game"),
+        "completion": ("completion", "let the Tab key complete these commands"),
     },
     "If you write an AI": {
         "match": ("match", "play bots in any language against each other"),

@@ -12,7 +12,7 @@ from twisted.logger import Logger, globalLogPublisher
 
 from zappy.base.errors import UserError
 from zappy.base.files import default_state_dir
-from zappy.base.settings import Setting
+from zappy.base.settings import ListeningPort, Setting
 from zappy.net import process
 from zappy.net.connections.limits import Limits
 from zappy.net.connections.pool import Pool
@@ -25,7 +25,7 @@ from zappy.net.stdio.output import never_blocking
 
 _OBJECTS_A_COLLECTION = 20_000
 
-INTERFACE_HELP = f"address to listen on; {EVERY_IPV4_ADDRESS} lets other computers in"
+INTERFACE_HELP = f"listen on this address; {EVERY_IPV4_ADDRESS} lets other computers in"
 
 Interface = Annotated[str, Setting(INTERFACE_HELP, metavar="ADDRESS")]
 
@@ -39,26 +39,34 @@ def endpoint_setting(purpose: str) -> Setting:
 class HostingSettings(Limits, frozen=True, kw_only=True):
     """The settings that every server has. Each redeclares `port` to give its own default."""
 
-    port: Annotated[int, Setting("0 picks a free port", "-p", "PORT", (0, 65535))] = 0
+    port: ListeningPort = 0
     interface: Interface = EVERY_IPV4_ADDRESS
-    listen: Annotated[tuple[Endpoint, ...], endpoint_setting("more listeners for clients")] = ()
+    listen: Annotated[tuple[Endpoint, ...], endpoint_setting("also listen for clients here")] = ()
     tls_cert: Annotated[
-        Path | None, Setting("certificate of the tls: endpoints, in PEM", metavar="FILE")
+        Path | None, Setting("use this PEM certificate for the tls: endpoints", metavar="FILE")
     ] = None
     tls_key: Annotated[
-        Path | None, Setting("its key, if that is in another file", metavar="FILE")
+        Path | None,
+        Setting("the certificate's key (default: in the certificate's file)", metavar="FILE"),
     ] = None
-    manhole: Annotated[Endpoint | None, endpoint_setting("a Python prompt over SSH")] = None
+    manhole: Annotated[Endpoint | None, endpoint_setting("open a Python prompt over SSH here")] = (
+        None
+    )
     authorized_keys: Annotated[
-        Path | None, Setting("public keys that may open the manhole", metavar="FILE")
+        Path | None, Setting("admit these public keys to the manhole", metavar="FILE")
     ] = None
     state_dir: Annotated[
         Path | None,
-        Setting("holds the manhole's host key (default: ~/.local/state/zappy)", metavar="DIR"),
+        Setting(
+            "keep the manhole's host key in this folder (default: ~/.local/state/zappy)",
+            metavar="DIR",
+        ),
     ] = None
-    log_file: Annotated[Path | None, Setting("append the log here too", metavar="FILE")] = None
+    log_file: Annotated[Path | None, Setting("append the log to this file too", metavar="FILE")] = (
+        None
+    )
     log_format: Annotated[
-        str, Setting("form of the log", metavar="NAME", choices=tuple(logs.FORMATS))
+        str, Setting("write the log in this form", metavar="NAME", choices=tuple(logs.FORMATS))
     ] = "text"
 
     def __post_init__(self) -> None:

@@ -27,7 +27,7 @@ SNAPSHOT_TICKS = SNAPSHOT_UNITS * TICKS_PER_UNIT
 MAX_FRAME_BYTES = 32 * 1024 * 1024
 DEFAULT_MAX_MIB = 64
 MaxRecord = Annotated[
-    int, Setting("size at which a replay stops; 0 for any", None, "MIB", (0, 2**20))
+    int, Setting("stop a replay at this size; 0 means no limit", None, "MIB", (0, 2**20))
 ]
 #: Encoding so many at once is several times cheaper than a few after each command.
 GATHERED_EVENTS = 200

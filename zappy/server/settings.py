@@ -52,58 +52,73 @@ class ServerSettings(_Groups, frozen=True, kw_only=True):
     }
 
     port: Annotated[
-        int, Setting("port for AIs and GUIs; 0 picks a free one", "-p", "PORT", (0, 65535))
+        int,
+        Setting(
+            "listen for AIs and GUIs on this port; 0 picks a free one", "-p", "PORT", (0, 65535)
+        ),
     ] = 4242
     listen: Annotated[
         tuple[Endpoint, ...],
         Setting(
-            "more game listeners, such as tls:4243:team=red or tcp:4244:dialect=compact",
+            "also listen here, such as tls:4243:team=red or tcp:4244:dialect=compact",
             metavar="ENDPOINT",
             parse=_game_endpoint,
         ),
     ] = ()
     dialect: DialectName = None
     seed: Seed = None  # type: ignore[assignment]
-    auto_start: Annotated[bool, Setting("off: greet nobody until /start", "-s")] = True
+    auto_start: Annotated[
+        bool, Setting("begin at once; with off, greet nobody until /start", "-s")
+    ] = True
     verbose: Annotated[bool, Setting("log the reason for every ko and death", "-v")] = False
     max_broadcast_rate: Annotated[
         int,
-        Setting("text that a team may broadcast in a unit; 0 for any", None, "BYTES", (0, 2**30)),
+        Setting(
+            "how much a team may broadcast in a unit; 0 means no limit", None, "BYTES", (0, 2**30)
+        ),
     ] = 4096
-    record: Annotated[Path | None, Setting("write a replay", metavar="FILE")] = None
+    record: Annotated[Path | None, Setting("write a replay to this file", metavar="FILE")] = None
     record_dir: Annotated[
         Path | None, Setting("write a replay of every game into this folder", metavar="DIR")
     ] = None
     max_record: MaxRecord = DEFAULT_MAX_MIB
-    result: Annotated[Path | None, Setting("write the result, in JSON", metavar="FILE")] = None
+    result: Annotated[
+        Path | None, Setting("write the result to this file, in JSON", metavar="FILE")
+    ] = None
     script: Annotated[
-        Path | None, Setting("run console commands at given times", metavar="FILE")
+        Path | None, Setting("run this file's console commands at their times", metavar="FILE")
     ] = None
     gui_listen: Annotated[
-        Endpoint | None, endpoint_setting("a listener for GUIs, which then may use no other")
+        Endpoint | None, endpoint_setting("listen for GUIs here, and refuse them elsewhere")
     ] = None
     gui_ids: Annotated[
         str | None,
         Setting(
-            "GUIs get #3 or 3; else as the dialect has it", None, "HOW", None, ("hash", "bare")
+            "send GUIs a player's id as #3 or as 3 (default: as the dialect does)",
+            None,
+            "HOW",
+            None,
+            ("hash", "bare"),
         ),
     ] = None
     gui_speed_from: SpeedFrom = ()
     gui_read_only: Annotated[
-        bool, Setting("no GUI or browser may change the frequency, even on this computer")
+        bool, Setting("let no GUI or browser change the frequency, even on this computer")
     ] = False
-    admin: Annotated[Endpoint | None, endpoint_setting("a listener for zappy admin")] = None
+    admin: Annotated[Endpoint | None, endpoint_setting("listen for zappy admin here")] = None
     admin_token_file: Annotated[
-        Path | None, Setting("tokens that admit an operator", metavar="FILE")
+        Path | None, Setting("admit operators who have a token from this file", metavar="FILE")
     ] = None
     admin_ca: Annotated[
-        Path | None, Setting("authority whose certificates admit an operator", metavar="FILE")
+        Path | None,
+        Setting("admit operators with a certificate from this authority", metavar="FILE"),
     ] = None
     web_port: Annotated[
-        Endpoint | None, endpoint_setting("serve the viewer, /metrics and /healthz")
+        Endpoint | None, endpoint_setting("serve the viewer, /metrics and /healthz here")
     ] = None
     web_host: Annotated[
-        tuple[str, ...], Setting("more host names under which the viewer answers", metavar="NAME")
+        tuple[str, ...],
+        Setting("let the viewer be opened under these host names too", metavar="NAME"),
     ] = ()
 
     def __post_init__(self) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-from zappy.base.settings import Setting, Settings
+from zappy.base.settings import ListeningPort, Setting, Settings
 from zappy.game.rules.sets import RULES
 from zappy.game.settings import Frequency
 from zappy.net.hosting import Interface
@@ -18,12 +18,12 @@ class TourSettings(Settings, frozen=True, kw_only=True):
         "Other years' protocols": "dialect rules gui_ids",
     }
 
-    port: Annotated[int, Setting("0 picks a free port", "-p", "PORT", (0, 65535))] = 4242
+    port: ListeningPort = 4242
     interface: Interface = LOOPBACK
-    scene: Annotated[str, Setting("the scene to start at, by name or number", metavar="NAME")] = "1"
+    scene: Annotated[str, Setting("start at this scene, by name or number", metavar="NAME")] = "1"
     paused: Annotated[bool, Setting("wait for Enter before each step")] = False
     hold: Annotated[
-        int, Setting("time to look at each step", metavar="MS", within=(0, 600_000))
+        int, Setting("how long to show each step", metavar="MS", within=(0, 600_000))
     ] = 2000
     freq: Frequency = 50
     split: Annotated[bool, Setting("cut lines in two, and send the parts 20 ms apart")] = False
@@ -34,15 +34,27 @@ class TourSettings(Settings, frozen=True, kw_only=True):
     ] = None
     dialect: Annotated[
         str | None,
-        Setting("how lines are spelled (default: the rules' own)", None, "NAME", choices=DIALECTS),
+        Setting(
+            "how lines are spelled (default: as the rule set does)", None, "NAME", choices=DIALECTS
+        ),
     ] = None
     rules: Annotated[
         str | None,
-        Setting("what happens (default: the dialect's, or reference)", None, "NAME", choices=RULES),
+        Setting(
+            "the rule set to play by (default: the dialect's, or reference)",
+            None,
+            "NAME",
+            choices=RULES,
+        ),
     ] = None
     gui_ids: Annotated[
         str | None,
-        Setting("send #3 or 3 (default: the dialect's)", None, "HOW", choices=("hash", "bare")),
+        Setting(
+            "send a player's id as #3 or as 3 (default: as the dialect does)",
+            None,
+            "HOW",
+            choices=("hash", "bare"),
+        ),
     ] = None
 
     @property

@@ -176,5 +176,7 @@ DIALECTS = {
 
 DialectName = Annotated[
     str | None,
-    Setting("how it is spelled; the rules' own if not given", metavar="NAME", choices=DIALECTS),
+    Setting(
+        "how commands are spelled (default: as the rule set does)", metavar="NAME", choices=DIALECTS
+    ),
 ]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from zappy.base.settings import Setting
+from zappy.base.settings import ListeningPort, Setting
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.game import JinnRules
 from zappy.minigames.jinn.spellfile import read_catalogue
@@ -15,25 +15,31 @@ from zappy.net.ports.endpoints import EVERY_IPV4_ADDRESS
 class JinnSettings(HostingSettings, frozen=True, kw_only=True):
     """The flags of `twistd zappy-jinn`."""
 
-    port: Annotated[int, Setting("0 picks a free port", "-p", "PORT", (0, 65535))] = wire.PORT
+    port: ListeningPort = wire.PORT
     interface: Annotated[str, Setting(INTERFACE_HELP, "-a", "ADDRESS")] = EVERY_IPV4_ADDRESS
     # Chat goes out about as long as it came in, and must fit in every client's decoder.
     max_line: Annotated[
-        int, Setting("longest message from a client", metavar="BYTES", within=(256, 16_384))
+        int,
+        Setting(
+            "the longest message that a client may send", metavar="BYTES", within=(256, 16_384)
+        ),
     ] = wire.MAX_REQUEST
     # Each turn sends every cell to every player, hence the modest upper bounds.
-    seats: Annotated[int, Setting("players in a game", "-j", within=(2, 16))] = 2
-    spells_per_player: Annotated[int, Setting("spells that each picks", "-s", within=(1, 4))] = 3
-    width: Annotated[int, Setting("of the board", "-L", within=(1, 20))] = 3
-    height: Annotated[int, Setting("of the board", "-H", within=(1, 20))] = 3
+    seats: Annotated[int, Setting("how many players a game has", "-j", within=(2, 16))] = 2
+    spells_per_player: Annotated[
+        int, Setting("how many spells each player picks", "-s", within=(1, 4))
+    ] = 3
+    width: Annotated[int, Setting("the width of the board", "-L", within=(1, 20))] = 3
+    height: Annotated[int, Setting("the height of the board", "-H", within=(1, 20))] = 3
     spell_file: Annotated[
-        Path | None, Setting("spells to add to the standard four", metavar="FILE.toml")
+        Path | None, Setting("add this file's spells to the standard four", metavar="FILE.toml")
     ] = None
     turn_limit: Annotated[
-        int, Setting("end a turn after this long; 0 for never", None, "SECONDS", (0, 86_400))
+        int, Setting("end a turn after this long; 0 means never", None, "SECONDS", (0, 86_400))
     ] = 0
     seed: Annotated[
-        int | None, Setting("makes the random draws repeatable", within=(0, 2**63 - 1))
+        int | None,
+        Setting("the seed that decides all chance (default: random)", within=(0, 2**63 - 1)),
     ] = None
 
     def read_rules(self) -> JinnRules:

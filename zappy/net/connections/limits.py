@@ -12,26 +12,35 @@ class Limits(Settings, frozen=True, kw_only=True):
     """The settings that bound a server's connections."""
 
     max_line: Annotated[
-        int, Setting("longest line from a client", metavar="BYTES", within=(64, 16 * MIB))
+        int,
+        Setting("the longest line that a client may send", metavar="BYTES", within=(64, 16 * MIB)),
     ] = 64 * KIB
     max_client_output: Annotated[
-        int, Setting("unsent output for one client", metavar="BYTES", within=(KIB, 1024 * MIB))
+        int,
+        Setting(
+            "how much unsent output one client may have", metavar="BYTES", within=(KIB, 1024 * MIB)
+        ),
     ] = 4 * MIB
     max_total_output: Annotated[
         int,
         Setting(
-            "unsent output for all clients; the largest backlog is dropped first",
+            "how much unsent output all clients may have; the largest backlog is dropped first",
             metavar="BYTES",
             within=(KIB, 65536 * MIB),
         ),
     ] = 128 * MIB
-    max_connections: Annotated[int, Setting("open connections", within=(1, 1_000_000))] = 16_384
+    max_connections: Annotated[
+        int, Setting("how many connections may be open", within=(1, 1_000_000))
+    ] = 16_384
     max_per_address: Annotated[
-        int, Setting("open connections from one IP address; 0 for any", within=(0, 1_000_000))
+        int,
+        Setting(
+            "how many connections one IP address may open; 0 means no limit", within=(0, 1_000_000)
+        ),
     ] = 0
     handshake_timeout: Annotated[
         int,
         Setting(
-            "time that a greeted client has to say who it is", metavar="SECONDS", within=(1, 86_400)
+            "how long a greeted client has to say who it is", metavar="SECONDS", within=(1, 86_400)
         ),
     ] = 30

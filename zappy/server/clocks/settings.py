@@ -11,7 +11,9 @@ _MS = (0, 86_400_000)
 REAL_TIME, LOCKSTEP, VIRTUAL = "realtime", "lockstep", "virtual"
 
 _CLOCK = Setting(
-    "lockstep: time waits for every answer", metavar="NAME", choices=(REAL_TIME, LOCKSTEP)
+    "how time passes: lockstep waits for every answer",
+    metavar="NAME",
+    choices=(REAL_TIME, LOCKSTEP),
 )
 StartMs = Annotated[
     int,
@@ -31,7 +33,8 @@ SpeedFrom = Annotated[
 class ClockSettings(Settings, frozen=True, kw_only=True):
     clock: Annotated[str, _CLOCK] = REAL_TIME
     think_ms: Annotated[
-        int, Setting("how long lockstep waits for a player's answer; 0 for ever", None, "MS", _MS)
+        int,
+        Setting("how long lockstep waits for a player's answer; 0 means for ever", None, "MS", _MS),
     ] = 1000
     start_ms: StartMs = 5000
     join_ms: Annotated[
