@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from msgspec import structs
 from twisted.application.service import MultiService
@@ -38,6 +38,12 @@ def endpoint_setting(purpose: str) -> Setting:
 
 class HostingSettings(Limits, frozen=True, kw_only=True):
     """The settings that every server has. Each redeclares `port` to give its own default."""
+
+    HELP_GROUPS: ClassVar = {
+        "Ports, and TLS": "port interface listen tls_cert tls_key",
+        "The log and the manhole": "log_file log_format manhole authorized_keys state_dir",
+        "Limits": " ".join(Limits.__struct_fields__),
+    }
 
     port: ListeningPort = 0
     interface: Interface = EVERY_IPV4_ADDRESS

@@ -20,8 +20,8 @@ from zappy.minigames.jinn.client.news import news, outcome
 
 class JinnClientSettings(ServerAddress, frozen=True, kw_only=True):
     address: Annotated[str, Setting("the same as --host", "-a", "HOST")] = ""
-    name: Annotated[str, Setting("play under this name", "-n", "NAME")] = ""
-    team: Annotated[str, Setting("join this team, or found it", metavar="NAME")] = ""
+    name: Annotated[str, Setting("play under this name (default: ask)", "-n", "NAME")] = ""
+    team: Annotated[str, Setting("join this team, or found it (default: ask)", metavar="NAME")] = ""
     bot: Annotated[bool, Setting("let a bot play one game, and print what happens")] = False
     pause: Annotated[
         int, Setting("how long the bot waits at each turn", None, "MS", (0, 60_000))

@@ -1,6 +1,6 @@
 """The flags of `twistd zappy-grid`."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from zappy.base.settings import MAX_SEED, ListeningPort, Setting
 from zappy.minigames.grid.packets import PORT
@@ -8,6 +8,8 @@ from zappy.net.hosting import HostingSettings
 
 
 class GridSettings(HostingSettings, frozen=True, kw_only=True):
+    HELP_GROUPS: ClassVar = {"The game": "bare_list list_all seed"} | HostingSettings.HELP_GROUPS
+
     port: ListeningPort = PORT
     max_line: Annotated[
         int,

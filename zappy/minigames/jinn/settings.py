@@ -1,7 +1,7 @@
 """The Jinn server's settings. The short flags are the original's."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from zappy.base.settings import ListeningPort, Setting
 from zappy.minigames.jinn import wire
@@ -14,6 +14,10 @@ from zappy.net.ports.endpoints import EVERY_IPV4_ADDRESS
 
 class JinnSettings(HostingSettings, frozen=True, kw_only=True):
     """The flags of `twistd zappy-jinn`."""
+
+    HELP_GROUPS: ClassVar = {
+        "The game": "seats spells_per_player width height spell_file turn_limit seed"
+    } | HostingSettings.HELP_GROUPS
 
     port: ListeningPort = wire.PORT
     interface: Annotated[str, Setting(INTERFACE_HELP, "-a", "ADDRESS")] = EVERY_IPV4_ADDRESS

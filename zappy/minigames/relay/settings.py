@@ -1,6 +1,6 @@
 """The relay server's settings."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from zappy.base.settings import MAX_SEED, ListeningPort, Setting
 from zappy.minigames.relay.wire import PORT
@@ -8,6 +8,10 @@ from zappy.net.hosting import HostingSettings
 
 
 class RelaySettings(HostingSettings, frozen=True, kw_only=True):
+    HELP_GROUPS: ClassVar = {
+        "The game": "max_players tick_ms delay timeout seed"
+    } | HostingSettings.HELP_GROUPS
+
     port: ListeningPort = PORT
     max_players: Annotated[int, Setting("how many players a game may have", within=(1, 32))] = 8
     tick_ms: Annotated[int, Setting("how long a frame lasts", metavar="MS", within=(1, 500))] = 50

@@ -22,8 +22,8 @@ StartMs = Annotated[
 SpeedFrom = Annotated[
     tuple[Network, ...],
     Setting(
-        "other computers whose GUIs and browsers may change the frequency, such as 10.0.0.7 or "
-        "10.0.0.0/24 (default: only this computer's may)",
+        "let GUIs and browsers at this address, such as 10.0.0.7 or 10.0.0.0/24, change the "
+        "frequency (default: only on this computer)",
         metavar="ADDRESS",
         parse=parse_network,
     ),
