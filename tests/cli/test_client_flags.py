@@ -9,6 +9,7 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import scratch_folder
 from zappy.base.errors import UserError
 from zappy.cli.shared.client_flags import ServerAddress
+from zappy.net.connections.protocol import tls_failure
 from zappy.net.security import tls
 from zappy.net.security.keys import KeyFolder
 
@@ -21,6 +22,9 @@ class Greeter(Protocol):
 
     def dataReceived(self, data):
         self.heard += data
+
+    def connectionLost(self, reason):
+        self.reason = reason
 
 
 class AddressTests(SynchronousTestCase):
@@ -47,6 +51,23 @@ class AddressTests(SynchronousTestCase):
             ends = (server, iosim.makeFakeServer(server), client, iosim.makeFakeClient(client))
             iosim.connect(*ends, clock=reactor).flush()
             self.assertEqual(greeter.heard, heard)
+
+    def test_a_refused_certificate_is_named_as_the_cause(self):
+        folder, reactor = scratch_folder(self), MemoryReactorClock()
+        KeyFolder(folder).add_server(["here"], days=1)
+        greeters, pem = Factory.forProtocol(Greeter), folder / "server.pem"
+        for host, authority, cause in (
+            ("here", None, "certificate verify failed"),
+            ("there", folder / "ca.pem", "there"),
+            ("other_server", folder / "ca.pem", "certificate verify failed"),
+        ):
+            options = tls.client_options(host, authority)
+            client = TLSMemoryBIOFactory(options, True, greeters, reactor).buildProtocol(None)
+            server = tls.serve_tls(reactor, greeters, pem, pem).buildProtocol(None)
+            greeter = client.wrappedProtocol
+            ends = (server, iosim.makeFakeServer(server), client, iosim.makeFakeClient(client))
+            iosim.connect(*ends, clock=reactor).flush()
+            self.assertRegex(tls_failure(greeter.reason), f"^TLS failed: .*{cause}")
 
     def test_an_impossible_name_is_one_line(self):
         for host in ("a..b", "a b"):

@@ -11,7 +11,7 @@ from twisted.internet.interfaces import IProtocolFactory
 from twisted.logger import Logger, globalLogPublisher
 
 from zappy.base.errors import UserError
-from zappy.base.files import default_state_dir
+from zappy.base.files import default_state_dir, writing
 from zappy.base.settings import ListeningPort, Setting
 from zappy.net import process
 from zappy.net.connections.limits import Limits
@@ -99,10 +99,8 @@ class HostingService(MultiService):
         process.skip_log_contexts()
         pool.capacity = process.make_room_for(settings.max_connections)
         if settings.log_file is not None:
-            try:
+            with writing(settings.log_file):
                 file = settings.log_file.open("a", encoding="utf-8", errors="backslashreplace")
-            except OSError as error:
-                raise UserError(f"cannot write {settings.log_file}: {error.strerror}") from None
             output = never_blocking(file, str(settings.log_file), reactor)
             globalLogPublisher.addObserver(logs.observer(output, settings.log_format))
 

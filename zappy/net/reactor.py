@@ -1,26 +1,17 @@
 """The reactor's type."""
 
-from twisted.internet.interfaces import (
-    IReactorCore,
-    IReactorFDSet,
-    IReactorFromThreads,
-    IReactorProcess,
-    IReactorSocket,
-    IReactorTCP,
-    IReactorTime,
-    IReactorUNIX,
-)
+from twisted.internet import interfaces
 
 
 class IReactor(
-    IReactorCore,
-    IReactorFDSet,
-    IReactorFromThreads,
-    IReactorProcess,
-    IReactorSocket,
-    IReactorTCP,
-    IReactorTime,
-    IReactorUNIX,
+    interfaces.IReactorCore,
+    interfaces.IReactorFDSet,
+    interfaces.IReactorFromThreads,
+    interfaces.IReactorProcess,
+    interfaces.IReactorSocket,
+    interfaces.IReactorTCP,
+    interfaces.IReactorTime,
+    interfaces.IReactorUNIX,
 ):
     """What we use of Twisted's reactor, which has no one type of its own.
 

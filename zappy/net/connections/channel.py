@@ -157,10 +157,6 @@ class Channel:
         if not self._delivering and self._next_turn is None:
             self.guard(self._deliver)
 
-    def forget_input(self) -> None:
-        self._lines.clear()
-        self._partial.clear()
-
     def _take_turn(self) -> None:
         self._next_turn = None
         self._awaiting_drain &= not self._outbox.empty
@@ -217,8 +213,7 @@ class Channel:
             self._linger.reset(min(left, seconds))
 
     def _hang_up(self) -> None:
-        self._state = _State.ENDED
-        self._outbox.discard()
+        self._end()
         if self._outbox.direct:
             # Closing a socket with unread input resets it, which can destroy the last
             # lines. So end only our side, and read on until the client ends its own.
@@ -244,13 +239,17 @@ class Channel:
             self._abort()
 
     def _abort(self) -> None:
+        self._end()
+        self._transport.abortConnection()
+
+    def _end(self) -> None:
         self._state = _State.ENDED
         self._stop_input()
         self._outbox.discard()
-        self._transport.abortConnection()
 
     def _stop_input(self) -> None:
-        self.forget_input()
+        self._lines.clear()
+        self._partial.clear()
         if self._next_turn is not None:
             self._next_turn.cancel()
             self._next_turn = None
@@ -259,9 +258,7 @@ class Channel:
         """Tell the receiver that the connection is gone. `error` says what broke, if anything."""
         if error is not None and self._state is _OPEN:
             self._why = error
-        self._state = _State.ENDED
-        self._stop_input()
-        self._outbox.discard()
+        self._end()
         if self._linger is not None:
             self._linger.cancel()
             self._linger = None

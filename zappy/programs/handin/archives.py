@@ -76,16 +76,13 @@ def unpack(archive: Path, target: Path, most_bytes: int, is_ours: bool = False) 
     except UnicodeEncodeError:
         raise  # The locale's fault, and not the archive's.
     except NotImplementedError as error:
-        raise _with_cause("the archive cannot be unpacked", error) from None
+        fact = "the archive cannot be unpacked"
+        raise Unusable(fact, f"{fact}: {error}") from None
     except (*_DAMAGE, OverflowError, KeyError, RecursionError, OSError) as error:
         # The decompressors raise OSError too, but with no number; and so does a wild offset.
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise
-        raise _with_cause("the archive is damaged", error) from None
-
-
-def _with_cause(fact: str, error: Exception) -> Unusable:
-    return Unusable(fact, f"{fact}: {error}")
+        raise Unusable("the archive is damaged", f"the archive is damaged: {error}") from None
 
 
 def copy_folder(folder: Path, target: Path, most_bytes: int, left_out: Path) -> None:

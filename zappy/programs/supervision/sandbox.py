@@ -11,6 +11,7 @@ import site
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -125,10 +126,8 @@ def disk_use(folder: Path) -> int:
     total = 0
     for parent, folders, files in os.walk(folder):
         for name in folders + files:
-            try:
+            with suppress(OSError):
                 total += Path(parent, name).lstat().st_size + 4096
-            except OSError:
-                continue
     return total
 
 
