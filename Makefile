@@ -10,7 +10,9 @@ demo: .venv/.runtime
 run: .venv/.runtime
 	$(BIN)/zappy serve $(ARGS)
 
+# The tests start Python hundreds of times. Under PYTHONDONTWRITEBYTECODE each would compile anew.
 test: .venv/.dev
+	$(BIN)/python -m compileall -q zappy tests
 	$(BIN)/python -m twisted.trial -j2 tests
 
 lint: .venv/.dev node_modules

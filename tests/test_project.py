@@ -64,8 +64,9 @@ class ReleaseTests(SynchronousTestCase):
 
 class SuiteTests(SynchronousTestCase):
     def test_trial_and_pytest_find_the_same_number_of_tests(self):
+        flags = ("--collect-only", "-q", "--assert=plain", "-p", "no:cacheprovider")
         collected = subprocess.run(
-            [sys.executable, "-m", "pytest", "--collect-only", "-q", "-p", "no:cacheprovider"],
+            [sys.executable, "-m", "pytest", *flags],
             cwd=ROOT,
             capture_output=True,
             text=True,
