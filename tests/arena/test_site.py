@@ -10,7 +10,7 @@ from tests.arena.events import BRACKET, Event, bots
 from tests.helpers import scratch_folder
 from tests.processes import TIMEOUT, Program
 from tests.programs.handins import SCRIPT, write_folder
-from tests.viewer.browser import BrowserCase
+from tests.viewer.browser import HURRY, BrowserCase
 
 LONG = "W" * 58
 MARKUP = "<img src=x onerror=window.owned=1>"
@@ -76,7 +76,8 @@ class ServedTests(BrowserCase):
         self.shows("#board header", "Final")
         self.expect(".won").to_have_count(1)
 
-        self.page.goto(f"{self.url}projector?from=1-2-1&board=0.1&seconds=1")
+        self.page.add_init_script(HURRY)
+        self.page.goto(f"{self.url}projector?from=1-2-1&board=0.001&seconds=1")
         self.page.frame_locator("iframe").locator(".projector #banner").wait_for()
         self.press("ArrowRight")
         self.shows("#board h1", "Équipe Zoé wins")
@@ -88,7 +89,7 @@ class ServedTests(BrowserCase):
 
 
 class PhoneTests(BrowserCase):
-    page_options = {"viewport": {"width": 390, "height": 800}}
+    viewport = {"width": 390, "height": 800}
 
     def assert_figures_in_view(self, page):
         self.page.goto(page.as_uri())

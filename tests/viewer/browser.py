@@ -19,6 +19,26 @@ from zappy.viewer.export import export_html
 
 MARKUP = "</script><img src=x onerror=window.owned=1>"
 TEAM = "<b>red</b>"
+#: From now on, each frame that the page draws is a quarter of a second later than the one before.
+HURRY = """{
+  const request = requestAnimationFrame;
+  let real, shown = performance.now();
+  window.requestAnimationFrame = (draw) => request((now) => {
+    if (now != real) [real, shown] = [now, Math.max(now, shown + 250)];
+    draw(shown);
+  });
+}"""
+#: `runTimers()` lets the time pass that the page's timers are waiting for.
+NOTE_TIMERS = """{
+  const [set, clear, pending] = [setTimeout, clearTimeout, new Map()];
+  window.clearTimeout = (id) => { pending.delete(id); clear(id); };
+  window.setTimeout = (call, delay) => {
+    const run = () => { clearTimeout(id); call(); }, id = set(run, delay);
+    pending.set(id, run);
+    return id;
+  };
+  window.runTimers = () => [...pending.keys()].forEach((id) => pending.get(id)?.());
+}"""
 
 # One browser serves all tests, since starting it costs more than most of them. Playwright keeps an
 # asyncio loop running for as long as it lives, so it gets a thread where that disturbs nobody.
@@ -38,6 +58,15 @@ def _browser():
 
     expect.set_options(timeout=TIMEOUT * 500)
     return sync_playwright().start().chromium.launch(executable_path=path)
+
+
+@cache
+def _window(is_touched):
+    """Return a context for tests to open their tabs in. A new one costs as much as most tests."""
+    context = _browser().new_context(has_touch=is_touched, is_mobile=is_touched)
+    # The window would close with its last tab.
+    context.new_page()
+    return context
 
 
 class Staged:
@@ -86,13 +115,15 @@ class Staged:
 
 
 class BrowserCase(SynchronousTestCase):
-    page_options = {"viewport": {"width": 1280, "height": 800}}
+    viewport = {"width": 1280, "height": 800}
+    is_touched = False
 
     def run(self, result):
         return _BROWSER_THREAD.submit(super().run, result).result()
 
     def setUp(self):
-        self.page = _browser().new_page(**self.page_options)
+        self.page = _window(self.is_touched).new_page()
+        self.page.set_viewport_size(self.viewport)
         self.errors, self.requests = [], []
         self.page.on("console", lambda message: self.errors.append(message.text))
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
@@ -139,6 +170,10 @@ class BrowserCase(SynchronousTestCase):
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
+
+    def play_at_top_speed(self):
+        self.page.evaluate(f"() => {HURRY}")
+        self.page.keyboard.type("]]]] ")
 
     def is_at(self, unit):
         self.expect("#clock").to_have_text(f"{unit:,}")

@@ -12,7 +12,7 @@ from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.helpers import scratch_folder
 from tests.processes import TIMEOUT
-from tests.viewer.browser import BrowserCase, Staged, find_program
+from tests.viewer.browser import HURRY, BrowserCase, Staged, find_program
 from zappy.game import actions as act
 from zappy.viewer.export import export_html
 
@@ -60,7 +60,7 @@ def with_a_ritual(game, teams=("red", "blue"), at=(2, 2), units=320):
 
 
 class ClassroomTests(BrowserCase):
-    page_options = {"viewport": {"width": 1920, "height": 1080}}
+    viewport = {"width": 1920, "height": 1080}
 
     def test_eight_long_names_and_the_feed_are_all_in_view(self):
         self.open(with_a_ritual(self.stage(teams=CLASS), CLASS), "unit=310")
@@ -80,6 +80,10 @@ class ClassroomTests(BrowserCase):
 
 
 class ProjectorTests(BrowserCase):
+    def setUp(self):
+        super().setUp()
+        self.page.add_init_script(HURRY)
+
     def test_the_camera_goes_to_a_ritual(self):
         self.open(with_a_ritual(self.stage(width=30, height=30), at=(22, 8)), "unit=150")
         self.assertFalse(self.page.evaluate(IS_GOLD_AT_THE_CENTRE))
@@ -95,7 +99,8 @@ class ProjectorTests(BrowserCase):
 
 
 class TouchTests(BrowserCase):
-    page_options = {"viewport": {"width": 390, "height": 740}, "has_touch": True, "is_mobile": True}
+    viewport = {"width": 390, "height": 740}
+    is_touched = True
 
     def test_a_tap_opens_the_inspector_in_view_and_beside_the_map(self):
         self.open(with_a_ritual(self.stage(width=5, height=5)), "unit=310")

@@ -4,10 +4,18 @@ import http.client
 import signal
 
 from tests.processes import LOOPBACK, Socket
-from tests.viewer.browser import MARKUP, TEAM, BrowserCase
+from tests.viewer.browser import HURRY, MARKUP, NOTE_TIMERS, TEAM, BrowserCase
 
 NOTE_SOCKETS = """window.WebSocket = class extends WebSocket {
     constructor(url) { super(url); window.socket = this; } }"""
+UNIT_ONCE_MOVED = """new Promise(function look(done) {
+    const unit = +document.querySelector("#scrub").value;
+    unit >= 2 ? done(unit) : requestAnimationFrame(() => look(done)); })"""
+#: Closes the page's socket, and has it try again at once.
+CUT_SOCKET = "{ socket.addEventListener('close', runTimers); socket.close(); }"
+#: What the server sent before it was stopped may still arrive, and set the page's timer anew.
+IS_SILENT = """() => document.querySelector("#state").textContent.includes("no answer")
+    || void runTimers()"""
 
 
 class LiveTests(BrowserCase):
@@ -28,8 +36,9 @@ class LiveTests(BrowserCase):
         for _ in range(50):
             ai.ask("Fork")
         self.page.wait_for_function("() => +document.querySelector('#scrub').max >= 2000")
-        self.page.wait_for_function("() => +document.querySelector('#scrub').value >= 2")
-        self.assertLess(float(self.page.locator("#scrub").input_value()), 100)
+        # The page answers in the frame that gets there, however long this test takes to ask.
+        unit = self.page.evaluate(f"() => {{ {HURRY}; return {UNIT_ONCE_MOVED}; }}")
+        self.assertLess(unit, 100)
 
     def test_a_live_game_from_its_opening_to_the_next(self):
         server, port = self.serve("--web-port", 0)
@@ -69,6 +78,7 @@ class LiveTests(BrowserCase):
     def test_the_page_says_how_it_stands_with_the_server_and_keeps_its_place(self):
         server, port = self.serve("--web-port", 0, "-c", 6)
         self.page.add_init_script(NOTE_SOCKETS)
+        self.page.add_init_script(NOTE_TIMERS)
         self.page.goto(f"http://127.0.0.1:{server.port('Web on')}/")
         Socket(self, port).join(TEAM)
         server.type("pause", "step 300")
@@ -83,7 +93,7 @@ class LiveTests(BrowserCase):
         self.page.keyboard.press("Space")
         self.scrub(unit := int(self.page.inner_text("#end").replace(",", "")) - 50)
         self.page.wait_for_url(f"**/#game=*&unit={unit}&player=0")
-        for interruption in ("location.reload()", "window.socket.close()"):
+        for interruption in ("location.reload()", CUT_SOCKET):
             with self.page.expect_websocket() as opened:
                 self.page.evaluate(f"setTimeout(() => {interruption})")
             opened.value.wait_for_event("framereceived")
@@ -96,7 +106,7 @@ class LiveTests(BrowserCase):
         self.shows("#notice", "No player is left")
         self.shows("#inspector", "was killed by the operator")
         server.process.send_signal(signal.SIGSTOP)
-        self.shows("#state", "no answer")
+        self.page.wait_for_function(IS_SILENT)
         server.process.send_signal(signal.SIGCONT)
         self.shows("#state", "live")
 

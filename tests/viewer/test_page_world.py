@@ -33,12 +33,14 @@ TRAVEL = """async ({ update, segments, routes }) => {
     ["history/tape", "history/playhead", "history/biography", "shared/words"]
       .map((name) => import(`zappy/${name}.js`)));
   const news = JSON.parse(update), seen = [];
-  const turn = () => new Promise((done) => setTimeout(done));
+  const turn = () => scheduler.postTask(() => {}, { priority: "background" });
   const byId = (a, b) => a.id - b.id;
   for (const route of routes) {
     const tape = new Tape(news.game, async (index) => bytesOf(segments[index]));
     tape.take(JSON.parse(update));
     const playhead = new Playhead(tape, true);
+    let loaded;
+    const biographies = [0, 1, 2].map((id) => new Biography(tape, id, () => loaded()));
     while (!playhead.world) await turn();
     for (const [how, unit] of route) {
       if (how == "jump") await playhead.jump(unit);
@@ -48,9 +50,10 @@ TRAVEL = """async ({ update, segments, routes }) => {
         if (playhead.unit != playhead.position) await turn();
       }
       const { world, segment } = playhead, logs = [];
-      for (const id of [0, 1, 2]) {
-        const biography = new Biography(tape, id, () => {}), team = world.players.get(id)?.team;
-        while (!biography.upTo(segment, unit, team).complete) await turn();
+      for (const biography of biographies) {
+        const team = world.players.get(biography.player)?.team;
+        while (!biography.upTo(segment, unit, team).complete)
+          await new Promise((done) => (loaded = done));
         logs.push(biography.upTo(segment, unit, team));
       }
       const memory = JSON.stringify([[...world.feed].sort(), [...world.reached].sort(), logs]);

@@ -65,7 +65,7 @@ class WholeGameTests(BrowserCase):
         self.shows("#feed", "The level 1→2 ritual at 1,1 raised #0")
         self.press("ArrowLeft")
         self.shows("#inspector", "Level 1")
-        self.page.keyboard.type("]]]] ")
+        self.play_at_top_speed()
         self.shows("#banner", "after 2,100 units")
 
     def test_a_replay(self):
@@ -105,7 +105,7 @@ class StoryTests(BrowserCase):
             return [self.page.inner_text(each) for each in ("#feed", "#inspector", "#scoreboard")]
 
         self.open(self.spoilt_game(), "unit=0&player=0")
-        self.page.keyboard.type("]]]] ")
+        self.play_at_top_speed()
         self.expect("#banner").to_be_visible()
         played = panels()
         self.scrub(0)
@@ -125,7 +125,7 @@ class StoryTests(BrowserCase):
         self.open(game, "unit=900")
         self.is_at(900)
         self.page.evaluate(f"window.first = ({MAP_PIXELS})()")
-        self.page.keyboard.type("]]]] ")
+        self.play_at_top_speed()
         self.expect("#speed").to_have_value("16")
         self.expect("#play").to_have_attribute("aria-label", "Play")
         self.page.wait_for_function(f"() => ({MAP_PIXELS})() == window.first", polling=100)
