@@ -3,24 +3,27 @@
 from contextlib import suppress
 
 from fuzz.common import Target, pick, split
-from zappy.checker.stage.grammar import grammar_of
-from zappy.checker.stage.watcher import FORMS, read_report
+from zappy.checker.stage.replies import Replies
+from zappy.checker.stage.watcher import read_report
 from zappy.checker.verdicts import Fault, Line, quoted
+from zappy.wire.ai_feed import inventory_format, spell_look
 from zappy.wire.dialects import DIALECTS
+from zappy.wire.gui_forms import FORMS
 
 
 def checker(data: bytes) -> None:
     (dialect,), text = split(data, 1)
-    grammar, line = grammar_of(pick(list(DIALECTS.values()), dialect)), Line(text, text, 0)
+    spoken, line = pick(list(DIALECTS.values()), dialect), Line(text, text, 0)
+    replies = Replies(spoken)
     assert quoted(text).isprintable()
     read_report(line)
-    grammar.notice(line)
+    replies.notice(line)
     with suppress(Fault):
-        tiles = grammar.tiles(line)
-        assert grammar.tiles(line._replace(text=grammar.spell_tiles(tiles))) == tiles
+        tiles = replies.tiles(line)
+        assert replies.tiles(line._replace(text=spell_look(spoken, tiles))) == tiles
     with suppress(Fault):
-        amounts = grammar.amounts(line)
-        assert grammar.amounts(line._replace(text=grammar.spell_amounts(amounts))) == amounts
+        amounts = replies.amounts(line)
+        assert replies.amounts(line._replace(text=inventory_format(spoken) % amounts)) == amounts
 
 
 _INVENTORY = b"[ food 9, linemate 0, deraumere 0, sibur 0, mendiane 0, phiras 0, thystame 0 ]"

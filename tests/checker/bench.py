@@ -12,9 +12,9 @@ from twisted.internet.testing import StringTransport
 from twisted.python.failure import Failure
 
 from zappy.checker.checks import select
-from zappy.checker.runner import Runner
-from zappy.checker.target import Game, Usage
-from zappy.checker.verdicts import Ending
+from zappy.checker.runner import CheckRunner
+from zappy.checker.target import Usage, Variant
+from zappy.checker.verdicts import ServerExit
 from zappy.game.rules.sets import RULES
 from zappy.server.ai import AIFactory
 from zappy.server.gui import GUIFactory
@@ -139,7 +139,7 @@ class Host:
                 raise ValueError("the port is in use")
             settings = self.read_flags(flags)
         except ValueError as error:
-            self.ending = Ending("exited with status 84", 84, [str(error)])
+            self.ending = ServerExit("exited with status 84", 84, [str(error)])
             return
         self.server = GameServer(settings, self.clock, lambda status: None)
         self.factory = AIFactory(self.server, GUIFactory(self.server))
@@ -168,7 +168,7 @@ class Host:
         return 0
 
     def crash(self, signal="SIGSEGV"):
-        self.ending = self.ending or Ending(f"was killed by {signal}", -11, ["its last words"])
+        self.ending = self.ending or ServerExit(f"was killed by {signal}", -11, ["its last words"])
         self.halt()
 
     def halt(self):
@@ -190,7 +190,7 @@ class Bench(ExitStack):
     def __init__(self, rules="reference", dialect=None, seed=1, host=Host, wire=Wire):
         super().__init__()
         self.clock = FastClock()
-        self.game = Game(RULES[rules], DIALECTS[dialect or RULES[rules].dialect])
+        self.game = Variant(RULES[rules], DIALECTS[dialect or RULES[rules].dialect])
         self.settings = {"rules": rules, "dialect": dialect}
         self.seeds = count(1000 * seed)
         self.host, self.wire = host, wire
@@ -204,5 +204,5 @@ class Bench(ExitStack):
 
     def check(self, *names, deep=False):
         """Return the results by id."""
-        runner = Runner(self.clock, self, self.game, select(names, deep))
+        runner = CheckRunner(self.clock, self, self.game, select(names, deep))
         return {result.id: result for result in self.clock.run(runner.run())}

@@ -6,7 +6,10 @@ from zappy.game.commands import Command, Reason, Verb
 from zappy.game.resources import Resource
 from zappy.wire import ai_replies
 from zappy.wire.ai_commands import CommandReader, write_command
+from zappy.wire.ai_replies import Ejected, Message
 from zappy.wire.dialects import EPITECH
+from zappy.wire.gui_forms import read_gui_line
+from zappy.wire.reading import Flaw
 
 read = CommandReader(EPITECH).read
 replies = ai_replies.reader_for(EPITECH)
@@ -66,4 +69,43 @@ class ReplyTests(SynchronousTestCase):
             b"dead": ai_replies.Died(),
             b"ko": None,
         }.items():
-            self.assertEqual(replies.notice(line), notice)
+            self.assertEqual(replies.read_notice(line), (notice, None))
+
+    def test_an_odd_line_gives_its_best_sense_and_what_was_odd(self):
+        food, full = (
+            (1, 0, 0, 0, 0, 0, 0),
+            b"linemate 0, deraumere 0, sibur 0, mendiane 0, phiras 0",
+        )
+        for read, line, value, oddity in (
+            (replies.read_notice, b"Eject 5\r", Ejected(5), (Flaw.SPELLING, b"eject: 5")),
+            (replies.read_notice, b"eject: 12", Ejected(12), (Flaw.OUT_OF_RANGE, b"eject: 12")),
+            (
+                replies.read_notice,
+                b"message 3 a",
+                Message(3, b"a"),
+                (Flaw.SPELLING, b"message 3, a"),
+            ),
+            (
+                replies.read_look,
+                b"[playerfood]",
+                ((1, 0, food),),
+                (Flaw.FUSED_WORDS, b"playerfood"),
+            ),
+            (replies.read_look, b"[food gold]", ((0, 0, food),), (Flaw.UNKNOWN_WORD, b"gold")),
+            (replies.read_look, b"[ food", ((0, 0, food),), (Flaw.WRONG_FORM, b"")),
+            (replies.read_inventory, b"[1 Food]", food, (Flaw.WRONG_FORM, b"")),
+            (replies.read_inventory, b"[food 1, %b]" % full, food, (Flaw.INCOMPLETE, b"")),
+            (replies.read_inventory, b"[food 1, %b, thystame 0]" % full, food, None),
+            (
+                replies.read_inventory,
+                b"[food -1, %b, thystame 0]" % full,
+                (-1, *food[1:]),
+                (Flaw.OUT_OF_RANGE, b""),
+            ),
+            (read_gui_line, b"pbc #3 4 a", ("pbc", (3,), b"4 a"), None),
+            (read_gui_line, b"pic 1 2 3 #4 5", ("pic", (1, 2, 3, 4, 5), b""), None),
+            (read_gui_line, b"sgt 2.0", ("sgt", (2,), b""), (Flaw.WRONG_FORM, b"")),
+            (read_gui_line, b"pie 1 2 ko", ("pie", (1, 2), b"ko"), (Flaw.WRONG_FORM, b"")),
+            (read_gui_line, b"pqr 1", ("pqr", (), b"1"), (Flaw.UNKNOWN_WORD, b"pqr")),
+        ):
+            self.assertEqual(read(line), (value, oddity), line)

@@ -17,6 +17,7 @@ from typing import NamedTuple, TypeVar
 
 from zappy.base.errors import UserError
 from zappy.bots.kit.brain import MAX_CONNECTIONS, Brain, Seeds
+from zappy.bots.kit.outgoing import LEAST_GAP_SECONDS, Outgoing
 from zappy.bots.kit.player import Strategy
 from zappy.bots.kit.quirks import Quirks, ServerError
 from zappy.bots.output import Marks
@@ -27,10 +28,6 @@ T = TypeVar("T")
 
 _READ_BYTES = 65536
 _TICK_SECONDS = 0.1
-# Between two lines, for a server that loses all but the first line of a read. It may read only once
-# a unit, and since a step takes 7, the gap costs the player nothing.
-_GAP_UNITS = 3
-_LEAST_GAP_SECONDS = 0.01
 
 
 class Exit(NamedTuple):
@@ -48,8 +45,7 @@ class _Seat:
     connection: socket.socket
     port: int
     brain: Brain
-    output: bytearray
-    next_line_at: float = 0
+    output: Outgoing
 
 
 class Team:
@@ -123,12 +119,13 @@ class Team:
         if isinstance(connection, UserError):
             self._could_not_join(connection)
             return
-        output = bytearray()
+        # A match's server reads every line, so none is held back for it.
+        output = Outgoing(Quirks() if self._is_in_match else self.quirks)
         brain = Brain(
             self._strategy,
             self._name,
             self._seeds,
-            output.extend,
+            output.write,
             self.call_teammate,
             *self._game,
             self.quirks,
@@ -140,7 +137,7 @@ class Team:
     def _longest_wait(self) -> float | None:
         if self._is_in_match:
             return None
-        return _LEAST_GAP_SECONDS / 2 if self.quirks.remedies.lines_apart else _TICK_SECONDS
+        return LEAST_GAP_SECONDS / 2 if self.quirks.remedies.lines_apart else _TICK_SECONDS
 
     def _keep_time(self) -> None:
         if self.quirks.remedies.lines_apart:
@@ -166,9 +163,6 @@ class Team:
 
     def _think(self, seat: _Seat, step: Callable[[T], None], news: T) -> None:
         """Give a brain its news, and send the commands that its bot then queues."""
-        if not seat.output:
-            # New commands come only when the server has answered the last, or is late.
-            seat.next_line_at = 0
         if self._marks is not None:
             self._marks.begin(seat.port)
         try:
@@ -183,18 +177,10 @@ class Team:
             self._leave(seat)
 
     def _send(self, seat: _Seat) -> None:
-        size = len(seat.output)
-        if size and self.quirks.remedies.lines_apart and not self._is_in_match:
-            if time.monotonic() < seat.next_line_at:
-                return
-            gap = max(_LEAST_GAP_SECONDS, _GAP_UNITS * self.quirks.unit_seconds)
-            seat.next_line_at = time.monotonic() + gap
-            size = seat.output.index(b"\n") + 1
-        if size:
+        if data := seat.output.take(time.monotonic):
             # If the server is gone, the next read says so.
             with suppress(OSError):
-                seat.connection.sendall(seat.output[:size])
-            del seat.output[:size]
+                seat.connection.sendall(data)
 
     def _leave(self, seat: _Seat, failure: Exception | None = None, cut_off: bool = False) -> None:
         player = seat.brain.player

@@ -1,6 +1,6 @@
 """How checks are declared.
 
-A check is an async function of a `Scene` under `@GROUP.check`. Its name makes its id, and its
+A check is an async function of a `CheckScene` under `@GROUP.check`. Its name makes its id, and its
 docstring is the rule that the report shows. It returns to pass, calls `scene.note` for a harmless
 variation, and raises `Fault` to fail.
 """
@@ -8,17 +8,34 @@ variation, and raises `Fault` to fail.
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.scene import CheckScene, Run
 from zappy.checker.target import Setup
 
-Body = Callable[[Scene], Awaitable[None]]
+Body = Callable[[CheckScene], Awaitable[None]]
 
 _USUAL_SETUP = Setup()
 
 
+class Phase(Enum):
+    """When a check runs."""
+
+    #: Alone, before all others. If it fails, no client gets anywhere, so it blocks them all.
+    GATE = auto()
+    #: Alone, before the usual ones.
+    EARLY = auto()
+    USUAL = auto()
+    #: After the usual ones, since it takes long. It is repeated with its whole lane.
+    LONG = auto()
+    #: At the end, to judge those crashes in `Run.crashes` that no other failure shows.
+    LAST = auto()
+
+
 @dataclass(frozen=True)
 class Check:
+    """One rule, the function that tests it, and what the runner must know to run that."""
+
     id: str
     group: str
     rule: str
@@ -32,24 +49,28 @@ class Check:
     needs_start: bool
     #: About how long it takes, in units of game time.
     units: int
-    #: Whether it takes so long that it waits for the others, and is repeated with its whole lane.
-    is_long: bool
+    phase: Phase
+    #: For an early check: has the others keep clear of the fault that it has found. Its own faults
+    #: then name the cause of a crash, and explain none of the others'.
+    work_round: Callable[[Run], None] | None
 
 
 class Group:
+    """The checks of one topic. `check` is the decorator that declares one."""
+
     def __init__(
         self,
         name: str,
         setup: Setup = _USUAL_SETUP,
         needs: str = "",
         needs_start: bool = False,
-        is_long: bool = False,
+        phase: Phase = Phase.USUAL,
     ) -> None:
         """The arguments after `name` hold for each of its checks."""
         self.name = name
         self.checks: list[Check] = []
         self._setup, self._needs, self._needs_start = setup, needs, needs_start
-        self._is_long = is_long
+        self._phase = phase
 
     def check(
         self,
@@ -59,6 +80,8 @@ class Group:
         lane: str = "",
         needs_start: bool = False,
         units: int = 50,
+        phase: Phase | None = None,
+        work_round: Callable[[Run], None] | None = None,
     ) -> Callable[[Body], Body]:
         """`needs` has ids between spaces; those of this group may go without its name."""
 
@@ -77,7 +100,8 @@ class Group:
                     lane=lane,
                     needs_start=needs_start or self._needs_start,
                     units=units,
-                    is_long=self._is_long,
+                    phase=phase or self._phase,
+                    work_round=work_round,
                 )
             )
             return body

@@ -4,20 +4,20 @@ import shlex
 from dataclasses import replace
 
 from zappy.base.errors import UserError
-from zappy.checker.program import START_SECONDS, Program
+from zappy.checker.program import START_SECONDS, ServerProgram
 from zappy.checker.stage.load import LoadMeter
-from zappy.checker.stage.scene import Run, Scene
+from zappy.checker.stage.scene import CheckScene, Run
 from zappy.checker.stage.watcher import watch
-from zappy.checker.target import Game, RunningServer, Setup
+from zappy.checker.target import RunningServer, Setup, Variant
 from zappy.checker.verdicts import Fault, Inconclusive
 from zappy.game.units import MAX_FREQUENCY
 from zappy.net.reactor import IReactor
 
 
-async def try_program(reactor: IReactor, program: Program, game: Game) -> bool:
+async def try_program(reactor: IReactor, program: ServerProgram, game: Variant) -> bool:
     """Return whether the program uses a core even when idle. Raises `UserError` if it won't run."""
     load, flags = LoadMeter(reactor), Setup().flags()
-    scene = Scene(Run(reactor, program, game, load), Setup())
+    scene = CheckScene(Run(reactor, program, game, load), Setup())
     try:
         await scene.connect()
         return await _never_sleeps(scene)
@@ -38,7 +38,7 @@ async def try_program(reactor: IReactor, program: Program, game: Game) -> bool:
         load.stop()
 
 
-async def _never_sleeps(scene: Scene) -> bool:
+async def _never_sleeps(scene: CheckScene) -> bool:
     for _ in range(10):
         await scene.pause(0.03)
         if not (scene.server and (usage := scene.server.usage()) and usage.is_running):
@@ -47,12 +47,12 @@ async def _never_sleeps(scene: Scene) -> bool:
 
 
 async def find_running(
-    reactor: IReactor, host: str, port: int, teams: tuple[str, ...], freq: int | None, game: Game
+    reactor: IReactor, host: str, port: int, teams: tuple[str, ...], freq: int | None, game: Variant
 ) -> RunningServer:
     """Return the server at that address, asking it for its frequency. Raises `UserError`."""
     load, setup = LoadMeter(reactor), Setup(teams=teams, freq=freq or Setup().freq)
     server = RunningServer(reactor, host, port, setup)
-    scene = Scene(Run(reactor, server, game, load), setup)
+    scene = CheckScene(Run(reactor, server, game, load), setup)
     scene.give_up_at = float("inf")
     try:
         await scene.connect()

@@ -3,7 +3,6 @@
 import os
 import random
 import re
-import shlex
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,16 +20,16 @@ from zappy.checker.target import (
     CONNECT_SECONDS,
     PLACEHOLDERS,
     Flags,
-    Game,
     Server,
     Setup,
     Usage,
+    Variant,
     dial,
     spell_flags,
 )
-from zappy.checker.verdicts import Ending
+from zappy.checker.verdicts import ServerExit
 from zappy.net.reactor import IReactor
-from zappy.programs.command import find_program
+from zappy.programs.command import find_program, split_words, without_a_shell
 from zappy.programs.stand_ins import JUDGED_VARIABLE, OWN_PROGRAM, is_stand_in
 from zappy.programs.supervision.output import shown
 from zappy.programs.supervision.supervised import RunSpec, Supervised, describe_exit
@@ -38,7 +37,6 @@ from zappy.programs.supervision.supervised import RunSpec, Supervised, describe_
 START_SECONDS = 20
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
-_SHELL_WORDS = {"&&", "||", "|", "&", ">", ">>", "<", "2>", "2>&1"}
 # Below the ports that the system gives to outgoing connections, which would race for them.
 _PORTS = range(10_000, 32_000)
 # The supervisor's terminal becomes the standard input too, which thus stays open and silent.
@@ -51,23 +49,14 @@ _MAX_PROCESSES, _MAX_MIB = 64, 2048
 
 def read_command(words: Sequence[str]) -> list[str]:
     """Return the words of a server's command, given apart or as one. Raises `UserError`."""
-    command = list(words)
-    if len(command) == 1 and not os.path.isfile(command[0]):
-        try:
-            command = shlex.split(command[0])
-        except ValueError as error:
-            raise UserError(f"cannot read the command {words[0]!r}: {error}") from None
-    if not command or not command[0]:
-        raise UserError("the server's command is empty")
-    if _SHELL_WORDS.intersection(command) or re.match(r"\w+=", command[0]):
-        raise UserError("no shell runs the server's command; put it in a script")
+    is_one_text = len(words) == 1 and not os.path.isfile(words[0])
+    command = without_a_shell(split_words(words[0]) if is_one_text else words)
     used = {name for word in command for name in _PLACEHOLDER.findall(word)}
     if used and used != set(PLACEHOLDERS):
         unknown, missing = used.difference(PLACEHOLDERS), set(PLACEHOLDERS) - used
         problem = f"has {{{min(unknown)}}}" if unknown else f"lacks {{{min(missing)}}}"
         known = " ".join(f"{{{name}}}" for name in PLACEHOLDERS)
         raise UserError(f"the command {problem}; it needs all of {known}, or none")
-    command[0] = os.path.expanduser(command[0])
     command[0] = find_program(command[0], Path.cwd())
     return command
 
@@ -85,10 +74,14 @@ def _may_start_ours_by_mistake(command: Sequence[str]) -> bool:
     return not is_named and any(each.is_file() and not is_stand_in(each) for each in servers)
 
 
-class Program:
+class ServerProgram:
+    """Starts the server under test, on a free port and with the flags that a check wants."""
+
     fixed_setup: Setup | None = None
 
-    def __init__(self, reactor: IReactor, command: Sequence[str], game: Game, logs: Path) -> None:
+    def __init__(
+        self, reactor: IReactor, command: Sequence[str], game: Variant, logs: Path
+    ) -> None:
         self.has_school_flags = not any(map(_PLACEHOLDER.search, command))
         self._reactor = reactor
         self._command = list(command)
@@ -156,7 +149,7 @@ class Process:
         holder: socket.socket,
         turn: DeferredSemaphore,
     ) -> None:
-        self.ending: Ending | None = None
+        self.ending: ServerExit | None = None
         self._reactor = reactor
         self._endpoint = TCP4ClientEndpoint(reactor, "127.0.0.1", port, CONNECT_SECONDS)
         self._log = Path(spec.log)
@@ -236,7 +229,7 @@ class Process:
         if self.ending is not None or self._stopped:
             return
         if supervised.fault:
-            self.ending = Ending(f"was stopped because {supervised.fault}", None, self.output())
+            self.ending = ServerExit(f"was stopped because {supervised.fault}", None, self.output())
         elif supervised.exits:
             status = next(iter(supervised.exits))
-            self.ending = Ending(describe_exit(status), status, self.output())
+            self.ending = ServerExit(describe_exit(status), status, self.output())

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import msgspec
 
 from zappy.base.text import printable
-from zappy.checker.verdicts import Direction, Exchange, Result, Verdict
+from zappy.checker.verdicts import CheckResult, Direction, Exchange, Verdict
 
 #: Gives the command that repeats one check, from its id.
 Repeater = Callable[[str], str]
@@ -44,7 +44,7 @@ def _entry(entry: Exchange, name_width: int = 0) -> str:
     return f"{entry.client:{name_width}} {_ARROWS[entry.direction]} {entry.text}"
 
 
-def describe_failure(result: Result, repeater: Repeater) -> list[str]:
+def describe_failure(result: CheckResult, repeater: Repeater) -> list[str]:
     """Return the lines that explain a failure, without its heading."""
     lines = _wrapped("  rule", result.rule) + _wrapped("  flags", result.flags)
     name_width = max((len(each.client) for each in result.transcript), default=0)
@@ -60,7 +60,7 @@ def describe_failure(result: Result, repeater: Repeater) -> list[str]:
     return [*lines, f"  repeat    {printable(repeater(ids))}"]
 
 
-def _counts(results: Sequence[Result]) -> str:
+def _counts(results: Sequence[CheckResult]) -> str:
     counts = Counter(result.verdict for result in results)
     return ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
 
@@ -72,7 +72,7 @@ def _listed(names: list[str]) -> str:
     return f"{len(names)} checks of {', '.join(groups)}"
 
 
-def as_text(results: Sequence[Result], seconds: float, repeater: Repeater) -> Iterator[Styled]:
+def as_text(results: Sequence[CheckResult], seconds: float, repeater: Repeater) -> Iterator[Styled]:
     """Yield the skips, the notes, the failures and the summary: what matters most comes last."""
     skipped: dict[str, list[str]] = {}
     for result in results:
@@ -102,14 +102,14 @@ def as_text(results: Sequence[Result], seconds: float, repeater: Repeater) -> It
     yield f"{len(results)} {noun} in {seconds:.0f} s: {_counts(results)}", _STYLES[worst]
 
 
-def as_json(results: Sequence[Result], seconds: float) -> str:
+def as_json(results: Sequence[CheckResult], seconds: float) -> str:
     counts = Counter(result.verdict for result in results)
     summary = {verdict.value: counts[verdict] for verdict in Verdict}
     document = {"checks": results, "summary": summary, "seconds": round(seconds, 1)}
     return msgspec.json.format(msgspec.json.encode(document)).decode()
 
 
-def as_junit(results: Sequence[Result], repeater: Repeater) -> bytes:
+def as_junit(results: Sequence[CheckResult], repeater: Repeater) -> bytes:
     """Return a suite for each group. A note is a test that passes, with its text as the output."""
     root = ElementTree.Element("testsuites", name="zappy check")
     for group, members in groupby(results, lambda result: result.group):

@@ -7,6 +7,7 @@ its server lacked a core is tried again at the end, when few servers run.
 """
 
 import shlex
+import signal
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,26 +16,22 @@ from msgspec import structs
 from twisted.internet.defer import Deferred, DeferredSemaphore
 
 from zappy.base.settings import cores
-from zappy.checker.catalogue import Check
+from zappy.checker.catalogue import Check, Phase
 from zappy.checker.stage.load import LoadMeter
-from zappy.checker.stage.scene import Run, Scene
-from zappy.checker.target import Game, Target, spell_flags
+from zappy.checker.stage.scene import CheckScene, Run
+from zappy.checker.target import Target, Variant, spell_flags
 from zappy.checker.verdicts import (
-    Crash,
+    CheckResult,
+    CrashReport,
     Exchange,
     Fault,
     Flood,
     Inconclusive,
     NotApplicable,
-    Result,
     Verdict,
 )
 from zappy.net.reactor import IReactor
 
-#: It judges the crashes that the other checks have met, so it runs after them.
-LAST_CHECK = "robustness.no-crash"
-#: If the first fails, no client gets anywhere. If the second does, square maps are used.
-_GREETING, _OBLONG_MAP = _FIRST_CHECKS = ("handshake.greeting", "handshake.oblong-map")
 _MAX_ATTEMPTS = 4
 _REPEATS_AT_ONCE = 12
 #: More servers that never sleep would keep each other waiting for longer than a unit.
@@ -71,7 +68,8 @@ class _Record:
     @property
     def waits_for_quiet(self) -> bool:
         """Whether its next attempt comes after the other checks are done."""
-        return self.check.is_long or (bool(self.doubt) and self.was_stalled and self.attempts == 1)
+        was_starved = bool(self.doubt) and self.was_stalled and self.attempts == 1
+        return was_starved or self.check.phase is Phase.LONG
 
     @property
     def suspects(self) -> list[str]:
@@ -81,12 +79,14 @@ class _Record:
         return [each for each in (*blamed, *needs) if each != self.check.id]
 
 
-class Runner:
+class CheckRunner:
+    """Runs checks against one server or program, and gives each its verdict."""
+
     def __init__(
         self,
         reactor: IReactor,
         target: Target,
-        game: Game,
+        game: Variant,
         checks: Sequence[Check],
         on_progress: Callable[[str], None] = lambda text: None,
         never_sleeps: bool = False,
@@ -103,28 +103,32 @@ class Runner:
             self._room = self._room_for_lanes = DeferredSemaphore(_SPINNERS_A_CORE * cores())
         #: The check during which a server that was already up went away.
         self._fatal_check = ""
+        self._failed_gate = ""
 
-    async def run(self) -> list[Result]:
+    async def run(self) -> list[CheckResult]:
         try:
             self._show_progress()
-            for first in filter(None, map(self._records.get, _FIRST_CHECKS)):
+            for first in self._unfinished(Phase.GATE) + self._unfinished(Phase.EARLY):
                 while not first.is_done:
                     await self._run_lanes([first])
-            self._run.takes_oblong_maps = not self._has_failed(_OBLONG_MAP)
-            await self._run_lanes([each for each in self._unfinished() if not each.check.is_long])
+                if first.has_failed and first.check.phase is Phase.GATE:
+                    self._failed_gate = self._failed_gate or first.check.id
+                if first.has_failed and first.check.work_round:
+                    first.check.work_round(self._run)
+            await self._run_lanes(self._unfinished(Phase.USUAL))
             self._room = self._room_for_lanes = DeferredSemaphore(cores())
-            while records := self._unfinished():
+            while records := self._unfinished(Phase.USUAL, Phase.LONG):
                 await self._run_lanes(records)
-            if LAST_CHECK in self._records:
-                await self._judge_crashes(self._records[LAST_CHECK])
+            for last in self._unfinished(Phase.LAST):
+                await self._judge_crashes(last)
         finally:
             self._run.load.stop()
         blockers: dict[str, str] = {}
         return [self._result(record, blockers) for record in self._records.values()]
 
-    def _unfinished(self) -> list[_Record]:
+    def _unfinished(self, *phases: Phase) -> list[_Record]:
         records = self._records.values()
-        return [each for each in records if not each.is_done and each.check.id != LAST_CHECK]
+        return [each for each in records if not each.is_done and each.check.phase in phases]
 
     async def _run_lanes(self, records: list[_Record]) -> None:
         lanes: dict[object, list[_Record]] = {}
@@ -140,7 +144,7 @@ class Runner:
             await self._repeats.pop()
 
     async def _run_lane(self, lane: list[_Record]) -> None:
-        scene = Scene(self._run, lane[0].check.setup, lane[0].attempts + 1)
+        scene = CheckScene(self._run, lane[0].check.setup, lane[0].attempts + 1)
         await self._room_for_lanes.acquire()
         try:
             for record in lane:
@@ -159,14 +163,14 @@ class Runner:
     async def _repeat(self, record: _Record) -> None:
         async with self._room:
             while not self._is_settled(record):
-                scene = Scene(self._run, record.check.setup, record.attempts + 1)
+                scene = CheckScene(self._run, record.check.setup, record.attempts + 1)
                 try:
                     await self._attempt(record, scene)
                 finally:
                     await scene.stop_server()
         self._finish(record)
 
-    async def _attempt(self, record: _Record, scene: Scene) -> None:
+    async def _attempt(self, record: _Record, scene: CheckScene) -> None:
         check, began = record.check, scene.now
         record.attempts += 1
         scene.notes = []
@@ -199,30 +203,28 @@ class Runner:
         scene.was_stalled |= scene.stall_since(began) > _STALLED_SHARE * (scene.now - began) > 0
         record.was_stalled = scene.was_stalled
 
-    def _check_applies(self, check: Check, scene: Scene) -> None:
-        if self._fatal_check:
-            raise Fault("a server", "none", blame=self._fatal_check)
-        if self._has_failed(_GREETING):
-            raise Fault("a greeting", "none", blame=_GREETING)
+    def _check_applies(self, check: Check, scene: CheckScene) -> None:
+        if blocker := self._fatal_check or self._failed_gate:
+            raise Fault("a server to talk to", "none", blame=blocker)
         if self._is_shared and check.needs_start:
             raise NotApplicable("it needs to start the server: give the program in place of -p")
         if self._is_shared and scene.seconds(check.units) > _LONGEST_SECONDS:
             raise NotApplicable(f"it would take too long at a frequency of {scene.setup.freq}")
 
-    async def _await_news_of_crash(self, scene: Scene) -> None:
+    async def _await_news_of_crash(self, scene: CheckScene) -> None:
         """A crash closes the connections a moment before anybody can tell how it ended."""
         if scene.server is not None and any(each.is_closed for each in scene.connections):
             await scene.ending(0.5 + scene.delay_since(scene.now - 5))
             if self._is_shared:
                 await scene.server.connect(scene.new_connection("client"))
 
-    def _crash(self, check: Check, scene: Scene, fault: Fault | None) -> Fault | None:
+    def _crash(self, check: Check, scene: CheckScene, fault: Fault | None) -> Fault | None:
         """If the scene's server has stopped by itself, record that and return it as a fault."""
         ending = scene.server.ending if scene.server else None
         if ending is None or scene.is_over or self._fatal_check:
             return None
-        cause = _CRASH_CAUSES.get(ending.what.rpartition(" ")[2], "")
-        if check.id == _OBLONG_MAP and fault:
+        cause = _CRASH_CAUSES.get(ending.signal, "")
+        if check.work_round and fault:
             cause = fault.cause
         crash = Fault("the server to keep running", f"it {ending.what}", cause)
         crash.blame = fault.blame if fault else ""
@@ -242,7 +244,7 @@ class Runner:
             self._fatal_check, crash.blame = check.id, ""
         return crash
 
-    async def _tidy(self, record: _Record, scene: Scene) -> None:
+    async def _tidy(self, record: _Record, scene: CheckScene) -> None:
         """Make the scene ready for its next check, on a fresh server if this one is in doubt."""
         if scene.connections:
             scene.hang_up()
@@ -282,19 +284,19 @@ class Runner:
         """Have the last check fail for a kind of crash that no other failure shows."""
         met, blockers = self._run.crashes, dict[str, str]()
         shown = {
-            crash.got: name
+            crash.ending: name
             for name, crash in met
             if (other := self._records[name]).has_failed
             and other.faults[-1].ending
             and not self._blocker(other, blockers)
         }
-        # Other checks avoid an oblong map that has failed, so it explains none of their crashes.
         self._run.crashes = [
             (name, crash)
             for name, crash in met
-            if crash.got not in shown or shown[crash.got] == _OBLONG_MAP != name
+            if (shower := shown.get(crash.ending)) is None
+            or (shower != name and self._records[shower].check.work_round)
         ]
-        await self._attempt(record, Scene(self._run, record.check.setup))
+        await self._attempt(record, CheckScene(self._run, record.check.setup))
         if shown and not record.faults:
             record.verdict = None
             record.faults = [Fault("no crash", "a crash", blame=min(shown.values()))]
@@ -316,9 +318,9 @@ class Runner:
             blockers[name] = found
         return blockers[name]
 
-    def _result(self, record: _Record, blockers: dict[str, str]) -> Result:
+    def _result(self, record: _Record, blockers: dict[str, str]) -> CheckResult:
         check = record.check
-        result = Result(
+        result = CheckResult(
             id=check.id,
             group=check.group,
             verdict=record.verdict or Verdict.SKIP,
@@ -351,15 +353,15 @@ class Runner:
             cause=fault.cause,
             flags=shlex.join(fault.flags),
             transcript=tuple(map(retimed, entries)),
-            crash=fault.ending and Crash(fault.ending.what, last_input, fault.ending.output),
+            crash=fault.ending and CrashReport(fault.ending.what, last_input, fault.ending.output),
         )
 
 
-_CRASH_CAUSES = {
-    "SIGPIPE": "it wrote to a client that had left; ignore SIGPIPE, or send with MSG_NOSIGNAL",
-    "SIGSEGV": "a bad pointer or index; valgrind in the server's command will show where",
-    "SIGABRT": "a failed assertion, a double free or an overrun buffer; its output may say which",
-    "SIGFPE": "a division or a modulo by zero",
+_CRASH_CAUSES: dict[int | None, str] = {
+    signal.SIGPIPE: "it wrote to a client that had left; ignore SIGPIPE, or send with MSG_NOSIGNAL",
+    signal.SIGSEGV: "a bad pointer or index; valgrind in the server's command will show where",
+    signal.SIGABRT: "a failed assertion, a double free or an overrun buffer; see its output",
+    signal.SIGFPE: "a division or a modulo by zero",
 }
 
 

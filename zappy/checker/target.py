@@ -8,7 +8,7 @@ from twisted.internet import protocol
 from twisted.internet.endpoints import HostnameEndpoint, connectProtocol
 from twisted.internet.error import ConnectError, ConnectingCancelledError, DNSLookupError
 
-from zappy.checker.verdicts import Ending
+from zappy.checker.verdicts import ServerExit
 from zappy.game.rules.sets import Rules
 from zappy.net.reactor import IReactor
 from zappy.wire.dialects import Dialect
@@ -22,7 +22,7 @@ PLACEHOLDERS = ("port", "width", "height", "teams", "clients", "freq")
 _SCHOOL_FLAGS = dict(zip(PLACEHOLDERS, ("-p", "-x", "-y", "-n", "-c", "-f"), strict=True))
 
 
-class Game(NamedTuple):
+class Variant(NamedTuple):
     rules: Rules
     dialect: Dialect
 
@@ -65,7 +65,7 @@ class Server(Protocol):
     """One life of a server."""
 
     #: None while it is up.
-    ending: Ending | None
+    ending: ServerExit | None
 
     async def connect(self, client: protocol.Protocol) -> bool:
         """Return whether it accepted. The first call waits until it listens, or has ended."""
@@ -87,7 +87,7 @@ class Target(Protocol):
     async def start(self, flags: Flags, port_is_taken: bool = False) -> Server: ...
 
 
-def spell_flags(flags: Flags, game: Game) -> list[str]:
+def spell_flags(flags: Flags, game: Variant) -> list[str]:
     """Return the words of a command line, with the school's flags."""
     names = _SCHOOL_FLAGS | ({"freq": "-t"} if game.is_classic else {})
     return [word for name, words in flags.items() for word in (names[name], *words)]
@@ -108,7 +108,7 @@ class RunningServer:
 
     def __init__(self, reactor: IReactor, host: str, port: int, setup: Setup) -> None:
         self.fixed_setup: Setup | None = setup
-        self.ending: Ending | None = None
+        self.ending: ServerExit | None = None
         self._endpoint = HostnameEndpoint(reactor, host, port, timeout=CONNECT_SECONDS)
 
     async def start(self, flags: Flags, port_is_taken: bool = False) -> Server:
@@ -116,7 +116,7 @@ class RunningServer:
 
     async def connect(self, client: protocol.Protocol) -> bool:
         if self.ending is None and not await dial(self._endpoint, client):
-            self.ending = Ending("no longer accepts connections", None, [])
+            self.ending = ServerExit("no longer accepts connections", None, [])
         return self.ending is None
 
     def usage(self) -> None:

@@ -1,5 +1,6 @@
 """What a check can find, and the evidence that goes with it."""
 
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
 
@@ -44,14 +45,19 @@ class Line(NamedTuple):
     context: tuple[Exchange, ...] = ()
 
 
-class Ending(Struct, frozen=True):
-    """How a server stopped by itself."""
+@dataclass(frozen=True)
+class ServerExit:
+    """How a server stopped by itself. Two are equal if it stopped in the same way."""
 
     #: Such as "was killed by SIGSEGV".
     what: str
     #: Minus the number of a signal; None if the checker cannot know.
     status: int | None
-    output: list[str]
+    output: list[str] = field(compare=False)
+
+    @property
+    def signal(self) -> int | None:
+        return -self.status if self.status and self.status < 0 else None
 
 
 class Fault(Exception):
@@ -78,13 +84,19 @@ class Fault(Exception):
             got = quoted(got.text)
         self.expected, self.got, self.cause, self.blame = expected, got, cause, blame
         self.is_sure = is_sure
+        #: The server's line that broke the rule, if one did.
+        self.reply = at.text if at else None
         self.transcript = at.context if at else ()
-        self.ending: Ending | None = None
+        self.ending: ServerExit | None = None
         self.last_input: Exchange | None = None
         #: The words that the server was started with.
         self.flags: list[str] = []
         #: The check that met the crash, if it is another that reports it.
         self.seen_in = ""
+
+
+class Silence(Fault):
+    """Nothing came where a line was due, and the connection is still open."""
 
 
 class Flood(Fault):
@@ -99,13 +111,13 @@ class NotApplicable(Exception):
     """The check means nothing for these rules, or for this way of reaching the server."""
 
 
-class Crash(Struct, frozen=True):
+class CrashReport(Struct, frozen=True):
     what: str
     last_input: Exchange | None
     output: list[str]
 
 
-class Result(Struct, kw_only=True, omit_defaults=True):
+class CheckResult(Struct, kw_only=True, omit_defaults=True):
     """The verdict of one check. `--json` prints these fields."""
 
     id: str
@@ -123,7 +135,7 @@ class Result(Struct, kw_only=True, omit_defaults=True):
     #: What the server was started with, besides its port.
     flags: str = ""
     transcript: tuple[Exchange, ...] = ()
-    crash: Crash | None = None
+    crash: CrashReport | None = None
     attempts: int
     seconds: float
 

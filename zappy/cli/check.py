@@ -17,10 +17,10 @@ from zappy.checker import report
 from zappy.checker.catalogue import Check
 from zappy.checker.checks import select
 from zappy.checker.preflight import find_running, try_program
-from zappy.checker.program import Program, read_command
-from zappy.checker.runner import Runner
-from zappy.checker.target import Game, Target
-from zappy.checker.verdicts import Result, Verdict
+from zappy.checker.program import ServerProgram, read_command
+from zappy.checker.runner import CheckRunner
+from zappy.checker.target import Target, Variant
+from zappy.checker.verdicts import CheckResult, Verdict
 from zappy.cli.shared.command import command
 from zappy.cli.shared.progress import ProgressLine
 from zappy.game.rules.sets import RULES
@@ -110,23 +110,23 @@ def main(flags: CheckSettings) -> int:
     return int(any(result.verdict is Verdict.FAIL for result in results))
 
 
-def _run(flags: CheckSettings, server: list[str], checks: list[Check]) -> list[Result]:
+def _run(flags: CheckSettings, server: list[str], checks: list[Check]) -> list[CheckResult]:
     rules = RULES[flags.rules]
-    game = Game(rules, DIALECTS[flags.dialect or rules.dialect])
+    game = Variant(rules, DIALECTS[flags.dialect or rules.dialect])
     progress = ProgressLine()
 
-    async def check(reactor: IReactor) -> list[Result]:
+    async def check(reactor: IReactor) -> list[CheckResult]:
         progress.show("Waiting for the server")
         target: Target
         never_sleeps = False
         if server:
-            target = Program(reactor, server, game, Path(logs))
+            target = ServerProgram(reactor, server, game, Path(logs))
             never_sleeps = await try_program(reactor, target, game)
         else:
             target = await find_running(
                 reactor, flags.host, flags.port or 0, flags.teams, flags.freq, game
             )
-        return await Runner(reactor, target, game, checks, progress.show, never_sleeps).run()
+        return await CheckRunner(reactor, target, game, checks, progress.show, never_sleeps).run()
 
     make_room_for(_CONNECTIONS)
     with tempfile.TemporaryDirectory(prefix="zappy-check-", ignore_cleanup_errors=True) as logs:
@@ -144,7 +144,7 @@ def _repeater(flags: CheckSettings) -> report.Repeater:
     return lambda check: f"zappy check {shlex.join(words)} --only {check}"
 
 
-def _report(flags: CheckSettings, results: list[Result], seconds: float) -> None:
+def _report(flags: CheckSettings, results: list[CheckResult], seconds: float) -> None:
     repeater = _repeater(flags)
     if flags.json:
         print(report.as_json(results, seconds))

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,24 +30,34 @@ class MissingProgram(Unusable):
         self.program = program
 
 
-def split_command(text: str) -> list[str]:
-    """Return a command's words, and the usual flags if none is for the port. Raises `UserError`."""
+def split_words(text: str) -> list[str]:
+    """Return the words of a command as a shell would split them. Raises `UserError`."""
     try:
-        words = shlex.split(text)
+        return shlex.split(text)
     except ValueError as error:
         raise UserError(f"cannot read the command {text!r}: {error}") from None
-    if not (words and is_os_string(text)):
-        raise UserError("a bot's command is empty or holds a NUL")
+
+
+def without_a_shell(words: Sequence[str], other_remedy: str = "") -> list[str]:
+    """Return a command's words with a leading `~` spelt out. Raises `UserError` if it cannot run.
+
+    A command that needs a shell is told to go into a script, or else to use `other_remedy`.
+    """
+    if not (words and words[0] and all(map(is_os_string, words))):
+        raise UserError("the command is empty or holds a NUL")
     if _SHELL_WORDS.intersection(words) or re.match(r"\w+=", words[0]):
-        raise UserError(
-            f"no shell runs the command {text!r}; put it in a script, or give a manifest "
-            "its folder and env"
-        )
+        text = " ".join(words)
+        raise UserError(f"no shell runs the command {text!r}; put it in a script{other_remedy}")
+    return [os.path.expanduser(words[0]), *words[1:]]
+
+
+def split_command(text: str) -> list[str]:
+    """Return a bot's command, with the usual flags if none is for the port. Raises `UserError`."""
+    words = without_a_shell(split_words(text), ", or give a manifest its folder and env")
     for word in words:
         if re.fullmatch(r"([-\w]+=)?\{\w+\}", word) and not PLACEHOLDER.search(word):
             known = ", ".join(f"{{{name}}}" for name in _FILLED)
             raise UserError(f"nothing is filled in for {word}; there are {known}")
-    words[0] = os.path.expanduser(words[0])
     return words if any("{port}" in word for word in words) else words + USUAL_FLAGS
 
 

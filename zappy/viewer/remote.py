@@ -24,7 +24,8 @@ from zappy.viewer.history import GameHistory
 from zappy.viewer.requests import BEAT_SECONDS, Requests
 from zappy.viewer.source import ISource
 from zappy.wire.dialects import GRAPHIC, KO
-from zappy.wire.gui_reader import REFUSALS, GUIReader, MapTooLarge
+from zappy.wire.gui_forms import REFUSALS
+from zappy.wire.gui_reader import GUIReader, MapTooLarge
 
 #: After so long without a byte from the server, the page says so.
 SILENCE_SECONDS = 4
@@ -120,7 +121,7 @@ class _Watcher(LineOnlyReceiver):
             self._introduce()
         elif word == KO and not (self._greeting_is_over or self._reader.understood):
             self._give_up("answered ko to GRAPHIC: it lets no GUI in on this port")
-        elif word in REFUSALS:
+        elif word.decode(errors="replace") in REFUSALS:
             self.requests.refused()
         else:
             if self._history is None and word in _GREETING_WORDS:

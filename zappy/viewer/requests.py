@@ -11,10 +11,10 @@ BEAT_SECONDS = 0.1
 
 _TILES_A_SECOND = 2000
 #: How many players are asked about in a beat. Positions are only asked where moves go untold.
-_PLAYERS_A_BEAT = {b"pin": 4, b"plv": 1, b"ppo": 20}
-_DOUBTS_A_BEAT = 50
+_PLAYERS_A_BEAT = {"pin": 4, "plv": 1, "ppo": 20}
+_QUESTIONS_A_BEAT = 50
 #: What a greeting should hold, and the request for each part.
-_GREETING = {b"msz": b"msz", b"sgt": b"sgt", b"tna": b"tna", b"bct": b"mct"}
+_GREETING = {"msz": b"msz", "sgt": b"sgt", "tna": b"tna", "bct": b"mct"}
 _BEATS_A_ROUND = 10
 
 
@@ -23,11 +23,11 @@ class Requests:
         self._reader = reader
         self._beats = 0
         self._next_map_beat = _BEATS_A_ROUND
-        self._unasked: dict[bytes, list[int]] = {word: [] for word in _PLAYERS_A_BEAT}
+        self._unasked: dict[str, list[int]] = {word: [] for word in _PLAYERS_A_BEAT}
         #: Whether to write players' numbers in the other way than the server does.
         self._other_spelling = False
         #: In this round: what was asked about players, and how often the server said no.
-        self._asked: set[tuple[bytes, int]] = set()
+        self._asked: set[tuple[str, int]] = set()
         self._refusals = 0
         #: The frequency that a tab has asked for, until it is sent.
         self.frequency: int | None = None
@@ -50,10 +50,10 @@ class Requests:
         if turn < len(_GREETING):
             word, request = list(_GREETING.items())[turn]
             if word not in reader.understood:
-                reader.note(f"no {request!r}", f"did not greet the GUI with `{word.decode()}`")
+                reader.note(f"no {request!r}", f"did not greet the GUI with `{word}`")
                 return [request]
             # Its answer shows that the server is alive, and that the frequency still holds.
-            if word == b"sgt":
+            if word == "sgt":
                 return [request]
         if not reader.picture.stocks:
             return []
@@ -63,16 +63,18 @@ class Requests:
             return [b"mct"]
         questions = self._about_players()
         self._asked.update(questions)
-        return [b"%b %b%d" % (word, self._prefix(), number) for word, number in questions]
+        return [f"{word} {self._prefix()}{number}".encode() for word, number in questions]
 
-    def _prefix(self) -> bytes:
-        return b"#" if self._reader.writes_hash != self._other_spelling else b""
+    def _prefix(self) -> str:
+        return "#" if self._reader.writes_hash != self._other_spelling else ""
 
-    def _about_players(self) -> list[tuple[bytes, int]]:
+    def _about_players(self) -> list[tuple[str, int]]:
         reader, players = self._reader, self._reader.picture.players
-        questions = [reader.doubts.pop() for _ in range(min(len(reader.doubts), _DOUBTS_A_BEAT))]
+        questions = [
+            reader.questions.pop() for _ in range(min(len(reader.questions), _QUESTIONS_A_BEAT))
+        ]
         for word, count in _PLAYERS_A_BEAT.items():
-            if word != b"ppo" or reader.hides_moves:
+            if word != "ppo" or reader.hides_moves:
                 waiting = self._unasked[word] or list(players)
                 questions += [(word, number) for number in waiting[:count]]
                 self._unasked[word] = waiting[count:]

@@ -65,16 +65,21 @@ def _look(dialect: Dialect, event: ev.Saw) -> bytes:
     tiles = event.tiles
     if not dialect.looker_is_listed:
         tiles = [(tiles[0][0] - 1, *tiles[0][1:]), *tiles[1:]]
+    return spell_look(dialect, tiles)
+
+
+def spell_look(dialect: Dialect, tiles: Iterable[ev.Sight]) -> bytes:
     return dialect.look % dialect.tile_separator.join(map(_tile_texts(dialect).__getitem__, tiles))
 
 
 def _inventory(dialect: Dialect, event: ev.Carrying) -> bytes:
     amounts = (event.life, *event.inventory[1:]) if dialect.food_as_life else event.inventory
-    return _inventory_format(dialect) % amounts
+    return inventory_format(dialect) % amounts
 
 
 @cache
-def _inventory_format(dialect: Dialect) -> bytes:
+def inventory_format(dialect: Dialect) -> bytes:
+    """Return the reply to Inventory, with `%d` for each of the seven amounts."""
     entries = (dialect.inventory_entry.replace(b"%b", word) for word in dialect.resources)
     return dialect.inventory % dialect.inventory_separator.join(entries)
 

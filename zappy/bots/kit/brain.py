@@ -1,6 +1,6 @@
 """Runs one bot on the bytes of one connection. No I/O, so any transport will do."""
 
-import re
+import math
 from collections import Counter
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
@@ -14,14 +14,14 @@ from zappy.bots.kit.quirks import ServerError as ServerError
 from zappy.bots.kit.recovery import RecoveringMatcher
 from zappy.bots.kit.reply import PlayerGone, Reply
 from zappy.game.rules.sets import RULES, Rules
-from zappy.wire.ai_replies import FREE_SLOTS, MAP_SIZE
+from zappy.wire.ai_replies import read_numbers
 from zappy.wire.dialects import DIALECTS, EPITECH, KO, REST, Dialect
+from zappy.wire.reading import PADDING
 
 #: A team's live connections. A call for a further teammate is ignored.
 MAX_CONNECTIONS = 99
 
 _MAX_LINE = 32 * 1024 * 1024
-_BLANKS = b" \t\r\0"
 
 
 class Seeds:
@@ -148,7 +148,7 @@ class Brain:
         )
 
     def _greeted(self, line: bytes) -> None:
-        greeting = line.strip(_BLANKS).upper()
+        greeting = line.strip(PADDING).upper()
         fitting = [d for d in (self._dialect, *DIALECTS.values()) if d.greeting.upper() == greeting]
         if not fitting:
             raise ServerError(f"that is no Zappy server: its greeting was {quote(line)}")
@@ -163,22 +163,22 @@ class Brain:
         self._owed = f"the number of free slots, in answer to the team name {self._team!r}"
 
     def _slots_told(self, line: bytes) -> None:
-        if line.strip(_BLANKS).lower() == KO:
+        if line.strip(PADDING).lower() == KO:
             raise self._refusal("refused the team")
-        if line := line.strip(_BLANKS):
-            self._free_slots = max(0, int(_expect(FREE_SLOTS, line, "the number of free slots")[1]))
+        if line := line.strip(PADDING):
+            self._free_slots = max(0, *_expect(1, line, "the number of free slots"))
             self._on_line = self._size_told
             self._owed = f"the size of the map, after the slot count {quote(line)}"
 
     def _size_told(self, line: bytes) -> None:
-        if line.strip(_BLANKS).lower() == KO:
+        if line.strip(PADDING).lower() == KO:
             raise self._refusal("refused the team")
-        if not (line := line.strip(_BLANKS)):
+        if not (line := line.strip(PADDING)):
             return
-        width, height = _expect(MAP_SIZE, line, "the size of the map").groups()
+        width, height = _expect(2, line, "the size of the map", least=0)
         self.player = Player(
             team=self._team,
-            size=(int(width), int(height)),
+            size=(width, height),
             free_slots=self._free_slots,
             dialect=self._dialect,
             rules=self._rules or RULES[self._dialect.usual_rules],
@@ -214,7 +214,7 @@ class Brain:
             self._write(batch)
 
 
-def _expect(pattern: re.Pattern[bytes], line: bytes, what: str) -> re.Match[bytes]:
-    if match := pattern.fullmatch(line):
-        return match
+def _expect(count: int, line: bytes, what: str, least: float = -math.inf) -> list[int]:
+    if (numbers := read_numbers(line, count)) and min(numbers) >= least:
+        return numbers
     raise ServerError(f"expected {what} from the server, not {quote(line)}")

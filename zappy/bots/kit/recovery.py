@@ -19,6 +19,7 @@ from zappy.game.values import RawBytes
 from zappy.game.verbs import Verb
 from zappy.wire.ai_replies import Elevated, Event, Notice, RitualFailed, UnknownLine
 from zappy.wire.dialects import KO, OK, Dialect
+from zappy.wire.reading import Flaw
 
 # Seconds that a reply may be late before a probe. The first is longer than the time for which a
 # lockstep server waits at the start.
@@ -74,19 +75,20 @@ class RecoveringMatcher(ReplyMatcher):
         return batch
 
     def line_received(self, line: bytes) -> None:
-        notice = self._reader.notice(line)
+        notice, oddity = self._reader.read_notice(line)
+        if oddity and oddity.flaw is Flaw.OUT_OF_RANGE:
+            notice = oddity = None
         if notice is None:
             self._heard_since_probe = True
             if len(self._came) < _QUOTED_LINES:
                 self._came.append(line)
         if self._match(line, notice):
-            if self._reader.is_unusual(line, notice):
-                self._quirks.note_fault(
-                    "list", f"the server wrote {quote(line)}, as no dialect does"
-                )
-        elif (meant := self._reader.repaired(line)) != line and self._match(
-            meant, self._reader.notice(meant)
-        ):
+            if oddity:
+                self._quirks.note_spelling(line, oddity.detail)
+            elif self._reader.is_odd_list(line):
+                what = f"the server wrote {quote(line)}, as no dialect does"
+                self._quirks.note_fault("list", what)
+        elif (meant := self._reader.repaired(line)) != line and self._match(meant, None):
             self._quirks.note_spelling(line, meant)
         else:
             self._had_odd_line = True

@@ -106,7 +106,7 @@ class ReplyMatcher:
         return b"\n".join(lines) + b"\n"
 
     def line_received(self, line: bytes) -> None:
-        if not self._match(line, self._reader.notice(line)):
+        if not self._match(line, self._reader.read_notice(line).value):
             self._on_event(UnknownLine(RawBytes(line)))
 
     def _match(self, line: bytes, notice: ai_replies.Notice | None) -> bool:

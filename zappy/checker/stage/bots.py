@@ -7,21 +7,20 @@ from functools import partial
 from twisted.internet.defer import Deferred, DeferredLock
 
 from zappy.bots.kit.brain import MAX_CONNECTIONS, Brain, Seeds
+from zappy.bots.kit.outgoing import LEAST_GAP_SECONDS, Outgoing
 from zappy.bots.kit.player import Strategy
 from zappy.bots.kit.quirks import Quirks
-from zappy.checker.stage.connection import Connection
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.connection import ClientConnection
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.verdicts import Fault, Line
 
 _TICK_SECONDS = 0.1
-#: Between two lines, for a server that loses all but the first line of a read.
-_GAP_UNITS = 3
 _MOST_CLIENTS = 3 * MAX_CONNECTIONS
 
 
 @dataclass(eq=False)
-class Bot:
-    connection: Connection
+class PlayingBot:
+    connection: ClientConnection
     team: str
     #: How many players joined before it.
     rank: int = -1
@@ -30,13 +29,15 @@ class Bot:
 
 
 class Bots:
+    """Runs kit bots for a scene, and passes each line that they get or send to a listener."""
+
     def __init__(
         self,
-        scene: Scene,
-        on_line: Callable[[Bot, Line], None],
-        on_command: Callable[[Bot, bytes], None],
+        scene: CheckScene,
+        on_line: Callable[[PlayingBot, Line], None],
+        on_command: Callable[[PlayingBot, bytes], None],
     ) -> None:
-        self.joined: list[Bot] = []
+        self.joined: list[PlayingBot] = []
         #: Why the first bot to give up did so.
         self.trouble = ""
         self._scene, self._on_line, self._on_command = scene, on_line, on_command
@@ -44,7 +45,7 @@ class Bots:
         # The other checks report what the kit has to work round.
         self._quirks = Quirks(tell=lambda kind, text: None)
         # Players join one at a time, so that a GUI hears of them in the same order.
-        self._door = DeferredLock()
+        self._joining = DeferredLock()
         self._lives: list[tuple[str, Deferred[None]]] = []
         self._is_stopped = False
 
@@ -61,17 +62,15 @@ class Bots:
             await life
 
     async def _live(self, team: str, strategy: Strategy) -> None:
-        scene, output = self._scene, bytearray()
+        scene, output = self._scene, Outgoing(self._quirks)
         call_teammate = partial(self.add, team, strategy)
         game = (scene.dialect, scene.rules)
-        brain = Brain(
-            strategy, team, self._seeds, output.extend, call_teammate, *game, self._quirks
-        )
+        brain = Brain(strategy, team, self._seeds, output.write, call_teammate, *game, self._quirks)
         try:
-            async with self._door:
+            async with self._joining:
                 if self._is_stopped:
                     return
-                bot = Bot(await scene.connect(f"bot {len(scene.connections)}"), team)
+                bot = PlayingBot(await scene.connect(f"bot {len(scene.connections)}"), team)
                 limit = scene.deadline()
                 while brain.player is None and scene.now < limit:
                     if not await self._step(bot, brain, output):
@@ -90,11 +89,11 @@ class Bots:
         finally:
             brain.disconnected()
 
-    async def _step(self, bot: Bot, brain: Brain, output: bytearray) -> bool:
+    async def _step(self, bot: PlayingBot, brain: Brain, output: Outgoing) -> bool:
         """Pass on one line, or some time. Return whether the bot plays on."""
         scene, connection = self._scene, bot.connection
-        gap = scene.seconds(_GAP_UNITS)
-        line = await connection.skim(scene.now + (gap if output else _TICK_SECONDS))
+        wait = LEAST_GAP_SECONDS if output.waiting else _TICK_SECONDS
+        line = await connection.skim(scene.now + wait)
         if self._is_stopped or (line is None and connection.is_closed):
             return False
         if line and brain.player is not None:
@@ -111,11 +110,7 @@ class Bots:
             if brain.player is not None:
                 self.trouble = self.trouble or f"a bot gave up: {error}"
             return False
-        size = len(output)
-        if size and self._quirks.remedies.lines_apart:
-            size = output.index(b"\n") + 1 if scene.now >= connection.sent_at + gap else 0
-        if data := bytes(output[:size]):
-            del output[:size]
+        if data := output.take(lambda: scene.now):
             connection.write(data)
             for command in data.splitlines():
                 self._on_command(bot, command)

@@ -8,8 +8,9 @@ from twisted.internet.defer import Deferred
 from twisted.internet.protocol import Protocol, connectionDone
 from twisted.python.failure import Failure
 
-from zappy.checker.verdicts import Direction, Exchange, Fault, Flood, Line, shown
+from zappy.checker.verdicts import Direction, Exchange, Fault, Flood, Line, Silence, shown
 from zappy.net.reactor import IReactor
+from zappy.wire.reading import PADDING
 
 MAX_LINE_BYTES = 2**20
 MAX_UNREAD_LINES = 30_000
@@ -17,7 +18,6 @@ MAX_UNREAD_BYTES = 4 * 2**20
 #: A line that repeats this often without a break is a flood, even if it is being read.
 MAX_REPEATS = 5_000
 
-_PADDING = b" \t\r\0"
 _KEPT_EXCHANGES, _KEPT_REPEATS = 10, 4
 # After a stall, timers fire before the sockets are read, so a wait ends with one more look.
 _LAST_LOOK_SECONDS = 0.02
@@ -41,7 +41,9 @@ class Transcript:
             self.last_input, self.until_last_input = entry, tuple(self.recent)
 
 
-class Connection(Protocol):
+class ClientConnection(Protocol):
+    """A client's connection, which reads line by line and notes all in the scene's transcript."""
+
     transport: Any
 
     def __init__(self, reactor: IReactor, transcript: Transcript, name: str) -> None:
@@ -140,7 +142,7 @@ class Connection(Protocol):
             return None
         raw, time = self._unread.popleft()
         self._unread_bytes -= len(raw)
-        return Line(raw.strip(_PADDING), raw, time)
+        return Line(raw.strip(PADDING), raw, time)
 
     def attend(self, line: Line) -> Line:
         """Enter a line in the transcript, and return it with the transcript so far."""
@@ -149,15 +151,13 @@ class Connection(Protocol):
 
     def silence(self, expected: str, since: float, cause: str = "", blame: str = "") -> Fault:
         """Return the fault for a line that has not come."""
+        if self.unfinished.strip(PADDING):
+            got = f"`{shown(self.unfinished)}` with no newline"
+            return Fault(expected, got, "the line does not end in \\n", blame=blame)
+        if self.is_closed:
+            return Fault(expected, "the server closed the connection", blame=blame)
         got = f"nothing for {self._reactor.seconds() - since:.1f} s"
-        if self.unfinished.strip(_PADDING):
-            got, cause = (
-                f"`{shown(self.unfinished)}` with no newline",
-                "the line does not end in \\n",
-            )
-        elif self.is_closed:
-            got, cause = "the server closed the connection", ""
-        return Fault(expected, got, cause, blame=blame)
+        return Silence(expected, got, cause, blame=blame)
 
     def _end(self, how: str) -> None:
         self.is_closed = True

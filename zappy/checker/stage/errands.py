@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from zappy.checker.stage.grammar import Kind, Notice, Tile
-from zappy.checker.stage.player import AHEAD, Player, View, join
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.player import AHEAD, AIClient, View, join
+from zappy.checker.stage.replies import SeenTile, TimedNotice
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
 from zappy.checker.verdicts import Fault, Inconclusive, quoted
 from zappy.game.commands import Verb
@@ -13,6 +13,8 @@ from zappy.game.resources import Resource, describe_stock
 from zappy.game.rules.elevation import REQUIREMENTS
 from zappy.game.rules.geometry import EAST, NORTH, SOUTH, WEST, cone
 from zappy.game.rules.sets import MEAL_UNITS
+from zappy.wire.ai_replies import Message
+from zappy.wire.dialects import KO
 
 STONES = list(Resource)[1:]
 #: The checks that must pass for a player to find its way, to fetch things, and to meet another.
@@ -29,12 +31,12 @@ _MOST_LOOKS = 90
 _TURNS = {3: [Verb.LEFT], 4: [Verb.LEFT], 5: [Verb.LEFT] * 2, 6: [Verb.RIGHT], 7: [Verb.RIGHT]}
 
 
-async def face(player: Player, facing: int) -> None:
+async def face(player: AIClient, facing: int) -> None:
     while player.facing != facing:
         await player.do(Verb.RIGHT if (facing - player.facing) % 4 == 1 else Verb.LEFT)
 
 
-async def go_to(player: Player, x: int, y: int) -> None:
+async def go_to(player: AIClient, x: int, y: int) -> None:
     dx, dy = x - player.x, y - player.y
     width, height = player.scene.size
     if width == height:
@@ -48,20 +50,20 @@ async def go_to(player: Player, x: int, y: int) -> None:
     player.x, player.y = x, y
 
 
-async def go_to_tile(player: Player, index: int) -> None:
+async def go_to_tile(player: AIClient, index: int) -> None:
     """Walk to a tile of the player's last view."""
     dx, dy = cone(player.facing, 1)[index]
     await go_to(player, player.x + dx, player.y + dy)
 
 
-def sweep(scene: Scene) -> Iterator[list[Verb]]:
+def sweep(scene: CheckScene) -> Iterator[list[Verb]]:
     """Yield the moves between the looks that show a whole map, in strips three tiles wide."""
     while True:
         yield from [[Verb.FORWARD]] * (max(scene.size) - 1)
         yield [Verb.RIGHT, Verb.FORWARD, Verb.FORWARD, Verb.FORWARD, Verb.LEFT]
 
 
-async def find(player: Player, wanted: Callable[[Tile], object], what: str) -> View:
+async def find(player: AIClient, wanted: Callable[[SeenTile], object], what: str) -> View:
     """Walk until the player stands alone on a tile that is wanted, eating on the way."""
     moves = sweep(player.scene)
     for _ in range(_MOST_LOOKS):
@@ -77,24 +79,24 @@ async def find(player: Player, wanted: Callable[[Tile], object], what: str) -> V
     raise Inconclusive(f"a player found no {what}")
 
 
-async def _snack(player: Player, view: View) -> None:
+async def _snack(player: AIClient, view: View) -> None:
     for _ in range(view.here.stock[Resource.FOOD]):
         if player.life_left < _PECKISH_BELOW_UNITS:
             await take_if_there(player, Resource.FOOD)
 
 
-async def take_if_there(player: Player, resource: Resource) -> bool:
+async def take_if_there(player: AIClient, resource: Resource) -> bool:
     """Where food comes and goes, what was seen a moment ago may be gone through no fault."""
     try:
         await player.do(Verb.TAKE, resource)
     except Fault as fault:
-        if fault.got != "`ko`" or not (player.scene.is_classic or player.scene.is_shared):
+        if fault.reply != KO or not (player.scene.is_classic or player.scene.is_shared):
             raise
         return False
     return True
 
 
-async def fetch(player: Player, *resources: Resource) -> None:
+async def fetch(player: AIClient, *resources: Resource) -> None:
     """Pick these up, wherever they lie."""
     lacking = Counter(resources)
     while lacking := +lacking:
@@ -105,14 +107,14 @@ async def fetch(player: Player, *resources: Resource) -> None:
                 lacking[resource] -= await take_if_there(player, resource)
 
 
-async def fetch_any_stone(player: Player) -> Resource:
+async def fetch_any_stone(player: AIClient) -> Resource:
     view = await find(player, lambda tile: any(tile.stock[1:]), "stone")
     stone = next(each for each in STONES if view.here.stock[each])
     await player.do(Verb.TAKE, stone)
     return stone
 
 
-async def feed(player: Player, units: int) -> None:
+async def feed(player: AIClient, units: int) -> None:
     """Pick up food until the player has so long to live."""
     while player.life_left < units:
         await fetch(player, Resource.FOOD)
@@ -122,7 +124,7 @@ def stones_for(level: int) -> list[Resource]:
     return [each for each in STONES for _ in range(REQUIREMENTS[level].stones[each])]
 
 
-async def lay_out(player: Player, level: int) -> View:
+async def lay_out(player: AIClient, level: int) -> View:
     """Give the player's tile just the stones of the ritual from that level, and no others."""
     needed = REQUIREMENTS[level]
     for _ in range(3):
@@ -138,18 +140,18 @@ async def lay_out(player: Player, level: int) -> View:
     raise Inconclusive(f"a tile could not be given {describe_stock(needed.stones)}")
 
 
-async def go_to_first_ritual(player: Player) -> View:
+async def go_to_first_ritual(player: AIClient) -> View:
     """Bring the player to a tile on which it can rise to level 2."""
     await find(player, lambda tile: tile.stock[Resource.LINEMATE], "linemate")
     return await lay_out(player, 1)
 
 
-async def hear(speaker: Player, listener: Player, text: bytes = b"here") -> Notice:
+async def hear(speaker: AIClient, listener: AIClient, text: bytes = b"here") -> TimedNotice:
     """Have one player broadcast, and return what the other hears."""
     await speaker.say(text)
     since = speaker.connection.sent_at
     for _ in range(100):
-        if (heard := await listener.notice(Kind.MESSAGE)) is None:
+        if (heard := await listener.notice(Message)) is None:
             break
         # On a shared server others may be talking.
         if heard.text[:2] == text[:2] or not speaker.scene.is_shared:
@@ -160,14 +162,14 @@ async def hear(speaker: Player, listener: Player, text: bytes = b"here") -> Noti
     )
 
 
-async def pair(scene: Scene, teams: tuple[int, int] = (0, 1)) -> tuple[Player, Player]:
+async def pair(scene: CheckScene, teams: tuple[int, int] = (0, 1)) -> tuple[AIClient, AIClient]:
     """Return two new players on one tile, as `meet` leaves them."""
     host, guest = [await join(scene, team) for team in teams]
     await meet(host, guest)
     return host, guest
 
 
-async def meet(host: Player, guest: Player) -> None:
+async def meet(host: AIClient, guest: AIClient) -> None:
     """Bring the guest to the host's tile, which becomes (0, 0) on axes that the two now share."""
     await approach(host, guest)
     await guest.do(Verb.FORWARD)
@@ -185,7 +187,7 @@ async def meet(host: Player, guest: Player) -> None:
     guest.notices.clear()
 
 
-async def approach(host: Player, guest: Player) -> None:
+async def approach(host: AIClient, guest: AIClient) -> None:
     """Bring the guest to the host's tile: by ear, or by sight if sounds mislead."""
     run = host.scene.run
     if run.sound_leads and await _follow_sound(host, guest):
@@ -210,7 +212,7 @@ async def approach(host: Player, guest: Player) -> None:
     raise Inconclusive("two players could not find each other")
 
 
-async def _follow_sound(host: Player, guest: Player) -> bool:
+async def _follow_sound(host: AIClient, guest: AIClient) -> bool:
     # A look first, which shows whether the server lists the looker.
     await guest.look()
     await host.look()
@@ -227,5 +229,5 @@ async def _follow_sound(host: Player, guest: Player) -> bool:
     return found
 
 
-async def _are_together(host: Player, guest: Player) -> bool:
+async def _are_together(host: AIClient, guest: AIClient) -> bool:
     return bool(guest.company(await guest.look()) and host.company(await host.look()))

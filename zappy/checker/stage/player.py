@@ -8,15 +8,17 @@ from collections import deque
 from string import ascii_uppercase
 from typing import NamedTuple
 
-from zappy.checker.stage.connection import Connection
-from zappy.checker.stage.grammar import Kind, Notice, Tile, numbers
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.connection import ClientConnection
+from zappy.checker.stage.replies import SeenTile, TimedNotice
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.verdicts import Fault, Inconclusive, Line, NotApplicable, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource, Stock
 from zappy.game.rules.geometry import NORTH, STEP, turned
 from zappy.game.rules.sets import MEAL_UNITS
 from zappy.game.settings import MAX_SIDE
+from zappy.wire import ai_replies
+from zappy.wire.ai_replies import Died, read_numbers
 from zappy.wire.dialects import KO, OK
 
 #: The index of the tile straight ahead, in the reply to Look.
@@ -42,11 +44,11 @@ _SPARE_SLOTS = 4
 
 
 class View(NamedTuple):
-    tiles: list[Tile]
+    tiles: list[SeenTile]
     line: Line
 
     @property
-    def here(self) -> Tile:
+    def here(self) -> SeenTile:
         return self.tiles[0]
 
 
@@ -55,8 +57,10 @@ class Holdings(NamedTuple):
     line: Line
 
 
-class Player:
-    def __init__(self, scene: Scene, connection: Connection, team: str) -> None:
+class AIClient:
+    """Sends commands as an AI does, and counts its own steps and food."""
+
+    def __init__(self, scene: CheckScene, connection: ClientConnection, team: str) -> None:
         self.scene, self.connection, self.team = scene, connection, team
         self.born_at = scene.now
         #: The two lines of its welcome.
@@ -64,7 +68,7 @@ class Player:
         self.free_slots = 0
         #: Counted from its steps, on axes of its own: no player knows where north is.
         self.x, self.y, self.facing = 0, 0, NORTH
-        self.notices: deque[Notice] = deque(maxlen=100)
+        self.notices: deque[TimedNotice] = deque(maxlen=100)
         #: Whether `dead` is a line to wait for, not the end of the scene.
         self.may_die = False
         self._life_units = _SURE_LIFE_UNITS
@@ -96,13 +100,13 @@ class Player:
         expected = "the number of free slots"
         if first is None:
             raise connection.silence(expected, self.born_at, blame=blame)
-        if not (slots := numbers(first.text, 1)):
+        if not (slots := read_numbers(first.text, 1)):
             raise Fault(expected, first, blame=blame)
         expected = "the width and height of the map"
         if (second := await connection.read(scene.deadline())) is None:
             raise connection.silence(expected, first.time, blame=blame)
         if (
-            not (size := numbers(second.text, 2))
+            not (size := read_numbers(second.text, 2))
             or not 0 < min(size) <= max(size) <= 100 * MAX_SIDE
         ):
             raise Fault(expected, second, blame=blame)
@@ -111,11 +115,11 @@ class Player:
             scene.size = (size[0], size[1])
         return True
 
-    async def next_line(self, deadline: float) -> Line | Notice | None:
+    async def next_line(self, deadline: float) -> Line | TimedNotice | None:
         if (line := await self.connection.read(deadline)) is None:
             return None
-        notice = self.scene.grammar.notice(line)
-        if notice and notice.kind is Kind.DEAD and not self.may_die:
+        notice = self.scene.replies.notice(line)
+        if notice and notice.kind is Died and not self.may_die:
             if self.life_left > 3 * MEAL_UNITS:
                 got = f"{quoted(line.text)} after {self.age:.0f} units"
                 raise Fault("a living player", got, blame="hunger.lifetime", at=line)
@@ -124,7 +128,7 @@ class Player:
 
     async def maybe_reply(self, deadline: float) -> Line | None:
         """Return the next line that answers a command. Others are kept in `notices`."""
-        while isinstance(line := await self.next_line(deadline), Notice):
+        while isinstance(line := await self.next_line(deadline), TimedNotice):
             self.notices.append(line)
         return line
 
@@ -134,7 +138,7 @@ class Player:
             raise self.connection.silence(expected, since, blame=blame)
         return line
 
-    async def notice(self, kind: Kind, units: float = 0) -> Notice | None:
+    async def notice(self, kind: type[ai_replies.Notice], units: float = 0) -> TimedNotice | None:
         """Return the oldest line of that kind, waiting for it if need be."""
         for notice in self.notices:
             if notice.kind is kind:
@@ -142,7 +146,7 @@ class Player:
                 return notice
         deadline = self.scene.deadline(units)
         while (line := await self.next_line(deadline)) is not None:
-            if isinstance(line, Notice) and line.kind is kind:
+            if isinstance(line, TimedNotice) and line.kind is kind:
                 return line
         return None
 
@@ -169,7 +173,7 @@ class Player:
 
     async def look(self) -> View:
         line = await self.ask(Verb.LOOK)
-        tiles = self.scene.grammar.tiles(line)
+        tiles = self.scene.replies.tiles(line)
         if len(tiles) < 4:
             raise Fault(
                 "at least 4 tiles",
@@ -186,7 +190,7 @@ class Player:
 
     async def inventory(self) -> Holdings:
         line = await self.ask(Verb.INVENTORY)
-        food, *stones = self.scene.grammar.amounts(line)
+        food, *stones = self.scene.replies.amounts(line)
         self.scene.food_is_life |= food > _MOST_FOOD
         return Holdings(
             (-(-food // MEAL_UNITS) if self.scene.food_is_life else food, *stones), line
@@ -194,7 +198,7 @@ class Player:
 
     async def slots(self) -> tuple[int, Line]:
         line = await self.ask(Verb.CONNECT_NBR)
-        if not (found := numbers(line.text, 1)):
+        if not (found := read_numbers(line.text, 1)):
             raise Fault("a number", line, blame=_OWNERS[Verb.CONNECT_NBR])
         return found[0], line
 
@@ -203,12 +207,14 @@ class Player:
         self.send(Verb.INVENTORY)
         lines: list[Line] = []
         expected = f"a reply to {quoted(self.spell(Verb.INVENTORY))}"
-        while not self.scene.grammar.is_inventory(
+        while not self.scene.replies.is_inventory(
             line := await self.reply(units + 1, expected, _OWNERS[Verb.INVENTORY])
         ):
             lines.append(line)
             if len(lines) > 50:
-                raise Fault(expected, f"more than 50 other lines, such as {quoted(line.text)}")
+                raise Fault(
+                    expected, f"more than 50 other lines, such as {quoted(line.text)}", at=line
+                )
         return lines
 
     async def say(self, text: bytes) -> list[Line]:
@@ -220,16 +226,16 @@ class Player:
         return await self.catch_up(units)
 
 
-async def knock(scene: Scene, team: str) -> Player:
+async def knock(scene: CheckScene, team: str) -> AIClient:
     """Connect and name a team, without reading the answer."""
     name = f"player {ascii_uppercase[len(scene.connections) % len(ascii_uppercase)]}"
-    player = Player(scene, await scene.greeted(name), team)
+    player = AIClient(scene, await scene.greeted(name), team)
     scene.players_joined += 1
     player.connection.send(team.encode())
     return player
 
 
-async def join(scene: Scene, team: int = 0) -> Player:
+async def join(scene: CheckScene, team: int = 0) -> AIClient:
     """Return a new player of the team with that index."""
     teams = scene.setup.teams
     while True:
@@ -244,7 +250,7 @@ async def join(scene: Scene, team: int = 0) -> Player:
             return player
 
 
-async def _settle_in(player: Player) -> bool:
+async def _settle_in(player: AIClient) -> bool:
     """Keep a shared server fit for the next checks. Return whether the player is a new one."""
     if player.scene.is_classic:
         food, *stones = (await player.inventory()).stock

@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 
 from twisted.internet.task import deferLater
 
-from zappy.checker.stage.connection import Connection, Transcript
-from zappy.checker.stage.grammar import grammar_of
+from zappy.checker.stage.connection import ClientConnection, Transcript
 from zappy.checker.stage.load import LoadMeter
-from zappy.checker.target import Flags, Game, Server, Setup, Target
-from zappy.checker.verdicts import Ending, Fault, Inconclusive, Line, NotApplicable, quoted
+from zappy.checker.stage.replies import Replies
+from zappy.checker.target import Flags, Server, Setup, Target, Variant
+from zappy.checker.verdicts import Fault, Inconclusive, Line, NotApplicable, ServerExit, quoted
 from zappy.net.reactor import IReactor
 from zappy.wire.dialects import DIALECTS
 
@@ -33,7 +33,7 @@ class Run:
 
     reactor: IReactor
     target: Target
-    game: Game
+    game: Variant
     load: LoadMeter
     #: Is told what a long check is doing, and given an empty text when that is over.
     on_activity: Callable[[str], None] = lambda text: None
@@ -50,7 +50,7 @@ class Run:
     crashes: list[tuple[str, Fault]] = field(default_factory=list)
 
 
-class Scene:
+class CheckScene:
     """Serves a series of checks. It starts a server when one of them first connects."""
 
     def __init__(self, run: Run, setup: Setup, attempt: int = 1) -> None:
@@ -65,7 +65,7 @@ class Scene:
         self.is_classic = run.game.is_classic
         #: Whether the server was already up, so that others may be playing on it.
         self.is_shared = run.target.fixed_setup is not None
-        self.grammar = grammar_of(self.dialect)
+        self.replies = Replies(self.dialect)
         self.transcript = Transcript()
         self.server: Server | None = None
         self.notes: list[str] = []
@@ -78,9 +78,9 @@ class Scene:
         #: Whether any of its servers has been short of a core.
         self.was_stalled = False
         self.players_joined = 0
-        self.connections: list[Connection] = []
+        self.connections: list[ClientConnection] = []
         #: Connections that outlast their check, since their players would not leave with them.
-        self.parked: list[Connection] = []
+        self.parked: list[ClientConnection] = []
         self.give_up_at = 0.0
         self._stories: dict[object, Any] = {}
         #: At each connection: the time, and the server's `stalled_seconds`.
@@ -148,7 +148,7 @@ class Scene:
         if self.is_classic:
             raise NotApplicable(f"the {self.rules.name} rules do not ask for it")
 
-    async def once(self, story: Callable[["Scene"], Awaitable[T]]) -> T:
+    async def once(self, story: Callable[["CheckScene"], Awaitable[T]]) -> T:
         """Play a scene that several checks judge, or return what came of it the first time."""
         if story not in self._stories:
             try:
@@ -170,8 +170,8 @@ class Scene:
 
     # Clients
 
-    def new_connection(self, name: str) -> Connection:
-        self.connections.append(Connection(self.run.reactor, self.transcript, name))
+    def new_connection(self, name: str) -> ClientConnection:
+        self.connections.append(ClientConnection(self.run.reactor, self.transcript, name))
         return self.connections[-1]
 
     async def start_server(self, flags: Flags, port_is_taken: bool = False) -> None:
@@ -181,7 +181,7 @@ class Scene:
         self.give_up_at += self.now - asked_at
         self.flags = {} if self.is_shared else {name: each for name, each in flags.items() if each}
 
-    async def connect(self, name: str = "client") -> Connection:
+    async def connect(self, name: str = "client") -> ClientConnection:
         if self.server is None:
             await self.start_server(self.setup.flags())
         connection = self.new_connection(name)
@@ -191,7 +191,7 @@ class Scene:
             )
         return connection
 
-    async def dial(self, connection: Connection) -> bool:
+    async def dial(self, connection: ClientConnection) -> bool:
         """Return whether the server, which has been started, accepts the connection."""
         assert self.server is not None
         if is_accepted := await self.server.connect(connection):
@@ -199,7 +199,7 @@ class Scene:
             self._stalls.append((self.now, self.server.stalled_seconds()))
         return is_accepted
 
-    async def greeted(self, name: str = "client") -> Connection:
+    async def greeted(self, name: str = "client") -> ClientConnection:
         """Connect, and read the greeting."""
         connection = await self.connect(name)
         expected, since, blame = quoted(self.dialect.greeting), self.now, "handshake.greeting"
@@ -211,12 +211,12 @@ class Scene:
             raise Fault(expected, line, cause, blame=blame)
         return connection
 
-    def keep_if_classic(self, connection: Connection) -> None:
+    def keep_if_classic(self, connection: ClientConnection) -> None:
         """Keep it open: under the classic rules, the next client would inherit its player."""
         if self.is_classic:
             self.parked.append(connection)
 
-    async def ending(self, seconds: float) -> Ending | None:
+    async def ending(self, seconds: float) -> ServerExit | None:
         """Return how the server has stopped, allowing so long for the news to arrive."""
         deadline = self.now + seconds
         while self.server and self.server.ending is None and self.now < deadline:

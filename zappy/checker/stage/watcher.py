@@ -1,53 +1,21 @@
-"""A GUI that a check steers, and the grammar of what a GUI is sent."""
+"""A GUI that a check steers."""
 
-import re
 from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from zappy.checker.stage.connection import Connection
-from zappy.checker.stage.player import Player, join
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.connection import ClientConnection
+from zappy.checker.stage.player import AIClient, join
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.verdicts import Fault, Line, quoted
 from zappy.wire.dialects import GRAPHIC
+from zappy.wire.gui_forms import FORMS, REFUSALS, read_gui_line
 
-_STOCK = "q0 q1 q2 q3 q4 q5 q6"
-#: What follows each word. `text` is the rest of the line, and `…` any further numbers.
-FORMS = {
-    "msz": "X Y",
-    "bct": f"X Y {_STOCK}",
-    "tna": "text",
-    "pnw": "#n X Y O L text",
-    "ppo": "#n X Y O",
-    "plv": "#n L",
-    "pin": f"#n X Y {_STOCK}",
-    # The classic reference server adds the victims.
-    "pex": "#n …",
-    "pbc": "#n text",
-    "pic": "X Y L #n …",
-    "pie": "X Y R",
-    "pfk": "#n",
-    "pdr": "#n i",
-    "pgt": "#n i",
-    "pdi": "#n",
-    "enw": "#e #n X Y",
-    "eht": "#e",
-    "ebo": "#e",
-    "edi": "#e",
-    "sgt": "T",
-    "sst": "T",
-    "seg": "text",
-    "smg": "text",
-    "suc": "",
-    "sbp": "",
-}
-
-_NUMBER = re.compile(rb"#?(-?\d{1,10})")
 _KEPT_REPORTS = 5000
 _QUIET_SECONDS = 0.1
 
 
-class Report(NamedTuple):
+class GUIReport(NamedTuple):
     """A line for a GUI."""
 
     word: str
@@ -58,29 +26,26 @@ class Report(NamedTuple):
     is_sound: bool
 
 
-def read_report(line: Line) -> Report:
-    first, *rest = line.text.split(None, 1) or [b""]
-    word, tail = first.decode(errors="replace"), b"".join(rest)
-    fields = FORMS.get(word, "").split()
-    last = fields.pop() if fields[-1:] in (["text"], ["…"]) else ""
-    words = tail.split(None, len(fields) if last == "text" else -1)
-    text = words.pop() if last == "text" and len(words) > len(fields) else b""
-    matches = [_NUMBER.fullmatch(each) for each in words]
-    fits = len(words) >= len(fields) if last == "…" else len(words) == len(fields)
-    if word not in FORMS or not fits or not all(matches):
-        return Report(word, (), b"", line, False)
-    return Report(word, tuple(int(match[1]) for match in matches if match), text, line, True)
+def read_report(line: Line) -> GUIReport:
+    (word, numbers, text), oddity = read_gui_line(line.text)
+    return (
+        GUIReport(word, (), b"", line, False)
+        if oddity
+        else GUIReport(word, numbers, text, line, True)
+    )
 
 
 class Watcher:
-    def __init__(self, scene: Scene, connection: Connection) -> None:
+    """Keeps the lines that a GUI is sent, until a check claims or forgets them."""
+
+    def __init__(self, scene: CheckScene, connection: ClientConnection) -> None:
         self.scene, self.connection = scene, connection
         #: What has come and has not been claimed by an `expect`.
-        self.reports: deque[Report] = deque(maxlen=_KEPT_REPORTS)
+        self.reports: deque[GUIReport] = deque(maxlen=_KEPT_REPORTS)
         #: How the server writes a player's number, and so will want it in a request.
         self.id_prefix = b""
 
-    async def settle(self) -> list[Report]:
+    async def settle(self) -> list[GUIReport]:
         """Read until the server pauses; return all that is unclaimed, and forget it."""
         scene, limit = self.scene, self.scene.deadline()
         quiet = _QUIET_SECONDS * scene.attempt + scene.delay_since(scene.now - 1)
@@ -90,7 +55,9 @@ class Watcher:
         self.reports.clear()
         return reports
 
-    async def wait_for(self, wanted: Callable[[Report], object], units: float = 0) -> Report | None:
+    async def wait_for(
+        self, wanted: Callable[[GUIReport], object], units: float = 0
+    ) -> GUIReport | None:
         """Claim the oldest report that is wanted, waiting for it if need be."""
         found = next(filter(wanted, self.reports), None)
         if found is not None:
@@ -110,10 +77,10 @@ class Watcher:
         text: bytes | None = None,
         units: float = 0,
         blame: str = "",
-    ) -> Report:
+    ) -> GUIReport:
         """Claim a report that starts with these numbers, of which None is any. Raises `Fault`."""
 
-        def fits(report: Report) -> bool:
+        def fits(report: GUIReport) -> bool:
             pairs = zip(values, report.numbers, strict=False)
             return (
                 report.word == word
@@ -129,7 +96,7 @@ class Watcher:
 
     def missing(self, word: str, expected: str, since: float, blame: str = "") -> Fault:
         """Return the fault for a report that has not come, with the likeliest stand-in for it."""
-        refusals = [each for each in self.reports if each.word in ("suc", "sbp", "ko")]
+        refusals = [each for each in self.reports if each.word in REFUSALS]
         alike = [each for each in self.reports if each.word == word]
         if near := [each for each in alike if not each.is_sound] or refusals or alike:
             report, cause = near[-1], ""
@@ -154,7 +121,7 @@ class Watcher:
         suffix = b"" if player is None else b" %b%d" % (self.id_prefix, player)
         self.connection.send(text.encode() + suffix)
 
-    async def admit(self, team: int = 0) -> tuple[Player, Report]:
+    async def admit(self, team: int = 0) -> tuple[AIClient, GUIReport]:
         """Have a player join, and return it with the `pnw` that announces it."""
         await self.settle()
         player = await join(self.scene, team)
@@ -177,7 +144,7 @@ def _describe(word: str, values: tuple[int | None, ...], text: bytes | None) -> 
     return f"`{' '.join([word, *fields])}`"
 
 
-async def watch(scene: Scene, name: str = "GUI") -> Watcher:
+async def watch(scene: CheckScene, name: str = "GUI") -> Watcher:
     """Return a new GUI. Its greeting is among its `reports`, or yet to be read."""
     watcher = Watcher(scene, await scene.greeted(name))
     watcher.connection.send(GRAPHIC)

@@ -7,19 +7,19 @@ from zappy.bots import Player, Resource
 from zappy.bots.strategies import STRATEGIES
 from zappy.bots.strategies.classicist import TEAM_SIZE
 from zappy.bots.strategies.moves import gather
-from zappy.checker.catalogue import Group
-from zappy.checker.checks.deep.referee import Referee, Topic
-from zappy.checker.checks.deep.replies import describe_stones, with_evidence
+from zappy.checker.catalogue import Group, Phase
+from zappy.checker.checks.deep.comparisons import describe_stones, with_evidence
+from zappy.checker.checks.deep.cross_checker import CrossChecker, Topic
 from zappy.checker.stage.bots import Bots
 from zappy.checker.stage.errands import FETCHING, MEETING
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.stage.watcher import Watcher, read_report, watch
 from zappy.checker.target import Setup
 from zappy.checker.verdicts import Fault, Inconclusive
 from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL
 
 # Odd sides leave no sound with two ways of the same length.
-DEEP = Group("deep", Setup(width=11, height=13, clients=1), needs_start=True, is_long=True)
+DEEP = Group("deep", Setup(width=11, height=13, clients=1), needs_start=True, phase=Phase.LONG)
 
 #: A game is given up after this many units without a new level.
 _STALE_UNITS, _STALE_CLASSIC_UNITS = 3000, 12_000
@@ -41,7 +41,7 @@ _RITUALS = f"{_PICTURE} gui.ritual-start gui.ritual-end gui.new-level"
 
 
 class _Game(NamedTuple):
-    referee: Referee
+    checker: CrossChecker
     #: Why there was no GUI, if there was none.
     blindness: Fault | None
     #: Why the game stopped short; empty if it was won.
@@ -56,80 +56,82 @@ async def _crier(player: Player) -> None:
             await gather(player, [Resource.FOOD])
 
 
-async def _play(scene: Scene) -> _Game:
+async def _play(scene: CheckScene) -> _Game:
     if scene.is_classic:
         scene.setup = replace(scene.setup, clients=TEAM_SIZE, freq=_CLASSIC_FREQUENCY)
-    referee, team = Referee(scene), scene.setup.teams[0]
+    checker, team = CrossChecker(scene), scene.setup.teams[0]
     watcher: Watcher | None = None
     blindness = None
     try:
         watcher = await watch(scene)
         watcher.connection.send(b"mct")
         for report in await watcher.settle():
-            referee.report(report)
+            checker.report(report)
     except Fault as fault:
         blindness = fault
     scene.give_up_at = float("inf")
-    bots = Bots(scene, referee.reply, referee.command)
+    bots = Bots(scene, checker.reply, checker.command)
     bots.add(team, STRATEGIES["champion"])
     if not scene.is_classic:
         bots.add(scene.setup.teams[1], _crier)
     patience = scene.seconds(_STALE_CLASSIC_UNITS if scene.is_classic else _STALE_UNITS)
     level, risen_at = 0, scene.now
     try:
-        while bots.are_playing(team) and not (referee.won_at or referee.victories):
-            if referee.top_level > level:
-                level, risen_at = referee.top_level, scene.now
+        while bots.are_playing(team) and not (checker.won_at or checker.victories):
+            if checker.top_level > level:
+                level, risen_at = checker.top_level, scene.now
                 scene.run.on_activity(f"bots are playing, at level {level} of {TOP_LEVEL}")
             if scene.now > risen_at + patience:
                 break
-            await _follow(scene, watcher, referee, scene.now + _POLL_SECONDS)
-        await _follow(scene, watcher, referee, scene.now + 1 + scene.delay_since(scene.now - 5))
+            await _follow(scene, watcher, checker, scene.now + _POLL_SECONDS)
+        await _follow(scene, watcher, checker, scene.now + 1 + scene.delay_since(scene.now - 5))
     except Fault as fault:
         blindness = fault
     finally:
         await bots.stop()
         scene.run.on_activity("")
-    referee.catch_up(is_final=True)
-    is_won = bool(referee.won_at or referee.victories)
+    checker.catch_up(is_final=True)
+    is_won = bool(checker.won_at or checker.victories)
     ending = await scene.ending(0)
     # A server may exit after a victory, but not crash.
     scene.is_over = is_won and (ending is None or (ending.status or 0) >= 0)
     why = bots.trouble or ("none was left" if scene.now < risen_at + patience else "they got stuck")
-    unfinished = f"the bots reached only level {referee.top_level}: {why}"
-    return _Game(referee, blindness, "" if is_won else unfinished)
+    unfinished = f"the bots reached only level {checker.top_level}: {why}"
+    return _Game(checker, blindness, "" if is_won else unfinished)
 
 
-async def _follow(scene: Scene, watcher: Watcher | None, referee: Referee, until: float) -> None:
-    """Give the referee what the GUI is told until then."""
+async def _follow(
+    scene: CheckScene, watcher: Watcher | None, checker: CrossChecker, until: float
+) -> None:
+    """Give the cross-checker what the GUI is told until then."""
     while watcher and scene.now < until and (line := await watcher.connection.skim(until)):
-        referee.report(read_report(line))
+        checker.report(read_report(line))
     await scene.pause(max(0, until - scene.now))
-    referee.catch_up()
+    checker.catch_up()
     # A refill may go unreported, and would be mistaken for a stone that a ritual has spared.
-    for spot in referee.rituals if watcher else ():
+    for spot in checker.rituals if watcher else ():
         assert watcher is not None
         watcher.connection.send(b"bct %d %d" % spot)
 
 
-async def _won(scene: Scene) -> _Game:
+async def _won(scene: CheckScene) -> _Game:
     played = await scene.once(_play)
     if played.unfinished:
         raise Inconclusive(played.unfinished)
     return played
 
 
-async def _watched(scene: Scene) -> Referee:
+async def _watched(scene: CheckScene) -> CrossChecker:
     played = await scene.once(_play)
     if played.blindness:
         raise played.blindness
-    return played.referee
+    return played.checker
 
 
-def _judge(referee: Referee, topic: Topic, least_wrong: int = 1) -> None:
-    wrong, compared = referee.wrong[topic], referee.compared[topic]
+def _judge(checker: CrossChecker, topic: Topic, least_wrong: int = 1) -> None:
+    wrong, compared = checker.wrong[topic], checker.compared[topic]
     if wrong >= least_wrong:
-        fault = referee.faults[topic]
+        fault = checker.faults[topic]
         fault.got += f" ({wrong} of {compared} were wrong)"
         raise fault
     if not compared:
@@ -137,30 +139,30 @@ def _judge(referee: Referee, topic: Topic, least_wrong: int = 1) -> None:
 
 
 @DEEP.check(_PLAYING, units=3000)
-async def game(scene: Scene) -> None:
+async def game(scene: CheckScene) -> None:
     """A team of bundled bots can play through all seven rituals, one level at a time."""
     played = await scene.once(_play)
-    if played.referee.wrong[Topic.LEVEL_STEPS]:
-        _judge(played.referee, Topic.LEVEL_STEPS)
-    if played.unfinished and played.referee.wrong[Topic.REFUSALS]:
+    if played.checker.wrong[Topic.LEVEL_STEPS]:
+        _judge(played.checker, Topic.LEVEL_STEPS)
+    if played.unfinished and played.checker.wrong[Topic.REFUSALS]:
         raise Fault("a victory", played.unfinished, blame="deep.ritual-needs")
     await _won(scene)
 
 
 @DEEP.check("look.size rituals.wider-view rituals.guest-rises", units=1)
-async def view_sizes(scene: Scene) -> None:
+async def view_sizes(scene: CheckScene) -> None:
     """At level L a player sees (L + 1)² tiles."""
-    _judge((await scene.once(_play)).referee, Topic.VIEW_SIZES)
+    _judge((await scene.once(_play)).checker, Topic.VIEW_SIZES)
 
 
 @DEEP.check(f"{_RITUALS} rituals.together", units=1)
-async def ritual_needs(scene: Scene) -> None:
+async def ritual_needs(scene: CheckScene) -> None:
     """At every level, a ritual that has its players and its stones succeeds."""
     _judge(await _watched(scene), Topic.REFUSALS)
 
 
 @DEEP.check(f"{_RITUALS} gui.bct rituals.spends-stones", units=1)
-async def ritual_costs(scene: Scene) -> None:
+async def ritual_costs(scene: CheckScene) -> None:
     """At every level, a ritual uses up just the stones that it needs."""
     costs = (await _watched(scene)).costs
     if not costs:
@@ -184,19 +186,19 @@ async def ritual_costs(scene: Scene) -> None:
 
 
 @DEEP.check(f"{_RITUALS} rituals.guest-rises", units=1)
-async def levels(scene: Scene) -> None:
+async def levels(scene: CheckScene) -> None:
     """The GUI is told each level that a player is told."""
     _judge(await _watched(scene), Topic.LEVELS)
 
 
 @DEEP.check(f"{_PICTURE} {MEETING} gui.mct gui.same-world rituals.second-row view-sizes", units=1)
-async def views(scene: Scene) -> None:
+async def views(scene: CheckScene) -> None:
     """At every level, a view shows the players and the stones that the GUI has on those tiles."""
     _judge(await _watched(scene), Topic.VIEWS, _LEAST_WRONG)
 
 
 @DEEP.check(f"{_PICTURE} gui.pin commands.inventory", units=1)
-async def inventories(scene: Scene) -> None:
+async def inventories(scene: CheckScene) -> None:
     """An inventory has the stones of the GUI's latest `pin`."""
     _judge(await _watched(scene), Topic.INVENTORIES, _LEAST_WRONG)
 
@@ -205,25 +207,25 @@ async def inventories(scene: Scene) -> None:
     f"{_PICTURE} gui.broadcast sound.same-tile sound.straight sound.diagonal sound.far sound.wraps",
     units=1,
 )
-async def sounds(scene: Scene) -> None:
+async def sounds(scene: CheckScene) -> None:
     """A sound comes from where the GUI has the speaker."""
     _judge(await _watched(scene), Topic.SOUNDS, _LEAST_WRONG)
 
 
 @DEEP.check("game gui.accepted", units=1)
-async def victory(scene: Scene) -> None:
+async def victory(scene: CheckScene) -> None:
     """When six players of a team reach level 8, and no sooner, the GUI is told `seg TEAM`, once."""
     await _won(scene)
-    referee, team = await _watched(scene), scene.setup.teams[0]
-    if not referee.victories:
+    checker, team = await _watched(scene), scene.setup.teams[0]
+    if not checker.victories:
         raise with_evidence(Fault(f"`seg {team}`", "no `seg`", "nothing looks for a winner"), [])
-    first, *again = referee.victories
-    lines = [each.line for each in referee.victories]
+    first, *again = checker.victories
+    lines = [each.line for each in checker.victories]
     if first.text != team.encode():
         raise with_evidence(Fault(f"`seg {team}`", first.line), lines)
     # Winners may be sent away before they hear of their last level.
-    if referee.top_level < TOP_LEVEL - 1:
-        got = f"`seg` at level {referee.top_level}"
+    if checker.top_level < TOP_LEVEL - 1:
+        got = f"`seg` at level {checker.top_level}"
         raise with_evidence(Fault(f"a game that goes on to level {TOP_LEVEL}", got), lines)
     if again:
         cause = "the victory is announced at each turn of the loop, or for each winner"

@@ -4,12 +4,13 @@ import re
 
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.errands import STONES, WALKING, fetch_any_stone, find
-from zappy.checker.stage.grammar import Kind
-from zappy.checker.stage.player import Player, join
-from zappy.checker.stage.scene import Scene
-from zappy.checker.verdicts import Fault, NotApplicable, quoted
+from zappy.checker.stage.player import AIClient, join
+from zappy.checker.stage.scene import CheckScene
+from zappy.checker.verdicts import Fault, NotApplicable, Silence, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource, added
+from zappy.wire.ai_feed import inventory_format
+from zappy.wire.ai_replies import Message
 from zappy.wire.dialects import KO
 
 COMMANDS = Group("commands")
@@ -17,7 +18,7 @@ COMMANDS = Group("commands")
 _STUCK = "the bad command is never taken off the queue"
 
 
-async def _is_refused(player: Player, line: bytes, cause: str = "") -> None:
+async def _is_refused(player: AIClient, line: bytes, cause: str = "") -> None:
     player.connection.send(line)
     reply = await player.reply(7, "`ko`")
     if reply.text != KO:
@@ -25,7 +26,7 @@ async def _is_refused(player: Player, line: bytes, cause: str = "") -> None:
 
 
 @COMMANDS.check()
-async def moves(scene: Scene) -> None:
+async def moves(scene: CheckScene) -> None:
     """Forward, Right and Left are each answered with one `ok`."""
     player = await join(scene)
     await player.walk(Verb.FORWARD, Verb.RIGHT, Verb.LEFT)
@@ -34,15 +35,15 @@ async def moves(scene: Scene) -> None:
 
 
 @COMMANDS.check(units=5)
-async def inventory(scene: Scene) -> None:
+async def inventory(scene: CheckScene) -> None:
     """Inventory is answered with the amounts of food and of the six stones."""
     line = (await (await join(scene)).inventory()).line
-    usual = scene.grammar.spell_amounts(scene.grammar.amounts(line))
+    usual = inventory_format(scene.dialect) % scene.replies.amounts(line)
     scene.note_spelling(line, usual, "AIs that cut the list at fixed places")
 
 
 @COMMANDS.check(units=5)
-async def starting_inventory(scene: Scene) -> None:
+async def starting_inventory(scene: CheckScene) -> None:
     """A new player has no stones, and 10 food (or 9, with the tenth being eaten)."""
     player = await join(scene)
     stock, line = await player.inventory()
@@ -51,7 +52,7 @@ async def starting_inventory(scene: Scene) -> None:
 
 
 @COMMANDS.check(WALKING, lane="objects", units=120)
-async def take(scene: Scene) -> None:
+async def take(scene: CheckScene) -> None:
     """Take moves one item from the tile to the player, and is answered with `ok`."""
     player = await join(scene)
     before = await find(player, lambda tile: any(tile.stock[1:]), "stone")
@@ -67,7 +68,7 @@ async def take(scene: Scene) -> None:
 
 
 @COMMANDS.check(f"take {WALKING}", lane="objects", units=120)
-async def set_(scene: Scene) -> None:
+async def set_(scene: CheckScene) -> None:
     """Set moves one item from the player to the tile, and is answered with `ok`."""
     player = await join(scene)
     stone = await fetch_any_stone(player)
@@ -85,7 +86,7 @@ async def set_(scene: Scene) -> None:
 
 
 @COMMANDS.check("look.format", lane="objects")
-async def take_absent(scene: Scene) -> None:
+async def take_absent(scene: CheckScene) -> None:
     """Taking what is not on the tile is answered with `ko`."""
     player = await join(scene)
     view = await find(player, lambda tile: not all(tile.stock[1:]), "tile that lacks a stone")
@@ -94,7 +95,7 @@ async def take_absent(scene: Scene) -> None:
 
 
 @COMMANDS.check("starting-inventory", units=10)
-async def set_absent(scene: Scene) -> None:
+async def set_absent(scene: CheckScene) -> None:
     """Setting down what the player does not carry is answered with `ko`."""
     player = await join(scene)
     await _is_refused(
@@ -103,14 +104,14 @@ async def set_absent(scene: Scene) -> None:
 
 
 @COMMANDS.check("inventory", units=10)
-async def unknown(scene: Scene) -> None:
+async def unknown(scene: CheckScene) -> None:
     """An unknown command is answered with one `ko`, and the next command is served."""
     player = await join(scene)
     try:
         await _is_refused(player, b"Dance")
         extra = await player.catch_up()
     except Fault as fault:
-        if "`ko`" in fault.got:
+        if fault.reply == KO:
             fault.cause = _STUCK
         raise
     if extra:
@@ -118,7 +119,7 @@ async def unknown(scene: Scene) -> None:
 
 
 @COMMANDS.check("unknown")
-async def whole_word(scene: Scene) -> None:
+async def whole_word(scene: CheckScene) -> None:
     """Only a command's whole word runs it."""
     player, cause = await join(scene), "only the first letters of the word are compared"
     await _is_refused(player, player.spell(Verb.FORWARD)[:-2], cause)
@@ -126,7 +127,7 @@ async def whole_word(scene: Scene) -> None:
 
 
 @COMMANDS.check("unknown take-absent set-absent")
-async def unknown_object(scene: Scene) -> None:
+async def unknown_object(scene: CheckScene) -> None:
     """Taking or setting down something that does not exist is answered with `ko`."""
     player = await join(scene)
     for verb in (Verb.TAKE, Verb.SET):
@@ -134,7 +135,7 @@ async def unknown_object(scene: Scene) -> None:
 
 
 @COMMANDS.check("unknown unknown-object")
-async def missing_argument(scene: Scene) -> None:
+async def missing_argument(scene: CheckScene) -> None:
     """Take and Set without an object are answered with `ko`."""
     player = await join(scene)
     for verb in (Verb.TAKE, Verb.SET):
@@ -142,32 +143,32 @@ async def missing_argument(scene: Scene) -> None:
 
 
 @COMMANDS.check(units=5)
-async def connect_nbr(scene: Scene) -> None:
+async def connect_nbr(scene: CheckScene) -> None:
     """Connect_nbr is answered with a number."""
     await (await join(scene)).slots()
 
 
 @COMMANDS.check(units=10)
-async def broadcast(scene: Scene) -> None:
+async def broadcast(scene: CheckScene) -> None:
     """Broadcast is answered with `ok`."""
     player, listener = await join(scene), await join(scene)
     try:
         await player.do(Verb.BROADCAST, b"hello")
     except Fault as fault:
         fault.transcript = fault.transcript or tuple(scene.transcript.recent)
-        if fault.got.startswith("nothing") and await listener.notice(Kind.MESSAGE):
+        if isinstance(fault, Silence) and await listener.notice(Message):
             fault.cause = "the text goes to the players, and nothing sends the `ok`"
         raise
 
 
 @COMMANDS.check()
-async def fork(scene: Scene) -> None:
+async def fork(scene: CheckScene) -> None:
     """Fork is answered with `ok`."""
     await (await join(scene)).do(Verb.FORK)
 
 
 @COMMANDS.check("unknown", units=5)
-async def extras(scene: Scene) -> None:
+async def extras(scene: CheckScene) -> None:
     """Player_nbr is answered with a number, and Player_pos with `X,Y`."""
     if Verb.PLAYER_POS not in scene.rules.durations:
         raise NotApplicable("only the standard rules have these commands")

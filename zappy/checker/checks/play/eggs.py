@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.errands import MEETING, approach
-from zappy.checker.stage.player import Holdings, Player, View, join, knock
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.player import AIClient, Holdings, View, join, knock
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
 from zappy.checker.verdicts import Fault, Line, NotApplicable
 from zappy.game.commands import Verb
@@ -19,7 +19,7 @@ _INCUBATION_UNITS = 600
 
 
 @EGGS.check("handshake.slot-count", setup=Setup(clients=4), units=10)
-async def free_slots(scene: Scene) -> None:
+async def free_slots(scene: CheckScene) -> None:
     """Connect_nbr gives the number of clients that can still join the player's team."""
     player, clients = await join(scene), scene.setup.clients
     for team, due in ((1, clients - 1), (0, clients - 2)):
@@ -44,7 +44,7 @@ class _Birth(NamedTuple):
     child: Fault | tuple[int, View, Holdings]
 
 
-async def _breed(scene: Scene) -> _Birth:
+async def _breed(scene: CheckScene) -> _Birth:
     parent = await join(scene)
     # Away from the tile of the starting egg, which a wrong server might use again.
     await parent.do(Verb.FORWARD)
@@ -71,14 +71,14 @@ async def _breed(scene: Scene) -> _Birth:
     return _Birth(*birth, (parent.company(view) - company, view, await child.inventory()))
 
 
-async def _child(scene: Scene) -> tuple[int, View, Holdings]:
+async def _child(scene: CheckScene) -> tuple[int, View, Holdings]:
     if isinstance(child := (await scene.once(_breed)).child, Fault):
         raise child
     return child
 
 
 @EGGS.check("commands.fork free-slots", setup=_ONE_SLOT, units=700)
-async def fork_adds_slot(scene: Scene) -> None:
+async def fork_adds_slot(scene: CheckScene) -> None:
     """A Fork gives the team one more slot: at once, or after 600 units under the classic rules."""
     birth, due = await scene.once(_breed), scene.rules.incubation or 0
     if birth.after != birth.before + 1:
@@ -98,13 +98,13 @@ async def fork_adds_slot(scene: Scene) -> None:
 
 
 @EGGS.check("fork-adds-slot", setup=_ONE_SLOT, units=1)
-async def joinable(scene: Scene) -> None:
+async def joinable(scene: CheckScene) -> None:
     """A client can join a full team once one of its players has laid an egg."""
     await _child(scene)
 
 
 @EGGS.check("look.others look.nobody-else", setup=_ONE_SLOT, units=1)
-async def birthplace(scene: Scene) -> None:
+async def birthplace(scene: CheckScene) -> None:
     """The new player appears on the tile where its egg was laid."""
     newcomers, view, _ = await _child(scene)
     if newcomers != 1:
@@ -114,7 +114,7 @@ async def birthplace(scene: Scene) -> None:
 
 
 @EGGS.check("commands.starting-inventory", setup=_ONE_SLOT, units=1)
-async def newborn(scene: Scene) -> None:
+async def newborn(scene: CheckScene) -> None:
     """A player from an egg starts like any other, with 10 food and no stones."""
     stock, line = (await _child(scene))[2]
     if any(stock[1:]) or not 8 <= stock[Resource.FOOD] <= 10:
@@ -122,7 +122,7 @@ async def newborn(scene: Scene) -> None:
 
 
 @EGGS.check("commands.fork free-slots", units=60)
-async def own_team(scene: Scene) -> None:
+async def own_team(scene: CheckScene) -> None:
     """An egg is a slot for its parent's team alone."""
     parent, rival = await join(scene, 1), await join(scene)
     before, _ = await rival.slots()
@@ -131,13 +131,13 @@ async def own_team(scene: Scene) -> None:
         raise Fault(f"{before}, as before the other team's Fork", after[1])
 
 
-async def _leave(player: Player) -> None:
+async def _leave(player: AIClient) -> None:
     player.connection.close()
     await player.scene.pause(0.2 * player.scene.attempt + player.scene.delay_since(player.born_at))
 
 
 @EGGS.check("robustness.disconnect handshake.full-team", setup=_ONE_SLOT, lane="leaving", units=30)
-async def slot_after_leaving(scene: Scene) -> None:
+async def slot_after_leaving(scene: CheckScene) -> None:
     """A client that leaves gives no slot back. Under the classic rules, it does."""
     await _leave(await join(scene))
     heir = await knock(scene, scene.setup.teams[0])
@@ -156,7 +156,7 @@ async def slot_after_leaving(scene: Scene) -> None:
 
 
 @EGGS.check(f"robustness.disconnect {MEETING}", units=250)
-async def player_after_leaving(scene: Scene) -> None:
+async def player_after_leaving(scene: CheckScene) -> None:
     """A player whose client has left is gone from the map."""
     scene.modern_only()
     host, guest = await join(scene), await join(scene, 1)
@@ -168,7 +168,7 @@ async def player_after_leaving(scene: Scene) -> None:
 
 
 @EGGS.check("fork-adds-slot joinable eject.alone", setup=_ONE_SLOT, lane="broken", units=60)
-async def broken_egg(scene: Scene) -> None:
+async def broken_egg(scene: CheckScene) -> None:
     """If Eject breaks an egg, its slot goes with it: Connect_nbr and the next client agree."""
     scene.modern_only()
     player = await join(scene)

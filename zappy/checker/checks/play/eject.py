@@ -3,15 +3,16 @@
 from typing import NamedTuple
 
 from zappy.checker.catalogue import Group
-from zappy.checker.checks.play.sound import Sample, wrong_direction
+from zappy.checker.checks.play.sound import Hearing, wrong_direction
 from zappy.checker.stage.errands import MEETING_ALONE, TWO_PLAYERS, approach, face, find, pair
-from zappy.checker.stage.grammar import Kind, Notice
 from zappy.checker.stage.player import AHEAD, View, join
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.replies import TimedNotice
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
 from zappy.checker.verdicts import Fault, Inconclusive, Line, quoted
 from zappy.game.commands import Verb
 from zappy.game.rules.geometry import EAST, NORTH, SOUTH, STEP, WEST
+from zappy.wire.ai_replies import Ejected
 from zappy.wire.dialects import KO, OK
 
 EJECT = Group("eject", TWO_PLAYERS, needs=f"reply {MEETING_ALONE}")
@@ -22,12 +23,12 @@ _SIDES = {1: "ahead", 3: "the left", 5: "behind", 7: "the right"}
 
 
 class _Push(NamedTuple):
-    sample: Sample | Fault
+    sample: Hearing | Fault
     before: View
     after: View
 
 
-async def _push_every_way(scene: Scene) -> list[_Push]:
+async def _push_every_way(scene: CheckScene) -> list[_Push]:
     pusher, victim = await pair(scene)
     pushes: list[_Push] = []
     for facing, victims_facing in _FACINGS:
@@ -37,7 +38,7 @@ async def _push_every_way(scene: Scene) -> list[_Push]:
         await pusher.ask(Verb.EJECT)
         due = scene.rules.push_side(STEP[facing], scene.size, victims_facing)
         side = _SIDES[scene.rules.hearing(-STEP[facing][0], -STEP[facing][1], victims_facing)]
-        sample: Sample | Fault
+        sample: Hearing | Fault
         if pushes and isinstance(pushes[-1].sample, Fault):
             sample = pushes[-1].sample
         else:
@@ -55,16 +56,18 @@ async def _push_every_way(scene: Scene) -> list[_Push]:
     return pushes
 
 
-def _told(scene: Scene, line: Line | Notice | None, due: int, side: str) -> Sample | Fault | None:
-    if isinstance(line, Notice) and line.kind is Kind.PUSHED:
-        return Sample(f"a push from {side}", due, line)
-    if isinstance(line, Notice | Line):
-        got = line.line if isinstance(line, Notice) else line
+def _told(
+    scene: CheckScene, line: Line | TimedNotice | None, due: int, side: str
+) -> Hearing | Fault | None:
+    if isinstance(line, TimedNotice) and line.kind is Ejected:
+        return Hearing(f"a push from {side}", due, line)
+    if isinstance(line, TimedNotice | Line):
+        got = line.line if isinstance(line, TimedNotice) else line
         return Fault(quoted(scene.dialect.pushed % due), got, blame="eject.told")
     return None
 
 
-async def _samples(scene: Scene) -> list[Sample]:
+async def _samples(scene: CheckScene) -> list[Hearing]:
     samples = []
     for push in await scene.once(_push_every_way):
         if isinstance(push.sample, Fault):
@@ -74,7 +77,7 @@ async def _samples(scene: Scene) -> list[Sample]:
 
 
 @EJECT.check(lane="reply", units=250)
-async def reply(scene: Scene) -> None:
+async def reply(scene: CheckScene) -> None:
     """An Eject that pushes somebody is answered with `ok`."""
     pusher = await join(scene)
     await approach(pusher, await join(scene, 1))
@@ -82,21 +85,21 @@ async def reply(scene: Scene) -> None:
 
 
 @EJECT.check(lane="reply", units=60)
-async def alone(scene: Scene) -> None:
+async def alone(scene: CheckScene) -> None:
     """An Eject with nobody to push is answered with `ok` or `ko`, and moves nothing."""
     player = await join(scene)
     before = await find(player, lambda tile: any(tile.stock[1:]), "stone")
     if (line := await player.ask(Verb.EJECT)).text not in (OK, KO):
         raise Fault("`ok` or `ko`", line)
     after = await player.look()
-    if pushed := [each for each in player.notices if each.kind is Kind.PUSHED]:
+    if pushed := [each for each in player.notices if each.kind is Ejected]:
         raise Fault("no push", pushed[0].line, "the pusher is among its own victims")
     if not after.here.has_stones_of(before.here):
         raise Fault("the same stones on the first tile", after.line, blame="resources.stay-put")
 
 
 @EJECT.check("alone", units=500)
-async def moves_victim(scene: Scene) -> None:
+async def moves_victim(scene: CheckScene) -> None:
     """The victim is moved one tile, the way that the pusher faces."""
     for _, before, after in await scene.once(_push_every_way):
         if after.tiles[AHEAD].players != before.tiles[AHEAD].players + 1:
@@ -110,7 +113,7 @@ async def moves_victim(scene: Scene) -> None:
 
 
 @EJECT.check("moves-victim", units=1)
-async def told(scene: Scene) -> None:
+async def told(scene: CheckScene) -> None:
     """The victim is told, with `eject: K`."""
     notice = (await _samples(scene))[0].heard
     scene.note_spelling(
@@ -119,14 +122,14 @@ async def told(scene: Scene) -> None:
 
 
 @EJECT.check("told moves-victim", units=1)
-async def direction(scene: Scene) -> None:
+async def direction(scene: CheckScene) -> None:
     """K is the side that the victim was pushed from: 1 ahead, 3 left, 5 behind, 7 right."""
     if fault := wrong_direction(await _samples(scene), "push"):
         raise fault
 
 
 @EJECT.check("moves-victim look.nobody-else", setup=Setup(clients=2), units=500)
-async def everybody(scene: Scene) -> None:
+async def everybody(scene: CheckScene) -> None:
     """Every other player on the tile is pushed, teammates too."""
     pusher = await join(scene)
     for team in (0, 1):

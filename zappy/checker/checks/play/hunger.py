@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.errands import FETCHING, fetch
-from zappy.checker.stage.grammar import Kind, Notice
-from zappy.checker.stage.player import Holdings, Player, join
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.player import AIClient, Holdings, join
+from zappy.checker.stage.replies import TimedNotice
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.verdicts import Fault, Inconclusive, Line, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource
 from zappy.game.rules.sets import MEAL_UNITS
+from zappy.wire.ai_replies import Died
 
 HUNGER = Group("hunger")
 
@@ -26,7 +27,7 @@ class _Life(NamedTuple):
     #: The player's age at each Inventory.
     meals: list[tuple[float, Holdings]]
     #: The line that came in the end, if any did.
-    last: Line | Notice | None
+    last: Line | TimedNotice | None
     units: float
     #: How much of that a busy computer may account for.
     doubt: float
@@ -35,19 +36,19 @@ class _Life(NamedTuple):
     afterlife: Line | None
 
 
-async def _starve(player: Player, due: float, meals: list[tuple[float, Holdings]]) -> _Life:
+async def _starve(player: AIClient, due: float, meals: list[tuple[float, Holdings]]) -> _Life:
     scene, connection = player.scene, player.connection
     player.may_die = True
     deadline = player.born_at + scene.seconds(due + 2 * _SLACK_UNITS)
     last = None
     while scene.now < deadline + scene.delay_since(player.born_at) and not connection.is_closed:
         last = await player.next_line(scene.now + 0.2)
-        if last and (isinstance(last, Line) or last.kind is Kind.DEAD):
+        if last and (isinstance(last, Line) or last.kind is Died):
             break
         last = None
     if last is None and connection.is_closed:
         last = await player.next_line(scene.now)
-    line = last.line if isinstance(last, Notice) else last
+    line = last.line if isinstance(last, TimedNotice) else last
     units = scene.units((line.time if line else scene.now) - player.born_at)
     doubt = scene.units(scene.delay_since(player.born_at))
     if units > due + _ON_TIME_UNITS + doubt:
@@ -62,7 +63,7 @@ async def _starve(player: Player, due: float, meals: list[tuple[float, Holdings]
     return _Life(meals, last, units, doubt, connection.is_closed, afterlife)
 
 
-async def _idle_life(scene: Scene) -> _Life:
+async def _idle_life(scene: CheckScene) -> _Life:
     player, meals = await join(scene), []
     player.may_die = True
     try:
@@ -71,15 +72,15 @@ async def _idle_life(scene: Scene) -> _Life:
             meals.append((scene.units(holdings.line.time - player.born_at), holdings))
             await scene.wait(MEAL_UNITS + 30)
     except Fault:
-        if not (deaths := [each for each in player.notices if each.kind is Kind.DEAD]):
+        if not (deaths := [each for each in player.notices if each.kind is Died]):
             raise
         units = scene.units(deaths[0].line.time - player.born_at)
         return _Life(meals, deaths[0], units, 0, player.connection.is_closed, None)
     return await _starve(player, _LIFE_UNITS, meals)
 
 
-def _death(scene: Scene, life: _Life) -> Notice:
-    if isinstance(life.last, Notice):
+def _death(scene: CheckScene, life: _Life) -> TimedNotice:
+    if isinstance(life.last, TimedNotice):
         return life.last
     got = (
         f"the connection was closed after {life.units:.0f} units"
@@ -90,14 +91,14 @@ def _death(scene: Scene, life: _Life) -> Notice:
 
 
 @HUNGER.check(units=_LIFE_UNITS)
-async def death(scene: Scene) -> None:
+async def death(scene: CheckScene) -> None:
     """A player who eats nothing is told `dead` in the end."""
     notice = _death(scene, await scene.once(_idle_life))
     scene.note_spelling(notice.line, scene.dialect.dead, "AIs that compare whole lines")
 
 
 @HUNGER.check("death timing.frequency", units=1)
-async def lifetime(scene: Scene) -> None:
+async def lifetime(scene: CheckScene) -> None:
     """Ten food last 1,260 units."""
     life = await scene.once(_idle_life)
     line, off = _death(scene, life).line, life.units - _LIFE_UNITS
@@ -114,7 +115,7 @@ async def lifetime(scene: Scene) -> None:
 
 
 @HUNGER.check("lifetime commands.inventory commands.starting-inventory", units=1)
-async def meals(scene: Scene) -> None:
+async def meals(scene: CheckScene) -> None:
     """The inventory shows one food less every 126 units."""
     life = await scene.once(_idle_life)
     if len(life.meals) < 2:
@@ -128,7 +129,7 @@ async def meals(scene: Scene) -> None:
 
 
 @HUNGER.check("death", units=1)
-async def closed_after_death(scene: Scene) -> None:
+async def closed_after_death(scene: CheckScene) -> None:
     """After `dead`, the server closes the connection."""
     life = await scene.once(_idle_life)
     line = _death(scene, life).line
@@ -139,7 +140,7 @@ async def closed_after_death(scene: Scene) -> None:
 
 
 @HUNGER.check(f"death lifetime {FETCHING}", lane="diet", units=800)
-async def food_is_life(scene: Scene) -> None:
+async def food_is_life(scene: CheckScene) -> None:
     """Each food that a player takes adds 126 units to its life, and each that it sets down costs as
     much.
     """

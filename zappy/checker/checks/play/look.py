@@ -11,13 +11,14 @@ from zappy.checker.stage.errands import (
     fetch_any_stone,
     sweep,
 )
-from zappy.checker.stage.grammar import Tile
-from zappy.checker.stage.player import AHEAD, Player, View, join
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.player import AHEAD, AIClient, View, join
+from zappy.checker.stage.replies import SeenTile
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
 from zappy.checker.verdicts import Fault, Inconclusive, NotApplicable, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource, describe_stock
+from zappy.wire.ai_feed import spell_look
 
 LOOK = Group("look", Setup(width=12, height=10), needs="commands.moves")
 
@@ -25,11 +26,11 @@ _LEFT, _RIGHT = 1, 3
 _LONGEST_LAP = 30
 
 
-def stones_of(tile: Tile) -> str:
+def stones_of(tile: SeenTile) -> str:
     return describe_stock((0, *tile.stock[1:]))
 
 
-async def _view_with_landmark(player: Player, index: int, *unlike: int) -> View:
+async def _view_with_landmark(player: AIClient, index: int, *unlike: int) -> View:
     """Walk until that tile has stones which tell it from the others."""
     for _, moves in zip(range(40), sweep(player.scene), strict=False):
         view = await player.look()
@@ -40,13 +41,13 @@ async def _view_with_landmark(player: Player, index: int, *unlike: int) -> View:
 
 
 @LOOK.check(lane="format", units=120)
-async def format_(scene: Scene) -> None:
+async def format_(scene: CheckScene) -> None:
     """Look is answered with a list of tiles between commas, each with its things between spaces."""
     player = await join(scene)
     # A slip may show only where two particular things lie together, so it sees most of the map.
     for moves in islice(sweep(scene), 8 if scene.is_shared else 40):
         line = await player.ask(Verb.LOOK)
-        usual = scene.grammar.spell_tiles(scene.grammar.tiles(line))
+        usual = spell_look(scene.dialect, scene.replies.tiles(line))
         if not scene.notes:
             scene.note_spelling(
                 line, usual, "AIs that count on the reference server's spaces and order"
@@ -55,12 +56,12 @@ async def format_(scene: Scene) -> None:
 
 
 @LOOK.check("format", units=60)
-async def size(scene: Scene) -> None:
+async def size(scene: CheckScene) -> None:
     """At level 1 a player sees 4 tiles: its own and the three in the row ahead."""
     player = await join(scene)
     for _ in range(4):
         line = await player.ask(Verb.LOOK)
-        if (count := len(tiles := scene.grammar.tiles(line))) != 4:
+        if (count := len(tiles := scene.replies.tiles(line))) != 4:
             is_trailing = count == 5 and not any((tiles[4].players, *tiles[4].stock))
             cause = "there is a comma after the last tile too" if is_trailing else ""
             raise Fault("4 tiles", f"{count} in {quoted(line.text)}", cause, at=line)
@@ -68,7 +69,7 @@ async def size(scene: Scene) -> None:
 
 
 @LOOK.check("format", units=10)
-async def itself(scene: Scene) -> None:
+async def itself(scene: CheckScene) -> None:
     """A player sees itself on the first tile, unless the dialect leaves the looker out."""
     if not scene.dialect.looker_is_listed:
         raise NotApplicable(f"the {scene.dialect.name} dialect does not list the looker")
@@ -81,7 +82,7 @@ async def itself(scene: Scene) -> None:
 
 
 @LOOK.check("size itself", lane="empty", needs_start=True, units=120)
-async def nobody_else(scene: Scene) -> None:
+async def nobody_else(scene: CheckScene) -> None:
     """A player who is alone on the map sees no other."""
     player = await join(scene)
     for _ in range(8):
@@ -92,7 +93,7 @@ async def nobody_else(scene: Scene) -> None:
 
 
 @LOOK.check("size resources.stay-put", lane="ahead", units=200)
-async def ahead(scene: Scene) -> None:
+async def ahead(scene: CheckScene) -> None:
     """Tile 2 of a view is the one that Forward leads to, whichever way the player faces."""
     player = await join(scene)
     for _ in range(4):
@@ -104,7 +105,9 @@ async def ahead(scene: Scene) -> None:
         await player.do(Verb.LEFT)
 
 
-async def _sees_after_turn(player: Player, index: int, turn: Verb, cause_if_mirrored: str) -> None:
+async def _sees_after_turn(
+    player: AIClient, index: int, turn: Verb, cause_if_mirrored: str
+) -> None:
     """Step and turn so that a tile at the side of the view comes to lie straight ahead."""
     other = _LEFT + _RIGHT - index
     before = await _view_with_landmark(player, index, other)
@@ -117,7 +120,7 @@ async def _sees_after_turn(player: Player, index: int, turn: Verb, cause_if_mirr
 
 
 @LOOK.check("ahead size resources.stay-put", lane="sides", units=200)
-async def sides(scene: Scene) -> None:
+async def sides(scene: CheckScene) -> None:
     """Each row of a view runs from the player's left to its right, whichever way it faces."""
     player = await join(scene)
     for _ in range(4):
@@ -127,7 +130,7 @@ async def sides(scene: Scene) -> None:
 
 
 @LOOK.check("sides ahead size resources.stay-put", lane="sides", units=200)
-async def turns(scene: Scene) -> None:
+async def turns(scene: CheckScene) -> None:
     """Right is a quarter turn the other way from Left, whichever way the player faces."""
     player = await join(scene)
     for _ in range(4):
@@ -135,7 +138,7 @@ async def turns(scene: Scene) -> None:
 
 
 @LOOK.check("ahead size resources.stay-put", lane="wraps", units=700)
-async def wraps(scene: Scene) -> None:
+async def wraps(scene: CheckScene) -> None:
     """The map wraps: whoever walks straight on sees across each edge, and comes back."""
     player = await join(scene)
     if max(scene.size) > _LONGEST_LAP:
@@ -162,7 +165,7 @@ async def wraps(scene: Scene) -> None:
                 for side in scene.size
                 if all(
                     map(
-                        Tile.has_stones_of,
+                        SeenTile.has_stones_of,
                         views[side].tiles + views[side + 1].tiles,
                         views[0].tiles + views[1].tiles,
                     )
@@ -183,7 +186,7 @@ async def wraps(scene: Scene) -> None:
 
 
 @LOOK.check(f"{WALKING} commands.take commands.set", lane="ahead", units=200)
-async def piles(scene: Scene) -> None:
+async def piles(scene: CheckScene) -> None:
     """A view names each item, so two of a kind are named twice."""
     player = await join(scene)
     if scene.is_classic:
@@ -204,7 +207,7 @@ async def piles(scene: Scene) -> None:
 
 
 @LOOK.check(WALKING, setup=TWO_PLAYERS, units=400)
-async def others(scene: Scene) -> None:
+async def others(scene: CheckScene) -> None:
     """A player sees other players, on its own tile and on the tiles ahead."""
     host, guest = await join(scene), await join(scene, 1)
     try:

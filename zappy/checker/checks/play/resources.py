@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.errands import WALKING, fetch, sweep
-from zappy.checker.stage.grammar import Tile
-from zappy.checker.stage.player import Player, join
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.player import AIClient, join
+from zappy.checker.stage.replies import SeenTile
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.verdicts import Fault, NotApplicable
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource, Stock, describe_stock
@@ -19,16 +19,16 @@ _HARVEST = [Resource.LINEMATE] * 6
 
 
 class _Census(NamedTuple):
-    tiles: list[Tile]
+    tiles: list[SeenTile]
 
     @property
     def totals(self) -> Stock:
         return tuple(map(sum, zip(*(tile.stock for tile in self.tiles), strict=True)))
 
 
-async def _count(player: Player) -> _Census:
+async def _count(player: AIClient) -> _Census:
     width, height = player.scene.size
-    seen: dict[tuple[int, int], Tile] = {}
+    seen: dict[tuple[int, int], SeenTile] = {}
     moves = sweep(player.scene)
     while True:
         view = await player.look()
@@ -39,17 +39,17 @@ async def _count(player: Player) -> _Census:
         await player.walk(*next(moves))
 
 
-async def _first_census(scene: Scene) -> _Census:
+async def _first_census(scene: CheckScene) -> _Census:
     return await _count(await join(scene))
 
 
-def _quotas(scene: Scene) -> list[int]:
+def _quotas(scene: CheckScene) -> list[int]:
     if not isinstance(supply := scene.rules.supply, TopUp):
         raise NotApplicable(f"the {scene.rules.name} rules leave the amounts to the server")
     return [share * scene.size[0] * scene.size[1] // 100 for share in supply.per_hundred_tiles]
 
 
-async def _two_looks(scene: Scene) -> list[tuple[Tile, Tile]]:
+async def _two_looks(scene: CheckScene) -> list[tuple[SeenTile, SeenTile]]:
     """Return the tiles round a player who takes nothing, before and after three refills."""
     player, rounds = await join(scene), []
     for _ in range(2):
@@ -62,7 +62,7 @@ async def _two_looks(scene: Scene) -> list[tuple[Tile, Tile]]:
 
 
 @RESOURCES.check("look.size commands.moves", lane="still", needs_start=True, units=120)
-async def stay_put(scene: Scene) -> None:
+async def stay_put(scene: CheckScene) -> None:
     """A stone stays where it is until somebody takes it."""
     for before, after in await _two_looks(scene):
         if not after.has_stones_of(before):
@@ -75,7 +75,7 @@ async def stay_put(scene: Scene) -> None:
 
 
 @RESOURCES.check("stay-put look.size commands.moves", lane="still", needs_start=True, units=240)
-async def no_growth(scene: Scene) -> None:
+async def no_growth(scene: CheckScene) -> None:
     """A refill puts back only what is missing, so a map that nobody takes from stays as it is."""
     _quotas(scene)
     tiles = await _two_looks(scene) + await _two_looks(scene)
@@ -89,7 +89,7 @@ async def no_growth(scene: Scene) -> None:
 
 
 @RESOURCES.check(WALKING, needs_start=True, units=700)
-async def kinds(scene: Scene) -> None:
+async def kinds(scene: CheckScene) -> None:
     """Food and each of the six stones are somewhere on the map."""
     totals = (await scene.once(_first_census)).totals
     if absent := [each.label for each in Resource if not totals[each]]:
@@ -97,7 +97,7 @@ async def kinds(scene: Scene) -> None:
 
 
 @RESOURCES.check(f"kinds no-growth {WALKING}", needs_start=True, units=1)
-async def density(scene: Scene) -> None:
+async def density(scene: CheckScene) -> None:
     """Per 100 tiles there are 50 food, 30 linemate, 15 deraumere, 10 sibur, 10 mendiane, 8 phiras
     and 5 thystame.
     """
@@ -113,7 +113,7 @@ async def density(scene: Scene) -> None:
 
 
 @RESOURCES.check(f"kinds {WALKING}", needs_start=True, units=1)
-async def spread(scene: Scene) -> None:
+async def spread(scene: CheckScene) -> None:
     """The resources are spread over the map."""
     tiles = (await scene.once(_first_census)).tiles
     if (used := sum(any(tile.stock) for tile in tiles)) < len(tiles) / 4:
@@ -123,7 +123,7 @@ async def spread(scene: Scene) -> None:
 @RESOURCES.check(
     f"kinds density commands.take {WALKING}", lane="refill", needs_start=True, units=1000
 )
-async def refill(scene: Scene) -> None:
+async def refill(scene: CheckScene) -> None:
     """Every 20 units, what has been taken from the map is put back."""
     quota = _quotas(scene)[Resource.LINEMATE]
     await fetch(await join(scene), *_HARVEST)

@@ -17,12 +17,13 @@ from zappy.checker.stage.errands import (
     lay_out,
     stones_for,
 )
-from zappy.checker.stage.grammar import Kind, Notice
-from zappy.checker.stage.player import Player, View, join
-from zappy.checker.stage.scene import STALLED, Scene
+from zappy.checker.stage.player import AIClient, View, join
+from zappy.checker.stage.replies import TimedNotice
+from zappy.checker.stage.scene import STALLED, CheckScene
 from zappy.checker.verdicts import Fault, Inconclusive, Line, NotApplicable, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource
+from zappy.wire.ai_replies import Elevated, RitualStarted
 from zappy.wire.dialects import KO, OK
 
 RITUALS = Group("rituals", needs=f"first {FETCHING}")
@@ -30,51 +31,53 @@ RITUALS = Group("rituals", needs=f"first {FETCHING}")
 _UNITS = 300
 
 
-class Outcome(NamedTuple):
+class RitualOutcome(NamedTuple):
     """What one player was told about a ritual."""
 
-    started: Notice | None
+    started: TimedNotice | None
     #: The new level, or any other line.
-    end: Notice | Line
+    end: TimedNotice | Line
 
     @property
     def line(self) -> Line:
-        return self.end.line if isinstance(self.end, Notice) else self.end
+        return self.end.line if isinstance(self.end, TimedNotice) else self.end
 
 
-async def _outcome(player: Player, expected: str, blame: str = "") -> Outcome:
+async def _outcome(player: AIClient, expected: str, blame: str = "") -> RitualOutcome:
     scene, started = player.scene, None
     since, deadline = scene.now, scene.deadline(_UNITS)
     earlier = list(player.notices)
     player.notices.clear()
     while line := (earlier.pop(0) if earlier else await player.next_line(deadline)):
-        if isinstance(line, Line) or line.kind is Kind.ELEVATED:
-            return Outcome(started, line)
-        if line.kind is Kind.RITUAL_STARTED:
+        if isinstance(line, Line) or line.kind is Elevated:
+            return RitualOutcome(started, line)
+        if line.kind is RitualStarted:
             started = started or line
     raise player.connection.silence(f"{expected} for {player.connection.name}", since, blame=blame)
 
 
-async def _rises(player: Player, level: int, blame: str = "") -> Outcome:
+async def _rises(player: AIClient, level: int, blame: str = "") -> RitualOutcome:
     expected = quoted(player.scene.dialect.elevated % level)
     outcome = await _outcome(player, expected, blame)
-    if not isinstance(outcome.end, Notice) or outcome.end.number != level:
+    if not isinstance(outcome.end, TimedNotice) or outcome.end.number != level:
         raise Fault(expected, outcome.line, blame=blame)
     return outcome
 
 
-async def _is_refused(player: Player, why: str, cause: str) -> None:
+async def _is_refused(player: AIClient, why: str, cause: str) -> None:
     outcome = await _outcome(player, "`ko`")
     if outcome.line.text != KO:
         raise Fault(
-            f"`ko`, since {why}", outcome.line, cause if isinstance(outcome.end, Notice) else ""
+            f"`ko`, since {why}",
+            outcome.line,
+            cause if isinstance(outcome.end, TimedNotice) else "",
         )
 
 
 class _Solo(NamedTuple):
-    player: Player
+    player: AIClient
     sent_at: float
-    outcome: Outcome
+    outcome: RitualOutcome
     #: The units by which the checker itself, and the server, may have been held up.
     doubt: float
     stall: float
@@ -82,7 +85,7 @@ class _Solo(NamedTuple):
     after: View
 
 
-async def _rise_alone(scene: Scene) -> _Solo:
+async def _rise_alone(scene: CheckScene) -> _Solo:
     player = await join(scene)
     before = await go_to_first_ritual(player)
     player.send(Verb.INCANTATION)
@@ -96,14 +99,14 @@ async def _rise_alone(scene: Scene) -> _Solo:
 
 
 @RITUALS.check(units=450)
-async def first(scene: Scene) -> None:
+async def first(scene: CheckScene) -> None:
     """A player of level 1 on a tile with a linemate rises to level 2 by Incantation."""
     line = (await scene.once(_rise_alone)).outcome.line
     scene.note_spelling(line, scene.dialect.elevated % 2, "AIs that compare the start of the line")
 
 
 @RITUALS.check(units=1)
-async def announced(scene: Scene) -> None:
+async def announced(scene: CheckScene) -> None:
     """The caller is told `Elevation underway` when the ritual starts."""
     if scene.dialect.ritual_started is None:
         raise NotApplicable(f"in the {scene.dialect.name} dialect a ritual starts in silence")
@@ -122,7 +125,7 @@ async def announced(scene: Scene) -> None:
 
 
 @RITUALS.check("timing.moves timing.frequency", units=1)
-async def duration(scene: Scene) -> None:
+async def duration(scene: CheckScene) -> None:
     """A ritual takes 300 units."""
     solo = await scene.once(_rise_alone)
     units = scene.units(solo.outcome.line.time - solo.sent_at)
@@ -135,7 +138,7 @@ async def duration(scene: Scene) -> None:
 
 
 @RITUALS.check("resources.no-growth", units=1)
-async def spends_stones(scene: Scene) -> None:
+async def spends_stones(scene: CheckScene) -> None:
     """A ritual that succeeds uses up its stones."""
     solo = await scene.once(_rise_alone)
     had, has = (view.here.stock[Resource.LINEMATE] for view in (solo.before, solo.after))
@@ -144,7 +147,7 @@ async def spends_stones(scene: Scene) -> None:
 
 
 @RITUALS.check("look.size", units=1)
-async def wider_view(scene: Scene) -> None:
+async def wider_view(scene: CheckScene) -> None:
     """At level 2 a player sees 9 tiles."""
     view = (await scene.once(_rise_alone)).after
     if len(view.tiles) != 9:
@@ -152,7 +155,7 @@ async def wider_view(scene: Scene) -> None:
 
 
 @RITUALS.check("wider-view", lane="second", units=900)
-async def second_row(scene: Scene) -> None:
+async def second_row(scene: CheckScene) -> None:
     """Tiles 4 to 8 of a view are the second row, from left to right."""
     player = (await _rise_alone(scene)).player
     for _ in range(8):
@@ -171,7 +174,7 @@ async def second_row(scene: Scene) -> None:
 
 
 @RITUALS.check("resources.no-growth", lane="refused", units=100)
-async def needs_stones(scene: Scene) -> None:
+async def needs_stones(scene: CheckScene) -> None:
     """Without its stones on the tile a ritual gets `ko`, even if the player carries them."""
     player = await join(scene)
     await fetch(player, Resource.LINEMATE)
@@ -183,7 +186,7 @@ async def needs_stones(scene: Scene) -> None:
 
 
 @RITUALS.check("needs-stones", lane="refusal", units=400)
-async def refused_once(scene: Scene) -> None:
+async def refused_once(scene: CheckScene) -> None:
     """A ritual that cannot start gets one `ko`, and no more."""
     player = await join(scene)
     await find(player, lambda tile: not tile.stock[Resource.LINEMATE], "tile without linemate")
@@ -196,7 +199,7 @@ async def refused_once(scene: Scene) -> None:
 
 
 @RITUALS.check(lane="surplus", units=450)
-async def spare_stones(scene: Scene) -> None:
+async def spare_stones(scene: CheckScene) -> None:
     """A ritual succeeds on a tile that has more stones than it needs."""
     scene.modern_only()
     player = await join(scene)
@@ -210,7 +213,7 @@ async def spare_stones(scene: Scene) -> None:
 
 
 @RITUALS.check(MEETING_ALONE, setup=TWO_PLAYERS, units=700)
-async def spare_players(scene: Scene) -> None:
+async def spare_players(scene: CheckScene) -> None:
     """A ritual succeeds on a tile that has more players than it needs, and they all rise."""
     scene.modern_only()
     caller, guest = await join(scene), await join(scene, 1)
@@ -220,7 +223,7 @@ async def spare_players(scene: Scene) -> None:
     try:
         await _rises(caller, 2)
     except Fault as fault:
-        fault.cause = "the players are compared with == in place of >=" * (fault.got == "`ko`")
+        fault.cause = "the players are compared with == in place of >=" * (fault.reply == KO)
         raise
     if len((await guest.look()).tiles) == 4:
         scene.note(
@@ -230,7 +233,7 @@ async def spare_players(scene: Scene) -> None:
 
 
 @RITUALS.check("needs-stones", lane="refused", units=800)
-async def needs_players(scene: Scene) -> None:
+async def needs_players(scene: CheckScene) -> None:
     """The ritual from level 2 takes two players, so one alone gets `ko`."""
     player = (await _rise_alone(scene)).player
     await fetch(player, *stones_for(2))
@@ -240,7 +243,7 @@ async def needs_players(scene: Scene) -> None:
 
 
 @RITUALS.check("queue.order duration", lane="second", units=450)
-async def freezes(scene: Scene) -> None:
+async def freezes(scene: CheckScene) -> None:
     """A command that is sent during a ritual waits for its end."""
     player = await join(scene)
     await go_to_first_ritual(player)
@@ -250,7 +253,7 @@ async def freezes(scene: Scene) -> None:
     outcome = await _outcome(player, "the new level", "rituals.first")
     if outcome.line.text == OK:
         raise Fault("the new level first", outcome.line, "the player is not frozen")
-    if not isinstance(outcome.end, Notice):
+    if not isinstance(outcome.end, TimedNotice):
         raise Fault(
             "the new level", outcome.line, "the command is refused, or it spoils the ritual"
         )
@@ -259,7 +262,7 @@ async def freezes(scene: Scene) -> None:
 
 
 @RITUALS.check(f"needs-stones duration resources.no-growth {MEETING}", lane="theft", units=700)
-async def checked_at_end(scene: Scene) -> None:
+async def checked_at_end(scene: CheckScene) -> None:
     """The stones are checked again at the end, so a ritual fails if they are taken meanwhile."""
     caller, thief = await join(scene), await join(scene, 1)
     await go_to_first_ritual(caller)
@@ -283,7 +286,7 @@ async def checked_at_end(scene: Scene) -> None:
         await _is_refused(caller, "the linemate is gone", "the tile is checked only at the start")
 
 
-async def _rise_together(scene: Scene) -> list[Outcome | Fault]:
+async def _rise_together(scene: CheckScene) -> list[RitualOutcome | Fault]:
     """Return what the caller and its guest, of another team, are told of the second ritual."""
     players = caller, guest = await join(scene), await join(scene, 1)
     await go_to_first_ritual(caller)
@@ -301,12 +304,12 @@ async def _rise_together(scene: Scene) -> list[Outcome | Fault]:
     if min(player.life_left for player in players) < _UNITS:
         raise Inconclusive("the players got too hungry for a ritual")
     caller.send(Verb.INCANTATION)
-    outcomes: list[Outcome | Fault] = [await _rises(caller, 3, "rituals.together")]
+    outcomes: list[RitualOutcome | Fault] = [await _rises(caller, 3, "rituals.together")]
     # The guest's line is due at the same moment, so it needs no wait of its own.
     await guest.catch_up()
     notices = {each.kind: each for each in guest.notices}
-    if (notice := notices.get(Kind.ELEVATED)) is not None and notice.number == 3:
-        return [*outcomes, Outcome(notices.get(Kind.RITUAL_STARTED), notice)]
+    if (notice := notices.get(Elevated)) is not None and notice.number == 3:
+        return [*outcomes, RitualOutcome(notices.get(RitualStarted), notice)]
     rose = len((await guest.look()).tiles) == 16
     cause = "the guest rises, but only the caller is told" if rose else "only the caller rises"
     fault = Fault(
@@ -319,26 +322,26 @@ async def _rise_together(scene: Scene) -> list[Outcome | Fault]:
     return [*outcomes, fault]
 
 
-async def _guests_outcome(scene: Scene) -> Outcome:
+async def _guests_outcome(scene: CheckScene) -> RitualOutcome:
     if isinstance(outcome := (await scene.once(_rise_together))[1], Fault):
         raise outcome
     return outcome
 
 
 @RITUALS.check(MEETING, lane="pair", units=1500)
-async def together(scene: Scene) -> None:
+async def together(scene: CheckScene) -> None:
     """With a linemate, a deraumere and a sibur, two level 2 players of any teams reach level 3."""
     await scene.once(_rise_together)
 
 
 @RITUALS.check(f"together {MEETING}", lane="pair", units=1)
-async def guest_rises(scene: Scene) -> None:
+async def guest_rises(scene: CheckScene) -> None:
     """Every participant rises and is told so, though only one of them sent Incantation."""
     await _guests_outcome(scene)
 
 
 @RITUALS.check(f"together {MEETING}", lane="pair", units=1)
-async def guest_told(scene: Scene) -> None:
+async def guest_told(scene: CheckScene) -> None:
     """Every participant is told `Elevation underway`."""
     scene.modern_only()
     if (await _guests_outcome(scene)).started is None and scene.dialect.ritual_started:

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.errands import MEETING_ALONE, TWO_PLAYERS, face, go_to, hear, pair
-from zappy.checker.stage.grammar import Kind, Notice
 from zappy.checker.stage.player import join
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.replies import TimedNotice
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
 from zappy.checker.verdicts import Fault, NotApplicable, quoted
 from zappy.game.commands import Verb
 from zappy.game.rules.geometry import FACINGS, NORTH
+from zappy.wire.ai_replies import Message
 from zappy.wire.dialects import KO
 
 SOUND = Group("sound", needs="heard")
@@ -19,14 +20,14 @@ _LONG_TEXT = b"0123456789" * 50
 _SMALLEST_SIDE, _LONGEST_LAP = 9, 30
 
 
-class Sample(NamedTuple):
+class Hearing(NamedTuple):
     #: Where the speaker stood, in the listener's terms.
     where: str
     due: int
-    heard: Notice
+    heard: TimedNotice
 
 
-def wrong_direction(samples: list[Sample], what: str = "sound") -> Fault | None:
+def wrong_direction(samples: list[Hearing], what: str = "sound") -> Fault | None:
     """Return the first wrong direction, with the cause that the pattern of them all shows."""
     wrong = [each for each in samples if each.heard.number != each.due]
     if not wrong:
@@ -48,17 +49,17 @@ def wrong_direction(samples: list[Sample], what: str = "sound") -> Fault | None:
     return fault
 
 
-def _judge(samples: list[Sample]) -> None:
+def _judge(samples: list[Hearing]) -> None:
     if fault := wrong_direction(samples):
         raise fault
 
 
 @SOUND.check(units=20)
-async def heard(scene: Scene) -> None:
+async def heard(scene: CheckScene) -> None:
     """Every other player, of any team, hears a broadcast once, as `message K, text`."""
     speaker, *listeners = [await join(scene, team) for team in (0, 0, 1)]
     notices = [await hear(speaker, listeners[0], b"hello")]
-    if (notice := await listeners[1].notice(Kind.MESSAGE)) is None:
+    if (notice := await listeners[1].notice(Message)) is None:
         raise listeners[1].connection.silence(
             "a message for the other team's player",
             speaker.connection.sent_at,
@@ -76,7 +77,7 @@ async def heard(scene: Scene) -> None:
 
 
 @SOUND.check(units=20)
-async def no_echo(scene: Scene) -> None:
+async def no_echo(scene: CheckScene) -> None:
     """The speaker does not hear its own broadcast."""
     speaker = await join(scene)
     await hear(speaker, await join(scene), b"echo")
@@ -89,7 +90,7 @@ async def no_echo(scene: Scene) -> None:
 
 
 @SOUND.check(units=20)
-async def spaces(scene: Scene) -> None:
+async def spaces(scene: CheckScene) -> None:
     """The text is the whole rest of the line, with its spaces and commas."""
     speaker, listener, text = await join(scene), await join(scene), b"meet at 3, 4: now"
     if [line.text for line in await speaker.say(text)] == [KO]:
@@ -98,7 +99,7 @@ async def spaces(scene: Scene) -> None:
             "which trips AIs that follow the subject."
         )
         return
-    notice = await listener.notice(Kind.MESSAGE)
+    notice = await listener.notice(Message)
     if notice is None:
         raise listener.connection.silence(f"the text {quoted(text)}", speaker.connection.sent_at)
     if notice.text != text:
@@ -107,7 +108,7 @@ async def spaces(scene: Scene) -> None:
 
 
 @SOUND.check(units=20)
-async def long_text(scene: Scene) -> None:
+async def long_text(scene: CheckScene) -> None:
     """A text of 500 bytes arrives whole."""
     notice = await hear(await join(scene), await join(scene), _LONG_TEXT)
     if notice.text != _LONG_TEXT:
@@ -117,12 +118,12 @@ async def long_text(scene: Scene) -> None:
         )
 
 
-async def _listen_around(scene: Scene) -> dict[str, list[Sample]]:
+async def _listen_around(scene: CheckScene) -> dict[str, list[Hearing]]:
     """Return what a listener hears from a speaker at each place, as it turns on the spot."""
     listener, speaker = await pair(scene)
     if min(scene.size) < _SMALLEST_SIDE:
         raise NotApplicable(f"the map is less than {_SMALLEST_SIDE} tiles wide")
-    samples: dict[str, list[Sample]] = {}
+    samples: dict[str, list[Hearing]] = {}
     for name, x, y in (
         ("same", 0, 0),
         ("straight", 0, 1),
@@ -140,31 +141,31 @@ async def _listen_around(scene: Scene) -> dict[str, list[Sample]]:
             parts += [f"{abs(right)} to the {'right' if right > 0 else 'left'}"] * bool(right)
             where = "a speaker " + (" and ".join(parts) or "on the same tile")
             due = scene.rules.hearing(x, y, listener.facing)
-            samples.setdefault(name, []).append(Sample(where, due, await hear(speaker, listener)))
+            samples.setdefault(name, []).append(Hearing(where, due, await hear(speaker, listener)))
             await listener.do(Verb.LEFT)
     return samples
 
 
 @SOUND.check(MEETING_ALONE, setup=TWO_PLAYERS, units=600)
-async def same_tile(scene: Scene) -> None:
+async def same_tile(scene: CheckScene) -> None:
     """A sound from the listener's own tile has direction 0."""
     _judge((await scene.once(_listen_around))["same"])
 
 
 @SOUND.check(MEETING_ALONE, setup=TWO_PLAYERS, units=1)
-async def straight(scene: Scene) -> None:
+async def straight(scene: CheckScene) -> None:
     """A sound has direction 1 from ahead, 3 from the left, 5 from behind and 7 from the right."""
     _judge((await scene.once(_listen_around))["straight"])
 
 
 @SOUND.check(f"straight {MEETING_ALONE}", setup=TWO_PLAYERS, units=1)
-async def diagonal(scene: Scene) -> None:
+async def diagonal(scene: CheckScene) -> None:
     """A sound has direction 2 from ahead on the left, and then 4, 6 and 8 anticlockwise."""
     _judge((await scene.once(_listen_around))["diagonal"])
 
 
 @SOUND.check(f"straight diagonal wraps {MEETING_ALONE}", setup=TWO_PLAYERS, units=1)
-async def far(scene: Scene) -> None:
+async def far(scene: CheckScene) -> None:
     """A sound from afar has the direction of the neighbouring tile that it passes through."""
     samples = (await scene.once(_listen_around))["far"]
     if fault := wrong_direction(samples):
@@ -176,7 +177,7 @@ async def far(scene: Scene) -> None:
 @SOUND.check(
     f"straight same-tile {MEETING_ALONE}", setup=Setup(width=11, height=13, clients=1), units=700
 )
-async def wraps(scene: Scene) -> None:
+async def wraps(scene: CheckScene) -> None:
     """A sound takes the shortest way, across the map's edge if need be."""
     listener, speaker = await pair(scene)
     if max(scene.size) > _LONGEST_LAP or min(scene.size) < _SMALLEST_SIDE:
@@ -184,7 +185,7 @@ async def wraps(scene: Scene) -> None:
     for facing in FACINGS[:2]:
         await face(speaker, facing)
         await face(listener, facing)
-        notices: list[Notice] = []
+        notices: list[TimedNotice] = []
         while len(notices) < max(scene.size):
             await speaker.do(Verb.FORWARD)
             notices.append(await hear(speaker, listener))
@@ -192,7 +193,7 @@ async def wraps(scene: Scene) -> None:
                 break
         lap = len(notices)
         samples = [
-            Sample(
+            Hearing(
                 f"a speaker {steps} ahead, which is also {lap - steps} behind",
                 1 if 2 * steps < lap else 5,
                 notice,

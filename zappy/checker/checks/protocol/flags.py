@@ -6,9 +6,9 @@ from typing import NamedTuple
 from zappy.base.errors import EXIT_FAILURE
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.player import join, knock
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Flags, Setup
-from zappy.checker.verdicts import Ending, Fault, Inconclusive, NotApplicable, quoted
+from zappy.checker.verdicts import Fault, Inconclusive, NotApplicable, ServerExit, quoted
 from zappy.game.commands import Verb
 
 FLAGS = Group("flags", needs_start=True)
@@ -19,10 +19,10 @@ _REFUSAL_SECONDS = 10
 
 class _Start(NamedTuple):
     is_serving: bool
-    ending: Ending | None
+    ending: ServerExit | None
 
 
-async def _try(scene: Scene, flags: Flags) -> _Start:
+async def _try(scene: CheckScene, flags: Flags) -> _Start:
     """Start the server with these flags, and see whether it serves or exits."""
     await scene.stop_server()
     await scene.start_server(flags)
@@ -34,7 +34,7 @@ async def _try(scene: Scene, flags: Flags) -> _Start:
     return _Start(False, await scene.ending(_REFUSAL_SECONDS if client.is_closed else 0))
 
 
-def _judge_exit(what: str, ending: Ending | None) -> None:
+def _judge_exit(what: str, ending: ServerExit | None) -> None:
     expected = f"a message and an exit for {what}"
     if ending is None:
         raise Fault(expected, "it neither exits nor greets a client")
@@ -44,19 +44,19 @@ def _judge_exit(what: str, ending: Ending | None) -> None:
         raise fault
 
 
-async def _refuses(scene: Scene, what: str, **changes: Sequence[str]) -> None:
+async def _refuses(scene: CheckScene, what: str, **changes: Sequence[str]) -> None:
     start = await _try(scene, _USUAL | changes)
     if start.is_serving:
         raise Fault(f"a message and an exit for {what}", "it starts a game")
     _judge_exit(what, start.ending)
 
 
-def _needs_school_flags(scene: Scene) -> None:
+def _needs_school_flags(scene: CheckScene) -> None:
     if not scene.run.target.has_school_flags:
         raise NotApplicable("your command fixes the flags")
 
 
-async def _serves(scene: Scene, flags: Flags, what: str) -> None:
+async def _serves(scene: CheckScene, flags: Flags, what: str) -> None:
     start = await _try(scene, flags)
     if not start.is_serving:
         got = f"it {start.ending.what}" if start.ending else "it greets nobody"
@@ -67,7 +67,7 @@ async def _serves(scene: Scene, flags: Flags, what: str) -> None:
 
 
 @FLAGS.check("handshake.welcome handshake.map-size")
-async def any_order(scene: Scene) -> None:
+async def any_order(scene: CheckScene) -> None:
     """The flags may come in any order."""
     _needs_school_flags(scene)
     await _serves(scene, dict(reversed(_USUAL.items())) | {"port": []}, "with the flags reversed")
@@ -75,7 +75,7 @@ async def any_order(scene: Scene) -> None:
 
 
 @FLAGS.check("timing.fork timing.frequency")
-async def default_frequency(scene: Scene) -> None:
+async def default_frequency(scene: CheckScene) -> None:
     """Without its flag, the frequency is 100."""
     _needs_school_flags(scene)
     flags = {name: words for name, words in _USUAL.items() if name != "freq"}
@@ -94,7 +94,7 @@ async def default_frequency(scene: Scene) -> None:
 
 # No whole number of microseconds makes a unit at this frequency, which some clocks count on.
 @FLAGS.check("commands.moves", setup=Setup(freq=210))
-async def high_frequency(scene: Scene) -> None:
+async def high_frequency(scene: CheckScene) -> None:
     """The game can be played at a frequency above 100."""
     start = await _try(scene, scene.setup.flags())
     if start.ending and (start.ending.status or 0) > 0:
@@ -112,19 +112,19 @@ async def high_frequency(scene: Scene) -> None:
 
 
 @FLAGS.check()
-async def empty_map(scene: Scene) -> None:
+async def empty_map(scene: CheckScene) -> None:
     """A width of 0 is refused."""
     await _refuses(scene, "a width of 0", width=["0"])
 
 
 @FLAGS.check("empty-map")
-async def not_a_number(scene: Scene) -> None:
+async def not_a_number(scene: CheckScene) -> None:
     """A height that is not a number is refused."""
     await _refuses(scene, "a height of `ten`", height=["ten"])
 
 
 @FLAGS.check()
-async def negative_clients(scene: Scene) -> None:
+async def negative_clients(scene: CheckScene) -> None:
     """A negative number of clients is refused."""
     start = await _try(scene, _USUAL | {"clients": ["-1"]})
     if not start.is_serving:
@@ -136,19 +136,19 @@ async def negative_clients(scene: Scene) -> None:
 
 
 @FLAGS.check()
-async def zero_frequency(scene: Scene) -> None:
+async def zero_frequency(scene: CheckScene) -> None:
     """A frequency of 0 is refused."""
     await _refuses(scene, "a frequency of 0", freq=["0"])
 
 
 @FLAGS.check(lane="teams")
-async def duplicate_teams(scene: Scene) -> None:
+async def duplicate_teams(scene: CheckScene) -> None:
     """Two teams cannot have the same name."""
     await _refuses(scene, "two teams named red", teams=["red", "red"])
 
 
 @FLAGS.check(lane="teams")
-async def graphic_team(scene: Scene) -> None:
+async def graphic_team(scene: CheckScene) -> None:
     """No team can be named GRAPHIC, since that word makes a client a GUI."""
     start = await _try(scene, _USUAL | {"teams": ["red", "GRAPHIC"]})
     if start.is_serving:
@@ -157,7 +157,7 @@ async def graphic_team(scene: Scene) -> None:
         _judge_exit("a team named GRAPHIC", start.ending)
 
 
-async def _start_on_taken_port(scene: Scene) -> Ending | None:
+async def _start_on_taken_port(scene: CheckScene) -> ServerExit | None:
     await scene.stop_server()
     await scene.start_server(_USUAL, port_is_taken=True)
     scene.is_over = True
@@ -165,7 +165,7 @@ async def _start_on_taken_port(scene: Scene) -> Ending | None:
 
 
 @FLAGS.check(lane="exits")
-async def port_taken(scene: Scene) -> None:
+async def port_taken(scene: CheckScene) -> None:
     """If its port is in use, the server says so and exits."""
     ending = await scene.once(_start_on_taken_port)
     if ending is None:
@@ -179,7 +179,7 @@ async def port_taken(scene: Scene) -> None:
 
 
 @FLAGS.check("empty-map", lane="exits")
-async def exit_status(scene: Scene) -> None:
+async def exit_status(scene: CheckScene) -> None:
     """After an error, the exit status is 84."""
     scene.modern_only()
     endings = [
@@ -195,7 +195,7 @@ async def exit_status(scene: Scene) -> None:
 
 
 @FLAGS.check("handshake.welcome", setup=Setup(teams=("red", "blue", "Green3", "x")))
-async def many_teams(scene: Scene) -> None:
+async def many_teams(scene: CheckScene) -> None:
     """There may be more than two teams."""
     for index, name in enumerate(scene.setup.teams):
         try:
@@ -206,7 +206,7 @@ async def many_teams(scene: Scene) -> None:
 
 
 @FLAGS.check("many-teams", setup=Setup(teams=("Team-1", "équipe_2", "a" * 32)))
-async def team_names(scene: Scene) -> None:
+async def team_names(scene: CheckScene) -> None:
     """A team's name may be long, and may have signs and accents."""
     what = "the teams " + ", ".join(scene.setup.teams)
     if not (start := await _try(scene, scene.setup.flags())).is_serving:

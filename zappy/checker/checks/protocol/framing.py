@@ -1,8 +1,8 @@
 """TCP carries bytes, not lines: one read may hold part of a line, or several."""
 
 from zappy.checker.catalogue import Group
-from zappy.checker.stage.player import Player, join
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.player import AIClient, join
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.verdicts import Fault, quoted
 from zappy.game.commands import Verb
 from zappy.wire.dialects import KO, OK
@@ -13,12 +13,12 @@ _HALVES_READ_APART = "the two halves of a line were read as two commands"
 _ONE_LINE_A_READ = "only the first line of each read is used"
 
 
-async def _gap(scene: Scene) -> None:
+async def _gap(scene: CheckScene) -> None:
     """Wait long enough for the server to read what has been sent, by itself."""
     await scene.pause(0.1 * scene.attempt + scene.delay_since(scene.now - 1))
 
 
-async def _expect_ok(player: Player, if_refused: str, if_silent: str) -> None:
+async def _expect_ok(player: AIClient, if_refused: str, if_silent: str) -> None:
     try:
         line = await player.reply(7, "`ok`")
     except Fault as fault:
@@ -29,7 +29,7 @@ async def _expect_ok(player: Player, if_refused: str, if_silent: str) -> None:
 
 
 @FRAMING.check()
-async def line_endings(scene: Scene) -> None:
+async def line_endings(scene: CheckScene) -> None:
     """Each line from the server ends in a newline alone."""
     player = await join(scene)
     lines = [*player.welcome, await player.do(Verb.LEFT), (await player.inventory()).line]
@@ -46,7 +46,7 @@ async def line_endings(scene: Scene) -> None:
 
 
 @FRAMING.check()
-async def split_command(scene: Scene) -> None:
+async def split_command(scene: CheckScene) -> None:
     """A command that arrives in two pieces is one command."""
     player = await join(scene)
     word = player.spell(Verb.RIGHT)
@@ -60,9 +60,9 @@ async def split_command(scene: Scene) -> None:
 
 
 @FRAMING.check("split-command")
-async def split_name(scene: Scene) -> None:
+async def split_name(scene: CheckScene) -> None:
     """A team's name that arrives in two pieces is one name."""
-    player = Player(scene, await scene.greeted(), scene.setup.teams[0])
+    player = AIClient(scene, await scene.greeted(), scene.setup.teams[0])
     player.connection.write(player.team.encode()[:1])
     await _gap(scene)
     player.connection.send(player.team.encode()[1:])
@@ -74,7 +74,7 @@ async def split_name(scene: Scene) -> None:
 
 
 @FRAMING.check()
-async def lines_together(scene: Scene) -> None:
+async def lines_together(scene: CheckScene) -> None:
     """Commands that arrive in one read are all run."""
     player = await join(scene)
     player.connection.send(*[player.spell(Verb.LEFT)] * 3)
@@ -83,7 +83,7 @@ async def lines_together(scene: Scene) -> None:
 
 
 @FRAMING.check("split-command lines-together own-buffers")
-async def line_and_a_half(scene: Scene) -> None:
+async def line_and_a_half(scene: CheckScene) -> None:
     """What follows the last newline of a read is kept for the next read."""
     player, cause = await join(scene), "the bytes after the newline were thrown away"
     word = player.spell(Verb.RIGHT)
@@ -94,7 +94,7 @@ async def line_and_a_half(scene: Scene) -> None:
 
 
 @FRAMING.check("split-command")
-async def own_buffers(scene: Scene) -> None:
+async def own_buffers(scene: CheckScene) -> None:
     """Half a line from one client neither holds up nor spoils another client's command."""
     first, second, cause = await join(scene), await join(scene), "the clients share one buffer"
     word = first.spell(Verb.RIGHT)
@@ -107,9 +107,9 @@ async def own_buffers(scene: Scene) -> None:
 
 
 @FRAMING.check("lines-together")
-async def name_and_command(scene: Scene) -> None:
+async def name_and_command(scene: CheckScene) -> None:
     """A command may follow the team's name in the same write."""
-    player = Player(scene, await scene.greeted(), scene.setup.teams[0])
+    player = AIClient(scene, await scene.greeted(), scene.setup.teams[0])
     player.connection.send(player.team.encode(), player.spell(Verb.LEFT))
     try:
         is_served = await player.read_welcome() and (await player.reply(7)).text == OK
@@ -125,7 +125,7 @@ async def name_and_command(scene: Scene) -> None:
 
 
 @FRAMING.check()
-async def carriage_return(scene: Scene) -> None:
+async def carriage_return(scene: CheckScene) -> None:
     """A line that ends in \\r\\n is understood, or refused."""
     player = await join(scene)
     player.connection.send(player.spell(Verb.LEFT) + b"\r")
@@ -138,7 +138,7 @@ async def carriage_return(scene: Scene) -> None:
 
 
 @FRAMING.check("commands.unknown")
-async def empty_line(scene: Scene) -> None:
+async def empty_line(scene: CheckScene) -> None:
     """An empty line gets `ko`, and the next command is served."""
     player = await join(scene)
     player.connection.send(b"")

@@ -5,19 +5,20 @@ from itertools import product
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.errands import fetch_any_stone
 from zappy.checker.stage.player import join
-from zappy.checker.stage.scene import Scene
-from zappy.checker.stage.watcher import FORMS, Report, Watcher, watch
+from zappy.checker.stage.scene import CheckScene
+from zappy.checker.stage.watcher import GUIReport, Watcher, watch
 from zappy.checker.target import Setup
 from zappy.checker.verdicts import Fault, NotApplicable, quoted
 from zappy.game.commands import Verb
 from zappy.game.rules.geometry import FACINGS
+from zappy.wire.gui_forms import FORMS
 
 GUI = Group("gui", Setup(width=12, height=10), needs="accepted")
 
 _MOST_TILES = 2500
 
 
-async def _sized(scene: Scene) -> tuple[int, int]:
+async def _sized(scene: CheckScene) -> tuple[int, int]:
     if scene.is_shared:
         await join(scene)
     if scene.size[0] * scene.size[1] > _MOST_TILES:
@@ -43,13 +44,13 @@ async def _expect_map(watcher: Watcher, size: tuple[int, int], blame: str = "") 
 
 
 @GUI.check()
-async def accepted(scene: Scene) -> None:
+async def accepted(scene: CheckScene) -> None:
     """A client that gives GRAPHIC for its team is a GUI."""
     await watch(scene)
 
 
 @GUI.check()
-async def greeting(scene: Scene) -> None:
+async def greeting(scene: CheckScene) -> None:
     """Without asking, a new GUI is sent `msz`, `sgt`, a `bct` for each tile and a `tna` for each
     team.
     """
@@ -67,14 +68,14 @@ async def greeting(scene: Scene) -> None:
 
 
 @GUI.check("greeting arrival")
-async def late_arrival(scene: Scene) -> None:
+async def late_arrival(scene: CheckScene) -> None:
     """A new GUI is sent a `pnw` for each player who is already there."""
     player = await join(scene, 1)
     await (await watch(scene)).expect("pnw", text=player.team.encode())
 
 
 @GUI.check()
-async def known_words(scene: Scene) -> None:
+async def known_words(scene: CheckScene) -> None:
     """A GUI is sent only the lines of the protocol."""
     watcher = await watch(scene)
     player = await join(scene)
@@ -97,7 +98,7 @@ async def known_words(scene: Scene) -> None:
 
 
 @GUI.check()
-async def msz(scene: Scene) -> None:
+async def msz(scene: CheckScene) -> None:
     """`msz` is answered with the width and the height."""
     size, watcher = await _sized(scene), await watch(scene)
     await watcher.request("msz")
@@ -105,20 +106,20 @@ async def msz(scene: Scene) -> None:
 
 
 @GUI.check("msz")
-async def bct(scene: Scene) -> None:
+async def bct(scene: CheckScene) -> None:
     """`bct X Y` is answered with that tile's seven amounts."""
     (width, _), watcher = await _sized(scene), await watch(scene)
     await watcher.request(f"bct {width - 1} 0")
     try:
         await watcher.expect("bct", width - 1, 0)
     except Fault as fault:
-        if fault.got == "`sbp`":
+        if fault.reply == b"sbp":
             fault.cause = "X and Y are mixed up, or the last column counts as off the map"
         raise
 
 
 @GUI.check("msz bct")
-async def mct(scene: Scene) -> None:
+async def mct(scene: CheckScene) -> None:
     """`mct` is answered with a `bct` for each tile."""
     size, watcher = await _sized(scene), await watch(scene)
     await watcher.request("mct")
@@ -126,7 +127,7 @@ async def mct(scene: Scene) -> None:
 
 
 @GUI.check("msz")
-async def tna(scene: Scene) -> None:
+async def tna(scene: CheckScene) -> None:
     """`tna` is answered with a line for each team."""
     watcher = await watch(scene)
     await watcher.request("tna")
@@ -135,7 +136,7 @@ async def tna(scene: Scene) -> None:
 
 
 @GUI.check("msz")
-async def sgt(scene: Scene) -> None:
+async def sgt(scene: CheckScene) -> None:
     """`sgt` is answered with the frequency."""
     watcher = await watch(scene)
     await watcher.request("sgt")
@@ -143,7 +144,7 @@ async def sgt(scene: Scene) -> None:
 
 
 @GUI.check(lane="players")
-async def arrival(scene: Scene) -> None:
+async def arrival(scene: CheckScene) -> None:
     """A player who joins is announced with `pnw`: its number, tile, facing, level and team."""
     _, report = await (await watch(scene)).admit()
     _, x, y, facing, level = report.numbers
@@ -158,7 +159,7 @@ async def arrival(scene: Scene) -> None:
         raise Fault("level 1", report.line)
 
 
-async def ask_about(watcher: Watcher, word: str, number: int, blame: str = "") -> Report:
+async def ask_about(watcher: Watcher, word: str, number: int, blame: str = "") -> GUIReport:
     """Return the answer to a request about a player, in whichever spelling the server takes."""
     for _ in range(2):
         await watcher.request(word, number)
@@ -179,7 +180,7 @@ async def ask_about(watcher: Watcher, word: str, number: int, blame: str = "") -
 
 
 @GUI.check("msz", lane="players")
-async def ppo(scene: Scene) -> None:
+async def ppo(scene: CheckScene) -> None:
     """`ppo #n` is answered with the player's tile and facing."""
     watcher = await watch(scene)
     _, born = await watcher.admit()
@@ -188,7 +189,7 @@ async def ppo(scene: Scene) -> None:
 
 
 @GUI.check("ppo", lane="players")
-async def plv(scene: Scene) -> None:
+async def plv(scene: CheckScene) -> None:
     """`plv #n` is answered with the player's level."""
     watcher = await watch(scene)
     _, born = await watcher.admit()
@@ -197,7 +198,7 @@ async def plv(scene: Scene) -> None:
 
 
 @GUI.check("ppo commands.take", lane="players", units=100)
-async def pin(scene: Scene) -> None:
+async def pin(scene: CheckScene) -> None:
     """`pin #n` is answered with the player's tile and what it carries."""
     watcher = await watch(scene)
     player, born = await watcher.admit()
@@ -208,7 +209,7 @@ async def pin(scene: Scene) -> None:
 
 
 @GUI.check("ppo", lane="players")
-async def ids(scene: Scene) -> None:
+async def ids(scene: CheckScene) -> None:
     """A player's number is written as the dialect has it: `#3`, or `3` in the older ones."""
     watcher, usual = await watch(scene), scene.dialect.gui.id_prefix
     _, born = await watcher.admit()
@@ -226,7 +227,7 @@ async def ids(scene: Scene) -> None:
 
 
 @GUI.check("bct look.format", lane="players", units=100)
-async def same_world(scene: Scene) -> None:
+async def same_world(scene: CheckScene) -> None:
     """A GUI and a player see the same things on a tile."""
     watcher = await watch(scene)
     player, born = await watcher.admit()
@@ -244,7 +245,7 @@ async def same_world(scene: Scene) -> None:
         await player.do(Verb.FORWARD)
 
 
-async def _refusal(watcher: Watcher, request: str) -> Report | None:
+async def _refusal(watcher: Watcher, request: str) -> GUIReport | None:
     await watcher.request(request)
     word = request.split()[0]
     return await watcher.wait_for(
@@ -256,7 +257,7 @@ async def _refusal(watcher: Watcher, request: str) -> Report | None:
 
 
 @GUI.check("msz", lane="errors")
-async def unknown_request(scene: Scene) -> None:
+async def unknown_request(scene: CheckScene) -> None:
     """An unknown request is answered with `suc`."""
     watcher = await watch(scene)
     await watcher.request("xyz")
@@ -264,7 +265,7 @@ async def unknown_request(scene: Scene) -> None:
 
 
 @GUI.check("bct unknown-request", lane="errors")
-async def bad_parameter(scene: Scene) -> None:
+async def bad_parameter(scene: CheckScene) -> None:
     """A request about a tile or a player that does not exist is answered with `sbp`."""
     watcher = await watch(scene)
     # The classic reference server says `suc` for a tile that is off the map.
@@ -277,7 +278,7 @@ async def bad_parameter(scene: Scene) -> None:
 
 
 @GUI.check("sgt timing.fork", lane="speed", needs_start=True, units=100)
-async def sst(scene: Scene) -> None:
+async def sst(scene: CheckScene) -> None:
     """`sst T` changes the frequency, and is answered with `sst T` or `sgt T`."""
     watcher, slower = await watch(scene), scene.setup.freq // 2
     await watcher.request(f"sst {slower}")
@@ -298,7 +299,7 @@ async def sst(scene: Scene) -> None:
 
 
 @GUI.check("sgt sst", lane="errors", needs_start=True)
-async def sst_zero(scene: Scene) -> None:
+async def sst_zero(scene: CheckScene) -> None:
     """`sst 0` is refused, and the frequency stays as it was."""
     watcher = await watch(scene)
     await watcher.request("sst 0")

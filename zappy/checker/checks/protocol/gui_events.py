@@ -14,18 +14,18 @@ from zappy.checker.stage.errands import (
     find,
     go_to_first_ritual,
 )
-from zappy.checker.stage.grammar import Kind
-from zappy.checker.stage.player import Player
-from zappy.checker.stage.scene import Scene
-from zappy.checker.stage.watcher import Report, Watcher, watch
+from zappy.checker.stage.player import AIClient
+from zappy.checker.stage.scene import CheckScene
+from zappy.checker.stage.watcher import GUIReport, Watcher, watch
 from zappy.checker.verdicts import Fault, Inconclusive
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource
 from zappy.game.rules.geometry import STEP, turned
 from zappy.game.rules.sets import MEAL_UNITS
+from zappy.wire.ai_replies import Died, Elevated
 
 
-async def _watched(scene: Scene) -> tuple[Watcher, Player, int]:
+async def _watched(scene: CheckScene) -> tuple[Watcher, AIClient, int]:
     """Return a GUI, a new player, and the player's number."""
     watcher = await watch(scene)
     player, born = await watcher.admit()
@@ -33,7 +33,7 @@ async def _watched(scene: Scene) -> tuple[Watcher, Player, int]:
 
 
 @GUI.check("arrival commands.moves", lane="events")
-async def moves(scene: Scene) -> None:
+async def moves(scene: CheckScene) -> None:
     """Each step and turn is reported with `ppo`."""
     watcher, player, number = await _watched(scene)
     for verb in (Verb.FORWARD, Verb.RIGHT, Verb.LEFT):
@@ -43,7 +43,7 @@ async def moves(scene: Scene) -> None:
 
 
 @GUI.check("arrival ppo look.wraps look.turns", lane="events", units=120)
-async def compass(scene: Scene) -> None:
+async def compass(scene: CheckScene) -> None:
     """Facings are 1 north, 2 east, 3 south and 4 west, and Forward moves one tile that way."""
     watcher, player, number = await _watched(scene)
     width, height = scene.size
@@ -66,7 +66,7 @@ async def compass(scene: Scene) -> None:
 
 
 @GUI.check(f"arrival {FETCHING}", lane="events", units=100)
-async def objects(scene: Scene) -> None:
+async def objects(scene: CheckScene) -> None:
     """Take is reported with `pgt` and Set with `pdr`, each with the resource's number."""
     watcher, player, number = await _watched(scene)
     stone = await fetch_any_stone(player)
@@ -75,7 +75,7 @@ async def objects(scene: Scene) -> None:
     await watcher.expect("pdr", number, stone)
 
 
-async def _take_a_stone(scene: Scene) -> tuple[Watcher, int]:
+async def _take_a_stone(scene: CheckScene) -> tuple[Watcher, int]:
     """Return a GUI that has forgotten all before the Take, and the player's number."""
     watcher, player, number = await _watched(scene)
     view = await find(player, lambda tile: any(tile.stock[1:]), "stone")
@@ -85,7 +85,7 @@ async def _take_a_stone(scene: Scene) -> tuple[Watcher, int]:
 
 
 @GUI.check("arrival pin", lane="amounts", units=100)
-async def new_inventory(scene: Scene) -> None:
+async def new_inventory(scene: CheckScene) -> None:
     """After a Take, the player's new amounts are reported with `pin`."""
     watcher, number = await _take_a_stone(scene)
     since = scene.now
@@ -96,13 +96,13 @@ async def new_inventory(scene: Scene) -> None:
 
 
 @GUI.check("arrival bct", lane="amounts", units=100)
-async def new_tile(scene: Scene) -> None:
+async def new_tile(scene: CheckScene) -> None:
     """After a Take, the tile's new amounts are reported with `bct`."""
     await (await _take_a_stone(scene))[0].expect("bct")
 
 
 @GUI.check("arrival sound.heard", lane="events")
-async def broadcast(scene: Scene) -> None:
+async def broadcast(scene: CheckScene) -> None:
     """A broadcast is reported with `pbc` and its text."""
     watcher, player, number = await _watched(scene)
     await player.say(b"hello")
@@ -110,7 +110,7 @@ async def broadcast(scene: Scene) -> None:
 
 
 @GUI.check("arrival commands.fork", lane="events")
-async def fork(scene: Scene) -> None:
+async def fork(scene: CheckScene) -> None:
     """A Fork is reported with `pfk`, and its egg with `enw`."""
     watcher = await watch(scene)
     player, born = await watcher.admit()
@@ -120,7 +120,7 @@ async def fork(scene: Scene) -> None:
 
 
 @GUI.check("arrival", lane="events")
-async def hatching(scene: Scene) -> None:
+async def hatching(scene: CheckScene) -> None:
     """When a client takes an egg, that is reported with `ebo`."""
     scene.modern_only()
     watcher, _, _ = await _watched(scene)
@@ -135,7 +135,7 @@ async def hatching(scene: Scene) -> None:
 
 
 @GUI.check("arrival", lane="events")
-async def second_gui(scene: Scene) -> None:
+async def second_gui(scene: CheckScene) -> None:
     """Every GUI is told what happens."""
     first = await watch(scene)
     await first.settle()
@@ -144,7 +144,7 @@ async def second_gui(scene: Scene) -> None:
 
 
 @GUI.check("arrival robustness.disconnect", lane="events")
-async def departure(scene: Scene) -> None:
+async def departure(scene: CheckScene) -> None:
     """A player whose client has left is reported with `pdi`."""
     scene.modern_only()
     watcher, player, number = await _watched(scene)
@@ -153,19 +153,19 @@ async def departure(scene: Scene) -> None:
 
 
 @GUI.check("arrival commands.set hunger.death hunger.food-is-life", lane="death", units=400)
-async def starvation(scene: Scene) -> None:
+async def starvation(scene: CheckScene) -> None:
     """A player who starves is reported with `pdi`."""
     watcher, player, number = await _watched(scene)
     player.may_die = True
     for _ in range(8):
         await player.do(Verb.SET, Resource.FOOD)
-    if not await player.notice(Kind.DEAD, 3 * MEAL_UNITS):
+    if not await player.notice(Died, 3 * MEAL_UNITS):
         raise Fault("a player to starve", "it lives on", blame="hunger.death")
     await watcher.expect("pdi", number)
 
 
 @GUI.check(f"arrival eject.reply {MEETING_ALONE}", setup=TWO_PLAYERS, units=300)
-async def eject(scene: Scene) -> None:
+async def eject(scene: CheckScene) -> None:
     """An Eject is reported with `pex`."""
     watcher, pusher, number = await _watched(scene)
     victim, born = await watcher.admit(1)
@@ -189,16 +189,16 @@ async def eject(scene: Scene) -> None:
 
 class _Ritual(NamedTuple):
     #: What each check found, by the word of the report that it wants.
-    reports: dict[str, Report | Fault]
+    reports: dict[str, GUIReport | Fault]
     numbers: list[int]
 
-    def report(self, word: str) -> Report:
+    def report(self, word: str) -> GUIReport:
         if isinstance(found := self.reports[word], Fault):
             raise found
         return found
 
 
-async def _watch_ritual(scene: Scene) -> _Ritual:
+async def _watch_ritual(scene: CheckScene) -> _Ritual:
     watcher, caller, number = await _watched(scene)
     await go_to_first_ritual(caller)
     players, numbers = [caller], [number]
@@ -208,9 +208,9 @@ async def _watch_ritual(scene: Scene) -> _Ritual:
         players, numbers = [caller, guest], [number, born.numbers[0]]
     await watcher.settle()
     caller.send(Verb.INCANTATION)
-    if not await caller.notice(Kind.ELEVATED, scene.rules.durations[Verb.INCANTATION]):
+    if not await caller.notice(Elevated, scene.rules.durations[Verb.INCANTATION]):
         raise Fault("a ritual that succeeds", "the player does not rise", blame="rituals.first")
-    if len(players) > 1 and not await players[1].notice(Kind.ELEVATED):
+    if len(players) > 1 and not await players[1].notice(Elevated):
         numbers.pop()
     ritual = _Ritual({}, numbers)
     for word, values in (("pic", ()), ("pie", ()), ("plv", (number, 2))):
@@ -229,7 +229,7 @@ _RITUAL = f"arrival rituals.first {FETCHING} {MEETING_ALONE}"
 
 
 @GUI.check(_RITUAL, setup=TWO_PLAYERS, lane="ritual", units=700)
-async def ritual_start(scene: Scene) -> None:
+async def ritual_start(scene: CheckScene) -> None:
     """A ritual's start is reported with `pic`: its tile, the present level and all its players."""
     ritual = await scene.once(_watch_ritual)
     report = ritual.report("pic")
@@ -247,7 +247,7 @@ async def ritual_start(scene: Scene) -> None:
 
 
 @GUI.check(_RITUAL, setup=TWO_PLAYERS, lane="ritual", units=1)
-async def ritual_end(scene: Scene) -> None:
+async def ritual_end(scene: CheckScene) -> None:
     """A ritual's end is reported with `pie X Y 1`, or with 0 if it failed."""
     if (report := (await scene.once(_watch_ritual)).report("pie")).numbers[2] != 1:
         cause = "it gives the new level in place of the result" * (report.numbers[2] == 2)
@@ -255,6 +255,6 @@ async def ritual_end(scene: Scene) -> None:
 
 
 @GUI.check(_RITUAL, setup=TWO_PLAYERS, lane="ritual", units=1)
-async def new_level(scene: Scene) -> None:
+async def new_level(scene: CheckScene) -> None:
     """A player's new level is reported with `plv`."""
     (await scene.once(_watch_ritual)).report("plv")

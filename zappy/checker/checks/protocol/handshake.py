@@ -1,12 +1,12 @@
 """From the connection to the first command."""
 
-from zappy.checker.catalogue import Group
-from zappy.checker.stage.grammar import numbers
-from zappy.checker.stage.player import Player, join, knock
-from zappy.checker.stage.scene import Scene
+from zappy.checker.catalogue import Group, Phase
+from zappy.checker.stage.player import AIClient, join, knock
+from zappy.checker.stage.scene import CheckScene, Run
 from zappy.checker.target import Setup
 from zappy.checker.verdicts import Fault, Line, quoted
 from zappy.game.commands import Verb
+from zappy.wire.ai_replies import read_numbers
 
 HANDSHAKE = Group("handshake")
 
@@ -14,20 +14,24 @@ _OBLONG = Setup(width=13, height=11)
 _SMALL_TEAMS = Setup(clients=3)
 
 
-@HANDSHAKE.check()
-async def greeting(scene: Scene) -> None:
+@HANDSHAKE.check(phase=Phase.GATE)
+async def greeting(scene: CheckScene) -> None:
     """The server greets each new connection, without waiting for it to speak."""
     await scene.greeted()
 
 
 @HANDSHAKE.check()
-async def welcome(scene: Scene) -> None:
+async def welcome(scene: CheckScene) -> None:
     """A team's name is answered with two lines: the free slots, then the map's width and height."""
     await join(scene)
 
 
-@HANDSHAKE.check(setup=_OBLONG, needs_start=True)
-async def oblong_map(scene: Scene) -> None:
+def _use_square_maps(run: Run) -> None:
+    run.takes_oblong_maps = False
+
+
+@HANDSHAKE.check(setup=_OBLONG, needs_start=True, phase=Phase.EARLY, work_round=_use_square_maps)
+async def oblong_map(scene: CheckScene) -> None:
     """The map's width and height may differ."""
     try:
         await scene.greeted()
@@ -40,20 +44,20 @@ async def oblong_map(scene: Scene) -> None:
 
 
 @HANDSHAKE.check(setup=_OBLONG, needs_start=True)
-async def map_size(scene: Scene) -> None:
+async def map_size(scene: CheckScene) -> None:
     """The size in the welcome is that of the flags, the width first."""
     line, size = (await join(scene)).welcome[1], [scene.setup.width, scene.setup.height]
-    if (told := numbers(line.text, 2)) != size:
+    if (told := read_numbers(line.text, 2)) != size:
         cause = "width and height are swapped" if told == size[::-1] else ""
         raise Fault("`{} {}`".format(*size), line, cause)
 
 
-async def _fill_first_team(scene: Scene) -> list[Player]:
+async def _fill_first_team(scene: CheckScene) -> list[AIClient]:
     return [await join(scene) for _ in range(scene.setup.clients)]
 
 
 @HANDSHAKE.check(setup=_SMALL_TEAMS, needs_start=True)
-async def slot_count(scene: Scene) -> None:
+async def slot_count(scene: CheckScene) -> None:
     """The first line of the welcome is the number of slots left, once the newcomer has one."""
     players = await _fill_first_team(scene)
     told, due = [each.free_slots for each in players], list(range(len(players)))[::-1]
@@ -69,7 +73,7 @@ async def slot_count(scene: Scene) -> None:
         raise Fault(expected, str(told), cause, at=players[-1].welcome[1])
 
 
-async def _is_refused(scene: Scene, name: str, why: str, cause: str = "") -> Line | None:
+async def _is_refused(scene: CheckScene, name: str, why: str, cause: str = "") -> Line | None:
     """Return the `ko`, or None if the server just hangs up."""
     player = await knock(scene, name)
     try:
@@ -85,14 +89,14 @@ _NO_KO = "It hangs up without `ko`, so a client that waits for a line cannot tel
 
 
 @HANDSHAKE.check()
-async def unknown_team(scene: Scene) -> None:
+async def unknown_team(scene: CheckScene) -> None:
     """An unknown team is refused with `ko`."""
     if not await _is_refused(scene, "nobody", "there is no such team"):
         scene.note(_NO_KO)
 
 
 @HANDSHAKE.check("unknown-team")
-async def whole_name(scene: Scene) -> None:
+async def whole_name(scene: CheckScene) -> None:
     """Only a team's whole name lets a client in."""
     team = max(scene.setup.teams, key=len)
     for name in (f"{team}x", team[:-1]):
@@ -102,7 +106,7 @@ async def whole_name(scene: Scene) -> None:
 
 
 @HANDSHAKE.check("unknown-team", setup=_SMALL_TEAMS, lane="full", needs_start=True)
-async def full_team(scene: Scene) -> None:
+async def full_team(scene: CheckScene) -> None:
     """A team whose slots are all taken refuses the next client, and the other teams stay open."""
     await _fill_first_team(scene)
     if not await _is_refused(scene, scene.setup.teams[0], "the team is full"):
@@ -115,7 +119,7 @@ async def full_team(scene: Scene) -> None:
 
 
 @HANDSHAKE.check("commands.moves")
-async def slow_client(scene: Scene) -> None:
+async def slow_client(scene: CheckScene) -> None:
     """A client that has not yet named its team holds up nobody else."""
     player = await join(scene)
     await scene.greeted("idler")

@@ -1,8 +1,8 @@
 """A player may send up to ten commands without waiting for their replies."""
 
 from zappy.checker.catalogue import Group
-from zappy.checker.stage.player import Player, join
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.player import AIClient, join
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.verdicts import Fault, Inconclusive, Line
 from zappy.game.commands import Verb
 from zappy.game.rules.sets import QUEUE_LIMIT
@@ -16,21 +16,21 @@ QUEUE = Group(
 _FAR_TOO_MANY = 3 * QUEUE_LIMIT
 
 
-async def _send_apart(player: Player, *lines: bytes) -> None:
+async def _send_apart(player: AIClient, *lines: bytes) -> None:
     for line in lines:
         player.connection.send(line)
         await player.scene.pause(0.005)
 
 
-def _kind(player: Player, line: Line) -> str:
-    grammar = player.scene.grammar
-    if grammar.is_list(line):
-        return "an inventory" if grammar.is_inventory(line) else "a view"
+def _kind(player: AIClient, line: Line) -> str:
+    replies = player.scene.replies
+    if replies.is_list(line):
+        return "an inventory" if replies.is_inventory(line) else "a view"
     return "a number" if line.text.isdigit() else line.text[:20].decode(errors="replace")
 
 
 async def _expect_in_order(
-    player: Player, commands: list[bytes], due: list[str], cause: str
+    player: AIClient, commands: list[bytes], due: list[str], cause: str
 ) -> None:
     await _send_apart(player, *commands)
     got = [_kind(player, await player.reply(60, f"{len(due)} replies")) for _ in due]
@@ -39,7 +39,7 @@ async def _expect_in_order(
 
 
 @QUEUE.check("look.format commands.connect-nbr", units=60)
-async def order(scene: Scene) -> None:
+async def order(scene: CheckScene) -> None:
     """Replies come in the order of the commands, however long each takes."""
     player = await join(scene)
     verbs = (Verb.FORK, Verb.INVENTORY, Verb.LOOK, Verb.CONNECT_NBR, Verb.LEFT)
@@ -49,7 +49,7 @@ async def order(scene: Scene) -> None:
 
 
 @QUEUE.check("order commands.unknown")
-async def ko_in_turn(scene: Scene) -> None:
+async def ko_in_turn(scene: CheckScene) -> None:
     """The `ko` for a bad command waits for the replies to the commands before it."""
     player = await join(scene)
     commands = [player.spell(Verb.FORK), player.spell(Verb.LEFT), b"Dance", player.spell(Verb.LEFT)]
@@ -58,7 +58,7 @@ async def ko_in_turn(scene: Scene) -> None:
 
 
 @QUEUE.check(units=110)
-async def holds_ten(scene: Scene) -> None:
+async def holds_ten(scene: CheckScene) -> None:
     """Ten commands can be waiting at once."""
     player = await join(scene)
     await _send_apart(
@@ -77,7 +77,7 @@ async def holds_ten(scene: Scene) -> None:
 
 
 @QUEUE.check("holds-ten timing.moves timing.fork", units=250)
-async def limit(scene: Scene) -> None:
+async def limit(scene: CheckScene) -> None:
     """Commands beyond the ten are not run, and the player can go on afterwards."""
     player, forks = await join(scene), 2
     began = scene.now
@@ -94,7 +94,7 @@ async def limit(scene: Scene) -> None:
         if line is None:
             # It may only be slow, so the reply to one more command has to show the end.
             player.send(Verb.INVENTORY)
-        elif scene.grammar.is_inventory(line):
+        elif scene.replies.is_inventory(line):
             break
         else:
             run += line.text == OK
@@ -121,7 +121,7 @@ async def limit(scene: Scene) -> None:
 
 
 @QUEUE.check("timing.moves timing.fork", units=90)
-async def players_apart(scene: Scene) -> None:
+async def players_apart(scene: CheckScene) -> None:
     """One player's command delays no other player."""
     slow, quick = await join(scene), await join(scene)
     await _send_apart(slow, slow.spell(Verb.FORK), slow.spell(Verb.FORK))

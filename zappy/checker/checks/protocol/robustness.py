@@ -2,10 +2,10 @@
 
 from random import Random
 
-from zappy.checker.catalogue import Group
+from zappy.checker.catalogue import Group, Phase
 from zappy.checker.stage.errands import go_to_first_ritual
-from zappy.checker.stage.player import Player, join, knock
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.player import AIClient, join, knock
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.stage.watcher import watch
 from zappy.checker.verdicts import Fault, Inconclusive, NotApplicable
 from zappy.game.commands import Verb
@@ -19,7 +19,7 @@ _CROWD = 100
 _CPU_SAMPLES, _CPU_SAMPLE_SECONDS = 15, 0.1
 
 
-async def _still_serves(witness: Player, cause: str = "", units: int = 15) -> None:
+async def _still_serves(witness: AIClient, cause: str = "", units: int = 15) -> None:
     scene = witness.scene
     await scene.wait(units)
     try:
@@ -31,7 +31,7 @@ async def _still_serves(witness: Player, cause: str = "", units: int = 15) -> No
         raise
 
 
-async def _gap(scene: Scene) -> None:
+async def _gap(scene: CheckScene) -> None:
     """Wait between two lines: longer in a repeat, so that a crash is pinned on the right one."""
     await scene.pause(0.01 if scene.attempt == 1 else 0.1 + scene.delay_since(scene.now - 1))
 
@@ -44,7 +44,7 @@ def _junk(count: int) -> list[bytes]:
 
 
 @ROBUSTNESS.check()
-async def disconnect(scene: Scene) -> None:
+async def disconnect(scene: CheckScene) -> None:
     """A player's client may leave at any moment."""
     first, witness, last = [await join(scene, team) for team in (0, 1, 0)]
     await first.do(Verb.LEFT)
@@ -55,7 +55,7 @@ async def disconnect(scene: Scene) -> None:
 
 
 @ROBUSTNESS.check("disconnect")
-async def disconnect_early(scene: Scene) -> None:
+async def disconnect_early(scene: CheckScene) -> None:
     """A client may leave before it has named a team, or halfway through the name."""
     witness = await join(scene)
     (await scene.connect()).reset()
@@ -67,7 +67,7 @@ async def disconnect_early(scene: Scene) -> None:
 
 
 @ROBUSTNESS.check("disconnect", units=150)
-async def disconnect_busy(scene: Scene) -> None:
+async def disconnect_busy(scene: CheckScene) -> None:
     """A client may leave while its commands are still waiting, or their replies are on the way."""
     witness = await join(scene)
     # Some servers stop reading from a client whose queue is full, and so miss its leaving.
@@ -85,7 +85,7 @@ async def disconnect_busy(scene: Scene) -> None:
 
 
 @ROBUSTNESS.check("disconnect disconnect-busy gui.accepted")
-async def disconnect_gui(scene: Scene) -> None:
+async def disconnect_gui(scene: CheckScene) -> None:
     """A GUI may leave at any moment, even while the map is being sent."""
     witness = await join(scene)
     (await watch(scene)).connection.reset()
@@ -97,7 +97,7 @@ async def disconnect_gui(scene: Scene) -> None:
 
 
 @ROBUSTNESS.check("disconnect disconnect-busy rituals.first", lane="ritual", units=500)
-async def disconnect_in_ritual(scene: Scene) -> None:
+async def disconnect_in_ritual(scene: CheckScene) -> None:
     """A client may leave in the middle of its ritual."""
     player = await join(scene)
     await go_to_first_ritual(player)
@@ -109,7 +109,7 @@ async def disconnect_in_ritual(scene: Scene) -> None:
 
 
 @ROBUSTNESS.check("commands.unknown framing.empty-line", lane="junk")
-async def junk(scene: Scene) -> None:
+async def junk(scene: CheckScene) -> None:
     """Junk from one client, before or after its team's name, harms no other."""
     witness, player, stranger = await join(scene), await join(scene), await scene.greeted()
     for line in _junk(4):
@@ -120,7 +120,7 @@ async def junk(scene: Scene) -> None:
 
 
 @ROBUSTNESS.check("junk", lane="junk")
-async def nul_bytes(scene: Scene) -> None:
+async def nul_bytes(scene: CheckScene) -> None:
     """A NUL byte from one client harms no other."""
     witness, player = await join(scene), await join(scene)
     player.connection.send(b"\0", player.spell(Verb.LOOK) + b"\0\0x", b"\0" * 50)
@@ -128,7 +128,7 @@ async def nul_bytes(scene: Scene) -> None:
 
 
 @ROBUSTNESS.check("sound.heard", lane="junk")
-async def format_string(scene: Scene) -> None:
+async def format_string(scene: CheckScene) -> None:
     """A broadcast is text, even if it looks like a format for printf."""
     witness, player = await join(scene), await join(scene)
     await player.say(b"%s%s%s%s%s%s%n%n")
@@ -136,7 +136,7 @@ async def format_string(scene: Scene) -> None:
 
 
 @ROBUSTNESS.check("junk gui.accepted gui.bad-parameter", lane="junk")
-async def gui_junk(scene: Scene) -> None:
+async def gui_junk(scene: CheckScene) -> None:
     """Junk from a GUI, and requests without their parameters, harm nobody."""
     witness, watcher = await join(scene), await watch(scene)
     requests = [b"bct", b"bct 1", b"bct a b", b"ppo", b"ppo #", b"plv #-1", b"pin x", b"sst", b""]
@@ -147,7 +147,7 @@ async def gui_junk(scene: Scene) -> None:
 
 
 @ROBUSTNESS.check("junk", lane="junk")
-async def long_line(scene: Scene) -> None:
+async def long_line(scene: CheckScene) -> None:
     """A line of 100,000 bytes may cost its sender the connection, but harms no other client."""
     witness, player, stranger = await join(scene), await join(scene), await scene.greeted()
     stranger.send(b"n" * _LONG_LINE_BYTES)
@@ -162,7 +162,7 @@ async def long_line(scene: Scene) -> None:
 
 
 @ROBUSTNESS.check("commands.unknown queue.limit", lane="crowd")
-async def flood(scene: Scene) -> None:
+async def flood(scene: CheckScene) -> None:
     """A client that sends 2,000 commands at once holds up no other."""
     witness, player = await join(scene), await join(scene)
     player.connection.send(*[player.spell(Verb.LEFT)] * 2000)
@@ -170,7 +170,7 @@ async def flood(scene: Scene) -> None:
 
 
 @ROBUSTNESS.check("disconnect disconnect-early", lane="crowd", units=100)
-async def many_clients(scene: Scene) -> None:
+async def many_clients(scene: CheckScene) -> None:
     """A hundred clients can be connected at once, and can leave at once."""
     witness = await join(scene)
     crowd = []
@@ -188,7 +188,7 @@ async def many_clients(scene: Scene) -> None:
 
 
 @ROBUSTNESS.check("gui.accepted gui.mct flood", lane="deaf", needs_start=True, units=400)
-async def deaf_client(scene: Scene) -> None:
+async def deaf_client(scene: CheckScene) -> None:
     """A client that does not read what it is sent holds up no other."""
     witness, watcher = await join(scene), await watch(scene)
     watcher.connection.stop_reading()
@@ -204,7 +204,7 @@ async def deaf_client(scene: Scene) -> None:
 
 
 @ROBUSTNESS.check(lane="idle", needs_start=True, units=200)
-async def idle_cpu(scene: Scene) -> None:
+async def idle_cpu(scene: CheckScene) -> None:
     """With nothing to do, the server sleeps in poll or select."""
     await (await knock(scene, scene.setup.teams[0])).read_welcome()
     await scene.pause(0.3)
@@ -231,8 +231,8 @@ async def idle_cpu(scene: Scene) -> None:
         raise Inconclusive("the computer was too busy to let the server run")
 
 
-@ROBUSTNESS.check(units=0)
-async def no_crash(scene: Scene) -> None:
+@ROBUSTNESS.check(units=0, phase=Phase.LAST)
+async def no_crash(scene: CheckScene) -> None:
     """The server never stops by itself, not even once or between two checks."""
     if not scene.run.has_connected:
         raise NotApplicable("it watches the other checks, and none has run")

@@ -9,8 +9,8 @@ from functools import partial
 
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.errands import FETCHING, fetch_any_stone
-from zappy.checker.stage.player import Player, join
-from zappy.checker.stage.scene import Scene
+from zappy.checker.stage.player import AIClient, join
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
 from zappy.checker.verdicts import Fault, Inconclusive, Line, NotApplicable
 from zappy.game.commands import Verb
@@ -24,7 +24,9 @@ _SAMPLES = 3
 _CROWD, _CROWD_UNITS, _CROWD_QUEUE = 20, 500, 5
 
 
-async def _times(player: Player, what: str, units: int, act: Callable[[], Awaitable[Line]]) -> None:
+async def _times(
+    player: AIClient, what: str, units: int, act: Callable[[], Awaitable[Line]]
+) -> None:
     scene, began = player.scene, player.scene.now
     samples = []
     for _ in range(_SAMPLES):
@@ -58,7 +60,7 @@ async def _times(player: Player, what: str, units: int, act: Callable[[], Awaita
 
 
 async def _takes_its_time(
-    player: Player, verb: Verb, argument: Resource | bytes | None = None
+    player: AIClient, verb: Verb, argument: Resource | bytes | None = None
 ) -> None:
     what = f"`{player.spell(verb, argument).decode()}`"
     await _times(
@@ -67,7 +69,7 @@ async def _takes_its_time(
 
 
 @TIMING.check("commands.moves")
-async def moves(scene: Scene) -> None:
+async def moves(scene: CheckScene) -> None:
     """Forward, Right and Left are answered after 7 units, that is 7/freq seconds."""
     player = await join(scene)
     for verb in (Verb.FORWARD, Verb.RIGHT, Verb.LEFT):
@@ -75,38 +77,38 @@ async def moves(scene: Scene) -> None:
 
 
 @TIMING.check(units=10)
-async def look(scene: Scene) -> None:
+async def look(scene: CheckScene) -> None:
     """Look is answered after 7 units."""
     await _takes_its_time(await join(scene), Verb.LOOK)
 
 
 @TIMING.check(units=10)
-async def inventory(scene: Scene) -> None:
+async def inventory(scene: CheckScene) -> None:
     """Inventory is answered after 1 unit."""
     await _takes_its_time(await join(scene), Verb.INVENTORY)
 
 
 @TIMING.check(units=10)
-async def connect_nbr(scene: Scene) -> None:
+async def connect_nbr(scene: CheckScene) -> None:
     """Connect_nbr is answered at once, or after 1 unit."""
     player = await join(scene)
     await _times(player, "Connect_nbr", 1, partial(player.ask, Verb.CONNECT_NBR))
 
 
 @TIMING.check("commands.broadcast", units=10)
-async def broadcast(scene: Scene) -> None:
+async def broadcast(scene: CheckScene) -> None:
     """Broadcast is answered after 7 units."""
     await _takes_its_time(await join(scene), Verb.BROADCAST, b"tick")
 
 
 @TIMING.check(units=10)
-async def eject(scene: Scene) -> None:
+async def eject(scene: CheckScene) -> None:
     """Eject is answered after 7 units."""
     await _takes_its_time(await join(scene), Verb.EJECT)
 
 
 @TIMING.check(FETCHING, lane="objects", units=100)
-async def objects(scene: Scene) -> None:
+async def objects(scene: CheckScene) -> None:
     """Take and Set are answered after 7 units, whether or not they succeed."""
     player = await join(scene)
     await _takes_its_time(player, Verb.SET, Resource.THYSTAME)
@@ -116,7 +118,7 @@ async def objects(scene: Scene) -> None:
 
 
 @TIMING.check("objects commands.unknown commands.unknown-object", lane="objects", units=10)
-async def unknown_object(scene: Scene) -> None:
+async def unknown_object(scene: CheckScene) -> None:
     """Taking something that does not exist costs 7 units too."""
     try:
         await _takes_its_time(await join(scene), Verb.TAKE, b"banana")
@@ -130,13 +132,13 @@ async def unknown_object(scene: Scene) -> None:
 
 
 @TIMING.check()
-async def fork(scene: Scene) -> None:
+async def fork(scene: CheckScene) -> None:
     """Fork is answered after 42 units (48 under the 01-edu rules)."""
     await _takes_its_time(await join(scene), Verb.FORK)
 
 
 @TIMING.check("queue.holds-ten framing.lines-together")
-async def one_at_a_time(scene: Scene) -> None:
+async def one_at_a_time(scene: CheckScene) -> None:
     """A player's commands run one after the other, so their times add up."""
     player, count = await join(scene), 3
 
@@ -154,7 +156,7 @@ async def one_at_a_time(scene: Scene) -> None:
 
 
 @TIMING.check(lane="objects", units=40)
-async def after_a_pause(scene: Scene) -> None:
+async def after_a_pause(scene: CheckScene) -> None:
     """A command takes its whole time even if the player has been idle before it."""
     player = await join(scene)
     await scene.wait(15)
@@ -165,7 +167,7 @@ async def after_a_pause(scene: Scene) -> None:
 
 
 @TIMING.check("fork", setup=Setup())
-async def frequency(scene: Scene) -> None:
+async def frequency(scene: CheckScene) -> None:
     """The game keeps its time at the usual frequency of 100 too."""
     player, units, began = await join(scene), scene.rules.durations[Verb.FORK], scene.now
     for _ in range(_SAMPLES):
@@ -183,7 +185,7 @@ async def frequency(scene: Scene) -> None:
     needs_start=True,
     units=500,
 )
-async def under_load(scene: Scene) -> None:
+async def under_load(scene: CheckScene) -> None:
     """The clock keeps up with 20 busy players at a frequency of 500."""
     try:
         players = [await join(scene, index) for index in range(_CROWD)]

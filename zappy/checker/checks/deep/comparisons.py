@@ -4,8 +4,8 @@ whether the picture knew enough to tell.
 
 from itertools import product
 
-from zappy.checker.stage.grammar import Notice, Tile
-from zappy.checker.stage.picture import Figure, Picture, Place, Span, Spot
+from zappy.checker.stage.replies import SeenTile, TimedNotice
+from zappy.checker.stage.told_world import Pose, Span, Spot, ToldPlayer, ToldWorld
 from zappy.checker.verdicts import Direction, Exchange, Fault, Line, shown
 from zappy.game.resources import Stock, describe_stock
 from zappy.game.rules.geometry import equal_sector, shortest, sound_direction
@@ -27,11 +27,13 @@ def with_evidence(fault: Fault, reports: list[Line], reply: Line | None = None) 
     return fault
 
 
-def hold_view(picture: Picture, figure: Figure, tiles: list[Tile], line: Line, span: Span) -> bool:
+def hold_view(
+    picture: ToldWorld, figure: ToldPlayer, tiles: list[SeenTile], line: Line, span: Span
+) -> bool:
     level = round(len(tiles) ** 0.5) - 1
     always, ever = picture.crowds(span)
 
-    def mismatch(place: Place, placed_by: Line) -> Fault | None:
+    def mismatch(place: Pose, placed_by: Line) -> Fault | None:
         spots = picture.in_view(place, level)
         for index, (spot, tile) in enumerate(zip(spots, tiles, strict=False)):
             where = "on tile {}, which is {} {}".format(index, *spot)
@@ -60,7 +62,7 @@ def hold_view(picture: Picture, figure: Figure, tiles: list[Tile], line: Line, s
     return False
 
 
-def hold_inventory(figure: Figure, stock: Stock, line: Line, span: Span) -> bool:
+def hold_inventory(figure: ToldPlayer, stock: Stock, line: Line, span: Span) -> bool:
     known = figure.stones.during(span)
     if not known or known[-1][1].time > span[0]:
         return False
@@ -70,7 +72,7 @@ def hold_inventory(figure: Figure, stock: Stock, line: Line, span: Span) -> bool
     return True
 
 
-def hold_level(figure: Figure, notice: Notice, span: Span) -> bool:
+def hold_level(figure: ToldPlayer, notice: TimedNotice, span: Span) -> bool:
     known = figure.level.during(span)
     if known and all(level != notice.number for level, _ in known):
         fault = Fault(f"a `plv` with level {notice.number}", f"the GUI has level {known[0][0]}")
@@ -78,7 +80,7 @@ def hold_level(figure: Figure, notice: Notice, span: Span) -> bool:
     return bool(known)
 
 
-def _directions(picture: Picture, speaker: Spot, listener: Place) -> set[int]:
+def _directions(picture: ToldWorld, speaker: Spot, listener: Pose) -> set[int]:
     dx, dy = map(shortest, map(int.__sub__, speaker, listener.spot), picture.size)
     if dx == dy == 0:
         return {0}
@@ -89,7 +91,7 @@ def _directions(picture: Picture, speaker: Spot, listener: Place) -> set[int]:
     }
 
 
-def hold_sound(picture: Picture, listener: Figure, notice: Notice, span: Span) -> bool:
+def hold_sound(picture: ToldWorld, listener: ToldPlayer, notice: TimedNotice, span: Span) -> bool:
     speakers = [
         picture.figures[each.numbers[0]]
         for each in picture.broadcasts

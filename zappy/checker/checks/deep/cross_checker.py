@@ -6,17 +6,17 @@ from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple
 
-from zappy.checker.checks.deep import replies
-from zappy.checker.checks.deep.replies import describe_stones, with_evidence
-from zappy.checker.stage.bots import Bot
-from zappy.checker.stage.grammar import Kind
-from zappy.checker.stage.picture import Figure, Picture, Span, Spot
-from zappy.checker.stage.scene import Scene
-from zappy.checker.stage.watcher import Report
+from zappy.checker.checks.deep import comparisons
+from zappy.checker.checks.deep.comparisons import describe_stones, with_evidence
+from zappy.checker.stage.bots import PlayingBot
+from zappy.checker.stage.scene import CheckScene
+from zappy.checker.stage.told_world import Span, Spot, ToldPlayer, ToldWorld
+from zappy.checker.stage.watcher import GUIReport
 from zappy.checker.verdicts import Fault, Line, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import Stock
 from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL, WINNERS_NEEDED
+from zappy.wire.ai_replies import Elevated, Message
 from zappy.wire.dialects import KO
 
 #: How far apart a player and the GUI may be told of one thing, on a quiet computer.
@@ -47,14 +47,16 @@ class Cost(NamedTuple):
 
 
 class _Ritual(NamedTuple):
-    start: Report
+    start: GUIReport
     #: Set once it has succeeded, until the tile's next amounts come.
-    end: Report | None = None
+    end: GUIReport | None = None
 
 
-class Referee:
-    def __init__(self, scene: Scene) -> None:
-        self.picture = Picture(scene.size)
+class CrossChecker:
+    """Compares each line to a player with what the GUI was told around that time."""
+
+    def __init__(self, scene: CheckScene) -> None:
+        self.picture = ToldWorld(scene.size)
         #: How many lines were compared, how many of them were wrong, and the first wrong one.
         self.compared: Counter[Topic] = Counter()
         self.wrong: Counter[Topic] = Counter()
@@ -63,54 +65,58 @@ class Referee:
         self.top_level = 1
         #: When six players of a team were first known to be at the top.
         self.won_at: float | None = None
-        self.victories: deque[Report] = deque(maxlen=2)
+        self.victories: deque[GUIReport] = deque(maxlen=2)
         #: By their tile: the rituals that have begun, and whose cost is not yet known.
         self.rituals: dict[Spot, _Ritual] = {}
         self._scene = scene
-        self._at_top: set[Bot] = set()
+        self._at_top: set[PlayingBot] = set()
         self._begun_at: dict[Spot, float] = {}
-        self._refusals: defaultdict[Bot, deque[Line]] = defaultdict(partial(deque, maxlen=50))
+        self._refusals: defaultdict[PlayingBot, deque[Line]] = defaultdict(
+            partial(deque, maxlen=50)
+        )
         self._pending: deque[tuple[float, Topic, Callable[[], bool]]] = deque(maxlen=_MOST_KEPT)
 
     # What the players send and are told
 
-    def command(self, bot: Bot, text: bytes) -> None:
+    def command(self, bot: PlayingBot, text: bytes) -> None:
         if text == self._scene.dialect.verbs[Verb.INCANTATION]:
             now = self._scene.now
             hold = partial(self._hold_start, bot, bot.level, now)
             self._pending.append((now + self._scene.seconds(_QUEUE_UNITS), Topic.REFUSALS, hold))
 
-    def reply(self, bot: Bot, line: Line) -> None:
-        grammar, picture = self._scene.grammar, self.picture
+    def reply(self, bot: PlayingBot, line: Line) -> None:
+        read, picture = self._scene.replies, self.picture
 
-        def later(topic: Topic, hold: Callable[[Figure, Span], bool]) -> None:
+        def later(topic: Topic, hold: Callable[[ToldPlayer, Span], bool]) -> None:
             def compare() -> bool:
                 figure = self._figure(bot)
                 return figure is not None and hold(figure, self._around(line.time))
 
             self._pending.append((line.time, topic, compare))
 
-        if notice := grammar.notice(line):
-            if notice.kind is Kind.MESSAGE:
-                later(Topic.SOUNDS, lambda one, at: replies.hold_sound(picture, one, notice, at))
-            elif notice.kind is Kind.ELEVATED:
+        if notice := read.notice(line):
+            if notice.kind is Message:
+                later(
+                    Topic.SOUNDS, lambda one, at: comparisons.hold_sound(picture, one, notice, at)
+                )
+            elif notice.kind is Elevated:
                 self._judge(Topic.LEVEL_STEPS, partial(self._rise, bot, notice.number, line))
-                later(Topic.LEVELS, lambda one, at: replies.hold_level(one, notice, at))
+                later(Topic.LEVELS, lambda one, at: comparisons.hold_level(one, notice, at))
         elif line.text == KO:
             self._refusals[bot].append(line)
-        elif grammar.is_inventory(line):
+        elif read.is_inventory(line):
             later(
                 Topic.INVENTORIES,
-                lambda one, at: replies.hold_inventory(one, grammar.amounts(line), line, at),
+                lambda one, at: comparisons.hold_inventory(one, read.amounts(line), line, at),
             )
-        elif grammar.is_list(line):
+        elif read.is_list(line):
             self._judge(Topic.VIEW_SIZES, partial(_hold_size, bot.level, line))
             later(
                 Topic.VIEWS,
-                lambda one, at: replies.hold_view(picture, one, grammar.tiles(line), line, at),
+                lambda one, at: comparisons.hold_view(picture, one, read.tiles(line), line, at),
             )
 
-    def _rise(self, bot: Bot, level: int, line: Line) -> bool:
+    def _rise(self, bot: PlayingBot, level: int, line: Line) -> bool:
         before, bot.level = bot.level, min(max(level, 1), TOP_LEVEL)
         self.top_level = max(self.top_level, bot.level)
         if bot.level == TOP_LEVEL:
@@ -125,7 +131,7 @@ class Referee:
 
     # What the GUI is told
 
-    def report(self, report: Report) -> None:
+    def report(self, report: GUIReport) -> None:
         if not report.is_sound:
             return
         spot = (report.numbers[0], report.numbers[1]) if len(report.numbers) > 1 else (-1, -1)
@@ -147,7 +153,7 @@ class Referee:
             del self.rituals[spot]
             self._count_cost(ritual.start, ritual.end, report)
 
-    def _count_cost(self, start: Report, end: Report, after: Report) -> None:
+    def _count_cost(self, start: GUIReport, end: GUIReport, after: GUIReport) -> None:
         """Set the tile's amounts after a ritual against the last from before its end."""
         spot, time = (start.numbers[0], start.numbers[1]), end.line.time
         # Some servers send the new amounts just before `pie`.
@@ -159,7 +165,7 @@ class Referee:
             if min(stones) >= 0:
                 self.costs.append(Cost(level, stones, [start.line, line, end.line, after.line]))
 
-    def _level_on(self, spot: Spot, start: Report) -> int:
+    def _level_on(self, spot: Spot, start: GUIReport) -> int:
         """Return the level of a ritual's first player halfway through, since `pic` may be wrong."""
         figure = self.picture.figures.get(start.numbers[3])
         time = start.line.time + self._scene.seconds(_QUEUE_UNITS)
@@ -186,7 +192,7 @@ class Referee:
             self.wrong[topic] += 1
             self.faults.setdefault(topic, fault)
 
-    def _figure(self, bot: Bot) -> Figure | None:
+    def _figure(self, bot: PlayingBot) -> ToldPlayer | None:
         figures = list(self.picture.figures.values())
         return figures[bot.rank] if bot.rank < len(figures) else None
 
@@ -194,7 +200,7 @@ class Referee:
         skew = _SKEW_SECONDS + self._scene.delay_since(time - _LAG_SECONDS)
         return time - skew, time + skew
 
-    def _hold_start(self, bot: Bot, level: int, sent_at: float) -> bool:
+    def _hold_start(self, bot: PlayingBot, level: int, sent_at: float) -> bool:
         scene, figure = self._scene, self._figure(bot)
         span = (self._around(sent_at)[0], sent_at + scene.seconds(_QUEUE_UNITS))
         places = figure.place.values(span) if figure else []
@@ -213,7 +219,7 @@ class Referee:
             )
         return True
 
-    def _hold_failure(self, start: Report, end: Report) -> bool:
+    def _hold_failure(self, start: GUIReport, end: GUIReport) -> bool:
         spot = (start.numbers[0], start.numbers[1])
         # Of two rituals on one tile, the first to end may spoil the other.
         span = (start.line.time, self._around(end.line.time)[1])

@@ -7,7 +7,7 @@ that the picture showed around that time, not with one moment.
 from collections import defaultdict, deque
 from typing import Generic, NamedTuple, TypeVar
 
-from zappy.checker.stage.watcher import Report
+from zappy.checker.stage.watcher import GUIReport
 from zappy.checker.verdicts import Line
 from zappy.game.resources import Stock
 from zappy.game.rules.geometry import FACINGS, NORTH, SOUTH, STEP, cone
@@ -21,7 +21,7 @@ _KEPT_CHANGES = 300
 _MOST_PLAYERS = 500
 
 
-class Place(NamedTuple):
+class Pose(NamedTuple):
     spot: Spot
     facing: int
 
@@ -50,35 +50,37 @@ class Track(Generic[T]):
         return [value for value, _ in self.during(span)]
 
 
-class Figure:
+class ToldPlayer:
     """A player, as a GUI knows it."""
 
     def __init__(self) -> None:
         #: None before it has come, and once it is gone.
-        self.place: Track[Place | None] = Track()
+        self.place: Track[Pose | None] = Track()
         self.level: Track[int] = Track()
         self.stones: Track[Stock] = Track()
 
 
-class Picture:
+class ToldWorld:
+    """Where each player has been and what has lain on each tile, by the lines of a GUI."""
+
     def __init__(self, size: Spot) -> None:
         self.size = size
         #: In the order of their arrival.
-        self.figures: dict[int, Figure] = {}
+        self.figures: dict[int, ToldPlayer] = {}
         #: Without the food, which some servers move about unreported.
         self.stones: defaultdict[Spot, Track[Stock]] = defaultdict(Track)
-        self.broadcasts: deque[Report] = deque(maxlen=_KEPT_CHANGES)
+        self.broadcasts: deque[GUIReport] = deque(maxlen=_KEPT_CHANGES)
         #: -1 once a step has shown that Y grows to the north.
         self.southward = 1
 
-    def apply(self, report: Report) -> None:
+    def apply(self, report: GUIReport) -> None:
         word, numbers, line = report.word, report.numbers, report.line
         if word == "bct" and self.holds(spot := (numbers[0], numbers[1])):
             self.stones[spot].set(numbers[3:], line)
         elif word == "pbc":
             self.broadcasts.append(report)
         elif word == "pnw" and len(self.figures) < _MOST_PLAYERS:
-            figure = self.figures[numbers[0]] = Figure()
+            figure = self.figures[numbers[0]] = ToldPlayer()
             figure.place.set(None, line._replace(time=0))
             figure.level.set(numbers[4], line)
             self._move(figure, report)
@@ -96,7 +98,7 @@ class Picture:
     def holds(self, spot: Spot) -> bool:
         return 0 <= spot[0] < self.size[0] and 0 <= spot[1] < self.size[1]
 
-    def _move(self, figure: Figure, report: Report) -> None:
+    def _move(self, figure: ToldPlayer, report: GUIReport) -> None:
         _, x, y, facing = report.numbers[:4]
         if not self.holds((x, y)) or facing not in FACINGS:
             return
@@ -104,19 +106,21 @@ class Picture:
         if before and facing in (NORTH, SOUTH) and before.spot[1] != y:
             is_usual = (before.spot[1] + STEP[facing][1]) % self.size[1] == y
             self.southward = 1 if is_usual else -1
-        figure.place.set(Place((x, y), facing), report.line)
+        figure.place.set(Pose((x, y), facing), report.line)
 
-    def in_view(self, place: Place, level: int) -> list[Spot]:
+    def in_view(self, place: Pose, level: int) -> list[Spot]:
         (x, y), (width, height) = place.spot, self.size
         return [
             ((x + dx) % width, (y + dy * self.southward) % height)
             for dx, dy in cone(place.facing, level)
         ]
 
-    def crowds(self, span: Span) -> tuple[dict[Spot, list[Figure]], dict[Spot, list[Figure]]]:
+    def crowds(
+        self, span: Span
+    ) -> tuple[dict[Spot, list[ToldPlayer]], dict[Spot, list[ToldPlayer]]]:
         """Return who was on each tile for the whole span, and who for any part of it."""
-        always: dict[Spot, list[Figure]] = defaultdict(list)
-        ever: dict[Spot, list[Figure]] = defaultdict(list)
+        always: dict[Spot, list[ToldPlayer]] = defaultdict(list)
+        ever: dict[Spot, list[ToldPlayer]] = defaultdict(list)
         for figure in self.figures.values():
             spots = {place and place.spot for place in figure.place.values(span)}
             for spot in filter(None, spots):

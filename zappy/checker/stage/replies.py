@@ -1,0 +1,77 @@
+"""What the checker expects of the lines that a player is sent.
+
+The reader is generous, so that one odd spelling does not block every other check. The checks of
+spelling then compare a line with the way that its dialect writes the same thing.
+"""
+
+from typing import NamedTuple
+
+from zappy.checker.verdicts import Fault, Line, quoted
+from zappy.game.resources import NOTHING, Resource, Stock, added
+from zappy.wire import ai_replies
+from zappy.wire.ai_feed import inventory_format
+from zappy.wire.ai_replies import Ejected, Elevated, Message, reader_for
+from zappy.wire.dialects import Dialect
+from zappy.wire.reading import Flaw
+
+
+class TimedNotice(NamedTuple):
+    """A line that can come to a player at any moment."""
+
+    kind: type[ai_replies.Notice]
+    line: Line
+    #: A direction or a level.
+    number: int = 0
+    text: bytes = b""
+
+
+class SeenTile(NamedTuple):
+    players: int
+    eggs: int
+    stock: Stock
+
+    def has_stones_of(self, other: "SeenTile") -> bool:
+        """Whether this could be `other` seen later, since refills only add."""
+        return all(now >= then for now, then in zip(self.stock[1:], other.stock[1:], strict=True))
+
+
+class Replies:
+    """Reads a player's lines, and raises `Fault` for a list that does not say what it must."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect = dialect
+        # A school's subject and its reference server share their commands, but not each reply.
+        self._reader = reader_for(dialect, any_language=False)
+
+    def notice(self, line: Line) -> TimedNotice | None:
+        match notice := self._reader.read_notice(line.text).value:
+            case Message(direction, text):
+                return TimedNotice(Message, line, direction, bytes(text).lstrip(b" ,:"))
+            case Ejected(number) | Elevated(number):
+                return TimedNotice(type(notice), line, number)
+        return TimedNotice(type(notice), line) if notice else None
+
+    def is_list(self, line: Line) -> bool:
+        return self._reader.is_list(line.text)
+
+    def is_inventory(self, line: Line) -> bool:
+        return self._reader.is_inventory(line.text)
+
+    def tiles(self, line: Line) -> list[SeenTile]:
+        sights, oddity = self._reader.read_look(line.text)
+        if oddity is None:
+            return [SeenTile(*sight) for sight in sights]
+        blame, example = "look.format", self._dialect.look % b" tile, tile, ..."
+        if oddity.flaw is Flaw.WRONG_FORM:
+            raise Fault(f"a list such as {quoted(example)}", line, blame=blame)
+        is_fused = oddity.flaw is Flaw.FUSED_WORDS
+        cause = "two words were written with no space between them" if is_fused else ""
+        expected = "only the names of players, eggs and resources"
+        raise Fault(expected, f"the word {quoted(oddity.detail)}", cause, blame=blame, at=line)
+
+    def amounts(self, line: Line) -> Stock:
+        stock, oddity = self._reader.read_inventory(line.text)
+        if oddity and oddity.flaw in (Flaw.WRONG_FORM, Flaw.INCOMPLETE):
+            example = quoted(inventory_format(self._dialect) % added(NOTHING, Resource.FOOD, 10))
+            raise Fault(f"all seven amounts, as in {example}", line, blame="commands.inventory")
+        return stock
