@@ -9,7 +9,8 @@ from typing import Annotated
 from loads import LOADS, Case, Figures, ServerFault
 
 from zappy.base.errors import UserError, exiting_on_user_error
-from zappy.base.settings import Argument, Setting, Settings, SettingsParser
+from zappy.base.flags import Parser
+from zappy.base.settings import Argument, Setting, Settings
 
 USUAL_FLAGS = "-p {port} -x {width} -y {height} -n {teams} -c {clients} -f {freq}"
 
@@ -69,7 +70,7 @@ def _measure(load: str, command: str, case: Case) -> Figures:
 
 
 def main() -> None:
-    options = SettingsParser("compare.py", DESCRIPTION, Options).parse(sys.argv[1:])
+    options = Parser("compare.py", DESCRIPTION, Options).parse(sys.argv[1:])
     case = Case(options.freq, options.players, options.guis, options.side, options.seconds)
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))

@@ -20,7 +20,7 @@ from zappy.cli.shared.menu import Menu, load
 SCRIPTS = {
     "zappy_server": "hosting.serve:as_reference",
     "zappy_server_classic": "hosting.serve:as_classic",
-    "zappy_ai": "ai.bot",
+    "zappy_ai": "ai.bot:as_zappy_ai",
     "zappy_gui": "watching.view",
 }
 PLUGINS = {

@@ -1,21 +1,20 @@
 """The command line of a bot, for `zappy bot` and for the file that `zappy pack` writes."""
 
-import argparse
 import os
-import re
 import socket
 import ssl
 import sys
 import traceback
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import Annotated, ClassVar, NoReturn
 
 import zappy.bots
 from zappy.base.errors import EXIT_FAILURE, UserError, exiting_on_user_error
-from zappy.base.flags import Parser
+from zappy.base.flags import MAX_SEED, Parser, Setting
 from zappy.bots.kit.player import Strategy
 from zappy.bots.output import Marks
 from zappy.bots.solo import SoloTeam
@@ -27,69 +26,54 @@ from zappy.wire.dialects import DIALECTS, MARK_VARIABLE
 
 #: Where a packed file keeps the user's modules.
 BOT_FOLDER = "bot"
+USAGE = "%(prog)s -p PORT -n TEAM -h HOST [options]"
 
-_MAX_SEED = 2**53 - 1
 _INTERRUPTED = 130
 
 
-def bot_parser(program: str, description: str) -> Parser:
-    """Return a parser with the school's flags and the kit's own."""
-    parser = Parser(program, description, usage="%(prog)s -p PORT -n TEAM -h HOST [options]")
-    parser.help_groups = {
+@dataclass(frozen=True)
+class BotSettings:
+    """The school's flags and the kit's own. It is no `Struct`, as a packed bot has no msgspec."""
+
+    HELP_GROUPS: ClassVar = {
         "The server": "port host tls ca dialect rules",
         "The team": "name seed solo",
     }
-    add = parser.add_argument
-    add("-p", "--port", default="4242", help="connect to this port (default: 4242)")
-    add("-h", "--host", default="localhost", help="connect to this computer (default: localhost)")
-    add("--tls", action="store_true", help="use TLS, and trust the system's authorities")
-    add("--ca", metavar="FILE", help="use TLS, and trust this authority", files=True)
-    add(
-        "--dialect",
-        metavar="NAME",
-        help=f"how the server spells commands ({_one_of(DIALECTS)}; default: as its greeting says)",
-        words=DIALECTS,
-    )
-    add(
-        "--rules",
-        metavar="NAME",
-        help=f"the rule set that the server plays by ({_one_of(RULES)}; default: the dialect's)",
-        words=RULES,
-    )
-    add("-n", "--name", metavar="TEAM", default="", help="the team to play for (required)")
-    add("--seed", metavar="N", default="0", help="seed the bot's random choices (default: 0)")
-    add("--solo", action="store_true", help="run each player in its own process, with no seed")
-    return parser
+
+    port: dialing.Port = 4242
+    host: dialing.Host = "localhost"
+    tls: dialing.UseTLS = False
+    ca: dialing.Authority = None
+    dialect: Annotated[
+        str | None,
+        Setting("how to spell commands (default: as greeted)", metavar="NAME", choices=DIALECTS),
+    ] = None
+    rules: Annotated[
+        str | None,
+        Setting("the server's rule set (default: the dialect's)", metavar="NAME", choices=RULES),
+    ] = None
+    name: Annotated[str, Setting("the team to play for (required)", "-n", "TEAM")] = ""
+    seed: Annotated[int, Setting("seed the bot's random choices", within=(0, MAX_SEED))] = 0
+    solo: Annotated[bool, Setting("run each player in its own process, with no seed")] = False
 
 
-def play(flags: argparse.Namespace, load: Callable[[], Strategy]) -> int:
-    """Play the team to its end, and return the exit status. Raises `UserError`."""
-    port = _number("-p/--port", flags.port, 1, 65535)
-    seed = _number("--seed", flags.seed, 0, _MAX_SEED)
-    for flag, given, known in (
-        ("--dialect", flags.dialect, DIALECTS),
-        ("--rules", flags.rules, RULES),
-    ):
-        if given is not None and given not in known:
-            raise UserError(f"{flag} must be {_one_of(known)}, not {given!r}")
+def play(flags: BotSettings, load: Callable[[], Strategy]) -> int:
+    """Play the team to its end, and return the exit status. A failure raises `UserError`."""
     if not flags.name or not flags.name.isprintable() or flags.name == "GRAPHIC":
         raise UserError("-n must name the team to play for")
-    if flags.ca == "":
-        raise UserError("--ca must name a file")
     marks = Marks() if MARK_VARIABLE in os.environ else None
     strategy = load()
-    authority = Path(os.path.expanduser(flags.ca)) if flags.ca else None
-    tls = dialing.tls_context(authority, None) if flags.tls or authority else None
+    tls = dialing.tls_context(flags.ca, None) if flags.tls or flags.ca else None
     make_team = partial(
         Team,
-        partial(_connect, flags.host, port, tls),
+        partial(_connect, flags.host, flags.port, tls),
         strategy,
         flags.name,
-        dialect=DIALECTS.get(flags.dialect),
-        rules=RULES.get(flags.rules),
+        dialect=DIALECTS.get(flags.dialect or ""),
+        rules=RULES.get(flags.rules or ""),
         marks=marks,
     )
-    team = SoloTeam(make_team) if flags.solo else make_team(seed)
+    team = SoloTeam(make_team) if flags.solo else make_team(flags.seed)
     team.play()
     print(_summary(flags.name, team.exits))
     return EXIT_FAILURE if any(each.failed for each in team.exits) else 0
@@ -114,20 +98,10 @@ def run_packed(module: str) -> NoReturn:
     try:
         with exiting_on_user_error(archive.name):
             about = "Play Zappy for one team.\n\nExample:\n  ./%(prog)s -p 4242 -n red"
-            parser = bot_parser(archive.name, about)
+            parser = Parser(archive.name, about, BotSettings, usage=USAGE)
             sys.exit(play(parser.parse(sys.argv[1:]), load))
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
-
-
-def _one_of(names: Collection[str]) -> str:
-    return f"one of {', '.join(names)}"
-
-
-def _number(flag: str, given: str, least: int, most: int) -> int:
-    if not (re.fullmatch(r"[0-9]{1,30}", given) and least <= int(given) <= most):
-        raise UserError(f"{flag} must be a whole number from {least} to {most}, not {given!r}")
-    return int(given)
 
 
 def _connect(host: str, port: int, tls: ssl.SSLContext | None) -> socket.socket:

@@ -25,6 +25,7 @@ from zappy.cli.shared.command import command
 from zappy.cli.shared.progress import ProgressLine
 from zappy.game.rules.sets import RULES
 from zappy.game.units import MAX_FREQUENCY
+from zappy.net.ports.dialing import Host
 from zappy.net.process import make_room_for, run_client
 from zappy.net.reactor import IReactor
 from zappy.wire.dialects import DIALECTS, DialectName
@@ -57,7 +58,7 @@ class CheckSettings(Struct, frozen=True, kw_only=True):
     teams: Annotated[
         tuple[str, ...], Setting("the names of its teams", "-n", "TEAM", greedy=True)
     ] = ()
-    host: Annotated[str, Setting("connect to this computer", "-h", "HOST")] = "localhost"
+    host: Host = "localhost"
     freq: Annotated[
         int | None,
         Setting(

@@ -3,6 +3,7 @@
 import re
 from argparse import ArgumentParser
 from collections.abc import Collection
+from pathlib import Path
 from typing import Annotated, Any
 
 import shtab
@@ -45,10 +46,12 @@ def _add_commands(parent: ArgumentParser, menu: Menu) -> None:
             continue
         parser = chosen.make_parser(name)
         add(name, help=summary, parents=[parser], add_help=False)
-        for argument, (words, files) in parser.offers.items():
-            argument.choices = list(words)
-            if files:
-                argument.complete = _files_or(words) if words else shtab.FILE
+        for argument, field in parser.fields.items():
+            argument.choices = ["on", "off"] if field.kind is bool else field.setting.choices
+            if words := field.setting.files_or:
+                argument.complete = _files_or(words)
+            elif field.kind is Path or words is not None:
+                argument.complete = shtab.FILE
 
 
 def _files_or(words: Collection[str]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import NoReturn
 
 from zappy import __version__
@@ -71,12 +72,12 @@ def _naming_a_full_disk() -> Iterator[None]:
         ) from None
 
 
-def _run(program: str, target: str, arguments: Sequence[str]) -> NoReturn:
+def _run(program: str, target: str, arguments: Sequence[str] | None = None) -> NoReturn:
     escape_what_stdout_cannot_encode()
     try:
         main = load(target)
         with exiting_on_user_error(program), _naming_a_full_disk():
-            sys.exit(main(program, arguments))
+            sys.exit(main(program, sys.argv[1:] if arguments is None else arguments))
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     except BrokenPipeError:
@@ -96,16 +97,9 @@ def zappy() -> None:
 def zappy_server() -> None:
     with exiting_on_user_error("zappy_server"):
         refuse_to_stand_in("zappy_server")
-    _run("zappy_server", "hosting.serve:as_reference", sys.argv[1:])
+    _run("zappy_server", "hosting.serve:as_reference")
 
 
-def zappy_ai() -> None:
-    _run("zappy_ai", "ai.bot", sys.argv[1:])
-
-
-def zappy_gui() -> None:
-    _run("zappy_gui", "watching.view", sys.argv[1:])
-
-
-def zappy_server_classic() -> None:
-    _run("zappy_server_classic", "hosting.serve:as_classic", sys.argv[1:])
+zappy_ai = partial(_run, "zappy_ai", "ai.bot:as_zappy_ai")
+zappy_gui = partial(_run, "zappy_gui", "watching.view")
+zappy_server_classic = partial(_run, "zappy_server_classic", "hosting.serve:as_classic")

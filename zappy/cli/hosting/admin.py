@@ -24,9 +24,6 @@ class AdminSettings(ServerAddress, frozen=True, kw_only=True):
     words: Annotated[
         tuple[str, ...], Argument("a console command; help lists them", metavar="COMMAND")
     ] = ()
-    port: Annotated[
-        int, Setting("connect to this admin port of the server", "-p", "PORT", (1, 65535))
-    ] = 4244
     socket: Annotated[
         Path | None, Setting("connect to this UNIX socket instead", metavar="PATH")
     ] = None
@@ -40,10 +37,10 @@ class AdminSettings(ServerAddress, frozen=True, kw_only=True):
     json: Annotated[bool, Setting("print the answers in JSON")] = False
 
 
-@command(AdminSettings)
+@command(AdminSettings, defaults={"port": 4244})
 def main(settings: AdminSettings) -> int:
-    """Run one console command on a server that was started with --admin. With no command, open a
-    prompt, or run the lines of standard input.
+    """Run one console command on a server, at the port or socket of its --admin. With no command,
+    open a prompt, or run the lines of standard input.
 
     Examples:
       zappy admin --socket admin.sock status

@@ -9,7 +9,7 @@ from dataclasses import replace
 from msgspec import structs
 from twisted.logger import Logger
 
-from zappy.base.settings import SettingsParser
+from zappy.base.settings import ServerParser
 from zappy.cli.shared.command import command
 from zappy.net.ports.endpoints import LOOPBACK, Endpoint, how_to_open
 from zappy.net.process import own_reactor, run_service
@@ -19,12 +19,10 @@ from zappy.server.console.terminal import Terminal
 from zappy.server.settings import ServerSettings
 from zappy.tap import build_service
 
-_CLASSIC_DEFAULTS = {"rules": "classic", "clients": 1}
-
 _log = Logger("zappy.net")
 
 
-@command(ServerSettings, with_config=True, defaults={"interface": LOOPBACK})
+@command(ServerSettings, ServerParser, defaults={"interface": LOOPBACK})
 def main(settings: ServerSettings) -> int:
     """Host a game of Zappy in the foreground. While it runs, type /help for the console's commands.
 
@@ -37,7 +35,7 @@ def main(settings: ServerSettings) -> int:
     return _serve(settings)
 
 
-@command(ServerSettings, with_config=True, defaults={"rules": "reference"})
+@command(ServerSettings, ServerParser, defaults={"rules": "reference"})
 def as_reference(settings: ServerSettings) -> int:
     """Host a game of Zappy in the place of Epitech's server, with its flags and its rules.
 
@@ -47,7 +45,7 @@ def as_reference(settings: ServerSettings) -> int:
     return _serve(settings)
 
 
-class _ClassicParser(SettingsParser[ServerSettings]):
+class _ClassicParser(ServerParser[ServerSettings]):
     """Reads `-t` as the frequency, and opens a port for each `-p`, as the classic server does."""
 
     def parse(self, arguments: Sequence[str]) -> ServerSettings:
@@ -60,7 +58,7 @@ class _ClassicParser(SettingsParser[ServerSettings]):
         return structs.replace(first, listen=(*more, *first.listen))
 
 
-@command(ServerSettings, _ClassicParser, with_config=True, defaults=_CLASSIC_DEFAULTS)
+@command(ServerSettings, _ClassicParser, defaults={"rules": "classic", "clients": 1})
 def as_classic(settings: ServerSettings) -> int:
     """Host a game in the place of the classic French server. Here -t is the frequency, like -f,
     and -p may be repeated to open more ports.

@@ -28,8 +28,7 @@ def main(settings: GridClientSettings) -> int:
     if settings.name is not None and (fault := name_fault(settings.name)):
         raise UserError(f"-n/--name: {fault}")
     require_textual()
-    tls = settings.tls_context()
-    with dialing.connect_tcp(settings.host, settings.port, tls) as connection:
+    with dialing.connect_tcp(settings.host, settings.port, settings.tls_context()) as connection:
         if not sys.stdin.isatty():
             raise UserError("this client needs a terminal")
         from zappy.minigames.grid.app import GridApp

@@ -83,8 +83,7 @@ async def _visit(settings: RoomSettings, invitation: str = "") -> int:
 
     login = os.environ.get("USER", "")[:MAX_NAME] or "player"
     name = login if settings.name is None else settings.name
-    tls = settings.tls_context()
-    async with await join(name, settings.host, settings.port, tls) as player:
+    async with await join(name, settings.host, settings.port, settings.tls_context()) as player:
         if not sys.stdin.isatty():
             raise UserError("this client needs a terminal")
         room = Room(player, invitation)

@@ -1,12 +1,10 @@
 """The flags with which a client finds its server."""
 
 import ssl
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from msgspec import Struct
 
-from zappy.base.settings import Setting
 from zappy.net.ports import dialing
 from zappy.net.reactor import IReactor
 
@@ -14,10 +12,10 @@ from zappy.net.reactor import IReactor
 class ServerAddress(Struct, frozen=True, kw_only=True):
     """Where a client's server is, and whether to reach it through TLS."""
 
-    port: Annotated[int, Setting("connect to this port", "-p", "PORT", (1, 65535))] = 4242
-    host: Annotated[str, Setting("connect to this computer", "-h", "HOST")] = "localhost"
-    tls: Annotated[bool, Setting("use TLS, and trust the system's authorities")] = False
-    ca: Annotated[Path | None, Setting("use TLS, and trust this authority", metavar="FILE")] = None
+    port: dialing.Port = 4242
+    host: dialing.Host = "localhost"
+    tls: dialing.UseTLS = False
+    ca: dialing.Authority = None
 
     @property
     def uses_tls(self) -> bool:

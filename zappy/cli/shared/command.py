@@ -3,19 +3,27 @@
 In that docstring `%(prog)s` stands for the name under which the command was started.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from inspect import getdoc
-from typing import Any
+from typing import Any, NamedTuple
 
-from zappy.base.flags import CommandLine
-from zappy.base.settings import S, SettingsParser
+from zappy.base.flags import Parser, T
+
+
+class CommandLine(NamedTuple):
+    """A command's parser and its work. They are kept apart, as completion needs only the first."""
+
+    make_parser: Callable[[str], Parser[Any]]
+    run: Callable[[Any], int]
+
+    def __call__(self, program: str, arguments: Sequence[str]) -> int:
+        return self.run(self.make_parser(program).parse(arguments))
 
 
 def command(
-    group: type[S], parser: type[SettingsParser[Any]] = SettingsParser, **options: Any
-) -> Callable[[Callable[[S], int]], CommandLine]:
+    group: type[T], parser: type[Parser[Any]] = Parser, **options: Any
+) -> Callable[[Callable[[T], int]], CommandLine]:
     """Make a command of a function that takes its settings and returns the exit status."""
-    return lambda run: CommandLine(
-        partial(parser, description=getdoc(run) or "", group=group, **options), run
-    )
+    make = partial(parser, group=group, **options)
+    return lambda run: CommandLine(partial(make, about=getdoc(run) or ""), run)

@@ -5,8 +5,15 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Annotated
 
 from zappy.base.errors import UserError
+from zappy.base.flags import Setting
+
+Port = Annotated[int, Setting("connect to this port", "-p", "PORT", (1, 65535))]
+Host = Annotated[str, Setting("connect to this computer", "-h", "HOST")]
+UseTLS = Annotated[bool, Setting("use TLS, and trust the system's authorities")]
+Authority = Annotated[Path | None, Setting("use TLS, and trust this authority", metavar="FILE")]
 
 # Less than an admin port waits for a login, or its hanging up would hide the cause.
 CONNECT_SECONDS = 8

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from zappy.base.settings import SWITCH_WORDS
+from zappy.base.flags import SWITCH_WORDS
 from zappy.game.resources import Resource
 
 _WORD = re.compile(r'(?:"[^"]*"|[^ \t"])+')
