@@ -3,7 +3,7 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import Events
 from zappy.bots import Items, Message, Scene
 from zappy.bots.strategies import STRATEGIES
-from zappy.bots.strategies.body import Body
+from zappy.bots.strategies.navigator import Navigator
 from zappy.game import events as ev
 from zappy.game.rules.sets import REFERENCE
 
@@ -95,7 +95,7 @@ class ChampionTests(SynchronousTestCase):
 
     def test_a_body_finds_home_after_a_push_from_any_side(self):
         async def homebody(player):
-            body = Body(player)
+            body = Navigator(player)
             await body.turn(1)
             await body.look()
             await body.go_to((0, 0))

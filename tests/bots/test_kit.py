@@ -18,7 +18,8 @@ from zappy.bots import (
     Tile,
     UnknownLine,
 )
-from zappy.bots.kit.brain import Brain, Seeds, ServerError
+from zappy.bots.kit.brain import Brain, Seeds
+from zappy.bots.kit.quirks import ServerError
 
 EPITECH_BAG = "[ food 9, linemate 1 ]"
 COMPACT_BAG = "[food: 9, linemate: 1]"

@@ -28,7 +28,7 @@ class Import(NamedTuple):
 
 
 def parse(path: Path) -> ast.Module:
-    """Raises `UserError`."""
+    """Parse a file as the oldest supported Python would. Raises `UserError` if it cannot."""
     try:
         return ast.parse(path.read_bytes(), str(path), feature_version=OLDEST_PYTHON)
     except OSError as error:

@@ -16,9 +16,9 @@ import zappy.bots
 from zappy.base.errors import EXIT_FAILURE, UserError, exiting_on_user_error
 from zappy.base.flags import MAX_SEED, Parser, Setting
 from zappy.bots.kit.player import Strategy
-from zappy.bots.output import Marks
+from zappy.bots.output import OutputMarker
 from zappy.bots.solo import SoloTeam
-from zappy.bots.tcp import Exit, Team
+from zappy.bots.tcp import PlayerExit, Team
 from zappy.game.rules.elevation import TOP_LEVEL, WINNERS_NEEDED
 from zappy.game.rules.sets import RULES
 from zappy.net.ports import dialing
@@ -61,7 +61,7 @@ def play(flags: BotSettings, load: Callable[[], Strategy]) -> int:
     """Play the team to its end, and return the exit status. A failure raises `UserError`."""
     if not flags.name or not flags.name.isprintable() or flags.name == "GRAPHIC":
         raise UserError("-n must name the team to play for")
-    marks = Marks() if MARK_VARIABLE in os.environ else None
+    marks = OutputMarker() if MARK_VARIABLE in os.environ else None
     strategy = load()
     tls = dialing.tls_context(flags.ca, None) if flags.tls or flags.ca else None
     make_team = partial(
@@ -110,7 +110,7 @@ def _connect(host: str, port: int, tls: ssl.SSLContext | None) -> socket.socket:
     return connection
 
 
-def _summary(team: str, exits: list[Exit]) -> str:
+def _summary(team: str, exits: list[PlayerExit]) -> str:
     levels = sorted((each.level for each in exits), reverse=True)
     won = levels.count(TOP_LEVEL) >= WINNERS_NEEDED
     ending = f"took six players to level {TOP_LEVEL}" if won else "has no player left"

@@ -56,7 +56,7 @@ def _import(path: Path) -> object:
 
 
 def _forget_neighbours() -> None:
-    """Two versions of a bot each have their own `helper.py`, and no game inherits its state."""
+    """Unload the last bot file's neighbours, so that the next gets its own, with fresh state."""
     while _latest:
         folder, before = _latest.pop()
         with suppress(ValueError):

@@ -38,8 +38,11 @@ class _MarkedStream:
         return getattr(self._stream, name)
 
 
-class Marks:
-    """Takes over both streams. Make it before the bot is imported, since a logger keeps its own."""
+class OutputMarker:
+    """Replaces `sys.stdout` and `sys.stderr` with streams that mark each line with its player.
+
+    Make it before the bot is imported, since a logger keeps the stream that it was given.
+    """
 
     def __init__(self) -> None:
         self._streams = (_MarkedStream(sys.stdout), _MarkedStream(sys.stderr))

@@ -73,7 +73,7 @@ def gather(bot: Path, extras: Sequence[Path] = ()) -> Contents:
     while unread:
         path = contents.files[name := unread.pop(0)]
         tree = parse(path)
-        contents.warnings += _doubts(path, tree)
+        contents.warnings += _warnings_about(path, tree)
         for each in imports_in(tree, name):
             for found in _neighbours(each, path, folder, kit, contents.warnings):
                 if found not in contents.files:
@@ -96,7 +96,7 @@ def _neighbours(
         if not outside:
             return []
         problem = f"{outside[0]} is not in the part of the kit that is packed"
-        if "strategies" in outside[0]:
+        if outside[0].split(".")[:3] == ["zappy", "bots", "strategies"]:
             problem = f"{outside[0]} belongs to the bundled strategies, which are never packed"
     elif found := [f for name in (wanted.module, *wanted.members) for f in files_of(name, folder)]:
         return found
@@ -113,7 +113,7 @@ def _neighbours(
     return []
 
 
-def _doubts(path: Path, tree: ast.Module) -> Iterator[str]:
+def _warnings_about(path: Path, tree: ast.Module) -> Iterator[str]:
     advice = {
         "__file__": "only .py files are packed, and none can be opened beside __file__",
         "import_module": "give `zappy pack` the files that are imported by a computed name",
@@ -126,7 +126,7 @@ def _doubts(path: Path, tree: ast.Module) -> Iterator[str]:
 
 @cache
 def _kit_files() -> set[Path]:
-    """Whatever starting a bot imports. It is the installed kit's own source, so the same kit."""
+    """Return the installed kit's source files that starting a bot imports."""
     unread = files_of("zappy.bots.launch", _KIT_ROOT)
     files = set(unread)
     while unread:
@@ -141,7 +141,7 @@ def _kit_files() -> set[Path]:
 
 
 def write_archive(contents: Contents, target: Path) -> None:
-    """Raises `UserError`. It replaces only a file that was itself packed."""
+    """Write the packed bot. Raises `UserError` if it cannot, or would replace another file."""
     if (target.exists() or target.is_symlink()) and not _was_packed(target):
         raise UserError(f"{target} exists and was not made by zappy pack, so it is not overwritten")
     if not target.parent.is_dir():
@@ -168,7 +168,7 @@ def write_archive(contents: Contents, target: Path) -> None:
 
 
 def _licence() -> str:
-    """The licence asks that its text go with every copy."""
+    """Return the kit's licence, which asks that its text go with every copy."""
     return distribution("zappy-twisted").read_text("licenses/LICENSE") or ""
 
 

@@ -9,15 +9,17 @@ from typing import Any
 from zappy.base.errors import UserError
 from zappy.bots.kit.brain import MAX_CONNECTIONS
 from zappy.bots.kit.quirks import Quirks
-from zappy.bots.tcp import Exit, Team
+from zappy.bots.tcp import PlayerExit, Team
 
 _CALL, _LEFT, _ODD, _REFUSED = "call", "left", "odd", "refused"
 
 
 class SoloTeam:
+    """Plays a team with a child process for each player, and gathers how each one left."""
+
     def __init__(self, make_team: Callable[[str], Team]) -> None:
         """`make_team` takes a seed."""
-        self.exits: list[Exit] = []
+        self.exits: list[PlayerExit] = []
         self._make_team = make_team
         # Children inherit it, so a later one knows the faults that an earlier one met.
         self._quirks = Quirks()

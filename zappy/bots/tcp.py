@@ -20,7 +20,7 @@ from zappy.bots.kit.brain import MAX_CONNECTIONS, Brain, Seeds
 from zappy.bots.kit.outgoing import LEAST_GAP_SECONDS, Outgoing
 from zappy.bots.kit.player import Strategy
 from zappy.bots.kit.quirks import Quirks, ServerError
-from zappy.bots.output import Marks
+from zappy.bots.output import OutputMarker
 from zappy.game.rules.sets import Rules
 from zappy.wire.dialects import REST_VARIABLE, Dialect
 
@@ -30,7 +30,7 @@ _READ_BYTES = 65536
 _TICK_SECONDS = 0.1
 
 
-class Exit(NamedTuple):
+class PlayerExit(NamedTuple):
     """How one player left the game."""
 
     level: int
@@ -49,6 +49,8 @@ class _Seat:
 
 
 class Team:
+    """Plays all of a team's players in one process, each on its own connection."""
+
     def __init__(
         self,
         connect: Callable[[], socket.socket],
@@ -57,10 +59,10 @@ class Team:
         seed: int | str,
         dialect: Dialect | None = None,
         rules: Rules | None = None,
-        marks: Marks | None = None,
+        marks: OutputMarker | None = None,
     ) -> None:
         """`connect` returns a blocking socket, or raises `UserError`."""
-        self.exits: list[Exit] = []
+        self.exits: list[PlayerExit] = []
         self.quirks = Quirks()
         #: What a bot's `call_teammate` does when a slot is free.
         self.call_teammate: Callable[[], None] = self._add_player
@@ -81,9 +83,9 @@ class Team:
 
     def play(self) -> None:
         """Return when the last player is gone. Raises `UserError` if the first cannot join."""
-        bell, self._ring = socket.socketpair()
-        with bell, self._ring, selectors.DefaultSelector() as self._selector:
-            self._selector.register(bell, selectors.EVENT_READ)
+        wakeup, self._wakeup_writer = socket.socketpair()
+        with wakeup, self._wakeup_writer, selectors.DefaultSelector() as self._selector:
+            self._selector.register(wakeup, selectors.EVENT_READ)
             self._live = 1
             self._seat(self._connect())
             while self._live:
@@ -93,7 +95,7 @@ class Team:
                 for key, _ in ready:
                     if key.data is not None:
                         self._read(key.data)
-                    elif bell.recv(1):
+                    elif wakeup.recv(1):
                         self._seat(self._dialled.get())
                 if not self._is_in_match:
                     self._keep_time()
@@ -113,7 +115,7 @@ class Team:
             self._dialled.put(self._connect())
         except UserError as error:
             self._dialled.put(error)
-        self._ring.send(b"!")
+        self._wakeup_writer.send(b"!")
 
     def _seat(self, connection: socket.socket | UserError) -> None:
         if isinstance(connection, UserError):
@@ -146,7 +148,7 @@ class Team:
         if self._waited >= self._next_tick:
             self._next_tick = self._waited + _TICK_SECONDS / 2
             for seat in self._seats.copy():
-                self._think(seat, seat.brain.tick, self._waited)
+                self._step(seat, seat.brain.tick, self._waited)
 
     def _read(self, seat: _Seat) -> None:
         data, why = b"", "the server closed it"
@@ -155,18 +157,18 @@ class Team:
         except OSError as error:
             why = error.strerror or str(error)
         if data:
-            self._think(seat, seat.brain.feed, data)
+            self._step(seat, seat.brain.feed, data)
         elif seat.brain.player is None:
             self._leave(seat, seat.brain.why_not_joined(why))
         else:
             self._leave(seat, cut_off=True)
 
-    def _think(self, seat: _Seat, step: Callable[[T], None], news: T) -> None:
-        """Give a brain its news, and send the commands that its bot then queues."""
+    def _step(self, seat: _Seat, step: Callable[[T], None], argument: T) -> None:
+        """Call `feed` or `tick` of a brain, and send the commands that its bot then queues."""
         if self._marks is not None:
             self._marks.begin(seat.port)
         try:
-            step(news)
+            step(argument)
         except Exception as error:
             self._leave(seat, error)
             return
@@ -204,7 +206,7 @@ class Team:
             self._could_not_join(failure)
         else:
             self._live -= 1
-            self.exits.append(Exit(player.level, failure is not None, cut_off))
+            self.exits.append(PlayerExit(player.level, failure is not None, cut_off))
 
     def _could_not_join(self, error: Exception) -> None:
         # A teammate may lose its slot to another client; the team plays on.

@@ -7,7 +7,7 @@ T = TypeVar("T")
 
 
 class Dice:
-    """Draws only through `random()`, the one sequence that Python keeps across versions."""
+    """A seeded generator. It uses only `random()`, whose sequence no Python version changes."""
 
     def __init__(self, seed: int | str) -> None:
         self._random = Random(seed)

@@ -5,16 +5,16 @@ It is no tuple, since a tuple's `in`, `>=`, `+` and `len` would all give wrong a
 
 from dataclasses import dataclass, field
 from functools import lru_cache
-from operator import ge
+from operator import add, ge
 from typing import TYPE_CHECKING
 
-from zappy.game.resources import Resource, Stock
+from zappy.game.resources import RESOURCES, Resource, Stock
 from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL
 from zappy.game.values import Value
 
 #: The same few stocks and tiles are seen again and again, so the latest are made only once.
 KEPT_VALUES = 4096
-_RESOURCES = tuple(Resource)
+_LABELS = [resource.label for resource in RESOURCES]
 
 
 def not_a_resource(given: object) -> TypeError:
@@ -61,7 +61,7 @@ class Items(Value):
     def __add__(self, other: "Items") -> "Items":
         if not isinstance(other, Items):
             return NotImplemented
-        return Items(**{each.label: self[each] + other[each] for each in _RESOURCES})
+        return as_items(tuple(map(add, self.amounts, other.amounts)))
 
     def __ge__(self, other: "Items") -> bool:
         """Python answers `<=` with this too."""
@@ -102,20 +102,11 @@ class Items(Value):
         needs = [REQUIREMENTS[level].stones for level in levels if level != TOP_LEVEL]
         return [
             stone
-            for stone in _RESOURCES
+            for stone in RESOURCES
             for _ in range(sum(need[stone] for need in needs) - self.amounts[stone])
         ]
 
 
 @lru_cache(maxsize=KEPT_VALUES)
 def as_items(stock: Stock) -> Items:
-    food, linemate, deraumere, sibur, mendiane, phiras, thystame = stock
-    return Items(
-        food=food,
-        linemate=linemate,
-        deraumere=deraumere,
-        sibur=sibur,
-        mendiane=mendiane,
-        phiras=phiras,
-        thystame=thystame,
-    )
+    return Items(**dict(zip(_LABELS, stock, strict=True)))

@@ -111,5 +111,5 @@ class Picture(Struct, omit_defaults=True):
 
 
 def figure_of(player: Figure) -> Figure:
-    """A copy that later moves leave alone."""
+    """Return a copy of what can be seen of a player, which later moves leave alone."""
     return Figure(*structs.astuple(player)[: len(Figure.__struct_fields__)])

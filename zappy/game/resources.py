@@ -7,7 +7,7 @@ from zappy.base.text import suggestion
 
 
 class Resource(IntEnum):
-    """The value is the index on the wire and in a `Stock`."""
+    """Food, or one of the stones. The value is its index on the wire and in a `Stock`."""
 
     FOOD = 0
     LINEMATE = 1
@@ -51,6 +51,10 @@ else:
     # The reader of replays checks the length by this. mypy cannot follow it through `tuple()`.
     Stock = tuple[(int,) * len(Resource)]
 
+# Going through the enum itself is several times slower.
+RESOURCES = tuple(Resource)
+STONES = RESOURCES[1:]
+
 NOTHING: Stock = (0,) * len(Resource)
 
 
@@ -58,6 +62,11 @@ def added(stock: Stock, resource: int, amount: int) -> Stock:
     amounts = list(stock)
     amounts[resource] += amount
     return tuple(amounts)
+
+
+def missing(wanted: Stock, stock: Stock) -> Stock:
+    """Return how much of each resource the stock has less than is wanted."""
+    return tuple([max(0, want - have) for want, have in zip(wanted, stock, strict=True)])
 
 
 def describe_stock(stock: Stock) -> str:

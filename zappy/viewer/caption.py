@@ -6,7 +6,10 @@ from msgspec import Struct
 
 
 class Caption(Struct, frozen=True, kw_only=True, rename="camel"):
-    """Raises `ValueError` if `back_url` is neither relative nor an http(s) address."""
+    """A page's title, its names for the teams, and its link back.
+
+    Raises `ValueError` if `back_url` is neither relative nor an http(s) address.
+    """
 
     #: For a team's name in the game, the name to show instead.
     names: dict[str, str] = {}

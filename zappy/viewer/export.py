@@ -28,7 +28,7 @@ def _hash(text: str) -> str:
 
 
 def _module_url(path: str, code: str) -> str:
-    """A module in a data: URL has no folder, so its imports go by the names of an import map."""
+    """Make a module a data: URL. That has no folder, so its imports go by an import map."""
 
     def by_name(match: re.Match[str]) -> str:
         name = posixpath.normpath(f"zappy/{path}/../{match[1]}")

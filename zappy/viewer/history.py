@@ -118,6 +118,8 @@ class _Memory:
 
 
 class GameHistory:
+    """Stores one game's events in segments, with its overview, for all the tabs that watch it."""
+
     def __init__(
         self,
         opening: WorldView,
@@ -126,7 +128,7 @@ class GameHistory:
         caption: Caption | None = None,
         budget: float = LIVE_BUDGET_BYTES,
     ) -> None:
-        """Another server's `rules` are None."""
+        """`rules` is None for another server's game, whose rules are not known."""
         self.id = secrets.token_hex(6)
         #: As the events so far have left it.
         self.world = Picture.of(opening)
@@ -161,7 +163,7 @@ class GameHistory:
         return self.open.index - len(self.closed)
 
     def add(self, events: Iterable[ev.Event | PrintedLine], now: int) -> None:
-        """`now` is the time that the game has reached. Nothing is added once it has ended."""
+        """Store events, up to the tick `now`. Nothing is added once the game has ended."""
         if self.ended:
             return
         self.now = now

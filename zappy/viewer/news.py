@@ -9,9 +9,10 @@ from zappy.game import events as ev
 from zappy.game.commands import Reason
 from zappy.game.picture import Picture
 from zappy.game.resources import Resource
+from zappy.replay.explain.disturbances import Disturbance, Disturbances
 
 SHOWN_TEXT_BYTES = 300
-_MEDDLINGS_A_RITUAL = 30
+_DISTURBANCES_A_RITUAL = 30
 
 
 class PrintedLine(Struct, tag="Printed"):
@@ -41,15 +42,6 @@ class Ended(Struct, tag=True):
     reasons: list[str]
 
 
-class Meddling(Struct):
-    """Somebody took a stone from a ritual's tile, or ejected there if `resource` is None."""
-
-    time: int
-    player: int
-    team: str
-    resource: Resource | None
-
-
 class News(Struct, tag=True, omit_defaults=True, rename="camel", gc=False):
     """An event, and how its subject stood just before it."""
 
@@ -61,7 +53,7 @@ class News(Struct, tag=True, omit_defaults=True, rename="camel", gc=False):
     #: x, y, facing and level of the event's player.
     figure: tuple[int, int, int, int] | None = None
     #: For a failed ritual.
-    meddlers: list[Meddling] = []
+    disturbances: list[Disturbance] = []
     #: For a death: when the player last took food.
     last_food: int | None = None
 
@@ -72,8 +64,7 @@ class Reporter:
     def __init__(self, world: Picture) -> None:
         self._world = world
         self._last_food: dict[int, int] = {}
-        #: By tile, for as long as a ritual is in progress there.
-        self._meddlers: dict[tuple[int, int], list[Meddling]] = {}
+        self._disturbances = Disturbances(world, _DISTURBANCES_A_RITUAL)
         #: For the kinds of event that matter here: what returns the event as a page takes it.
         self.readers: dict[type, Callable[[Any], object]] = {
             ev.Saw: lambda e: ev.Done(e.time, e.player, e.command),
@@ -105,19 +96,12 @@ class Reporter:
     def _took(self, event: ev.Took) -> ev.Took:
         if event.resource is Resource.FOOD:
             self._last_food[event.player] = event.time
-        else:
-            self._note_meddling(event, event.resource)
+        self._disturbances.take(event)
         return event
 
     def _ejected(self, event: ev.Ejected) -> News:
-        self._note_meddling(event, None)
+        self._disturbances.take(event)
         return self._about_player("ejects", event)
-
-    def _note_meddling(self, event: ev.Took | ev.Ejected, resource: Resource | None) -> None:
-        who = self._world.players[event.player]
-        meddlers = self._meddlers.get((who.x, who.y))
-        if meddlers is not None and len(meddlers) < _MEDDLINGS_A_RITUAL:
-            meddlers.append(Meddling(event.time, who.id, who.team, resource))
 
     def _spoke(self, event: ev.Spoke) -> News:
         text = event.text[:SHOWN_TEXT_BYTES]
@@ -139,20 +123,15 @@ class Reporter:
         return news
 
     def _ritual_started(self, event: ev.RitualStarted) -> ev.RitualStarted:
-        self._meddlers.setdefault((event.x, event.y), [])
+        self._disturbances.take(event)
         return event
 
     def _ritual_ended(self, event: ev.RitualEnded) -> News | ev.RitualEnded:
-        tile = event.x, event.y
-        meddlers = self._meddlers.pop(tile, [])
-        # Rituals can overlap on a tile, and each is blamed only on what happened during it.
-        starts = [each.time for each in self._world.rituals if (each.x, each.y) == tile]
-        if len(starts) > 1:
-            self._meddlers[tile] = [each for each in meddlers if each.time > starts[1]]
+        done = self._disturbances.take(event)
         if not (event.raised or event.failed or event.shortfall):
             # Another server let its time pass, and has not said how it went.
             return event
         players = self._world.players
         team = next((players[n].team for n in event.raised + event.failed if n in players), None)
         went_wrong = event.shortfall or event.failed
-        return News(event.time, "rituals", event, team, meddlers=meddlers if went_wrong else [])
+        return News(event.time, "rituals", event, team, disturbances=done if went_wrong else [])

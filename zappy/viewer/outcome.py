@@ -45,7 +45,7 @@ def mistakes_of(result: Result) -> list[ShownMistake]:
 def ending_of(
     time: int, world: WorldView, reason: str, teams: list[TeamResult], name_of: _NameOf
 ) -> Ended:
-    """`reason` is a result's, or an `Ending`. `teams` is empty where there is no result."""
+    """Word a game's end. `reason` is a result's, or an `Ending` if there is no result."""
     reasons = [_OPENINGS[reason]] if reason in _OPENINGS else []
     if reason != Ending.ELEVATION:
         reasons += [f"{name_of(t.name)} forfeited: {t.forfeit}." for t in teams if t.forfeit]
@@ -61,7 +61,7 @@ def ending_of(
 
 
 def _on_living_levels(world: WorldView, winner: str, name_of: _NameOf) -> str:
-    """When a server's own time runs out, it looks only at each team's best living player."""
+    """Say why a team won on time, when a server looks only at each team's best living player."""
     best = dict.fromkeys(world.team_names, 0)
     for player in world.players.values():
         best[player.team] = max(best[player.team], player.level)

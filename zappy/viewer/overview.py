@@ -20,6 +20,8 @@ class ChartSample(NamedTuple):
 
 
 class Overview:
+    """Keeps the marks on a game's timeline, and the samples behind its charts."""
+
     def __init__(self, world: WorldView) -> None:
         self.marks: deque[News] = deque(maxlen=MAX_MARKS)
         self.marks_ever = 0
@@ -34,7 +36,7 @@ class Overview:
             self.marks_ever += 1
 
     def sample(self, time: int, final: bool = False) -> None:
-        """Take one, if it is due."""
+        """Take a sample, if one is due."""
         if self.samples and not final and time < self.samples[-1].time + self.interval:
             return
         totals = dict.fromkeys(self._world.team_names, (0, 0, 0))

@@ -21,7 +21,7 @@ from zappy.net.ports.endpoints import Network
 from zappy.net.reactor import IReactor
 from zappy.server.speed import SpeedControl
 from zappy.viewer.history import GameHistory
-from zappy.viewer.requests import BEAT_SECONDS, Requests
+from zappy.viewer.requests import BEAT_SECONDS, GREETING, RequestPlanner
 from zappy.viewer.source import ISource
 from zappy.wire.dialects import GRAPHIC, KO
 from zappy.wire.gui_forms import REFUSALS
@@ -41,7 +41,6 @@ _SIZE_SECONDS = 3
 #: A frequency that the server has not taken up after so long is taken for refused.
 _SPEED_SECONDS = 2
 _REFUSAL_SHOWN_SECONDS = 6
-_GREETING_WORDS = (b"msz", b"sgt", b"tna", b"bct")
 _WHY_UNREACHABLE = {
     error.DNSLookupError: "that host name was not found",
     error.ConnectionRefusedError: "nothing listens on that port",
@@ -54,6 +53,8 @@ _log = Logger("zappy.viewer")
 
 @implementer(IPushProducer)
 class _Watcher(LineOnlyReceiver):
+    """One connection to a server, as a GUI. It turns the lines that come into a `GameHistory`."""
+
     delimiter = b"\n"
     # Our own server can be set to pass on a broadcast of 16 MiB.
     MAX_LENGTH = 17 * 1024 * 1024
@@ -62,7 +63,7 @@ class _Watcher(LineOnlyReceiver):
         self._source = source
         self._seconds = source.reactor.seconds
         self._reader = GUIReader()
-        self.requests = Requests(self._reader)
+        self.requests = RequestPlanner(self._reader)
         self._history: GameHistory | None = None
         self._connected_at = self._heard_at = self._counted_at = self._seconds()
         #: When `GRAPHIC` was sent, and when the latest line came that belongs in a greeting.
@@ -111,31 +112,31 @@ class _Watcher(LineOnlyReceiver):
         self._count_time()
         self._heard_at = self._seconds()
         super().dataReceived(data)  # type: ignore[no-untyped-call]
-        self._hand_over()
+        self._flush()
 
     def lineReceived(self, line: bytes) -> None:
-        word = line.strip().partition(b" ")[0]
+        word = line.strip().partition(b" ")[0].decode(errors="replace")
         if self._introduced_at is None:
             if line.strip(b"\r\0 ") not in (b"WELCOME", b"BIENVENUE"):
                 self._reader.note("welcome", f"began with {quote(line)} in place of WELCOME")
             self._introduce()
-        elif word == KO and not (self._greeting_is_over or self._reader.understood):
+        elif word == KO.decode() and not (self._greeting_is_over or self._reader.understood):
             self._give_up("answered ko to GRAPHIC: it lets no GUI in on this port")
-        elif word.decode(errors="replace") in REFUSALS:
+        elif word in REFUSALS:
             self.requests.refused()
         else:
-            if self._history is None and word in _GREETING_WORDS:
+            if self._history is None and word in GREETING:
                 self._prolong_greeting(word, line)
             # No server sends it unasked, unless the frequency changes.
-            self._has_answered |= word == b"sgt" and self._history is not None
+            self._has_answered |= word == "sgt" and self._history is not None
             try:
                 self._reader.read(line, int(self._ticks))
             except MapTooLarge as why:
                 self._give_up(f"cannot be shown: {why}")
 
-    def _prolong_greeting(self, word: bytes, line: bytes) -> None:
-        """Some servers send the whole map at every unit. Only the first time is a greeting."""
-        if word == b"bct":
+    def _prolong_greeting(self, word: str, line: bytes) -> None:
+        """Count a line as part of the greeting, unless the server is sending its map once more."""
+        if word == "bct":
             place = line.split()[1:3]
             self._map_repeats |= place == self._first_tile
             self._first_tile = self._first_tile or place
@@ -171,7 +172,7 @@ class _Watcher(LineOnlyReceiver):
         is_over = self._reader.picture.winner is not None
         if self._greeting_is_over and not (is_over or self._is_backed_up or self._gave_up):
             self._socket.write(b"".join(line + b"\n" for line in self.requests.next_beat()))
-        self._hand_over()
+        self._flush()
 
     def _begin_if_greeted(self, waited: float) -> None:
         reader = self._reader
@@ -190,7 +191,7 @@ class _Watcher(LineOnlyReceiver):
             self._history = GameHistory(reader.picture, None, self._source.address)
             self._source.history, self._source.problem = self._history, ""
 
-    def _hand_over(self) -> None:
+    def _flush(self) -> None:
         events, picture = self._reader.take_events(), self._reader.picture
         self._source.report(self._reader.oddities)
         if self._wanted_speed is not None and self._wanted_speed[0] == picture.frequency:
@@ -226,7 +227,7 @@ class _Watcher(LineOnlyReceiver):
             if self._reader.picture.stocks:
                 # What little it sent before it went is still worth a look.
                 self._begin_if_greeted(_GREETING_SECONDS + 1)
-                self._hand_over()
+                self._flush()
             else:
                 source.fail(f"{source.address} closed the connection, and sent no map.")
 
@@ -259,6 +260,8 @@ class _Dialer:
 
 @implementer(ISource)
 class RemoteSource(Factory[_Watcher]):
+    """The game of a server at another address. Its `service` keeps reconnecting to that."""
+
     noisy = False
 
     def __init__(

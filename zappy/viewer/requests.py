@@ -14,11 +14,13 @@ _TILES_A_SECOND = 2000
 _PLAYERS_A_BEAT = {"pin": 4, "plv": 1, "ppo": 20}
 _QUESTIONS_A_BEAT = 50
 #: What a greeting should hold, and the request for each part.
-_GREETING = {"msz": b"msz", "sgt": b"sgt", "tna": b"tna", "bct": b"mct"}
+GREETING = {"msz": b"msz", "sgt": b"sgt", "tna": b"tna", "bct": b"mct"}
 _BEATS_A_ROUND = 10
 
 
-class Requests:
+class RequestPlanner:
+    """Decides, beat by beat, which requests keep a `GUIReader`'s picture current."""
+
     def __init__(self, reader: GUIReader) -> None:
         self._reader = reader
         self._beats = 0
@@ -47,8 +49,8 @@ class Requests:
             # If the server refuses this, that says nothing about how it wants players written.
             self._refusals -= 1
             return [line]
-        if turn < len(_GREETING):
-            word, request = list(_GREETING.items())[turn]
+        if turn < len(GREETING):
+            word, request = list(GREETING.items())[turn]
             if word not in reader.understood:
                 reader.note(f"no {request!r}", f"did not greet the GUI with `{word}`")
                 return [request]

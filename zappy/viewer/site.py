@@ -53,6 +53,8 @@ def static_files() -> dict[str, Traversable]:
 
 @implementer(IPushProducer)
 class _Tab:
+    """One browser tab's WebSocket. It sends updates for as long as the tab keeps reading."""
+
     def __init__(
         self, viewer: "Viewer", connection: Any, origin: Origin, reactor: IReactorTime
     ) -> None:
@@ -119,7 +121,7 @@ class _Tab:
 
 
 class Viewer(Resource):
-    """Answers every path under it. `host_names` are accepted beside this computer's own."""
+    """The viewer's web resource. It admits `host_names` beside this computer's own."""
 
     isLeaf = True
 

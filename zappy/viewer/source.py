@@ -62,19 +62,19 @@ class LiveSource(Observer):
         self._events += events
         due = self._session.view.now > self.history.now + _SAMPLE_TICKS
         if due or len(self._events) > self._GATHERED:
-            self._hand_over()
+            self._flush()
 
     def ended(self, result: Result) -> None:
-        self._hand_over()
+        self._flush()
         self.history.end(result)
 
-    def _hand_over(self) -> None:
+    def _flush(self) -> None:
         events, self._events = self._events, []
         self.history.add(events, self._session.view.now)
 
     def poll(self) -> tuple[str, str]:
         self._session.publish()
-        self._hand_over()
+        self._flush()
         if self.history.ended:
             return self._server.state, self._closing_note
         if (seconds := self._server.reactor.seconds()) >= self._mistakes_due:
@@ -85,6 +85,8 @@ class LiveSource(Observer):
 
 @implementer(ISource)
 class ReplaySource:
+    """The game in a replay file, read whole."""
+
     #: A replay's speed is each tab's own affair.
     speed: SpeedControl | None = None
 
@@ -113,7 +115,7 @@ class ReplaySource:
 
 
 def _with_printed_lines(replay: Replay) -> Iterable[ev.Event | PrintedLine]:
-    """A bot prints what it has been told, so at one tick its lines come after the game's."""
+    """Merge the bots' lines into the events. At one tick, they come after the game's."""
     lines = [
         PrintedLine(
             min(line.time, replay.duration), line.team, line.player, line.text[:SHOWN_TEXT_BYTES]

@@ -10,7 +10,10 @@ from zappy.viewer.source import ISource
 
 
 class Cursor:
-    """Nothing is queued for a tab. One that falls behind skips ahead, and fetches the gap."""
+    """Remembers how much of a game one tab has had, and makes its next update.
+
+    Nothing is queued for a tab. One that falls behind skips ahead, and fetches the gap.
+    """
 
     def __init__(self, source: ISource, can_set_speed: bool = False) -> None:
         self._source = source
@@ -25,7 +28,7 @@ class Cursor:
         self._mistakes: list[ShownMistake] = []
 
     def next_update(self, even_if_unchanged: bool = False) -> bytes | None:
-        """Return it in JSON, or None if nothing has changed."""
+        """Return the update in JSON, or None if nothing has changed."""
         state, note = self._source.poll()
         history: GameHistory | None = self._source.history
         status = {"state": state, "note": note, "canSetSpeed": self._can_set_speed}

@@ -9,8 +9,7 @@ from typing import Any
 
 from zappy.base.text import quote
 from zappy.bots.kit.player import Player, Strategy
-from zappy.bots.kit.quirks import LONG_SILENCE, Quirks
-from zappy.bots.kit.quirks import ServerError as ServerError
+from zappy.bots.kit.quirks import LONG_SILENCE, Quirks, ServerError
 from zappy.bots.kit.recovery import RecoveringMatcher
 from zappy.bots.kit.reply import PlayerGone, Reply
 from zappy.game.rules.sets import RULES, Rules
@@ -41,7 +40,7 @@ class Seeds:
 
 
 async def run_strategy(strategy: Strategy, player: Player) -> None:
-    """The process may hold the whole team, so `sys.exit` ends one player alone."""
+    """Run a bot. The process may hold the whole team, so `sys.exit` ends one player alone."""
     try:
         await strategy(player)
     except SystemExit as stop:
@@ -104,7 +103,7 @@ class Brain:
         )
 
     def feed(self, data: bytes) -> None:
-        """Raises `ServerError`, or whatever the bot raises."""
+        """Take in the server's bytes and run the bot. Raises `ServerError`, or what it raises."""
         *lines, self._partial = (self._partial + data).split(b"\n")
         if len(self._partial) > _MAX_LINE:
             raise ServerError(f"the server sent a line of more than {_MAX_LINE} bytes")
@@ -116,13 +115,13 @@ class Brain:
             self._write(REST + b"%d\n" % self._bytes_read)
 
     def tick(self, now: float) -> None:
-        """Say that a clock reads `now` seconds, so that a silent server is noticed. As `feed`."""
+        """Give the time in seconds, so that a silent server is noticed. Raises as `feed` does."""
         if self._connected_at is None:
             self._connected_at = now
         if self.player is not None:
             assert isinstance(self.player._matcher, RecoveringMatcher)
             self.player._matcher.tick(now, self._partial)
-            self._think(self.player)
+            self._run_bot(self.player)
         elif self._quirks is not None and now - self._connected_at > LONG_SILENCE:
             came = f"; it sent {quote(self._partial)} with no newline" if self._partial else ""
             self._quirks.note_silence(f"still waiting for {self._owed}{came}")
@@ -189,15 +188,15 @@ class Brain:
         self.player.level = self.starting_level
         self._bot = run_strategy(self._strategy, self.player)
         self._on_line = self._playing
-        self._think(self.player)
+        self._run_bot(self.player)
 
     def _playing(self, line: bytes) -> None:
         assert self.player is not None
         if not self.player._is_dead:
             self.player._matcher.line_received(line)
-            self._think(self.player)
+            self._run_bot(self.player)
 
-    def _think(self, player: Player) -> None:
+    def _run_bot(self, player: Player) -> None:
         if player._listens_until is not None:
             player._check_time_limit()
         if self._bot is not None and (self._awaited is None or self._awaited.done):

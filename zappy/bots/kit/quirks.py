@@ -35,7 +35,7 @@ class Remedies:
 
 
 class Quirks:
-    """All the players of a team share one, so that each fault costs and is reported only once."""
+    """A server's known faults. A team shares one, so that each is met and reported only once."""
 
     def __init__(self, tell: Callable[[str, str], None] = print_warning) -> None:
         """`tell` gets the kind and the text of each first report."""

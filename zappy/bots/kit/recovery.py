@@ -4,7 +4,7 @@ A server answers in order. So when a reply is overdue, the kit sends a *probe*, 
 that is answered, whatever was asked before it never will be. Those commands get a neutral result,
 the user is told once, and the team adopts a remedy that spares it the next such wait.
 
-A paused or lockstep game is silent too, and a probe would change it. So only a *doubtful* batch is
+A paused or lockstep game is silent too, and a probe would change it. So only a *suspect* batch is
 probed: one that asks what this server has never answered, or follows a sign of trouble.
 """
 
@@ -196,7 +196,7 @@ class RecoveringMatcher(ReplyMatcher):
             self._quirks.note_fault("end", "the server began a ritual, and never told its end")
             self._end_ritual(RitualFailed())
         elif self._probe is None:
-            self._probe_is_due = late > self._patience() and self._is_doubtful()
+            self._probe_is_due = late > self._patience() and self._is_suspect()
         elif self._heard_since_probe and late - frozen > self._patience():
             self._give_up(len(self._in_flight))
         if self._in_flight and late - frozen > LONG_SILENCE:
@@ -210,7 +210,7 @@ class RecoveringMatcher(ReplyMatcher):
             return _PATIENCE_AFTER_A_LOSS
         return _PATIENCE if self._quirks.answered or self._came else _PATIENCE_AT_FIRST
 
-    def _is_doubtful(self) -> bool:
+    def _is_suspect(self) -> bool:
         quirks = self._quirks
         untried = {request.verb for request in self._batch} - quirks.answered
         if not (quirks.answered or self._came):

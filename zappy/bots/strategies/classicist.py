@@ -11,7 +11,7 @@ import zlib
 from zappy.bots.kit.player import Player
 from zappy.bots.kit.sight import Items
 from zappy.bots.strategies.moves import gather, step_towards, wander
-from zappy.game.resources import NOTHING, Resource
+from zappy.game.resources import NOTHING, STONES, Resource
 from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL
 from zappy.wire.ai_replies import Message
 
@@ -19,7 +19,6 @@ TEAM_SIZE = 8
 STARVING_BELOW = 3
 HUNGRY_BELOW = 9
 FED = 16
-STONES = list(Resource)[1:]
 
 # All in units.
 LISTENS_FOR = 120
@@ -33,6 +32,8 @@ async def classicist(player: Player) -> None:
 
 
 class Classicist:
+    """One player of the classicist's team: a collector, a host or a guest, as its state says."""
+
     def __init__(self, player: Player) -> None:
         self.player = player
         self.name = f"{player.random.randrange(16**4):04x}"
@@ -68,23 +69,22 @@ class Classicist:
             # A guest cannot tell that a ritual has begun, so only starving makes it leave.
             least = STARVING_BELOW if self.host and self.table_is_full else HUNGRY_BELOW
             self.fed = bag.food >= (least if self.fed else FED + 2 * player.level)
-            if (
-                not self.fed
-                or player.level == TOP_LEVEL
-                or self.to_recruit
-                or player.age < self.greets_until
-            ):
+            if not self.is_free_for_a_ritual():
                 self.host = None
                 await self.collect(bag)
             elif self.host == self.name:
-                await self.entertain(bag)
+                await self.host_a_ritual(bag)
             elif self.host is not None:
                 await self.visit()
             elif not await self.collect(bag):
                 self.host, self.guests = self.name, {}
 
+    def is_free_for_a_ritual(self) -> bool:
+        is_recruiting = self.to_recruit or self.player.age < self.greets_until
+        return self.fed and self.player.level < TOP_LEVEL and not is_recruiting
+
     async def recruit(self) -> None:
-        """Newcomers must hear a voice, or each would raise a team of its own."""
+        """Call teammates in and greet them, or each would raise a team of its own."""
         # Not while the last ones are on their way, or their slots would be counted again.
         if self.to_recruit and self.player.age >= self.greets_until:
             for _ in range(min(self.to_recruit, await self.player.connect_nbr())):
@@ -142,13 +142,7 @@ class Classicist:
             await wander(player)
             if (await player.look())[0].players == 1:
                 await player.set(spare[0])
-        elif (
-            wanted
-            or not self.fed
-            or self.to_recruit
-            or player.age < self.greets_until
-            or player.level == TOP_LEVEL
-        ):
+        elif wanted or not self.is_free_for_a_ritual():
             await gather(player, wanted + [Resource.FOOD] * (bag.food < 3 * FED or not wanted))
         else:
             return False
@@ -167,7 +161,7 @@ class Classicist:
         self.listen()
         self.direction = None
 
-    async def entertain(self, bag: Items) -> None:
+    async def host_a_ritual(self, bag: Items) -> None:
         player = self.player
         need = REQUIREMENTS[player.level]
         self.guests = {

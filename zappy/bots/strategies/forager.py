@@ -12,7 +12,7 @@ from zappy.bots.kit.player import Player
 from zappy.bots.kit.sight import Items
 from zappy.bots.strategies.moves import gather, step_towards
 from zappy.game.resources import Resource
-from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL, WINNERS_NEEDED
+from zappy.game.rules.elevation import TOP_LEVEL, WINNERS_NEEDED
 from zappy.wire.ai_replies import Elevated, Message, RitualFailed
 
 TEAMMATES = WINNERS_NEEDED - 1
@@ -32,6 +32,8 @@ async def forager(player: Player) -> None:
 
 
 class Forager:
+    """One player of the forager's team. It follows a leader, or leads if it hears none."""
+
     def __init__(self, player: Player) -> None:
         self.player = player
         self.bag = Items()
@@ -92,13 +94,8 @@ class Forager:
         self.called_at = self.player.age
 
     def lacking(self) -> list[Resource]:
-        """The stones still to collect for all the remaining rituals, once each."""
-        rituals = [REQUIREMENTS[level].stones for level in range(self.player.level, TOP_LEVEL)]
-        return [
-            stone
-            for stone in Resource
-            for _ in range(sum(ritual[stone] for ritual in rituals) - self.bag[stone])
-        ]
+        """Return the stones still to collect for all the remaining rituals, one entry a stone."""
+        return self.bag.lacks(*range(self.player.level, TOP_LEVEL))
 
     async def follow(self) -> None:
         player = self.player
@@ -147,8 +144,7 @@ class Forager:
         self.listen()
         self.units_calling += player.age - started
         if self.answers >= TEAMMATES:
-            for stone, needed in zip(Resource, REQUIREMENTS[player.level].stones, strict=True):
-                for _ in range(needed - here.items[stone]):
-                    player.set(stone)
+            for stone in here.lacks(player.level):
+                player.set(stone)
             if await player.incantation():
                 self.units_calling = 0

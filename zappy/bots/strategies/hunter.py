@@ -9,8 +9,8 @@ Results are quoted against this strategy, so it is not to be changed.
 
 from zappy.bots.kit.player import Player
 from zappy.bots.kit.sight import Tile
-from zappy.bots.strategies.body import Body, Place
-from zappy.bots.strategies.moves import is_deserted, steps_to
+from zappy.bots.strategies.moves import is_deserted, rarest_stones, steps_to
+from zappy.bots.strategies.navigator import Navigator, Place
 from zappy.game.resources import Resource
 from zappy.wire.ai_replies import Message
 
@@ -48,50 +48,51 @@ async def _form_the_band(player: Player) -> None:
 
 
 class Hunter:
+    """One hunter. It walks its lane, eats, and raids each crowd that it sees."""
+
     def __init__(self, player: Player) -> None:
         self.player = player
-        self.body = Body(player)
+        self.navigator = Navigator(player)
         self.steps_in_lane = 0
         self.prey: Place | None = None
         self.resting_until = 0
 
     async def live(self) -> None:
-        player, body = self.player, self.body
+        player, navigator = self.player, self.navigator
         while True:
             food = (await player.inventory()).food
             hunting = food >= HUNGRY_BELOW and player.age >= self.resting_until
             if hunting and self.prey is not None:
-                await body.go_to(self.prey)
+                await navigator.go_to(self.prey)
                 self.prey = None
-            tiles = await body.look()
+            tiles = await navigator.look()
             meals = [tile for tile in tiles if tile.items.food and is_deserted(tile)]
             if hunting and (crowds := [tile for tile in tiles if tile.players >= CROWD]):
                 await self.raid(crowds[0])
             elif meals and (food < HUNGRY_BELOW or (food < FULL and meals[0] is tiles[0])):
-                await body.go_to(body.place_of(min(meals, key=steps_to)))
+                await navigator.go_to(navigator.place_of(min(meals, key=steps_to)))
                 await player.take(Resource.FOOD)
             else:
                 await self.follow_the_lane()
 
     async def follow_the_lane(self) -> None:
         """Go one step on, or after a whole lap move over to the next lane."""
-        body = self.body
+        navigator = self.navigator
         if self.steps_in_lane < max(self.player.width, self.player.height):
             self.steps_in_lane += 1
-            await body.step_towards(body.ahead())
+            await navigator.step_towards(navigator.ahead())
             return
         self.steps_in_lane = 0
-        await body.turn(1)
+        await navigator.turn(1)
         for _ in range(LANE_WIDTH):
-            await body.step_towards(body.ahead())
-        await body.turn(-1)
+            await navigator.step_towards(navigator.ahead())
+        await navigator.turn(-1)
 
     async def raid(self, tile: Tile) -> None:
-        player, body = self.player, self.body
-        self.prey = body.place_of(tile)
-        await body.go_to(self.prey)
-        rarest_first = [stone for stone in reversed(Resource) if stone is not Resource.FOOD]
-        for stone in [each for each in rarest_first for _ in range(tile.items[each])][:MOST_LOOT]:
+        player, navigator = self.player, self.navigator
+        self.prey = navigator.place_of(tile)
+        await navigator.go_to(self.prey)
+        for stone in rarest_stones(tile, MOST_LOOT):
             player.take(stone)
         await player.eject()
         self.resting_until = player.age + player.random.randint(*REST_UNITS)

@@ -1,34 +1,38 @@
-"""Ways of getting about that several strategies share."""
+"""The ways to walk, gather and rob that several strategies share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from zappy.bots.kit.player import Player
-from zappy.bots.kit.sight import Tile
-from zappy.game.resources import Resource
-
-#: The turns that face a sound, by its direction.
-_TURNS = {
-    3: [Player.left],
-    4: [Player.left],
-    5: [Player.right, Player.right],
-    6: [Player.right],
-    7: [Player.right],
-}
+from zappy.bots.kit.sight import Items, Tile
+from zappy.game.resources import STONES, Resource
 
 
 def steps_to(tile: Tile) -> int:
     return tile.ahead + abs(tile.right) + (tile.right != 0)
 
 
+def others_on(tile: Tile) -> int:
+    """Return the number of players on a tile, without the viewer."""
+    return tile.players - (tile.ahead == 0)
+
+
 def is_deserted(tile: Tile) -> bool:
-    """Stones under another player may be meant for its ritual, and food may soon be gone."""
-    return tile.players <= (tile.ahead == 0)
+    """Return whether nobody else is on a tile, who might need its stones or take its food first."""
+    return others_on(tile) <= 0
+
+
+def one_by_one(items: Items, resources: Iterable[Resource]) -> list[Resource]:
+    """List each of these resources as many times as the items hold it."""
+    return [resource for resource in resources for _ in range(items[resource])]
+
+
+def rarest_stones(tile: Tile, most: int) -> list[Resource]:
+    return one_by_one(tile.items, reversed(STONES))[:most]
 
 
 async def step_towards(player: Player, direction: int) -> None:
-    for turn in _TURNS.get(direction, []):
-        turn(player)
-    await player.forward()
+    """Step towards a sound, or straight ahead if a faulty server gave no proper direction."""
+    await player.step_towards(direction if 1 <= direction <= 8 else 1)
 
 
 async def wander(player: Player) -> None:

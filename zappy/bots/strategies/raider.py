@@ -11,7 +11,7 @@ from collections import deque
 
 from zappy.bots.kit.player import Player
 from zappy.bots.kit.sight import Tile
-from zappy.bots.strategies.moves import gather, step_towards, wander
+from zappy.bots.strategies.moves import gather, rarest_stones, step_towards, wander
 from zappy.game.resources import Resource
 from zappy.wire.ai_replies import Message
 
@@ -52,6 +52,8 @@ def _heard_the_band(player: Player) -> bool:
 
 
 class Raider:
+    """One raider. It follows strangers' voices to a crowd, raids it, and rests."""
+
     def __init__(self, player: Player) -> None:
         self.player = player
         self.overheard: deque[bytes] = deque(maxlen=20)
@@ -101,8 +103,7 @@ class Raider:
     async def raid(self, tile: Tile) -> None:
         player = self.player
         player.walk_to(tile)
-        rarest_first = [stone for stone in reversed(Resource) if stone is not Resource.FOOD]
-        for stone in [each for each in rarest_first for _ in range(tile.items[each])][:MOST_LOOT]:
+        for stone in rarest_stones(tile, MOST_LOOT):
             player.take(stone)
         await player.eject()
         self.resting_until = player.age + REST_UNITS

@@ -9,13 +9,12 @@ Results are quoted against this strategy, so it is not to be changed.
 
 from zappy.bots.kit.player import Player
 from zappy.bots.kit.sight import RITUALS, Items, Tile
-from zappy.bots.strategies.body import HOME, Body, Place, distance
-from zappy.bots.strategies.moves import steps_to, wander
-from zappy.game.resources import Resource
+from zappy.bots.strategies.moves import is_deserted, one_by_one, steps_to, wander
+from zappy.bots.strategies.navigator import HOME, Navigator, distance
+from zappy.game.resources import STONES, Resource
 from zappy.game.rules.elevation import TOP_LEVEL, WINNERS_NEEDED
 from zappy.wire.ai_replies import Event, Message
 
-STONES = [resource for resource in Resource if resource is not Resource.FOOD]
 #: What is kept on the camp.
 STORE = Items(food=36, linemate=4, deraumere=4, sibur=5, mendiane=4, phiras=4, thystame=2)
 #: A tile with this many items is the camp, even with nobody on it.
@@ -40,18 +39,18 @@ GIVE_UP_AFTER = 700
 
 
 async def sweeper(player: Player) -> None:
-    body = _Member(player)
-    here = (await body.look())[0]
+    member = _Member(player)
+    here = (await member.look())[0]
     if sum(here.items.amounts) >= PILE or here.players > WINNERS_NEEDED:
-        await _sweep_and_deliver(body)
+        await _sweep_and_deliver(member)
     elif here.players > 1:
-        await _climb(body, rank=here.players - 2)
-    elif await _is_the_first(body):
-        await _found_the_camp(body)
+        await _climb(member, rank=here.players - 2)
+    elif await _is_the_first(member):
+        await _found_the_camp(member)
 
 
-class _Member(Body):
-    """A body that knows when it last heard its team, which speaks once for each ritual."""
+class _Member(Navigator):
+    """A navigator that knows when it last heard its team, which speaks once for each ritual."""
 
     def __init__(self, player: Player) -> None:
         super().__init__(player)
@@ -64,96 +63,90 @@ class _Member(Body):
         if isinstance(event, Message) and event.raw_bytes == self.signal:
             self.heard_at = self.player.age
 
-    def is_near_home(self, place: Place) -> bool:
-        """Return whether a push could have moved the team there, or a player from there home."""
-        x, y = place
-        return any(map(self.is_home, (place, (x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1))))
-
     async def breed(self) -> None:
         await self.go_to(HOME)
         self.player.fork()
         await self.player.call_teammate()
 
 
-async def _is_the_first(body: _Member) -> bool:
-    player = body.player
+async def _is_the_first(member: _Member) -> bool:
+    player = member.player
     if player.free_slots and await player.connect_nbr() >= player.free_slots:
         return True
-    while player.age < LISTENS_FOR and body.heard_at is None:
-        await body.look()
-    return body.heard_at is None
+    while player.age < LISTENS_FOR and member.heard_at is None:
+        await member.look()
+    return member.heard_at is None
 
 
-async def _found_the_camp(body: _Member) -> None:
-    player = body.player
+async def _found_the_camp(member: _Member) -> None:
+    player = member.player
     # Eggs hatch oldest first, so the scattered ones must go. Their players hear this, and quit.
     for _ in range(player.free_slots):
         player.call_teammate()
     while not (sites := [tile for tile in await player.look() if tile.items.linemate]):
         await wander(player)
     await player.walk_to(min(sites, key=steps_to))
-    body.settle()
+    member.settle()
     for _ in range(WINNERS_NEEDED // 2):
-        await body.breed()
-    await player.broadcast(body.signal)
+        await member.breed()
+    await player.broadcast(member.signal)
     # It is away while the first ritual begins, which would draw it in.
-    body.heard_at = None
-    await body.step_towards(body.ahead())
-    while body.heard_at is None and player.age < GIVE_UP_AFTER:
-        await body.look()
+    member.heard_at = None
+    await member.step_towards(member.ahead())
+    while member.heard_at is None and player.age < GIVE_UP_AFTER:
+        await member.look()
     for _ in range(LINES):
         player.call_teammate()
-    await _sweep(body, SHORT_SWEEP)
-    await _deliver(body, keep_food=1)
+    await _sweep(member, SHORT_SWEEP)
+    await _deliver(member, keep_food=1)
 
 
-async def _sweep_and_deliver(body: _Member) -> None:
-    player = body.player
-    await body.breed()
-    await _sweep(body, SHORT_SWEEP)
-    await _deliver(body, keep_food=FOOD_FOR_A_SWEEP)
+async def _sweep_and_deliver(member: _Member) -> None:
+    player = member.player
+    await member.breed()
+    await _sweep(member, SHORT_SWEEP)
+    await _deliver(member, keep_food=FOOD_FOR_A_SWEEP)
     if player.level == 1:
-        await _sweep(body, player.random.randint(*LONG_SWEEP))
-        await _deliver(body, keep_food=2)
+        await _sweep(member, player.random.randint(*LONG_SWEEP))
+        await _deliver(member, keep_food=2)
     # In a long silence the climbers are gone, and those who come home take their place.
-    deserted = (await body.look())[0].players <= WINNERS_NEEDED
-    if player.level > 1 or (deserted and player.age - (body.heard_at or 0) > GIVE_UP_AFTER):
-        await _climb(body, rank=player.random.randint(1, WINNERS_NEEDED))
+    deserted = (await member.look())[0].players <= WINNERS_NEEDED
+    if player.level > 1 or (deserted and player.age - (member.heard_at or 0) > GIVE_UP_AFTER):
+        await _climb(member, rank=player.random.randint(1, WINNERS_NEEDED))
 
 
-async def _sweep(body: _Member, units: int) -> None:
+async def _sweep(member: _Member, units: int) -> None:
     """Walk to random places for that long, then home, clearing the ground on the way."""
-    player = body.player
+    player = member.player
     turn_back_at = player.age + units
     goal = HOME
-    while player.age < turn_back_at or distance(body.place, HOME) > 1:
+    while player.age < turn_back_at or distance(member.place, HOME) > 1:
         if player.age >= turn_back_at:
             goal = HOME
-        elif distance(body.place, goal) <= 1:
+        elif distance(member.place, goal) <= 1:
             reach = max(player.width, player.height) // 2
             goal = (player.random.randint(-reach, reach), player.random.randint(-reach, reach))
             continue
-        if await body.step_towards(goal):
-            await _clear_what_is_in_sight(body)
+        if await member.step_towards(goal):
+            await _clear_what_is_in_sight(member)
 
 
-async def _clear_what_is_in_sight(body: _Member) -> None:
-    player = body.player
-    tiles = [tile for tile in await body.look() if not body.is_near_home(body.place_of(tile))]
+async def _clear_what_is_in_sight(member: _Member) -> None:
+    player = member.player
+    # One push could have moved the team to a tile beside home, or a player from there home.
+    tiles = [t for t in await member.look() if not member.is_near_home(member.place_of(t), 1)]
     finds = [tile for tile in tiles if tile.items.stone_count or _is_underfoot_and_of_use(tile)]
     if not finds:
         return
     tile = min(finds, key=steps_to)
-    place = body.place_of(tile)
-    await body.go_to(place)
-    loot = [stone for stone in STONES for _ in range(tile.items[stone])]
-    for resource in loot + [Resource.FOOD] * bool(tile.items.food):
+    place = member.place_of(tile)
+    await member.go_to(place)
+    for resource in one_by_one(tile.items, STONES) + [Resource.FOOD] * bool(tile.items.food):
         await player.take(resource)
-    body.notice()
-    has_company = tile.players > (tile.ahead == 0)
-    if has_company and body.place == place and player.age >= body.may_eject_at:
+    member.notice()
+    if not is_deserted(tile) and member.place == place and player.age >= member.may_eject_at:
         await player.eject()
-        body.may_eject_at = player.age + TRUCE
+        member.may_eject_at = player.age + TRUCE
 
 
 def _is_underfoot_and_of_use(tile: Tile) -> bool:
@@ -161,33 +154,33 @@ def _is_underfoot_and_of_use(tile: Tile) -> bool:
     return tile.ahead == 0 and (tile.items.food > 0 or tile.players > 1)
 
 
-async def _deliver(body: _Member, keep_food: int) -> None:
-    await body.go_to(HOME)
-    camp, bag = (await body.look())[0].items, await body.player.inventory()
+async def _deliver(member: _Member, keep_food: int) -> None:
+    await member.go_to(HOME)
+    camp, bag = (await member.look())[0].items, await member.player.inventory()
     spare = bag.with_food(bag.food - keep_food)
     for resource in (*STONES, Resource.FOOD):
         for _ in range(min(spare[resource], STORE[resource] - camp[resource])):
-            await body.go_to(HOME)
-            await body.player.set(resource)
+            await member.go_to(HOME)
+            await member.player.set(resource)
 
 
-async def _climb(body: _Member, rank: int) -> None:
+async def _climb(member: _Member, rank: int) -> None:
     """Rise with the others. Rank 0 calls each ritual, and the others only if it fails to."""
-    player = body.player
+    player = member.player
     if rank == 0:
         for _ in range(WINNERS_NEEDED // 2):
-            await body.breed()
+            await member.breed()
     elif rank <= LINES and player.age < PATIENCE_A_RANK:
         await player.fork()
     level, since, bred_at = player.level, player.age, player.age
     call_at = since + rank * PATIENCE_A_RANK
     while player.level == TOP_LEVEL or player.age - since < GIVE_UP_AFTER:
-        await body.go_to(HOME)
-        camp = (await body.look())[0]
+        await member.go_to(HOME)
+        camp = (await member.look())[0]
         food = (await player.inventory()).food
-        if body.disturbed or player.level != level:
-            call_at = player.age + rank * PATIENCE_A_RANK + REGROUPING * body.disturbed
-            level, since, body.disturbed = player.level, player.age, False
+        if member.disturbed or player.level != level:
+            call_at = player.age + rank * PATIENCE_A_RANK + REGROUPING * member.disturbed
+            level, since, member.disturbed = player.level, player.age, False
         # The leader eats least, so when it has had enough, all have.
         enough = WELL_FED if rank and camp.items.food > WELL_FED else FOOD_FOR_A_RITUAL + (rank > 0)
         for _ in range(min(enough - food, camp.items.food)):
@@ -199,10 +192,10 @@ async def _climb(body: _Member, rank: int) -> None:
                 and level < TOP_LEVEL
                 and player.age > max(since, bred_at) + NEW_LINE_AFTER
             ):
-                await body.breed()
+                await member.breed()
                 bred_at = player.age
         elif player.age >= call_at and player.level == level:
-            await player.broadcast(body.signal)
+            await player.broadcast(member.signal)
             if player.level == level:
                 await player.incantation()
 

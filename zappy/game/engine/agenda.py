@@ -28,7 +28,7 @@ Deadline = list[Any]
 
 
 def cancel(deadline: Deadline) -> int:
-    """Return the time that it was due."""
+    """Call a deadline off, and return the time at which it was due."""
     deadline[2] = deadline[3] = None
     return due(deadline)
 
@@ -60,6 +60,8 @@ class _Heap(list[Deadline]):
 
 
 class Agenda:
+    """The game's clock and scheduler: it runs each planned callback at its tick."""
+
     def __init__(self) -> None:
         self.now = 0
         self._commands, self._world = _Heap(), _Heap()

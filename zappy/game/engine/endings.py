@@ -8,6 +8,8 @@ from zappy.game.units import TICKS_PER_UNIT
 
 
 class EndConditions:
+    """Watches for a victory and for the time limit, and ends the game."""
+
     def __init__(self, world: World) -> None:
         self._world = world
         self._time_limit: Deadline | None = None
@@ -23,7 +25,7 @@ class EndConditions:
                 return
 
     def rescale_time_limit(self, old_frequency: int, new_frequency: int) -> None:
-        """The limit is in seconds, so the seconds that are left hold more or fewer units."""
+        """Move the limit for a new frequency, so that as many seconds are left as before."""
         if self._time_limit is not None:
             ticks = cancel(self._time_limit) - self._world.agenda.now
             self._plan_time_limit(max(1, ticks * new_frequency // old_frequency))

@@ -103,7 +103,7 @@ class Game:
             self._queues.submit(sender, commands)
 
     def operate(self, action: Action) -> None:
-        """Raises `ActionError`, having changed nothing, if the action makes no sense."""
+        """Carry out an action. One that makes no sense raises `ActionError`, and does nothing."""
         self._operator.check(action)
         self.world.emit(ev.Operate(self.now, action))
         self._operator.perform(action)

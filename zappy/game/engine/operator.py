@@ -17,6 +17,8 @@ _ALLOWED_AFTER_THE_END = (act.SetFrequency, act.TellViewers)
 
 
 class OperatorActions:
+    """Checks an operator's action against the running game, and carries it out."""
+
     def __init__(
         self, world: World, upkeep: Upkeep, endings: EndConditions, queues: CommandQueues
     ) -> None:

@@ -19,6 +19,8 @@ from zappy.game.units import TICKS_PER_UNIT
 
 
 class CommandQueues:
+    """Queues each player's commands, and starts and finishes them in turn."""
+
     def __init__(self, world: World, endings: EndConditions) -> None:
         self._world = world
         self._ticks = {

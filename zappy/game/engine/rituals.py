@@ -28,6 +28,8 @@ class _Ritual(NamedTuple):
 
 
 class Rituals:
+    """Starts rituals, freezes their players, and settles each when its time has run."""
+
     def __init__(
         self,
         world: World,

@@ -9,6 +9,8 @@ from zappy.game.units import TICKS_PER_UNIT
 
 
 class Upkeep:
+    """Plans and carries out the players' meals and the map's refills."""
+
     def __init__(self, world: World) -> None:
         self._world = world
         self.refills = True
@@ -19,7 +21,7 @@ class Upkeep:
             player.meal = self._world.agenda.plan(MEAL_TICKS, self._eat, player, for_world=True)
 
     def set_hunger(self, enabled: bool) -> None:
-        """Hunger that comes back gives everyone a whole interval before the next meal."""
+        """Switch meals on or off. When they come back, everyone waits a whole interval first."""
         if enabled == self._world.hunger:
             return
         self._world.hunger = enabled

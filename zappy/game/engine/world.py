@@ -2,7 +2,7 @@
 
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import msgspec
 
@@ -20,11 +20,15 @@ from zappy.game.settings import GameSettings
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import Egg, PlayerView
 
+T = TypeVar("T")
+
 # A plain number is a much quicker index than an enum's member.
 _FOOD = int(Resource.FOOD)
 
 
 class WorldPlayer(PlayerView, eq=False):
+    """A player as the engine keeps it: with its queue and its deadlines."""
+
     #: Commands that wait. A number stands for that many that found the queue full.
     queue: list[Command | int] = msgspec.field(default_factory=list)
     #: When `running` ends; None while a ritual suspends it, with `ticks_left` to go.
@@ -53,6 +57,8 @@ class WorldPlayer(PlayerView, eq=False):
 
 @dataclass(repr=False)
 class WorldTeam:
+    """A team as the engine keeps it: its players, its eggs and its best level."""
+
     name: str
     #: Oldest first. A plain dict would get slow at finding its oldest entry.
     eggs: OrderedDict[int, Egg] = field(default_factory=OrderedDict)
@@ -76,13 +82,15 @@ class WorldTeam:
 
 
 class Slots(Protocol):
+    """How a team's free slots come about, and what a client is given for one."""
+
     def free(self, team: WorldTeam) -> int: ...
 
     def admit(self, team: WorldTeam) -> WorldPlayer:
-        """The team has a free slot."""
+        """Give a new client a player. The team must have a free slot."""
 
     def release(self, player: WorldPlayer, why: str) -> None:
-        """The player's client is gone."""
+        """Deal with a player whose client is gone."""
 
     def lay_egg(self, team: str, parent: int, x: int, y: int) -> None: ...
 
@@ -172,7 +180,7 @@ class World:
         return self.board.stock(x, y)
 
     def players_at(self, x: int, y: int) -> list[WorldPlayer]:
-        """In order of number."""
+        """Return the players on a tile, in order of number."""
         here = self.occupants.get(x * self.height + y, {})
         return [here[number] for number in sorted(here)]
 
@@ -212,7 +220,7 @@ class World:
 
     def place(self, player: WorldPlayer, x: int, y: int) -> None:
         """Move a player, wrapping round the edges. The caller reports how it came there."""
-        # For speed, this spells out `_vacate` and `_occupy`.
+        # For speed, this spells out `_take_off_tile`.
         occupants, height, number = self.occupants, self.height, player.id
         index = player.x * height + player.y
         here = occupants[index]
@@ -244,7 +252,7 @@ class World:
         self.emit(ev.EggBroken(self.agenda.now, egg.id))
 
     def add_player(self, number: int, team: WorldTeam, x: int, y: int) -> WorldPlayer:
-        """The caller reports how it came."""
+        """Put a new player on a tile. The caller reports how it came."""
         facing = FACINGS[self.dice.below(len(FACINGS))]
         inventory = added(NOTHING, Resource.FOOD, self.rules.starting_food)
         player = WorldPlayer(
@@ -252,14 +260,14 @@ class World:
         )
         team.note_level(player.level, self.agenda.now)
         self.players[number] = team.players[number] = player
-        self._occupy(player)
+        self.occupants.setdefault(x * self.height + y, {})[number] = player
         self.report_tiles(self.supply.after_births(self.board, self.dice, 1))
         return player
 
     def remove(self, player: WorldPlayer, cause: ev.Cause, detail: str = "") -> None:
         team, now = self.teams[player.team], self.agenda.now
         del self.players[player.id], team.players[player.id]
-        self._vacate(player)
+        _take_off_tile(self.occupants, player.x * self.height + player.y, player.id)
         for deadline in (player.deadline, player.meal):
             if deadline is not None:
                 cancel(deadline)
@@ -271,20 +279,13 @@ class World:
         self.report_tiles(self.supply.after_births(self.board, self.dice, -1))
         self.emit(ev.Gone(now, player.id, cause, detail, player.idle_ticks(now), unclaimed))
 
-    def _occupy(self, player: WorldPlayer) -> None:
-        self.occupants.setdefault(player.x * self.height + player.y, {})[player.id] = player
-
-    def _vacate(self, player: WorldPlayer) -> None:
-        index = player.x * self.height + player.y
-        here = self.occupants[index]
-        del here[player.id]
-        if not here:
-            del self.occupants[index]
-
     def lift_egg(self, egg: Egg) -> None:
         """Take it off its tile and its team."""
-        index = egg.x * self.height + egg.y
-        nest = self.eggs_by_tile[index]
-        del self.teams[egg.team].eggs[egg.id], nest[egg.id]
-        if not nest:
-            del self.eggs_by_tile[index]
+        del self.teams[egg.team].eggs[egg.id]
+        _take_off_tile(self.eggs_by_tile, egg.x * self.height + egg.y, egg.id)
+
+
+def _take_off_tile(by_tile: dict[int, dict[int, T]], index: int, number: int) -> None:
+    del by_tile[index][number]
+    if not by_tile[index]:
+        del by_tile[index]

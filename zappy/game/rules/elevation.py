@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from zappy.game.resources import Stock, describe_stock
+from zappy.game.resources import Stock, describe_stock, missing
 
 TOP_LEVEL = 8
 WINNERS_NEEDED = 6
@@ -34,9 +34,8 @@ def shortfall(level: int, players: int, stock: Stock, bystanders: int = 0) -> st
     if players < need.players:
         noun = "player" if need.players == 1 else "players"
         lacks.append(f"needs {need.players} {noun} of level {level}, found {players}")
-    missing = tuple(max(0, want - have) for want, have in zip(need.stones, stock, strict=True))
-    if any(missing):
-        lacks.append(f"{describe_stock(missing)} short")
+    if any(short := missing(need.stones, stock)):
+        lacks.append(f"{describe_stock(short)} short")
     return "; ".join(lacks)
 
 
@@ -44,7 +43,7 @@ def mismatch(level: int, players: int, stock: Stock, bystanders: int = 0) -> str
     """Say what a ritual lacks or has too much of, when the table must be met exactly."""
     faults = [shortfall(level, players, stock)]
     if need := REQUIREMENTS.get(level):
-        surplus = tuple(max(0, have - want) for want, have in zip(need.stones, stock, strict=True))
+        surplus = missing(stock, need.stones)
         if players > need.players:
             faults.append(f"needs exactly {need.players} of level {level}, found {players}")
         if bystanders:

@@ -22,11 +22,11 @@ class Supply(Protocol):
         return ()
 
     def after_food_taken(self, board: Board, dice: Dice, amount: int) -> Tiles:
-        """A negative amount was set down."""
+        """React to food being taken from the ground, or set down if the amount is negative."""
         return ()
 
     def after_births(self, board: Board, dice: Dice, count: int) -> Tiles:
-        """A negative count died."""
+        """React to players being born, or dying if the count is negative."""
         return ()
 
     def after_ritual(self, board: Board, dice: Dice, spent: Stock) -> Tiles:

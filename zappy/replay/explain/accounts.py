@@ -40,12 +40,12 @@ Table = dict[int, list[int]]
 
 
 def read_ledgers(replay: Replay) -> dict[str, Ledger]:
-    """Return those of the teams that had a player."""
+    """Read a replay, and return a ledger for each team that had a player."""
     settings, world = replay.header.settings, replay.opening()
     rules = RULES.get(settings.rules, STANDARD)
     parties, turning_points = _survey(replay)
     ledgers = {team: Ledger(team, world, rules, parties[team]) for team in settings.teams}
-    disturbances = Disturbances()
+    disturbances = Disturbances(world)
     units = max(1, replay.duration // TICKS_PER_UNIT // _SAMPLES)
     # Steps as long as most commands would always meet them at the same point.
     step = (units + (units % 7 == 0)) * TICKS_PER_UNIT
@@ -61,7 +61,7 @@ def read_ledgers(replay: Replay) -> dict[str, Ledger]:
 
     for event in replay.events():
         pass_time(event.time)
-        deeds = disturbances.take(event, world)
+        disturbed = disturbances.take(event)
         if isinstance(event, ev.Joined):
             ledgers[event.team].take_own(event, event.player)
         elif (player := world.players.get(getattr(event, "player", ev.NOBODY))) is not None:
@@ -71,7 +71,7 @@ def read_ledgers(replay: Replay) -> dict[str, Ledger]:
                 ledger.ritual_started(event)
         elif isinstance(event, ev.RitualEnded):
             for ledger in ledgers.values():
-                ledger.ritual_ended(event, deeds)
+                ledger.ritual_ended(event, disturbed)
         world.apply(event)
     pass_time(replay.duration)
     return {team: ledger for team, ledger in ledgers.items() if ledger.has_joined}
@@ -93,7 +93,7 @@ def _survey(replay: Replay) -> tuple[dict[str, dict[int, int]], list[int]]:
 
 
 def table_of(ledger: Ledger) -> Table:
-    """Round the running total, not each cell, so that the cells add up to the game's length."""
+    """Lay a ledger out in units. The running total is rounded, so that the cells add up."""
     table: Table = {}
     exact = shown = 0
     for level, ticks in sorted(ledger.ticks.items()):

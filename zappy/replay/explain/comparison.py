@@ -17,12 +17,12 @@ _NO_UNITS = [0] * len(COLUMNS)
 
 
 def compare(first: Replay, second: Replay, team: str | None) -> Iterator[str]:
-    """Teams of one name are compared with each other, and the rest in their order."""
+    """Yield the lines that compare two games. Teams pair up by name, or else in their order."""
     for label, replay in (("First", first), ("Second", second)):
         winner = replay.result and replay.result.winner
         outcome = f"{winner} won" if winner else "nobody had won"
         yield f"{label}: {replay.path}, where {outcome} at unit {replay.duration // TICKS_PER_UNIT}"
-    yield from _parting(first, second)
+    yield from _first_difference(first, second)
     pairs = _pairs(read_ledgers(first), read_ledgers(second))
     if not (pairs := [pair for pair in pairs if team in (None, pair[0].team, pair[1].team)]):
         raise UserError("no team played in both games" if team is None else f"{team} has no match")
@@ -37,7 +37,7 @@ def _pairs(first: dict[str, Ledger], second: dict[str, Ledger]) -> list[tuple[Le
     return same + list(zip(before, after, strict=False))
 
 
-def _parting(first: Replay, second: Replay) -> Iterator[str]:
+def _first_difference(first: Replay, second: Replay) -> Iterator[str]:
     before, after = (structs.asdict(replay.header.settings) for replay in (first, second))
     names = dict(zip(before["teams"], after["teams"], strict=False))
     before["teams"], after["teams"] = len(before["teams"]), len(after["teams"])

@@ -18,7 +18,7 @@ from zappy.game.rules.elevation import TOP_LEVEL
 from zappy.game.rules.sets import Rules
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import WorldView
-from zappy.replay.explain.disturbances import Deed
+from zappy.replay.explain.disturbances import Disturbance
 from zappy.replay.explain.obstacles import DelayCause, Obstacle, find_obstacle, is_needed_later
 
 #: A player with no command for longer than this is waiting on purpose, not pausing.
@@ -58,7 +58,7 @@ class _Share:
 class _Worker:
     idle_since: int
     #: When it last took something or set it down.
-    errand_since: int
+    handled_at: int
     pending: int = 0
     in_ritual: bool = False
     shares: deque[_Share] = field(default_factory=deque)
@@ -83,6 +83,8 @@ class _Ritual:
 
 
 class Ledger:
+    """The ticks that one team spent, by level and cause, with an example of each cause."""
+
     def __init__(self, team: str, world: WorldView, rules: Rules, parties: dict[int, int]) -> None:
         """`parties` has the number of players that the team's first ritual of each level raised."""
         self._parties = parties
@@ -110,7 +112,7 @@ class Ledger:
         self._stretch: _Stretch | None = None
 
     def total(self, cause: DelayCause) -> int:
-        """In units."""
+        """Return the units booked to a cause, over all levels."""
         return round(sum(row[cause] for row in self.ticks.values()) / TICKS_PER_UNIT)
 
     @property
@@ -157,7 +159,7 @@ class Ledger:
         if not at_work:
             self._book(now, DelayCause.NO_COMMAND, ticks)
             since = max(worker.idle_since for worker in self._workers.values())
-            self._offer(
+            self._note_example(
                 DelayCause.NO_COMMAND, now + ticks - since, since, "no player had a command"
             )
 
@@ -183,9 +185,9 @@ class Ledger:
             detail += f". #{late} was still away at unit {now // TICKS_PER_UNIT}"
             if food_taken[late]:
                 detail += f", and had taken {food_taken[late]} food meanwhile"
-        self._offer(cause, now + ticks - since, since, detail)
+        self._note_example(cause, now + ticks - since, since, detail)
 
-    def _offer(self, cause: DelayCause, length: int, time: int, detail: str) -> None:
+    def _note_example(self, cause: DelayCause, length: int, time: int, detail: str) -> None:
         if cause not in self.examples or length > self.examples[cause].length:
             self.examples[cause] = Example(length, time, detail)
 
@@ -205,7 +207,7 @@ class Ledger:
                 if not (worker.pending or worker.in_ritual) and 0 < pause < _LONGEST_PAUSE:
                     self._rebook_since(worker, worker.idle_since, DelayCause.NO_COMMAND)
                     detail = f"#{number} had no command for {pause / TICKS_PER_UNIT:.1f} units"
-                    self._offer(DelayCause.NO_COMMAND, pause, worker.idle_since, detail)
+                    self._note_example(DelayCause.NO_COMMAND, pause, worker.idle_since, detail)
                 worker.pending += 1
             case ev.Reply():
                 self._answered(worker, time, 1)
@@ -217,15 +219,17 @@ class Ledger:
                 self.food_taken += 1
                 if self._stretch is not None:
                     self._stretch.food_taken[number] += 1
-                since = max(worker.errand_since, time - _WAY_TO_FOOD)
+                since = max(worker.handled_at, time - _WAY_TO_FOOD)
                 self._rebook_since(worker, since, DelayCause.FOOD)
-                worker.errand_since = time
+                worker.handled_at = time
                 food = self._world.players[number].inventory[Resource.FOOD]
-                self._offer(DelayCause.FOOD, food, time, f"#{number} took food while it had {food}")
+                self._note_example(
+                    DelayCause.FOOD, food, time, f"#{number} took food while it had {food}"
+                )
             case ev.Took():
                 self._took_stone(event, worker)
             case ev.Dropped():
-                worker.errand_since = time
+                worker.handled_at = time
             case ev.LevelChanged():
                 self.level = max(self.level, event.level)
             case ev.Gone(cause=ev.Cause.STARVED):
@@ -240,16 +244,16 @@ class Ledger:
                 del self._workers[number]
 
     def _took_stone(self, event: ev.Took, worker: _Worker) -> None:
-        """A team that went on to rise may gather for all its rituals at once, by its own plan."""
+        """Book the way to a stone as a search, if the team went on to rise and needs it later."""
         players = [self._world.players[number] for number in self._workers]
         if self.level in self._parties and is_needed_later(event.resource, self.level, players):
-            self._rebook_since(worker, worker.errand_since, DelayCause.STONES_NOT_FOUND)
+            self._rebook_since(worker, worker.handled_at, DelayCause.STONES_NOT_FOUND)
             detail = (
                 f"#{event.player} found a {event.resource.label}, with {len(players)} in the team"
             )
-            length = event.time - worker.errand_since
-            self._offer(DelayCause.STONES_NOT_FOUND, length, event.time, detail)
-        worker.errand_since = event.time
+            length = event.time - worker.handled_at
+            self._note_example(DelayCause.STONES_NOT_FOUND, length, event.time, detail)
+        worker.handled_at = event.time
 
     @staticmethod
     def _answered(worker: _Worker, time: int, commands: int) -> None:
@@ -261,7 +265,7 @@ class Ledger:
             self._rebook_since(worker, event.time - ticks, DelayCause.REFUSED_COMMAND)
             command, why = describe_command(event.command), why_refused(event)
             detail = f"#{event.player} got ko for {command}: {why}"
-            self._offer(DelayCause.REFUSED_COMMAND, 0, event.time, detail)
+            self._note_example(DelayCause.REFUSED_COMMAND, 0, event.time, detail)
 
     def ritual_started(self, event: ev.RitualStarted) -> None:
         if event.caller in self._workers:
@@ -271,18 +275,18 @@ class Ledger:
             worker.in_ritual = True
             self._rituals.setdefault((event.x, event.y), _Ritual(event.level, event.time))
 
-    def ritual_ended(self, event: ev.RitualEnded, deeds: list[Deed]) -> None:
+    def ritual_ended(self, event: ev.RitualEnded, disturbed: list[Disturbance]) -> None:
         for worker in filter(None, map(self._workers.get, event.raised + event.failed)):
             worker.in_ritual, worker.idle_since = False, event.time
         ritual = self._rituals.pop((event.x, event.y), None)
         if ritual is None or any(number in self._workers for number in event.raised):
             return
-        culprit = next((deed for deed in deeds if deed.team != self.team), None)
+        culprit = next((each for each in disturbed if each.team != self.team), None)
         cause = DelayCause.SPOILED_BY_OPPONENT if culprit else DelayCause.SPOILED_BY_TEAMMATE
-        if (culprit := culprit or next(iter(deeds), None)) is None:
+        if (culprit := culprit or next(iter(disturbed), None)) is None:
             cause = DelayCause.FAILED_OTHERWISE
         for share in ritual.shares:
             self._rebook(share, cause)
-        why = "; ".join(filter(None, (event.shortfall, culprit and str(culprit))))
+        why = "; ".join(filter(None, (event.shortfall, str(culprit or ""))))
         detail = f"a ritual began at {event.x},{event.y}, and failed: {why or 'all had left'}"
-        self._offer(cause, 0, ritual.since, detail)
+        self._note_example(cause, 0, ritual.since, detail)

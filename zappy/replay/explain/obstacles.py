@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from zappy.game.resources import NOTHING, Resource, Stock, describe_stock
+from zappy.game.resources import NOTHING, Resource, describe_stock, missing
 from zappy.game.rules.elevation import REQUIREMENTS, WINNERS_NEEDED, Requirement
 from zappy.game.rules.sets import Rules
 from zappy.game.view import Figure, WorldView
@@ -52,8 +52,9 @@ def find_obstacle(
     world: WorldView,
     rules: Rules,
 ) -> Obstacle:
-    """`level` is the team's highest so far, and `starved` counts its losses by level.
+    """Return what keeps a team from its next ritual.
 
+    `level` is the team's highest so far, and `starved` counts its losses by level.
     `party` is the number who later rose together, or 0. A team that waits for more players than a
     ritual needs is right to, since it needs six in the end.
     """
@@ -75,12 +76,12 @@ def find_obstacle(
         together,
         key=lambda tile: (
             min(together[tile], party),
-            -sum(_lacking(need.stones, world.stock(*tile))),
+            -sum(missing(need.stones, world.stock(*tile))),
         ),
     )
-    not_on_tile = _lacking(need.stones, world.stock(x, y))
+    not_on_tile = missing(need.stones, world.stock(x, y))
     carried = tuple(map(sum, zip(*(player.inventory for player in players), strict=True)))
-    if any(not_found := _lacking(not_on_tile, carried)):
+    if any(not_found := missing(not_on_tile, carried)):
         return Obstacle(DelayCause.STONES_NOT_FOUND, f"it lacked {describe_stock(not_found)}")
     if together[x, y] < party:
         detail = f"it had the stones, but no tile had {party} players of level {level}"
@@ -102,7 +103,3 @@ def is_needed_later(stone: Resource, level: int, players: Sequence[Figure]) -> b
     """Return whether the rituals from that level on need more of it than the players carry."""
     needed = sum(need.stones[stone] for at, need in REQUIREMENTS.items() if at >= level)
     return sum(player.inventory[stone] for player in players) < needed
-
-
-def _lacking(wanted: Stock, stock: Stock) -> Stock:
-    return tuple(max(0, want - have) for want, have in zip(wanted, stock, strict=True))

@@ -54,7 +54,7 @@ def explain_player(replay: Replay, player: int) -> Iterator[str]:
 
 
 def _mistakes(replay: Replay, name: str | None) -> list[Mistake]:
-    """Under None come those of the clients and teams that never had a player."""
+    """Return a team's mistakes, or for None those of all who never had a player."""
     if (result := replay.result) is None:
         return []
     owners = [team for team in result.teams if (team.name if team.joined else None) == name]

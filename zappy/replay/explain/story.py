@@ -1,16 +1,17 @@
 """Lists what went wrong in a game, for everybody or for one team or player."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from zappy.game import events as ev
 from zappy.game.commands import Reason, Verb
 from zappy.game.narration import EXPLANATIONS, describe_command, narrate
-from zappy.game.resources import Resource
+from zappy.game.resources import Resource, missing
+from zappy.game.rules.elevation import REQUIREMENTS
 from zappy.game.rules.sets import RULES, STANDARD
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.replay.explain.disturbances import Deed, Disturbances
+from zappy.replay.explain.disturbances import Disturbance, Disturbances
 from zappy.replay.reader import Replay
 
 #: Each list keeps this many entries, and counts the rest.
@@ -75,18 +76,20 @@ class _Entries:
 
 
 class Story:
+    """Reads a replay into lists of progress, failed rituals, deaths, refusals and time spent."""
+
     def __init__(self, replay: Replay, team: str | None = None, player: int | None = None) -> None:
         self.players_met = 0
         self._team, self._player = team, player
-        self._durations = RULES.get(replay.header.settings.rules, STANDARD).durations
+        self._rules = RULES.get(replay.header.settings.rules, STANDARD)
         self._lives: dict[int, _Life] = {}
         self._climb, self._failures = _Entries(), _Entries()
         self._deaths, self._departures = _Entries(), _Entries()
         self._best: Counter[str] = Counter()
         self._refusals: Counter[tuple[str, str]] = Counter()
         self._spent: dict[str, Counter[str]] = {}
-        self._disturbances = Disturbances()
         self._picture = replay.opening()
+        self._disturbances = Disturbances(self._picture)
         for event in replay.events(self._picture):
             self._take(event)
         for number in list(self._lives):
@@ -105,7 +108,7 @@ class Story:
 
     def _take(self, event: ev.Event) -> None:
         number = getattr(event, "player", ev.NOBODY)
-        deeds = self._disturbances.take(event, self._picture)
+        disturbed = self._disturbances.take(event)
         if isinstance(event, ev.Joined | ev.Hatched):
             if self._team in (None, event.team) and self._player in (None, number):
                 self._lives.setdefault(number, _Life(event.team, event.time))
@@ -113,7 +116,7 @@ class Story:
         elif isinstance(event, ev.RitualStarted):
             self._ritual_started(event)
         elif isinstance(event, ev.RitualEnded):
-            self._ritual_ended(event, deeds)
+            self._ritual_ended(event, disturbed)
         if number in self._lives:
             self._take_own(event, number, self._lives[number])
 
@@ -154,29 +157,45 @@ class Story:
             if event.reason is Reason.RITUAL_UNMET:
                 at = self._picture.players[event.player]
                 text = f"#{at.id} of {at.team} could not begin at {at.x},{at.y}: {event.detail}"
-                self._failures.add(event.time, text, (at.team, at.level, _lacks(event.detail)))
+                held = {number for each in self._picture.rituals for number in each.players}
+                lacks = self._lacks(at.x, at.y, at.level, self._picture.players.keys() - held)
+                self._failures.add(event.time, text, (at.team, at.level, lacks))
             if verb in (Verb.INCANTATION, Verb.FORK):
                 return
             activity = "refused commands"
-        life.spent[activity] += self._durations.get(verb, 0) * TICKS_PER_UNIT
+        life.spent[activity] += self._rules.durations.get(verb, 0) * TICKS_PER_UNIT
 
     def _ritual_started(self, event: ev.RitualStarted) -> None:
         for number in event.players if event.held is None else event.held:
             if number in self._lives:
                 self._lives[number].ritual_since = event.time
 
-    def _ritual_ended(self, event: ev.RitualEnded, deeds: list[Deed]) -> None:
+    def _ritual_ended(self, event: ev.RitualEnded, disturbed: list[Disturbance]) -> None:
         for numbers, activity in ((event.raised, "rituals"), (event.failed, "failed rituals")):
             for life in filter(None, map(self._lives.get, numbers)):
                 _leave_ritual(life, activity, event.time)
         everybody = self._team is None and self._player is None
         if any(each in self._lives for each in event.failed) or (everybody and event.shortfall):
             teams = frozenset(self._picture.players[number].team for number in event.failed)
-            culprits = frozenset((deed.team, deed.stone is None) for deed in deeds)
-            kind = (teams, event.level, _lacks(event.shortfall), culprits)
+            culprits = frozenset((each.team, each.resource is None) for each in disturbed)
+            lacks = self._lacks(event.x, event.y, event.level, event.raised + event.failed)
+            kind = (teams, event.level, bool(event.shortfall) and lacks, culprits)
             self._failures.add(
-                event.time, "; ".join([narrate(event) or "", *map(str, deeds)]), kind
+                event.time, "; ".join([narrate(event) or "", *map(str, disturbed)]), kind
             )
+
+    def _lacks(self, x: int, y: int, level: int, eligible: Iterable[int]) -> tuple[bool, bool]:
+        """Return whether a tile has the wrong number of players for a ritual, and too few stones.
+
+        Where rituals bind their players, only the `eligible` ones count.
+        """
+        if (need := REQUIREMENTS.get(level)) is None:
+            return False, False
+        players, rules = self._picture.players, self._rules
+        counted = map(players.get, eligible if rules.ritual_binds else players)
+        peers = sum((p.x, p.y, p.level) == (x, y, level) for p in counted if p)
+        wrong_number = rules.ritual_shortfall(level, peers, need.stones, 0)
+        return bool(wrong_number), any(missing(need.stones, self._picture.stock(x, y)))
 
     def _close(self, number: int, time: int) -> None:
         life = self._lives.pop(number)
@@ -199,11 +218,6 @@ class Story:
             yield f"  {team}: {spent.total() // TICKS_PER_UNIT} units of its players' lives"
             for activity, ticks in (+spent).most_common():
                 yield f"    {ticks / spent.total():>4.0%} {ticks // TICKS_PER_UNIT:>8}  {activity}"
-
-
-def _lacks(shortfall: str) -> tuple[bool, bool]:
-    """Return whether a ritual lacked players, and whether stones."""
-    return "needs" in shortfall, "short" in shortfall
 
 
 def _leave_ritual(life: _Life, activity: str, time: int) -> None:

@@ -17,7 +17,7 @@ _MAX_WRITE = 1 << 16
 
 
 def transcript(replay: Replay, player: int) -> Iterator[str]:
-    """In the server's own dialect. The lines hold players' text as it came."""
+    """Yield the lines, in the server's own dialect. They hold players' text as it came."""
     settings = replay.header.settings
     dialect = DIALECTS.get(replay.header.dialect, EPITECH)
     feed = AIFeed(settings.width, settings.height, _MAX_WRITE)

@@ -4,11 +4,11 @@ One climber, the leader, calls the rituals. The others take over only if it fall
 call would wait out the ritual and begin the next before anyone could eat.
 """
 
-from zappy.bots.strategies.body import HOME
 from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.leader import FOOD_FOR_A_RITUAL, Leader
 from zappy.bots.strategies.champion.member import JUST_NOW, RITUAL_UNITS, Member
 from zappy.bots.strategies.champion.nest import FOOD_FOR_THE_LEADER
+from zappy.bots.strategies.navigator import HOME
 from zappy.game.resources import Resource
 from zappy.game.rules.elevation import TOP_LEVEL
 

@@ -5,7 +5,6 @@ only for a few rituals, and then makes way for younger ones.
 """
 
 from zappy.bots.kit.sight import Items, Tile
-from zappy.bots.strategies.body import HOME, distance
 from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.gathering import Gatherer
 from zappy.bots.strategies.champion.guard import Guard
@@ -15,10 +14,11 @@ from zappy.bots.strategies.champion.nest import (
     FOOD_IN_STORE,
     LOW_FOOD,
     MOVES_BY,
-    others_on,
     stones_due,
 )
 from zappy.bots.strategies.champion.supplies import SERVING_TIME, pick_up, put_down_what_lacks
+from zappy.bots.strategies.moves import others_on
+from zappy.bots.strategies.navigator import HOME, distance
 from zappy.game.resources import Resource
 
 FOOD_LEFT_AT_BIRTH = 4
@@ -53,7 +53,7 @@ async def run_errands(member: Member, birthplace: Tile) -> None:
 
 
 def _is_in_its_first_ritual(nest: Tile) -> bool:
-    """The climbers have food enough then, and the next ritual's stones cannot come too soon."""
+    """Return whether the first ritual is under way, when stones matter more than food."""
     return nest.players > CLIMBERS and nest.items.linemate > 0 and nest.items.stone_count <= 2
 
 
@@ -77,6 +77,8 @@ async def _feed_and_breed(member: Member, birthplace: Tile) -> None:
 
 
 class Courier:
+    """The role of a player that fetches stones and food for the nest."""
+
     def __init__(self, member: Member) -> None:
         self.member = member
         self.player = member.player
@@ -127,7 +129,7 @@ class Courier:
         self.gatherer = Gatherer(member)
 
     def _should_clear_the_nest(self) -> bool:
-        """With thieves about, a ritual's stones are safer in pockets until it is about to end."""
+        """Return whether thieves are about, so that a ritual's stones are safer in pockets."""
         member = self.member
         has_begun = member.has_heard(CallKind.BEGUN, since=self.cleared_at)
         return has_begun and member.place == HOME and member.is_on_alert

@@ -1,12 +1,12 @@
 """The founder chooses the nest and lays the first climbers' eggs, then becomes the guard."""
 
 from zappy.bots.kit.sight import Tile
-from zappy.bots.strategies.body import HOME
 from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.guard import Guard
 from zappy.bots.strategies.champion.member import Member
-from zappy.bots.strategies.champion.nest import FOOD_FOR_THE_LEADER, others_on
-from zappy.bots.strategies.moves import gather, is_deserted, steps_to, wander
+from zappy.bots.strategies.champion.nest import FOOD_FOR_THE_LEADER
+from zappy.bots.strategies.moves import gather, is_deserted, others_on, steps_to, wander
+from zappy.bots.strategies.navigator import HOME
 from zappy.game.resources import Resource
 
 EGGS = 3
@@ -21,8 +21,9 @@ WAITS_FOR_THE_HATCHING = 300
 
 
 async def is_the_first(member: Member) -> bool:
-    """The first player calls in all the others at once, so only it sees the free slots stay.
+    """Return whether this is the team's first player.
 
+    That one calls in all the others at once, so only it sees the free slots stay.
     Some servers count the newcomer among the free slots of their welcome, so one may go missing.
     The last to come has no slots to go by, and listens instead.
     """
@@ -37,7 +38,7 @@ async def is_the_first(member: Member) -> bool:
 
 
 async def wins_the_election(member: Member) -> bool:
-    """Of all who find the nest lost, the first to speak up founds the next one."""
+    """Return whether this player founds the next nest: the first to speak up does."""
     player = member.player
     member.knows_the_way = False
     since = player.age

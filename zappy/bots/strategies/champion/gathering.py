@@ -1,15 +1,11 @@
 """A courier's search for the stones of the coming rituals."""
 
 from zappy.bots.kit.sight import Items, Tile, as_items
-from zappy.bots.strategies.body import HOME, Place, distance
 from zappy.bots.strategies.champion.member import Member
-from zappy.bots.strategies.champion.nest import (
-    CLIMBERS,
-    RESOURCES,
-    others_on,
-    shortfall,
-    stones_for,
-)
+from zappy.bots.strategies.champion.nest import CLIMBERS, shortfall, stones_for
+from zappy.bots.strategies.moves import others_on
+from zappy.bots.strategies.navigator import HOME, Place, distance
+from zappy.game.resources import RESOURCES
 
 #: The most of each that one player gathers.
 POCKETS = Items(food=8, linemate=2, deraumere=3, sibur=3, mendiane=3, phiras=3, thystame=2)
@@ -70,7 +66,7 @@ class Gatherer:
         return worth - distance(self.member.place, place) if finds else -1
 
     def _heading_for(self) -> Place:
-        """Each trip takes another way, since the ground near the nest is soon bare."""
+        """Return this trip's goal. Each has a new one, since the nest's surroundings run bare."""
         member, random = self.member, self.member.player.random
         while self._goal is None or distance(member.place, self._goal) <= 1:
             reach = random.randint(*REACH)

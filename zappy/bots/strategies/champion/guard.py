@@ -7,11 +7,12 @@ steward.
 """
 
 from zappy.bots.kit.sight import Tile
-from zappy.bots.strategies.body import HOME
 from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.member import Member
-from zappy.bots.strategies.champion.nest import CLIMBERS, MOVES_BY, others_on
+from zappy.bots.strategies.champion.nest import CLIMBERS, MOVES_BY
 from zappy.bots.strategies.champion.steward import Steward
+from zappy.bots.strategies.moves import others_on
+from zappy.bots.strategies.navigator import HOME
 
 #: The nest is moved after this many raids in a short while.
 RAIDS_BORNE = 3
@@ -24,6 +25,8 @@ GIVE_UP_AFTER = 200
 
 
 class Guard:
+    """The role of the player that keeps the climbers on the nest, and strangers off it."""
+
     def __init__(self, member: Member) -> None:
         self.member = member
         self.player = member.player
@@ -68,7 +71,7 @@ class Guard:
         return not (replaced or alone or member.nest_is_lost or self.player.level > 1)
 
     def _has_the_climbers(self, tile: Tile) -> bool:
-        """Before the first ritual, some of them may not have hatched."""
+        """Return whether they are on a tile. Before the first ritual, not all may have hatched."""
         return others_on(tile) >= (2 if self._awaits_the_first_ritual() else CLIMBERS - 1)
 
     def _awaits_the_first_ritual(self) -> bool:

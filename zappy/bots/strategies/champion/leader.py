@@ -5,10 +5,10 @@ not tell climbers from others. So after any trouble the leader holds a roll call
 """
 
 from zappy.bots.kit.sight import Items, Tile
-from zappy.bots.strategies.body import HOME
 from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.member import JUST_NOW, NOTHING, RITUAL_UNITS, Member
 from zappy.bots.strategies.champion.nest import CLIMBERS, shortfall, stones_for
+from zappy.bots.strategies.navigator import HOME
 from zappy.game.resources import Resource
 from zappy.game.rules.elevation import TOP_LEVEL
 
@@ -29,6 +29,8 @@ LONGEST_WAIT = 2000
 
 
 class Leader:
+    """The role of the climber that decides when each ritual begins."""
+
     def __init__(self, member: Member) -> None:
         self.member = member
         self.player = member.player
@@ -45,7 +47,7 @@ class Leader:
                 await self._wait_for_the_next_ritual()
 
     def _is_in_office(self) -> bool:
-        """Of two who lead, whoever hears the other gives way."""
+        """Return whether this player still leads. Of two, whoever hears the other gives way."""
         member = self.member
         return (
             member.has_a_place()
@@ -54,7 +56,7 @@ class Leader:
         )
 
     def _guard_says_all_is_well(self) -> bool:
-        """The guard's last word in the ritual just ended spares the leader a look at the stones."""
+        """Return whether the guard has just reported all the stones there, which saves a look."""
         member = self.member
         return (
             member.level == self.player.level - 1
@@ -65,8 +67,8 @@ class Leader:
 
     def _needs_a_roll_call(self) -> bool:
         member = self.member
-        doubts = member.disturbed or member.has_heard(CallKind.TOO_FEW, since=self.called_at)
-        return doubts and self.player.level > 1
+        had_trouble = member.disturbed or member.has_heard(CallKind.TOO_FEW, since=self.called_at)
+        return had_trouble and self.player.level > 1
 
     async def _wait_for_the_next_ritual(self) -> None:
         """Call it as soon as it can begin, and meanwhile tell the team what it needs."""
@@ -119,7 +121,7 @@ class Leader:
             self.bred_at = player.age
 
     async def _abandon_the_nest(self) -> None:
-        """The climbers will leave the game, so an egg makes sure that somebody is left."""
+        """Tell the team to start again. The climbers will leave, so first lay an egg."""
         await self.member.breed()
         await self.member.say(CallKind.ABANDONED)
 

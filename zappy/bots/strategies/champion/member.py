@@ -2,7 +2,6 @@
 
 from zappy.bots.kit.player import Player
 from zappy.bots.kit.sight import Items
-from zappy.bots.strategies.body import HOME, Body, Place
 from zappy.bots.strategies.champion.calls import (
     SPEAKERS,
     Call,
@@ -11,6 +10,7 @@ from zappy.bots.strategies.champion.calls import (
     read_call,
     write_call,
 )
+from zappy.bots.strategies.navigator import HOME, Navigator, Place
 from zappy.game.rules.elevation import TOP_LEVEL
 from zappy.wire.ai_replies import Ejected, Event, Message
 
@@ -35,8 +35,8 @@ WALK_HOME_AFTER = 60
 _TOWARDS = ((0, 0), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1))
 
 
-class Member(Body):
-    """A body whose home is the nest, and which listens to the team's calls.
+class Member(Navigator):
+    """A navigator whose home is the nest, and which listens to the team's calls.
 
     Times are readings of `player.age`.
     """
@@ -134,7 +134,7 @@ class Member(Body):
         self.notice()
 
     async def walk_home_if_stranded(self) -> None:
-        """A climber waits for the guard's push first, since that keeps the six together."""
+        """Walk home if the guard has not pushed the climbers back, which keeps the six together."""
         if self.place == HOME:
             self._stranded_since = None
         elif self._stranded_since is None:
@@ -193,7 +193,7 @@ class Member(Body):
             self._learn(call)
 
     def _take_bearings(self, direction: int) -> None:
-        """The nest is where the guard speaks, unless it was pushed in the middle of a call."""
+        """Locate the nest by the guard's voice, unless a push came in the middle of the call."""
         self.guards_voice = self._step_towards_a_sound(direction)
         was_pushed, self._pushed_since_reminder = self._pushed_since_reminder, False
         if was_pushed and self.knows_the_way:
@@ -235,7 +235,7 @@ class Member(Body):
             self.due = made_at + units_left if units_left else None
 
     def _time_the_ritual(self, call: Call, made_at: int) -> None:
-        """Age leaves out the network's delays, so by it a ritual may be shorter than it is."""
+        """Measure a ritual by `player.age`, which runs slow since it omits the network's delays."""
         now = self.player.age
         if self._began_at is not None and now - self._began_at > RITUAL_UNITS / 2:
             self._ritual_units = min(RITUAL_UNITS, now - self._began_at - 2 * UNITS_A_MOVE)

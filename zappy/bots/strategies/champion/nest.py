@@ -1,16 +1,12 @@
 """What the nest's tile should hold."""
 
 from functools import cache
-from operator import sub
 
-from zappy.bots.kit.sight import Items, Tile, as_items
-from zappy.game.resources import NOTHING, Resource
+from zappy.bots.kit.sight import Items, as_items
+from zappy.game.resources import NOTHING, missing
 from zappy.game.rules.elevation import REQUIREMENTS, WINNERS_NEEDED
 
 CLIMBERS = WINNERS_NEEDED
-# Going through the enum itself is several times slower.
-RESOURCES = tuple(Resource)
-STONES = RESOURCES[1:]
 
 #: A besieged nest is moved this many tiles in a straight line.
 MOVES_BY = 3
@@ -30,7 +26,7 @@ def stones_for(*levels: int) -> Items:
 
 
 def stones_due(level: int, under_way: bool) -> Items:
-    """A ritual's stones count as it ends, and the next one's a moment later, as that begins."""
+    """Return the stones needed next: a ritual's as it ends, and the next one's as that begins."""
     return stones_for(level, level + 1) if under_way else stones_for(level)
 
 
@@ -46,9 +42,4 @@ def targets(level: int, under_way: bool) -> tuple[Items, ...]:
 
 
 def shortfall(needed: Items, there: Items) -> Items:
-    return as_items(tuple([max(0, gap) for gap in map(sub, needed.amounts, there.amounts)]))
-
-
-def others_on(tile: Tile) -> int:
-    """Return the number of players on a tile, without the viewer."""
-    return tile.players - (tile.ahead == 0)
+    return as_items(missing(needed.amounts, there.amounts))

@@ -5,9 +5,9 @@ two champions slow each other down but still finish.
 """
 
 from zappy.bots.kit.sight import Tile
-from zappy.bots.strategies.body import Place, distance
 from zappy.bots.strategies.champion.member import Member
-from zappy.bots.strategies.champion.nest import STONES, others_on
+from zappy.bots.strategies.moves import others_on, rarest_stones
+from zappy.bots.strategies.navigator import Place, distance
 from zappy.game.resources import Resource
 from zappy.game.rules.sets import MEAL_UNITS
 
@@ -19,6 +19,8 @@ HUNGRY_BELOW = 4
 #: How many of another team's broadcasts a scout follows. They may come from a decoy.
 VOICES_FOLLOWED = 8
 STEPS_AFTER_A_VOICE = 6
+#: As far as two pushes may have moved the team's own climbers.
+NEAR = 2
 
 # In units.
 #: The age at which a scout that has found nothing leaves the game.
@@ -28,13 +30,12 @@ REST = 280
 #: How long a scout waits for the guard's word on whose crowd it has found.
 LISTENS_FOR = 150
 
-#: As far as two pushes may have moved the team's own climbers.
-_NEAR = [(dx, dy) for dx in range(-2, 3) for dy in range(-2, 3) if abs(dx) + abs(dy) <= 2]
-
 
 class Scout:
+    """The role of a player that searches for another team's ritual, and spoils it."""
+
     def __init__(self, member: Member, talks: bool = False) -> None:
-        """One that talks is the decoy: hunters of voices follow it, and not the guard."""
+        """A scout that `talks` is the decoy, and draws those who hunt by ear off the guard."""
         self.member = member
         self.player = member.player
         self.talks = talks
@@ -64,10 +65,8 @@ class Scout:
         return others_on(tile) >= CROWD and not self._is_by_the_nest(self.member.place_of(tile))
 
     def _is_by_the_nest(self, place: Place) -> bool:
-        x, y = place
-        around = ((x + dx, y + dy) for dx, dy in _NEAR)
         knows_the_way = self.member.knows_the_way and not self.member.nest_has_moved
-        return knows_the_way and any(map(self.member.is_home, around))
+        return knows_the_way and self.member.is_near_home(place, NEAR)
 
     async def _strike(self, place: Place) -> bool:
         """Eject a crowd, take its rarest stones, and stay for the next try. Return if it did."""
@@ -78,8 +77,7 @@ class Scout:
             return False
         here = (await member.look())[0]
         await player.eject()
-        stones = [each for each in reversed(STONES) for _ in range(here.items[each])]
-        for stone in stones[:MOST_LOOT]:
+        for stone in rarest_stones(here, MOST_LOOT):
             await player.take(stone)
         rested_at = player.age + REST
         while player.age < rested_at:
@@ -89,7 +87,7 @@ class Scout:
         return True
 
     async def _is_among_strangers(self) -> bool:
-        """The guard speaks only from among the team's own climbers, so listen for it elsewhere."""
+        """Return whether this crowd is another team's: our guard is then heard from elsewhere."""
         player, member = self.player, self.member
         until = player.age + LISTENS_FOR
         for _ in range(REMINDERS_AWAITED):

@@ -1,21 +1,16 @@
 """The guard's housekeeping: it lays the couriers' eggs, keeps the spare stones, and reports."""
 
 from zappy.bots.kit.sight import Items, Tile
-from zappy.bots.strategies.body import HOME
 from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.member import Member
-from zappy.bots.strategies.champion.nest import (
-    LOW_FOOD,
-    shortfall,
-    stones_due,
-    stones_for,
-)
+from zappy.bots.strategies.champion.nest import LOW_FOOD, shortfall, stones_due, stones_for
 from zappy.bots.strategies.champion.supplies import (
     AT_ONCE,
     SERVING_TIME,
     pick_up,
     put_down_what_lacks,
 )
+from zappy.bots.strategies.navigator import HOME
 from zappy.game.resources import Resource
 
 EGGS_A_RITUAL = 3
@@ -31,6 +26,8 @@ REMIND_EVERY = 35
 
 
 class Steward:
+    """Does the guard's chores on the nest while no stranger needs its attention."""
+
     def __init__(self, member: Member) -> None:
         self.member = member
         self.player = member.player
@@ -65,7 +62,7 @@ class Steward:
         return self.member.due is not None and self.member.units_left <= SERVING_TIME
 
     def _what_lacks(self, nest: Tile, bag: Items) -> Items:
-        """The guard's own stones count too, except when they should already be on the ground."""
+        """Return what the nest lacks. The guard's stones count until they must be put down."""
         stock = nest.items
         if not self._ritual_is_ending():
             stock += bag.with_food(0)
@@ -73,7 +70,7 @@ class Steward:
         return shortfall(needed.with_food(LOW_FOOD), stock)
 
     def _is_news(self, lacking: Items) -> bool:
-        """The leader calls the next ritual on the guard's word that its stones are there."""
+        """Return whether the last report on the stones is out of date. The leader acts on it."""
         return self._ritual_is_ending() and self.reported_all_stones == bool(lacking.stone_count)
 
     async def _handle_the_stones(self, nest: Tile, bag: Items, lacking: Items) -> bool:

@@ -5,9 +5,11 @@ a ritual is about to end, and whoever has brought them stays to replace what a t
 """
 
 from zappy.bots.kit.sight import Items, Tile
-from zappy.bots.strategies.body import HOME
 from zappy.bots.strategies.champion.member import Member
-from zappy.bots.strategies.champion.nest import RESOURCES, STONES, shortfall, targets
+from zappy.bots.strategies.champion.nest import shortfall, targets
+from zappy.bots.strategies.moves import one_by_one
+from zappy.bots.strategies.navigator import HOME
+from zappy.game.resources import RESOURCES, STONES
 
 #: The nest is served from this many units before a ritual's end.
 SERVING_TIME = 55
@@ -17,7 +19,7 @@ AT_ONCE = 2
 
 async def pick_up(member: Member, stones: Items, most: int) -> None:
     """Take some of these stones from the nest, chosen by chance since others may do the same."""
-    choice = [each for each in STONES for _ in range(stones[each])]
+    choice = one_by_one(stones, STONES)
     for stone in member.player.random.sample(choice, min(most, len(choice))):
         if member.place == HOME:
             await member.player.take(stone)

@@ -32,8 +32,8 @@ const playerLinks = (ids) => [
 ];
 
 /** What each player did on a ritual's tile. @param {News} news @param {Moment} moment @returns {Child[]} */
-function blameOf({ meddlers = [] }, { nameOf }) {
-  return [...Map.groupBy(meddlers, (each) => each.player).values()].flatMap((deeds) => {
+function blameOf({ disturbances = [] }, { nameOf }) {
+  return [...Map.groupBy(disturbances, (each) => each.player).values()].flatMap((deeds) => {
     const { time, player, team } = deeds[0];
     const taken = [...Map.groupBy(deeds, (each) => each.resource)].flatMap(([resource, times]) => (resource === null ? [] : `${times.length} ${RESOURCES[resource]}`));
     const did = [taken.length > 0 && `took ${taken.join(", ")}`, deeds.some((each) => each.resource === null) && "ejected"].filter(Boolean).join(" and ");

@@ -17,7 +17,7 @@
  * @property {GameEvent} event
  * @property {string} [team]
  * @property {[x: number, y: number, facing: number, level: number]} [figure]
- * @property {{time: number, player: number, team: string, resource: number | null}[]} [meddlers]
+ * @property {{time: number, player: number, team: string, resource: number | null}[]} [disturbances]
  * @property {number} [lastFood]
  */
 /** @typedef {GameEvent | News} Entry */

@@ -1,5 +1,7 @@
 """A player that always knows the way back to where it started, even after being pushed."""
 
+from itertools import product
+
 from zappy.bots.kit.player import Player
 from zappy.bots.kit.sight import Tile
 from zappy.wire.ai_replies import Ejected, Event, RitualFailed
@@ -22,8 +24,11 @@ def distance(a: Place, b: Place) -> int:
     return abs(a[0] - b[0]) + abs(a[1] - b[1])
 
 
-class Body:
-    """Places are counted from the start, along the axes that the player had then."""
+class Navigator:
+    """Tracks a player's place and heading by dead reckoning, and walks it to other places.
+
+    Places are counted from the start, along the axes that the player had then.
+    """
 
     def __init__(self, player: Player) -> None:
         player.take_events()
@@ -64,6 +69,11 @@ class Body:
             (place[0] % width, place[1] % height),
             (place[0] % height, place[1] % width),
         )
+
+    def is_near_home(self, place: Place, steps: int) -> bool:
+        """Return whether a place may be home, or at most so many steps from it."""
+        around = product(*(range(each - steps, each + steps + 1) for each in place))
+        return any(distance((x, y), place) <= steps and self.is_home((x, y)) for x, y in around)
 
     def ahead(self) -> Place:
         return self.place[0] + self.heading[0], self.place[1] + self.heading[1]
