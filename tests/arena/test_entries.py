@@ -4,7 +4,7 @@ from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.helpers import ROOT, scratch_folder
 from tests.programs.handins import write_folder
-from zappy.arena.intake.event_file import EventFile
+from zappy.arena.intake.event_file import Heading, read_event
 from zappy.arena.ladder.plan import read_ladder
 from zappy.arena.tournament.plan import read_plan
 from zappy.base.errors import UserError
@@ -22,7 +22,7 @@ class EntryTests(SynchronousTestCase):
 
     def read(self, text):
         (self.folder / "cup.toml").write_text(text)
-        return EventFile(self.folder / "cup.toml").entries()
+        return read_event(self.folder / "cup.toml", Heading)[0].entries
 
     def test_a_folder_enters_each_hand_in_under_its_files_name(self):
         entries = self.read(f"{GROUP}build = 'make ai'\nteammates = 'per-slot'")
@@ -34,7 +34,7 @@ class EntryTests(SynchronousTestCase):
         write_folder(self.folder / "handins", {"carol.zip": "", "dan.zip": ""})
         file, found = self.folder / "cup.toml", []
         for page, read in (
-            ("tournaments.md", lambda: read_plan(file).entrants),
+            ("tournaments.md", lambda: read_plan(file).entries),
             ("ladder.md", lambda: read_ladder(file).entries),
         ):
             text = (ROOT / "docs/class" / page).read_text("utf-8")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from twisted.trial.unittest import SynchronousTestCase
 
 from zappy.arena.report.statistics import sign_test, win_rate_interval
-from zappy.arena.tournament.formats import FORMATS, Series, double_elimination, swiss, swiss_scores
+from zappy.arena.tournament.formats import FORMATS, Meeting, double_elimination, swiss, swiss_scores
 from zappy.arena.tournament.plan import Stage
 from zappy.arena.tournament.stages import _next_games
 
@@ -68,7 +68,7 @@ class FormatTests(SynchronousTestCase):
         ):
             games = {n: SimpleNamespace(winner=winner) for n, winner in enumerate(winners)}
             self.assertEqual(
-                len(_next_games(Stage(best_of=5), Series("", ("a", "b"), games))), more, winners
+                len(_next_games(Stage(best_of=5), Meeting("", ("a", "b"), games))), more, winners
             )
 
     def test_statistics_match_the_textbook(self):

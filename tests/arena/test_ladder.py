@@ -1,11 +1,14 @@
 import json
 import re
 from collections import Counter
+from contextlib import suppress
 
+from twisted.internet.task import Clock
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.arena.events import PRINTED, Event, bots
 from tests.programs.handins import SCRIPT, write_folder
+from zappy.arena.competition import publishing
 from zappy.arena.ladder.ranking import choose_games
 from zappy.arena.ratings import Rating
 from zappy.base.errors import UserError
@@ -107,6 +110,34 @@ class LadderTests(SynchronousTestCase):
         self.assertIn("belongs to a ladder", str(error))
         (cup := Event(self, bots("ann", "bob"))).tournament()
         self.assertIn("belongs to a tournament", str(self.assertRaises(UserError, cup.ladder)))
+
+
+class PublishingTests(SynchronousTestCase):
+    def writes(self, cost, least_pause, games, seconds_a_game, stop=None):
+        clock, written = Clock(), []
+
+        def write(is_running):
+            written.append(is_running)
+            clock.advance(cost)
+
+        with suppress(UserError), publishing(write, least_pause, clock.seconds) as changed:
+            for _ in range(games):
+                clock.advance(seconds_a_game)
+                changed()
+            if stop:
+                raise stop
+        return written
+
+    def test_quick_pages_follow_each_game_and_slow_ones_get_a_tenth_of_the_time(self):
+        self.assertEqual(self.writes(0.1, 0, 3, 0.01), [True, True, True, False])
+        self.assertEqual(self.writes(2, 0, 40, 1), [True, True, True, False])
+
+    def test_a_ladders_pages_wait_for_their_pause_but_not_at_the_end(self):
+        self.assertEqual(self.writes(0.1, 60, 100, 1), [True, False])
+
+    def test_a_run_that_breaks_off_publishes_what_it_has_if_anything(self):
+        self.assertEqual(self.writes(0.1, 60, 2, 1, UserError("a full disk")), [False])
+        self.assertEqual(self.writes(0.1, 60, 0, 1, UserError("no bots")), [])
 
 
 class ChoiceTests(SynchronousTestCase):

@@ -2,7 +2,7 @@
 
 from twisted.trial.unittest import SynchronousTestCase
 
-from zappy.arena.match.play.referee import Limits, Moment, Referee, TeamFacts
+from zappy.arena.match.play.referee import GameTime, Referee, TeamFacts, TeamLimits
 from zappy.programs.supervision.supervised import ProgramCrash
 
 PLAYING = TeamFacts(players=1, running=1)
@@ -11,12 +11,12 @@ TRACEBACK = ProgramCrash("it printed a Python traceback", ["KeyError"], is_exit=
 
 
 def at(seconds):
-    return Moment(seconds, int(seconds * 100))
+    return GameTime(seconds, int(seconds * 100))
 
 
 class RefereeTests(SynchronousTestCase):
     def start(self, per_slot=False, joined=True):
-        self.referee = Referee({"red": per_slot, "blue": False}, Limits(15, 600, 5))
+        self.referee = Referee({"red": per_slot, "blue": False}, TeamLimits(15, 600, 5))
         self.red = self.referee.teams["red"]
         first = self.review(0, TeamFacts(free_slots=3), TeamFacts(free_slots=3))
         self.referee.teams["blue"].player_joined()

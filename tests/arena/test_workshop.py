@@ -10,7 +10,7 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.arena.events import Event, bots
 from tests.programs.handins import SCRIPT, commit, write_tar, write_zip
 from zappy.arena.folder import CHECK, ResultsFolder
-from zappy.arena.intake.event_file import EventFile
+from zappy.arena.intake.event_file import Heading, read_event
 from zappy.arena.intake.workshop import Workshop
 from zappy.arena.match.job import MatchRules
 from zappy.base.errors import UserError
@@ -23,7 +23,7 @@ class BuildTests(SynchronousTestCase):
     def admit(self, files, keys="", pack=write_zip):
         event = Event(self, ANN + keys)
         pack(event.folder / "ann.zip", files)
-        (entry,) = EventFile(event.file).entries().values()
+        (entry,) = read_event(event.file, Heading)[0].entries.values()
         with closing(ResultsFolder(event.out, CHECK)) as results:
             return Workshop(results, MatchRules()).admit(entry)
 

@@ -57,6 +57,6 @@ class FirstReleaseTests(SynchronousTestCase):
         shutil.copytree(FILES / "conf", folder / "conf")
         shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
         plan = read_plan(folder / "conf/tournament.toml")
-        self.assertEqual(list(plan.entrants), ["champion", "forager", "raider", "tutorial", "idle"])
+        self.assertEqual(list(plan.entries), ["champion", "forager", "raider", "tutorial", "idle"])
         self.assertEqual((plan.rules.width, plan.rules.max_units), (30, 12_000))
         self.assertEqual([stage.format for stage in plan.stages], ["swiss", "double-elimination"])

@@ -29,7 +29,7 @@ _GAME_FILES = r"replay\.zr|replay\.html|result\.json|[\w-]+\.log"
 _MOST_NAMED = 3
 
 
-class Place(NamedTuple):
+class NamePattern(NamedTuple):
     """One kind of thing that a run makes."""
 
     parent: str
@@ -39,34 +39,34 @@ class Place(NamedTuple):
     contents: str | None = None
 
 
-class Layout(NamedTuple):
+class FolderLayout(NamedTuple):
     """All that one kind of run makes."""
 
     kind: str
     database: str | None
-    places: tuple[Place, ...]
+    places: tuple[NamePattern, ...]
 
 
-_BUILDS = Place(BUILDS, r".+-[0-9a-f]{12}", r"files|done|build\.log|tmp\w+")
-CHECK = Layout("check", None, (_BUILDS, Place(CHECKS, _NUMBER, _GAME_FILES)))
-TOURNAMENT = Layout(
+_BUILDS = NamePattern(BUILDS, r".+-[0-9a-f]{12}", r"files|done|build\.log|tmp\w+")
+CHECK = FolderLayout("check", None, (_BUILDS, NamePattern(CHECKS, _NUMBER, _GAME_FILES)))
+TOURNAMENT = FolderLayout(
     "tournament",
     "results.sqlite",
     (
         _BUILDS,
-        Place(GAMES, rf"{_NUMBER}-{_NUMBER}-{_NUMBER}(\.{_NUMBER})?", _GAME_FILES),
-        Place("", r"index\.html|standings\.csv|games\.csv|results\.json"),
+        NamePattern(GAMES, rf"{_NUMBER}-{_NUMBER}-{_NUMBER}(\.{_NUMBER})?", _GAME_FILES),
+        NamePattern("", r"index\.html|standings\.csv|games\.csv|results\.json"),
     ),
 )
-LADDER = Layout(
+LADDER = FolderLayout(
     "ladder",
     "ladder.sqlite",
     (
         _BUILDS,
-        Place(GAMES, _NUMBER, _GAME_FILES),
-        Place(SITE, r"index\.html|ranking\.csv|ranking\.json"),
-        Place(f"{SITE}/{GAMES}", rf"{_NUMBER}\.html"),
-        Place(f"{SITE}/bots", r"[0-9a-f]{12}\.html"),
+        NamePattern(GAMES, _NUMBER, _GAME_FILES),
+        NamePattern(SITE, r"index\.html|ranking\.csv|ranking\.json"),
+        NamePattern(f"{SITE}/{GAMES}", rf"{_NUMBER}\.html"),
+        NamePattern(f"{SITE}/bots", r"[0-9a-f]{12}\.html"),
     ),
 )
 
@@ -80,7 +80,7 @@ class ResultsFolder:
     Any thread may call its methods, which raise `UserError`.
     """
 
-    def __init__(self, path: Path, layout: Layout) -> None:
+    def __init__(self, path: Path, layout: FolderLayout) -> None:
         self.path = path.absolute()
         #: As the user gave it, for messages.
         self.shown = path
@@ -234,11 +234,11 @@ def _replace_file(path: Path, data: bytes) -> None:
             draft.unlink(missing_ok=True)
 
 
-def _has_database(folder: Path, layout: Layout) -> bool:
+def _has_database(folder: Path, layout: FolderLayout) -> bool:
     return layout.database is not None and (folder / layout.database).exists()
 
 
-def _found_at(folder: Path, place: Place) -> list[str]:
+def _found_at(folder: Path, place: NamePattern) -> list[str]:
     """Return what is there under the place's names, whoever made it."""
     paths = sorted((folder / place.parent).glob("*"))
     return [str(p.relative_to(folder)) for p in paths if re.fullmatch(place.names, p.name)]

@@ -25,7 +25,7 @@ class Rating(NamedTuple):
     uncertainty: float
 
 
-class Outcome(NamedTuple):
+class RatedGame(NamedTuple):
     first: str
     second: str
     #: The first bot's: 1 for a win, 0.5 for a draw, 0 for a loss.
@@ -38,17 +38,17 @@ def chance(lead: float) -> float:
     return 1 / (1 + math.exp(-lead / SCALE))
 
 
-def outcomes_of(results: Iterable[MatchResult]) -> Iterator[Outcome]:
+def outcomes_of(results: Iterable[MatchResult]) -> Iterator[RatedGame]:
     """A larger game counts as one, spread over the rivals. A bot that never ran is not rated."""
     for result in results:
         ran = {team.name for team in result.teams if team.log}
         for first, second, share in result.shares():
             if first in ran and second in ran:
-                yield Outcome(first, second, share, 1 / (len(ran) - 1))
+                yield RatedGame(first, second, share, 1 / (len(ran) - 1))
 
 
 def rate(
-    names: Iterable[str], outcomes: Iterable[Outcome], earlier: Mapping[str, str] = {}
+    names: Iterable[str], outcomes: Iterable[RatedGame], earlier: Mapping[str, str] = {}
 ) -> dict[str, Rating]:
     """Rate the `names`, among which the versions of one bot stand oldest first.
 

@@ -278,7 +278,9 @@ class CheckRunner:
         waiting = [each.check for each in self._records.values() if not each.is_done]
         names = dict.fromkeys(each.id if len(waiting) < 4 else each.group for each in waiting)
         done = f"{len(self._records) - len(waiting)} of {len(self._records)} checks done"
-        self._on_progress(f"{done}; {activity or 'to come: ' + ', '.join(names)}" * bool(waiting))
+        self._on_progress(
+            f"{done}; {activity or 'to come: ' + ', '.join(names)}" if waiting else done
+        )
 
     async def _judge_crashes(self, record: _Record) -> None:
         """Have the last check fail for a kind of crash that no other failure shows."""

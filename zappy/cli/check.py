@@ -22,7 +22,7 @@ from zappy.checker.runner import CheckRunner
 from zappy.checker.target import Target, Variant
 from zappy.checker.verdicts import CheckResult, Verdict
 from zappy.cli.shared.command import command
-from zappy.cli.shared.progress import ProgressLine
+from zappy.cli.shared.progress import ProgressDisplay
 from zappy.game.rules.sets import RULES
 from zappy.game.units import MAX_FREQUENCY
 from zappy.net.ports.dialing import Host
@@ -114,7 +114,6 @@ def main(flags: CheckSettings) -> int:
 def _run(flags: CheckSettings, server: list[str], checks: list[Check]) -> list[CheckResult]:
     rules = RULES[flags.rules]
     game = Variant(rules, DIALECTS[flags.dialect or rules.dialect])
-    progress = ProgressLine()
 
     async def check(reactor: IReactor) -> list[CheckResult]:
         progress.show("Waiting for the server")
@@ -130,11 +129,11 @@ def _run(flags: CheckSettings, server: list[str], checks: list[Check]) -> list[C
         return await CheckRunner(reactor, target, game, checks, progress.show, never_sleeps).run()
 
     make_room_for(_CONNECTIONS)
-    with tempfile.TemporaryDirectory(prefix="zappy-check-", ignore_cleanup_errors=True) as logs:
-        try:
-            return run_client(check)
-        finally:
-            progress.close()
+    with (
+        tempfile.TemporaryDirectory(prefix="zappy-check-", ignore_cleanup_errors=True) as logs,
+        ProgressDisplay() as progress,
+    ):
+        return run_client(check)
 
 
 def _repeater(flags: CheckSettings) -> report.Repeater:

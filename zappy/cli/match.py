@@ -4,7 +4,7 @@ import json
 import secrets
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
@@ -13,20 +13,21 @@ from typing import Annotated, ClassVar
 
 import msgspec
 
-from zappy.arena.match.entrant import OWN, PER_SLOT, Entrant
-from zappy.arena.match.job import AUTO, CLOCK, Job, MatchResult, MatchRules
+from zappy.arena.match.entrant import OWN, PER_SLOT
+from zappy.arena.match.job import AUTO, CLOCK, Job, MatchRules
 from zappy.arena.match.manifest import from_argument, told_apart
 from zappy.arena.match.runner import GameProcess, LocalRunner
 from zappy.arena.report.match_text import describe_game, describe_games
 from zappy.arena.report.statistics import summarise
+from zappy.arena.series import Fixture, Series, take_turns
 from zappy.base.errors import UserError
-from zappy.base.files import check_new_file
+from zappy.base.files import new_files_for_games
 from zappy.base.settings import MAX_SEED, Argument, Jobs, Setting, narrowed
 from zappy.base.text import printable
 from zappy.bots.strategies import STRATEGIES
 from zappy.cli.shared.browser import send_to
 from zappy.cli.shared.command import command
-from zappy.cli.shared.progress import ProgressLine, progress_bar
+from zappy.cli.shared.progress import ProgressDisplay
 from zappy.game.settings import Seed
 from zappy.server.clocks.settings import REAL_TIME, SpeedFrom
 
@@ -110,20 +111,35 @@ def main(settings: MatchSettings) -> int:
     )
     # The replay may lie in the chosen folder, and a refusal should leave no default one behind.
     folder = settings.out and _new_folder(settings.out)
-    records = _record_paths(settings)
+    games, record = settings.games, settings.record
+    replays = new_files_for_games("--record", record, games) if record else [None] * (games or 1)
     folder = folder or _new_folder(None)
-    jobs = _jobs(settings, entrants, records, folder)
-    if settings.games:
-        results = _play_many(settings, jobs)
-        summary = summarise([entrant.name for entrant in entrants], results)
+    shared = Job(
+        rules=narrowed(settings, MatchRules),
+        folder=str(folder.absolute()),
+        record_output=record is not None,
+        watch=settings.watch,
+        gui_listen=settings.gui_listen,
+        gui_speed_from=tuple(map(str, settings.gui_speed_from)),
+    )
+    series = Series({each.name: each for each in entrants}, shared)
+    fixtures = list(_fixtures(settings, list(series.entrants), replays))
+    if games:
+        with (
+            closing(LocalRunner(settings.jobs)) as runner,
+            ProgressDisplay(runner.activity) as shown,
+        ):
+            played = dict(shown.counted("Games played", series.play(runner, fixtures), games))
+        results = [played[each] for each in fixtures]
+        summary = summarise(list(series.entrants), results)
         facts = msgspec.to_builtins(summary) | {"folder": str(folder), "results": results}
         _report(settings, facts, describe_games(summary, results, folder))
         return 0
     if sys.stderr.isatty():
-        print(f"Playing with seed {jobs[0].seed}; Ctrl-C gives up.", file=sys.stderr)
-    with GameProcess(jobs[0]) as game:
-        with closing(ProgressLine(quiet_in_files=settings.json)) as line:
-            result = game.result(lambda url: send_to(url, True, sys.stderr), line.show)
+        print(f"Playing with seed {fixtures[0].seed}; Ctrl-C gives up.", file=sys.stderr)
+    with GameProcess(series.job(fixtures[0])) as game:
+        with ProgressDisplay() as shown:
+            result = game.result(lambda url: send_to(url, True, sys.stderr), shown.show)
         facts = msgspec.to_builtins(result) | {"folder": str(folder)}
         _report(settings, facts, describe_game(result, folder))
         game.wait()
@@ -135,17 +151,6 @@ def _report(settings: MatchSettings, facts: object, lines: Iterable[str]) -> Non
         print(json.dumps(msgspec.to_builtins(facts), indent=2), flush=True)
     else:
         print(*map(printable, lines), sep="\n", flush=True)
-
-
-def _record_paths(settings: MatchSettings) -> Sequence[Path | None]:
-    if (path := settings.record) is None:
-        return [None] * (settings.games or 1)
-    numbered = [
-        path.with_name(f"{path.stem}-{n + 1}{path.suffix}") for n in range(settings.games or 0)
-    ]
-    for each in numbered or [path]:
-        check_new_file("--record", each)
-    return numbered or [path]
 
 
 def _new_folder(chosen: Path | None) -> Path:
@@ -165,36 +170,11 @@ def _new_folder(chosen: Path | None) -> Path:
         ) from None
 
 
-def _jobs(
-    settings: MatchSettings, entrants: list[Entrant], records: Sequence[Path | None], folder: Path
-) -> list[Job]:
-    rules = narrowed(settings, MatchRules)
+def _fixtures(
+    settings: MatchSettings, names: list[str], replays: Sequence[Path | None]
+) -> Iterator[Fixture]:
     first_seed = secrets.randbelow(10**9) if settings.seed is None else settings.seed
-    jobs = []
-    for number, record in enumerate(records):
-        # Each map is played once from every side.
-        maps, turn = divmod(number, len(entrants))
-        jobs.append(
-            Job(
-                entrants=entrants[turn:] + entrants[:turn],
-                rules=rules,
-                seed=(first_seed + maps) % (MAX_SEED + 1),
-                folder=str(folder.absolute() / (str(number + 1) if settings.games else "")),
-                record=str(record) if record else None,
-                record_output=record is not None,
-                watch=settings.watch,
-                gui_listen=settings.gui_listen,
-                gui_speed_from=tuple(map(str, settings.gui_speed_from)),
-            )
-        )
-    return jobs
-
-
-def _play_many(settings: MatchSettings, jobs: list[Job]) -> list[MatchResult]:
-    results = {}
-    with closing(LocalRunner(settings.jobs)) as runner, progress_bar() as bar:
-        task = bar.add_task("Playing", total=len(jobs))
-        for job, result in runner.play(jobs):
-            results[job.folder] = result
-            bar.update(task, advance=1, refresh=True)
-    return [results[job.folder] for job in jobs]
+    for number, replay in enumerate(replays):
+        map_number, bots = take_turns(names, number)
+        seed = (first_seed + map_number) % (MAX_SEED + 1)
+        yield Fixture(str(number + 1) if settings.games else "", bots, seed, replay=replay)

@@ -1,44 +1,38 @@
 """`zappy tournament`."""
 
 import threading
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
-from zappy.arena.folder import TOURNAMENT, ResultsFolder
-from zappy.arena.intake.workshop import Admitted, Workshop
-from zappy.arena.match.runner import Runner
+from zappy.arena.competition import Competition, publishing
+from zappy.arena.folder import TOURNAMENT
+from zappy.arena.intake.workshop import Admitted
 from zappy.arena.report.match_text import advice
 from zappy.arena.report.page import write_report
 from zappy.arena.report.standings import listed, standings, verdict
 from zappy.arena.report.terminal import (
-    Status,
     describe_problem,
-    rating_text,
     say,
     show_ranking,
     warn,
 )
 from zappy.arena.tournament import rulings
-from zappy.arena.tournament.admission import Admission, Differences
-from zappy.arena.tournament.director import Director
+from zappy.arena.tournament.admission import Admission
 from zappy.arena.tournament.plan import read_plan
 from zappy.arena.tournament.stages import Progress
 from zappy.arena.tournament.store import Ruling, Store
 from zappy.base.errors import UserError
-from zappy.base.settings import Argument, Setting
+from zappy.base.settings import Setting
 from zappy.cli.shared.browser import announce
 from zappy.cli.shared.command import command
-from zappy.cli.shared.event import EventSettings, check
+from zappy.cli.shared.event import EventSettings, Venue, check, open_venue
 from zappy.net.ports.endpoints import Endpoint
 
 if TYPE_CHECKING:
     from zappy.arena.report.site import TournamentSite
 
-#: A report that takes longer than this to write is rewritten less often than after each game.
-_QUICK_SECONDS = 1.0
+_WAY_BACK = "../../index.html#game-{key}"
 
 
 class TournamentSettings(EventSettings, frozen=True, kw_only=True):
@@ -48,7 +42,6 @@ class TournamentSettings(EventSettings, frozen=True, kw_only=True):
         "Settling a dispute": "again overrule winner draw reason",
     }
 
-    file: Annotated[Path, Argument("the file that lists the bots and stages", metavar="FILE.toml")]
     watch: Annotated[bool, Setting("open the live standings in the browser")] = False
     web_port: Annotated[
         Endpoint | None,
@@ -84,17 +77,15 @@ def main(settings: TournamentSettings) -> int:
       zappy tournament class.toml --overrule 2-5-1 --draw --reason 'A power cut'
     """
     _check_flags(settings)
+    plan = read_plan(settings.file)
+    if settings.check:
+        return check(settings, plan)
     with ExitStack() as stack:
-        plan, folder = read_plan(settings.file), settings.folder(settings.file)
-        if settings.check:
-            return check(settings, list(plan.entrants.values()), plan.rules, folder)
         with (
-            settings.runner() as runner,
-            closing(ResultsFolder(folder, TOURNAMENT)) as results,
-            closing(Store(results, plan)) as store,
+            open_venue(settings, plan, TOURNAMENT) as venue,
+            closing(Store(venue.results, plan)) as store,
         ):
-            run = _Run(settings, results, store, runner)
-            run.compare()
+            run = _Run(settings, venue, store)
             if settings.watch or settings.web_port:
                 run.serve(stack)
             run.play()
@@ -123,29 +114,18 @@ def _check_flags(settings: TournamentSettings) -> None:
 class _Run:
     """One run of the command, which keeps the report, the site and the terminal up to date."""
 
-    def __init__(
-        self, settings: TournamentSettings, results: ResultsFolder, store: Store, runner: Runner
-    ) -> None:
+    def __init__(self, settings: TournamentSettings, venue: Venue, store: Store) -> None:
+        """Raises `UserError` unless the stored games are those of the file's bots."""
         self.site: TournamentSite | None = None
         self._settings = settings
-        self._plan = plan = store.plan
-        self._results = results
-        self._folder = results.shown
-        self._admission = Admission(
-            store, Workshop(results, plan.rules, settings.jobs), results.path
-        )
-        self._differences = Differences([], [], [])
+        self._venue = venue
         self._store = store
-        self._runner = runner
-        self._status = Status(runner.activity)
-        self._progress = self._before = Progress(plan, store.record)
+        self._plan = store.plan
+        self._folder = venue.results.shown
+        self._progress = self._before = Progress(store.plan, store.record)
         self._ruling = self._read_ruling()
-        self._next_report = 0.0
-
-    def compare(self) -> None:
-        """Raise `UserError` unless the stored games are those of the file's bots."""
-        with self._status.shown():
-            self._differences = self._admission.compare(self._status.counter("Bots compared"))
+        self._admission = Admission(store, venue.workshop, venue.results.path)
+        self._differences = self._admission.compare(venue.progress.counter("Bots compared"))
 
     def serve(self, stack: ExitStack) -> None:
         from zappy.arena.report.site import TournamentSite, serving
@@ -157,22 +137,23 @@ class _Run:
 
     def play(self) -> None:
         try:
-            with self._status.shown():
-                self._play()
+            with publishing(self._report) as changed:
+                self._play(changed)
         except KeyboardInterrupt:
-            self._report(is_running=False)
             warn(f"Finished games are kept in {self._folder}. The same command goes on.")
             raise
-        self._report(is_running=False)
 
-    def _play(self) -> None:
-        admitted: dict[str, Admitted] = {}
+    def _play(self, on_change: Callable[[], None]) -> None:
+        store, (results, _, runner, _) = self._store, self._venue
         # A ruling is stored only once the games that follow from it can be played.
-        if self._ruling or not self._progress.is_over:
-            admitted = self._take_in()
+        bots = self._take_in() if self._ruling or not self._progress.is_over else {}
         if self._ruling:
-            self._store.rule(self._ruling)
-        Director(admitted, self._results, self._store).play(self._runner, self._changed)
+            store.rule(self._ruling)
+        competition = Competition(
+            self._plan, results, runner, bots, _WAY_BACK, store.add, on_change
+        )
+        while due := Progress(self._plan, store.record).due:
+            competition.play(due)
 
     def _read_ruling(self) -> Ruling | None:
         settings, progress = self._settings, self._progress
@@ -188,7 +169,7 @@ class _Run:
         retried = [team.name for team in again]
         mended = [name for name in self._differences.mended if name not in retried]
         self._differences = self._differences._replace(mended=mended)
-        admitted = self._admission.take_in(retried, self._status.counter("Bots built"))
+        admitted = self._admission.take_in(retried, self._venue.progress.counter("Bots built"))
         broken = [each for each in admitted.values() if each.problem]
         if len(admitted) - len(broken) < 2:
             problems = "; ".join(f"{each.name}: {each.problem}" for each in broken[:3])
@@ -197,35 +178,20 @@ class _Run:
             warn(f"{each.name} forfeits its games: {describe_problem(each)}")
         return admitted
 
-    def _changed(self) -> None:
-        if (began := time.monotonic()) >= self._next_report:
-            self._report(is_running=True)
-            took = time.monotonic() - began
-            self._next_report = began + 5 * took if took > _QUICK_SECONDS else 0
-
     def _report(self, is_running: bool) -> None:
         self._progress = progress = Progress(self._plan, self._store.record)
         if progress.due:
-            place = progress.due[0].title.rpartition(" · ")[0].replace(" · ", ", ")
+            place = ", ".join(progress.due[0].place[:-1])
             done, total = len(progress.results), progress.fewest_games()
-            self._status.total = f"{done} of at least {total} games played. {place}"
-        write_report(progress, self._results, is_running)
+            self._venue.progress.show(f"{done} of at least {total} games played. {place}")
+        write_report(progress, self._venue.results, is_running)
         if self.site is not None:
             self.site.progress = progress
 
     def show_result(self) -> None:
         progress, before = self._progress, self._before
         broken = {name for name, each in progress.record.entered.items() if each.problem}
-        rows = [
-            (
-                row.place,
-                row.bot,
-                "broken" if row.bot in broken else rating_text(*row[2:4]),
-                *row[4:8],
-            )
-            for row in standings(progress)
-        ]
-        show_ranking(("Rating", "Won", "Drawn", "Lost", "Forfeited"), rows)
+        show_ranking(standings(progress), ("won", "drawn", "lost", "forfeited"), broken)
         say(verdict(progress))
         for line in self._versions_that_count():
             say(line)
@@ -245,7 +211,7 @@ class _Run:
                 f"These results are for earlier versions of {listed(changed)}. "
                 "To play the present ones, start afresh with --out."
             )
-        elif self._before.record.games and any(e.source for e in self._plan.entrants.values()):
+        elif self._before.record.games and any(e.source for e in self._plan.entries.values()):
             yield "The hand-ins stay in the versions with which they first played."
         if mended:
             yield (

@@ -23,7 +23,7 @@ class TeamFate(NamedTuple):
     last_output: Sequence[str] = ()
 
 
-class Ruling(NamedTuple):
+class MatchFacts(NamedTuple):
     """What only a match knows of its game. The defaults are for a game outside of any."""
 
     #: These two replace the game's own, unless they are None.
@@ -34,7 +34,7 @@ class Ruling(NamedTuple):
     fates: Mapping[str, TeamFate] = {}
     irreproducible_because: Sequence[str] = ()
     #: Why it is not known whether the bots would play the same again.
-    doubts: Sequence[str] = ("its bots may draw chance that the seed does not decide",)
+    may_differ_because: Sequence[str] = ("its bots may draw chance that the seed does not decide",)
 
 
 class ResultKeeper:
@@ -47,7 +47,7 @@ class ResultKeeper:
         self.timeouts: Counter[str] = Counter()
         #: By team; None stands for the clients that never had one.
         self.mistakes: defaultdict[str | None, list[Mistake]] = defaultdict(list)
-        self._ruling: Callable[[], Ruling] = Ruling
+        self._match_facts: Callable[[], MatchFacts] = MatchFacts
         self._irreproducible_because: dict[str, str] = {}
         self._game = game
         self._digest = Digest() if with_digest else None
@@ -80,34 +80,34 @@ class ResultKeeper:
         """Note why the same seed may not give this game again. The first of each kind is kept."""
         self._irreproducible_because.setdefault(kind, f"{why}, at unit {self._game.units}")
 
-    def ask_for_ruling(self, ruling: Callable[[], Ruling]) -> None:
-        """Have `ruling` called for each result, since a game can be won at any moment."""
-        self._ruling = ruling
+    def ask_for_match_facts(self, facts: Callable[[], MatchFacts]) -> None:
+        """Have `facts` called for each result, since a game can be won at any moment."""
+        self._match_facts = facts
 
     def result(self) -> Result:
         """Return the result of the game as it stands."""
-        game, ruling = self._game, self._ruling()
-        reasons = [*self._irreproducible_because.values(), *ruling.irreproducible_because]
+        game, facts = self._game, self._match_facts()
+        reasons = [*self._irreproducible_because.values(), *facts.irreproducible_because]
         if self.clock == "realtime":
             reasons = ["the game ran in real time"]
-        doubts = [] if reasons else list(ruling.doubts)
+        may_differ_because = [] if reasons else list(facts.may_differ_because)
         return Result(
             winner=game.winner,
-            reason=ruling.reason or self._reason,
+            reason=facts.reason or self._reason,
             units=game.units,
             seed=game.settings.seed,
             rules=game.settings.rules,
-            clock=ruling.clock or self.clock,
-            real_time_because=ruling.real_time_because,
+            clock=facts.clock or self.clock,
+            real_time_because=facts.real_time_because,
             digest=None if self._digest is None else str(self._digest),
-            reproducible=None if doubts else not reasons,
+            reproducible=None if may_differ_because else not reasons,
             not_reproducible_because=reasons,
-            may_differ_because=doubts,
+            may_differ_because=may_differ_because,
             teams=[
-                self._team_result(team, ruling.fates.get(name, TeamFate()))
+                self._team_result(team, facts.fates.get(name, TeamFate()))
                 for name, team in game.teams.items()
             ],
-            voided=list(ruling.voided),
+            voided=list(facts.voided),
             mistakes=self.mistakes[None],
         )
 

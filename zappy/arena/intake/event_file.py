@@ -1,7 +1,8 @@
 """What the files of a tournament and of a ladder have in common."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from msgspec import Struct
 
@@ -10,8 +11,6 @@ from zappy.arena.match.job import MatchRules
 from zappy.base.errors import UserError
 from zappy.base.files import read_toml
 from zappy.base.settings import MAX_SEED, Setting, values_from_table
-
-H = TypeVar("H", bound="Heading")
 
 
 class Heading(Struct, frozen=True, kw_only=True):
@@ -23,43 +22,46 @@ class Heading(Struct, frozen=True, kw_only=True):
     publish_output: Annotated[bool, Setting("")] = False
 
 
-class EventFile:
-    """Reads the parts of a tournament's or a ladder's file. A mistake raises `UserError`."""
+@dataclass(frozen=True)
+class EventPlan:
+    """What a tournament's or a ladder's file asks for."""
 
-    def __init__(self, path: Path, own_sections: tuple[str, ...] = ()) -> None:
-        self._path = path
-        self._top = table = read_toml(path)
-        self.game = table.pop("game", {})
-        self.sections = {key: self._take(key) for key in ("bot", "bots", *own_sections)}
-        if not isinstance(self.game, dict):
-            raise UserError(f"{path}: write the game's settings under [game]")
-        for key, value in table.items():
-            if key in (*HandIn.__struct_fields__, "sources"):
-                raise UserError(f"{path}: {key} belongs under [[bot]] or [[bots]]")
-            if isinstance(value, dict | list):
-                known = ", ".join(f"[[{name}]]" for name in self.sections)
-                raise UserError(f"{path}: unknown section {key!r}; there are [game], {known}")
-        for key in table.keys() & set(MatchRules.__struct_fields__):
-            raise UserError(f"{path}: {key} belongs under [game]")
+    file: Path
+    heading: Heading
+    rules: MatchRules
+    entries: dict[str, Entry]
+    #: The keys of [game] that can change a result. They are the file's own values, so that a
+    #: default added by a later release is no change.
+    game_table: dict[str, Any]
 
-    def heading(self, kind: type[H]) -> H:
-        for key in self.game.keys() & set(kind.__struct_fields__):
-            raise UserError(f"{self._path}: {key} belongs at the top, before [game]")
-        return kind(**values_from_table(kind, self._top, self._path))
 
-    def rules(self) -> MatchRules:
-        return MatchRules(**values_from_table(MatchRules, self.game, self._path, "[game]"))
-
-    @property
-    def deciding_keys(self) -> dict[str, Any]:
-        """The keys of [game] that can change a result, and so not the size of its replay."""
-        return {k: v for k, v in self.game.items() if k.replace("-", "_") != "max_record"}
-
-    def entries(self) -> dict[str, Entry]:
-        return read_entries(self.sections["bot"], self.sections["bots"], self._path)
-
-    def _take(self, key: str) -> list[dict[str, Any]]:
-        tables = self._top.pop(key, [])
+def read_event(
+    path: Path, heading: type[Heading], own_sections: tuple[str, ...] = ()
+) -> tuple[EventPlan, dict[str, list[dict[str, Any]]]]:
+    """Return the plan, and the tables of each `[[section]]`. A mistake raises `UserError`."""
+    top = read_toml(path)
+    game = top.pop("game", {})
+    sections = {key: top.pop(key, []) for key in ("bot", "bots", *own_sections)}
+    for key, tables in sections.items():
         if not (isinstance(tables, list) and all(isinstance(each, dict) for each in tables)):
-            raise UserError(f"{self._path}: begin each {key} with [[{key}]], in double brackets")
-        return tables
+            raise UserError(f"{path}: begin each {key} with [[{key}]], in double brackets")
+    if not isinstance(game, dict):
+        raise UserError(f"{path}: write the game's settings under [game]")
+    for key, value in top.items():
+        if key in (*HandIn.__struct_fields__, "sources"):
+            raise UserError(f"{path}: {key} belongs under [[bot]] or [[bots]]")
+        if isinstance(value, dict | list):
+            known = ", ".join(f"[[{name}]]" for name in sections)
+            raise UserError(f"{path}: unknown section {key!r}; there are [game], {known}")
+        if key in MatchRules.__struct_fields__:
+            raise UserError(f"{path}: {key} belongs under [game]")
+    for key in game.keys() & set(heading.__struct_fields__):
+        raise UserError(f"{path}: {key} belongs at the top, before [game]")
+    plan = EventPlan(
+        path,
+        heading(**values_from_table(heading, top, path)),
+        MatchRules(**values_from_table(MatchRules, game, path, "[game]")),
+        read_entries(sections["bot"], sections["bots"], path),
+        {key: value for key, value in game.items() if key.replace("-", "_") != "max_record"},
+    )
+    return plan, sections

@@ -10,6 +10,7 @@ from zappy.arena.folder import CHECKS, ResultsFolder
 from zappy.arena.intake.workshop import Admitted
 from zappy.arena.match.job import REPLAY_FILE, Job, MatchResult, MatchRules
 from zappy.arena.match.runner import Runner
+from zappy.arena.series import Fixture, Series
 from zappy.game import events as ev
 from zappy.replay.reader import Replay
 from zappy.replay.result import describe_mistake
@@ -46,27 +47,22 @@ def try_entries(
         else Trial(name, False, None, None, each.problem, each.last_output, each.log)
         for name, each in admitted.items()
     }
-    jobs = [
-        Job(
-            entrants=[each.entrant],
-            rules=structs.replace(rules, max_units=TRIAL_UNITS),
-            seed=1,
-            folder=str(folder / str(number)),
-            record=str(folder / str(number) / REPLAY_FILE),
-        )
-        for number, each in enumerate(admitted.values(), 1)
-        if each.entrant is not None
+    entrants = {name: each.entrant for name, each in admitted.items() if each.entrant}
+    brief = structs.replace(rules, max_units=TRIAL_UNITS)
+    series = Series(entrants, Job(rules=brief, folder=str(folder), record=REPLAY_FILE))
+    fixtures = [
+        Fixture(str(n), (name,), 1) for n, name in enumerate(admitted, 1) if name in entrants
     ]
-    on_progress(0, len(jobs))
-    for done, (job, result) in enumerate(runner.play(jobs), 1):
-        trials[job.entrants[0].name] = _judge(job, result)
-        on_progress(done, len(jobs))
+    on_progress(0, len(fixtures))
+    for done, (fixture, result) in enumerate(series.play(runner, fixtures), 1):
+        trials[fixture.bots[0]] = _judge(folder / fixture.key, result)
+        on_progress(done, len(fixtures))
     return list(trials.values())
 
 
-def _judge(job: Job, result: MatchResult) -> Trial:
+def _judge(folder: Path, result: MatchResult) -> Trial:
     (team,) = result.teams
-    events = Replay(Path(job.folder, REPLAY_FILE)).events()
+    events = Replay(folder / REPLAY_FILE).events()
     commands = [event.command for event in events if isinstance(event, ev.Submit)]
     why = team.forfeit or team.trouble
     if why is None and all(command.flaw for command in commands):
@@ -74,5 +70,5 @@ def _judge(job: Job, result: MatchResult) -> Trial:
     if why is not None and team.mistakes:
         why += f"; {describe_mistake(team.mistakes[0])}"
     plays = why is None if team.joined else None
-    log = str(Path(job.folder, team.log))
+    log = str(folder / team.log)
     return Trial(team.name, True, bool(team.joined), plays, why, team.last_output, log)

@@ -1,11 +1,10 @@
 """A ladder's file."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
-from zappy.arena.intake.entries import Entry
-from zappy.arena.intake.event_file import EventFile, Heading
-from zappy.arena.match.job import MatchRules
+from zappy.arena.intake.event_file import EventPlan, Heading, read_event
 from zappy.base.errors import UserError
 from zappy.base.settings import Setting
 
@@ -22,21 +21,14 @@ class LadderHeading(Heading, frozen=True, kw_only=True):
     max_replays: Annotated[int, Setting("", within=(0, 10**7))] = 500
 
 
-class LadderPlan(NamedTuple):
+@dataclass(frozen=True)
+class LadderPlan(EventPlan):
     heading: LadderHeading
-    rules: MatchRules
-    entries: dict[str, Entry]
-    #: The keys of [game] that decide a game, as the file has them.
-    game_table: dict[str, object]
-    file: Path
 
 
 def read_ladder(path: Path) -> LadderPlan:
-    """Raises `UserError`."""
-    file = EventFile(path)
-    plan = LadderPlan(
-        file.heading(LadderHeading), file.rules(), file.entries(), file.deciding_keys, path
-    )
+    """Read a ladder's file. A mistake in it raises `UserError`."""
+    plan, _ = read_event(path, LadderHeading)
     if not plan.entries:
         raise UserError(f"{path}: a ladder needs a [[bot]] or a [[bots]] section")
-    return plan
+    return LadderPlan(**vars(plan))

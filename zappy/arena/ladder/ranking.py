@@ -1,16 +1,16 @@
 """Rates each version of each bot, and chooses the games that would teach the most."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from zappy.arena.ladder.store import Game, Version
-from zappy.arena.ratings import SCALE, Outcome, Rating, chance, rate
+from zappy.arena.ladder.store import StoredGame, Version
+from zappy.arena.ratings import SCALE, RatedGame, Rating, chance, rate
 
 
-class Rung(NamedTuple):
+class LadderStanding(NamedTuple):
     #: None for a bot that has not played yet.
     place: int | None
     bot: str
@@ -23,9 +23,9 @@ class Rung(NamedTuple):
     version: str | None
 
 
-def version_ratings(versions: Sequence[Version], games: Sequence[Game]) -> dict[int, Rating]:
+def version_ratings(versions: Sequence[Version], games: Sequence[StoredGame]) -> dict[int, Rating]:
     outcomes = [
-        Outcome(str(game.first), str(game.second), share)
+        RatedGame(str(game.first), str(game.second), share)
         for game in games
         for _, _, share in game.result.shares()
     ]
@@ -39,35 +39,41 @@ def version_ratings(versions: Sequence[Version], games: Sequence[Game]) -> dict[
     return {int(number): rating for number, rating in rated.items()}
 
 
-def fates(version: Version, games: Sequence[Game]) -> tuple[int, int, int]:
-    """Return how many games the version won, drew and lost."""
-    winners = [g.result.winner for g in games if version.number in (g.first, g.second)]
-    won, drawn = winners.count(version.bot), winners.count(None)
-    return won, drawn, len(winners) - won - drawn
+def fates(games: Sequence[StoredGame]) -> defaultdict[int, Counter[str]]:
+    """Return for each version's number how many of its games were "won", "drawn" and "lost"."""
+    counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    for game in games:
+        for number, team in zip((game.first, game.second), game.result.teams, strict=True):
+            counts[number][game.result.fate(team.name)] += 1
+    return counts
 
 
 def ranking(
-    current: Collection[Version], rated: Mapping[int, Rating], games: Sequence[Game]
-) -> list[Rung]:
-    has_played = {team.name for game in games for team in game.result.teams}
+    current: Collection[Version], rated: Mapping[int, Rating], games: Sequence[StoredGame]
+) -> list[LadderStanding]:
+    has_played, counts = {team.name for game in games for team in game.result.teams}, fates(games)
     means = {each.bot: round(rated[each.number].mean, 2) for each in current}
     rivals = [mean for bot, mean in means.items() if bot in has_played]
-    rungs = [
-        Rung(
+    standings = [
+        LadderStanding(
             1 + sum(mean > means[each.bot] for mean in rivals) if each.bot in has_played else None,
             each.bot,
             means[each.bot],
             round(rated[each.number].uncertainty, 2),
-            *fates(each, games),
+            counts[each.number]["won"],
+            counts[each.number]["drawn"],
+            counts[each.number]["lost"],
             each.version,
         )
         for each in current
     ]
-    return sorted(rungs, key=lambda rung: (rung.place is None, rung.place, rung.bot))
+    return sorted(
+        standings, key=lambda standing: (standing.place is None, standing.place, standing.bot)
+    )
 
 
 def choose_games(
-    ready: Sequence[int], rated: Mapping[int, Rating], games: Sequence[Game], count: int
+    ready: Sequence[int], rated: Mapping[int, Rating], games: Sequence[StoredGame], count: int
 ) -> list[tuple[int, int]]:
     """Return pairs of the `ready` versions, each in the order of its sides.
 

@@ -1,20 +1,21 @@
 """One run of a ladder: takes in what is new, plays some games, and keeps the disk's use bounded."""
 
-import zlib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from msgspec import structs
-
+from zappy.arena.competition import Competition, now
 from zappy.arena.folder import GAMES, SITE, ResultsFolder
 from zappy.arena.intake.entries import fingerprint, is_same_origin, origin_of
 from zappy.arena.intake.identity import is_another_class, keep_names
 from zappy.arena.intake.workshop import Admitted, Workshop, stop_on_host_trouble
 from zappy.arena.ladder.plan import LadderPlan
-from zappy.arena.ladder.ranking import Rung, choose_games, ranking, version_ratings
-from zappy.arena.ladder.store import Game, LadderStore, Snapshot, Version, now
-from zappy.arena.match.job import REPLAY_FILE, VIEWER_FILE, Job, MatchResult
+from zappy.arena.ladder.ranking import LadderStanding, choose_games, ranking, version_ratings
+from zappy.arena.ladder.store import LadderStore, Snapshot, StoredGame, Version
+from zappy.arena.match.job import VIEWER_FILE, MatchResult
 from zappy.arena.match.runner import Runner
+from zappy.arena.ratings import Rating
+from zappy.arena.series import Fixture, seed_of
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.programs.supervision.sandbox import disk_use
@@ -25,10 +26,10 @@ _Versioned = Mapping[str, Admitted | Version]
 
 
 class Ladder:
-    """Every method raises `UserError`."""
+    """A ladder during one run: its bots, and the games so far. Any failure raises `UserError`."""
 
     def __init__(self, plan: LadderPlan, results: ResultsFolder, store: LadderStore) -> None:
-        self.plan = plan._replace(entries=keep_names(plan.entries, store.origins, results.path))
+        self.plan = replace(plan, entries=keep_names(plan.entries, store.origins, results.path))
         self.store = store
         self.results = results
         #: The bots that can play, and those whose newest hand-in cannot. A bot may be in both.
@@ -37,6 +38,7 @@ class Ladder:
         self.played: list[MatchResult] = []
         self._origins = {name: e.origin(results.path) for name, e in self.plan.entries.items()}
         self._file_origin = origin_of(str(plan.file.absolute()), results.path)
+        self._rated: tuple[object, dict[int, Rating]] | None = None
         self._run = store.history[-1].run + 1 if store.history else 1
 
     def take_in(self, workshop: Workshop, on_progress: Callable[[int, int], None]) -> list[str]:
@@ -94,55 +96,48 @@ class Ladder:
         newest = self.store.newest_versions()
         return [newest[name] for name in self.plan.entries if name in newest]
 
-    def ranking(self) -> list[Rung]:
-        rated = version_ratings(self.store.versions, self.store.games)
-        return ranking(self.current(), rated, self.store.games)
+    def ratings(self) -> dict[int, Rating]:
+        """Return each version's rating, by its number. It is fitted anew only after a change."""
+        store = self.store
+        basis = ([each.number for each in store.versions], [each.number for each in store.games])
+        if self._rated is None or self._rated[0] != basis:
+            self._rated = basis, version_ratings(store.versions, store.games)
+        return self._rated[1]
+
+    def ranking(self) -> list[LadderStanding]:
+        return ranking(self.current(), self.ratings(), self.store.games)
 
     def play(self, runner: Runner, count: int, on_change: Callable[[], None]) -> None:
         """Games are chosen a few at a time, so that each choice knows the results so far."""
-        store = self.store
+        store, seed = self.store, self.plan.heading.seed
         ready = {each.number: each.bot for each in self.current() if each.bot in self.ready}
-        while len(ready) > 1 and (left := count - len(self.played)):
-            rated = version_ratings(store.versions, store.games)
-            at_once = min(left, max(_FEWEST_AT_ONCE, len(ready) // 2))
-            chosen = choose_games(list(ready), rated, store.games, at_once)
-            pairs = dict(enumerate(chosen, store.games[-1].number + 1 if store.games else 1))
-            self.results.claim([name for number in pairs for name in _files_of(number)])
-            jobs = [self._job(number, ready[a], ready[b]) for number, (a, b) in pairs.items()]
-            for job, result in runner.play(jobs):
-                self._add(number := int(Path(job.folder).name), pairs[number], result)
-                on_change()
-            self.tidy()
-            on_change()
-
-    def _job(self, number: int, *bots: str) -> Job:
-        heading = self.plan.heading
-        folder = self.results.path / GAMES / str(number)
-        return Job(
-            entrants=list(filter(None, (self.ready[name].entrant for name in bots))),
-            rules=self.plan.rules,
-            seed=zlib.crc32(f"{heading.seed} {number}".encode()),
-            folder=str(folder),
-            record=str(folder / REPLAY_FILE),
-            export=True,
-            record_output=heading.publish_output,
-            title=f"{heading.name} · game {number}",
-            back_label=heading.name,
-            back_url="../index.html",
+        competition = Competition(
+            self.plan, self.results, runner, self.ready, "../index.html", self._add, on_change
         )
+        while len(ready) > 1 and (left := count - len(self.played)):
+            at_once = min(left, max(_FEWEST_AT_ONCE, len(ready) // 2))
+            chosen = choose_games(list(ready), self.ratings(), store.games, at_once)
+            pairs = dict(enumerate(chosen, store.games[-1].number + 1 if store.games else 1))
+            self.results.claim([_files_of(number)[1] for number in pairs])
+            fixtures = [
+                Fixture(str(n), (ready[a], ready[b]), seed_of(seed, n), (f"game {n}",))
+                for n, (a, b) in pairs.items()
+            ]
+            competition.play(fixtures)
+            self.tidy()
 
-    def _add(self, number: int, pair: tuple[int, int], result: MatchResult) -> None:
-        with writing(page := self.replay_page(number)):
+    def _add(self, fixture: Fixture, result: MatchResult) -> None:
+        with writing(page := self.replay_page(number := int(fixture.key))):
             page.parent.mkdir(parents=True, exist_ok=True)
-            (self.results.path / GAMES / str(number) / VIEWER_FILE).replace(page)
-        teams = [structs.replace(t, version=self.ready[t.name].version) for t in result.teams]
-        self.store.add_game(Game(number, *pair, now(), structs.replace(result, teams=teams)))
+            (self.results.path / GAMES / fixture.key / VIEWER_FILE).replace(page)
+        first, second = (self.store.newest_versions()[name].number for name in fixture.bots)
+        self.store.add_game(StoredGame(number, first, second, now(), result))
         self.played.append(result)
 
     def replay_page(self, game: int) -> Path:
         return self.results.path / _files_of(game)[1]
 
-    def note_history(self, rungs: list[Rung]) -> None:
+    def note_history(self, standings: list[LadderStanding]) -> None:
         """Keep one point for each bot and run, unless the run has changed nothing."""
         if self.played:
             newest, date = self.store.newest_versions(), now()
@@ -150,7 +145,7 @@ class Ladder:
                 self._run,
                 (
                     Snapshot(self._run, date, bot, newest[bot].number, place, rating, uncertainty)
-                    for place, bot, rating, uncertainty, *_ in rungs
+                    for place, bot, rating, uncertainty, *_ in standings
                     if place is not None
                 ),
             )

@@ -1,12 +1,12 @@
 """A ladder's memory, in SQLite: every version of every bot, the games, and each run's ratings."""
 
 from collections.abc import Iterable, Mapping
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+from zappy.arena.competition import now
 from zappy.arena.database import Damage, Database
 from zappy.arena.intake.entries import fingerprint
 from zappy.arena.match.job import MatchResult, stored_result
@@ -55,7 +55,7 @@ class Version(NamedTuple):
     date: str
 
 
-class Game(NamedTuple):
+class StoredGame(NamedTuple):
     number: int
     #: The numbers of the two versions, in the order of the result's teams.
     first: int
@@ -76,12 +76,8 @@ class Snapshot(NamedTuple):
     uncertainty: float
 
 
-def now() -> str:
-    return f"{datetime.now():%Y-%m-%d %H:%M}"
-
-
 class LadderStore:
-    """Its lists are oldest first. Every method raises `UserError`."""
+    """Keeps the database and its copy in lists, oldest first. Any failure raises `UserError`."""
 
     def __init__(self, path: Path, game_table: Mapping[str, object]) -> None:
         self._database = Database(path, [_SCHEMA])
@@ -97,7 +93,7 @@ class LadderStore:
         self.versions: list[Version] = rows("SELECT * FROM versions ORDER BY number", Version)
         self.history: list[Snapshot] = rows("SELECT * FROM history ORDER BY run", Snapshot)
         self._plan = dict(rows("SELECT * FROM plan", tuple[str, str]))
-        self.games: list[Game] = []
+        self.games: list[StoredGame] = []
         stored = rows("SELECT * FROM games ORDER BY number", tuple[int, int, int, str, str])
         bots = {each.number: each.bot for each in self.versions}
         with self._database.transaction():
@@ -107,7 +103,7 @@ class LadderStore:
                 agrees = names == [bots.get(first), bots.get(second)]
                 if not (agrees and result.winner in (None, *names)):
                     raise Damage(f"the result of game {number} does not agree with its row")
-                self.games.append(Game(number, first, second, date, result))
+                self.games.append(StoredGame(number, first, second, date, result))
 
     def _hold_to(self, game_settings: str) -> None:
         # Nothing is written without need, so that a ladder opens on a full disk.
@@ -157,7 +153,7 @@ class LadderStore:
             for each in self.versions
         ]
 
-    def add_game(self, game: Game) -> None:
+    def add_game(self, game: StoredGame) -> None:
         row = (*game[:-1], msgspec.json.encode(game.result).decode())
         with self._database.transaction() as database:
             database.execute("INSERT INTO games VALUES (?, ?, ?, ?, ?)", row)

@@ -72,9 +72,11 @@ class MatchRules(_Groups, frozen=True, kw_only=True):
 
 
 class Job(Struct, frozen=True, kw_only=True):
-    entrants: list[Entrant]
+    """All that a game's process needs to know."""
+
+    entrants: list[Entrant] = []
     rules: MatchRules
-    seed: int
+    seed: int = 0
     #: Gets the result and the bots' output.
     folder: str
     record: str | None = None
@@ -130,6 +132,15 @@ class MatchResult(Result, kw_only=True):
             a, b = finish(one), finish(other)
             yield one.name, other.name, 0.5 if a == b else float(a > b)
 
+    def fate(self, bot: str) -> str:
+        """Return won, drawn or lost. In a larger game with no winner, only the best have drawn."""
+        if self.winner is not None or self.reason == WALKOVER:
+            return "won" if self.winner == bot else "lost"
+        behind = any(
+            (a, share) == (bot, 0) or (b, share) == (bot, 1) for a, b, share in self.shares()
+        )
+        return "lost" if behind else "drawn"
+
 
 #: Release 0.1.0 went on here with the system's message, which may hold a path.
 _SYSTEM_MESSAGE = re.compile(r"(?<=could not be run): \[Errno.*|(?<=sandbox could not start): .*")
@@ -143,7 +154,7 @@ def stored_result(text: str) -> MatchResult:
     return result
 
 
-class Report(Struct, omit_defaults=True):
+class GameReport(Struct, omit_defaults=True):
     """A line from a game's process."""
 
     url: str | None = None

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import msgspec
 
-from zappy.arena.match.job import Job, MatchResult, Report
+from zappy.arena.match.job import GameReport, Job, MatchResult
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.base.settings import cores
@@ -47,7 +47,7 @@ class GameProcess:
         on_progress: Callable[[str], None] = lambda line: None,
     ) -> MatchResult:
         for line in self._child.stdout or ():
-            report = msgspec.json.decode(line, type=Report)
+            report = msgspec.json.decode(line, type=GameReport)
             if report.result is not None:
                 return report.result
             if report.progress is not None:

@@ -1,13 +1,15 @@
 """A ladder's static pages: the ranking, and each bot's history."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from zappy.arena.competition import now
 from zappy.arena.folder import SITE
 from zappy.arena.intake.entries import fingerprint
-from zappy.arena.ladder.ranking import Rung, fates, ranking, version_ratings
+from zappy.arena.ladder.ranking import LadderStanding, fates
 from zappy.arena.ladder.run import Ladder
-from zappy.arena.ladder.store import Snapshot, now
+from zappy.arena.ladder.store import Snapshot, StoredGame
 from zappy.arena.report.files import as_csv, as_json, render
 
 _RECENT_GAMES, _GAMES_OF_A_BOT = 30, 100
@@ -27,9 +29,8 @@ class _Point(NamedTuple):
 def write_ladder(ladder: Ladder) -> None:
     """Rewrite every page. Raises `UserError`."""
     store = ladder.store
-    rated = version_ratings(store.versions, store.games)
-    rungs = ranking(ladder.current(), rated, store.games)
-    ladder.note_history(rungs)
+    rated, standings, counts = ladder.ratings(), ladder.ranking(), fates(store.games)
+    ladder.note_history(standings)
     bots = dict.fromkeys([*ladder.plan.entries, *store.newest_versions()])
     # A name is no file's name: it may hold a slash, or differ from another only in case.
     pages = {bot: f"bots/{fingerprint(bot)[:12]}.html" for bot in bots}
@@ -40,31 +41,41 @@ def write_ladder(ladder: Ladder) -> None:
         "replays": {g.number for g in store.games if ladder.replay_page(g.number).exists()},
     }
     files = {}
+    games: defaultdict[str, list[StoredGame]] = defaultdict(list)
+    for game in reversed(store.games):
+        for team in game.result.teams:
+            games[team.name].append(game)
+    history: defaultdict[str, list[Snapshot]] = defaultdict(list)
+    for snapshot in store.history:
+        history[snapshot.bot].append(snapshot)
     for bot, page in pages.items():
-        games = [g for g in store.games if any(team.name == bot for team in g.result.teams)]
         versions = [each for each in store.versions if each.bot == bot]
-        points, grid = _chart([each for each in store.history if each.bot == bot])
+        points, grid = _chart(history[bot])
         files[page] = render(
             "ladder_bot.html",
             **common,
             bot=bot,
-            rung=next((rung for rung in rungs if rung.bot == bot), None),
-            versions=[(each, rated[each.number], fates(each, games)) for each in versions[::-1]],
-            games=games[::-1][:_GAMES_OF_A_BOT],
+            standing=next((standing for standing in standings if standing.bot == bot), None),
+            versions=[(each, rated[each.number], counts[each.number]) for each in versions[::-1]],
+            games=games[bot][:_GAMES_OF_A_BOT],
             points=points,
             grid=grid,
         )
     files["index.html"] = render(
         "ladder.html",
         **common,
-        rungs=rungs,
-        scale=max((rung.rating + rung.uncertainty for rung in rungs), default=1),
+        standings=standings,
+        scale=max((standing.rating + standing.uncertainty for standing in standings), default=1),
         games=store.games[::-1][:_RECENT_GAMES],
         date=now(),
     )
-    files["ranking.csv"] = as_csv(Rung._fields, rungs)
+    files["ranking.csv"] = as_csv(LadderStanding._fields, standings)
     problems = {bot: each.public_problem for bot, each in ladder.broken.items()}
-    whole = {"name": common["name"], "ranking": [r._asdict() for r in rungs], "problems": problems}
+    whole = {
+        "name": common["name"],
+        "ranking": [r._asdict() for r in standings],
+        "problems": problems,
+    }
     files["ranking.json"] = as_json(whole)
     files = {f"{SITE}/{name}": data for name, data in files.items()}
     ladder.results.write(files)

@@ -1,8 +1,8 @@
 """A tournament's report, finished or not: one static page, two CSV files and one of JSON."""
 
 from collections import Counter
-from dataclasses import replace
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,12 @@ from zappy.arena.match.job import VIEWER_FILE, BotResult, MatchResult
 from zappy.arena.report.files import as_csv, as_json, render
 from zappy.arena.report.standings import Standing, cut_note, standings, verdict
 from zappy.arena.report.tables import stage_table
-from zappy.arena.tournament.formats import KNOCKOUT, Series
+from zappy.arena.tournament.formats import KNOCKOUT, Meeting
 from zappy.arena.tournament.stages import PlayedStage, Progress, identity_of
 
 REPORT_FILES = ("index.html", "standings.csv", "games.csv", "results.json")
 
+_ROUND = attrgetter("round", "is_in_lower_bracket")
 _GAME_COLUMNS = ("game", "stage", "round", "first", "second", "winner", "reason", "units", "seed")
 
 
@@ -83,15 +84,12 @@ def _common(progress: Progress) -> dict[str, Any]:
     }
 
 
-def _rows_of_rounds(played: PlayedStage) -> list[list[tuple[str, list[Series]]]]:
+def _rows_of_rounds(played: PlayedStage) -> list[list[tuple[str, list[Meeting]]]]:
     """A bracket has an upper row, which leads to the finals, and a lower one."""
-    rounds = [
-        (name, list(series)) for name, series in groupby(played.series, lambda each: each.round)
-    ]
-    rows = [
-        [each for each in rounds if each[0].startswith("Lower") == lower] for lower in (False, True)
-    ]
-    return list(filter(None, rows))
+    rows: dict[bool, list[tuple[str, list[Meeting]]]] = {False: [], True: []}
+    for (name, is_lower), meetings in groupby(played.series, _ROUND):
+        rows[is_lower].append((name, list(meetings)))
+    return list(filter(None, rows.values()))
 
 
 def _games_csv(progress: Progress) -> bytes:
@@ -114,7 +112,9 @@ def _results_json(progress: Progress, table: list[Standing]) -> bytes:
             entered = progress.record.entered.get(team.name)
             problem = entered.public_problem if entered else None
             team = structs.replace(team, forfeit=problem or "it could not be started")
-        return team if progress.plan.publish_output else structs.replace(team, last_output=[])
+        return (
+            team if progress.plan.heading.publish_output else structs.replace(team, last_output=[])
+        )
 
     def public(game: MatchResult) -> MatchResult:
         return structs.replace(game, teams=list(map(public_team, game.teams)))
@@ -124,7 +124,12 @@ def _results_json(progress: Progress, table: list[Standing]) -> bytes:
             "format": played.stage.format,
             "ranking": played.ranking,
             "series": [
-                replace(series, games={key: public(game) for key, game in series.games.items()})
+                {
+                    "round": series.round,
+                    "bots": series.bots,
+                    "games": {key: public(game) for key, game in series.games.items()},
+                    "is_over": series.is_over,
+                }
                 for series in played.series
             ],
         }
@@ -132,7 +137,7 @@ def _results_json(progress: Progress, table: list[Standing]) -> bytes:
     ]
     return as_json(
         {
-            "name": progress.plan.name,
+            "name": progress.plan.heading.name,
             "finished": progress.is_over,
             "verdict": verdict(progress),
             "standings": [row._asdict() for row in table],

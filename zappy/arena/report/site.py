@@ -109,7 +109,7 @@ def _is_public(name: str, progress: Progress) -> bool:
         return name in REPORT_FILES
     if (game := progress.record.games.get(match[1])) is None:
         return False
-    logs = [team.log for team in game.teams] if progress.plan.publish_output else []
+    logs = [team.log for team in game.teams] if progress.plan.heading.publish_output else []
     return match[2] in (VIEWER_FILE, *logs)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from zappy.arena.match.job import OVERRULED, WALKOVER, MatchResult
+from zappy.arena.match.job import OVERRULED, WALKOVER
 from zappy.arena.ratings import outcomes_of, rate
 from zappy.arena.report.tables import stage_table
 from zappy.arena.tournament.formats import KNOCKOUT
@@ -27,7 +27,7 @@ class Standing(NamedTuple):
 def standings(progress: Progress) -> list[Standing]:
     results = progress.results.values()
     rated = rate(progress.ranking, outcomes_of(results))
-    counts = Counter((t.name, fate(game, t.name)) for game in results for t in game.teams)
+    counts = Counter((t.name, game.fate(t.name)) for game in results for t in game.teams)
     counts.update((t.name, "forfeited") for game in results for t in game.teams if t.forfeit)
     versions = {name: each.version for name, each in progress.record.entered.items()}
     return [
@@ -44,14 +44,6 @@ def standings(progress: Progress) -> list[Standing]:
         )
         for bot, place in _places(progress).items()
     ]
-
-
-def fate(game: MatchResult, bot: str) -> str:
-    """Return won, drawn or lost. In a larger game with no winner, only the best have drawn."""
-    if game.winner is not None or game.reason == WALKOVER:
-        return "won" if game.winner == bot else "lost"
-    behind = any((a, share) == (bot, 0) or (b, share) == (bot, 1) for a, b, share in game.shares())
-    return "lost" if behind else "drawn"
 
 
 def _places(progress: Progress) -> dict[str, int]:

@@ -1,69 +1,18 @@
 """What a tournament and a ladder show in the terminal."""
 
 import sys
-import threading
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Container, Iterable, Sequence
 
 from rich import box
-from rich.console import Console, Group
-from rich.live import Live
+from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
 from zappy.arena.intake.trial import Trial
 from zappy.arena.intake.workshop import Admitted
+from zappy.arena.ladder.ranking import LadderStanding
+from zappy.arena.report.standings import Standing
 from zappy.base.text import printable
-
-_MOST_GAMES_SHOWN = 12
-_SECONDS_BETWEEN_LOGGED_LINES = 30
-
-
-class Status:
-    """The total and the running games: kept up to date on a terminal, and now and then in a log."""
-
-    def __init__(self, activity: Callable[[], list[str]]) -> None:
-        self.total = ""
-        self._activity = activity
-        self._began = time.monotonic()
-        self._console = Console(stderr=True)
-
-    def counter(self, what: str) -> Callable[[int, int], None]:
-        return lambda done, total: setattr(self, "total", f"{what}: {done} of {total}")
-
-    def _lines(self) -> list[str]:
-        minutes, seconds = divmod(int(time.monotonic() - self._began), 60)
-        games = [f"  {line}" for line in self._activity()]
-        if len(games) > _MOST_GAMES_SHOWN:
-            games[_MOST_GAMES_SHOWN:] = [f"  and {len(games) - _MOST_GAMES_SHOWN} more"]
-        return list(map(printable, [f"{minutes}:{seconds:02}  {self.total}", *games]))
-
-    def _drawn(self) -> Group:
-        return Group(*(Text(line, no_wrap=True, overflow="crop") for line in self._lines()))
-
-    @contextmanager
-    def shown(self, is_quiet: bool = False) -> Iterator[None]:
-        if self._console.is_terminal and not is_quiet:
-            with Live(
-                console=self._console,
-                get_renderable=self._drawn,
-                transient=True,
-                redirect_stdout=sys.stdout.isatty(),
-            ):
-                yield
-            return
-        done = threading.Event()
-
-        def log() -> None:
-            while not (is_quiet or done.wait(_SECONDS_BETWEEN_LOGGED_LINES)):
-                print(*self._lines(), sep="\n", file=sys.stderr, flush=True)
-
-        threading.Thread(target=log, daemon=True).start()
-        try:
-            yield
-        finally:
-            done.set()
 
 
 def say(line: str) -> None:
@@ -78,15 +27,20 @@ def describe_problem(bot: Admitted) -> str:
     return f"{bot.problem}{f' (see {bot.log})' if bot.log else ''}"
 
 
-def show_ranking(figures: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A row has a place, a bot's name, and then the `figures`."""
-    columns = (Column(title, justify="right", no_wrap=True) for title in figures)
-    _show(Table("", Column("Bot", overflow="fold"), *columns, box=box.SIMPLE_HEAD), rows)
-
-
-def rating_text(mean: float, uncertainty: float) -> str:
+def show_ranking(
+    rows: Sequence[Standing | LadderStanding], counts: Sequence[str], broken: Container[str] = ()
+) -> None:
+    """Print each bot's place and rating, and those of its fields that `counts` names."""
     sign = "+/-" if Console().options.ascii_only else "±"
-    return f"{mean:.1f} {sign} {uncertainty:.1f}"
+
+    def cells(row: Standing | LadderStanding) -> tuple[object, ...]:
+        rating = f"{row.rating:.1f} {sign} {row.uncertainty:.1f}" if row.place else ""
+        figures = (getattr(row, name) for name in counts)
+        return row.place or "", row.bot, "broken" if row.bot in broken else rating, *figures
+
+    columns = (Column(name.title(), justify="right", no_wrap=True) for name in ("rating", *counts))
+    table = Table("", Column("Bot", overflow="fold"), *columns, box=box.SIMPLE_HEAD)
+    _show(table, map(cells, rows))
 
 
 def show_trials(trials: Sequence[Trial]) -> None:

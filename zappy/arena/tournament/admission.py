@@ -30,7 +30,7 @@ class Admission:
 
     def __init__(self, store: Store, workshop: Workshop, results: Path) -> None:
         self._store = store
-        self._entries = store.plan.entrants
+        self._entries = store.plan.entries
         self._workshop = workshop
         self._results = results
 
@@ -84,7 +84,11 @@ class Admission:
                     "Put it back as it was, or start afresh with --out"
                 )
         self._store.enter(map(self._entered, admitted.values()))
-        return {name: (broken | admitted)[name] for name in self._entries}
+        bots, entered = broken | admitted, self._store.record.entered
+        return {
+            name: structs.replace(bots[name], version=entered[name].version)
+            for name in self._entries
+        }
 
     def _entered(self, bot: Admitted) -> Entered:
         record = self._store.record

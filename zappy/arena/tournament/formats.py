@@ -15,8 +15,8 @@ from zappy.arena.match.job import WALKOVER, MatchResult
 
 
 @dataclass
-class Series:
-    """A meeting: the games of some bots, as a rule two, in one round. The best seed is first."""
+class Meeting:
+    """The games of some bots, as a rule two, in one round. The best seed is first."""
 
     round: str
     bots: tuple[str, ...]
@@ -24,6 +24,8 @@ class Series:
     games: dict[str, MatchResult] = field(default_factory=dict)
     #: False while some of its games have yet to be played.
     is_over: bool = True
+    #: Whether it is between bots that have lost once already in a double elimination.
+    is_in_lower_bracket: bool = False
 
     def wins(self, bot: str) -> int:
         return sum(game.winner == bot for game in self.games.values())
@@ -44,11 +46,11 @@ class Series:
         return self.winner or self.bots[0]
 
 
-#: Plays these series out, all at once.
-Play = Callable[[list[Series]], None]
+#: Plays these meetings out, all at once.
+Play = Callable[[list[Meeting]], None]
 
 
-def _points(played: list[Series]) -> Counter[str]:
+def _points(played: list[Meeting]) -> Counter[str]:
     """In halves: two for a win and one for a draw."""
     points: Counter[str] = Counter()
     for series in played:
@@ -59,7 +61,7 @@ def _points(played: list[Series]) -> Counter[str]:
     return points
 
 
-def _game_wins(played: list[Series]) -> Counter[str | None]:
+def _game_wins(played: list[Meeting]) -> Counter[str | None]:
     return Counter(game.winner for series in played for game in series.games.values())
 
 
@@ -73,7 +75,7 @@ class Score(NamedTuple):
 
 
 def swiss_scores(
-    bots: Sequence[str], played: list[Series], absent: Collection[str] = ()
+    bots: Sequence[str], played: list[Meeting], absent: Collection[str] = ()
 ) -> dict[str, Score]:
     """A bye is a win, except for a bot that is `absent`, which could not have played."""
     rounds, met = len({series.round for series in played}), _opponents(bots, played)
@@ -86,7 +88,7 @@ def swiss_scores(
     }
 
 
-def _opponents(bots: Sequence[str], played: list[Series]) -> dict[str, list[str]]:
+def _opponents(bots: Sequence[str], played: list[Meeting]) -> dict[str, list[str]]:
     met: dict[str, list[str]] = {bot: [] for bot in bots}
     for first, second in (series.bots for series in played):
         met[first].append(second)
@@ -94,7 +96,7 @@ def _opponents(bots: Sequence[str], played: list[Series]) -> dict[str, list[str]
     return met
 
 
-def round_robin_scores(bots: Sequence[str], played: list[Series]) -> dict[str, tuple[int, int]]:
+def round_robin_scores(bots: Sequence[str], played: list[Meeting]) -> dict[str, tuple[int, int]]:
     """Return each bot's points, in halves, and its games won."""
     points, wins = _points(played), _game_wins(played)
     return {bot: (points[bot], wins[bot]) for bot in bots}
@@ -105,7 +107,7 @@ def swiss_rounds(bots: int, rounds: int | None) -> int:
 
 
 def round_robin(bots: Sequence[str], play: Play, rounds: int | None) -> list[str]:
-    played = [Series("All play all", pair) for pair in combinations(bots, 2)]
+    played = [Meeting("All play all", pair) for pair in combinations(bots, 2)]
     play(played)
     return sorted(bots, key=round_robin_scores(bots, played).__getitem__, reverse=True)
 
@@ -117,7 +119,7 @@ def swiss(
     find_absent: Callable[[], Collection[str]] = frozenset,
 ) -> list[str]:
     """`find_absent` returns the bots that cannot play, going by the games so far."""
-    played: list[Series] = []
+    played: list[Meeting] = []
 
     def table() -> list[str]:
         scores = swiss_scores(bots, played, absent := find_absent())
@@ -130,7 +132,7 @@ def swiss(
         pairs = _pair_up(order, met, iter(range(_PAIRING_TRIES))) or zip(
             order[::2], order[1::2], strict=True
         )
-        this_round = [Series(f"Round {number}", pair) for pair in pairs]
+        this_round = [Meeting(f"Round {number}", pair) for pair in pairs]
         play(this_round)
         played += this_round
     return table()
@@ -163,13 +165,17 @@ _Slots = list[str | None]
 def double_elimination(bots: Sequence[str], play: Play, rounds: int | None) -> list[str]:
     out: list[str] = []
 
-    def knock_out(name: str, slots: _Slots, for_good: bool) -> tuple[_Slots, _Slots]:
+    def knock_out(name: str, slots: _Slots, is_lower: bool) -> tuple[_Slots, _Slots]:
         """Neighbours meet; an empty slot is a bye. Return the winners and the losers."""
         pairs = [
             sorted(filter(None, slots[at : at + 2]), key=bots.index)
             for at in range(0, len(slots), 2)
         ]
-        series = {pair[0]: Series(name, (pair[0], pair[1])) for pair in pairs if len(pair) == 2}
+        series = {
+            pair[0]: Meeting(name, (pair[0], pair[1]), is_in_lower_bracket=is_lower)
+            for pair in pairs
+            if len(pair) == 2
+        }
         play(list(series.values()))
         winners = [
             series[pair[0]].advancing if len(pair) == 2 else next(iter(pair), None)
@@ -179,7 +185,7 @@ def double_elimination(bots: Sequence[str], play: Play, rounds: int | None) -> l
             next((bot for bot in pair if bot != winner), None)
             for pair, winner in zip(pairs, winners, strict=True)
         ]
-        if for_good:
+        if is_lower:
             out.extend(sorted(filter(None, losers), key=bots.index, reverse=True))
         return winners, losers
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import permutations
 
-from zappy.arena.tournament.formats import Play, Series
+from zappy.arena.tournament.formats import Meeting, Play
 
 FREE_FOR_ALL = "free-for-all"
 FEWEST_TEAMS, USUAL_TEAMS, USUAL_ROUNDS = 3, 4, 3
@@ -23,7 +23,7 @@ def free_for_all_rounds(bots: int, teams: int, rounds: int | None) -> int:
 
 
 def free_for_all_scores(
-    bots: Sequence[str], played: list[Series]
+    bots: Sequence[str], played: list[Meeting]
 ) -> dict[str, tuple[Fraction, Fraction]]:
     """Return each bot's points, and its games won.
 
@@ -45,7 +45,7 @@ def free_for_all_scores(
 
 
 def free_for_all(bots: Sequence[str], play: Play, rounds: int | None, teams: int) -> list[str]:
-    played: list[Series] = []
+    played: list[Meeting] = []
     met: Counter[tuple[str, ...]] = Counter()
     sizes = group_sizes(len(bots), teams)
     for number in range(1, free_for_all_rounds(len(bots), teams, rounds) + 1):
@@ -55,6 +55,6 @@ def free_for_all(bots: Sequence[str], play: Play, rounds: int | None, teams: int
             open_groups = [g for g, size in zip(groups, sizes, strict=True) if len(g) < size]
             min(open_groups, key=lambda g: (sum(met[bot, x] for x in g), len(g))).append(bot)
         met.update(pair for group in groups for pair in permutations(group, 2))
-        play(this_round := [Series(f"Round {number}", tuple(group)) for group in groups])
+        play(this_round := [Meeting(f"Round {number}", tuple(group)) for group in groups])
         played += this_round
     return sorted(bots, key=free_for_all_scores(bots, played).__getitem__, reverse=True)

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 
 from msgspec import Struct, structs
 
-from zappy.arena.intake.entries import MAX_BOTS, Entry, fingerprint
-from zappy.arena.intake.event_file import EventFile, Heading
-from zappy.arena.match.job import MatchRules
+from zappy.arena.intake.entries import MAX_BOTS, fingerprint
+from zappy.arena.intake.event_file import EventPlan, Heading, read_event
 from zappy.arena.tournament.formats import FORMATS, KNOCKOUT, ROUND_ROBIN, SWISS
 from zappy.arena.tournament.free_for_all import FEWEST_TEAMS, FREE_FOR_ALL, USUAL_TEAMS
 from zappy.base.errors import UserError
@@ -27,15 +26,11 @@ class Stage(Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True)
-class Plan:
-    name: str
-    seed: int
-    publish_output: bool
-    rules: MatchRules
-    entrants: dict[str, Entry]
+class Plan(EventPlan):
+    """What a tournament's file asks for."""
+
     stages: list[Stage]
-    #: The file's own values, so that a default added by a later release is no change.
-    game_table: dict[str, Any]
+    #: The file's own values, like `game_table`.
     stage_tables: list[dict[str, Any]]
 
     @property
@@ -44,30 +39,20 @@ class Plan:
         # A hand-in is held to its version and its recipe by the store instead.
         bots = [
             entry.name if entry.source else [entry.table, entry.entrant and entry.entrant.kit_text]
-            for entry in self.entrants.values()
+            for entry in self.entries.values()
         ]
-        parts = (self.seed, self.game_table, bots, self.stage_tables)
+        parts = (self.heading.seed, self.game_table, bots, self.stage_tables)
         return dict(zip(("seed", "[game]", "bots", "stages"), map(fingerprint, parts), strict=True))
 
 
 def read_plan(path: Path) -> Plan:
-    """Raises `UserError`."""
-    file = EventFile(path, ("stage",))
-    heading, rules, entries = file.heading(Heading), file.rules(), file.entries()
-    if len(entries) < 2:
-        raise UserError(f"{path}: a tournament needs at least 2 bots, not {len(entries)}")
-    tables = file.sections["stage"] or [{}]
+    """Read a tournament's file. A mistake in it raises `UserError`."""
+    plan, sections = read_event(path, Heading, ("stage",))
+    if len(plan.entries) < 2:
+        raise UserError(f"{path}: a tournament needs at least 2 bots, not {len(plan.entries)}")
+    tables = sections["stage"] or [{}]
     stages = [_read_stage(each, path, f"stage {number}") for number, each in enumerate(tables, 1)]
-    return Plan(
-        heading.name,
-        heading.seed,
-        heading.publish_output,
-        rules,
-        entries,
-        stages,
-        file.deciding_keys,
-        tables,
-    )
+    return Plan(**vars(plan), stages=stages, stage_tables=tables)
 
 
 def _read_stage(table: dict[str, Any], path: Path, section: str) -> Stage:

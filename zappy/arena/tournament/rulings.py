@@ -1,9 +1,8 @@
 """Settles a dispute: a game is played again, or given another result."""
 
-from datetime import datetime
-
 from msgspec import structs
 
+from zappy.arena.competition import now
 from zappy.arena.tournament.stages import Progress
 from zappy.arena.tournament.store import Ruling
 from zappy.base.errors import UserError
@@ -46,4 +45,4 @@ def _checked(progress: Progress, ruling: Ruling) -> Ruling:
         raise UserError(f"game {ruling.game} no longer counts, because of an earlier ruling")
     if len(ruling.reason) > MAX_REASON or not ruling.reason.replace("\xa0", " ").isprintable():
         raise UserError(f"--reason takes one line of up to {MAX_REASON} characters")
-    return structs.replace(ruling, date=f"{datetime.now():%Y-%m-%d %H:%M}")
+    return structs.replace(ruling, date=now())

@@ -5,23 +5,22 @@ game changes the later rounds by itself. A stored game is found again by its bot
 so it still counts if a ruling has only moved its meeting within the round.
 """
 
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
-from typing import NamedTuple
 
 from msgspec import structs
 
 from zappy.arena.match.job import OVERRULED, MatchResult
+from zappy.arena.series import Fixture, seed_of, take_turns
 from zappy.arena.tournament.formats import (
     FORMATS,
     KNOCKOUT,
     ROUND_ROBIN,
     SWISS,
-    Series,
+    Meeting,
     swiss,
     swiss_rounds,
 )
@@ -44,7 +43,7 @@ class PlayedStage:
     stage: Stage
     #: Those who entered it, best seed first.
     bots: list[str]
-    series: list[Series] = field(default_factory=list)
+    series: list[Meeting] = field(default_factory=list)
     #: Empty until the stage is over.
     ranking: list[str] = field(default_factory=list)
     #: The bots that cannot play, as of its last game. They are placed behind all that can.
@@ -53,28 +52,20 @@ class PlayedStage:
     without_byes: set[str] = field(default_factory=set)
 
 
-class Fixture(NamedTuple):
-    """A game that is due."""
-
-    key: str
-    #: In the order of their sides.
-    bots: tuple[str, ...]
-    seed: int
-    title: str
-
-
 class _GamesAreDue(Exception):
     """Stops a format at the first round that is not over."""
 
 
 class Progress:
+    """How a tournament stands: its stages so far, the games that count, and those that are due."""
+
     def __init__(self, plan: Plan, record: Record) -> None:
         self.plan = plan
         self.record = record
         #: Those that have begun.
         self.stages: list[PlayedStage] = []
         #: As the last stage that is over left it.
-        self.ranking = list(plan.entrants)
+        self.ranking = list(plan.entries)
         self.due: list[Fixture] = []
         #: The games that count, as rulings have left them, and each one's place in words.
         self.results: dict[str, MatchResult] = {}
@@ -138,7 +129,7 @@ class Progress:
     def _absent_last(self, bots: list[str]) -> list[str]:
         return sorted(bots, key=self._absent_for_pairing().__contains__)
 
-    def _fill_round(self, played: PlayedStage, round_: list[Series]) -> None:
+    def _fill_round(self, played: PlayedStage, round_: list[Meeting]) -> None:
         for series in round_:
             played.series.append(series)
             while series.is_over and (games := _next_games(played.stage, series)):
@@ -148,17 +139,17 @@ class Progress:
         if self.due:
             raise _GamesAreDue
 
-    def _fill_game(self, played: PlayedStage, series: Series, game: int) -> None:
-        # Everybody in a round gets the same maps, each once from every side.
-        map_number, turn = divmod(game, len(series.bots))
-        seed = zlib.crc32(f"{self.plan.seed} {played.number} {series.round} {map_number}".encode())
-        stage = f"Stage {played.number} · " if len(self.plan.stages) > 1 else ""
-        title = f"{stage}{series.round} · game {game + 1}"
+    def _fill_game(self, played: PlayedStage, series: Meeting, game: int) -> None:
+        # Everybody in a round gets the same maps.
+        map_number, bots = take_turns(series.bots, game)
+        seed = seed_of(self.plan.heading.seed, played.number, series.round, map_number)
+        stage = [f"Stage {played.number}"] if len(self.plan.stages) > 1 else []
+        place = (*stage, series.round, f"game {game + 1}")
         key = self._stored.get((played.number, game + 1, seed, frozenset(series.bots)))
         if key is None:
             series.is_over = False
             key = self._free_key(f"{played.number}-{len(played.series)}-{game + 1}")
-            self.due.append(Fixture(key, series.bots[turn:] + series.bots[:turn], seed, title))
+            self.due.append(Fixture(key, bots, seed, place))
             return
         result = self.record.games[key]
         if ruling := self._overruled.get(key):
@@ -167,7 +158,7 @@ class Progress:
         for team in (each for each in result.teams if each.log):
             (self._took_part if team.joined else self._failed_to_join).add(team.name)
         self.results[key] = series.games[key] = result
-        self.titles[key] = title
+        self.titles[key] = " · ".join(place)
 
     def _free_key(self, place: str) -> str:
         keys = (f"{place}.{number}" if number > 1 else place for number in count(1))
@@ -180,7 +171,7 @@ def identity_of(key: str, game: MatchResult) -> _Identity:
     return int(parts[1]), int(parts[3]), game.seed, frozenset(team.name for team in game.teams)
 
 
-def _next_games(stage: Stage, series: Series) -> range:
+def _next_games(stage: Stage, series: Meeting) -> range:
     """Return the numbers, from 0, of the meeting's games that are sure to be needed next."""
     played = len(series.games)
     if stage.best_of is None:

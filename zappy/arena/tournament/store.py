@@ -15,6 +15,7 @@ from zappy.arena.database import Damage, Database
 from zappy.arena.folder import ResultsFolder
 from zappy.arena.intake.identity import keep_names
 from zappy.arena.match.job import MatchResult, stored_result
+from zappy.arena.series import Fixture
 from zappy.arena.tournament.plan import Plan
 from zappy.base.errors import UserError
 
@@ -96,7 +97,7 @@ class Record(NamedTuple):
 
 
 class Store:
-    """Every method raises `UserError`."""
+    """Holds a tournament to the plan of its stored games. Any failure raises `UserError`."""
 
     def __init__(self, results: ResultsFolder, plan: Plan) -> None:
         self._database = database = Database(results.database, _MIGRATIONS)
@@ -113,7 +114,7 @@ class Store:
             origins = {each.name: each.origin for each in entered if self.record.games}
             #: The plan, with the names under which its bots have played.
             self.plan = plan = replace(
-                plan, entrants=keep_names(plan.entrants, origins, results.path)
+                plan, entries=keep_names(plan.entries, origins, results.path)
             )
             if self.record.games:
                 self._check_unchanged(plan)
@@ -146,7 +147,7 @@ class Store:
     def _check_unchanged(self, plan: Plan) -> None:
         stored = self._database.rows("SELECT part, fingerprint FROM plan", tuple[str, str])
         changed = [part for part, known in stored if known != plan.fingerprints.get(part)]
-        entered, entries = self.record.entered, plan.entrants
+        entered, entries = self.record.entered, plan.entries
         details = [f"{name} is new" for name in entries if entered and name not in entered]
         details += [f"{name} is gone" for name in entered if name not in entries]
         details += [
@@ -169,7 +170,7 @@ class Store:
         games = self.record.games
         with self._database.transaction():
             for key, game in games.items():
-                if any(team.name not in plan.entrants for team in game.teams):
+                if any(team.name not in plan.entries for team in game.teams):
                     raise Damage(f"game {key} has a bot that is not in the tournament")
             for ruling in self.record.rulings:
                 ruled = games.get(ruling.game)
@@ -183,8 +184,8 @@ class Store:
             database.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         self.record = self.record._replace(entered=entered)
 
-    def add(self, key: str, result: MatchResult) -> None:
-        names = (team.name for team in result.teams[:2])
+    def add(self, fixture: Fixture, result: MatchResult) -> None:
+        key, names = fixture.key, (team.name for team in result.teams[:2])
         row = [key, *names, result.winner, msgspec.json.encode(result).decode()]
         with self._database.transaction() as database:
             database.execute("INSERT INTO games VALUES (?, ?, ?, ?, ?)", row)

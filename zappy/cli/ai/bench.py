@@ -4,8 +4,6 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Iterator
-from contextlib import closing
 from itertools import chain, count
 from pathlib import Path
 from typing import Annotated, ClassVar
@@ -18,7 +16,7 @@ from zappy.bots.bench import BenchGame, play_many, units_to_win
 from zappy.bots.loading import load_strategy
 from zappy.bots.strategies import DEFAULT_STRATEGY, STRATEGIES
 from zappy.cli.shared.command import command
-from zappy.cli.shared.progress import ProgressLine, progress_bar
+from zappy.cli.shared.progress import ProgressDisplay
 from zappy.game.settings import GameSettings, MapSettings, RulesName
 
 _LISTED_SEEDS = 10
@@ -76,7 +74,8 @@ def main(bench: BenchSettings) -> int:
     replays = new_files_for_games("--record", bench.record, several) if bench.record else []
     game = narrowed(bench, GameSettings)
     games = play_many(game, strategies, bench.max_units, bench.seeds, bench.jobs, replays)
-    outcomes = list(_with_progress(games, bench))
+    with ProgressDisplay() as progress:
+        outcomes = list(progress.counted("Games played", games, bench.games))
     _report(bench, outcomes)
     if not bench.json:
         _suggest_a_replay(bench, outcomes, replays)
@@ -86,21 +85,6 @@ def main(bench: BenchSettings) -> int:
         )
         print(crashed[0].error, file=sys.stderr, end="")
     return EXIT_FAILURE if crashed else 0
-
-
-def _with_progress(games: Iterator[BenchGame], bench: BenchSettings) -> Iterator[BenchGame]:
-    if bench.jobs == 1:
-        # The bar would take the terminal from a debugger.
-        with closing(ProgressLine(quiet_in_files=True)) as line:
-            for played, outcome in enumerate(games, 1):
-                line.show(f"Played {played}/{bench.games} ")
-                yield outcome
-        return
-    with progress_bar() as bar:
-        task = bar.add_task("Playing", total=bench.games)
-        for outcome in games:
-            bar.update(task, advance=1, refresh=True)
-            yield outcome
 
 
 def _report(bench: BenchSettings, outcomes: list[BenchGame]) -> None:

@@ -1,51 +1,104 @@
 """Shows on standard error that long work goes on."""
 
-import shutil
 import sys
+import threading
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from zappy.base.text import printable
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
+    from rich.live import Live
 
-_SECONDS_BETWEEN_LOGGED_LINES = 30
+T = TypeVar("T")
 
-
-def progress_bar() -> "Progress":
-    """Return a bar that shows only on a terminal."""
-    # Not at the top: the import takes as long as a tenth of a short match.
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
-    console = Console(stderr=True)
-    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    # No thread refreshes it, since worker processes are forked while it shows.
-    return Progress(
-        *columns,
-        console=console,
-        transient=True,
-        auto_refresh=False,
-        disable=not console.is_terminal,
-    )
+_MOST_DETAILS = 12
+_SECONDS_BETWEEN_DRAWINGS, _SECONDS_BETWEEN_LOGGED_LINES = 0.25, 30
 
 
-class ProgressLine:
-    """One line that is rewritten on a terminal, and repeated now and then into a file."""
+class ProgressDisplay(ExitStack):
+    """A line with the time so far: redrawn on a terminal, and repeated now and then into a file.
 
-    def __init__(self, quiet_in_files: bool = False) -> None:
-        self._quiet_in_files = quiet_in_files
-        self._logged_at = time.monotonic()
+    It shows while it is entered as a context.
+    """
+
+    def __init__(self, details: Callable[[], list[str]] | None = None, quiet: bool = False) -> None:
+        """`details` gives lines to go under it, which a thread then keeps up to date.
+
+        Without them there is no thread and no hold on the terminal, so that the caller can fork
+        and a debugger can be used.
+        """
+        super().__init__()
+        self._details = details
+        self._quiet = quiet
+        self._text = ""
+        self._began = self._shown_at = time.monotonic()
+        self._live: Live | None = None
+
+    def __enter__(self) -> Self:
+        if sys.stderr.isatty() and not self._quiet:
+            # Not at the top: the import takes as long as a tenth of a short match.
+            from rich.console import Console
+            from rich.live import Live
+
+            self._live = Live(
+                console=Console(stderr=True),
+                transient=True,
+                auto_refresh=False,
+                redirect_stdout=bool(self._details) and sys.stdout.isatty(),
+                redirect_stderr=bool(self._details),
+            )
+            self.enter_context(self._live).console.show_cursor()
+        if self._details:
+            done = threading.Event()
+            (thread := threading.Thread(target=self._keep_up, args=[done], daemon=True)).start()
+            self.callback(thread.join)
+            self.callback(done.set)
+        return self
 
     def show(self, text: str) -> None:
-        if sys.stderr.isatty():
-            text = printable(text)[: shutil.get_terminal_size().columns - 1]
-            print(f"\r{text}\x1b[K", end="", file=sys.stderr, flush=True)
-        elif time.monotonic() - self._logged_at > _SECONDS_BETWEEN_LOGGED_LINES:
-            self._logged_at = time.monotonic()
-            if text and not self._quiet_in_files:
-                print(printable(text), file=sys.stderr, flush=True)
+        self._text = text
+        if not self._details:
+            self._draw()
 
-    def close(self) -> None:
-        self.show("")
+    def counter(self, what: str) -> Callable[[int, int], None]:
+        """Return a function that shows how many of all are done, and how long the rest may take."""
+        began = time.monotonic()
+
+        def count(done: int, total: int) -> None:
+            left = done and (time.monotonic() - began) * (total - done) / done
+            guess = f", about {_minutes(left)} left" if left >= 1 else ""
+            self.show(f"{what}: {done} of {total}{guess}")
+
+        return count
+
+    def counted(self, what: str, items: Iterable[T], total: int) -> Iterator[T]:
+        """Yield the items, and show how many have come."""
+        (count := self.counter(what))(0, total)
+        for done, item in enumerate(items, 1):
+            count(done, total)
+            yield item
+
+    def _keep_up(self, done: threading.Event) -> None:
+        while not done.wait(_SECONDS_BETWEEN_DRAWINGS):
+            self._draw()
+
+    def _draw(self) -> None:
+        now, details = time.monotonic(), self._details() if self._details else []
+        if len(details) > _MOST_DETAILS:
+            details = [*details[:_MOST_DETAILS], f"and {len(details) - _MOST_DETAILS} more"]
+        lines = [f"{_minutes(now - self._began)}  {self._text}", *(f"  {each}" for each in details)]
+        text = "\n".join(map(printable, lines))
+        if self._live is not None:
+            from rich.text import Text
+
+            self._live.update(Text(text, no_wrap=True, overflow="crop"), refresh=True)
+        elif now - self._shown_at > _SECONDS_BETWEEN_LOGGED_LINES and not self._quiet:
+            self._shown_at = now
+            print(text, file=sys.stderr, flush=True)
+
+
+def _minutes(seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(int(seconds), 60))

@@ -1,4 +1,4 @@
-"""One game is one process. It reads a `Job` as a line of JSON, and writes `Report`s as lines.
+"""One game is one process. It reads a `Job` as a line of JSON, and writes `GameReport`s as lines.
 
 It ends, and so do the bots, as soon as its standard input does.
 """
@@ -15,7 +15,7 @@ from twisted.internet.task import LoopingCall
 from twisted.logger import LogLevel
 
 from zappy.arena.match.entrant import Entrant
-from zappy.arena.match.job import RESULT_FILE, VIEWER_FILE, Job, MatchResult, Report
+from zappy.arena.match.job import RESULT_FILE, VIEWER_FILE, GameReport, Job, MatchResult
 from zappy.arena.match.play.scoresheet import Try
 from zappy.arena.match.play.server import MatchServer
 from zappy.arena.match.play.timing import Timing, choose_timing
@@ -37,7 +37,7 @@ _PROGRESS_SECONDS = 0.25
 _MOST_TRIES = 8
 
 
-def _send(report: Report) -> None:
+def _send(report: GameReport) -> None:
     sys.stdout.buffer.write(msgspec.json.encode(report) + b"\n")
     sys.stdout.flush()
 
@@ -45,7 +45,7 @@ def _send(report: Report) -> None:
 def _send_progress(umpire: Umpire) -> None:
     # Whoever reads this may be suspended, and the game must not wait for it.
     if select.select([], [sys.stdout], [], 0)[1]:
-        _send(Report(progress=umpire.scoresheet.progress()))
+        _send(GameReport(progress=umpire.scoresheet.progress()))
 
 
 async def _play_until_it_counts(job: Job, reactor: IReactor) -> MatchResult:
@@ -84,7 +84,7 @@ def _show_in_browser(service: MatchServer, is_first_try: bool) -> int:
 
     add_viewer(service, Caption(names={team: bot.name for team, bot in service.entrants.items()}))
     if is_first_try:
-        _send(Report(url=f"http://{service.web_listener.address}/#start"))
+        _send(GameReport(url=f"http://{service.web_listener.address}/#start"))
     port: int = service.web_listener.port.getHost().port  # type: ignore[attr-defined]
     return port
 
@@ -149,7 +149,7 @@ async def _run(job: Job, reactor: IReactor) -> None:
         path.write_bytes(msgspec.json.format(msgspec.json.encode(result)) + b"\n")
     if job.export and job.record:
         _export(job, Replay(Path(job.record)), result)
-    _send(Report(result=result))
+    _send(GameReport(result=result))
     if job.watch:
         await Deferred()
 
@@ -163,6 +163,6 @@ def main() -> None:
     try:
         process.run_client(lambda reactor: _run(job, reactor))
     except (UserError, OSError) as error:
-        _send(Report(error=str(error)))
+        _send(GameReport(error=str(error)))
     except KeyboardInterrupt:
         pass

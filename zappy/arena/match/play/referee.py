@@ -31,16 +31,16 @@ _CHANGES_OF_SEATS = frozenset(
 )
 
 
-class Moment(NamedTuple):
+class GameTime(NamedTuple):
     #: As the bots count them.
     seconds: float
     unit: int
 
 
-_LONG_AGO = Moment(-math.inf, 0)
+_LONG_AGO = GameTime(-math.inf, 0)
 
 
-class Limits(NamedTuple):
+class TeamLimits(NamedTuple):
     #: For a team's first player to join.
     start_seconds: float
     #: For how long, in all, a team may keep the game waiting.
@@ -80,7 +80,7 @@ class Decision(NamedTuple):
 class TeamRecord:
     """What has happened to one team."""
 
-    def __init__(self, team: str, is_per_slot: bool, limits: Limits) -> None:
+    def __init__(self, team: str, is_per_slot: bool, limits: TeamLimits) -> None:
         self._team = team
         self.forfeit: str | None = None
         self.has_joined = False
@@ -106,13 +106,13 @@ class TeamRecord:
         self._on_their_way = max(0, self._on_their_way - 1)
         self._fruitless_starts = 0
 
-    def player_died(self, now: Moment) -> None:
+    def player_died(self, now: GameTime) -> None:
         self._died_at = now
 
-    def player_left(self, now: Moment) -> None:
+    def player_left(self, now: GameTime) -> None:
         self._left_at = now
 
-    def crashed(self, crash: ProgramCrash, now: Moment) -> None:
+    def crashed(self, crash: ProgramCrash, now: GameTime) -> None:
         """Only the first crash is kept, but an exit says more than the traceback before it."""
         if now.seconds - self._died_at.seconds < _EXIT_AFTER_DEATH_SECONDS:
             return
@@ -122,7 +122,7 @@ class TeamRecord:
             self._trouble = f"{crash.what} at unit {(self._left_at if took_a_player else now).unit}"
             self._trouble_is_traceback, self._last_output = not crash.is_exit, crash.last_output
 
-    def note_drop(self, facts: TeamFacts, now: Moment) -> None:
+    def note_drop(self, facts: TeamFacts, now: GameTime) -> None:
         if facts.dropped_because and self._trouble is None:
             what = f"the server dropped one of its connections at unit {now.unit}"
             self._trouble = f"{what}: {facts.dropped_because}"
@@ -140,7 +140,7 @@ class TeamRecord:
     def has_waited_too_long(self) -> bool:
         return self._seconds_waited_for > self._limits.waiting_seconds
 
-    def review(self, facts: TeamFacts, now: Moment) -> int:
+    def review(self, facts: TeamFacts, now: GameTime) -> int:
         """Rule the team out if it must be. Otherwise return how many processes to start for it."""
         self.note_drop(facts, now)
         if facts.fault is not None:
@@ -203,7 +203,7 @@ class TeamRecord:
 
 
 class Referee:
-    def __init__(self, is_per_slot: Mapping[str, bool], limits: Limits) -> None:
+    def __init__(self, is_per_slot: Mapping[str, bool], limits: TeamLimits) -> None:
         """`is_per_slot` has every team, and whether it is started once for each free slot."""
         self.teams = {team: TeamRecord(team, each, limits) for team, each in is_per_slot.items()}
         #: How the match ended, once it has.
@@ -212,7 +212,7 @@ class Referee:
         #: The team of each player that has a client.
         self._team_of: dict[int, str] = {}
 
-    def observe(self, events: Sequence[ev.Event], now: Callable[[], Moment]) -> bool:
+    def observe(self, events: Sequence[ev.Event], now: Callable[[], GameTime]) -> bool:
         """Take note of who comes and goes. Return whether the events call for a review."""
         if _CHANGES_OF_SEATS.isdisjoint(map(type, events)):
             return False
@@ -241,7 +241,7 @@ class Referee:
             record.kept_waiting(seconds * (team in awaited or team in rejoining) - excused)
         return any(each.has_waited_too_long and not each.forfeit for each in self.teams.values())
 
-    def review(self, facts: Mapping[str, TeamFacts], now: Moment) -> Decision:
+    def review(self, facts: Mapping[str, TeamFacts], now: GameTime) -> Decision:
         starts = [
             t for t, record in self.teams.items() for _ in range(record.review(facts[t], now))
         ]

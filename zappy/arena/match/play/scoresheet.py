@@ -1,4 +1,4 @@
-"""Writes down how one try at a game stands: as a line of progress, a ruling and a result."""
+"""Writes down how one try at a game stands: as a line of progress, and as a result."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from zappy.arena.match.play.referee import Referee
 from zappy.arena.match.play.side import Side
 from zappy.arena.match.play.timing import Timing
 from zappy.server.host import GameHost
-from zappy.session.result import Ruling
+from zappy.session.result import MatchFacts
 
 
 class Try(NamedTuple):
@@ -46,9 +46,9 @@ class Scoresheet(NamedTuple):
             return f"{line}; in real time, because {why}"
         return f"{line}; waiting for {', '.join(awaited)}" if awaited else line
 
-    def ruling(self) -> Ruling:
+    def match_facts(self) -> MatchFacts:
         timing, sides = self.this_try.timing, self.sides.values()
-        return Ruling(
+        return MatchFacts(
             reason=self.referee.ending,
             clock=timing.clock if timing.real_time_because else self.rules.clock,
             real_time_because=timing.real_time_because,
@@ -59,7 +59,7 @@ class Scoresheet(NamedTuple):
                 for team, side in self.sides.items()
                 if (why := self._why_speed_counted(team))
             ],
-            doubts=[doubt for side in sides for doubt in side.doubts()],
+            may_differ_because=[why for side in sides for why in side.may_differ_because()],
         )
 
     def result(self) -> MatchResult:

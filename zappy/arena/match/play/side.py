@@ -72,7 +72,7 @@ class Side:
             last_try=self._listener.factory.last_try,
         )
 
-    def doubts(self) -> list[str]:
+    def may_differ_because(self) -> list[str]:
         """Return why it may play differently in another game from the same seed."""
         seen = self.clocked.doubts if self.clocked else None
         if seen is not None and not self._has_usual_port:

@@ -11,7 +11,7 @@ from twisted.internet.task import LoopingCall
 from zappy.arena.match.entrant import PER_SLOT
 from zappy.arena.match.job import Job, MatchResult
 from zappy.arena.match.play.printing import OutputRecorder
-from zappy.arena.match.play.referee import ELEVATION, UNIT_LIMIT, Limits, Moment, Referee
+from zappy.arena.match.play.referee import ELEVATION, UNIT_LIMIT, GameTime, Referee, TeamLimits
 from zappy.arena.match.play.scoresheet import Scoresheet, Try
 from zappy.arena.match.play.server import MatchServer
 from zappy.arena.match.play.side import Side, clear_away
@@ -51,7 +51,7 @@ class Umpire(Observer):
         rules = job.rules
         self._referee = Referee(
             {team: entrant.teammates == PER_SLOT for team, entrant in service.entrants.items()},
-            Limits(rules.start_ms / 1000, rules.max_seconds, rules.max_processes),
+            TeamLimits(rules.start_ms / 1000, rules.max_seconds, rules.max_processes),
         )
         self._sides: dict[str, Side] = {}
         self.scoresheet = Scoresheet(rules, this_try, server, self._referee, self._sides)
@@ -61,7 +61,7 @@ class Umpire(Observer):
         self._ended: Deferred[Void | NeedsRealTime | None] = Deferred()
         self._next_review: IDelayedCall | None = None
         self._unit_at_beat = 0
-        server.session.results.ask_for_ruling(self.scoresheet.ruling)
+        server.session.results.ask_for_match_facts(self.scoresheet.match_facts)
         server.subscribe(self._output)
         server.subscribe(self)
         self.wake_at = self._last_tick = rules.max_units * TICKS_PER_UNIT
@@ -136,8 +136,8 @@ class Umpire(Observer):
             self._void(f"the computer stopped the game for {lap.stalled:.0f} s")
         return lap.ran
 
-    def _now(self) -> Moment:
-        return Moment(self._server.clock.timers.seconds(), self._server.view.units)
+    def _now(self) -> GameTime:
+        return GameTime(self._server.clock.timers.seconds(), self._server.view.units)
 
     def _review_in(self, seconds: float) -> None:
         """On the bots' clock, so that a review comes at the same point in each game from a seed."""
