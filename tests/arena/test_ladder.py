@@ -1,7 +1,7 @@
+import contextlib
 import json
 import re
 from collections import Counter
-from contextlib import suppress
 
 from twisted.internet.task import Clock
 from twisted.trial.unittest import SynchronousTestCase
@@ -120,7 +120,10 @@ class PublishingTests(SynchronousTestCase):
             written.append(is_running)
             clock.advance(cost)
 
-        with suppress(UserError), publishing(write, least_pause, clock.seconds) as changed:
+        with (
+            contextlib.suppress(UserError),
+            publishing(write, least_pause, clock.seconds) as changed,
+        ):
             for _ in range(games):
                 clock.advance(seconds_a_game)
                 changed()
