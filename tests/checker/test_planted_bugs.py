@@ -4,13 +4,33 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.checker.bench import Bench, Wire
 from tests.checker.bugs import BUGS
+from zappy.checker import runner
+from zappy.checker.checks.deep import game
 
 
 class PlantedBugTests(SynchronousTestCase):
     def run_checks(self, name, *checks):
         with Bench() as bench:
             BUGS[name].plant(bench)
+            if checks and checks[0].startswith("deep."):
+                self.shorten_games(bench, checks[0])
             return bench.check(*checks)
+
+    def shorten_games(self, bench, check):
+        """Each attempt at a deep check is a whole game, so play as little as will do."""
+        # Other bugs show that a failure is tried again. A ritual's cost must be seen twice.
+        self.patch(runner, "_MAX_ATTEMPTS", 2 if check == "deep.ritual-costs" else 1)
+        # The bots take some 600 units for their first level, and 330 for each further one.
+        self.patch(game, "_STALE_UNITS", 800)
+
+        class Leaving(bench.wire):
+            def to_client(self, data):
+                super().to_client(data)
+                if b"Current level: 6" in data:
+                    self.close()
+
+        if check != "deep.victory":
+            bench.wire = Leaving
 
     def test_a_bug_that_blocks_other_checks_gives_one_failure(self):
         results = self.run_checks("words_fuse").values()
