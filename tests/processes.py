@@ -8,13 +8,16 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
+from unittest import mock
 
 import psutil
 
 from tests.helpers import scratch_folder
+from zappy.cli import main
 
 BIN = Path(sys.executable).parent
 TIMEOUT = 60
@@ -29,6 +32,49 @@ def run(program, *arguments, **options):
     options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
     command = [BIN / program, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT, **options)
+
+
+def call(program, *arguments, cwd="."):
+    """Like `run`, but in this process, which saves a start of Python and its imports.
+
+    It suits those of our commands that read no input and leave the reactor, the log and the
+    signals alone, and only the main thread may call it. What their children write to standard
+    error is caught too.
+    """
+    command, status = [program, *map(str, arguments)], 0
+
+    def give_up(*_):
+        raise subprocess.TimeoutExpired(command, TIMEOUT)
+
+    with ExitStack() as stack:
+        out, err = (stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(2))
+        stack.callback(os.close, ours := os.dup(2))
+        stack.callback(os.dup2, ours, 2)
+        os.dup2(err.fileno(), 2)
+        stack.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, give_up))
+        stack.callback(signal.alarm, 0)
+        signal.alarm(TIMEOUT)
+        argv = mock.patch.object(sys, "argv", command)
+        with chdir(cwd), argv, redirect_stdout(out), redirect_stderr(err):
+            try:
+                getattr(main, program)()
+            except SystemExit as ending:
+                status = ending.code or 0
+        out.seek(0), err.seek(0)
+        return subprocess.CompletedProcess(command, status, out.read(), err.read())
+
+
+def help_of(command):
+    words = [*command.split(), "--help"]
+    return (call if hasattr(main, words[0]) else run)(*words).stdout
+
+
+def starting_with(test, code):
+    """Return an environment in which each Python runs this code first, as to fake its clock."""
+    folder = scratch_folder(test)
+    (folder / "sitecustomize.py").write_text(code)
+    path = filter(None, [str(folder), os.environ.get("PYTHONPATH")])
+    return os.environ | {"PYTHONPATH": os.pathsep.join(path)}
 
 
 def wait_until_ended(processes):

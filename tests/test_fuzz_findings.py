@@ -5,7 +5,7 @@ from twisted.trial.unittest import SynchronousTestCase
 from fuzz.replays import framed, unpacked_recording
 from fuzz.targets import TARGETS
 from tests.helpers import scratch_folder
-from tests.processes import run
+from tests.processes import call
 from zappy.replay import format
 
 
@@ -23,7 +23,7 @@ class FuzzTests(SynchronousTestCase):
         result["teams"][0] |= {"idle_units": 5, "idle_units_by_player": {}}
         path = scratch_folder(self) / "game.zr"
         path.write_bytes(framed(frames))
-        self.assertIn("idle for 5 units\n", run("zappy", "replay", "info", path).stdout)
+        self.assertIn("idle for 5 units\n", call("zappy", "replay", "info", path).stdout)
 
     def assert_damaged_by(self, changes, why):
         """Follow the first player's arrival with a changed copy of that event."""
@@ -33,7 +33,7 @@ class FuzzTests(SynchronousTestCase):
         events.insert(at + 1, events[at] | changes)
         path = scratch_folder(self) / "game.zr"
         path.write_bytes(framed(frames))
-        done = run("zappy", "replay", "explain", path, "--player", 0)
+        done = call("zappy", "replay", "explain", path, "--player", 0)
         self.assertEqual(
             (done.returncode, done.stderr), (84, f"zappy replay: {path} is damaged: {why}\n")
         )

@@ -13,7 +13,7 @@ import gymnasium
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import ROOT, Table
-from tests.processes import run
+from tests.processes import help_of
 from zappy import bots, rl
 from zappy.minigames import relay
 
@@ -123,7 +123,7 @@ def members(owner):
 
 @cache
 def flags_of(command):
-    rows = re.findall(r"^  (-.*?)(?:  |$)", run(*command.split(), "--help").stdout, re.MULTILINE)
+    rows = re.findall(r"^  (-.*?)(?:  |$)", help_of(command), re.MULTILINE)
     return {flag for row in rows for flag in re.findall(rf"(?:^|, )({FLAG})", row)}
 
 
@@ -214,7 +214,7 @@ class FlagTests(SynchronousTestCase):
             code_in(page.relative_to(ROOT) for page in PAGES),
             {pin.owner for pin in pins()[1]},
         )
-        listed = re.findall(r"^  (\w+)", run("zappy", "--help").stdout, re.MULTILINE)
+        listed = re.findall(r"^  (\w+)", help_of("zappy"), re.MULTILINE)
         pinned = {" ".join(command.split()[:2]) for command in commands}
         self.assertEqual({f"zappy {n}" for n in listed if f"zappy {n}" in shown} - pinned, set())
         ours = set().union(*map(flags_of, commands)) & set(re.findall(FLAG, shown))

@@ -8,7 +8,7 @@ from unittest import mock
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import scratch_folder
-from tests.processes import Program
+from tests.processes import Program, starting_with
 from tests.programs.handins import SCRIPT, write_zip
 from zappy.arena.match import cluster
 from zappy.base.errors import UserError
@@ -25,6 +25,17 @@ sandbox = false
 [[stage]]
 games = 1
 """
+# Dask would try to reconnect for as long as it was given to connect.
+NO_RECONNECTING = """
+import sys
+if "tournament" in sys.argv:
+    from distributed import Client
+    connect = Client.__init__
+    def connect_once(client, *arguments, **options):
+        connect(client, *arguments, **options)
+        client._timeout = 0
+    Client.__init__ = connect_once
+"""
 
 
 class ClusterTests(SynchronousTestCase):
@@ -34,28 +45,31 @@ class ClusterTests(SynchronousTestCase):
         for name in ("ann", "bob"):
             write_zip(folder / f"{name}.zip", {"source": SCRIPT.replace("while", "pwd; while")})
 
-        def start():
-            scheduler = Program(self, "dask", "scheduler", "--port", 0, *QUIET)
-            address = scheduler.expect(r"Scheduler at: +(\S+)")[1]
-            flags = ("--scheduler", address, "--out", "out")
-            run = Program(self, "zappy", "tournament", "cup.toml", *flags, cwd=folder)
-            run.expect(f"no worker.*dask worker {address}")
-            return scheduler, address, run
+        scheduler = Program(self, "dask", "scheduler", "--port", 0, *QUIET)
+        address = scheduler.expect(r"Scheduler at: +(\S+)")[1]
 
-        scheduler, address, run = start()
+        def start(out, **options):
+            flags = ("--scheduler", address, "--out", out)
+            run = Program(self, "zappy", "tournament", "cup.toml", *flags, cwd=folder, **options)
+            run.expect(f"no worker.*dask worker {address}")
+            return run
+
+        run = start("out")
+        worker = Program(self, "dask", "worker", address, "--no-nanny", "--nthreads", 1, *QUIET)
+        self.assertEqual(run.finish(), 0, run.output)
+        ran_in = Path((folder / "out/games/1-1-1/ann.log").read_text().strip())
+        self.assertEqual((ran_in.name, ran_in.is_relative_to(folder)), ("bot0", False))
+
+        worker.process.kill()
+        scheduler.expect("Lost all workers")
+        run = start("again", env=starting_with(self, NO_RECONNECTING))
         scheduler.process.kill()
         self.assertEqual(run.finish(), 84)
         self.assertIn(f"the scheduler {address} has gone", run.output)
         self.assertNotIn("Traceback", run.output)
 
-        _, address, run = start()
-        Program(self, "dask", "worker", address, "--no-nanny", "--nthreads", 1, *QUIET)
-        self.assertEqual(run.finish(), 0, run.output)
-        ran_in = Path((folder / "out/games/1-1-1/ann.log").read_text().strip())
-        self.assertEqual((ran_in.name, ran_in.is_relative_to(folder)), ("bot0", False))
-
     def test_a_scheduler_that_cannot_be_reached_is_named(self):
-        self.patch(cluster, "_SCHEDULER_SECONDS", 0.1)
+        self.patch(cluster, "_SCHEDULER_SECONDS", 0.001)
         with socket.socket() as deaf:
             deaf.bind(("127.0.0.1", 0))
             for address in (f"tcp://127.0.0.1:{deaf.getsockname()[1]}", "tcp://127.0.0.1:port"):

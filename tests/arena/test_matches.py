@@ -7,7 +7,7 @@ import msgspec
 import psutil
 
 from tests.arena.matches import Matches
-from tests.processes import Program, run, wait_until_ended
+from tests.processes import Program, call, wait_until_ended
 from zappy import __version__
 from zappy.arena.match.cluster import play_on_worker
 from zappy.arena.match.job import Job, MatchRules
@@ -48,14 +48,14 @@ class MatchTests(Matches):
         )
         self.assertEqual((result["rules"], result["reproducible"]), ("reference", True))
         self.assertIn(
-            result["digest"], run("zappy", "replay", "verify", self.folder / "g.zr").stdout
+            result["digest"], call("zappy", "replay", "verify", self.folder / "g.zr").stdout
         )
 
     def test_a_replay_that_reaches_its_limit_is_named_in_the_verdict(self):
         noise = "player.broadcast(player.random.randbytes(12_000).hex())"
         self.bot(f"async def play(player):\n    while True: await {noise}")
         flags = ("--record", "g.zr", "--max-record", 1, "--max-units", 800)
-        said = run("zappy", "match", "bot.py", *flags, cwd=self.folder).stdout
+        said = call("zappy", "match", "bot.py", *flags, cwd=self.folder).stdout
         self.assertIn("The replay stops before the end: it reached its limit of 1 MiB", said)
 
     def test_a_per_slot_bot_gets_every_slot_and_nothing_else(self):
@@ -69,26 +69,24 @@ class MatchTests(Matches):
         self.assertEqual((self.folder / result["folder"] / "bot.log").read_text().count("ko ko"), 3)
 
     def test_forfeits_say_why(self):
-        for code, flags, why in (
-            ("raise SystemExit(3)", (), "never connected, and exited with status 3"),
-            ("raise SystemExit(3)", ("--teammates", "per-slot"), "never connected, and exited"),
-            (JOIN + "ask('Left')", (), "no player and no process left"),
-            (JOIN + "ask('Left'); file.close(); signal.pause()", ("-c", 1), "no free slot"),
-            (
-                JOIN + "[os.fork() for _ in range(4)]; signal.pause()",
-                ("--max-processes", 9),
-                "more than 9 proc",
-            ),
-            (
-                JOIN + "hoard = b'x' * 300_000_000; signal.pause()",
-                ("--max-memory", 200),
-                "more than 200 MiB",
-            ),
-            (JOIN + "signal.pause()", (*PATIENT, "--max-seconds", 1), "waiting for more than 1 s"),
-        ):
-            result = self.match(self.bot(code), "idle", *flags)
-            self.assertEqual((result["winner"], result["reason"]), ("idle", "forfeit"), why)
-            self.assertIn(why, result["teams"][0]["forfeit"])
+        forker = JOIN + "[os.fork() for _ in range(2)]; signal.pause()"
+        hoarder = JOIN + "hoard = b'x' * 150_000_000; signal.pause()"
+        for flags, reasons in {
+            ("--max-processes", 3, "--max-memory", 100): {
+                "raise SystemExit(3)": "never connected, and exited with status 3",
+                JOIN + "ask('Left')": "no player and no process left",
+                forker: "more than 3 proc",
+                hoarder: "more than 100 MiB",
+            },
+            ("--teammates", "per-slot", "-c", 1): {
+                "raise SystemExit(3)": "never connected, and exited",
+            },
+            ("-c", 1): {JOIN + "ask('Left'); file.close(); signal.pause()": "no free slot"},
+            # This limit is on real time, and a second is the least that it can be.
+            (*PATIENT, "--max-seconds", 1): {JOIN + "signal.pause()": "waiting for more than 1 s"},
+        }.items():
+            for why, said in zip(reasons.values(), self.forfeits(reasons, *flags), strict=True):
+                self.assertIn(why, said)
 
     def test_equal_bots_draw_on_either_side_and_output_is_capped(self):
         noisy = self.bot("print('x' * 3_000_000 + 'END')" + JOIN + LIVE)
@@ -127,7 +125,7 @@ class MatchTests(Matches):
         (home / "b.py").write_text("async def play(p):\n    raise KeyError(open('why').read())")
         (home / "m.toml").write_text('strategy = "b.py"')
         flags = ("--games", 2, "--out", "new", "--record", "new/g.zr")
-        shown = run("zappy", "match", "home/m.toml", "idle", *flags, cwd=self.folder).stdout
+        shown = call("zappy", "match", "home/m.toml", "idle", *flags, cwd=self.folder).stdout
         self.assertIn("idle won 2 of 2", shown)
         self.assertRegex(shown, r"(?s)m failed in 2 games.*new/1/m.log.*KeyError: 'out of luck'")
 

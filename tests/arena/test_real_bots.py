@@ -3,16 +3,17 @@
 import contextlib
 import json
 import os
-import select
 import signal
 import socket
 
 import psutil
+from twisted.internet.task import Clock
 
 from tests.arena.matches import Matches
 from tests.arena.test_matches import JOIN, LIVE, PATIENT
-from tests.processes import Program, run
+from tests.processes import Program, call, starting_with
 from zappy.arena.match.manifest import from_argument
+from zappy.arena.match.play.stalls import StallWatch
 
 CONNECT = """
 import socket, sys
@@ -28,6 +29,12 @@ if not os.path.exists("gate"):
         os.setsid()
         open("pipe", "w").write(str(os.getpid()))
     signal.pause()
+"""
+# The date jumps by an hour once this file is there, as it does when a laptop's lid is opened.
+LAPTOP = """
+import os, time
+date, woken = time.time, os.path.abspath("woken")
+time.time = lambda: date() + 3600 * os.path.exists(woken)
 """
 LISTENER = """
 from zappy.bots import Message
@@ -55,12 +62,13 @@ class TimingTests(Matches):
 
 class VerdictTests(Matches):
     def test_a_failed_handshake_is_described(self):
-        for code, why in (
-            ("link.send(b'Team1\\n'); link.recv(9)", "asked for the team 'Team1'"),
-            ("link.send(b'bot')", "sent 'bot' with no newline after it"),
-            ("", "never sent a team's name"),
-        ):
-            self.assertIn(why, self.match(self.bot(CONNECT + code))["teams"][0]["forfeit"])
+        reasons = {
+            CONNECT + "link.send(b'Team1\\n'); link.recv(9)": "asked for the team 'Team1'",
+            CONNECT + "link.send(b'bot')": "sent 'bot' with no newline after it",
+            CONNECT: "never sent a team's name",
+        }
+        for why, said in zip(reasons.values(), self.forfeits(reasons), strict=True):
+            self.assertIn(why, said)
 
     def test_a_crash_is_named_first_with_what_c_printed_though_the_players_stay(self):
         # The child keeps the socket open, and plays on once its parent is gone.
@@ -80,7 +88,7 @@ os.read(dead, 1)
         (team,) = self.match("m.toml", "--record", "g.zr")["teams"]
         self.assertRegex(team["forfeit"], "^one of its processes was killed by SIGSEGV.*starved")
         self.assertEqual(team["last_output"][-1], "last words")
-        shown = run("zappy", "replay", "info", self.folder / "g.zr").stdout
+        shown = call("zappy", "replay", "info", self.folder / "g.zr").stdout
         self.assertRegex(shown, r"(?s)\(all_out\).*out: one of.*SIGSEGV.*\| last words")
 
     def test_a_drop_by_the_server_is_named_first(self):
@@ -101,12 +109,12 @@ os.read(dead, 1)
 
 
 class HostTroubleTests(Matches):
-    def gated_match(self):
+    def gated_match(self, **options):
         """Return the match, the detached child of its bot, its supervisor and its game process."""
         os.mkfifo(self.folder / "pipe")
         flags = (*PATIENT, "--max-units", 20, "--json")
         bot = self.bot(JOIN + GATE + LIVE)
-        match = Program(self, "zappy", "match", bot, *flags, cwd=self.folder)
+        match = Program(self, "zappy", "match", bot, *flags, cwd=self.folder, **options)
         detached = psutil.Process(int((self.folder / "pipe").read_text()))
         return match, detached, *detached.parents()[1:3]
 
@@ -118,12 +126,14 @@ class HostTroubleTests(Matches):
         self.assertFalse(detached.is_running())
 
     def test_a_stopped_computer_voids_the_game(self):
-        match, detached, _, game = self.gated_match()
-        game.suspend()
-        # A stop has a length, so here alone a test lets time pass. Longer would do as well.
-        select.select([], [], [], 1.5)
-        game.resume()
+        match, detached, _, _ = self.gated_match(env=starting_with(self, LAPTOP))
+        (self.folder / "woken").touch()
         self.assert_played_again(match, detached, "the computer stopped the game")
+
+    def test_time_in_which_the_games_process_had_no_turn_is_a_stall(self):
+        watch = StallWatch(clock := Clock())
+        clock.advance(3600)
+        self.assertApproximates(watch.lap().stalled, 3600, 60)
 
     def test_a_killed_supervisor_voids_the_game_and_leaves_no_process(self):
         match, detached, supervisor, _ = self.gated_match()
@@ -142,7 +152,7 @@ class OnlookerTests(Matches):
     def test_a_printed_line_stands_before_the_command_that_followed_it(self):
         code = JOIN + "for n in range(9):\n    print('turn', n)\n    ask('Left')\n" + LIVE
         self.match(self.bot(code), "--record", "g.zr", "--max-units", 70)
-        shown = run("zappy", "replay", "explain", self.folder / "g.zr", "--player", 0).stdout
+        shown = call("zappy", "replay", "explain", self.folder / "g.zr", "--player", 0).stdout
         for turn in range(9):
             self.assertIn(f"{7 * turn:10.2f}  | turn {turn}\n{7 * turn:10.2f}  > Left", shown)
 

@@ -8,7 +8,7 @@ import sqlite3
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import ROOT, scratch_folder
-from tests.processes import Program, run
+from tests.processes import Program, call
 from zappy.arena.tournament.plan import read_plan
 from zappy.base.errors import UserError
 
@@ -79,18 +79,20 @@ class TournamentTests(SynchronousTestCase):
     def test_it_resumes_after_kill_9_and_notices_a_changed_file(self):
         first = Program(self, "zappy", "tournament", "cup.toml", "--jobs", 1, cwd=self.folder)
         (self.folder / "pipe").read_text()
-        self.assertIn("another run", run("zappy", "tournament", "cup.toml", cwd=self.folder).stderr)
+        self.assertIn(
+            "another run", call("zappy", "tournament", "cup.toml", cwd=self.folder).stderr
+        )
         first.process.kill()
         first.finish()
         (self.folder / "cup.toml").write_text(f"# only a comment\n{PLAN}")
         self.assertIn(
             "5 games, 2 of them from",
-            run("zappy", "tournament", "cup.toml", cwd=self.folder).stdout,
+            call("zappy", "tournament", "cup.toml", cwd=self.folder).stdout,
         )
         self.check_results()
         (self.folder / "cup.toml").write_text(PLAN.replace("700", "701"))
         self.assertIn(
-            "[game] changed", run("zappy", "tournament", "cup.toml", cwd=self.folder).stderr
+            "[game] changed", call("zappy", "tournament", "cup.toml", cwd=self.folder).stderr
         )
 
     def test_a_lost_workers_game_is_played_again(self):

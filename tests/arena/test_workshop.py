@@ -3,7 +3,9 @@
 import json
 import shutil
 from contextlib import closing
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 from twisted.trial.unittest import SynchronousTestCase
 
@@ -14,6 +16,7 @@ from zappy.arena.intake.event_file import Heading, read_event
 from zappy.arena.intake.workshop import Workshop
 from zappy.arena.match.job import MatchRules
 from zappy.base.errors import UserError
+from zappy.programs.handin import build
 
 ANN = "[[bot]]\nsource = 'ann.zip'\nsandbox = false\n"
 KIT_BOT = "async def play(player): ..."
@@ -99,11 +102,16 @@ class BuildTests(SynchronousTestCase):
             ({"a": ""}, "build = 'cd ai 2>&1 && no-such-cc'", "its build exited with status"),
             ({"a": ""}, "folder = 'ai'", "it has no folder ai"),
             ({"bot.py": "def play(:"}, "", "bot.py, line 1: "),
-            ({"a": ""}, "build = 'sleep 600'\nbuild_seconds = 1", "took more than 1 s"),
             ({"a": ""}, "build = 'truncate -s 6M a'\nmax_size = 1", "grew past 5 MiB"),
             ({"a": ""}, "build = 'ln -s / x'\nstrategy = 'x/a.py'", "a link that leads out"),
         ):
             self.assertIn(problem, self.admit(files, keys).problem)
+
+    def test_a_build_that_takes_too_long_is_stopped(self):
+        self.patch(build, "_CHECK_SECONDS", 0)
+        self.patch(build, "time", SimpleNamespace(monotonic=count().__next__))
+        bot = self.admit({"a": ""}, "build = 'tail -f a'\nbuild_seconds = 9")
+        self.assertIn("took more than 9 s", bot.problem)
 
 
 class VersionTests(SynchronousTestCase):

@@ -7,7 +7,7 @@ import psutil
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import ROOT, scratch_folder
-from tests.processes import Program, run
+from tests.processes import Program, help_of
 from zappy.base.settings import parse_settings
 from zappy.cli.hosting.serve import opening_hints
 from zappy.cli.minigames.relay import how_to_join
@@ -75,7 +75,7 @@ class DefaultTests(SynchronousTestCase):
             "twistd zappy-grid": "0.0.0.0",
             "twistd zappy-relay": "0.0.0.0",
         }.items():
-            text = " ".join(run(*command.split(), "--help").stdout.split())
+            text = " ".join(help_of(command).split())
             self.assertRegex(text, rf"--interface ADDRESS [^(]*\(default: {default}\)", command)
 
     def test_a_settings_file_opens_zappy_serve(self):

@@ -15,7 +15,7 @@ import urllib.request
 from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.helpers import ROOT, scratch_folder
-from tests.processes import BIN, LOOPBACK, TIMEOUT, Program, Socket, end_daemon, run
+from tests.processes import BIN, LOOPBACK, TIMEOUT, Program, Socket, call, end_daemon, run
 from zappy.net.security.keys import KeyFolder
 
 
@@ -50,7 +50,7 @@ class SecureServerTests(SynchronousTestCase):
     def setUp(self):
         self.folder = folder = scratch_folder(self)
         self.key = make_ssh_key(folder / "id")
-        self.assertEqual(run("zappy", "keys", "keys", cwd=folder).returncode, 0)
+        self.assertEqual(call("zappy", "keys", "keys", cwd=folder).returncode, 0)
         # However slow the machine, the player must not starve.
         (folder / "no-hunger.txt").write_text("0 /noFood true\n")
         self.daemon = Daemon(

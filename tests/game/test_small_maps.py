@@ -3,7 +3,7 @@
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import ROOT
-from tests.processes import run
+from tests.processes import call
 from zappy.bots import Resource, Scene
 from zappy.bots.strategies.moves import gather
 from zappy.game.engine.game import Game
@@ -87,6 +87,6 @@ class VersionTests(SynchronousTestCase):
             "verify": Replay(RELEASED).result.digest,
             "explain": "Rules standard (version 1)",
         }.items():
-            done = run("zappy", "replay", action, RELEASED)
+            done = call("zappy", "replay", action, RELEASED)
             self.assertEqual((done.returncode, done.stderr), (0, ""))
             self.assertIn(expected, done.stdout)

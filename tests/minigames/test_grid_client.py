@@ -1,4 +1,5 @@
 import asyncio
+import select
 import socket
 
 from twisted.trial.unittest import SynchronousTestCase
@@ -138,9 +139,13 @@ class SocketTests(SynchronousTestCase):
         session.tick()
         self.assertIs(session.phase, ClientPhase.WAITING)
         server.expect(" play")
+        bob.close()
         server.process.terminate()
-        server.finish()
+        while select.select([ann], [], [], TIMEOUT)[0] and ann.recv(999):
+            pass
         self.assertIn("lost the connection", str(self.assertRaises(UserError, tick, session)))
+        ann.close()
+        server.finish()
         self.assertNotIn("Traceback", server.output)
 
     def test_a_refused_connection(self):

@@ -10,7 +10,7 @@ from twisted.internet.task import Clock
 from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.helpers import capture_log
-from tests.processes import LOOPBACK, TIMEOUT, Program, Socket
+from tests.processes import LOOPBACK, TIMEOUT, Program, Socket, starting_with
 from zappy.net.stdio import output
 from zappy.net.stdio.output import NonBlockingStream, lost_lines
 
@@ -86,8 +86,11 @@ class OutputTests(SynchronousTestCase):
 
 class LauncherTests(SynchronousTestCase):
     def test_a_server_whose_output_nobody_reads_plays_on_and_obeys_a_signal(self):
+        # Nobody is going to read its last lines, so it need not wait for that.
+        hasty = starting_with(self, "from zappy.net.stdio import output; output.LAST_SECONDS = 0")
+        options = {"stdin": subprocess.DEVNULL, "env": hasty}
         for launcher in ("zappy serve", "twistd -n zappy", "twist --log-format=text zappy"):
-            server = Program(self, *launcher.split(), *LOOPBACK, "-v", stdin=subprocess.DEVNULL)
+            server = Program(self, *launcher.split(), *LOOPBACK, "-v", **options)
             client = Socket(self, server.port())
             client.read()
             client.send(*["no such team"] * 1000)

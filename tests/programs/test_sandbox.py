@@ -18,7 +18,7 @@ from twisted.trial.unittest import SkipTest, SynchronousTestCase
 from tests.arena.events import require_sandbox
 from tests.arena.test_matches import JOIN
 from tests.helpers import scratch_folder
-from tests.processes import run
+from tests.processes import call, run
 from tests.programs.handins import SCRIPT, write_folder, write_zip
 from zappy.programs.supervision.sandbox import Sandbox
 
@@ -260,7 +260,7 @@ class CheckTests(SynchronousTestCase):
         write_zip(folder / "in/python.zip", {"zappy_ai": f"#!/usr/bin/env python3{JOIN}{loop}"})
         text = CLASS.replace("[[bots]]", "max_units = 600\n[[bots]]") + "[[stage]]\ngames = 1"
         (folder / "cup.toml").write_text(text)
-        done = run("zappy", "tournament", "cup.toml", "--out", "out", cwd=folder)
+        done = call("zappy", "tournament", "cup.toml", "--out", "out", cwd=folder)
         self.assertEqual(done.returncode, 0, done.stderr)
         teams = json.loads((folder / "out/games/1-1-1/result.json").read_text())["teams"]
         facts = {(team["timing"], team["forfeit"], team["idle_units"]) for team in teams}

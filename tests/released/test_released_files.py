@@ -6,7 +6,7 @@ from contextlib import closing
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import ROOT, scratch_folder
-from tests.processes import run
+from tests.processes import call
 from zappy.arena.tournament.plan import read_plan
 from zappy.base.settings import parse_settings
 from zappy.server.settings import ServerSettings
@@ -21,7 +21,7 @@ def stored_games(folder):
 
 class FirstReleaseTests(SynchronousTestCase):
     def replay(self, action, *flags):
-        done = run("zappy", "replay", action, FILES / "champion.zr", *flags)
+        done = call("zappy", "replay", action, FILES / "champion.zr", *flags)
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         return done.stdout
 
@@ -37,7 +37,7 @@ class FirstReleaseTests(SynchronousTestCase):
         folder = scratch_folder(self)
         shutil.copy(FILES / "results.sqlite", folder)
         before = stored_games(folder)
-        done = run("zappy", "tournament", FILES / "cup.toml", "--out", folder)
+        done = call("zappy", "tournament", FILES / "cup.toml", "--out", folder)
         self.assertIn("6 games, 3 of them from an earlier run", done.stdout, done.stderr)
         self.assertLess(before.items(), stored_games(folder).items())
         best = json.loads((folder / "results.json").read_text())["standings"][0]

@@ -11,7 +11,7 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.game import strategies as games
 from tests.helpers import ROOT, Peer, Table, capture_log, scratch_folder
-from tests.processes import LOOPBACK, Program, Socket, run
+from tests.processes import LOOPBACK, Program, Socket, call, run
 from zappy.game import events as ev
 from zappy.game.actions import ActionError
 from zappy.game.picture import Picture
@@ -304,9 +304,9 @@ class CommandTests(Recorded):
         self.assertEqual([(r["winner"], r["reproducible"]) for r in results], [("red", None)] * 2)
         self.assertEqual(results[0]["digest"], results[1]["digest"])
         path = server.folder / "g.zr"
-        self.assertIn(results[0]["digest"], run("zappy", "replay", "verify", path).stdout)
+        self.assertIn(results[0]["digest"], call("zappy", "replay", "verify", path).stdout)
         self.assertEqual(
-            json.loads(run("zappy", "replay", "info", "--json", path).stdout)["result"], results[1]
+            json.loads(call("zappy", "replay", "info", "--json", path).stdout)["result"], results[1]
         )
         self.assertIn(
             "never overwritten", run("zappy", "serve", *LOOPBACK, "--record", path).stderr
@@ -319,15 +319,15 @@ class CommandTests(Recorded):
         replay = self.finish(table)
         self.assertIn(
             r"< message 0, \x1b[2J",
-            run("zappy", "replay", "explain", self.path, "--player", 0).stdout,
+            call("zappy", "replay", "explain", self.path, "--player", 0).stdout,
         )
-        self.assertEqual(run("zappy", "replay", "verify", self.path).returncode, 1)
+        self.assertEqual(call("zappy", "replay", "verify", self.path).returncode, 1)
         header = msgspec.structs.replace(replay.header, rules_version=99)
         rest = self.path.read_bytes()[replay.frames[0].offset + replay.frames[0].size :]
         self.path.write_bytes(
             b"ZAPPY-REPLAY 1\n" + frame(b"H", 0, msgspec.msgpack.encode(header)) + rest
         )
-        other = run("zappy", "replay", "verify", self.path)
+        other = call("zappy", "replay", "verify", self.path)
         self.assertEqual((other.returncode, other.stdout[:13]), (2, "cannot verify"))
         gui = Socket(
             self, Program(self, "zappy", "replay", "serve", SAMPLE, "-p", 0, "-f", 9000).port()

@@ -284,6 +284,7 @@ class ProgramTests(SynchronousTestCase):
         tour.type("jump victory", "play")
         self.assertEqual(gui.read_until("seg"), "seg red")
         tour.expect("The tour is over")
+        gui.close()
         tour.type("quit")
         self.assertEqual(tour.finish(), 0)
 

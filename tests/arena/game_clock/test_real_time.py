@@ -10,7 +10,7 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.arena.game_clock.bots import ClockedMatches
 from tests.helpers import scratch_folder
-from tests.processes import run
+from tests.processes import call
 from zappy.arena.match.entrant import Bundled, Entrant, KitFile, Program
 from zappy.arena.match.play.timing import choose_timing
 
@@ -26,7 +26,9 @@ class ObstacleTests(ClockedMatches):
 
     def test_a_static_program(self):
         self.assert_in_real_time(bot := self.c("alone", "", "-static"), "linked statically")
-        said = run("zappy", "match", f"sh -c 'exec {bot} $*' sh", "--max-units", 5, cwd=self.folder)
+        said = call(
+            "zappy", "match", f"sh -c 'exec {bot} $*' sh", "--max-units", 5, cwd=self.folder
+        )
         self.assertIn("Played in real time, because sh runs 'alone', which is linked", said.stdout)
 
     def test_a_timer_of_the_kernel(self):
