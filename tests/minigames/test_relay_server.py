@@ -253,18 +253,18 @@ class Link:
 
     def act(self):
         session = self.session
-        if session.started and not self.placed:
+        if session.terms and not self.placed:
             self.placed = True
             self.up += wire.encode(wire.Position(session.id))
         elif session.positions and not self.ticked:
             for _ in range(self.chance.randrange(3)):
-                session.queue(self.sent)
+                session.send(self.sent)
                 self.sent += 1
             self.ticked = True
             self.up += wire.encode(session.tick())
-        elif session.frames:
+        elif session.unapplied:
             self.ticked = False
-            self.applied.append(session.frames.popleft())
+            self.applied.append(session.unapplied.popleft())
 
 
 class LockstepTests(SynchronousTestCase):
@@ -372,15 +372,15 @@ class SessionTests(SynchronousTestCase):
 
     def test_what_does_not_fit_waits_for_the_next_tick(self):
         for event in "abc":
-            self.session.queue(event)
+            self.session.send(event)
         self.assertEqual([self.session.tick().events for _ in range(3)], [["a", "b"], ["c"], []])
 
     def test_what_cannot_be_carried(self):
         for event in ("x" * 50, object(), "\ud800"):
-            self.assertRaises(ValueError, self.session.queue, event)
+            self.assertRaises(ValueError, self.session.send, event)
         for _ in range(MAX_QUEUED_EVENTS):
-            self.session.queue(0)
-        self.assertRaises(ValueError, self.session.queue, 0)
+            self.session.send(0)
+        self.assertRaises(ValueError, self.session.send, 0)
 
     def test_a_server_that_breaks_the_protocol(self):
         for data in (b"WELCOME\n", b"x" * 70_000, wire.encode(wire.RelayFrame(2, [], []))):

@@ -36,7 +36,7 @@ def _explaining(doing: str) -> Iterator[None]:
         raise RelayError(str(error)) from None
 
 
-class RelayPlayer(StreamClient):
+class RelayPlayer(StreamClient, RelayClientState):
     """One seat, from `join`. Use `lobby`, `place` and `frames` in that order, from one task.
 
     Each of them raises `RelayError` when the connection is lost.
@@ -49,37 +49,16 @@ class RelayPlayer(StreamClient):
         now: Callable[[], float] = time.monotonic,
         sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
     ) -> None:
-        super().__init__(reader, writer)
+        StreamClient.__init__(self, reader, writer)
+        RelayClientState.__init__(self)
         self._now = now
         self._sleep = sleep
-        self._state = RelayClientState()
         self._asked_to_start = False
-
-    @property
-    def id(self) -> int:
-        return self._state.id
-
-    @property
-    def host(self) -> int:
-        """The id of the player who may `start`."""
-        return self._state.host
-
-    @property
-    def names(self) -> Mapping[int, str]:
-        """Who is connected, by id. Not in step: a game's model must go by `RelayFrame.left`."""
-        return self._state.names
-
-    @property
-    def game(self) -> wire.GameTerms:
-        """The terms of the game. Asking before `lobby` has ended raises `ValueError`."""
-        if self._state.started is None:
-            raise ValueError("the game has not started")
-        return self._state.started
 
     async def lobby(self) -> AsyncIterator[Mapping[int, str]]:
         """Yield `names` now and as they change, until the game starts."""
         shown = None
-        while self._state.started is None:
+        while self.terms is None:
             if shown is not self.names:
                 yield (shown := self.names)
             else:
@@ -87,41 +66,33 @@ class RelayPlayer(StreamClient):
 
     def start(self) -> None:
         """Start the game, if this player is the host and has not yet."""
-        if self.id == self.host and self._state.started is None and not self._asked_to_start:
+        if self.id == self.host and self.terms is None and not self._asked_to_start:
             self._asked_to_start = True
             self.write(wire.encode(wire.StartGame()))
 
     async def place(self, position: object) -> Mapping[int, Any]:
         """Once the game starts, report a JSON value, and return everybody's by id."""
         position, _ = as_json(self.id, position, wire.MAX_POSITION_BYTES)
-        while self._state.started is None:
+        while self.terms is None:
             await self._read()
         self.write(wire.encode(wire.Position(position)))
-        while self._state.positions is None:
+        while self.positions is None:
             await self._read()
-        return self._state.positions
-
-    def send(self, event: object) -> None:
-        """Queue a JSON value, to be applied when it comes back in a frame.
-
-        Raises `ValueError` if the relay could not carry it.
-        """
-        self._state.queue(event)
+        return self.positions
 
     async def frames(self) -> AsyncIterator[wire.RelayFrame]:
         """Yield every frame at the game's pace, or faster while this player is behind."""
-        state = self._state
-        if state.positions is None:
+        if self.positions is None:
             raise ValueError("place() comes before frames()")
         pace = Pace(self.game.tick_ms / 1000, self.game.delay, self._now())
         while True:
             await self._sleep(pace.pause(self._now()))
-            self.write(wire.encode(state.tick()))
+            self.write(wire.encode(self.tick()))
             since = self._now()
-            while not state.frames:
+            while not self.unapplied:
                 await self._read()
             pace.waited(since, self._now())
-            yield state.frames.popleft()
+            yield self.unapplied.popleft()
 
     async def _enter(self, name: str) -> Self:
         try:
@@ -140,4 +111,4 @@ class RelayPlayer(StreamClient):
             data = await self._reader.read(wire.MAX_LINE)
         if not data:
             raise RelayError(f"the server closed the connection {when}".strip())
-        self._state.feed(data)
+        self.feed(data)

@@ -52,17 +52,24 @@ class RelayClientState:
     """What the server has told one client so far, and the events that it has yet to send."""
 
     def __init__(self) -> None:
-        #: 0 until the server has said.
+        #: The player's own id, and that of the one who may start; 0 until the server has said.
         self.id = self.host = 0
+        #: Who is connected, by id. Not in step: a game's model must go by `RelayFrame.left`.
         self.names: dict[int, str] = {}
-        self.started: wire.GameTerms | None = None
+        self.terms: wire.GameTerms | None = None
         self.positions: dict[int, Any] | None = None
-        #: Received, and not yet applied.
-        self.frames: deque[wire.RelayFrame] = deque()
+        self.unapplied: deque[wire.RelayFrame] = deque()
         self._received = 0
         self._reported = 0
         self._queue: deque[tuple[Any, int]] = deque()
         self._partial = b""
+
+    @property
+    def game(self) -> wire.GameTerms:
+        """The terms of the game. Asking before it has started raises `ValueError`."""
+        if self.terms is None:
+            raise ValueError("the game has not started")
+        return self.terms
 
     def feed(self, data: bytes) -> None:
         """Take in the server's bytes. Raises `RelayError` for a refusal, an error or nonsense."""
@@ -87,27 +94,28 @@ class RelayClientState:
                 self.host = host
                 self.names = {member.id: member.name for member in members}
             case wire.GameTerms():
-                self.started = message
+                self.terms = message
             case wire.Positions(places):
                 self.positions = {place.id: place.position for place in places}
             case wire.RelayFrame(number) if number == self._received + 1:
                 self._received = number
-                self.frames.append(message)
+                self.unapplied.append(message)
             case _:
                 raise RelayError("the server sent a frame out of order")
 
-    def queue(self, event: object) -> None:
-        if self.started is None:
-            raise ValueError("the game has not started")
+    def send(self, event: object) -> None:
+        """Queue a JSON value, to be applied when it comes back in a frame.
+
+        Raises `ValueError` if the relay could not carry it.
+        """
         if len(self._queue) >= MAX_QUEUED_EVENTS:
             raise ValueError(f"{MAX_QUEUED_EVENTS} events are waiting for a tick already")
-        self._queue.append(as_json(self.id, event, self.started.tick_bytes))
+        self._queue.append(as_json(self.id, event, self.game.tick_bytes))
 
     def tick(self) -> wire.Tick:
         """The next report. Events that do not fit it wait for the one after."""
-        assert self.started is not None
         events = []
-        room = self.started.tick_bytes
+        room = self.game.tick_bytes
         while self._queue and self._queue[0][1] <= room:
             event, weight = self._queue.popleft()
             events.append(event)
