@@ -190,6 +190,34 @@ class AdviceTests(Games):
         (deaths,) = (line for line in lines if "starved; team" in line)
         self.assertIn("and 5 more like it", deaths)
 
+    def failures(self):
+        lines = list(explain_game(self.end()))
+        return lines[lines.index("Failed rituals") + 1 : lines.index("Deaths") - 1]
+
+    def test_each_of_two_overlapping_rituals_is_blamed_on_what_happened_during_it(self):
+        caller, _ = self.pair_of_level_2()
+        beginner, thief = self.table.join(at=NEST), self.table.join("blue", at=NEST, level=3)
+        caller.send("Incantation")
+        self.repeat("Take sibur", 7, thief)
+        self.table.wait(3)
+        beginner.send("Incantation")
+        self.repeat("Take linemate", 7, thief)
+        self.table.wait(300)
+        first, second = (line.split("; ")[1:] for line in self.failures())
+        theft = "#3 of blue took a linemate at unit 17"
+        self.assertEqual(first, ["#3 of blue took a sibur at unit 7", theft])
+        self.assertEqual(second, [theft])
+
+    def test_false_starts_are_one_line_while_the_same_thing_lacks(self):
+        caller, _ = self.pair_of_level_2(apart=True)
+        self.repeat("Incantation", 14, caller)
+        self.table.join(at=NEST, level=2)
+        self.repeat("Take sibur", 7, caller)
+        self.repeat("Incantation", 7, caller)
+        players, stones = self.failures()
+        self.assertIn("found 1 (and 1 more like it", players)
+        self.assertTrue(stones.endswith("1 sibur short"), stones)
+
 
 class ComparisonTests(Games):
     def game(self, delay):

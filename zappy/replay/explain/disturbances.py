@@ -29,25 +29,28 @@ class Disturbances:
     def __init__(self, world: WorldView, most: int = 5) -> None:
         self._world = world
         self._most = most
-        #: For each tile with rituals in progress: when each began, and what was done since.
-        self._by_tile: dict[tuple[int, int], tuple[deque[int], list[Disturbance]]] = {}
+        #: For each tile, a list for each ritual in progress there, the oldest first.
+        self._by_tile: dict[tuple[int, int], deque[list[Disturbance]]] = {}
 
     def take(self, event: ev.Event) -> list[Disturbance]:
         """Follow an event. For the end of a ritual, return what was done during it."""
         match event:
-            case ev.RitualStarted(time, x, y):
-                self._by_tile.setdefault((x, y), (deque(), []))[0].append(time)
+            case ev.RitualStarted(_, x, y):
+                self._by_tile.setdefault((x, y), deque()).append([])
             case ev.RitualEnded(_, x, y) if (x, y) in self._by_tile:
-                starts, done = self._by_tile.pop((x, y))
-                starts.popleft()
-                # Rituals can overlap on a tile, and each is blamed only on what happened during it.
-                if starts:
-                    self._by_tile[x, y] = starts, [each for each in done if each.time > starts[0]]
+                # All last equally long, so they end in the order of their start.
+                done = self._by_tile[x, y].popleft()
+                if not self._by_tile[x, y]:
+                    del self._by_tile[x, y]
                 return done
-            case ev.Ejected() | ev.Took() if self._by_tile:
-                resource = event.resource if isinstance(event, ev.Took) else None
-                who = self._world.players[event.player]
-                tile = self._by_tile.get((who.x, who.y))
-                if tile and len(tile[1]) < self._most and resource is not Resource.FOOD:
-                    tile[1].append(Disturbance(event.time, who.id, who.team, resource))
+            case ev.Ejected():
+                self._note(event, None)
+            case ev.Took() if event.resource is not Resource.FOOD:
+                self._note(event, event.resource)
         return []
+
+    def _note(self, event: ev.Ejected | ev.Took, resource: Resource | None) -> None:
+        who = self._world.players[event.player]
+        for done in self._by_tile.get((who.x, who.y), ()):
+            if len(done) < self._most:
+                done.append(Disturbance(event.time, who.id, who.team, resource))
