@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from twisted.internet.interfaces import IDelayedCall, IPushProducer
+from twisted.internet.interfaces import IPushProducer
 from twisted.protocols.policies import ProtocolWrapper, WrappingFactory
 from twisted.python.failure import Failure
 from twisted.web.resource import NoResource, Resource
@@ -11,6 +11,7 @@ from twisted.web.server import Request, Site
 from zope.interface import implementer
 
 from zappy.net.reactor import IReactor
+from zappy.net.timer import Timer
 
 #: When there are more, the one that has been quiet longest is closed, but never a WebSocket.
 MAX_CONNECTIONS = 160
@@ -88,7 +89,7 @@ class _BoundedConnection(ProtocolWrapper):
         self._received = 0
         self._input = bytearray()
         self._blocked = self._cut_off = False
-        self._next_turn: IDelayedCall | None = None
+        self._next_turn = Timer(factory.reactor)
 
     def dataReceived(self, data: bytes) -> None:
         self._received += len(data)
@@ -97,11 +98,10 @@ class _BoundedConnection(ProtocolWrapper):
         elif not self._cut_off:
             self.factory.note_activity(self)
             self._input += data
-            if self._next_turn is None:
+            if not self._next_turn.pending:
                 self._take_turn()
 
     def _take_turn(self) -> None:
-        self._next_turn = None
         if self._input and not (self._blocked or self.disconnecting):
             head, end, _ = self._input.partition(_END_OF_HEADERS)
             del self._input[: len(head) + len(end)]
@@ -109,8 +109,8 @@ class _BoundedConnection(ProtocolWrapper):
             self._plan_turn()
 
     def _plan_turn(self) -> None:
-        if self._input and not self._blocked and self._next_turn is None:
-            self._next_turn = self.factory.reactor.callLater(0, self._take_turn)
+        if self._input and not self._blocked and not self._next_turn.pending:
+            self._next_turn.start(0, self._take_turn)
 
     def _set_blocked(self, blocked: bool) -> None:
         self._blocked = blocked
@@ -150,9 +150,7 @@ class _BoundedConnection(ProtocolWrapper):
         self._cut_off = True
         self._input.clear()
         self.factory.open.pop(self, None)
-        if self._next_turn is not None:
-            self._next_turn.cancel()
-            self._next_turn = None
+        self._next_turn.cancel()
 
 
 class _Request(Request):

@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
-from twisted.internet.interfaces import IDelayedCall
 from twisted.internet.task import LoopingCall
 
 from zappy.base.text import quote
 from zappy.game.actions import SetFrequency
+from zappy.net.timer import Timer
 from zappy.server.gui_serving import GUIServing
 from zappy.tour.delivery import Delivery, true_lines
 from zappy.tour.guide import Guide
@@ -49,18 +49,18 @@ class TourProtocol(GUIServing):
         )
         self._lines_of_step: list[bytes] = []
         self._complaints: set[str] = set()
-        self._patience: IDelayedCall | None = None
+        self._patience = Timer(clock)
         self._flood: LoopingCall | None = None
 
     def opened(self) -> None:
         self._number = self._guide.arrived(self.channel.peer)
         self.send(self._settings.spoken_dialect.greeting + b"\n")
         self.begin_handshake("send GRAPHIC")
-        self._await_a_line()
+        self._patience.start(PATIENCE_SECONDS, self._lose_patience)
 
     def closed(self, why: str) -> None:
         self._delivery.stop()
-        self._stop_waiting()
+        self._patience.cancel()
         if self.performance is not None:
             self.performance.stop()
         if self._flood is not None:
@@ -76,11 +76,11 @@ class TourProtocol(GUIServing):
                 "crlf", r"Your GUI ends lines with \r\n. Epitech's server takes only \n."
             )
         super().dataReceived(data)
-        if self.channel.is_open and self.channel.unfinished_line and self._patience is None:
-            self._await_a_line()
+        if self.channel.is_open and self.channel.unfinished_line and not self._patience.pending:
+            self._patience.start(PATIENCE_SECONDS, self._lose_patience)
 
     def line_received(self, line: bytes) -> None:
-        self._stop_waiting()
+        self._patience.cancel()
         self._requests += self.is_watching
         super().line_received(line)
 
@@ -100,16 +100,7 @@ class TourProtocol(GUIServing):
         self.send(self._stage.take_lines())
         self._say(f"Your GUI has set the frequency to {frequency}.")
 
-    def _await_a_line(self) -> None:
-        self._patience = self._clock.callLater(PATIENCE_SECONDS, self._lose_patience)
-
-    def _stop_waiting(self) -> None:
-        if self._patience is not None:
-            self._patience.cancel()
-            self._patience = None
-
     def _lose_patience(self) -> None:
-        self._patience = None
         if start := self.channel.unfinished_line:
             why = _stray_bytes(start) or "nothing is answered until a newline ends the line"
             self._complain(why, f"Your GUI sent {quote(start)} with no newline after it: {why}.")

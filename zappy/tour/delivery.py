@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from random import Random
 
-from twisted.internet.interfaces import IDelayedCall, IReactorTime
+from twisted.internet.interfaces import IReactorTime
 
+from zappy.net.timer import Timer
 from zappy.tour.stage import TourStage
 from zappy.wire.gui_lines import BCT
 
@@ -25,7 +26,6 @@ class Delivery:
         self, write: Callable[[bytes], None], clock: IReactorTime, split: bool, join: bool
     ) -> None:
         self._write = write
-        self._clock = clock
         self._split = split
         self._join = join
         self._chance = Random(0)
@@ -34,7 +34,7 @@ class Delivery:
         self._mid_line = False
         #: Each with the count of written bytes that it waits for.
         self._callbacks: deque[tuple[int, Callable[[], None]]] = deque()
-        self._timer: IDelayedCall | None = None
+        self._timer = Timer(clock)
 
     def send(self, lines: bytes) -> None:
         self._waiting += lines
@@ -52,17 +52,13 @@ class Delivery:
     def stop(self) -> None:
         self._waiting.clear()
         self._callbacks.clear()
-        if self._timer is not None:
-            self._timer.cancel()
-            self._timer = None
+        self._timer.cancel()
 
     def _plan_packet(self) -> None:
-        if self._waiting and self._timer is None:
-            seconds = JOIN_SECONDS if self._join else SPLIT_SECONDS
-            self._timer = self._clock.callLater(seconds, self._send_packet)
+        if self._waiting and not self._timer.pending:
+            self._timer.start(JOIN_SECONDS if self._join else SPLIT_SECONDS, self._send_packet)
 
     def _send_packet(self) -> None:
-        self._timer = None
         self._write_first(self._place_to_cut() if self._split else len(self._waiting))
         self._plan_packet()
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from twisted.internet.interfaces import IDelayedCall, IReactorTime
+from twisted.internet.interfaces import IReactorTime
 
+from zappy.net.timer import Timer
 from zappy.tour.scenes import SCENES, Cues, set_opening
 from zappy.tour.stage import TourStage
 
@@ -32,7 +33,6 @@ class Performance:
         self.scene: int | None = None
         self.paused = paused
         self._audience = audience
-        self._clock = clock
         self._hold = hold
         self._next_scene = 0
         self._cues: Cues = iter(())
@@ -40,7 +40,7 @@ class Performance:
         self._steps_asked = 0
         #: Counts the interruptions, so that a step that was cut short gets no caption.
         self._take = 0
-        self._timer: IDelayedCall | None = None
+        self._timer = Timer(clock)
 
     @property
     def over(self) -> bool:
@@ -81,8 +81,7 @@ class Performance:
 
     def stop(self) -> None:
         self._take += 1
-        if self._timer is not None and self._timer.active():
-            self._timer.cancel()
+        self._timer.cancel()
 
     def _begin_step(self) -> None:
         if not self.over:
@@ -116,7 +115,7 @@ class Performance:
         """Wait a few units at a time, since the GUI may change the frequency meanwhile."""
         frequency = self.stage.view.frequency
         now = min(units, max(1, frequency // _MOST_WAKES_A_SECOND))
-        self._timer = self._clock.callLater(now / frequency, self._have_passed, now, units - now)
+        self._timer.start(now / frequency, self._have_passed, now, units - now)
 
     def _have_passed(self, units: int, left: int) -> None:
         self.stage.run(units)
@@ -136,9 +135,9 @@ class Performance:
             self._audience.step_ended(caption)
             if self._steps_asked:
                 self._steps_asked -= 1
-                self._timer = self._clock.callLater(0, self._begin_step)
+                self._timer.start(0, self._begin_step)
                 self._in_step = not self.over
             elif not (self.paused or self.over):
-                self._timer = self._clock.callLater(self._hold, self._begin_step)
+                self._timer.start(self._hold, self._begin_step)
 
         self._audience.when_sent(show_caption)

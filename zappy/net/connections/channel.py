@@ -7,12 +7,12 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, Any
 
 from twisted.internet import tcp
-from twisted.internet.interfaces import IDelayedCall
 from twisted.logger import Logger
 
 from zappy.net.connections.outbox import Outbox
 from zappy.net.connections.pool import Pool
 from zappy.net.ports.listeners import describe_address
+from zappy.net.timer import Timer
 
 if TYPE_CHECKING:
     from zappy.net.connections.protocol import LineProtocol
@@ -61,8 +61,8 @@ class Channel:
         self._awaiting_drain = False
         self._delivering = False
         self._reading = True
-        self._next_turn: IDelayedCall | None = None
-        self._linger: IDelayedCall | None = None
+        self._next_turn = Timer(pool.reactor)
+        self._linger = Timer(pool.reactor)
         self._outbox = Outbox(
             transport, pool.reactor, self._backlog_changed, self._drained, self.guard
         )
@@ -108,9 +108,9 @@ class Channel:
     def _drained(self) -> None:
         if self._state is _State.CLOSING:
             self._hang_up()
-        elif self._awaiting_drain and self._next_turn is None and self._state is _OPEN:
+        elif self._awaiting_drain and not self._next_turn.pending and self._state is _OPEN:
             # One stream a turn, however fast the peer reads.
-            self._next_turn = self._pool.reactor.callLater(0, self.guard, self._take_turn)
+            self._next_turn.start(0, self.guard, self._take_turn)
 
     # Input
 
@@ -143,10 +143,10 @@ class Channel:
             self.drop(f"it sent a line of more than {most} bytes", "max_line")
             return
         self._lines[:0] = reversed(lines)
-        if self._next_turn is None:
-            self.guard(self._deliver)
-        else:
+        if self._next_turn.pending:
             self._read(False)
+        else:
+            self.guard(self._deliver)
 
     def hold(self) -> None:
         """Keep further lines back until `release`."""
@@ -154,11 +154,10 @@ class Channel:
 
     def release(self) -> None:
         self._held = False
-        if not self._delivering and self._next_turn is None:
+        if not (self._delivering or self._next_turn.pending):
             self.guard(self._deliver)
 
     def _take_turn(self) -> None:
-        self._next_turn = None
         self._awaiting_drain &= not self._outbox.empty
         self._deliver()
 
@@ -174,8 +173,8 @@ class Channel:
         if self._state is not _OPEN:
             return
         self._read(not lines)
-        if lines and self._next_turn is None and not (self._held or self._awaiting_drain):
-            self._next_turn = self._pool.reactor.callLater(0, self.guard, self._take_turn)
+        if lines and not (self._next_turn.pending or self._held or self._awaiting_drain):
+            self._next_turn.start(0, self.guard, self._take_turn)
 
     def _read(self, wanted: bool) -> None:
         if wanted and not self._reading:
@@ -205,12 +204,11 @@ class Channel:
             self._why = why
             self._stop_input()
             self._read(True)
-            self._linger = self._pool.reactor.callLater(seconds, self._stop_lingering)
+            self._linger.start(seconds, self._stop_lingering)
             if self._outbox.empty:
                 self._hang_up()
-        elif self._linger is not None:
-            left = self._linger.getTime() - self._pool.reactor.seconds()
-            self._linger.reset(min(left, seconds))
+        elif seconds < self._linger.seconds_left:
+            self._linger.start(seconds, self._stop_lingering)
 
     def _hang_up(self) -> None:
         self._end()
@@ -222,7 +220,6 @@ class Channel:
             self._transport.loseConnection()
 
     def _stop_lingering(self) -> None:
-        self._linger = None
         if self._state is _State.ENDED and self._outbox.direct:
             self._transport.loseConnection()
         else:
@@ -250,17 +247,13 @@ class Channel:
     def _stop_input(self) -> None:
         self._lines.clear()
         self._partial.clear()
-        if self._next_turn is not None:
-            self._next_turn.cancel()
-            self._next_turn = None
+        self._next_turn.cancel()
 
     def lost(self, error: str | None = None) -> None:
         """Tell the receiver that the connection is gone. `error` says what broke, if anything."""
         if error is not None and self._state is _OPEN:
             self._why = error
         self._end()
-        if self._linger is not None:
-            self._linger.cancel()
-            self._linger = None
+        self._linger.cancel()
         self.guard(lambda: self.receiver.closed(self._why))
         self._pool.release(self)

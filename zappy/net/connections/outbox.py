@@ -10,8 +10,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from twisted.internet import tcp
-from twisted.internet.interfaces import IDelayedCall, IPushProducer, IReactorTime
+from twisted.internet.interfaces import IPushProducer, IReactorTime
 from zope.interface import implementer
+
+from zappy.net.timer import Timer
 
 CHUNK_BYTES = 32 * 1024
 
@@ -34,14 +36,13 @@ class Outbox:
         self.direct = isinstance(transport, tcp.Connection) and not transport.TLS
         self._socket = transport.getHandle() if self.direct else None
         self._transport = transport
-        self._reactor = reactor
         self._on_backlog = on_backlog
         self._on_drained = on_drained
         self._guard = guard
         self._waiting: deque[bytearray | Iterator[bytes]] = deque()
         self._blocked = False
         self._in_transport = 0
-        self._next_turn: IDelayedCall | None = None
+        self._next_turn = Timer(reactor)
         transport.registerProducer(self, True)
 
     @property
@@ -60,19 +61,17 @@ class Outbox:
         else:
             waiting.append(bytearray(data))
         self._count(len(data))
-        if self._next_turn is None and not self._blocked:
+        if not (self._next_turn.pending or self._blocked):
             self._pump()
 
     def stream(self, pieces: Iterator[bytes]) -> None:
         self._waiting.append(pieces)
-        if self._next_turn is None and not self._blocked:
+        if not (self._next_turn.pending or self._blocked):
             self._pump()
 
     def discard(self) -> None:
         """Forget what is unsent, and let go of the transport."""
-        if self._next_turn is not None:
-            self._next_turn.cancel()
-            self._next_turn = None
+        self._next_turn.cancel()
         self._waiting.clear()
         self._in_transport = 0
         self._count(-self.backlog)
@@ -86,7 +85,7 @@ class Outbox:
         self._blocked = False
         sent, self._in_transport = self._in_transport, 0
         self._count(-sent)
-        if self._next_turn is None:
+        if not self._next_turn.pending:
             self._guard(self._pump)
 
     def stopProducing(self) -> None:
@@ -116,7 +115,6 @@ class Outbox:
         return len(rest)
 
     def _pump(self) -> None:
-        self._next_turn = None
         waiting = self._waiting
         while waiting and not self._blocked:
             head = waiting[0]
@@ -128,7 +126,7 @@ class Outbox:
                 self._in_transport = self._write(chunk)
                 self._count(self._in_transport - len(chunk))
             elif self._write_piece_of(head):
-                self._next_turn = self._reactor.callLater(0, self._guard, self._pump)
+                self._next_turn.start(0, self._guard, self._pump)
                 return
         if self.empty:
             self._on_drained()

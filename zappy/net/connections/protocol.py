@@ -1,15 +1,15 @@
 """The base of every line protocol that a server here speaks."""
 
+from functools import partial
+
 from OpenSSL import SSL
 from twisted.internet import ssl
-from twisted.internet.interfaces import IDelayedCall
 from twisted.internet.protocol import Protocol, connectionDone
 from twisted.python.failure import Failure
 
 from zappy.net.connections.channel import Channel
 from zappy.net.connections.pool import Pool
-
-_FOR_EVER = 10**8
+from zappy.net.timer import Timer
 
 
 def tls_failure(reason: Failure) -> str | None:
@@ -33,8 +33,9 @@ class LineProtocol(Protocol):
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._seconds_left = 0.0
-        self._handshake_timer: IDelayedCall | None = None
+        self._handshake = Timer(pool.reactor)
+        #: What a suspended handshake has left.
+        self._seconds_left: float | None = None
 
     def connectionMade(self) -> None:
         self.channel = Channel(self.transport, self._pool, self, self.share)
@@ -52,24 +53,22 @@ class LineProtocol(Protocol):
         """Drop the client unless `end_handshake` comes in time. `awaited` is what it must do."""
         seconds = self._pool.limits.handshake_timeout
         why = f"it did not {awaited} within {seconds} s"
-        self._handshake_timer = self._pool.reactor.callLater(
-            seconds, self.channel.drop, why, "handshake_timeout"
-        )
+        self._time_out = partial(self.channel.drop, why, "handshake_timeout")
+        self._handshake.start(seconds, self._time_out)
 
     def suspend_handshake(self) -> None:
-        """The client has spoken, and the wait for the answer is not its fault."""
-        if (timer := self._handshake_timer) is not None and timer.active():
-            self._seconds_left = timer.getTime() - self._pool.reactor.seconds()
-            timer.delay(_FOR_EVER)
+        """Stop the handshake's time: the client has spoken, and waits for the server's answer."""
+        if self._handshake.pending:
+            self._seconds_left = self._handshake.seconds_left
+            self._handshake.cancel()
 
     def resume_handshake(self) -> None:
-        if (timer := self._handshake_timer) is not None and timer.active():
-            timer.reset(max(0, self._seconds_left))
+        if self._seconds_left is not None:
+            self._handshake.start(self._seconds_left, self._time_out)
 
     def end_handshake(self) -> None:
-        if self._handshake_timer is not None and self._handshake_timer.active():
-            self._handshake_timer.cancel()
-        self._handshake_timer = None
+        self._handshake.cancel()
+        self._seconds_left = None
 
     def hand_over(self, successor: "LineProtocol") -> None:
         """Give the connection, from its next line on, to another protocol."""

@@ -1,10 +1,11 @@
 """The record of who steers a server: its operators, and its clients where they may."""
 
-from twisted.internet.interfaces import IDelayedCall, IReactorTime
+from twisted.internet.interfaces import IReactorTime
 from twisted.logger import Logger, LogLevel
 
 from zappy.base.text import printable
 from zappy.net.security.origin import Origin
+from zappy.net.timer import Timer
 
 PERIOD_SECONDS = 10
 ADDRESSES_A_PERIOD = 10
@@ -26,16 +27,15 @@ class ThrottledAudit:
     """
 
     def __init__(self, reactor: IReactorTime, level: LogLevel) -> None:
-        self._reactor = reactor
         self._level = level
-        self._period: IDelayedCall | None = None
+        self._period = Timer(reactor)
         self._addresses: set[object] = set()
         #: For each address, how many lines were held back, and the last of them.
         self._held: dict[object, tuple[int, Origin, str]] = {}
 
     def write(self, origin: Origin, text: str) -> None:
-        if self._period is None:
-            self._period = self._reactor.callLater(PERIOD_SECONDS, self.flush)
+        if not self._period.pending:
+            self._period.start(PERIOD_SECONDS, self.flush)
         is_new = origin.address not in self._addresses
         if is_new and len(self._addresses) < ADDRESSES_A_PERIOD:
             self._addresses.add(origin.address)
@@ -47,9 +47,7 @@ class ThrottledAudit:
 
     def flush(self) -> None:
         """End the period now, and log what was held back."""
-        if self._period is not None and self._period.active():
-            self._period.cancel()
-        self._period = None
+        self._period.cancel()
         for count, origin, text in self._held.values():
             self._emit(origin, text if count == 1 else f"{text} (the last of {count} such lines)")
         self._held.clear()

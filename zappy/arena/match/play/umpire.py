@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 from twisted.internet.defer import Deferred
-from twisted.internet.interfaces import IDelayedCall
 from twisted.internet.task import LoopingCall
 
 from zappy.arena.match.entrant import PER_SLOT
@@ -19,6 +18,7 @@ from zappy.arena.match.play.stalls import StallWatch
 from zappy.game.actions import Action, DeclareWinner, SetPaused
 from zappy.game.events import Event
 from zappy.game.units import TICKS_PER_UNIT
+from zappy.net.timer import Timer
 from zappy.programs.supervision.supervised import ProgramCrash
 from zappy.server.clocks.settings import LOCKSTEP
 from zappy.server.clocks.virtual import VirtualClock
@@ -40,6 +40,8 @@ class NeedsRealTime(NamedTuple):
 
 
 class Umpire(Observer):
+    """Starts the teams, watches the game, and ends it when the referee says so."""
+
     steers = True
 
     def __init__(self, job: Job, service: MatchServer, this_try: Try) -> None:
@@ -59,7 +61,8 @@ class Umpire(Observer):
         self._stalls = StallWatch(server.reactor)
         self._is_over = False
         self._ended: Deferred[Void | NeedsRealTime | None] = Deferred()
-        self._next_review: IDelayedCall | None = None
+        # On the bots' clock, so that a review comes at the same point in each game from a seed.
+        self._next_review = Timer(server.clock.timers)
         self._unit_at_beat = 0
         server.session.results.ask_for_match_facts(self.scoresheet.match_facts)
         server.subscribe(self._output)
@@ -99,7 +102,7 @@ class Umpire(Observer):
         if self._referee.observe(events, self._now):
             if self._referee.empty_teams():
                 self.wake_at = self._server.view.now
-            self._review_in(0)
+            self._next_review.start(0, self._review)
 
     def _changed(self, team: str) -> None:
         side, record = self._sides[team], self._referee.teams[team]
@@ -112,7 +115,7 @@ class Umpire(Observer):
             # At once, since the bots' time may be standing still for this very team.
             self._review()
         else:
-            self._review_in(0)
+            self._next_review.start(0, self._review)
 
     def _crashed(self, team: str, crash: ProgramCrash) -> None:
         self._referee.teams[team].crashed(crash, self._now())
@@ -139,12 +142,6 @@ class Umpire(Observer):
     def _now(self) -> GameTime:
         return GameTime(self._server.clock.timers.seconds(), self._server.view.units)
 
-    def _review_in(self, seconds: float) -> None:
-        """On the bots' clock, so that a review comes at the same point in each game from a seed."""
-        if self._next_review is not None and self._next_review.active():
-            self._next_review.cancel()
-        self._next_review = self._server.clock.timers.callLater(seconds, self._review)
-
     def _review(self) -> None:
         game = self._server.view
         if game.winner is not None:
@@ -161,7 +158,7 @@ class Umpire(Observer):
         for team in decision.out:
             self._sides[team].dismiss()
         if not decision.may_run:
-            self._review_in(_BEAT_SECONDS)
+            self._next_review.start(_BEAT_SECONDS, self._review)
         elif game.paused:
             self._operate(SetPaused(False))
 
