@@ -1,8 +1,11 @@
 """How checks are declared.
 
-A check is an async function of a `CheckScene` under `@GROUP.check`. Its name makes its id, and its
-docstring is the rule that the report shows. It returns to pass, calls `scene.note` for a harmless
-variation, and raises `Fault` to fail.
+A check is an async function under `@GROUP.check`. Its name makes its id, and its docstring is the
+rule that the report shows. It returns to pass, calls `scene.note` for a harmless variation, and
+raises `Fault` to fail.
+
+The types of its parameters say what it is handed, in their order: the `CheckScene`, an `AIClient`
+that has joined the first team, or a `Watcher`, which is a new GUI.
 """
 
 import inspect
@@ -10,12 +13,15 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from zappy.checker.stage.player import AIClient, join
 from zappy.checker.stage.scene import CheckScene, Run
+from zappy.checker.stage.watcher import Watcher, watch
 from zappy.checker.target import Setup
 
-Body = Callable[[CheckScene], Awaitable[None]]
+Body = Callable[..., Awaitable[None]]
 
 _USUAL_SETUP = Setup()
+_CLIENTS: dict[type, Callable[[CheckScene], Awaitable[object]]] = {AIClient: join, Watcher: watch}
 
 
 class Phase(Enum):
@@ -53,6 +59,10 @@ class Check:
     #: For an early check: has the others keep clear of the fault that it has found. Its own faults
     #: then name the cause of a crash, and explain none of the others'.
     work_round: Callable[[Run], None] | None
+
+    async def run(self, scene: CheckScene) -> None:
+        kinds = [each.annotation for each in inspect.signature(self.body).parameters.values()]
+        await self.body(*[scene if k is CheckScene else await _CLIENTS[k](scene) for k in kinds])
 
 
 class Group:

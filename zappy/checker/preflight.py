@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from zappy.base.errors import UserError
 from zappy.checker.program import START_SECONDS, ServerProgram
-from zappy.checker.stage.load import LoadMeter
 from zappy.checker.stage.scene import CheckScene, Run
 from zappy.checker.stage.watcher import watch
 from zappy.checker.target import RunningServer, Setup, Variant
@@ -16,14 +15,13 @@ from zappy.net.reactor import IReactor
 
 async def try_program(reactor: IReactor, program: ServerProgram, game: Variant) -> bool:
     """Return whether the program uses a core even when idle. Raises `UserError` if it won't run."""
-    load, flags = LoadMeter(reactor), Setup().flags()
-    scene = CheckScene(Run(reactor, program, game, load), Setup())
+    scene = CheckScene(Run(reactor, program, game), Setup())
     try:
         await scene.connect()
         return await _never_sleeps(scene)
     except Fault:
         ending = await scene.ending(0)
-        command = shlex.join(program.command_for({"port": ["PORT"], **flags}))
+        command = shlex.join(program.command_for({"port": ["PORT"], **Setup().flags()}))
         if ending is None:
             raise UserError(
                 f"`{command}` did not listen on 127.0.0.1:PORT within {START_SECONDS} s"
@@ -35,7 +33,7 @@ async def try_program(reactor: IReactor, program: ServerProgram, game: Variant) 
         raise UserError(f"`{command}` {ending.what} before it listened{said}{hint}") from None
     finally:
         await scene.stop_server()
-        load.stop()
+        scene.run.load.stop()
 
 
 async def _never_sleeps(scene: CheckScene) -> bool:
@@ -50,9 +48,9 @@ async def find_running(
     reactor: IReactor, host: str, port: int, teams: tuple[str, ...], freq: int | None, game: Variant
 ) -> RunningServer:
     """Return the server at that address, asking it for its frequency. Raises `UserError`."""
-    load, setup = LoadMeter(reactor), Setup(teams=teams, freq=freq or Setup().freq)
+    setup = Setup(teams=teams, freq=freq or Setup().freq)
     server = RunningServer(reactor, host, port, setup)
-    scene = CheckScene(Run(reactor, server, game, load), setup)
+    scene = CheckScene(Run(reactor, server, game), setup)
     scene.give_up_at = float("inf")
     try:
         await scene.connect()
@@ -71,5 +69,5 @@ async def find_running(
         ) from None
     finally:
         await scene.stop_server()
-        load.stop()
+        scene.run.load.stop()
     return server

@@ -16,17 +16,8 @@ from twisted.internet.task import deferLater
 
 from zappy.base.errors import UserError
 from zappy.base.settings import cores
-from zappy.checker.target import (
-    CONNECT_SECONDS,
-    PLACEHOLDERS,
-    Flags,
-    Server,
-    Setup,
-    Usage,
-    Variant,
-    dial,
-    spell_flags,
-)
+from zappy.checker import target
+from zappy.checker.target import PLACEHOLDERS, Flags, Server, Setup, Usage, Variant
 from zappy.checker.verdicts import ServerExit
 from zappy.net.reactor import IReactor
 from zappy.programs.command import find_program, split_words, without_a_shell
@@ -99,7 +90,7 @@ class ServerProgram:
 
     def command_for(self, flags: Flags) -> list[str]:
         if self.has_school_flags:
-            return [*self._command, *spell_flags(flags, self._game)]
+            return [*self._command, *target.spell_flags(flags, self._game)]
         command: list[str] = []
         for word in self._command:
             if word == "{teams}":
@@ -151,7 +142,7 @@ class Process:
     ) -> None:
         self.ending: ServerExit | None = None
         self._reactor = reactor
-        self._endpoint = TCP4ClientEndpoint(reactor, "127.0.0.1", port, CONNECT_SECONDS)
+        self._endpoint = TCP4ClientEndpoint(reactor, "127.0.0.1", port, target.CONNECT_SECONDS)
         self._log = Path(spec.log)
         self._holder = holder
         self._turn: DeferredSemaphore | None = turn
@@ -168,7 +159,7 @@ class Process:
             while self.ending is None:
                 if self._supervised.host_trouble:
                     raise UserError(self._supervised.host_trouble)
-                if await dial(self._endpoint, client):
+                if await target.dial(self._endpoint, client):
                     return True
                 if self._turn is None or self._reactor.seconds() > deadline:
                     break

@@ -6,7 +6,6 @@ passes, and if no check that it depends on has failed too. A check that reached 
 its server lacked a core is tried again at the end, when few servers run.
 """
 
-import shlex
 import signal
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -17,13 +16,10 @@ from twisted.internet.defer import Deferred, DeferredSemaphore
 
 from zappy.base.settings import cores
 from zappy.checker.catalogue import Check, Phase
-from zappy.checker.stage.load import LoadMeter
 from zappy.checker.stage.scene import CheckScene, Run
 from zappy.checker.target import Target, Variant, spell_flags
 from zappy.checker.verdicts import (
     CheckResult,
-    CrashReport,
-    Exchange,
     Fault,
     Flood,
     Inconclusive,
@@ -55,7 +51,7 @@ class _Record:
     faults: list[Fault] = field(default_factory=list)
     was_busy: bool = False
     was_stalled: bool = False
-    doubt: str = ""
+    why_no_verdict: str = ""
     #: Set once it has passed, or has turned out not to apply.
     verdict: Verdict | None = None
     message: str = ""
@@ -63,12 +59,14 @@ class _Record:
 
     @property
     def has_failed(self) -> bool:
-        return self.is_done and self.verdict is None and not self.doubt and bool(self.faults)
+        return (
+            self.is_done and self.verdict is None and not self.why_no_verdict and bool(self.faults)
+        )
 
     @property
     def waits_for_quiet(self) -> bool:
         """Whether its next attempt comes after the other checks are done."""
-        was_starved = bool(self.doubt) and self.was_stalled and self.attempts == 1
+        was_starved = bool(self.why_no_verdict) and self.was_stalled and self.attempts == 1
         return was_starved or self.check.phase is Phase.LONG
 
     @property
@@ -92,7 +90,7 @@ class CheckRunner:
         never_sleeps: bool = False,
     ) -> None:
         """`on_progress` gets a line that says how far the run has come."""
-        self._run = Run(reactor, target, game, LoadMeter(reactor), self._show_progress)
+        self._run = Run(reactor, target, game, self._show_progress)
         self._records = {check.id: _Record(check) for check in checks}
         self._on_progress = on_progress
         self._is_shared = target.fixed_setup is not None
@@ -179,11 +177,11 @@ class CheckRunner:
         fault = None
         try:
             self._check_applies(check, scene)
-            await check.body(scene)
+            await check.run(scene)
         except Fault as error:
             fault = error
         except Inconclusive as reason:
-            record.doubt = str(reason)
+            record.why_no_verdict = str(reason)
         except NotApplicable as reason:
             record.verdict, record.message = Verdict.SKIP, str(reason)
         else:
@@ -197,7 +195,7 @@ class CheckRunner:
         if fault is not None:
             fault.flags = fault.flags or spell_flags(scene.flags, self._run.game)
             record.faults.append(fault)
-            record.doubt = ""
+            record.why_no_verdict = ""
             record.was_busy |= self._run.load.worst_delay(began) > _BUSY_SECONDS
         record.seconds += scene.now - began
         scene.was_stalled |= scene.stall_since(began) > _STALLED_SHARE * (scene.now - began) > 0
@@ -252,7 +250,7 @@ class CheckRunner:
         if not self._is_shared:
             self._crash(record.check, scene, None)
             is_crowded = scene.players_joined > scene.setup.clients * 2 // 3
-            if record.faults or record.doubt or scene.is_over or is_crowded:
+            if record.faults or record.why_no_verdict or scene.is_over or is_crowded:
                 await scene.stop_server()
 
     def _is_settled(self, record: _Record) -> bool:
@@ -260,7 +258,7 @@ class CheckRunner:
             return True
         if self._is_blocked(record):
             return True
-        if record.doubt:
+        if record.why_no_verdict:
             return record.attempts - len(record.faults) >= 2
         return len(record.faults) >= (3 if record.was_busy or self._is_shared else 2)
 
@@ -336,27 +334,8 @@ class CheckRunner:
         if blocker := self._blocker(record, blockers):
             return structs.replace(result, message=f"blocked by {blocker}", blocked_by=blocker)
         if not record.has_failed:
-            return structs.replace(result, message=f"no verdict, because {record.doubt}")
-        fault = record.faults[-1]
-        entries = sorted(fault.transcript, key=lambda entry: entry.seconds)
-        start = entries[0].seconds if entries else 0
-
-        def retimed(entry: Exchange) -> Exchange:
-            return structs.replace(entry, seconds=round(entry.seconds - start, 3))
-
-        last_input = fault.last_input and retimed(fault.last_input)
-        return structs.replace(
-            result,
-            verdict=Verdict.FAIL,
-            message="",
-            seen_in=fault.seen_in,
-            expected=fault.expected,
-            got=fault.got,
-            cause=fault.cause,
-            flags=shlex.join(fault.flags),
-            transcript=tuple(map(retimed, entries)),
-            crash=fault.ending and CrashReport(fault.ending.what, last_input, fault.ending.output),
-        )
+            return structs.replace(result, message=f"no verdict, because {record.why_no_verdict}")
+        return result.failed_with(record.faults[-1])
 
 
 _CRASH_CAUSES: dict[int | None, str] = {

@@ -1,10 +1,13 @@
 """What a check can find, and the evidence that goes with it."""
 
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from zappy.base.text import printable
 
@@ -95,6 +98,23 @@ class Fault(Exception):
         self.seen_in = ""
 
 
+@contextmanager
+def on_fault(
+    cause: str = "", usual_cause: str = "", expected: str = "", where: str = "", blame: str = ""
+) -> Iterator[None]:
+    """Add what the check knows to a `Fault` from the steps inside.
+
+    `usual_cause` gives way to a cause that is known already, and `where` is added to `expected`.
+    """
+    try:
+        yield
+    except Fault as fault:
+        fault.cause = cause or fault.cause or usual_cause
+        fault.expected = (expected or fault.expected) + where
+        fault.blame = blame or fault.blame
+        raise
+
+
 class Silence(Fault):
     """Nothing came where a line was due, and the connection is still open."""
 
@@ -105,6 +125,10 @@ class Flood(Fault):
 
 class Inconclusive(Exception):
     """The scene could not be staged, or the computer was too busy to judge. Worth another try."""
+
+
+class NotMet(Inconclusive):
+    """Two players searched the whole map, and did not find each other."""
 
 
 class NotApplicable(Exception):
@@ -138,6 +162,28 @@ class CheckResult(Struct, kw_only=True, omit_defaults=True):
     crash: CrashReport | None = None
     attempts: int
     seconds: float
+
+    def failed_with(self, fault: Fault) -> "CheckResult":
+        """Return this result as a failure, with the fault's transcript starting at 0 seconds."""
+        entries = sorted(fault.transcript, key=lambda entry: entry.seconds)
+        start = entries[0].seconds if entries else 0
+
+        def retimed(entry: Exchange) -> Exchange:
+            return structs.replace(entry, seconds=round(entry.seconds - start, 3))
+
+        ending, last_input = fault.ending, fault.last_input and retimed(fault.last_input)
+        return structs.replace(
+            self,
+            verdict=Verdict.FAIL,
+            message="",
+            seen_in=fault.seen_in,
+            expected=fault.expected,
+            got=fault.got,
+            cause=fault.cause,
+            flags=shlex.join(fault.flags),
+            transcript=tuple(map(retimed, entries)),
+            crash=ending and CrashReport(ending.what, last_input, ending.output),
+        )
 
 
 def shown(data: bytes) -> str:

@@ -7,7 +7,7 @@ from zappy.checker.stage.player import AHEAD, AIClient, View, join
 from zappy.checker.stage.replies import SeenTile, TimedNotice
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
-from zappy.checker.verdicts import Fault, Inconclusive, quoted
+from zappy.checker.verdicts import Fault, Inconclusive, NotMet, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource, describe_stock
 from zappy.game.rules.elevation import REQUIREMENTS
@@ -209,7 +209,7 @@ async def approach(host: AIClient, guest: AIClient) -> None:
             await go_to(guest, *place[:2])
             await face(guest, place[2])
         await guest.walk(*next(moves))
-    raise Inconclusive("two players could not find each other")
+    raise NotMet("two players could not find each other")
 
 
 async def _follow_sound(host: AIClient, guest: AIClient) -> bool:

@@ -115,6 +115,11 @@ class AIClient:
             scene.size = (size[0], size[1])
         return True
 
+    @property
+    def refusal(self) -> Line | str:
+        """What came in place of its welcome, for a `Fault`."""
+        return self.welcome[0] if self.welcome else "the server closed the connection"
+
     async def next_line(self, deadline: float) -> Line | TimedNotice | None:
         if (line := await self.connection.read(deadline)) is None:
             return None
@@ -175,12 +180,8 @@ class AIClient:
         line = await self.ask(Verb.LOOK)
         tiles = self.scene.replies.tiles(line)
         if len(tiles) < 4:
-            raise Fault(
-                "at least 4 tiles",
-                f"{len(tiles)} in {quoted(line.text)}",
-                blame="look.size",
-                at=line,
-            )
+            got = f"{len(tiles)} in {quoted(line.text)}"
+            raise Fault("at least 4 tiles", got, blame="look.size", at=line)
         self.scene.run.lists_looker &= tiles[0].players > 0
         return View(tiles, line)
 
@@ -212,9 +213,8 @@ class AIClient:
         ):
             lines.append(line)
             if len(lines) > 50:
-                raise Fault(
-                    expected, f"more than 50 other lines, such as {quoted(line.text)}", at=line
-                )
+                got = f"more than 50 other lines, such as {quoted(line.text)}"
+                raise Fault(expected, got, at=line)
         return lines
 
     async def say(self, text: bytes) -> list[Line]:
@@ -243,8 +243,9 @@ async def join(scene: CheckScene, team: int = 0) -> AIClient:
         if not await player.read_welcome():
             if scene.is_shared:
                 raise NotApplicable(f"the server lets no player join the team {player.team}")
-            got = player.welcome[0] if player.welcome else "the server closed the connection"
-            raise Fault("a welcome, since the team has room", got, blame="handshake.welcome")
+            raise Fault(
+                "a welcome, since the team has room", player.refusal, blame="handshake.welcome"
+            )
         scene.keep_if_classic(player.connection)
         if not scene.is_shared or await _settle_in(player):
             return player

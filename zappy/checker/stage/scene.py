@@ -1,5 +1,6 @@
 """What a check is handed: a server, clients on demand, and time in the game's units."""
 
+from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -7,7 +8,6 @@ from typing import Any, TypeVar
 from twisted.internet.task import deferLater
 
 from zappy.checker.stage.connection import ClientConnection, Transcript
-from zappy.checker.stage.load import LoadMeter
 from zappy.checker.stage.replies import Replies
 from zappy.checker.target import Flags, Server, Setup, Target, Variant
 from zappy.checker.verdicts import Fault, Inconclusive, Line, NotApplicable, ServerExit, quoted
@@ -25,6 +25,35 @@ _RECENT_SECONDS = 10
 #: Over fewer units, the patience alone covers a clock that runs slow.
 _LONG_UNITS = 40
 _MOST_SLOWDOWN = 5
+_PERIOD_SECONDS, _NOTICEABLE_SECONDS = 0.05, 0.005
+
+
+class LoadMeter:
+    """Measures how busy the computer is, by how late the checker's own timer fires."""
+
+    def __init__(self, reactor: IReactor) -> None:
+        self._reactor = reactor
+        #: When the timer fired, and how late.
+        self._delays: deque[tuple[float, float]] = deque(maxlen=2000)
+        self._timer = reactor.callLater(_PERIOD_SECONDS, self._fired)
+
+    def worst_delay(self, since: float) -> float:
+        """Return the longest that the checker has been kept waiting since then, in seconds."""
+        worst = max(0.0, float(self._reactor.seconds() - self._timer.getTime()))
+        for time, delay in reversed(self._delays):
+            if time < since:
+                break
+            worst = max(worst, delay)
+        return worst
+
+    def stop(self) -> None:
+        self._timer.cancel()
+
+    def _fired(self) -> None:
+        now = self._reactor.seconds()
+        if (delay := now - self._timer.getTime()) > _NOTICEABLE_SECONDS:
+            self._delays.append((now, delay))
+        self._timer = self._reactor.callLater(_PERIOD_SECONDS, self._fired)
 
 
 @dataclass
@@ -34,7 +63,6 @@ class Run:
     reactor: IReactor
     target: Target
     game: Variant
-    load: LoadMeter
     #: Is told what a long check is doing, and given an empty text when that is over.
     on_activity: Callable[[str], None] = lambda text: None
     #: Findings that chance can cause once, but hardly twice.
@@ -48,6 +76,9 @@ class Run:
     has_connected: bool = False
     #: Every time that a server stopped by itself, with the id of the latest check on it.
     crashes: list[tuple[str, Fault]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.load = LoadMeter(self.reactor)
 
 
 class CheckScene:
@@ -112,7 +143,7 @@ class CheckScene:
         earlier = [stalled for at, stalled in self._stalls if at <= time] or [self._stalls[0][1]]
         return min(max(0, self.server.stalled_seconds() - earlier[-1]), self.now - time)
 
-    def doubt_lateness(self, units: float, since: float) -> None:
+    def excuse_lateness(self, units: float, since: float) -> None:
         """Raise `Inconclusive` if a lack of cores could have made the server so many units late."""
         if 0 < self.seconds(units) <= self.stall_since(since):
             raise Inconclusive(STALLED)
@@ -186,9 +217,8 @@ class CheckScene:
             await self.start_server(self.setup.flags())
         connection = self.new_connection(name)
         if not await self.dial(connection):
-            raise Fault(
-                "a connection", "the server does not accept one", blame="handshake.greeting"
-            )
+            got = "the server does not accept one"
+            raise Fault("a connection", got, blame="handshake.greeting")
         return connection
 
     async def dial(self, connection: ClientConnection) -> bool:

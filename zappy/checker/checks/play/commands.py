@@ -6,7 +6,7 @@ from zappy.checker.catalogue import Group
 from zappy.checker.stage.errands import STONES, WALKING, fetch_any_stone, find
 from zappy.checker.stage.player import AIClient, join
 from zappy.checker.stage.scene import CheckScene
-from zappy.checker.verdicts import Fault, NotApplicable, Silence, quoted
+from zappy.checker.verdicts import Fault, NotApplicable, Silence, on_fault, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource, added
 from zappy.wire.ai_feed import inventory_format
@@ -26,35 +26,32 @@ async def _is_refused(player: AIClient, line: bytes, cause: str = "") -> None:
 
 
 @COMMANDS.check()
-async def moves(scene: CheckScene) -> None:
+async def moves(scene: CheckScene, player: AIClient) -> None:
     """Forward, Right and Left are each answered with one `ok`."""
-    player = await join(scene)
     await player.walk(Verb.FORWARD, Verb.RIGHT, Verb.LEFT)
     if extra := await player.maybe_reply(scene.now + scene.seconds(10)):
         raise Fault("one reply to each command", extra, "a command is answered twice")
 
 
 @COMMANDS.check(units=5)
-async def inventory(scene: CheckScene) -> None:
+async def inventory(scene: CheckScene, player: AIClient) -> None:
     """Inventory is answered with the amounts of food and of the six stones."""
-    line = (await (await join(scene)).inventory()).line
+    line = (await player.inventory()).line
     usual = inventory_format(scene.dialect) % scene.replies.amounts(line)
     scene.note_spelling(line, usual, "AIs that cut the list at fixed places")
 
 
 @COMMANDS.check(units=5)
-async def starting_inventory(scene: CheckScene) -> None:
+async def starting_inventory(player: AIClient) -> None:
     """A new player has no stones, and 10 food (or 9, with the tenth being eaten)."""
-    player = await join(scene)
     stock, line = await player.inventory()
     if any(stock[1:]) or not 9 - player.age // 126 <= stock[Resource.FOOD] <= 10:
         raise Fault("10 food and no stones", line)
 
 
 @COMMANDS.check(WALKING, lane="objects", units=120)
-async def take(scene: CheckScene) -> None:
+async def take(player: AIClient) -> None:
     """Take moves one item from the tile to the player, and is answered with `ok`."""
-    player = await join(scene)
     before = await find(player, lambda tile: any(tile.stock[1:]), "stone")
     stone = max(STONES, key=before.here.stock.__getitem__)
     await player.do(Verb.TAKE, stone)
@@ -68,9 +65,8 @@ async def take(scene: CheckScene) -> None:
 
 
 @COMMANDS.check(f"take {WALKING}", lane="objects", units=120)
-async def set_(scene: CheckScene) -> None:
+async def set_(player: AIClient) -> None:
     """Set moves one item from the player to the tile, and is answered with `ok`."""
-    player = await join(scene)
     stone = await fetch_any_stone(player)
     before = await player.look()
     await player.do(Verb.SET, stone)
@@ -78,35 +74,29 @@ async def set_(scene: CheckScene) -> None:
         raise Fault(f"no {stone.label} in the inventory", holdings.line)
     if (after := await player.look()).here.stock[stone] <= before.here.stock[stone]:
         raise Fault(f"one more {stone.label} on the tile", after.line)
-    try:
+    with on_fault(blame="commands.starting-inventory"):
         await player.do(Verb.SET, Resource.FOOD)
-    except Fault as fault:
-        fault.blame = "commands.starting-inventory"
-        raise
 
 
 @COMMANDS.check("look.format", lane="objects")
-async def take_absent(scene: CheckScene) -> None:
+async def take_absent(player: AIClient) -> None:
     """Taking what is not on the tile is answered with `ko`."""
-    player = await join(scene)
     view = await find(player, lambda tile: not all(tile.stock[1:]), "tile that lacks a stone")
     stone = next(each for each in reversed(STONES) if not view.here.stock[each])
     await _is_refused(player, player.spell(Verb.TAKE, stone), "the tile is not checked")
 
 
 @COMMANDS.check("starting-inventory", units=10)
-async def set_absent(scene: CheckScene) -> None:
+async def set_absent(player: AIClient) -> None:
     """Setting down what the player does not carry is answered with `ko`."""
-    player = await join(scene)
     await _is_refused(
         player, player.spell(Verb.SET, Resource.SIBUR), "the inventory is not checked"
     )
 
 
 @COMMANDS.check("inventory", units=10)
-async def unknown(scene: CheckScene) -> None:
+async def unknown(player: AIClient) -> None:
     """An unknown command is answered with one `ko`, and the next command is served."""
-    player = await join(scene)
     try:
         await _is_refused(player, b"Dance")
         extra = await player.catch_up()
@@ -119,39 +109,36 @@ async def unknown(scene: CheckScene) -> None:
 
 
 @COMMANDS.check("unknown")
-async def whole_word(scene: CheckScene) -> None:
+async def whole_word(player: AIClient) -> None:
     """Only a command's whole word runs it."""
-    player, cause = await join(scene), "only the first letters of the word are compared"
+    cause = "only the first letters of the word are compared"
     await _is_refused(player, player.spell(Verb.FORWARD)[:-2], cause)
     await _is_refused(player, player.spell(Verb.FORWARD) + b"s", cause)
 
 
 @COMMANDS.check("unknown take-absent set-absent")
-async def unknown_object(scene: CheckScene) -> None:
+async def unknown_object(player: AIClient) -> None:
     """Taking or setting down something that does not exist is answered with `ko`."""
-    player = await join(scene)
     for verb in (Verb.TAKE, Verb.SET):
         await _is_refused(player, player.spell(verb, b"banana"))
 
 
 @COMMANDS.check("unknown unknown-object")
-async def missing_argument(scene: CheckScene) -> None:
+async def missing_argument(player: AIClient) -> None:
     """Take and Set without an object are answered with `ko`."""
-    player = await join(scene)
     for verb in (Verb.TAKE, Verb.SET):
         await _is_refused(player, player.spell(verb))
 
 
 @COMMANDS.check(units=5)
-async def connect_nbr(scene: CheckScene) -> None:
+async def connect_nbr(player: AIClient) -> None:
     """Connect_nbr is answered with a number."""
-    await (await join(scene)).slots()
+    await player.slots()
 
 
 @COMMANDS.check(units=10)
-async def broadcast(scene: CheckScene) -> None:
+async def broadcast(scene: CheckScene, player: AIClient, listener: AIClient) -> None:
     """Broadcast is answered with `ok`."""
-    player, listener = await join(scene), await join(scene)
     try:
         await player.do(Verb.BROADCAST, b"hello")
     except Fault as fault:
@@ -162,9 +149,9 @@ async def broadcast(scene: CheckScene) -> None:
 
 
 @COMMANDS.check()
-async def fork(scene: CheckScene) -> None:
+async def fork(player: AIClient) -> None:
     """Fork is answered with `ok`."""
-    await (await join(scene)).do(Verb.FORK)
+    await player.do(Verb.FORK)
 
 
 @COMMANDS.check("unknown", units=5)

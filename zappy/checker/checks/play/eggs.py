@@ -19,9 +19,9 @@ _INCUBATION_UNITS = 600
 
 
 @EGGS.check("handshake.slot-count", setup=Setup(clients=4), units=10)
-async def free_slots(scene: CheckScene) -> None:
+async def free_slots(scene: CheckScene, player: AIClient) -> None:
     """Connect_nbr gives the number of clients that can still join the player's team."""
-    player, clients = await join(scene), scene.setup.clients
+    clients = scene.setup.clients
     for team, due in ((1, clients - 1), (0, clients - 2)):
         await join(scene, team)
         count, line = await player.slots()
@@ -29,9 +29,8 @@ async def free_slots(scene: CheckScene) -> None:
             cause = "a taken slot is counted as free" * (count > due)
             if count > clients:
                 cause = "a slot and its egg are both counted, or the other team's slots are too"
-            raise Fault(
-                f"{due}, with {clients - due} of the team's {clients} slots taken", line, cause
-            )
+            expected = f"{due}, with {clients - due} of the team's {clients} slots taken"
+            raise Fault(expected, line, cause)
 
 
 class _Birth(NamedTuple):
@@ -59,13 +58,13 @@ async def _breed(scene: CheckScene) -> _Birth:
         await scene.wait(25)
         after, line = await parent.slots()
     if after == before:
-        scene.doubt_lateness(0.2 * _INCUBATION_UNITS, laid_at)
+        scene.excuse_lateness(0.2 * _INCUBATION_UNITS, laid_at)
     birth = (before, after, line, scene.units(line.time - laid_at))
     child = await knock(scene, parent.team)
     if not await child.read_welcome():
-        got = child.welcome[0] if child.welcome else "the server closed the connection"
         return _Birth(
-            *birth, Fault("a welcome, since the team has an egg", got, blame="eggs.joinable")
+            *birth,
+            Fault("a welcome, since the team has an egg", child.refusal, blame="eggs.joinable"),
         )
     view = await parent.look()
     return _Birth(*birth, (parent.company(view) - company, view, await child.inventory()))
@@ -84,12 +83,9 @@ async def fork_adds_slot(scene: CheckScene) -> None:
     if birth.after != birth.before + 1:
         raise Fault(f"{birth.before + 1}, one more than before the Fork", birth.line)
     if birth.units_waited < 0.9 * due:
-        raise Fault(
-            f"the slot after {due} units",
-            f"after {birth.units_waited:.0f}",
-            "the egg is counted before it hatches",
-            at=birth.line,
-        )
+        got = f"after {birth.units_waited:.0f}"
+        cause = "the egg is counted before it hatches"
+        raise Fault(f"the slot after {due} units", got, cause, at=birth.line)
     if not due and birth.units_waited > _INCUBATION_UNITS / 2:
         scene.note(
             f"The slot came after {birth.units_waited:.0f} units, as in older subjects, "
@@ -108,9 +104,8 @@ async def birthplace(scene: CheckScene) -> None:
     """The new player appears on the tile where its egg was laid."""
     newcomers, view, _ = await _child(scene)
     if newcomers != 1:
-        raise Fault(
-            "one more player on the parent's tile", view.line, "the child is put on a random tile"
-        )
+        expected = "one more player on the parent's tile"
+        raise Fault(expected, view.line, "the child is put on a random tile")
 
 
 @EGGS.check("commands.starting-inventory", setup=_ONE_SLOT, units=1)
@@ -137,18 +132,15 @@ async def _leave(player: AIClient) -> None:
 
 
 @EGGS.check("robustness.disconnect handshake.full-team", setup=_ONE_SLOT, lane="leaving", units=30)
-async def slot_after_leaving(scene: CheckScene) -> None:
+async def slot_after_leaving(scene: CheckScene, player: AIClient) -> None:
     """A client that leaves gives no slot back. Under the classic rules, it does."""
-    await _leave(await join(scene))
+    await _leave(player)
     heir = await knock(scene, scene.setup.teams[0])
     is_welcome = await heir.read_welcome()
     if is_welcome and not scene.is_classic:
-        raise Fault(
-            "`ko`, since the team's one egg is used",
-            "a welcome",
-            "the slot is given back, so a team can have new players without Fork",
-            at=heir.welcome[1],
-        )
+        expected = "`ko`, since the team's one egg is used"
+        cause = "the slot is given back, so a team can have new players without Fork"
+        raise Fault(expected, "a welcome", cause, at=heir.welcome[1])
     if scene.is_classic and not is_welcome:
         scene.note(
             "The slot of a client that left stays taken, so an AI that crashed cannot come back."

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from zappy.checker.catalogue import Group
 from zappy.checker.checks.play.sound import Hearing, wrong_direction
 from zappy.checker.stage.errands import MEETING_ALONE, TWO_PLAYERS, approach, face, find, pair
-from zappy.checker.stage.player import AHEAD, View, join
+from zappy.checker.stage.player import AHEAD, AIClient, View, join
 from zappy.checker.stage.replies import TimedNotice
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
@@ -77,17 +77,15 @@ async def _samples(scene: CheckScene) -> list[Hearing]:
 
 
 @EJECT.check(lane="reply", units=250)
-async def reply(scene: CheckScene) -> None:
+async def reply(scene: CheckScene, pusher: AIClient) -> None:
     """An Eject that pushes somebody is answered with `ok`."""
-    pusher = await join(scene)
     await approach(pusher, await join(scene, 1))
     await pusher.do(Verb.EJECT)
 
 
 @EJECT.check(lane="reply", units=60)
-async def alone(scene: CheckScene) -> None:
+async def alone(player: AIClient) -> None:
     """An Eject with nobody to push is answered with `ok` or `ko`, and moves nothing."""
-    player = await join(scene)
     before = await find(player, lambda tile: any(tile.stock[1:]), "stone")
     if (line := await player.ask(Verb.EJECT)).text not in (OK, KO):
         raise Fault("`ok` or `ko`", line)
@@ -129,17 +127,13 @@ async def direction(scene: CheckScene) -> None:
 
 
 @EJECT.check("moves-victim look.nobody-else", setup=Setup(clients=2), units=500)
-async def everybody(scene: CheckScene) -> None:
+async def everybody(scene: CheckScene, pusher: AIClient) -> None:
     """Every other player on the tile is pushed, teammates too."""
-    pusher = await join(scene)
     for team in (0, 1):
         await approach(pusher, await join(scene, team))
     if pusher.company(await pusher.look()) < 2:
         raise Inconclusive("three players could not be brought together")
     await pusher.ask(Verb.EJECT)
     if pusher.company(view := await pusher.look()):
-        raise Fault(
-            "nobody else on the first tile",
-            view.line,
-            "teammates are spared, or only one player is pushed",
-        )
+        cause = "teammates are spared, or only one player is pushed"
+        raise Fault("nobody else on the first tile", view.line, cause)

@@ -30,7 +30,7 @@ class _Life(NamedTuple):
     last: Line | TimedNotice | None
     units: float
     #: How much of that a busy computer may account for.
-    doubt: float
+    delay: float
     hung_up: bool
     #: What it was answered after its death.
     afterlife: Line | None
@@ -50,9 +50,9 @@ async def _starve(player: AIClient, due: float, meals: list[tuple[float, Holding
         last = await player.next_line(scene.now)
     line = last.line if isinstance(last, TimedNotice) else last
     units = scene.units((line.time if line else scene.now) - player.born_at)
-    doubt = scene.units(scene.delay_since(player.born_at))
-    if units > due + _ON_TIME_UNITS + doubt:
-        scene.doubt_lateness(units - due - _ON_TIME_UNITS, player.born_at)
+    delay = scene.units(scene.delay_since(player.born_at))
+    if units > due + _ON_TIME_UNITS + delay:
+        scene.excuse_lateness(units - due - _ON_TIME_UNITS, player.born_at)
     afterlife = None
     if last:
         # A write to a closed connection would draw a reset, so the server gets time to close.
@@ -60,7 +60,7 @@ async def _starve(player: AIClient, due: float, meals: list[tuple[float, Holding
         if not connection.is_closed and afterlife is None:
             player.send(Verb.LEFT)
             afterlife = await connection.read(scene.deadline(7))
-    return _Life(meals, last, units, doubt, connection.is_closed, afterlife)
+    return _Life(meals, last, units, delay, connection.is_closed, afterlife)
 
 
 async def _idle_life(scene: CheckScene) -> _Life:
@@ -102,12 +102,12 @@ async def lifetime(scene: CheckScene) -> None:
     """Ten food last 1,260 units."""
     life = await scene.once(_idle_life)
     line, off = _death(scene, life).line, life.units - _LIFE_UNITS
-    if not -_SLACK_UNITS <= off <= _LATE_UNITS + life.doubt:
+    if not -_SLACK_UNITS <= off <= _LATE_UNITS + life.delay:
         cause = "126 / frequency is rounded down to whole seconds" * (
             abs(scene.seconds(life.units) - 10 * (MEAL_UNITS // scene.setup.freq)) < 0.3
         )
         raise Fault(f"death after {_LIFE_UNITS} units", f"after {life.units:.0f}", cause, at=line)
-    if not -_ON_TIME_UNITS <= off <= _ON_TIME_UNITS + life.doubt:
+    if not -_ON_TIME_UNITS <= off <= _ON_TIME_UNITS + life.delay:
         scene.note(
             f"An idle player lived {life.units:.0f} units, "
             "which trips AIs that plan their meals closely."
@@ -122,10 +122,9 @@ async def meals(scene: CheckScene) -> None:
         raise Inconclusive("the player died at once")
     (start, first), (end, last) = life.meals[0], life.meals[-1]
     eaten, due = first.stock[Resource.FOOD] - last.stock[Resource.FOOD], (end - start) / MEAL_UNITS
-    if abs(eaten - due) > 1.1 + life.doubt / MEAL_UNITS:
-        raise Fault(
-            f"about {due:.1f} food eaten in {end - start:.0f} units", str(eaten), at=last.line
-        )
+    if abs(eaten - due) > 1.1 + life.delay / MEAL_UNITS:
+        expected = f"about {due:.1f} food eaten in {end - start:.0f} units"
+        raise Fault(expected, str(eaten), at=last.line)
 
 
 @HUNGER.check("death", units=1)
@@ -140,11 +139,11 @@ async def closed_after_death(scene: CheckScene) -> None:
 
 
 @HUNGER.check(f"death lifetime {FETCHING}", lane="diet", units=800)
-async def food_is_life(scene: CheckScene) -> None:
+async def food_is_life(player: AIClient) -> None:
     """Each food that a player takes adds 126 units to its life, and each that it sets down costs as
     much.
     """
-    player, taken, dropped = await join(scene), 3, 8
+    taken, dropped = 3, 8
     for _ in range(dropped - taken):
         await player.do(Verb.SET, Resource.FOOD)
     await fetch(player, *[Resource.FOOD] * taken)
@@ -153,15 +152,10 @@ async def food_is_life(scene: CheckScene) -> None:
         await player.do(Verb.SET, Resource.FOOD)
     due = player.life_left + player.age + MEAL_UNITS
     life = await _starve(player, due, [])
-    if not (life.last or life.hung_up) or life.units > due + _SLACK_UNITS + life.doubt:
-        raise Fault(
-            f"death at the age of {due:.0f} units",
-            f"still alive at {life.units:.0f}",
-            "food that is set down still counts as life",
-        )
+    if not (life.last or life.hung_up) or life.units > due + _SLACK_UNITS + life.delay:
+        expected = f"death at the age of {due:.0f} units"
+        cause = "food that is set down still counts as life"
+        raise Fault(expected, f"still alive at {life.units:.0f}", cause)
     if life.units < due - _SLACK_UNITS:
-        raise Fault(
-            f"death at the age of {due:.0f} units",
-            f"at {life.units:.0f}",
-            "food that is taken adds no life",
-        )
+        expected = f"death at the age of {due:.0f} units"
+        raise Fault(expected, f"at {life.units:.0f}", "food that is taken adds no life")

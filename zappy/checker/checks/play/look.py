@@ -3,19 +3,13 @@
 from itertools import islice
 
 from zappy.checker.catalogue import Group
-from zappy.checker.stage.errands import (
-    TWO_PLAYERS,
-    WALKING,
-    approach,
-    fetch,
-    fetch_any_stone,
-    sweep,
-)
+from zappy.checker.stage import errands
+from zappy.checker.stage.errands import TWO_PLAYERS, WALKING
 from zappy.checker.stage.player import AHEAD, AIClient, View, join
 from zappy.checker.stage.replies import SeenTile
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
-from zappy.checker.verdicts import Fault, Inconclusive, NotApplicable, quoted
+from zappy.checker.verdicts import Fault, Inconclusive, NotApplicable, NotMet, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource, describe_stock
 from zappy.wire.ai_feed import spell_look
@@ -32,7 +26,7 @@ def stones_of(tile: SeenTile) -> str:
 
 async def _view_with_landmark(player: AIClient, index: int, *unlike: int) -> View:
     """Walk until that tile has stones which tell it from the others."""
-    for _, moves in zip(range(40), sweep(player.scene), strict=False):
+    for _, moves in zip(range(40), errands.sweep(player.scene), strict=False):
         view = await player.look()
         if not any(view.tiles[other].has_stones_of(view.tiles[index]) for other in unlike):
             return view
@@ -41,11 +35,10 @@ async def _view_with_landmark(player: AIClient, index: int, *unlike: int) -> Vie
 
 
 @LOOK.check(lane="format", units=120)
-async def format_(scene: CheckScene) -> None:
+async def format_(scene: CheckScene, player: AIClient) -> None:
     """Look is answered with a list of tiles between commas, each with its things between spaces."""
-    player = await join(scene)
     # A slip may show only where two particular things lie together, so it sees most of the map.
-    for moves in islice(sweep(scene), 8 if scene.is_shared else 40):
+    for moves in islice(errands.sweep(scene), 8 if scene.is_shared else 40):
         line = await player.ask(Verb.LOOK)
         usual = spell_look(scene.dialect, scene.replies.tiles(line))
         if not scene.notes:
@@ -56,9 +49,8 @@ async def format_(scene: CheckScene) -> None:
 
 
 @LOOK.check("format", units=60)
-async def size(scene: CheckScene) -> None:
+async def size(scene: CheckScene, player: AIClient) -> None:
     """At level 1 a player sees 4 tiles: its own and the three in the row ahead."""
-    player = await join(scene)
     for _ in range(4):
         line = await player.ask(Verb.LOOK)
         if (count := len(tiles := scene.replies.tiles(line))) != 4:
@@ -82,9 +74,8 @@ async def itself(scene: CheckScene) -> None:
 
 
 @LOOK.check("size itself", lane="empty", needs_start=True, units=120)
-async def nobody_else(scene: CheckScene) -> None:
+async def nobody_else(player: AIClient) -> None:
     """A player who is alone on the map sees no other."""
-    player = await join(scene)
     for _ in range(8):
         view = await player.look()
         if player.company(view) > 0 or any(tile.players for tile in view.tiles[1:]):
@@ -93,9 +84,8 @@ async def nobody_else(scene: CheckScene) -> None:
 
 
 @LOOK.check("size resources.stay-put", lane="ahead", units=200)
-async def ahead(scene: CheckScene) -> None:
+async def ahead(player: AIClient) -> None:
     """Tile 2 of a view is the one that Forward leads to, whichever way the player faces."""
-    player = await join(scene)
     for _ in range(4):
         before = await _view_with_landmark(player, AHEAD, 0)
         await player.do(Verb.FORWARD)
@@ -120,9 +110,8 @@ async def _sees_after_turn(
 
 
 @LOOK.check("ahead size resources.stay-put", lane="sides", units=200)
-async def sides(scene: CheckScene) -> None:
+async def sides(player: AIClient) -> None:
     """Each row of a view runs from the player's left to its right, whichever way it faces."""
-    player = await join(scene)
     for _ in range(4):
         await _sees_after_turn(
             player, _LEFT, Verb.LEFT, "the row is mirrored for this facing, or Left turns right"
@@ -130,17 +119,15 @@ async def sides(scene: CheckScene) -> None:
 
 
 @LOOK.check("sides ahead size resources.stay-put", lane="sides", units=200)
-async def turns(scene: CheckScene) -> None:
+async def turns(player: AIClient) -> None:
     """Right is a quarter turn the other way from Left, whichever way the player faces."""
-    player = await join(scene)
     for _ in range(4):
         await _sees_after_turn(player, _RIGHT, Verb.RIGHT, "Right turns the same way as Left")
 
 
 @LOOK.check("ahead size resources.stay-put", lane="wraps", units=700)
-async def wraps(scene: CheckScene) -> None:
+async def wraps(scene: CheckScene, player: AIClient) -> None:
     """The map wraps: whoever walks straight on sees across each edge, and comes back."""
-    player = await join(scene)
     if max(scene.size) > _LONGEST_LAP:
         raise NotApplicable(
             f"a player would starve on its way round a map wider than {_LONGEST_LAP}"
@@ -154,11 +141,8 @@ async def wraps(scene: CheckScene) -> None:
             await player.do(Verb.FORWARD)
             views.append(await player.look())
             if not views[-1].here.has_stones_of(ahead := views[-2].tiles[AHEAD]):
-                raise Fault(
-                    f"{stones_of(ahead)} on the first tile",
-                    views[-1].line,
-                    "a step and a view cross the map's edge differently",
-                )
+                cause = "a step and a view cross the map's edge differently"
+                raise Fault(f"{stones_of(ahead)} on the first tile", views[-1].line, cause)
         laps.append(
             {
                 side
@@ -178,32 +162,25 @@ async def wraps(scene: CheckScene) -> None:
             raise Fault(expected, "other views", cause)
         await player.do(Verb.LEFT)
     if not set(scene.size) <= set().union(*laps):
-        raise Fault(
-            "laps of {} and of {} steps".format(*scene.size),
-            f"only laps of {min(laps[0])}",
-            "one of width and height is used for both",
-        )
+        expected = "laps of {} and of {} steps".format(*scene.size)
+        cause = "one of width and height is used for both"
+        raise Fault(expected, f"only laps of {min(laps[0])}", cause)
 
 
 @LOOK.check(f"{WALKING} commands.take commands.set", lane="ahead", units=200)
-async def piles(scene: CheckScene) -> None:
+async def piles(scene: CheckScene, player: AIClient) -> None:
     """A view names each item, so two of a kind are named twice."""
-    player = await join(scene)
     if scene.is_classic:
         # Food that is set down makes other food vanish there, so the pile is of stones.
-        item = await fetch_any_stone(player)
-        await fetch(player, item)
+        item = await errands.fetch_any_stone(player)
+        await errands.fetch(player, item)
     else:
         item = Resource.FOOD
     for _ in range(2):
         await player.do(Verb.SET, item)
     if (view := await player.look()).here.stock[item] < 2:
-        raise Fault(
-            f"{item.label} at least twice on the first tile",
-            view.line,
-            "each kind is named only once",
-            blame="commands.set",
-        )
+        expected = f"{item.label} at least twice on the first tile"
+        raise Fault(expected, view.line, "each kind is named only once", blame="commands.set")
 
 
 @LOOK.check(WALKING, setup=TWO_PLAYERS, units=400)
@@ -211,9 +188,9 @@ async def others(scene: CheckScene) -> None:
     """A player sees other players, on its own tile and on the tiles ahead."""
     host, guest = await join(scene), await join(scene, 1)
     try:
-        await approach(host, guest)
-    except Inconclusive as reason:
-        if scene.is_shared or "find each other" not in str(reason):
+        await errands.approach(host, guest)
+    except NotMet:
+        if scene.is_shared:
             raise
         raise Fault("another player somewhere on the map", "none in any view") from None
     await guest.walk(Verb.FORWARD, Verb.LEFT, Verb.LEFT)

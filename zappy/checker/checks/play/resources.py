@@ -67,11 +67,8 @@ async def stay_put(scene: CheckScene) -> None:
     for before, after in await _two_looks(scene):
         if not after.has_stones_of(before):
             cause = "each refill deals out the whole map afresh, or four turns are no full circle"
-            raise Fault(
-                f"still {describe_stock(before.stock)} on a tile",
-                describe_stock(after.stock),
-                cause,
-            )
+            expected = f"still {describe_stock(before.stock)} on a tile"
+            raise Fault(expected, describe_stock(after.stock), cause)
 
 
 @RESOURCES.check("stay-put look.size commands.moves", lane="still", needs_start=True, units=240)
@@ -81,11 +78,9 @@ async def no_growth(scene: CheckScene) -> None:
     tiles = await _two_looks(scene) + await _two_looks(scene)
     had, has = (sum(sum(pair[index].stock) for pair in tiles) for index in (0, 1))
     if has > had + 8:
-        raise Fault(
-            f"still {had} items on {len(tiles)} tiles",
-            f"{has}, about 60 units later",
-            "each refill adds a whole map's worth",
-        )
+        expected = f"still {had} items on {len(tiles)} tiles"
+        cause = "each refill adds a whole map's worth"
+        raise Fault(expected, f"{has}, about 60 units later", cause)
 
 
 @RESOURCES.check(WALKING, needs_start=True, units=700)
@@ -130,11 +125,8 @@ async def refill(scene: CheckScene) -> None:
     await scene.wait(40)
     left = (await _count(await join(scene))).totals[Resource.LINEMATE]
     if left <= quota - len(_HARVEST):
-        raise Fault(
-            f"{quota} linemate on the map again",
-            f"{left}, after a player took {len(_HARVEST)}",
-            "there is no refill",
-        )
+        got = f"{left}, after a player took {len(_HARVEST)}"
+        raise Fault(f"{quota} linemate on the map again", got, "there is no refill")
     if left < quota - 1:
         scene.note(
             f"After a player took {len(_HARVEST)} linemate, "

@@ -4,23 +4,12 @@ from typing import NamedTuple
 
 from zappy.checker.catalogue import Group
 from zappy.checker.checks.play.look import stones_of
-from zappy.checker.stage.errands import (
-    FETCHING,
-    MEETING,
-    MEETING_ALONE,
-    TWO_PLAYERS,
-    approach,
-    feed,
-    fetch,
-    find,
-    go_to_first_ritual,
-    lay_out,
-    stones_for,
-)
+from zappy.checker.stage import errands
+from zappy.checker.stage.errands import FETCHING, MEETING, MEETING_ALONE, TWO_PLAYERS
 from zappy.checker.stage.player import AIClient, View, join
 from zappy.checker.stage.replies import TimedNotice
 from zappy.checker.stage.scene import STALLED, CheckScene
-from zappy.checker.verdicts import Fault, Inconclusive, Line, NotApplicable, quoted
+from zappy.checker.verdicts import Fault, Inconclusive, Line, NotApplicable, on_fault, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource
 from zappy.wire.ai_replies import Elevated, RitualStarted
@@ -67,11 +56,8 @@ async def _rises(player: AIClient, level: int, blame: str = "") -> RitualOutcome
 async def _is_refused(player: AIClient, why: str, cause: str) -> None:
     outcome = await _outcome(player, "`ko`")
     if outcome.line.text != KO:
-        raise Fault(
-            f"`ko`, since {why}",
-            outcome.line,
-            cause if isinstance(outcome.end, TimedNotice) else "",
-        )
+        cause = cause if isinstance(outcome.end, TimedNotice) else ""
+        raise Fault(f"`ko`, since {why}", outcome.line, cause)
 
 
 class _Solo(NamedTuple):
@@ -79,7 +65,7 @@ class _Solo(NamedTuple):
     sent_at: float
     outcome: RitualOutcome
     #: The units by which the checker itself, and the server, may have been held up.
-    doubt: float
+    delay: float
     stall: float
     before: View
     after: View
@@ -87,15 +73,15 @@ class _Solo(NamedTuple):
 
 async def _rise_alone(scene: CheckScene) -> _Solo:
     player = await join(scene)
-    before = await go_to_first_ritual(player)
+    before = await errands.go_to_first_ritual(player)
     player.send(Verb.INCANTATION)
     sent_at = scene.now
     outcome = await _rises(player, 2, "rituals.first")
-    doubt = scene.units(scene.delay_since(sent_at))
+    delay = scene.units(scene.delay_since(sent_at))
     stall = scene.units(scene.stall_since(sent_at))
     if extra := await player.catch_up():
         raise Fault("no reply after the new level", extra[0], blame="rituals.first")
-    return _Solo(player, sent_at, outcome, doubt, stall, before, await player.look())
+    return _Solo(player, sent_at, outcome, delay, stall, before, await player.look())
 
 
 @RITUALS.check(units=450)
@@ -113,7 +99,7 @@ async def announced(scene: CheckScene) -> None:
     solo = await scene.once(_rise_alone)
     if (notice := solo.outcome.started) is None or scene.units(
         notice.line.time - solo.sent_at
-    ) > _UNITS / 2 + solo.doubt:
+    ) > _UNITS / 2 + solo.delay:
         scene.note(
             f"It does not say {quoted(scene.dialect.ritual_started)} at the start, "
             "which trips AIs that wait for that line."
@@ -129,12 +115,11 @@ async def duration(scene: CheckScene) -> None:
     """A ritual takes 300 units."""
     solo = await scene.once(_rise_alone)
     units = scene.units(solo.outcome.line.time - solo.sent_at)
-    if not 0.93 * _UNITS <= units <= 1.2 * _UNITS + solo.doubt:
+    if not 0.93 * _UNITS <= units <= 1.2 * _UNITS + solo.delay:
         if 0 < units - 1.1 * _UNITS <= solo.stall:
             raise Inconclusive(STALLED)
-        raise Fault(
-            f"the new level after {_UNITS} units", f"after {units:.0f}", at=solo.outcome.line
-        )
+        expected = f"the new level after {_UNITS} units"
+        raise Fault(expected, f"after {units:.0f}", at=solo.outcome.line)
 
 
 @RITUALS.check("resources.no-growth", units=1)
@@ -174,11 +159,12 @@ async def second_row(scene: CheckScene) -> None:
 
 
 @RITUALS.check("resources.no-growth", lane="refused", units=100)
-async def needs_stones(scene: CheckScene) -> None:
+async def needs_stones(player: AIClient) -> None:
     """Without its stones on the tile a ritual gets `ko`, even if the player carries them."""
-    player = await join(scene)
-    await fetch(player, Resource.LINEMATE)
-    await find(player, lambda tile: not tile.stock[Resource.LINEMATE], "tile without linemate")
+    await errands.fetch(player, Resource.LINEMATE)
+    await errands.find(
+        player, lambda tile: not tile.stock[Resource.LINEMATE], "tile without linemate"
+    )
     player.send(Verb.INCANTATION)
     await _is_refused(
         player, "no linemate lies on the tile", "the tile is not checked, or the inventory counts"
@@ -186,10 +172,11 @@ async def needs_stones(scene: CheckScene) -> None:
 
 
 @RITUALS.check("needs-stones", lane="refusal", units=400)
-async def refused_once(scene: CheckScene) -> None:
+async def refused_once(player: AIClient) -> None:
     """A ritual that cannot start gets one `ko`, and no more."""
-    player = await join(scene)
-    await find(player, lambda tile: not tile.stock[Resource.LINEMATE], "tile without linemate")
+    await errands.find(
+        player, lambda tile: not tile.stock[Resource.LINEMATE], "tile without linemate"
+    )
     player.send(Verb.INCANTATION)
     if (await _outcome(player, "`ko`", "rituals.needs-stones")).line.text != KO:
         raise Inconclusive("a linemate came to the tile just before the ritual")
@@ -203,13 +190,12 @@ async def spare_stones(scene: CheckScene) -> None:
     """A ritual succeeds on a tile that has more stones than it needs."""
     scene.modern_only()
     player = await join(scene)
-    await find(player, lambda tile: 0 < tile.stock[Resource.LINEMATE] < sum(tile.stock[1:]), "pile")
+    await errands.find(
+        player, lambda tile: 0 < tile.stock[Resource.LINEMATE] < sum(tile.stock[1:]), "pile"
+    )
     player.send(Verb.INCANTATION)
-    try:
+    with on_fault(cause="the stones are compared with == in place of >="):
         await _rises(player, 2)
-    except Fault as fault:
-        fault.cause = "the stones are compared with == in place of >="
-        raise
 
 
 @RITUALS.check(MEETING_ALONE, setup=TWO_PLAYERS, units=700)
@@ -217,8 +203,8 @@ async def spare_players(scene: CheckScene) -> None:
     """A ritual succeeds on a tile that has more players than it needs, and they all rise."""
     scene.modern_only()
     caller, guest = await join(scene), await join(scene, 1)
-    await go_to_first_ritual(caller)
-    await approach(caller, guest)
+    await errands.go_to_first_ritual(caller)
+    await errands.approach(caller, guest)
     caller.send(Verb.INCANTATION)
     try:
         await _rises(caller, 2)
@@ -236,17 +222,16 @@ async def spare_players(scene: CheckScene) -> None:
 async def needs_players(scene: CheckScene) -> None:
     """The ritual from level 2 takes two players, so one alone gets `ko`."""
     player = (await _rise_alone(scene)).player
-    await fetch(player, *stones_for(2))
-    await lay_out(player, 2)
+    await errands.fetch(player, *errands.stones_for(2))
+    await errands.lay_out(player, 2)
     player.send(Verb.INCANTATION)
     await _is_refused(player, "the player is alone", "the players on the tile are not counted")
 
 
 @RITUALS.check("queue.order duration", lane="second", units=450)
-async def freezes(scene: CheckScene) -> None:
+async def freezes(scene: CheckScene, player: AIClient) -> None:
     """A command that is sent during a ritual waits for its end."""
-    player = await join(scene)
-    await go_to_first_ritual(player)
+    await errands.go_to_first_ritual(player)
     player.send(Verb.INCANTATION)
     await scene.wait(20)
     player.send(Verb.LEFT)
@@ -254,9 +239,8 @@ async def freezes(scene: CheckScene) -> None:
     if outcome.line.text == OK:
         raise Fault("the new level first", outcome.line, "the player is not frozen")
     if not isinstance(outcome.end, TimedNotice):
-        raise Fault(
-            "the new level", outcome.line, "the command is refused, or it spoils the ritual"
-        )
+        cause = "the command is refused, or it spoils the ritual"
+        raise Fault("the new level", outcome.line, cause)
     if (line := await player.reply(7, "`ok` for the turn")).text != OK:
         raise Fault("`ok` for the turn", line)
 
@@ -265,8 +249,8 @@ async def freezes(scene: CheckScene) -> None:
 async def checked_at_end(scene: CheckScene) -> None:
     """The stones are checked again at the end, so a ritual fails if they are taken meanwhile."""
     caller, thief = await join(scene), await join(scene, 1)
-    await go_to_first_ritual(caller)
-    await approach(caller, thief)
+    await errands.go_to_first_ritual(caller)
+    await errands.approach(caller, thief)
     await thief.walk(Verb.FORWARD, Verb.LEFT, Verb.LEFT)
     caller.send(Verb.INCANTATION)
     began = scene.now
@@ -289,18 +273,18 @@ async def checked_at_end(scene: CheckScene) -> None:
 async def _rise_together(scene: CheckScene) -> list[RitualOutcome | Fault]:
     """Return what the caller and its guest, of another team, are told of the second ritual."""
     players = caller, guest = await join(scene), await join(scene, 1)
-    await go_to_first_ritual(caller)
+    await errands.go_to_first_ritual(caller)
     caller.send(Verb.INCANTATION)
-    await go_to_first_ritual(guest)
+    await errands.go_to_first_ritual(guest)
     guest.send(Verb.INCANTATION)
     for player in players:
         await _rises(player, 2, "rituals.first")
-    await fetch(caller, *stones_for(2))
+    await errands.fetch(caller, *errands.stones_for(2))
     for player in players:
-        await feed(player, 2 * _UNITS)
-    await find(caller, lambda tile: True, "free tile")
-    await lay_out(caller, 2)
-    await approach(caller, guest)
+        await errands.feed(player, 2 * _UNITS)
+    await errands.find(caller, lambda tile: True, "free tile")
+    await errands.lay_out(caller, 2)
+    await errands.approach(caller, guest)
     if min(player.life_left for player in players) < _UNITS:
         raise Inconclusive("the players got too hungry for a ritual")
     caller.send(Verb.INCANTATION)

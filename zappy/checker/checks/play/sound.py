@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.errands import MEETING_ALONE, TWO_PLAYERS, face, go_to, hear, pair
-from zappy.checker.stage.player import join
+from zappy.checker.stage.player import AIClient, join
 from zappy.checker.stage.replies import TimedNotice
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
@@ -77,9 +77,8 @@ async def heard(scene: CheckScene) -> None:
 
 
 @SOUND.check(units=20)
-async def no_echo(scene: CheckScene) -> None:
+async def no_echo(scene: CheckScene, speaker: AIClient) -> None:
     """The speaker does not hear its own broadcast."""
-    speaker = await join(scene)
     await hear(speaker, await join(scene), b"echo")
     await speaker.catch_up()
     if any(each.text == b"echo" for each in speaker.notices):
@@ -90,9 +89,9 @@ async def no_echo(scene: CheckScene) -> None:
 
 
 @SOUND.check(units=20)
-async def spaces(scene: CheckScene) -> None:
+async def spaces(scene: CheckScene, speaker: AIClient, listener: AIClient) -> None:
     """The text is the whole rest of the line, with its spaces and commas."""
-    speaker, listener, text = await join(scene), await join(scene), b"meet at 3, 4: now"
+    text = b"meet at 3, 4: now"
     if [line.text for line in await speaker.say(text)] == [KO]:
         scene.note(
             "Like Epitech's reference server, it refuses a text with spaces, "
@@ -113,9 +112,8 @@ async def long_text(scene: CheckScene) -> None:
     notice = await hear(await join(scene), await join(scene), _LONG_TEXT)
     if notice.text != _LONG_TEXT:
         cause = "a buffer of fixed size cuts it" if _LONG_TEXT.startswith(notice.text) else ""
-        raise Fault(
-            f"{len(_LONG_TEXT)} bytes of text", f"{len(notice.text)} bytes", cause, at=notice.line
-        )
+        expected = f"{len(_LONG_TEXT)} bytes of text"
+        raise Fault(expected, f"{len(notice.text)} bytes", cause, at=notice.line)
 
 
 async def _listen_around(scene: CheckScene) -> dict[str, list[Hearing]]:

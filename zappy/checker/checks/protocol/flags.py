@@ -8,7 +8,7 @@ from zappy.checker.catalogue import Group
 from zappy.checker.stage.player import join, knock
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Flags, Setup
-from zappy.checker.verdicts import Fault, Inconclusive, NotApplicable, ServerExit, quoted
+from zappy.checker.verdicts import Fault, Inconclusive, NotApplicable, ServerExit, on_fault, quoted
 from zappy.game.commands import Verb
 
 FLAGS = Group("flags", needs_start=True)
@@ -81,14 +81,11 @@ async def default_frequency(scene: CheckScene) -> None:
     flags = {name: words for name, words in _USUAL.items() if name != "freq"}
     await _serves(scene, flags, "without the frequency's flag")
     player, units = await join(scene), scene.rules.durations[Verb.FORK]
-    try:
+    with on_fault(usual_cause="the default frequency is far lower, or is never set"):
         line = await player.ask(Verb.FORK)
-    except Fault as fault:
-        fault.cause = fault.cause or "the default frequency is far lower, or is never set"
-        raise
     seconds = line.time - player.connection.sent_at
     if not 0.7 * units / 100 < seconds < 1.5 * units / 100 + scene.delay_since(player.born_at):
-        scene.doubt_lateness(scene.units(seconds) - units, player.born_at)
+        scene.excuse_lateness(scene.units(seconds) - units, player.born_at)
         raise Fault(f"a Fork of {units / 100} s", f"one of {seconds:.2f} s", at=line)
 
 
@@ -198,11 +195,8 @@ async def exit_status(scene: CheckScene) -> None:
 async def many_teams(scene: CheckScene) -> None:
     """There may be more than two teams."""
     for index, name in enumerate(scene.setup.teams):
-        try:
+        with on_fault(expected=f"a welcome to the team {quoted(name.encode())}"):
             await join(scene, index)
-        except Fault as fault:
-            fault.expected = f"a welcome to the team {quoted(name.encode())}"
-            raise
 
 
 @FLAGS.check("many-teams", setup=Setup(teams=("Team-1", "équipe_2", "a" * 32)))

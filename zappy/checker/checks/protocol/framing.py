@@ -3,7 +3,7 @@
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.player import AIClient, join
 from zappy.checker.stage.scene import CheckScene
-from zappy.checker.verdicts import Fault, quoted
+from zappy.checker.verdicts import Fault, on_fault, quoted
 from zappy.game.commands import Verb
 from zappy.wire.dialects import KO, OK
 
@@ -19,19 +19,15 @@ async def _gap(scene: CheckScene) -> None:
 
 
 async def _expect_ok(player: AIClient, if_refused: str, if_silent: str) -> None:
-    try:
+    with on_fault(usual_cause=if_silent):
         line = await player.reply(7, "`ok`")
-    except Fault as fault:
-        fault.cause = fault.cause or if_silent
-        raise
     if line.text != OK:
         raise Fault("`ok`", line, if_refused if line.text == KO else "")
 
 
 @FRAMING.check()
-async def line_endings(scene: CheckScene) -> None:
+async def line_endings(scene: CheckScene, player: AIClient) -> None:
     """Each line from the server ends in a newline alone."""
-    player = await join(scene)
     lines = [*player.welcome, await player.do(Verb.LEFT), (await player.inventory()).line]
     for line in lines:
         if b"\0" in line.raw:
@@ -46,9 +42,8 @@ async def line_endings(scene: CheckScene) -> None:
 
 
 @FRAMING.check()
-async def split_command(scene: CheckScene) -> None:
+async def split_command(scene: CheckScene, player: AIClient) -> None:
     """A command that arrives in two pieces is one command."""
-    player = await join(scene)
     word = player.spell(Verb.RIGHT)
     for cut in (3, len(word)):
         player.connection.write(word[:cut])
@@ -68,24 +63,22 @@ async def split_name(scene: CheckScene) -> None:
     player.connection.send(player.team.encode()[1:])
     if not await player.read_welcome():
         await join(scene)
-        got = player.welcome[0] if player.welcome else "the server closed the connection"
-        raise Fault("a welcome", got, "the first piece was taken for the whole name")
+        raise Fault("a welcome", player.refusal, "the first piece was taken for the whole name")
     scene.keep_if_classic(player.connection)
 
 
 @FRAMING.check()
-async def lines_together(scene: CheckScene) -> None:
+async def lines_together(player: AIClient) -> None:
     """Commands that arrive in one read are all run."""
-    player = await join(scene)
     player.connection.send(*[player.spell(Verb.LEFT)] * 3)
     for _ in range(3):
         await _expect_ok(player, "the whole read was taken for one command", _ONE_LINE_A_READ)
 
 
 @FRAMING.check("split-command lines-together own-buffers")
-async def line_and_a_half(scene: CheckScene) -> None:
+async def line_and_a_half(player: AIClient) -> None:
     """What follows the last newline of a read is kept for the next read."""
-    player, cause = await join(scene), "the bytes after the newline were thrown away"
+    cause = "the bytes after the newline were thrown away"
     word = player.spell(Verb.RIGHT)
     player.connection.write(player.spell(Verb.LEFT) + b"\n" + word[:3])
     await _expect_ok(player, "", "nothing is run until a read ends in a newline")
@@ -94,9 +87,9 @@ async def line_and_a_half(scene: CheckScene) -> None:
 
 
 @FRAMING.check("split-command")
-async def own_buffers(scene: CheckScene) -> None:
+async def own_buffers(scene: CheckScene, first: AIClient, second: AIClient) -> None:
     """Half a line from one client neither holds up nor spoils another client's command."""
-    first, second, cause = await join(scene), await join(scene), "the clients share one buffer"
+    cause = "the clients share one buffer"
     word = first.spell(Verb.RIGHT)
     first.connection.write(word[:3])
     await _gap(scene)
@@ -125,9 +118,8 @@ async def name_and_command(scene: CheckScene) -> None:
 
 
 @FRAMING.check()
-async def carriage_return(scene: CheckScene) -> None:
+async def carriage_return(scene: CheckScene, player: AIClient) -> None:
     """A line that ends in \\r\\n is understood, or refused."""
-    player = await join(scene)
     player.connection.send(player.spell(Verb.LEFT) + b"\r")
     await _gap(scene)
     if [line.text for line in await player.catch_up(7)] != [OK]:
@@ -138,9 +130,8 @@ async def carriage_return(scene: CheckScene) -> None:
 
 
 @FRAMING.check("commands.unknown")
-async def empty_line(scene: CheckScene) -> None:
+async def empty_line(scene: CheckScene, player: AIClient) -> None:
     """An empty line gets `ko`, and the next command is served."""
-    player = await join(scene)
     player.connection.send(b"")
     await _gap(scene)
     replies = await player.catch_up()

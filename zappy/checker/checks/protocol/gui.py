@@ -4,11 +4,11 @@ from itertools import product
 
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.errands import fetch_any_stone
-from zappy.checker.stage.player import join
+from zappy.checker.stage.player import AIClient, join
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.stage.watcher import GUIReport, Watcher, watch
 from zappy.checker.target import Setup
-from zappy.checker.verdicts import Fault, NotApplicable, quoted
+from zappy.checker.verdicts import Fault, NotApplicable, on_fault, quoted
 from zappy.game.commands import Verb
 from zappy.game.rules.geometry import FACINGS
 from zappy.wire.gui_forms import FORMS
@@ -56,15 +56,12 @@ async def greeting(scene: CheckScene) -> None:
     """
     size = await _sized(scene)
     watcher = await watch(scene)
-    try:
+    with on_fault(where=" in the greeting"):
         await watcher.expect("msz", *size)
         await watcher.expect("sgt", scene.setup.freq)
         for team in scene.setup.teams:
             await watcher.expect("tna", text=team.encode())
         await _expect_map(watcher, size, "gui.bct")
-    except Fault as fault:
-        fault.expected += " in the greeting"
-        raise
 
 
 @GUI.check("greeting arrival")
@@ -75,10 +72,8 @@ async def late_arrival(scene: CheckScene) -> None:
 
 
 @GUI.check()
-async def known_words(scene: CheckScene) -> None:
+async def known_words(scene: CheckScene, watcher: Watcher, player: AIClient) -> None:
     """A GUI is sent only the lines of the protocol."""
-    watcher = await watch(scene)
-    player = await join(scene)
     await player.walk(Verb.FORWARD, Verb.FORK)
     reports = await watcher.settle()
     strays = {each.word: each.line.text for each in reports if each.word not in FORMS}
@@ -127,18 +122,16 @@ async def mct(scene: CheckScene) -> None:
 
 
 @GUI.check("msz")
-async def tna(scene: CheckScene) -> None:
+async def tna(scene: CheckScene, watcher: Watcher) -> None:
     """`tna` is answered with a line for each team."""
-    watcher = await watch(scene)
     await watcher.request("tna")
     for team in scene.setup.teams:
         await watcher.expect("tna", text=team.encode())
 
 
 @GUI.check("msz")
-async def sgt(scene: CheckScene) -> None:
+async def sgt(scene: CheckScene, watcher: Watcher) -> None:
     """`sgt` is answered with the frequency."""
-    watcher = await watch(scene)
     await watcher.request("sgt")
     await watcher.expect("sgt", scene.setup.freq)
 
@@ -152,9 +145,8 @@ async def arrival(scene: CheckScene) -> None:
     if not (0 <= x < width and 0 <= y < height):
         raise Fault(f"a tile of the {width}×{height} map", report.line)
     if facing not in FACINGS:
-        raise Fault(
-            "a facing from 1 to 4", report.line, "facings are numbered from 0" * (facing == 0)
-        )
+        cause = "facings are numbered from 0" * (facing == 0)
+        raise Fault("a facing from 1 to 4", report.line, cause)
     if level != 1:
         raise Fault("level 1", report.line)
 
@@ -180,27 +172,24 @@ async def ask_about(watcher: Watcher, word: str, number: int, blame: str = "") -
 
 
 @GUI.check("msz", lane="players")
-async def ppo(scene: CheckScene) -> None:
+async def ppo(watcher: Watcher) -> None:
     """`ppo #n` is answered with the player's tile and facing."""
-    watcher = await watch(scene)
     _, born = await watcher.admit()
     if (report := await ask_about(watcher, "ppo", born.numbers[0])).numbers != born.numbers[:4]:
         raise Fault(f"the place in {quoted(born.line.text)}", report.line)
 
 
 @GUI.check("ppo", lane="players")
-async def plv(scene: CheckScene) -> None:
+async def plv(watcher: Watcher) -> None:
     """`plv #n` is answered with the player's level."""
-    watcher = await watch(scene)
     _, born = await watcher.admit()
     if (report := await ask_about(watcher, "plv", born.numbers[0])).numbers[1] != 1:
         raise Fault("level 1", report.line)
 
 
 @GUI.check("ppo commands.take", lane="players", units=100)
-async def pin(scene: CheckScene) -> None:
+async def pin(watcher: Watcher) -> None:
     """`pin #n` is answered with the player's tile and what it carries."""
-    watcher = await watch(scene)
     player, born = await watcher.admit()
     await fetch_any_stone(player)
     stones = (await player.inventory()).stock[1:]
@@ -209,9 +198,9 @@ async def pin(scene: CheckScene) -> None:
 
 
 @GUI.check("ppo", lane="players")
-async def ids(scene: CheckScene) -> None:
+async def ids(scene: CheckScene, watcher: Watcher) -> None:
     """A player's number is written as the dialect has it: `#3`, or `3` in the older ones."""
-    watcher, usual = await watch(scene), scene.dialect.gui.id_prefix
+    usual = scene.dialect.gui.id_prefix
     _, born = await watcher.admit()
     if watcher.id_prefix != usual:
         scene.note(
@@ -227,9 +216,8 @@ async def ids(scene: CheckScene) -> None:
 
 
 @GUI.check("bct look.format", lane="players", units=100)
-async def same_world(scene: CheckScene) -> None:
+async def same_world(watcher: Watcher) -> None:
     """A GUI and a player see the same things on a tile."""
-    watcher = await watch(scene)
     player, born = await watcher.admit()
     for _ in range(3):
         number, x, y, _ = (await ask_about(watcher, "ppo", born.numbers[0], "gui.ppo")).numbers
@@ -257,17 +245,15 @@ async def _refusal(watcher: Watcher, request: str) -> GUIReport | None:
 
 
 @GUI.check("msz", lane="errors")
-async def unknown_request(scene: CheckScene) -> None:
+async def unknown_request(watcher: Watcher) -> None:
     """An unknown request is answered with `suc`."""
-    watcher = await watch(scene)
     await watcher.request("xyz")
     await watcher.expect("suc")
 
 
 @GUI.check("bct unknown-request", lane="errors")
-async def bad_parameter(scene: CheckScene) -> None:
+async def bad_parameter(scene: CheckScene, watcher: Watcher) -> None:
     """A request about a tile or a player that does not exist is answered with `sbp`."""
-    watcher = await watch(scene)
     # The classic reference server says `suc` for a tile that is off the map.
     allowed = ("sbp", "suc") if scene.is_classic else ("sbp",)
     for request in ("bct 999 999", "bct -1 0", f"ppo {scene.dialect.gui.id_prefix.decode()}9999"):
@@ -278,9 +264,9 @@ async def bad_parameter(scene: CheckScene) -> None:
 
 
 @GUI.check("sgt timing.fork", lane="speed", needs_start=True, units=100)
-async def sst(scene: CheckScene) -> None:
+async def sst(scene: CheckScene, watcher: Watcher) -> None:
     """`sst T` changes the frequency, and is answered with `sst T` or `sgt T`."""
-    watcher, slower = await watch(scene), scene.setup.freq // 2
+    slower = scene.setup.freq // 2
     await watcher.request(f"sst {slower}")
     if not await watcher.wait_for(
         lambda each: each.word in ("sst", "sgt") and each.numbers == (slower,)
@@ -291,22 +277,15 @@ async def sst(scene: CheckScene) -> None:
     player.send(Verb.FORK)
     line = await player.reply(2 * scene.rules.durations[Verb.FORK], blame="commands.fork")
     if (took := line.time - player.connection.sent_at) < 0.75 * due:
-        raise Fault(
-            f"a Fork of {due:.2f} s",
-            f"one of {took:.2f} s",
-            "the new frequency is announced but not used",
-        )
+        cause = "the new frequency is announced but not used"
+        raise Fault(f"a Fork of {due:.2f} s", f"one of {took:.2f} s", cause)
 
 
 @GUI.check("sgt sst", lane="errors", needs_start=True)
-async def sst_zero(scene: CheckScene) -> None:
+async def sst_zero(scene: CheckScene, watcher: Watcher) -> None:
     """`sst 0` is refused, and the frequency stays as it was."""
-    watcher = await watch(scene)
     await watcher.request("sst 0")
     await watcher.wait_for(lambda each: each.word in ("sst", "sgt", "sbp", "suc", "ko"))
     await watcher.request("sgt")
-    try:
+    with on_fault(cause="the new frequency is not checked"):
         await watcher.expect("sgt", scene.setup.freq)
-    except Fault as fault:
-        fault.cause = "the new frequency is not checked"
-        raise

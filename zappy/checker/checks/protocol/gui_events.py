@@ -4,20 +4,12 @@ from typing import NamedTuple
 
 from zappy.checker.checks.protocol.gui import GUI as GUI
 from zappy.checker.checks.protocol.gui import ask_about
-from zappy.checker.stage.errands import (
-    FETCHING,
-    MEETING_ALONE,
-    STONES,
-    TWO_PLAYERS,
-    approach,
-    fetch_any_stone,
-    find,
-    go_to_first_ritual,
-)
+from zappy.checker.stage import errands
+from zappy.checker.stage.errands import FETCHING, MEETING_ALONE, STONES, TWO_PLAYERS
 from zappy.checker.stage.player import AIClient
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.stage.watcher import GUIReport, Watcher, watch
-from zappy.checker.verdicts import Fault, Inconclusive
+from zappy.checker.verdicts import Fault, Inconclusive, on_fault
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource
 from zappy.game.rules.geometry import STEP, turned
@@ -69,7 +61,7 @@ async def compass(scene: CheckScene) -> None:
 async def objects(scene: CheckScene) -> None:
     """Take is reported with `pgt` and Set with `pdr`, each with the resource's number."""
     watcher, player, number = await _watched(scene)
-    stone = await fetch_any_stone(player)
+    stone = await errands.fetch_any_stone(player)
     await watcher.expect("pgt", number, stone)
     await player.do(Verb.SET, stone)
     await watcher.expect("pdr", number, stone)
@@ -78,7 +70,7 @@ async def objects(scene: CheckScene) -> None:
 async def _take_a_stone(scene: CheckScene) -> tuple[Watcher, int]:
     """Return a GUI that has forgotten all before the Take, and the player's number."""
     watcher, player, number = await _watched(scene)
-    view = await find(player, lambda tile: any(tile.stock[1:]), "stone")
+    view = await errands.find(player, lambda tile: any(tile.stock[1:]), "stone")
     await watcher.settle()
     await player.do(Verb.TAKE, next(each for each in STONES if view.here.stock[each]))
     return watcher, number
@@ -110,9 +102,8 @@ async def broadcast(scene: CheckScene) -> None:
 
 
 @GUI.check("arrival commands.fork", lane="events")
-async def fork(scene: CheckScene) -> None:
+async def fork(watcher: Watcher) -> None:
     """A Fork is reported with `pfk`, and its egg with `enw`."""
-    watcher = await watch(scene)
     player, born = await watcher.admit()
     await player.do(Verb.FORK)
     await watcher.expect("pfk", born.numbers[0])
@@ -135,9 +126,8 @@ async def hatching(scene: CheckScene) -> None:
 
 
 @GUI.check("arrival", lane="events")
-async def second_gui(scene: CheckScene) -> None:
+async def second_gui(scene: CheckScene, first: Watcher) -> None:
     """Every GUI is told what happens."""
-    first = await watch(scene)
     await first.settle()
     _, born = await (await watch(scene, "GUI 2")).admit()
     await first.expect("pnw", *born.numbers)
@@ -169,7 +159,7 @@ async def eject(scene: CheckScene) -> None:
     """An Eject is reported with `pex`."""
     watcher, pusher, number = await _watched(scene)
     victim, born = await watcher.admit(1)
-    await approach(pusher, victim)
+    await errands.approach(pusher, victim)
     await watcher.settle()
     await pusher.do(Verb.EJECT)
     report = await watcher.expect("pex")
@@ -180,11 +170,8 @@ async def eject(scene: CheckScene) -> None:
         raise Fault(f"`pex #{number}`", report.line)
     # The classic reference server names the victims in `pex` instead.
     if not scene.is_classic:
-        try:
+        with on_fault(where=" for the victim"):
             await watcher.expect("ppo", born.numbers[0], blame="gui.moves")
-        except Fault as fault:
-            fault.expected += " for the victim"
-            raise
 
 
 class _Ritual(NamedTuple):
@@ -200,11 +187,11 @@ class _Ritual(NamedTuple):
 
 async def _watch_ritual(scene: CheckScene) -> _Ritual:
     watcher, caller, number = await _watched(scene)
-    await go_to_first_ritual(caller)
+    await errands.go_to_first_ritual(caller)
     players, numbers = [caller], [number]
     if not scene.is_classic:
         guest, born = await watcher.admit(1)
-        await approach(caller, guest)
+        await errands.approach(caller, guest)
         players, numbers = [caller, guest], [number, born.numbers[0]]
     await watcher.settle()
     caller.send(Verb.INCANTATION)
@@ -238,12 +225,9 @@ async def ritual_start(scene: CheckScene) -> None:
         cause = "it gives the level to be reached" * (level == 2)
         raise Fault("level 1", report.line, cause, is_sure=True)
     if not set(listed) >= set(ritual.numbers):
-        raise Fault(
-            "the players " + " and ".join(map(str, ritual.numbers)),
-            report.line,
-            "only the caller is listed" * (listed == ritual.numbers[:1]),
-            is_sure=True,
-        )
+        expected = "the players " + " and ".join(map(str, ritual.numbers))
+        cause = "only the caller is listed" * (listed == ritual.numbers[:1])
+        raise Fault(expected, report.line, cause, is_sure=True)
 
 
 @GUI.check(_RITUAL, setup=TWO_PLAYERS, lane="ritual", units=1)

@@ -4,7 +4,7 @@ from zappy.checker.catalogue import Group, Phase
 from zappy.checker.stage.player import AIClient, join, knock
 from zappy.checker.stage.scene import CheckScene, Run
 from zappy.checker.target import Setup
-from zappy.checker.verdicts import Fault, Line, quoted
+from zappy.checker.verdicts import Fault, Line, on_fault, quoted
 from zappy.game.commands import Verb
 from zappy.wire.ai_replies import read_numbers
 
@@ -33,14 +33,11 @@ def _use_square_maps(run: Run) -> None:
 @HANDSHAKE.check(setup=_OBLONG, needs_start=True, phase=Phase.EARLY, work_round=_use_square_maps)
 async def oblong_map(scene: CheckScene) -> None:
     """The map's width and height may differ."""
-    try:
+    with on_fault(cause="width and height are mixed up where the map is made or filled"):
         await scene.greeted()
         # Long enough for a refill.
         await scene.wait(30)
         await scene.greeted()
-    except Fault as fault:
-        fault.cause = "width and height are mixed up where the map is made or filled"
-        raise
 
 
 @HANDSHAKE.check(setup=_OBLONG, needs_start=True)
@@ -76,12 +73,9 @@ async def slot_count(scene: CheckScene) -> None:
 async def _is_refused(scene: CheckScene, name: str, why: str, cause: str = "") -> Line | None:
     """Return the `ko`, or None if the server just hangs up."""
     player = await knock(scene, name)
-    try:
+    with on_fault(expected=f"`ko`, since {why}"):
         if not await player.read_welcome():
             return player.welcome[0] if player.welcome else None
-    except Fault as fault:
-        fault.expected = f"`ko`, since {why}"
-        raise
     raise Fault(f"`ko`, since {why}", "a welcome", cause, at=player.welcome[1])
 
 
@@ -111,21 +105,14 @@ async def full_team(scene: CheckScene) -> None:
     await _fill_first_team(scene)
     if not await _is_refused(scene, scene.setup.teams[0], "the team is full"):
         scene.note(_NO_KO)
-    try:
+    with on_fault(cause="the teams share one count of slots"):
         await join(scene, 1)
-    except Fault as fault:
-        fault.cause = "the teams share one count of slots"
-        raise
 
 
 @HANDSHAKE.check("commands.moves")
-async def slow_client(scene: CheckScene) -> None:
+async def slow_client(scene: CheckScene, player: AIClient) -> None:
     """A client that has not yet named its team holds up nobody else."""
-    player = await join(scene)
     await scene.greeted("idler")
-    try:
+    with on_fault(cause="the server waits in a blocking read for the idler's name"):
         await player.do(Verb.LEFT)
         await join(scene)
-    except Fault as fault:
-        fault.cause = "the server waits in a blocking read for the idler's name"
-        raise

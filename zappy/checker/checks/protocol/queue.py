@@ -1,7 +1,7 @@
 """A player may send up to ten commands without waiting for their replies."""
 
 from zappy.checker.catalogue import Group
-from zappy.checker.stage.player import AIClient, join
+from zappy.checker.stage.player import AIClient
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.verdicts import Fault, Inconclusive, Line
 from zappy.game.commands import Verb
@@ -39,9 +39,8 @@ async def _expect_in_order(
 
 
 @QUEUE.check("look.format commands.connect-nbr", units=60)
-async def order(scene: CheckScene) -> None:
+async def order(player: AIClient) -> None:
     """Replies come in the order of the commands, however long each takes."""
-    player = await join(scene)
     verbs = (Verb.FORK, Verb.INVENTORY, Verb.LOOK, Verb.CONNECT_NBR, Verb.LEFT)
     due = ["ok", "an inventory", "a view", "a number", "ok"]
     cause = "a quick command overtakes those before it"
@@ -49,18 +48,16 @@ async def order(scene: CheckScene) -> None:
 
 
 @QUEUE.check("order commands.unknown")
-async def ko_in_turn(scene: CheckScene) -> None:
+async def ko_in_turn(player: AIClient) -> None:
     """The `ko` for a bad command waits for the replies to the commands before it."""
-    player = await join(scene)
     commands = [player.spell(Verb.FORK), player.spell(Verb.LEFT), b"Dance", player.spell(Verb.LEFT)]
     cause = "a bad command is refused when it is read, not when its turn comes"
     await _expect_in_order(player, commands, ["ok", "ok", "ko", "ok"], cause)
 
 
 @QUEUE.check(units=110)
-async def holds_ten(scene: CheckScene) -> None:
+async def holds_ten(scene: CheckScene, player: AIClient) -> None:
     """Ten commands can be waiting at once."""
-    player = await join(scene)
     await _send_apart(
         player, player.spell(Verb.FORK), *[player.spell(Verb.LEFT)] * (QUEUE_LIMIT - 1)
     )
@@ -77,9 +74,9 @@ async def holds_ten(scene: CheckScene) -> None:
 
 
 @QUEUE.check("holds-ten timing.moves timing.fork", units=250)
-async def limit(scene: CheckScene) -> None:
+async def limit(scene: CheckScene, player: AIClient) -> None:
     """Commands beyond the ten are not run, and the player can go on afterwards."""
-    player, forks = await join(scene), 2
+    forks = 2
     began = scene.now
     await _send_apart(
         player,
@@ -107,12 +104,8 @@ async def limit(scene: CheckScene) -> None:
     if run > QUEUE_LIMIT + 1 and made_room > forks:
         raise Inconclusive("the commands ended too soon to fill the queue")
     if run >= _FAR_TOO_MANY:
-        raise Fault(
-            f"{QUEUE_LIMIT} of {run} commands to be run",
-            "all were",
-            "the queue has no limit",
-            is_sure=True,
-        )
+        expected = f"{QUEUE_LIMIT} of {run} commands to be run"
+        raise Fault(expected, "all were", "the queue has no limit", is_sure=True)
     if run > QUEUE_LIMIT + 1 + made_room:
         scene.note(
             f"It ran {run} of {_FAR_TOO_MANY} commands sent at once; "
@@ -121,15 +114,13 @@ async def limit(scene: CheckScene) -> None:
 
 
 @QUEUE.check("timing.moves timing.fork", units=90)
-async def players_apart(scene: CheckScene) -> None:
+async def players_apart(scene: CheckScene, slow: AIClient, quick: AIClient) -> None:
     """One player's command delays no other player."""
-    slow, quick = await join(scene), await join(scene)
     await _send_apart(slow, slow.spell(Verb.FORK), slow.spell(Verb.FORK))
     answered = await quick.do(Verb.LEFT)
     if (first := await slow.reply(60)).time <= answered.time - scene.seconds(2):
         if scene.units(scene.delay_since(slow.born_at)) > 30:
             raise Inconclusive("the computer was too busy")
         cause = "the server sleeps during a command, or all players share one queue"
-        raise Fault(
-            "the turn to end before the other player's Fork", "it ended after", cause, at=first
-        )
+        expected = "the turn to end before the other player's Fork"
+        raise Fault(expected, "it ended after", cause, at=first)

@@ -6,8 +6,8 @@ from zappy.checker.catalogue import Group, Phase
 from zappy.checker.stage.errands import go_to_first_ritual
 from zappy.checker.stage.player import AIClient, join, knock
 from zappy.checker.stage.scene import CheckScene
-from zappy.checker.stage.watcher import watch
-from zappy.checker.verdicts import Fault, Inconclusive, NotApplicable
+from zappy.checker.stage.watcher import Watcher, watch
+from zappy.checker.verdicts import Fault, Inconclusive, NotApplicable, on_fault
 from zappy.game.commands import Verb
 from zappy.game.rules.sets import QUEUE_LIMIT
 from zappy.wire.dialects import OK
@@ -22,13 +22,11 @@ _CPU_SAMPLES, _CPU_SAMPLE_SECONDS = 15, 0.1
 async def _still_serves(witness: AIClient, cause: str = "", units: int = 15) -> None:
     scene = witness.scene
     await scene.wait(units)
-    try:
+    with on_fault(
+        where=", as before", cause=cause or "the server is stuck, or has mixed up its clients"
+    ):
         await witness.do(Verb.LEFT)
         await scene.greeted("newcomer")
-    except Fault as fault:
-        fault.expected += ", as before"
-        fault.cause = cause or "the server is stuck, or has mixed up its clients"
-        raise
 
 
 async def _gap(scene: CheckScene) -> None:
@@ -55,9 +53,8 @@ async def disconnect(scene: CheckScene) -> None:
 
 
 @ROBUSTNESS.check("disconnect")
-async def disconnect_early(scene: CheckScene) -> None:
+async def disconnect_early(scene: CheckScene, witness: AIClient) -> None:
     """A client may leave before it has named a team, or halfway through the name."""
-    witness = await join(scene)
     (await scene.connect()).reset()
     (await scene.greeted()).close()
     client = await scene.greeted()
@@ -67,9 +64,8 @@ async def disconnect_early(scene: CheckScene) -> None:
 
 
 @ROBUSTNESS.check("disconnect", units=150)
-async def disconnect_busy(scene: CheckScene) -> None:
+async def disconnect_busy(scene: CheckScene, witness: AIClient) -> None:
     """A client may leave while its commands are still waiting, or their replies are on the way."""
-    witness = await join(scene)
     # Some servers stop reading from a client whose queue is full, and so miss its leaving.
     full_queue = [Verb.LEFT] * (QUEUE_LIMIT + 5)
     for verbs in ([Verb.FORK, Verb.LOOK], [Verb.CONNECT_NBR, Verb.INVENTORY] * 4, full_queue):
@@ -85,9 +81,8 @@ async def disconnect_busy(scene: CheckScene) -> None:
 
 
 @ROBUSTNESS.check("disconnect disconnect-busy gui.accepted")
-async def disconnect_gui(scene: CheckScene) -> None:
+async def disconnect_gui(scene: CheckScene, witness: AIClient) -> None:
     """A GUI may leave at any moment, even while the map is being sent."""
-    witness = await join(scene)
     (await watch(scene)).connection.reset()
     hasty = await scene.greeted("GUI")
     hasty.send(b"GRAPHIC")
@@ -97,9 +92,8 @@ async def disconnect_gui(scene: CheckScene) -> None:
 
 
 @ROBUSTNESS.check("disconnect disconnect-busy rituals.first", lane="ritual", units=500)
-async def disconnect_in_ritual(scene: CheckScene) -> None:
+async def disconnect_in_ritual(scene: CheckScene, player: AIClient) -> None:
     """A client may leave in the middle of its ritual."""
-    player = await join(scene)
     await go_to_first_ritual(player)
     witness = await join(scene, 1)
     player.send(Verb.INCANTATION)
@@ -109,9 +103,9 @@ async def disconnect_in_ritual(scene: CheckScene) -> None:
 
 
 @ROBUSTNESS.check("commands.unknown framing.empty-line", lane="junk")
-async def junk(scene: CheckScene) -> None:
+async def junk(scene: CheckScene, witness: AIClient, player: AIClient) -> None:
     """Junk from one client, before or after its team's name, harms no other."""
-    witness, player, stranger = await join(scene), await join(scene), await scene.greeted()
+    stranger = await scene.greeted()
     for line in _junk(4):
         player.connection.send(line)
         stranger.send(line)
@@ -120,25 +114,22 @@ async def junk(scene: CheckScene) -> None:
 
 
 @ROBUSTNESS.check("junk", lane="junk")
-async def nul_bytes(scene: CheckScene) -> None:
+async def nul_bytes(witness: AIClient, player: AIClient) -> None:
     """A NUL byte from one client harms no other."""
-    witness, player = await join(scene), await join(scene)
     player.connection.send(b"\0", player.spell(Verb.LOOK) + b"\0\0x", b"\0" * 50)
     await _still_serves(witness)
 
 
 @ROBUSTNESS.check("sound.heard", lane="junk")
-async def format_string(scene: CheckScene) -> None:
+async def format_string(witness: AIClient, player: AIClient) -> None:
     """A broadcast is text, even if it looks like a format for printf."""
-    witness, player = await join(scene), await join(scene)
     await player.say(b"%s%s%s%s%s%s%n%n")
     await _still_serves(witness, "the text is used as the format of a printf")
 
 
 @ROBUSTNESS.check("junk gui.accepted gui.bad-parameter", lane="junk")
-async def gui_junk(scene: CheckScene) -> None:
+async def gui_junk(scene: CheckScene, witness: AIClient, watcher: Watcher) -> None:
     """Junk from a GUI, and requests without their parameters, harm nobody."""
-    witness, watcher = await join(scene), await watch(scene)
     requests = [b"bct", b"bct 1", b"bct a b", b"ppo", b"ppo #", b"plv #-1", b"pin x", b"sst", b""]
     for line in (*requests, b"bct 99999999999999999999 1", *_junk(2)):
         watcher.connection.send(line)
@@ -147,9 +138,9 @@ async def gui_junk(scene: CheckScene) -> None:
 
 
 @ROBUSTNESS.check("junk", lane="junk")
-async def long_line(scene: CheckScene) -> None:
+async def long_line(scene: CheckScene, witness: AIClient, player: AIClient) -> None:
     """A line of 100,000 bytes may cost its sender the connection, but harms no other client."""
-    witness, player, stranger = await join(scene), await join(scene), await scene.greeted()
+    stranger = await scene.greeted()
     stranger.send(b"n" * _LONG_LINE_BYTES)
     await _still_serves(witness)
     player.send(Verb.BROADCAST, b"x" * _LONG_LINE_BYTES)
@@ -162,25 +153,22 @@ async def long_line(scene: CheckScene) -> None:
 
 
 @ROBUSTNESS.check("commands.unknown queue.limit", lane="crowd")
-async def flood(scene: CheckScene) -> None:
+async def flood(witness: AIClient, player: AIClient) -> None:
     """A client that sends 2,000 commands at once holds up no other."""
-    witness, player = await join(scene), await join(scene)
     player.connection.send(*[player.spell(Verb.LEFT)] * 2000)
     await _still_serves(witness)
 
 
 @ROBUSTNESS.check("disconnect disconnect-early", lane="crowd", units=100)
-async def many_clients(scene: CheckScene) -> None:
+async def many_clients(scene: CheckScene, witness: AIClient) -> None:
     """A hundred clients can be connected at once, and can leave at once."""
-    witness = await join(scene)
     crowd = []
     for count in range(_CROWD):
-        try:
+        with on_fault(
+            where=f" for client {count + 1}",
+            cause="the server has a fixed number of places for clients",
+        ):
             crowd.append(await scene.greeted(f"client {count + 1}"))
-        except Fault as fault:
-            fault.expected += f" for client {count + 1}"
-            fault.cause = "the server has a fixed number of places for clients"
-            raise
     await witness.do(Verb.LEFT)
     for client in crowd:
         client.close()
@@ -188,18 +176,14 @@ async def many_clients(scene: CheckScene) -> None:
 
 
 @ROBUSTNESS.check("gui.accepted gui.mct flood", lane="deaf", needs_start=True, units=400)
-async def deaf_client(scene: CheckScene) -> None:
+async def deaf_client(witness: AIClient, watcher: Watcher) -> None:
     """A client that does not read what it is sent holds up no other."""
-    witness, watcher = await join(scene), await watch(scene)
     watcher.connection.stop_reading()
     # The system takes a few megabytes for a connection before a write to it blocks.
     for _ in range(30):
         watcher.connection.send(*[b"mct"] * 60)
-        try:
+        with on_fault(cause="the server blocks in a write; write only when poll says that it can"):
             await witness.do(Verb.LEFT)
-        except Fault as fault:
-            fault.cause = "the server blocks in a write; write only when poll says that it can"
-            raise
     await _still_serves(witness)
 
 

@@ -43,7 +43,7 @@ async def _times(
         if best - units > 3 + units * 0.05:
             raise Inconclusive("the computer was too busy to time a command")
         return
-    scene.doubt_lateness((best - units) * _SAMPLES, began)
+    scene.excuse_lateness((best - units) * _SAMPLES, began)
     cause = ""
     if best < units / 3 and units > 1:
         cause = "the reply is sent when the command starts, or its time is rounded down to 0"
@@ -69,48 +69,45 @@ async def _takes_its_time(
 
 
 @TIMING.check("commands.moves")
-async def moves(scene: CheckScene) -> None:
+async def moves(player: AIClient) -> None:
     """Forward, Right and Left are answered after 7 units, that is 7/freq seconds."""
-    player = await join(scene)
     for verb in (Verb.FORWARD, Verb.RIGHT, Verb.LEFT):
         await _takes_its_time(player, verb)
 
 
 @TIMING.check(units=10)
-async def look(scene: CheckScene) -> None:
+async def look(player: AIClient) -> None:
     """Look is answered after 7 units."""
-    await _takes_its_time(await join(scene), Verb.LOOK)
+    await _takes_its_time(player, Verb.LOOK)
 
 
 @TIMING.check(units=10)
-async def inventory(scene: CheckScene) -> None:
+async def inventory(player: AIClient) -> None:
     """Inventory is answered after 1 unit."""
-    await _takes_its_time(await join(scene), Verb.INVENTORY)
+    await _takes_its_time(player, Verb.INVENTORY)
 
 
 @TIMING.check(units=10)
-async def connect_nbr(scene: CheckScene) -> None:
+async def connect_nbr(player: AIClient) -> None:
     """Connect_nbr is answered at once, or after 1 unit."""
-    player = await join(scene)
     await _times(player, "Connect_nbr", 1, partial(player.ask, Verb.CONNECT_NBR))
 
 
 @TIMING.check("commands.broadcast", units=10)
-async def broadcast(scene: CheckScene) -> None:
+async def broadcast(player: AIClient) -> None:
     """Broadcast is answered after 7 units."""
-    await _takes_its_time(await join(scene), Verb.BROADCAST, b"tick")
+    await _takes_its_time(player, Verb.BROADCAST, b"tick")
 
 
 @TIMING.check(units=10)
-async def eject(scene: CheckScene) -> None:
+async def eject(player: AIClient) -> None:
     """Eject is answered after 7 units."""
-    await _takes_its_time(await join(scene), Verb.EJECT)
+    await _takes_its_time(player, Verb.EJECT)
 
 
 @TIMING.check(FETCHING, lane="objects", units=100)
-async def objects(scene: CheckScene) -> None:
+async def objects(player: AIClient) -> None:
     """Take and Set are answered after 7 units, whether or not they succeed."""
-    player = await join(scene)
     await _takes_its_time(player, Verb.SET, Resource.THYSTAME)
     stone = await fetch_any_stone(player)
     await _takes_its_time(player, Verb.SET, stone)
@@ -132,15 +129,15 @@ async def unknown_object(scene: CheckScene) -> None:
 
 
 @TIMING.check()
-async def fork(scene: CheckScene) -> None:
+async def fork(player: AIClient) -> None:
     """Fork is answered after 42 units (48 under the 01-edu rules)."""
-    await _takes_its_time(await join(scene), Verb.FORK)
+    await _takes_its_time(player, Verb.FORK)
 
 
 @TIMING.check("queue.holds-ten framing.lines-together")
-async def one_at_a_time(scene: CheckScene) -> None:
+async def one_at_a_time(scene: CheckScene, player: AIClient) -> None:
     """A player's commands run one after the other, so their times add up."""
-    player, count = await join(scene), 3
+    count = 3
 
     async def turn_around() -> Line:
         player.connection.send(*[player.spell(Verb.LEFT)] * count)
@@ -156,9 +153,8 @@ async def one_at_a_time(scene: CheckScene) -> None:
 
 
 @TIMING.check(lane="objects", units=40)
-async def after_a_pause(scene: CheckScene) -> None:
+async def after_a_pause(scene: CheckScene, player: AIClient) -> None:
     """A command takes its whole time even if the player has been idle before it."""
-    player = await join(scene)
     await scene.wait(15)
     line = await player.ask(Verb.LEFT)
     if (units := scene.units(line.time - player.connection.sent_at)) < 7 - _EARLY_UNITS:
@@ -167,14 +163,14 @@ async def after_a_pause(scene: CheckScene) -> None:
 
 
 @TIMING.check("fork", setup=Setup())
-async def frequency(scene: CheckScene) -> None:
+async def frequency(scene: CheckScene, player: AIClient) -> None:
     """The game keeps its time at the usual frequency of 100 too."""
-    player, units, began = await join(scene), scene.rules.durations[Verb.FORK], scene.now
+    units, began = scene.rules.durations[Verb.FORK], scene.now
     for _ in range(_SAMPLES):
         took = scene.units((await player.ask(Verb.FORK)).time - player.connection.sent_at)
         if 0.85 * units <= took <= 1.25 * units + scene.units(scene.delay_since(began)):
             return
-    scene.doubt_lateness(took - units, player.connection.sent_at)
+    scene.excuse_lateness(took - units, player.connection.sent_at)
     cause = "the clock counts turns of a loop that is slower than the frequency" * (took > units)
     raise Fault(f"a Fork of {units} units", f"one of {took:.0f}", cause)
 
@@ -207,7 +203,7 @@ async def under_load(scene: CheckScene) -> None:
         ) from None
     speed = 7 * turns / scene.units(scene.now - began)
     if speed < 0.6:
-        scene.doubt_lateness((0.8 - speed) * scene.units(scene.now - began), began)
+        scene.excuse_lateness((0.8 - speed) * scene.units(scene.now - began), began)
         if scene.units(scene.run.load.worst_delay(began)) > 7 * _CROWD_QUEUE / 2:
             raise Inconclusive("the computer was too busy to load the server")
         scene.note(
