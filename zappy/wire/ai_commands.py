@@ -5,9 +5,6 @@ from collections.abc import Callable
 
 from zappy.game.commands import Command, Reason, Verb
 from zappy.game.resources import Resource
-from zappy.wire.dialects import MARK_VARIABLE as MARK_VARIABLE
-from zappy.wire.dialects import REST as REST
-from zappy.wire.dialects import REST_VARIABLE as REST_VARIABLE
 from zappy.wire.dialects import Dialect
 
 BLANKS = b" \t"

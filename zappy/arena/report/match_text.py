@@ -107,8 +107,6 @@ def advice(results: Iterable[MatchResult]) -> list[str]:
 
 def _notes(results: Sequence[MatchResult]) -> list[str]:
     stopped = Counter(result.replay_stopped for result in results if result.replay_stopped)
-    games = {
-        why: f" in {n} of {len(results)} games" * (len(results) > 1) for why, n in stopped.items()
-    }
-    cut = [f"The replay stops before the end{where}: {why}" for why, where in games.items()]
+    where = f" in {{}} of {len(results)} games" if len(results) > 1 else ""
+    cut = [f"The replay stops before the end{where.format(n)}: {why}" for why, n in stopped.items()]
     return cut + sorted({result.advice for result in results if result.advice})

@@ -18,8 +18,10 @@ def group_sizes(bots: int, teams: int) -> list[int]:
     return [len(range(group, bots, groups)) for group in range(groups)]
 
 
-def free_for_all_rounds(bots: int, teams: int, rounds: int | None) -> int:
-    return rounds or (USUAL_ROUNDS if len(group_sizes(bots, teams)) > 1 else 1)
+def rounds_of(bots: int, teams: int, rounds: int | None) -> list[list[int]]:
+    """Return the sizes of the groups, for each round."""
+    sizes = group_sizes(bots, teams)
+    return [sizes] * (rounds or (USUAL_ROUNDS if len(sizes) > 1 else 1))
 
 
 def free_for_all_scores(
@@ -47,8 +49,7 @@ def free_for_all_scores(
 def free_for_all(bots: Sequence[str], play: Play, rounds: int | None, teams: int) -> list[str]:
     played: list[Meeting] = []
     met: Counter[tuple[str, ...]] = Counter()
-    sizes = group_sizes(len(bots), teams)
-    for number in range(1, free_for_all_rounds(len(bots), teams, rounds) + 1):
+    for number, sizes in enumerate(rounds_of(len(bots), teams, rounds), 1):
         groups: list[list[str]] = [[] for _ in sizes]
         # Each bot joins those whom it has met least; in the first round that spreads the seeds.
         for bot in bots:

@@ -9,27 +9,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
+from itertools import chain, count
 
 from msgspec import structs
 
 from zappy.arena.match.job import OVERRULED, MatchResult
 from zappy.arena.series import Fixture, seed_of, take_turns
-from zappy.arena.tournament.formats import (
-    FORMATS,
-    KNOCKOUT,
-    ROUND_ROBIN,
-    SWISS,
-    Meeting,
-    swiss,
-    swiss_rounds,
-)
-from zappy.arena.tournament.free_for_all import (
-    FREE_FOR_ALL,
-    free_for_all,
-    free_for_all_rounds,
-    group_sizes,
-)
+from zappy.arena.tournament import formats
+from zappy.arena.tournament.formats import KNOCKOUT, ROUND_ROBIN, SWISS, Meeting
+from zappy.arena.tournament.free_for_all import FREE_FOR_ALL, free_for_all, rounds_of
 from zappy.arena.tournament.plan import Plan, Stage
 from zappy.arena.tournament.store import KEY, Record
 
@@ -106,9 +94,9 @@ class Progress:
             if stage.format == FREE_FOR_ALL:
                 ranking = free_for_all(played.bots, play, stage.rounds, stage.teams)
             elif stage.format == SWISS:
-                ranking = swiss(played.bots, play, stage.rounds, self._absent_for_pairing)
+                ranking = formats.swiss(played.bots, play, stage.rounds, self._absent_for_pairing)
             else:
-                ranking = FORMATS[stage.format](played.bots, play, stage.rounds)
+                ranking = formats.FORMATS[stage.format](played.bots, play, stage.rounds)
             self.ranking[:size] = played.ranking = self._absent_last(ranking)
 
     def _absent(self) -> set[str]:
@@ -184,7 +172,7 @@ def _next_games(stage: Stage, series: Meeting) -> range:
 def _meeting_sizes(stage: Stage, bots: int) -> Sequence[int]:
     """Return the number of bots in each meeting that the stage is sure to have."""
     if stage.format == FREE_FOR_ALL:
-        return group_sizes(bots, stage.teams) * free_for_all_rounds(bots, stage.teams, stage.rounds)
+        return list(chain(*rounds_of(bots, stage.teams, stage.rounds)))
     if stage.format == SWISS:
-        return [2] * (bots // 2 * swiss_rounds(bots, stage.rounds))
+        return [2] * (bots // 2 * formats.swiss_rounds(bots, stage.rounds))
     return [2] * (2 * bots - 2 if stage.format == KNOCKOUT else bots * (bots - 1) // 2)
