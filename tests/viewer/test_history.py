@@ -45,7 +45,7 @@ class GUIReaderTests(SynchronousTestCase):
     @given(
         st.lists(
             st.tuples(
-                st.sampled_from([word.decode() for word in GUIReader()._readers]),
+                st.sampled_from(list(GUIReader()._readers)),
                 st.lists(st.sampled_from(["0", "1", "#1", "2", "-1", "9", "x", ""]), max_size=11),
             )
         )
