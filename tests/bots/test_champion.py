@@ -2,12 +2,12 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import Events
 from zappy.bots import Items, Message, Scene
-from zappy.bots.strategies import STRATEGIES
+from zappy.bots.loading import load_strategy
 from zappy.bots.strategies.navigator import Navigator
 from zappy.game import events as ev
 from zappy.game.rules.sets import REFERENCE
 
-champion = STRATEGIES["champion"]
+champion = load_strategy("champion")
 
 
 def climbers(scene):

@@ -3,7 +3,7 @@
 from twisted.trial.unittest import SynchronousTestCase
 
 from zappy.bots import Ejected, Items, Scene
-from zappy.bots.strategies import STRATEGIES
+from zappy.bots.loading import load_strategy
 
 
 def places(scene, numbers):
@@ -14,23 +14,23 @@ class SparringTests(SynchronousTestCase):
     def test_a_raider_robs_and_ejects_a_crowd(self):
         scene = Scene(bare=True, slots=3)
         scene.put(5, 4, Items(sibur=2))
-        crowd = [scene.add(STRATEGIES["idle"], at=(5, 4)) for _ in range(3)]
-        raider = scene.add(STRATEGIES["raider"], "blue", at=(5, 5), facing=1)
+        crowd = [scene.add(load_strategy("idle"), at=(5, 4)) for _ in range(3)]
+        raider = scene.add(load_strategy("raider"), "blue", at=(5, 5), facing=1)
         scene.run(200)
         self.assertEqual(scene.players[raider].items.sibur, 2)
         self.assertNotIn((5, 4), places(scene, crowd))
 
     def test_the_sweeper_wins_alone_with_a_crowd_in_a_pinned_time(self):
         scene = Scene(30, 30, slots=3)
-        scene.add(STRATEGIES["sweeper"])
+        scene.add(load_strategy("sweeper"))
         scene.run(3000)
         self.assertEqual((scene.winner, scene.units, len(scene.players)), ("red", 2652, 40))
 
     def test_sweepers_rob_and_eject_a_crowd_in_their_way(self):
         scene = Scene(slots=3, seed=1)
         scene.put(0, 0, Items(thystame=3))
-        crowd = [scene.add(STRATEGIES["idle"], "blue", at=(0, 0)) for _ in range(3)]
-        scene.add(STRATEGIES["sweeper"], at=(5, 5))
+        crowd = [scene.add(load_strategy("idle"), "blue", at=(0, 0)) for _ in range(3)]
+        scene.add(load_strategy("sweeper"), at=(5, 5))
         scene.run(1200)
         self.assertEqual(scene.tile(0, 0).thystame, 0)
         self.assertNotIn((0, 0), places(scene, crowd))
@@ -46,7 +46,7 @@ class SparringTests(SynchronousTestCase):
         scene = Scene(15, 15, slots=4)
         for _ in range(4):
             scene.add(bystander, at=(7, 7), items=Items(food=99))
-        scene.add(STRATEGIES["hunter"], "blue")
+        scene.add(load_strategy("hunter"), "blue")
         scene.run(1500)
         self.assertEqual(sum(each.team == "blue" for each in scene.players.values()), 6)
         self.assertEqual(sorted(set(pushes)), [843, 1060, 1307, 1390, 1434])

@@ -7,7 +7,7 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import Peer, Table
 from tests.processes import LOOPBACK, Program, Socket
 from zappy.bots import Resource, Scene
-from zappy.bots.strategies import STRATEGIES
+from zappy.bots.loading import load_strategy
 from zappy.game.rules.elevation import mismatch
 from zappy.game.rules.geometry import NORTH, equal_sector
 from zappy.server import AIFactory
@@ -288,7 +288,7 @@ class ProgramTests(SynchronousTestCase):
     def test_the_kit_reads_every_dialect_alike(self):
         def play(dialect):
             scene = Scene(8, 8, rules="classic", dialect=dialect)
-            scene.add(STRATEGIES["classicist"])
+            scene.add(load_strategy("classicist"))
             scene.run(1500)
             return scene.players
 

@@ -7,7 +7,7 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import Table
 from zappy.bots import Died, Ejected, Items, Message, PlayerGone, Resource, Scene
 from zappy.bots.kit.brain import Brain, Seeds
-from zappy.bots.strategies import STRATEGIES
+from zappy.bots.loading import load_strategy
 from zappy.wire.dialects import DIALECTS, EPITECH
 
 PIRATE = replace(
@@ -37,7 +37,7 @@ class NewDialectTests(SynchronousTestCase):
 
     def test_the_forager_wins_in_it(self):
         scene = Scene(dialect="pirate")
-        scene.add(STRATEGIES["forager"])
+        scene.add(load_strategy("forager"))
         scene.run(10_000)
         self.assertEqual(scene.winner, "red")
 
@@ -75,7 +75,7 @@ class RulesAreNoDialectTests(SynchronousTestCase):
     def test_the_champion_plays_by_the_rules_whatever_the_dialect(self):
         for rules, dialect in (("classic", "epitech"), ("reference", "french")):
             scene = Scene(12, 12, rules=rules, dialect=dialect)
-            scene.add(STRATEGIES["champion"])
+            scene.add(load_strategy("champion"))
             scene.run(20_000)
             self.assertEqual(scene.winner, "red", rules)
 

@@ -23,7 +23,8 @@ _latest: list[tuple[Path, set[str]]] = []
 def load_strategy(name: str) -> Strategy:
     """A bundled strategy, or a Python file's `async def play(player)`. Raises `UserError`."""
     if name in STRATEGIES:
-        return STRATEGIES[name]
+        bundled: Strategy = getattr(importlib.import_module(f"zappy.bots.strategies.{name}"), name)
+        return bundled
     if not name.endswith(".py"):
         hint = (
             suggestion(name, STRATEGIES) or f"; give a .py file or one of {', '.join(STRATEGIES)}"

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from zappy.bots import Player, Resource
-from zappy.bots.strategies import STRATEGIES
+from zappy.bots.loading import load_strategy
 from zappy.bots.strategies.classicist import TEAM_SIZE
 from zappy.bots.strategies.moves import gather
 from zappy.checker.catalogue import Group, Phase
@@ -71,7 +71,7 @@ async def _play(scene: CheckScene) -> _Game:
         blindness = fault
     scene.give_up_at = float("inf")
     bots = Bots(scene, checker.reply, checker.command)
-    bots.add(team, STRATEGIES["champion"])
+    bots.add(team, load_strategy("champion"))
     if not scene.is_classic:
         bots.add(scene.setup.teams[1], _crier)
     patience = scene.seconds(_STALE_CLASSIC_UNITS if scene.is_classic else _STALE_UNITS)
