@@ -8,7 +8,7 @@ from tests.helpers import Table
 from tests.viewer.browser import Staged
 from zappy.cli.watching.demo import SECONDS_BETWEEN_GAMES, NextGame
 from zappy.game import actions as act
-from zappy.session.result import Ruling, TeamFate
+from zappy.session.result import MatchFacts, TeamFate
 from zappy.viewer.caption import Caption
 from zappy.viewer.history import GameHistory
 from zappy.viewer.site import Viewer
@@ -18,7 +18,7 @@ from zappy.viewer.source import LiveSource
 def banner(game, reason=None, winner=None, **forfeits):
     results = game.session.results
     fates = {team: TeamFate(forfeit=why) for team, why in forfeits.items()}
-    results.ask_for_ruling(lambda: Ruling(reason=reason, fates=fates))
+    results.ask_for_match_facts(lambda: MatchFacts(reason=reason, fates=fates))
     if winner:
         game.do(act.DeclareWinner(winner))
     history = GameHistory(game.view, game.view.rules, "", Caption(names={"red": "Zoé"}))
