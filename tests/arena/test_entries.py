@@ -53,11 +53,19 @@ class EntryTests(SynchronousTestCase):
     def test_an_accent_that_the_disk_stores_in_another_way_is_named(self):
         if (self.folder / "in/Zo\u00e9").exists():
             raise SkipTest("this file system finds a name in either form")
-        error = self.assertRaises(UserError, self.read, "[[bots]]\nsources = 'in/Zo\u00e9'")
-        self.assertIn("a Mac stores accents in its own way", str(error))
-        (entry,) = self.read("[[bot]]\nsource = 'in/Zo\u00e9'").values()
+        for text in (
+            "[[bots]]\nsources = 'in/Zo\u00e9'",
+            "[[bot]]\nsource = 'in/Zo\u00e9'",
+            "[[bot]]\nsource = 'in/Zo\u00e9/bot.py'",
+            "[[bot]]\nfolder = 'in/Zo\u00e9'\nstrategy = 'bot.py'",
+        ):
+            error = self.assertRaises(UserError, self.read, text)
+            self.assertIn("a Mac stores accents in its own way", str(error))
+
+    def test_a_missing_source_with_no_such_neighbour_was_not_handed_in(self):
+        (entry,) = self.read("[[bot]]\nsource = 'in/Chlo\u00e9'").values()
         error = self.assertRaises(Unusable, fetch, entry.source, self.folder / "x", 1, self.folder)
-        self.assertIn("a Mac stores accents in its own way", str(error))
+        self.assertEqual(error.fact, "nothing was handed in")
 
     def test_a_name_that_was_copied_from_a_macs_file_is_shown_as_usual(self):
         (entry,) = self.read("[[bot]]\nsource = 'in/Zoe\u0301'").values()

@@ -35,12 +35,16 @@ class AddressTests(SynchronousTestCase):
 
     def test_a_name_with_an_underscore_is_verified(self):
         folder, reactor = scratch_folder(self), MemoryReactorClock()
-        KeyFolder(folder).add_server(["zappy_server"], days=1)
+        KeyFolder(folder).add_server(["zappy_server", "*.school.test"], days=1)
         greeters, pem = Factory.forProtocol(Greeter), folder / "server.pem"
         KeyFolder(folder / "other")
         for host, authority, heard in (
             ("Zappy_Server", folder / "ca.pem", b"hello"),
+            ("zappy_server.school.test", folder / "ca.pem", b"hello"),
+            ("zappy_server.a.school.test", folder / "ca.pem", b""),
+            ("zappy_server.school.test", folder / "other/ca.pem", b""),
             ("other_server", folder / "ca.pem", b""),
+            ("zappy_server!", folder / "ca.pem", b""),
             ("zappy_server", folder / "other/ca.pem", b""),
             ("zappy_server", None, b""),
         ):

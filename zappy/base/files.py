@@ -1,11 +1,9 @@
 """Files that people write, and files that they keep."""
 
 import os
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from zappy.base.errors import UserError
 
@@ -25,11 +23,6 @@ def is_os_string(value: object) -> bool:
     return isinstance(value, str) and bool(value) and b"\0" not in os.fsencode(value)
 
 
-def accent_hint(name: str) -> str:
-    """Return what to append to the error that no file has this name, if an accent may be why."""
-    return "" if name.isascii() else "; a Mac stores accents in its own way, so copy it from ls"
-
-
 def read_text(path: Path) -> str:
     """Read a file that a person wrote."""
     try:
@@ -44,21 +37,6 @@ def read_text(path: Path) -> str:
     if "\0" in text:
         raise UserError(f"{path} is not UTF-8 text; save it as UTF-8")
     return text
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    """Read a TOML file that a person wrote. Raises `UserError`."""
-    try:
-        table = tomllib.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not valid TOML: {error}") from None
-    for key, value in table.items():
-        if is_outsized(value):
-            raise UserError(
-                f"{path}: {key[:60]} holds a number of more than {MAX_DIGITS} digits, "
-                f"or tables and lists nested more than {MAX_DEPTH} deep"
-            )
-    return table
 
 
 def is_outsized(value: object, depth: int = 1) -> bool:

@@ -6,6 +6,7 @@ A group of settings is a subclass of `Settings` whose fields are annotated with 
 import argparse
 import os
 import sys
+import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -13,7 +14,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from zappy.base.errors import UserError
-from zappy.base.files import read_toml
+from zappy.base.files import MAX_DEPTH, MAX_DIGITS, is_outsized, read_text
 from zappy.base.flags import MAX_SEED as MAX_SEED
 from zappy.base.flags import Argument as Argument
 from zappy.base.flags import Field, Parser, fields_of
@@ -55,12 +56,30 @@ def narrowed(settings: Settings, group: type[S], **changes: Any) -> S:
     return group(**{name: getattr(settings, name) for name in shared} | changes)
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    """Read a TOML file that a person wrote. Raises `UserError`."""
+    try:
+        table = tomllib.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}") from None
+    for key, value in table.items():
+        if is_outsized(value):
+            raise UserError(
+                f"{path}: {key[:60]} holds a number of more than {MAX_DIGITS} digits, "
+                f"or tables and lists nested more than {MAX_DEPTH} deep"
+            )
+    return table
+
+
+def place_in(path: Path, section: str) -> str:
+    return f"{path}, {section}" if section else str(path)
+
+
 def values_from_table(
     group: type[msgspec.Struct], table: dict[str, Any], path: Path, section: str = ""
 ) -> dict[str, Any]:
     """Check the settings that a TOML table of the file at `path` gives."""
-    fields = fields_of(group)
-    where = f"{path}, {section}" if section else str(path)
+    fields, where = fields_of(group), place_in(path, section)
     values = {}
     for key, given in table.items():
         name = key.replace("-", "_")

@@ -5,17 +5,19 @@ import hashlib
 import json
 import os
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
+from unicodedata import normalize
 
 from msgspec import Struct, structs
 
 from zappy.arena.intake.names import Names, names_of
 from zappy.arena.match.entrant import Entrant
-from zappy.arena.match.manifest import Manifest, from_manifest, place_in, read_manifest
+from zappy.arena.match.manifest import Manifest, from_manifest, read_manifest
 from zappy.base.errors import UserError
-from zappy.base.files import accent_hint, is_os_string, read_toml
-from zappy.base.settings import Setting, values_from_table
+from zappy.base.files import is_os_string
+from zappy.base.settings import Setting, place_in, read_toml, values_from_table
 from zappy.base.text import suggestion
 from zappy.bots.strategies import STRATEGIES
 from zappy.programs.handin.archives import LITTER
@@ -23,6 +25,8 @@ from zappy.programs.handin.sources import PROGRAM, Source, is_url
 from zappy.programs.supervision.sandbox import Sandbox
 
 MAX_BOTS = 512
+
+_MAC_ACCENTS = "a Mac stores accents in its own way, so copy it from ls"
 
 
 class HandIn(Struct, frozen=True, kw_only=True):
@@ -193,7 +197,8 @@ def _matches(pattern: str, path: Path, where: str) -> list[str]:
         if Path(match).name not in {*LITTER, "zappy-results"} and folder / match != path.absolute()
     ]
     if not found:
-        hint = "; write / between folders" if "\\" in pattern else accent_hint(pattern)
+        accent_hint = "" if pattern.isascii() else f"; {_MAC_ACCENTS}"
+        hint = "; write / between folders" if "\\" in pattern else accent_hint
         raise UserError(f"{where}: nothing in {folder} matches {pattern!r}{hint}")
     return found
 
@@ -211,6 +216,7 @@ def read_entry(table: dict[str, Any], path: Path, section: str = "") -> Entry:
     sandbox = _sandbox(hand_in, home, where)
     if hand_in.source is not None:
         source = _source(hand_in.source, hand_in.ref, path)
+        _check_accents(Path(source.place), where)
         has_command = not rest.keys().isdisjoint({"command", "strategy"})
         defaults = {} if has_command else {"command": f"./{PROGRAM}"}
         manifest = read_manifest(defaults | rest, path, section)
@@ -224,6 +230,7 @@ def read_entry(table: dict[str, Any], path: Path, section: str = "") -> Entry:
         )
     manifest = read_manifest(rest, path, section)
     name, folder = manifest.name or "", manifest.folder or home
+    _check_accents(folder, where)
     if hand_in.build or (sandbox and manifest.strategy not in STRATEGIES):
         if section and manifest.folder is None:
             raise UserError(
@@ -237,6 +244,17 @@ def read_entry(table: dict[str, Any], path: Path, section: str = "") -> Entry:
     except OSError as error:
         raise UserError(f"{where}: {error}") from None
     return Entry(name, manifest, hand_in, sandbox, table, entrant=entrant)
+
+
+def _check_accents(place: Path, where: str) -> None:
+    """Raise `UserError` if a path is missing only because the disk spells an accent otherwise.
+
+    That is the teacher's to mend, and must not count as a bot that was never handed in.
+    """
+    for path in filterfalse(os.path.lexists, (place, *place.parents)):
+        others = set(glob.glob("*", root_dir=path.parent)) - {path.name}  # noqa: PTH207 (never fails)
+        if normalize("NFC", path.name) in (normalize("NFC", name) for name in others):
+            raise UserError(f"{where}: {path} is spelt otherwise on the disk; {_MAC_ACCENTS}")
 
 
 def _read_hand_in(table: dict[str, Any], path: Path, section: str) -> HandIn:

@@ -9,8 +9,7 @@ from msgspec import Struct
 from zappy.arena.intake.entries import Entry, HandIn, read_entries
 from zappy.arena.match.job import MatchRules
 from zappy.base.errors import UserError
-from zappy.base.files import read_toml
-from zappy.base.settings import MAX_SEED, Setting, values_from_table
+from zappy.base.settings import MAX_SEED, Setting, read_toml, values_from_table
 
 
 class Heading(Struct, frozen=True, kw_only=True):

@@ -13,8 +13,8 @@ from msgspec import Struct, structs
 
 from zappy.arena.match.entrant import OWN, PER_SLOT, Bundled, Entrant, KitFile, Program
 from zappy.base.errors import UserError
-from zappy.base.files import is_os_string, read_text, read_toml
-from zappy.base.settings import Setting, values_from_table
+from zappy.base.files import is_os_string, read_text
+from zappy.base.settings import Setting, place_in, read_toml, values_from_table
 from zappy.base.text import suggestion
 from zappy.bots.strategies import STRATEGIES
 from zappy.programs.blame import Unusable
@@ -69,10 +69,6 @@ def from_table(table: dict[str, Any], path: Path, section: str = "") -> Entrant:
         return from_manifest(manifest, manifest.folder or path.absolute().parent)
     except (UserError, OSError) as error:
         raise UserError(f"{place_in(path, section)}: {error}") from None
-
-
-def place_in(path: Path, section: str) -> str:
-    return f"{path}, {section}" if section else str(path)
 
 
 def read_manifest(table: dict[str, Any], path: Path, section: str = "") -> Manifest:

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from zappy.base.errors import UserError
-from zappy.base.files import read_toml
+from zappy.base.settings import read_toml
 from zappy.base.text import suggestion
 from zappy.minigames.jinn.spells import STANDARD_SPELLS, Spell
 from zappy.minigames.jinn.wire import AFFINITIES, is_name

@@ -3,7 +3,6 @@
 from functools import partial
 
 from OpenSSL import SSL
-from twisted.internet import ssl
 from twisted.internet.protocol import Protocol, connectionDone
 from twisted.python.failure import Failure
 
@@ -17,9 +16,11 @@ def tls_failure(reason: Failure) -> str | None:
     match reason.value:
         case SSL.Error(args=([(_library, _function, why), *_],)):
             return f"TLS failed: {why}"
-        case SSL.Error() | ssl.VerificationError() as error:
+        case SSL.Error() as error:
             return f"TLS failed: {error}"
-    return None
+    # By its module, since a server without TLS would take a sixth longer to start for the import.
+    is_wrong_name = type(reason.value).__module__.startswith("service_identity")
+    return f"TLS failed: {reason.value}" if is_wrong_name else None
 
 
 class LineProtocol(Protocol):

@@ -8,6 +8,8 @@ from typing import Any
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from OpenSSL import SSL, crypto
+from service_identity import CertificateError, VerificationError
+from service_identity.cryptography import verify_certificate_hostname
 from twisted.internet import ssl
 from twisted.internet.interfaces import IOpenSSLClientConnectionCreator, IProtocolFactory
 from twisted.protocols.tls import TLSMemoryBIOFactory
@@ -75,20 +77,22 @@ def client_options(host: str, authority: Path | None) -> IOpenSSLClientConnectio
     """Return what verifies a server's ASCII name, against `authority` or else the system's."""
     trust = _trust_root(authority) if authority else ssl.platformTrust()
     try:
-        return _ExactName(host, trust) if "_" in host else ssl.optionsForClientTLS(host, trust)
+        return (
+            _NameCheck(host, trust) if "_" in host else ssl.optionsForClientTLS(host, trust)
+        )
     except UnicodeError as error:
         raise UserError(f"{host!r} is no host name: {error}") from None
 
 
 @implementer(IOpenSSLClientConnectionCreator)
-class _ExactName:
-    """Accepts only a trusted certificate that lists this very name.
+class _NameCheck:
+    """Accepts only a trusted certificate that is valid for this name.
 
     Twisted refuses to verify a name with an underscore, such as Docker Compose gives.
     """
 
     def __init__(self, host: str, trust: Any) -> None:
-        self._host = host.lower()
+        self._host = host
         self._context = ssl.CertificateOptions(trustRoot=trust).getContext()
         self._context.set_verify(SSL.VERIFY_PEER, self._verify)
 
@@ -98,13 +102,12 @@ class _ExactName:
         return connection
 
     def _verify(self, _: object, shown: crypto.X509, error: int, depth: int, ok: int) -> bool:
-        names = (
-            name.lower()
-            for extension in shown.to_cryptography().extensions
-            if isinstance(extension.value, x509.SubjectAlternativeName)
-            for name in extension.value.get_values_for_type(x509.DNSName)
-        )
-        return bool(ok) and (depth > 0 or self._host in names)
+        try:
+            if depth == 0:
+                verify_certificate_hostname(shown.to_cryptography(), self._host)
+        except (VerificationError, CertificateError, ValueError):
+            return False
+        return bool(ok)
 
 
 def peer_name(transport: Any) -> str | None:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zappy.base.errors import UserError
-from zappy.base.files import accent_hint
 from zappy.programs.blame import Unusable
 from zappy.programs.handin.archives import copy_folder, is_program, too_large, unpack
 from zappy.programs.handin.git import fetch_commit, without_credentials
@@ -80,8 +79,7 @@ def fetch(source: Source, target: Path, most_bytes: int, left_out: Path) -> str:
             copy_folder(path.resolve(), target, most_bytes, left_out.resolve())
             return f"sha256:{_hash_of_folder(target)}"
         if not path.is_file():
-            detail = f"there is no file or folder {path.name}{accent_hint(path.name)}"
-            raise Unusable("nothing was handed in", detail)
+            raise Unusable("nothing was handed in", f"there is no file or folder {path.name}")
         if path.stat().st_size > most_bytes:
             raise too_large(most_bytes)
         if is_program(path) or path.suffix == ".py":
