@@ -1,5 +1,6 @@
 """Packaging, and the suite itself."""
 
+import ast
 import os
 import re
 import shutil
@@ -25,6 +26,11 @@ import zappy
 print("zappy is", zappy.__file__, flush=True)
 run()
 """
+#: The start of a call that waits, and then any length but 0.
+SLEEP = re.compile(
+    r"(\w+\.)*(sleep\(|wait_for_timeout\(|select\((\[\], ){3}"
+    r"|deferLater\(reactor, |Event\(\)\.wait\()(?!0[,)])"
+)
 
 
 class PackagingTests(SynchronousTestCase):
@@ -62,7 +68,28 @@ class ReleaseTests(SynchronousTestCase):
         self.assertEqual(headings[0], __version__)
 
 
+def sleeps_in(code):
+    """Return the calls that only let real time pass. A bot's code is a string, and may sleep."""
+    calls = (ast.unparse(each) for each in ast.walk(ast.parse(code)) if isinstance(each, ast.Call))
+    return [each for each in calls if SLEEP.match(each)]
+
+
 class SuiteTests(SynchronousTestCase):
+    def test_no_test_sleeps(self):
+        found = {path: sleeps_in(path.read_bytes()) for path in ROOT.glob("tests/**/*.py")}
+        self.assertEqual({path: calls for path, calls in found.items() if calls}, {})
+
+    def test_a_sleep_is_found_under_its_other_names(self):
+        sleeps = [
+            "time.sleep(0.1)",
+            "select.select([], [], [], 1.5)",
+            "self.page.wait_for_timeout(9)",
+            "deferLater(reactor, 1)",
+            "threading.Event().wait(1)",
+        ]
+        others = ["asyncio.sleep(0)", "select.select([pipe], [], [], 60)", "deferLater(clock, 1)"]
+        self.assertEqual(sleeps_in("\n".join(sleeps + others)), sleeps)
+
     def test_trial_and_pytest_find_the_same_number_of_tests(self):
         flags = ("--collect-only", "-q", "--assert=plain", "-p", "no:cacheprovider")
         collected = subprocess.run(

@@ -26,7 +26,7 @@ file.readline()
 sys.stdout.write(" ".join([ask("GRAPHIC"), ask("idle"), ask(sys.argv[4]), file.readline()]))
 """
 LIVE = "while ask('Left') == 'ok': pass\n"
-PATIENT = ("--clock", "lockstep", "--think-ms", 0)
+PATIENT = ("--clock", "lockstep", "--think-ms", 0, "--join-ms", 0)
 DETACH = """
 if not os.fork():
     os.setsid()

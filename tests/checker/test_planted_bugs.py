@@ -27,7 +27,9 @@ class PlantedBugTests(SynchronousTestCase):
             def to_client(self, data):
                 super().to_client(data)
                 if b"Current level: 6" in data:
-                    self.close()
+                    for wire in self.host.wires:
+                        if wire.protocol.player is not None:
+                            wire.close()
 
         if check != "deep.victory":
             bench.wire = Leaving

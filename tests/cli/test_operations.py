@@ -12,10 +12,21 @@ import ssl
 import subprocess
 import urllib.request
 
+import psutil
 from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.helpers import ROOT, scratch_folder
-from tests.processes import BIN, LOOPBACK, TIMEOUT, Program, Socket, call, end_daemon, run
+from tests.processes import (
+    BIN,
+    LOOPBACK,
+    TIMEOUT,
+    Program,
+    Socket,
+    call,
+    end_daemon,
+    run,
+    wait_until_ended,
+)
 from zappy.net.security.keys import KeyFolder
 
 
@@ -162,8 +173,11 @@ class SecureServerTests(SynchronousTestCase):
         self.assertIn(b'zappy_players{level="1",team="blue"} 1.0', fetch(f"{web}/metrics").read())
 
         self.admin("send_ais", "bye")
-        self.daemon.stop()
+        daemon = psutil.Process(int((self.folder / "twistd.pid").read_text()))
+        daemon.terminate()
         self.assertEqual([secure.read(), secure.read(), self.ai.read()], ["bye", None, "bye"])
+        secure.close(), self.ai.close()
+        self.assertEqual(wait_until_ended([daemon]), [])
         self.assertFalse((self.folder / "twistd.pid").exists())
 
 

@@ -28,6 +28,7 @@ run()
 class ServerTests(SynchronousTestCase):
     def test_twistd_hosts_a_game_that_the_bot_plays_to_seg(self):
         quick = ("-n", "blue", "--clock", "lockstep", "--think-ms", 0, "--start-ms", 60_000)
+        quick += ("--join-ms", 0)
         server = Program(self, "twistd", "-n", "zappy", *LOOPBACK, "--seed", 7, *quick)
         port = server.port()
         server.expect("Rules standard, dialect epitech, seed 7")

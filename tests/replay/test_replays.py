@@ -292,7 +292,7 @@ class CommandTests(Recorded):
         results = []
         for _ in range(2):
             flags = ("--clock", "lockstep", "--seed", 3, "-n", "red", "-c", 2, "-x", 10, "-y", 10)
-            files = ("--record", "g.zr", "--result", "r.json", "--think-ms", 0)
+            files = ("--record", "g.zr", "--result", "r.json", "--think-ms", 0, "--join-ms", 0)
             server = Program(
                 self, "zappy", "serve", *LOOPBACK, *flags, *files, "--start-ms", 60_000
             )

@@ -267,20 +267,8 @@ class ProgramTests(SynchronousTestCase):
             )
 
     def test_the_default_bot_wins_a_classic_game_over_tcp(self):
-        flags = (
-            "--clock",
-            "lockstep",
-            "--think-ms",
-            0,
-            "--start-ms",
-            60_000,
-            "--seed",
-            1,
-            "-x",
-            12,
-            "-y",
-            12,
-        )
+        waits = ("--think-ms", 0, "--join-ms", 0, "--start-ms", 60_000)
+        flags = ("--clock", "lockstep", *waits, "--seed", 1, "-x", 12, "-y", 12)
         server = Program(self, "zappy_server_classic", *LOOPBACK, *flags, "-n", "a")
         Program(self, "zappy_ai", "-p", server.port(), "-h", "127.0.0.1", "-n", "a")
         server.expect("a won after")

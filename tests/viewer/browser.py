@@ -138,14 +138,15 @@ class BrowserCase(SynchronousTestCase):
             errors = [each for each in self.errors if "getImageData" not in each]
             self.assertEqual((errors, injected), ([], [None, 0]))
 
-    def start(self, *command):
-        program = Program(self, *command)
+    def start(self, *command, **options):
+        program = Program(self, *command, **options)
         # Before the program ends, or the page would complain of that.
         self.addCleanup(self.check_and_close)
         return program
 
-    def view(self, *arguments):
-        self.page.goto(self.start("zappy", *arguments, "--no-open").expect(r"http://\S+")[0])
+    def view(self, *arguments, **options):
+        viewer = self.start("zappy", *arguments, "--no-open", **options)
+        self.page.goto(viewer.expect(r"http://\S+")[0])
 
     def stage(self, **settings):
         return Staged(scratch_folder(self) / "game.zr", **settings)

@@ -3,7 +3,7 @@
 import http.client
 import signal
 
-from tests.processes import LOOPBACK, Socket
+from tests.processes import LOOPBACK, Socket, starting_with
 from tests.viewer.browser import HURRY, MARKUP, NOTE_TIMERS, TEAM, BrowserCase
 
 NOTE_SOCKETS = """window.WebSocket = class extends WebSocket {
@@ -28,7 +28,7 @@ class LiveTests(BrowserCase):
 
     def test_a_tab_that_starts_with_a_lockstep_game_does_not_race_after_it(self):
         flags = ("--web-port", 0, "--clock", "lockstep", "--auto-start", "off", "-f", 1)
-        server, port = self.serve(*flags, "--start-ms", 0, "--think-ms", 0)
+        server, port = self.serve(*flags, "--start-ms", 0, "--think-ms", 0, "--join-ms", 0)
         self.page.goto(f"http://127.0.0.1:{server.port('Web on')}/#start")
         self.expect(".team").to_have_count(2)
         server.type("start")
@@ -149,7 +149,8 @@ class LiveTests(BrowserCase):
 
     def test_another_server_is_watched_through_its_restart(self):
         server, port = self.serve()
-        self.view("view", "-p", port, "-h", "127.0.0.1")
+        eager = starting_with(self, "from zappy.viewer import remote; remote._RETRY_SECONDS = 0.05")
+        self.view("view", "-p", port, "-h", "127.0.0.1", env=eager)
         self.shows("#state", "live")
         Socket(self, port).join("blue").ask("Set food")
         self.page.click("[data-player]")
