@@ -28,13 +28,13 @@ HURRY = """{
     draw(shown);
   });
 }"""
-#: `runTimers()` lets the time pass that the page's timers are waiting for.
+#: `runTimers()` ends the page's waits of up to five seconds.
 NOTE_TIMERS = """{
   const [set, clear, pending] = [setTimeout, clearTimeout, new Map()];
   window.clearTimeout = (id) => { pending.delete(id); clear(id); };
   window.setTimeout = (call, delay) => {
     const run = () => { clearTimeout(id); call(); }, id = set(run, delay);
-    pending.set(id, run);
+    if (!(delay > 5000)) pending.set(id, run);
     return id;
   };
   window.runTimers = () => [...pending.keys()].forEach((id) => pending.get(id)?.());
