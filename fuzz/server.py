@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from typing import Any
 
 from fuzz.common import Finding, Target, pick, scratch_file, split, watching_the_log
@@ -12,8 +11,8 @@ from zappy.game.commands import Verb
 from zappy.game.rules.sets import RULES
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.server.admin.protocol import AdminFactory
-from zappy.server.console.commands import COMMANDS, execute_words
-from zappy.server.console.script import Script, read_script
+from zappy.server.console.commands import COMMANDS
+from zappy.server.console.script import Script
 from zappy.viewer.history import GameHistory
 from zappy.wire.dialects import DIALECTS
 from zappy.wire.gui_reader import GUIReader, MapTooLarge
@@ -121,8 +120,7 @@ def admin(data: bytes) -> None:
     with _serving(head, admin_token_file=tokens, auto_start=not mode & 2, max_eggs=50) as table:
         if mode & 1:
             with suppress(UserError):
-                run = partial(execute_words, table.server, scripted=True)
-                table.server.subscribe(Script(read_script(scratch_file("script", data)), run))
+                table.server.subscribe(Script(scratch_file("script", data), table.server))
             data = CUT + b"\x10" + CUT + b"\x18"
         operator = Peer(AdminFactory(table.server).buildProtocol(None))
         operator.send(f"login {TOKEN}")

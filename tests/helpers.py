@@ -12,7 +12,8 @@ from twisted.python.failure import Failure
 
 from zappy.game.resources import Resource
 from zappy.server.ai import AIFactory
-from zappy.server.console.commands import execute
+from zappy.server.console.commands import Console
+from zappy.server.console.syntax import split_words
 from zappy.server.gui import GUIFactory
 from zappy.server.service import GameServer
 from zappy.server.settings import ServerSettings
@@ -125,7 +126,8 @@ class Table:
         return self.server.session.game.world
 
     def console(self, *lines):
-        return [output for line in lines for output in execute(self.server, line)]
+        execute = Console(self.server).execute
+        return [output for line in lines for output in execute(split_words(line)).lines]
 
     def connect(self, transport=None):
         return Peer(self.factory.buildProtocol(None), transport)

@@ -6,7 +6,8 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import Peer, Table, capture_log, scratch_folder
 from zappy.base.errors import UserError
-from zappy.server import AdminFactory, AIFactory
+from zappy.server import AIFactory
+from zappy.server.admin.protocol import AdminFactory
 from zappy.server.admin.tokens import read_tokens
 from zappy.server.observers.metrics import Metrics
 
@@ -165,7 +166,7 @@ class FairnessTests(SynchronousTestCase):
 class MetricsTests(SynchronousTestCase):
     def test_the_figures_follow_the_game_and_counters_outlive_it(self):
         table = Table(max_line=64)
-        metrics = Metrics(table.server.pool, lambda: table.server.clock.lateness)
+        metrics = Metrics(table.server)
         table.server.subscribe(metrics)
         table.join(level=3).send("Take food", "Nonsense")
         table.connect().send("x" * 65)

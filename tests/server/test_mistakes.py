@@ -7,7 +7,7 @@ from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.helpers import Table, capture_log
 from zappy.server.mistakes import spelling
-from zappy.server.mistakes.unread import unread_bytes
+from zappy.server.mistakes.finder import unread_bytes
 from zappy.wire.dialects import EPITECH, FRENCH
 
 
@@ -94,7 +94,7 @@ class MistakeTests(SynchronousTestCase):
             client = self.enterContext(socket.create_connection(listener.getsockname()))
             server = self.enterContext(listener.accept()[0])
             peer = self.table.join()
-            ports = peer.protocol._conduct.ports = (
+            ports = peer.protocol._tracker.ports = (
                 client.getsockname()[1],
                 server.getsockname()[1],
             )

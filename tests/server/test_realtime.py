@@ -64,7 +64,7 @@ class RealTimeTests(SynchronousTestCase):
     def test_a_bug_in_an_observer_that_steers_the_game_stops_the_server(self):
         table, broken = Table(), Events()
         table.server.subscribe(broken)
-        broken.steers, broken.wake_at, broken.events = True, 3000, lambda _: 1 / 0
+        broken.steers, broken.wake_at, broken.woken = True, 3000, lambda: 1 / 0
         table.wait(4)
         self.assertEqual(table.exits, [84])
         self.assertEqual(len(self.flushLoggedErrors(ZeroDivisionError)), 1)

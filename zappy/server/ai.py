@@ -3,17 +3,18 @@
 import socket
 from contextlib import suppress
 
-from twisted.internet.interfaces import IAddress, IDelayedCall
+from twisted.internet.interfaces import IAddress
 from twisted.internet.protocol import ServerFactory
 
 from zappy.base.text import quote
 from zappy.game.commands import Command, Reason
 from zappy.game.narration import EXPLANATIONS
 from zappy.net.ports.endpoints import is_loopback
+from zappy.net.timer import Timer
 from zappy.server.gui import GUIFactory
 from zappy.server.handshake import GreetingProtocol
 from zappy.server.host import GameHost
-from zappy.server.mistakes.conduct import Conduct
+from zappy.server.mistakes.tracker import ConnectionTracker
 from zappy.wire.ai_commands import BLANKS, CommandReader
 from zappy.wire.dialects import DIALECTS, GRAPHIC, REST
 
@@ -34,16 +35,16 @@ class AIProtocol(GreetingProtocol):
         self._read = factory.reader.read
         self._commands: list[Command] = []
         #: Runs while all but the first line of the welcome is held back.
-        self._pause: IDelayedCall | None = None
+        self._pause = Timer(self._clock.timers)
         self._held_back = bytearray()
         self._pause_seconds = self.dialect.handshake_pause
         #: None unless the server looks for mistakes.
-        self._conduct: Conduct | None = None
+        self._tracker: ConnectionTracker | None = None
 
     def opened(self) -> None:
         self._factory.last_try = "connected, but never sent a team's name"
         team = self._factory.present_team
-        self._conduct = self.server.mistakes.follow(self.dialect, team, self._ports())
+        self._tracker = self.server.mistakes.follow(self.dialect, team, self._ports())
         super().opened()
 
     def _ports(self) -> tuple[int, int] | None:
@@ -53,22 +54,22 @@ class AIProtocol(GreetingProtocol):
         return self.transport.getPeer().port, self.transport.getHost().port  # type: ignore[attr-defined]
 
     def _stop_following(self) -> None:
-        if self._conduct is not None:
-            self.server.mistakes.forget(self._conduct)
-            self._conduct = None
+        if self._tracker is not None:
+            self.server.mistakes.forget(self._tracker)
+            self._tracker = None
 
     def dataReceived(self, data: bytes) -> None:
         if self._is_timed and not data.endswith(b"\n"):
             self._acknowledge_at_once()
         if self.server.started:
             self.channel.feed(data)
-        if self._conduct is not None:
-            self._conduct.left_unfinished(self.channel.unfinished_line)
+        if self._tracker is not None:
+            self._tracker.left_unfinished(self.channel.unfinished_line)
         if self.player is None and (name := self.channel.unfinished_line):
             self._factory.last_try = f"sent {quote(name)} with no newline after it"
 
     def _acknowledge_at_once(self) -> None:
-        """The client's system may hold its next bytes back until then, for 40 ms."""
+        """Acknowledge what has come, or the client's system may hold the rest back for 40 ms."""
         with suppress(AttributeError, OSError):
             handle = self.transport.getHandle()  # type: ignore[union-attr]
             handle.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
@@ -109,16 +110,16 @@ class AIProtocol(GreetingProtocol):
                 if rests:
                     self._clock.rest(self)
                 return
-        if self._conduct is not None:
-            self._conduct.wrote(commands)
-            if self._is_timed and self._conduct.may_be_behind:
+        if self._tracker is not None:
+            self._tracker.wrote(commands)
+            if self._is_timed and self._tracker.may_be_behind:
                 self._acknowledge_at_once()
         self._clock.submit(self, commands)
 
     def _note_wrong_team(self, name: bytes) -> None:
-        if self._conduct is not None:
-            teams = list(filter(self._factory.admits, self.server.view.teams))
-            self.server.mistakes.name_refused(self._conduct, name, teams)
+        if self._tracker is not None:
+            teams = filter(self._factory.admits, self.server.view.teams)
+            self._tracker.named_wrong_team(name, teams)
 
     def batch_ended(self) -> None:
         if self._commands:
@@ -130,17 +131,16 @@ class AIProtocol(GreetingProtocol):
         self._end_pause()
         self._stop_following()
         # Under some rules the player is somebody else's by now.
-        if self._dismissed:
-            return
-        self._clock.leave(self, why)
+        if not self._dismissed:
+            self._clock.leave(self, why)
 
     # The game's side
 
     def admitted(self, player: int, team: str) -> None:
         self.player = player
         self.role = f"player #{player} of {team}"
-        if self._conduct is not None:
-            self._conduct.admitted(self.server.view.players[player])
+        if self._tracker is not None:
+            self._tracker.admitted(self.server.view.players[player])
         self.end_handshake()
         self.channel.take_lines = self._take_lines
         self.channel.release()
@@ -155,14 +155,14 @@ class AIProtocol(GreetingProtocol):
 
     def send(self, data: bytes) -> None:
         self._bytes_sent += len(data)
-        if self._conduct is not None:
-            self._conduct.sent(data)
-        if self._pause is not None:
+        if self._tracker is not None:
+            self._tracker.sent(data)
+        if self._pause.pending:
             self._held_back += data
         elif not self._pause_seconds:
             self.channel.send(data)
         else:
-            self._pause = self._clock.timers.callLater(self._pause_seconds, self._end_pause)
+            self._pause.start(self._pause_seconds, self._end_pause)
             self._pause_seconds = 0
             slots, _, rest = data.partition(b"\n")
             self.channel.send(slots + b"\n")
@@ -174,11 +174,10 @@ class AIProtocol(GreetingProtocol):
         self.channel.close()
 
     def _end_pause(self) -> None:
-        pause, self._pause = self._pause, None
-        if pause is not None:
-            if pause.active():
-                pause.cancel()
+        self._pause.cancel()
+        if self._held_back:
             self.channel.send(bytes(self._held_back))
+            self._held_back.clear()
 
 
 class AIFactory(ServerFactory[AIProtocol]):

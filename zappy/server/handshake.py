@@ -15,6 +15,8 @@ _log = Logger("zappy.server")
 
 
 class GreetingProtocol(LineProtocol):
+    """Greets a client as soon as the server has started, and hears nothing from it until then."""
+
     role = "a client with no team"
 
     def __init__(self, server: GameHost, dialect: Dialect) -> None:
@@ -23,20 +25,17 @@ class GreetingProtocol(LineProtocol):
         self.dialect = dialect
 
     def opened(self) -> None:
-        if self.server.started:
-            self._greet()
-        else:
-            self.server.early_arrivals[self._greet] = None
+        self.server.greet_when_started(self._greet)
 
     def dataReceived(self, data: bytes) -> None:
         if self.server.started:
             self.channel.feed(data)
 
     def closed(self, why: str) -> None:
-        self.server.early_arrivals.pop(self._greet, None)
+        self.server.cancel_greeting(self._greet)
 
     def refuse_name(self, name: bytes, why: str, always_log: bool = False) -> None:
-        """In most dialects the connection stays open, and its next line is another try."""
+        """Send ko. In most dialects the connection stays open, and its next line is a new try."""
         self.channel.send(KO + b"\n")
         # Any web page can have the operator's browser post GRAPHIC and sst from this computer.
         if self.dialect.closes_on_refusal or _HTTP_REQUEST.fullmatch(name):

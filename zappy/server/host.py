@@ -18,7 +18,7 @@ from zappy.game.settings import GameSettings
 from zappy.net.connections.channel import Channel
 from zappy.net.connections.pool import Pool
 from zappy.replay.result import Result
-from zappy.server.clocks.interface import IClock
+from zappy.server.clocks.base import GameClock
 from zappy.server.clocks.lockstep import LockstepClock
 from zappy.server.clocks.realtime import RealTimeClock
 from zappy.server.clocks.settings import LOCKSTEP, REAL_TIME
@@ -44,9 +44,7 @@ class GUIFeed(Observer):
 
     def events(self, events: Sequence[Event]) -> None:
         if self.channels:
-            texts = {
-                spelling: spelling.notifications(events) for spelling in set(self.channels.values())
-            }
+            texts = {each: each.notifications(events) for each in set(self.channels.values())}
             for channel, spelling in list(self.channels.items()):
                 if text := texts[spelling]:
                     channel.send(text)
@@ -74,10 +72,9 @@ class GameHost(Service):
         )
         self.started = False
         #: What greets each connection that came before the start.
-        self.early_arrivals: dict[Callable[[], None], None] = {}
-        is_read = settings.verbose or settings.keeps_records or settings.web_port
+        self._early_arrivals: dict[Callable[[], None], None] = {}
         self.mistakes = MistakeFinder(
-            reactor, lambda: self.clock.timers, settings.verbose, enabled=bool(is_read)
+            reactor, lambda: self.clock.timers, settings.verbose, settings.finds_mistakes
         )
         self._observers: list[Observer] = [GameLog(settings.verbose), self.gui_feed, self.mistakes]
         self.games = 0
@@ -98,7 +95,7 @@ class GameHost(Service):
         self._failed_observers: set[type[Observer]] = set()
         heard = settings.max_total_output // 2 // len(settings.teams)
         self.session.limit_broadcasts(settings.max_broadcast_rate, settings.broadcast_burst, heard)
-        self.clock: IClock
+        self.clock: GameClock
         if real_time:
             self.clock = RealTimeClock(self.session, self.reactor, self._crash)
         elif settings.clock == LOCKSTEP:
@@ -120,13 +117,11 @@ class GameHost(Service):
         self.clock.operate(SetFrequency(frequency))
 
     def _observer_failed(self, observer: Observer) -> None:
-        """One that has begun stays subscribed: the next events may well give it no trouble."""
+        """Log an observer's exception. It stays subscribed: the next events may well suit it."""
         if type(observer) not in self._failed_observers:
             self._failed_observers.add(type(observer))
-            _log.failure(
-                "A bug in {name}. The game goes on, and this is logged once a game",
-                name=type(observer).__name__,
-            )
+            text = "A bug in {name}. The game goes on, and this is logged once a game"
+            _log.failure(text, name=type(observer).__name__)
 
     def subscribe(self, observer: Observer) -> None:
         """Have it follow the game in progress, and every game after a restart."""
@@ -178,7 +173,9 @@ class GameHost(Service):
         """
         settings = self.settings.with_teams(teams) if teams else self.settings
         self.finish()
-        self._pass_on_ports(settings)
+        renamed = dict(zip(self.settings.teams, settings.teams, strict=False))
+        self.successors = {team: now and renamed.get(now) for team, now in self.successors.items()}
+        self.settings = settings
         for observer in self._observers:
             self.session.unsubscribe(observer)
         if self.started:
@@ -187,13 +184,6 @@ class GameHost(Service):
         self.started = False
         self._make_game()
         self._open_game()
-
-    def _pass_on_ports(self, settings: ServerSettings) -> None:
-        renamed = dict(zip(self.settings.teams, settings.teams, strict=False))
-        self.successors = {
-            first: now and renamed.get(now) for first, now in self.successors.items()
-        }
-        self.settings = settings
 
     def _open_game(self) -> None:
         game = self.view.settings
@@ -216,9 +206,18 @@ class GameHost(Service):
     def greet_clients(self) -> None:
         """From now on, greet each client as it connects, whether or not the clock runs."""
         self.started = True
-        waiting, self.early_arrivals = self.early_arrivals, {}
+        waiting, self._early_arrivals = self._early_arrivals, {}
         for greet in waiting:
             greet()
+
+    def greet_when_started(self, greet: Callable[[], None]) -> None:
+        if self.started:
+            greet()
+        else:
+            self._early_arrivals[greet] = None
+
+    def cancel_greeting(self, greet: Callable[[], None]) -> None:
+        self._early_arrivals.pop(greet, None)
 
     def _crash(self, failure: Failure) -> None:
         _log.failure("A bug in the game stops the server", failure)

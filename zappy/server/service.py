@@ -15,9 +15,8 @@ from zappy.net.ports.listeners import Listener
 from zappy.net.reactor import IReactor
 from zappy.replay.format import MANHOLE_USED
 from zappy.server.ai import AIFactory
-from zappy.server.console.commands import execute_words
 from zappy.server.console.manhole_names import BANNER, manhole_names
-from zappy.server.console.script import Script, read_script
+from zappy.server.console.script import Script
 from zappy.server.gui import GUIFactory
 from zappy.server.host import GameHost
 from zappy.server.observers import recording
@@ -34,8 +33,7 @@ def subscribe_what_settings_ask(host: GameHost) -> recording.ServerRecorder | No
         if path is not None:
             check_new_file(flag, path)
     if settings.script is not None:
-        run = partial(execute_words, host, scripted=True)
-        host.subscribe(Script(read_script(settings.script), run))
+        host.subscribe(Script(settings.script, host))
     if settings.result is not None:
         host.subscribe(recording.ResultFile(settings.result))
     if path := settings.record or settings.record_dir:
@@ -100,7 +98,7 @@ class ZappyService(HostingService):
         from zappy.net.web import BoundedSite, ComputedPage, Root
         from zappy.server.observers import metrics
 
-        numbers = metrics.Metrics(self.server.pool, lambda: self.server.clock.lateness)
+        numbers = metrics.Metrics(self.server)
         self.server.subscribe(numbers)
         self.web_root = root = Root()
         root.putChild(b"metrics", ComputedPage(metrics.CONTENT_TYPE, lambda _: numbers.render()))

@@ -5,10 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
-from msgspec import structs
-
 from zappy.base.errors import SettingError
-from zappy.base.settings import Setting, combined
+from zappy.base.settings import Setting, combined, narrowed
 from zappy.game.rules.sets import RULES
 from zappy.game.settings import GameSettings, Seed
 from zappy.net.hosting import HostingSettings, endpoint_setting
@@ -149,7 +147,7 @@ class ServerSettings(_Groups, frozen=True, kw_only=True):
             else each
             for each in self.listen
         )
-        return type(self)(**structs.asdict(self) | {"teams": tuple(teams), "listen": listen})
+        return narrowed(self, type(self), teams=tuple(teams), listen=listen)
 
     @property
     def dialect_name(self) -> str:
@@ -158,6 +156,11 @@ class ServerSettings(_Groups, frozen=True, kw_only=True):
     @property
     def keeps_records(self) -> bool:
         return bool(self.record or self.record_dir or self.result)
+
+    @property
+    def finds_mistakes(self) -> bool:
+        """Whether anybody would be shown the bots' mistakes, whose finding takes time."""
+        return bool(self.verbose or self.keeps_records or self.web_port)
 
     @property
     def broadcast_burst(self) -> int:

@@ -14,7 +14,7 @@ class CommandFailed(Exception):
 
 
 class AdminClient:
-    """Raises `UserError` when the connection fails."""
+    """Logs in, sends commands and reads answers. Raises `UserError` if the connection fails."""
 
     def __init__(self, connection: socket.socket, token: bytes) -> None:
         self._connection = connection
@@ -32,7 +32,7 @@ class AdminClient:
         self._write(command.encode(errors="surrogateescape"))
 
     def answer(self) -> Iterator[str]:
-        """The lines of the next answer, safe for a terminal. Raises `CommandFailed`."""
+        """Yield the lines of the next answer, safe for a terminal. Raises `CommandFailed`."""
         while (line := self._read()) != frames.SUCCESS:
             text = printable(line.partition(b" ")[2].decode(errors="replace"))
             if not line.startswith(frames.OUTPUT):

@@ -9,29 +9,28 @@ calls is waited for then, and on no other cue.
 """
 
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from zappy.game import events as ev
 from zappy.game.commands import Command, Verb
-from zappy.game.view import GameView
-from zappy.session.session import Client
+from zappy.server.clocks.settings import ClockSettings
+from zappy.session.session import Client, Session
 
 _START, _EGG, _SLOT, _CALL = "start", "egg", "slot", "call"
 _CUES = frozenset({ev.EggLaid, ev.Hatched, ev.Joined, ev.Adopted, ev.Counted})
 _CALLING = [Command(Verb.CONNECT_NBR)] * 2
+_LONGEST_CALL_MS = 10_000
 
 
 class Arrivals:
-    def __init__(
-        self,
-        game: GameView,
-        join_seconds: float,
-        call_seconds: float,
-        irreproducible: Callable[[str, str], None],
-    ) -> None:
-        self._game = game
-        self._seconds = {_EGG: join_seconds, _SLOT: join_seconds, _CALL: call_seconds}
-        self._irreproducible = irreproducible
+    """Keeps the clients that have asked for a slot, and the teams whose newcomer is awaited."""
+
+    def __init__(self, session: Session, settings: ClockSettings) -> None:
+        self._game, self._results = session.view, session.results
+        # A call is a promise, so it gets as long as a thought.
+        call_ms = max(settings.think_ms or _LONGEST_CALL_MS, settings.join_ms)
+        join_ms = settings.join_ms
+        self._wait_ms = {_START: settings.start_ms, _EGG: join_ms, _SLOT: join_ms, _CALL: call_ms}
         #: By team, the clients that have asked for a slot.
         self.asking: dict[str, deque[Client]] = {}
         #: By team, the kind of cue and the end of its wait.
@@ -43,8 +42,8 @@ class Arrivals:
         #: The tick at which each player last got a client.
         self._seated_at: dict[int, int] = {}
 
-    def start(self, until: float) -> None:
-        self._waits = dict.fromkeys(self._game.teams, (_START, until))
+    def start(self, now: float) -> None:
+        self._waits = dict.fromkeys(self._game.teams, (_START, now + self._wait_ms[_START] / 1000))
 
     def notice_batch(self, player: int, team: str, commands: list[Command]) -> None:
         if commands[-2:] == _CALLING:
@@ -75,27 +74,21 @@ class Arrivals:
             self._cue(player.team, _CALL if calls else _SLOT, now)
 
     def _cue(self, team: str, kind: str, now: float) -> None:
+        # Only a newcomer renews a wait. A flood of calls would otherwise stop time for good.
+        is_new = team not in self._waits or (kind == _CALL and self._waits[team][0] != _CALL)
         if not self._game.free_slots(team) or (team, kind) in self._wasted:
             if kind == _CALL:
                 del self._called[team]
-        # Only a newcomer renews a wait. A flood of calls would otherwise stop time for good.
-        elif team not in self._waits or kind == _CALL != self._waits[team][0]:
-            self._waits[team] = (kind, now + self._seconds[kind])
+        elif is_new:
+            self._waits[team] = (kind, now + self._wait_ms[kind] / 1000)
 
     def ask(self, client: Client, team: str) -> None:
         self.asking.setdefault(team, deque()).append(client)
 
     def awaited(self) -> set[str]:
-        """The teams whose newcomer holds the game up, once it has started."""
-        if not self._waits:
-            return set()
+        """Return the teams whose newcomer holds the game up, once it has started."""
         cued = {team for team, (kind, _) in self._waits.items() if kind != _START}
         return cued - self.asking.keys()
-
-    def _give_up_on(self, team: str) -> None:
-        """Nobody is coming, so this kind of cue costs the team no further wait."""
-        self._wasted.add((team, self._waits.pop(team)[0]))
-        del self._called[team]
 
     def release(self, team: str) -> None:
         self._waits.pop(team, None)
@@ -113,7 +106,7 @@ class Arrivals:
                     del self.asking[team]
 
     def has_rival(self, team: str) -> bool:
-        """Whether another team's newcomer may come too, so that arrival would decide the order."""
+        """Return whether another team's newcomer may come too, so that their order matters."""
         return any(other != team for other in (*self._waits, *self.asking))
 
     def take(self, team: str) -> Client:
@@ -125,21 +118,18 @@ class Arrivals:
         self._called -= Counter([team])
         if self._waits.pop(team, None) is None and self._game.free_slots(team):
             self._wasted -= {(team, _EGG), (team, _SLOT), (team, _CALL)}
-            self._irreproducible(
-                "late join", f"a player joined {team} when the game was not waiting for it"
-            )
+            why = f"a player joined {team} when the game was not waiting for it"
+            self._results.irreproducible("late join", why)
         return client
 
     def hold_until(self, now: float) -> float:
-        """When to ask again; `now` if no newcomer holds the clock."""
+        """Return when to ask again; `now` if no newcomer holds the clock."""
         if not self._waits:
             return now
-        deadlines = []
-        for team, (_, due) in list(self._waits.items()):
-            if team in self.asking:
-                continue
-            if due > now:
-                deadlines.append(due)
-            else:
-                self._give_up_on(team)
-        return min(deadlines, default=now)
+        waits = {team: wait for team, wait in self._waits.items() if team not in self.asking}
+        for team, (kind, due) in waits.items():
+            if due <= now:
+                # Nobody is coming, so this kind of cue costs the team no further wait.
+                self._wasted.add((team, kind))
+                del self._waits[team], self._called[team]
+        return min((due for _, due in waits.values() if due > now), default=now)

@@ -20,7 +20,7 @@ _LITTLE_IS_ONE_IN = 4
 
 
 class Lag:
-    """Times are in nanoseconds."""
+    """Measures how far a game is behind the wall clock. Times are in nanoseconds."""
 
     def __init__(self, wall_clock: Callable[[], int] = time.monotonic_ns) -> None:
         self._wall_clock = wall_clock

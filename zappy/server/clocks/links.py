@@ -37,6 +37,8 @@ class Caller(NamedTuple):
 
 
 class Link:
+    """One accepted socket, which is its protocol's transport."""
+
     def __init__(self, connection: socket.socket, caller: Caller | None, now: int) -> None:
         """`caller` is who connected, if that is known."""
         connection.setblocking(False)
@@ -55,8 +57,7 @@ class Link:
         self.protocol: Any = None
         self.producer: IPushProducer | None = None
         self._socket = connection
-        self._host = IPv4Address("TCP", *connection.getsockname())
-        self._peer = self._host
+        self._peer = self._host = IPv4Address("TCP", *connection.getsockname())
         with suppress(OSError):
             self._peer = IPv4Address("TCP", *connection.getpeername())
         self._unsent = bytearray()
@@ -96,12 +97,11 @@ class Link:
     def receive(self, now: int) -> bytes | None:
         """Read once, and give that to the protocol. Return it; None if the client has left."""
         try:
-            data = self._socket.recv(READ_BYTES) or None
+            if not (data := self._socket.recv(READ_BYTES)):
+                return None
         except BlockingIOError:
             return b""
         except OSError:
-            data = None
-        if data is None:
             return None
         if data.count(b"\n") >= _MANY_LINES:
             data += self._rest_of_burst(READ_BYTES - len(data))
@@ -144,8 +144,7 @@ class Link:
     def _lose(self) -> None:
         if not self.is_lost:
             self.is_lost, self.has_output = True, False
-            if self.protocol is not None:
-                self.protocol.connectionLost(Failure(ConnectionDone()))
+            self.protocol.connectionLost(Failure(ConnectionDone()))
 
     # The transport, as a protocol sees it
 

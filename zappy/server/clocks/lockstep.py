@@ -7,18 +7,18 @@ flows in real time until the next input.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 
-from twisted.internet.interfaces import IDelayedCall, IReactorTime
+from twisted.internet.interfaces import IReactorTime
 from twisted.python.failure import Failure
-from zope.interface import implementer
 
 from zappy.game import events as ev
 from zappy.game.actions import Action, SetPaused
 from zappy.game.commands import Command
 from zappy.game.units import TICKS_PER_UNIT
+from zappy.net.timer import Timer
 from zappy.server.clocks.arrivals import Arrivals
-from zappy.server.clocks.interface import IClock, note_operator
+from zappy.server.clocks.base import GameClock, OnCrash
 from zappy.server.clocks.order import Order
 from zappy.server.clocks.realtime import RealTimeClock
 from zappy.server.clocks.settings import ClockSettings
@@ -27,48 +27,38 @@ from zappy.session.session import Client, Kick, Observer, Session
 
 # More than this from one player is a flood, which goes to the game's own queue at once.
 _MAX_COLLECTED = 100
-_LONGEST_CALL_MS = 10_000
 
 
-@implementer(IClock)
-class LockstepClock(Observer):
+class LockstepClock(GameClock, Observer):
+    """Plays a game in rounds, and waits for every answer. It must be subscribed to its session."""
+
     steers = True
 
     def __init__(
-        self,
-        session: Session,
-        settings: ClockSettings,
-        reactor: IReactorTime,
-        on_crash: Callable[[Failure], None],
+        self, session: Session, settings: ClockSettings, reactor: IReactorTime, on_crash: OnCrash
     ) -> None:
-        self._session = session
-        self._game = game = session.view
-        self._reactor = self.timers = reactor
-        self._on_crash = on_crash
-        self._start_seconds = settings.start_ms / 1000
-        self._thinkers = Thinkers(settings.think_ms / 1000, session.results)
-        # A call is a promise, so it gets as long as a thought.
-        call_seconds = max(settings.think_ms or _LONGEST_CALL_MS, settings.join_ms) / 1000
+        super().__init__(session, reactor, on_crash)
         self._irreproducible = session.results.irreproducible
-        self._arrivals = Arrivals(game, settings.join_ms / 1000, call_seconds, self._irreproducible)
-        self._order = Order(game.settings.seed, game.settings.teams)
+        self._thinkers = Thinkers(settings.think_ms / 1000, session.results)
+        self._arrivals = Arrivals(session, settings)
+        self._order = Order(self._game.settings.seed, self._game.settings.teams)
         self._real_time = RealTimeClock(session, reactor, on_crash)
         self._running = self._flowing = self._busy = False
         self._commands: dict[int, list[Command]] = {}
         self._leaving: dict[int, str] = {}
-        self._timer: IDelayedCall | None = None
+        self._timer = Timer(reactor)
         self.lateness = self._real_time.lateness
 
     def start(self) -> None:
         self._running = True
-        self._arrivals.start(self._reactor.seconds() + self._start_seconds)
+        self._arrivals.start(self._reactor.seconds())
         self._session.advance(self._game.now)
         self._set_timer(0)
 
     def stop(self) -> None:
         self._running = self._flowing = False
         self._real_time.stop()
-        self._cancel_timer()
+        self._timer.cancel()
 
     def thinking_teams(self) -> set[str]:
         if self._game.paused:
@@ -126,15 +116,13 @@ class LockstepClock(Observer):
             self._thinkers.answered(player.id, self._reactor.seconds())
         self._proceed()
 
-    def operate(
-        self, action: Action | Kick, catch_up: bool = True, repeatable: bool = False
-    ) -> None:
-        self._real_time.operate(action, catch_up)
+    def operate(self, action: Action | Kick, scripted: bool = False) -> None:
+        self._real_time.operate(action, scripted)
         if isinstance(action, SetPaused):
             self.wake_at = math.inf
             self._thinkers.set_paused(action.paused, self._reactor.seconds())
-        if not repeatable:
-            note_operator(self._session, action)
+        if not scripted:
+            self._note_operator(action)
         self._set_timer(0)
 
     def step(self, units: int) -> None:
@@ -147,19 +135,19 @@ class LockstepClock(Observer):
     def woken(self) -> None:
         """A step has run its length."""
         if self._game.winner is None:
-            self.operate(SetPaused(True), catch_up=False, repeatable=True)
+            self.operate(SetPaused(True), scripted=True)
 
     def events(self, events: Sequence[ev.Event]) -> None:
-        self._sent(self._session.told)
+        self._note_who_must_answer()
         now = self._reactor.seconds()
         self._arrivals.notice_cues(events, now)
         for event in events:
             if type(event) is ev.Gone or type(event) is ev.Abandoned:
                 self._gone(event.player, now)
 
-    def _sent(self, numbers: Iterable[int]) -> None:
+    def _note_who_must_answer(self) -> None:
         players, now = self._game.players, self._reactor.seconds()
-        for number in numbers:
+        for number in self._session.told:
             if (player := players.get(number)) is None or not self._game.has_client(number):
                 continue
             if player.frozen:
@@ -191,8 +179,7 @@ class LockstepClock(Observer):
         try:
             self._run_rounds()
         except Exception:
-            self.stop()
-            self._on_crash(Failure())
+            self._crash(Failure())
         finally:
             self._busy = False
 
@@ -204,11 +191,9 @@ class LockstepClock(Observer):
                 return
             if not self._close_round():
                 break
-        if self._running and not game.paused and game.winner is None:
-            self._move_time_on()
-
-    def _move_time_on(self) -> None:
-        if (deadline := self._game.next_command_deadline()) is not None:
+        if not self._running or game.paused or game.winner is not None:
+            return
+        if (deadline := game.next_command_deadline()) is not None:
             self._jump(deadline)
         else:
             self._flowing = True
@@ -229,12 +214,12 @@ class LockstepClock(Observer):
         while team := next((t for t in arrivals.asking if not arrivals.has_rival(t)), None):
             self._session.join(arrivals.take(team), team)
             self._session.publish()
-            self._cancel_timer()
+            self._timer.cancel()
 
     def _is_held(self) -> bool:
-        """If so, a timer is set for when that may have changed."""
+        """Return whether somebody holds the round open, and if so set a timer for a next look."""
         now = self._reactor.seconds()
-        if self._thinkers.anyone and self._timer is not None and self._timer.getTime() > now:
+        if self._thinkers.anyone and self._timer.seconds_left > 0:
             # Spares a look at every thinker at each input. The timer is never set too late for
             # a fresh budget, and a round's end sets it anew.
             return True
@@ -250,8 +235,8 @@ class LockstepClock(Observer):
         return ticks / TICKS_PER_UNIT / game.frequency
 
     def _close_round(self) -> bool:
-        """Return whether there was any input."""
-        self._cancel_timer()
+        """Let the round's inputs take effect, and return whether there were any."""
+        self._timer.cancel()
         players = self._game.players
         # What a frozen player does counts from its thaw, so the moment of doing it is no matter.
         ready = [n for n in self._commands | self._leaving if not players[n].frozen]
@@ -274,16 +259,6 @@ class LockstepClock(Observer):
             self._thinkers.forgive(number)
 
     def _set_timer(self, seconds: float) -> None:
-        self._cancel_timer()
+        self._timer.cancel()
         if self._running and seconds < math.inf:
-            delay = max(0, seconds - self._reactor.seconds())
-            self._timer = self._reactor.callLater(delay, self._wake)
-
-    def _cancel_timer(self) -> None:
-        if self._timer is not None:
-            self._timer.cancel()
-            self._timer = None
-
-    def _wake(self) -> None:
-        self._timer = None
-        self._proceed()
+            self._timer.start(max(0, seconds - self._reactor.seconds()), self._proceed)

@@ -8,13 +8,15 @@ from zappy.game.view import Figure
 
 
 class Order:
+    """Puts teams and players in order. Each call may draw on the seed's chance."""
+
     def __init__(self, seed: int, teams: Sequence[str]) -> None:
         self._dice = Dice(f"lockstep {seed}")
         self._ranks = {team: rank for rank, team in enumerate(teams)}
         self._turn = self._dice.below(len(teams))
 
     def of_teams(self, teams: Iterable[str]) -> list[str]:
-        """Each time that several compete, the next goes first."""
+        """Return the teams in order. Each time that several compete, the next goes first."""
         ranked = sorted(teams, key=self._ranks.__getitem__)
         if len(ranked) < 2:
             return ranked
@@ -23,7 +25,7 @@ class Order:
         return ranked[first:] + ranked[:first]
 
     def of_players(self, numbers: list[int], players: Mapping[int, Figure]) -> list[int]:
-        """One of each team in turn, so that a large team gains nothing."""
+        """Return one player of each team in turn, so that a large team gains nothing."""
         if len(numbers) < 2:
             return numbers
         by_team: dict[str, list[int]] = {}

@@ -17,12 +17,11 @@ from twisted.internet.interfaces import IDelayedCall, IReactorTime
 from twisted.internet.task import LoopingCall
 from twisted.logger import Logger
 from twisted.python.failure import Failure
-from zope.interface import implementer
 
 from zappy.game.actions import Action
 from zappy.game.commands import Command
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.server.clocks.interface import IClock
+from zappy.server.clocks.base import GameClock, OnCrash
 from zappy.session.session import Client, Kick, Session
 
 MAX_HEARTBEATS_A_SECOND = 32
@@ -36,16 +35,11 @@ _TIMER_SLACK_SECONDS = 1e-6
 _log = Logger("zappy.server")
 
 
-@implementer(IClock)
-class RealTimeClock:
-    def __init__(
-        self, session: Session, reactor: IReactorTime, on_crash: Callable[[Failure], None]
-    ) -> None:
-        self._session = session
-        self._game = session.view
-        self.lateness: deque[float] = deque(maxlen=1)
-        self._reactor = self.timers = reactor
-        self._on_crash = on_crash
+class RealTimeClock(GameClock):
+    """Lets game time pass as the wall clock does, at the game's frequency. It waits for nobody."""
+
+    def __init__(self, session: Session, reactor: IReactorTime, on_crash: OnCrash) -> None:
+        super().__init__(session, reactor, on_crash)
         self._started = False
         #: Runs exactly while time flows.
         self._heartbeat: LoopingCall | None = None
@@ -57,9 +51,7 @@ class RealTimeClock:
         self._postponed: deque[Callable[[], object]] = deque()
         # Game time is _origin_tick at _origin_seconds, and then passes at _ticks_a_second.
         self._origin_seconds = 0.0
-        self._origin_tick = 0
-        self._ticks_a_second = 0
-        self._longest_step = 0
+        self._origin_tick = self._ticks_a_second = self._longest_step = 0
         self._quiet_until = -math.inf
 
     def start(self) -> None:
@@ -116,28 +108,14 @@ class RealTimeClock:
         self._follow_game()
         self._settle()
 
-    def operate(
-        self, action: Action | Kick, catch_up: bool = True, repeatable: bool = False
-    ) -> None:
-        if catch_up:
+    def operate(self, action: Action | Kick, scripted: bool = False) -> None:
+        if not scripted:
             self._catch_up(math.ceil)
         try:
             self._session.operate(action)
         finally:
             self._follow_game()
             self._settle()
-
-    def thinking_teams(self) -> set[str]:
-        return set()
-
-    def rest(self, client: Client) -> None:
-        """Real time waits for nobody."""
-
-    def expect_only_calls(self, team: str) -> None:
-        """Real time waits for nobody."""
-
-    def stop_waiting_for(self, team: str) -> None:
-        """Real time waits for nobody."""
 
     def catch_up(self) -> None:
         self._catch_up(math.ceil)
@@ -231,11 +209,5 @@ class RealTimeClock:
     def _warn_of_stall(self, now: float, seconds_lost: float) -> None:
         if now >= self._quiet_until:
             self._quiet_until = now + _STALL_WARNING_SECONDS
-            _log.warn(
-                "The server fell behind; the game slowed by {seconds:.2f} s for all players",
-                seconds=seconds_lost,
-            )
-
-    def _crash(self, failure: Failure) -> None:
-        self.stop()
-        self._on_crash(failure)
+            text = "The server fell behind; the game slowed by {seconds:.2f} s for all players"
+            _log.warn(text, seconds=seconds_lost)

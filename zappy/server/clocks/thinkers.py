@@ -8,6 +8,8 @@ from zappy.session.result import ResultKeeper
 
 
 class Thinkers:
+    """Keeps who owes an answer, charges each its thinking time, and gives up on the slow."""
+
     def __init__(self, budget: float, results: ResultKeeper) -> None:
         self._budget = budget or math.inf
         self._results = results
@@ -17,17 +19,17 @@ class Thinkers:
         self._used: dict[int, float] = {}
         self._timed_out: set[int] = set()
         #: Those of the timed-out who were sent a line in this standstill.
-        self._roused: set[int] = set()
+        self._told_again: set[int] = set()
         self._standstill_began = 0.0
         self._paused = False
 
     def new_standstill(self, now: float) -> None:
         self._used.clear()
-        self._roused.clear()
+        self._told_again.clear()
         self._standstill_began = now
 
     def set_paused(self, paused: bool, now: float) -> None:
-        """A pause costs nobody anything."""
+        """Stop or restart every budget, since a pause costs nobody anything."""
         for number, (team, _) in list(self._asked.items()):
             self.answered(number, now)
             self._asked[number] = (team, now)
@@ -37,12 +39,12 @@ class Thinkers:
     def ask(self, player: Figure, now: float) -> None:
         """The player was sent a line, and has nothing to wait for."""
         if player.id in self._timed_out:
-            self._roused.add(player.id)
+            self._told_again.add(player.id)
         elif player.id not in self._asked:
             self._asked[player.id] = (player.team, now)
 
     def answered(self, number: int, now: float) -> None:
-        self._roused.discard(number)
+        self._told_again.discard(number)
         if number in self._asked:
             team, since = self._asked.pop(number)
             spent = 0 if self._paused else now - since
@@ -50,11 +52,11 @@ class Thinkers:
             self._results.thinking_seconds[team] += spent
 
     def forgive(self, number: int) -> None:
-        """It has a command under way again, or is gone."""
+        """Forget a player's time-out: it has a command under way again, or is gone."""
         self._timed_out.discard(number)
 
     def hold_until(self, now: float, jump_seconds: Callable[[], float]) -> float:
-        """When to ask again; `now` or earlier if nobody holds the clock."""
+        """Return when to ask again; `now` or earlier if nobody holds the clock."""
         until = now
         if self._asked:
             deadlines = {
@@ -64,7 +66,7 @@ class Thinkers:
             for number in [number for number, due in deadlines.items() if due <= now]:
                 self._time_out(number, now)
             until = min((due for due in deadlines.values() if due > now), default=now)
-        if until == now and self._roused:
+        if until == now and self._told_again:
             return self._standstill_began + jump_seconds()
         return until
 

@@ -16,15 +16,15 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from twisted.internet.interfaces import IDelayedCall, IReactorTime
+from twisted.internet.interfaces import IReactorTime
 from twisted.internet.task import Clock
 from twisted.python.failure import Failure
-from zope.interface import implementer
 
 from zappy.game.actions import Action, SetFrequency, SetPaused
 from zappy.game.commands import Command
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.server.clocks.interface import IClock, note_operator
+from zappy.net.timer import Timer
+from zappy.server.clocks.base import GameClock, OnCrash
 from zappy.server.clocks.lag import Lag
 from zappy.server.clocks.order import Order
 from zappy.server.clocks.virtual_team import TeamProcesses, VirtualTeam
@@ -50,20 +50,15 @@ _SLOW_REST = 0.25
 _Steps = Iterator[float]
 
 
-@implementer(IClock)
-class VirtualClock:
-    def __init__(
-        self, session: Session, reactor: IReactorTime, on_crash: Callable[[Failure], None]
-    ) -> None:
-        self.lateness: deque[float] = deque(maxlen=1)
-        self.timers = Clock()
+class VirtualClock(GameClock):
+    """Plays a match's game instant by instant, and serves the teams' connections itself."""
+
+    def __init__(self, session: Session, reactor: IReactorTime, on_crash: OnCrash) -> None:
+        super().__init__(session, reactor, on_crash)
+        self.timers: Clock = Clock()
         self._on_obstacle: Callable[[str, str], None] = lambda team, why: None
-        self._session = session
-        self._game = game = session.view
-        self._reactor = reactor
-        self._on_crash = on_crash
-        self._order = Order(game.settings.seed, game.settings.teams)
-        self._unattached = set(game.teams)
+        self._order = Order(self._game.settings.seed, self._game.settings.teams)
+        self._unattached = set(self._game.teams)
         #: In the game's order. It is replaced and never changed, since loops over it pause.
         self._teams: dict[str, VirtualTeam] = {}
         self._lag = Lag()
@@ -76,7 +71,7 @@ class VirtualClock:
         #: The time and the tick at which the game last began to run, or changed its speed.
         self._origin = (0, 0)
         self._steps = self._play()
-        self._next_step: IDelayedCall | None = None
+        self._next_step = Timer(reactor)
         self._turn_ends = 0.0
         self._is_running = False
 
@@ -104,13 +99,11 @@ class VirtualClock:
     def start(self) -> None:
         self._is_running = True
         self._session.advance(self._game.now)
-        self._next_step = self._reactor.callLater(0, self._step)
+        self._next_step.start(0, self._step)
 
     def stop(self) -> None:
         self._is_running = False
-        if self._next_step is not None:
-            self._next_step.cancel()
-            self._next_step = None
+        self._next_step.cancel()
 
     def inspect(self) -> None:
         """Look for an obstacle in every team, and stop if there is one."""
@@ -120,12 +113,6 @@ class VirtualClock:
 
     def thinking_teams(self) -> set[str]:
         return set() if self._awaited_team is None else {self._awaited_team}
-
-    def expect_only_calls(self, team: str) -> None:
-        """Does nothing: this clock sees for itself when a newcomer is on its way."""
-
-    def rest(self, client: Client) -> None:
-        """Does nothing: this clock sees for itself when a team rests."""
 
     def stop_waiting_for(self, team: str) -> None:
         """Its connections end now, since its processes will end at no certain moment."""
@@ -150,14 +137,12 @@ class VirtualClock:
             if client in clients:
                 clients.remove(client)
 
-    def operate(
-        self, action: Action | Kick, catch_up: bool = True, repeatable: bool = False
-    ) -> None:
+    def operate(self, action: Action | Kick, scripted: bool = False) -> None:
         self._session.operate(action)
         if isinstance(action, SetPaused | SetFrequency):
             self._origin = (self._now, self._game.now)
-        if not repeatable:
-            note_operator(self._session, action)
+        if not scripted:
+            self._note_operator(action)
         self._session.publish()
 
     def step(self, units: int) -> None:
@@ -166,16 +151,14 @@ class VirtualClock:
     # The work
 
     def _step(self) -> None:
-        self._next_step = None
         self._turn_ends = time.monotonic() + _LONGEST_REACTOR_TURN
         try:
             seconds = next(self._steps)
         except Exception:
-            self.stop()
-            self._on_crash(Failure())
+            self._crash(Failure())
             return
         if self._is_running:
-            self._next_step = self._reactor.callLater(seconds, self._step)
+            self._next_step.start(seconds, self._step)
 
     def _play(self) -> _Steps:
         while self._unattached:
@@ -293,13 +276,11 @@ class VirtualClock:
         self.timers.rightNow = self._now / _SECOND
         if is_idle:
             yield length / _SECOND
-        for team in moving:
-            team.is_stirred |= team.is_overloaded
-        if is_idle or self._now >= self._inspect_at:
+        if inspects := is_idle or self._now >= self._inspect_at:
             self._inspect_at = self._now + _BETWEEN_INSPECTIONS
             self.inspect()
-            for team in moving:
-                team.is_stirred = True
+        for team in moving:
+            team.is_stirred |= inspects or team.is_overloaded
 
     # Time
 

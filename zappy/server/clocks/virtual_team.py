@@ -3,6 +3,7 @@
 import select
 import socket
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from twisted.internet.address import IPv4Address
@@ -62,24 +63,24 @@ class TeamProcesses(Protocol):
         """A line is about to come from this process."""
 
 
+@dataclass(eq=False)
 class VirtualTeam:
-    def __init__(
-        self,
-        processes: TeamProcesses,
-        listener: socket.socket,
-        factory: Any,
-        free_in: Callable[[int], int | None],
-        reads_in_order: bool,
-    ) -> None:
-        """Take over `listener`.
+    """Accepts a team's connections on `listener`, and reads and writes them when the clock asks.
 
-        `free_in` says how long it is until a player's command ends. For an idle player it is 0 or
-        less, and for one that is busy for an unknown time it is None.
+    `free_in` says how long it is until a player's command ends. For an idle player it is 0 or
+    less, and for one that is busy for an unknown time it is None.
 
-        A team that `reads_in_order` serves its connections in the order in which they were written
-        to, so all its lines can be sent at once. Otherwise each process gets one at a time.
-        """
-        self.processes = processes
+    A team that `reads_in_order` serves its connections in the order in which they were written
+    to, so all its lines can be sent at once. Otherwise each process gets one at a time.
+    """
+
+    processes: TeamProcesses
+    listener: socket.socket
+    factory: Any
+    free_in: Callable[[int], int | None]
+    reads_in_order: bool
+
+    def __post_init__(self) -> None:
         self.now = 0
         #: What it had used when the game's beginning, with all its loading, was over.
         self.processor_time_at_first = 0
@@ -87,16 +88,12 @@ class VirtualTeam:
         self.is_stirred = True
         #: Whether the clock has gone on without its rest.
         self.is_overloaded = False
-        self._listener = listener
-        self._factory = factory
-        self._free_in = free_in
-        self._reads_in_order = reads_in_order
         #: By descriptor, in order of arrival.
         self._links: dict[int, Link] = {}
         self._lingering: dict[Link, int] = {}
         self._poller = select.epoll()
-        listener.setblocking(False)
-        self._poller.register(listener, select.EPOLLIN)
+        self.listener.setblocking(False)
+        self._poller.register(self.listener, select.EPOLLIN)
 
     def processor_time_in_play(self) -> int:
         return self.processes.processor_time() - self.processor_time_at_first
@@ -105,7 +102,7 @@ class VirtualTeam:
         """Send some of the lines that wait, and return whether there were any."""
         told: set[int | None] = set()
         for link in [link for link in self._links.values() if link.has_output]:
-            if self._reads_in_order or not (link.process in told or self._reply_is_near(link)):
+            if self.reads_in_order or not (link.process in told or self._reply_is_near(link)):
                 self.processes.set_time(self.now)
                 if link.deliver(self.now):
                     told.add(link.process)
@@ -136,7 +133,7 @@ class VirtualTeam:
             else:
                 # After a full read the client may have been waiting for room, and goes on.
                 self.is_stirred |= len(data) == READ_BYTES
-        if self._listener.fileno() in ready:
+        if self.listener.fileno() in ready:
             self._accept()
 
     def time_to_next_deadline(self) -> int | None:
@@ -154,21 +151,21 @@ class VirtualTeam:
             link.deliver(self.now)
             self._close(link)
         self._poller.close()
-        self._listener.close()
+        self.listener.close()
 
     def _reply_is_near(self, link: Link) -> bool:
         player = link.protocol.player
-        return player is not None and 0 < (self._free_in(player) or 0) <= _SENT_TOGETHER
+        return player is not None and 0 < (self.free_in(player) or 0) <= _SENT_TOGETHER
 
     def _accept(self) -> None:
         # One at a time, each after a rest: a thread may be waiting for room to connect.
         self.is_stirred = True
         try:
-            connection, address = self._listener.accept()
+            connection, address = self.listener.accept()
         except OSError:
             self.is_stirred = False
             return
-        if (protocol := self._factory.buildProtocol(IPv4Address("TCP", *address))) is None:
+        if (protocol := self.factory.buildProtocol(IPv4Address("TCP", *address))) is None:
             connection.close()
             return
         link = Link(connection, self.processes.connecting, self.now)
@@ -184,13 +181,13 @@ class VirtualTeam:
         link.close()
 
     def _idle_since(self, asker: Caller) -> int | None:
-        """Whoever has no connection of their own may be working for any of the process's players,
-        or of the team's."""
+        """Return since when a player of the asker's has been idle. One with no connection of its
+        own may be working for any of its process's players, or of the team's."""
         links = [link for link in self._links.values() if not link.is_lost]
         links = [link for link in links if link.process == asker.process] or links
         own = [link for link in links if link.caller == asker] or links
         free_in = (
-            link.opened_at - self.now if player is None else self._free_in(player)
+            link.opened_at - self.now if player is None else self.free_in(player)
             for link in own
             for player in [link.protocol.player]
         )

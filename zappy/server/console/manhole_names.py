@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Callable
 
-from zappy.server.console.commands import COMMANDS, execute_words
-from zappy.server.console.report import Report
+from zappy.server.console.answer import Answer
+from zappy.server.console.commands import COMMANDS, Console
 from zappy.server.host import GameHost
 
 # In Python these would hide the built-ins, and `quit()` would end the game for all.
@@ -25,12 +25,8 @@ Zappy manhole. Your code runs inside the server, and the game waits for it.
 """
 
 
-class _Shown:
-    """A report that a prompt shows as its lines."""
-
-    def __init__(self, report: Report) -> None:
-        self.lines = list(report)
-        self.value = report.value
+class _Shown(Answer):
+    """An answer that a prompt shows as its lines."""
 
     def __repr__(self) -> str:
         return "\n".join(self.lines) or "ok"
@@ -38,7 +34,8 @@ class _Shown:
 
 def _as_function(server: GameHost, name: str) -> Callable[..., _Shown]:
     def run(*arguments: object) -> _Shown:
-        return _Shown(execute_words(server, [name, *map(str, arguments)]))
+        answer = Console(server).execute([name, *map(str, arguments)])
+        return _Shown(list(answer.lines), answer.value)
 
     run.__doc__ = COMMANDS[name.lower()].usage
     return run

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,9 +16,9 @@ from zappy.game.actions import ActionError
 from zappy.game.events import Event, Joined
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.replay.result import Result
-from zappy.server.console.commands import Acting, parse
-from zappy.server.console.report import Report
-from zappy.server.console.syntax import CommandError, split_words
+from zappy.server.console.commands import Acting, Console, ConsoleCommand, parse
+from zappy.server.console.syntax import ID, CommandError, split_words
+from zappy.server.host import GameHost
 from zappy.session.session import Observer, Session
 
 _UNIT = re.compile(r"([0-9]{1,12}):?")
@@ -31,13 +31,14 @@ _log = Logger("zappy.script")
 class ScriptLine(NamedTuple):
     where: str
     unit: int
-    words: list[str]
+    command: ConsoleCommand
+    arguments: list[object]
     #: The player that it names, if any.
     player: object
 
 
-def read_script(path: Path) -> list[ScriptLine]:
-    """Raises `UserError`."""
+def _read_script(path: Path) -> list[ScriptLine]:
+    """Return a script's lines in the order of time. Raises `UserError` for a bad one."""
     lines = []
     for number, text in enumerate(read_text(path).split("\n"), 1):
         where = f"{path}, line {number}"
@@ -46,7 +47,7 @@ def read_script(path: Path) -> list[ScriptLine]:
                 lines.append(_read_line(where, words))
         except CommandError as error:
             raise UserError(f"{where}: {error}") from None
-    return lines
+    return sorted(lines, key=lambda line: line.unit)
 
 
 def _read_line(where: str, words: list[str]) -> ScriptLine:
@@ -55,24 +56,23 @@ def _read_line(where: str, words: list[str]) -> ScriptLine:
     command, arguments = parse(words[1:])
     if command.name in _NOT_IN_SCRIPTS:
         raise CommandError(f"/{command.name} cannot stand in a script")
-    names_player = command.parameters.split()[:1] == ["id"]
-    return ScriptLine(where, int(match[1]), words[1:], arguments[0] if names_player else None)
+    player = arguments[0] if command.parameters[:1] == [ID] else None
+    return ScriptLine(where, int(match[1]), command, arguments, player)
 
 
 class Script(Observer):
     """Runs in every game. A line about a player who has not joined yet waits until it does."""
 
-    def __init__(self, lines: list[ScriptLine], run: Callable[[list[str]], Report]) -> None:
-        self._lines = sorted(lines, key=lambda line: line.unit)
-        self._execute = run
+    def __init__(self, path: Path, server: GameHost) -> None:
+        self._lines = _read_script(path)
+        self._console = Console(server, scripted=True)
 
     def began(self, session: Session) -> None:
-        """Raises `UserError` for a line that cannot fit this game."""
+        """Go back to the first line. Raises `UserError` for a line that cannot fit this game."""
         for line in self._lines:
-            command, arguments = parse(line.words)
             try:
-                if isinstance(command.run, Acting):
-                    check_values(session.view, command.run.make(*arguments))
+                if isinstance(line.command.run, Acting):
+                    check_values(session.view, line.command.run.make(*line.arguments))
             except ActionError as error:
                 raise UserError(f"{line.where}: {error}") from None
         self._newest_player = -1
@@ -104,7 +104,7 @@ class Script(Observer):
             self._deferred.setdefault(line.player, []).append(line)
             return
         try:
-            for text in self._execute(line.words):
+            for text in self._console.run(line.command, line.arguments).lines:
                 _log.info("{where}: {text}", where=line.where, text=printable(text))
         except CommandError as error:
             _log.warn("{where}: {error}", where=line.where, error=printable(str(error)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from zappy.base.flags import SWITCH_WORDS
 from zappy.game.resources import Resource
@@ -16,7 +17,7 @@ class CommandError(Exception):
 
 
 def split_words(line: str) -> list[str]:
-    """A phrase in double quotes is one word, and keeps its quotes."""
+    """Return a line's words. A phrase in double quotes is one word, and keeps its quotes."""
     if line.count('"') % 2:
         raise CommandError("a quote is not closed")
     return _WORD.findall(line)
@@ -46,19 +47,28 @@ def _text(word: str) -> bytes:
     return word.encode(errors="surrogateescape")
 
 
-#: What reads each parameter, by its name in a command's usage. Any other is a number.
-_READERS: dict[str, Callable[[str], object]] = {
-    "id": lambda word: _number(word.removeprefix("#")),
-    "id|address": str,
-    "resource": _resource,
-    "true|false": _switch,
-    "word": _text,
-    "team": lambda word: word.removeprefix('"').removesuffix('"'),
-}
+class Parameter(NamedTuple):
+    """One parameter of a command. As a string, it is its part of the command's usage."""
+
+    name: str
+    #: Raises a `ValueError` that says what the word must be.
+    convert: Callable[[str], object] = _number
+    is_optional: bool = False
+    is_repeated: bool = False
+
+    def read(self, word: str) -> object:
+        try:
+            return self.convert(word)
+        except ValueError as expected:
+            raise CommandError(f"{self.name} must be {expected}, not {word[:40]!r}") from None
+
+    def __str__(self) -> str:
+        text = f"{self.name}..." if self.is_repeated else self.name
+        return f"[{text}]" if self.is_optional else text
 
 
-def read_argument(parameter: str, word: str) -> object:
-    try:
-        return _READERS.get(parameter, _number)(word)
-    except ValueError as expected:
-        raise CommandError(f"{parameter} must be {expected}, not {word[:40]!r}") from None
+ID = Parameter("id", lambda word: _number(word.removeprefix("#")))
+RESOURCE = Parameter("resource", _resource)
+SWITCH = Parameter("true|false", _switch)
+WORD = Parameter("word", _text)
+TEAM = Parameter("team", lambda word: word.removeprefix('"').removesuffix('"'))

@@ -5,39 +5,37 @@ from typing import TextIO
 from twisted.logger import Logger
 
 from zappy.base.text import CLEAR_SCREEN, printable
-from zappy.server.console.commands import ClearScreen, execute
-from zappy.server.console.report import FollowEvents, Report
-from zappy.server.console.syntax import CommandError
-from zappy.server.console.tail import Tail
+from zappy.server.console.answer import Answer, ClearScreen, FollowEvents, Tail
+from zappy.server.console.commands import Console
+from zappy.server.console.syntax import CommandError, split_words
 from zappy.server.host import GameHost
 
 _log = Logger("zappy.server")
 
 
 class Terminal:
+    """Runs each line of standard input as a command, and prints its answer."""
+
     def __init__(self, server: GameHost, output: TextIO) -> None:
-        self._server = server
+        self._console = Console(server)
         self._output = output
-        self._tail: Tail | None = None
+        self._tail = Tail(server)
 
     def line_received(self, line: bytes) -> None:
-        if self._tail is not None:
-            self._server.unsubscribe(self._tail)
-            self._tail = None
-        most = self._server.settings.max_line
+        self._tail.stop()
+        most = self._console.server.settings.max_line
         with _log.failuresHandled("A bug while running a console command"):
             try:
                 if len(line) > most:
                     raise CommandError(f"the line is longer than {most} bytes (max_line)")
-                report = execute(self._server, line.decode("utf-8-sig", "surrogateescape"))
+                words = split_words(line.decode("utf-8-sig", "surrogateescape"))
+                self._show(self._console.execute(words))
             except CommandError as error:
-                report = Report([f"error: {error}"])
-            if isinstance(report, FollowEvents):
-                self._tail = Tail(self._show)
-                self._server.subscribe(self._tail)
-            self._show(report)
+                self._show(Answer([f"error: {error}"]))
 
-    def _show(self, report: Report) -> None:
-        if isinstance(report, ClearScreen):
+    def _show(self, answer: Answer) -> None:
+        if isinstance(answer, FollowEvents):
+            self._tail.start(self._show)
+        elif isinstance(answer, ClearScreen):
             self._output.write(CLEAR_SCREEN)
-        self._output.writelines(f"{printable(line)}\n" for line in report)
+        self._output.writelines(f"{printable(line)}\n" for line in answer.lines)

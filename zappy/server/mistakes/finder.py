@@ -1,17 +1,19 @@
 """Gathers a game's mistakes for its result and the log, each kind once for a team."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 
-from twisted.internet.interfaces import IDelayedCall, IReactorTime
+from twisted.internet.interfaces import IReactorTime
 from twisted.logger import Logger
 
-from zappy.base.text import quote
 from zappy.game import events as ev
 from zappy.game.rules.elevation import WINNERS_NEEDED
 from zappy.game.rules.sets import QUEUE_LIMIT
+from zappy.net.timer import Timer
 from zappy.replay.result import Mistake, Result
-from zappy.server.mistakes.conduct import Case, Conduct, Moment
-from zappy.server.mistakes.unread import unread_bytes
+from zappy.server.mistakes.tracker import Case, ConnectionTracker, Moment
 from zappy.session.session import Observer, Session
 from zappy.wire.dialects import Dialect
 
@@ -25,67 +27,57 @@ _NOTED = frozenset({ev.Ignored, ev.Overflowed, ev.Joined, ev.Adopted, ev.GameOve
 _log = Logger("zappy.game")
 
 
+@dataclass(eq=False)
 class MistakeFinder(Observer):
     """Follows AIs' connections, which ask for that with `follow`. It costs time for each command,
     so it does nothing unless it is `enabled`."""
 
-    def __init__(
-        self,
-        reactor: IReactorTime,
-        timers: Callable[[], IReactorTime],
-        verbose: bool,
-        enabled: bool,
-    ) -> None:
-        """`timers` returns the clock that the bots live on, which may outrun the reactor."""
-        self._timers = timers
-        self.enabled = enabled
-        self._reactor = reactor
-        self._verbose = verbose
-        self._timer: IDelayedCall | None = None
+    reactor: IReactorTime
+    #: Returns the clock that the bots live on, which may outrun the reactor.
+    timers: Callable[[], IReactorTime]
+    verbose: bool
+    enabled: bool
 
     def began(self, session: Session) -> None:
         self._game, self._results = session.view, session.results
-        self._conducts: dict[Conduct, None] = {}
+        self._trackers: dict[ConnectionTracker, None] = {}
         self._found: dict[tuple[str | None, str, str], Mistake] = {}
         #: For each team that has joined but never had enough players to win: its latest join.
         self._too_few: dict[str, int] = {}
         self._had_enough: set[str] = set()
-        self._is_over = False
-        self._looked_at = Moment(self._reactor.seconds(), 0)
+        self._is_looking = self.enabled
+        self._timer = Timer(self.timers())
+        self._looked_at = Moment(self.reactor.seconds(), 0)
 
     def ended(self, result: Result) -> None:
-        self._is_over = True
-        self._conducts.clear()
-        self._stop_timer()
+        self._is_looking = False
+        self._trackers.clear()
+        self._timer.cancel()
 
     def follow(
         self, dialect: Dialect, team: str | None, ports: tuple[int, int] | None
-    ) -> Conduct | None:
-        if not self.enabled or self._is_over:
+    ) -> ConnectionTracker | None:
+        if not self._is_looking:
             return None
-        conduct = Conduct(dialect, team, ports, self._now, self._report)
-        self._conducts[conduct] = None
-        self._start_timer()
-        return conduct
+        tracker = ConnectionTracker(dialect, team, ports, self._now, self._report)
+        self._trackers[tracker] = None
+        if not self._timer.pending:
+            self._timer.start(_CHECK_SECONDS, self._on_timer)
+        return tracker
 
-    def forget(self, conduct: Conduct) -> None:
-        if conduct in self._conducts:
-            conduct.check_unfinished()
-            del self._conducts[conduct]
-        if not self._conducts:
-            self._stop_timer()
+    def forget(self, tracker: ConnectionTracker) -> None:
+        if tracker in self._trackers:
+            tracker.check_unfinished()
+            del self._trackers[tracker]
+        if not self._trackers:
+            self._timer.cancel()
 
     def player_at_port(self, port: int) -> int | None:
         """Return the player whose client, on this computer, has that local port."""
-        for conduct in self._conducts:
-            if conduct.ports and conduct.ports[0] == port and conduct.player is not None:
-                return conduct.player.id
+        for tracker in self._trackers:
+            if tracker.ports and tracker.ports[0] == port and tracker.player is not None:
+                return tracker.player.id
         return None
-
-    def name_refused(self, conduct: Conduct, name: bytes, teams: Sequence[str]) -> None:
-        what = f"a client asked for the team {quote(name)}"
-        mend = f"Send the name that follows -n, letter for letter: here {' or '.join(teams)}."
-        self._report(conduct, Case("wrong_team", what, mend))
 
     def events(self, events: Sequence[ev.Event]) -> None:
         if not self.enabled or _NOTED.isdisjoint(map(type, events)):
@@ -100,17 +92,17 @@ class MistakeFinder(Observer):
 
     def _check(self) -> None:
         """Look for the mistakes that show only as time passes."""
-        suspects = [conduct for conduct in self._conducts if conduct.may_not_read]
+        suspects = [tracker for tracker in self._trackers if tracker.may_not_read]
         unread = unread_bytes() if suspects else {}
-        for conduct in suspects:
-            if conduct.ports is not None and conduct.ports in unread:
-                conduct.check_reading(unread[conduct.ports])
-        for conduct in self._conducts:
-            conduct.check_unfinished()
+        for tracker in suspects:
+            if tracker.ports is not None and tracker.ports in unread:
+                tracker.check_reading(unread[tracker.ports])
+        for tracker in self._trackers:
+            tracker.check_unfinished()
 
     def conclude(self) -> None:
         """Add what only the end of a game tells, before its result is taken."""
-        if not self.enabled or self._is_over:
+        if not self._is_looking:
             return
         self._check()
         for team, unit in self._too_few.items():
@@ -141,9 +133,9 @@ class MistakeFinder(Observer):
             count = event.count if isinstance(event, ev.Overflowed) else 1
             self._add(player.team, player.id, Case("queue_overflow", what, mend), count)
 
-    def _report(self, conduct: Conduct, case: Case) -> None:
-        if conduct in self._conducts:
-            self._add(conduct.team, conduct.player.id if conduct.player else None, case)
+    def _report(self, tracker: ConnectionTracker, case: Case) -> None:
+        if tracker in self._trackers:
+            self._add(tracker.team, tracker.player.id if tracker.player else None, case)
 
     def _add(self, team: str | None, player: int | None, case: Case, count: int = 1) -> None:
         if (known := self._found.get(key := (team, case.kind, case.mend))) is not None:
@@ -157,27 +149,28 @@ class MistakeFinder(Observer):
             kind=case.kind, count=count, unit=unit, player=player, first=case.what, mend=case.mend
         )
         mistakes.append(self._found[key])
-        if self._verbose:
+        if self.verbose:
             text = f"Mistake{f' of {team}' if team else ''}: {case.what}. {case.mend}"
             _log.warn("[unit {unit}] {text}", unit=unit, text=text)
 
     def _now(self) -> Moment:
-        return Moment(self._timers().seconds(), self._game.units)
-
-    def _start_timer(self) -> None:
-        if self._timer is None:
-            self._timer = self._timers().callLater(_CHECK_SECONDS, self._on_timer)
+        return Moment(self.timers().seconds(), self._game.units)
 
     def _on_timer(self) -> None:
-        self._timer = None
         # A look takes milliseconds, so a game that outruns the wall clock gets ever fewer.
-        wall, unit = self._reactor.seconds(), self._game.units
+        wall, unit = self.reactor.seconds(), self._game.units
         if wall - self._looked_at.seconds >= _CHECK_SECONDS / 2 or unit >= 2 * self._looked_at.unit:
             self._looked_at = Moment(wall, unit)
             self._check()
-        self._start_timer()
+        self._timer.start(_CHECK_SECONDS, self._on_timer)
 
-    def _stop_timer(self) -> None:
-        if self._timer is not None:
-            self._timer.cancel()
-            self._timer = None
+
+def unread_bytes() -> dict[tuple[int, int], int]:
+    """Return the bytes that wait in each TCP socket, by its port and its peer's. Only on Linux."""
+    found = {}
+    for table in ("/proc/net/tcp", "/proc/net/tcp6"):
+        with suppress(OSError):
+            for row in Path(table).read_text().splitlines()[1:]:
+                _, own, peer, _, queues, _ = row.split(maxsplit=5)
+                found[int(own[-4:], 16), int(peer[-4:], 16)] = int(queues.partition(":")[2], 16)
+    return found

@@ -1,7 +1,7 @@
 """The server in numbers, for Prometheus. Counters run on across restarts."""
 
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from prometheus_client import CollectorRegistry, Histogram, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
@@ -12,9 +12,9 @@ from zappy.game import events as ev
 from zappy.game.commands import Reason, Verb
 from zappy.game.rules.elevation import TOP_LEVEL
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.net.connections.pool import Pool
 from zappy.net.stdio.output import lost_lines
-from zappy.session.session import Observer, Session
+from zappy.server.host import GameHost
+from zappy.session.session import Observer
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -23,11 +23,10 @@ _COUNTED = frozenset({ev.Submit, ev.Refused, ev.Ignored, ev.Overflowed, ev.Ritua
 
 
 class Metrics(Observer, Collector):
-    def __init__(self, pool: Pool, late: Callable[[], deque[float]]) -> None:
-        """`late` returns the `lateness` of the clock in use."""
-        self._pool = pool
-        self._late = late
-        self._games = 0
+    """Counts a server's commands and refusals, and reads all else from it at each scrape."""
+
+    def __init__(self, server: GameHost) -> None:
+        self._server = server
         self._commands: dict[str, int] = dict.fromkeys(Verb, 0)
         self._refusals: dict[str, int] = dict.fromkeys(Reason, 0)
         self._registry = CollectorRegistry()
@@ -38,12 +37,8 @@ class Metrics(Observer, Collector):
             "zappy_reply_lateness_seconds", meaning, buckets=_BUCKETS, registry=self._registry
         )
 
-    def began(self, session: Session) -> None:
-        self._world = session.view
-        self._games += 1
-
     def events(self, events: Sequence[ev.Event]) -> None:
-        if late := self._late():
+        if late := self._server.clock.lateness:
             self._lateness.observe(late.pop())
         for event in events:
             if type(event) not in _COUNTED:
@@ -65,13 +60,20 @@ class Metrics(Observer, Collector):
         return generate_latest(self._registry)
 
     def collect(self) -> Iterable[Metric]:
-        world, pool = self._world, self._pool
-        yield from self._teams()
+        world, pool = self._server.view, self._server.pool
+        players = GaugeMetricFamily("zappy_players", "Living players.", labels=["team", "level"])
+        eggs = GaugeMetricFamily("zappy_eggs", "Unused eggs.", labels=["team"])
+        for team in world.teams.values():
+            levels = Counter(player.level for player in team.players.values())
+            for level in range(1, TOP_LEVEL + 1):
+                players.add_metric([team.name, str(level)], levels[level])
+            eggs.add_metric([team.name], len(team.eggs))
+        yield from (players, eggs)
         yield _counter("zappy_commands", "Commands received.", "command", self._commands)
         yield _counter("zappy_refusals", "Commands refused.", "reason", self._refusals)
         yield _counter("zappy_dropped_clients", "Clients cut off.", "cause", pool.drops)
         yield _counter("zappy_lost_lines", "Lines of the log that were lost.", "output", lost_lines)
-        yield CounterMetricFamily("zappy_games", "Games begun.", self._games)
+        yield CounterMetricFamily("zappy_games", "Games begun.", self._server.games)
         for name, meaning, value in (
             ("game_time_units", "Age of the game.", world.now / TICKS_PER_UNIT),
             ("frequency", "Time units a second.", world.frequency),
@@ -81,16 +83,6 @@ class Metrics(Observer, Collector):
             ("unsent_bytes", "Output that clients have not yet read.", pool.backlog),
         ):
             yield GaugeMetricFamily(f"zappy_{name}", meaning, value)
-
-    def _teams(self) -> Iterator[Metric]:
-        players = GaugeMetricFamily("zappy_players", "Living players.", labels=["team", "level"])
-        eggs = GaugeMetricFamily("zappy_eggs", "Unused eggs.", labels=["team"])
-        for team in self._world.teams.values():
-            levels = Counter(player.level for player in team.players.values())
-            for level in range(1, TOP_LEVEL + 1):
-                players.add_metric([team.name, str(level)], levels[level])
-            eggs.add_metric([team.name], len(team.eggs))
-        yield from (players, eggs)
 
 
 def _counter(name: str, meaning: str, label: str, counts: Mapping[str, int]) -> Metric:

@@ -10,13 +10,14 @@ from itertools import count
 from pathlib import Path
 
 import msgspec
-from twisted.internet.interfaces import IDelayedCall, IReactorTime
+from twisted.internet.interfaces import IReactorTime
 from twisted.logger import Logger
 
 from zappy.base.errors import UserError
 from zappy.base.files import numbered
 from zappy.game.events import Event
 from zappy.game.view import GameView
+from zappy.net.timer import Timer
 from zappy.replay.result import Result
 from zappy.session.recording import Recorder
 from zappy.session.session import Observer, Session
@@ -61,9 +62,8 @@ class ServerRecorder(Recorder):
     def __init__(self, path: Path, dialect: str, reactor: IReactorTime, max_mib: int = 0) -> None:
         super().__init__(path, dialect, max_mib)
         self._given_path = path
-        self._reactor = reactor
         self._games = 0
-        self._flush_timer: IDelayedCall | None = None
+        self._flush_timer = Timer(reactor)
 
     def began(self, session: Session) -> None:
         self._games += 1
@@ -82,18 +82,12 @@ class ServerRecorder(Recorder):
 
     def events(self, events: Sequence[Event]) -> None:
         super().events(events)
-        if self._flush_timer is None and self._writer is not None:
-            self._flush_timer = self._reactor.callLater(FLUSH_SECONDS, self.flush)
-
-    def flush(self) -> None:
-        self._flush_timer = None
-        super().flush()
+        if not self._flush_timer.pending and self._writer is not None:
+            self._flush_timer.start(FLUSH_SECONDS, self.flush)
 
     def close(self) -> None:
         super().close()
-        if self._flush_timer is not None:
-            self._flush_timer.cancel()
-            self._flush_timer = None
+        self._flush_timer.cancel()
         if self.error:
             text = "Recording to {path} has stopped, and the game goes on: {why}"
             _log.error(text, path=self.path, why=self.failure)

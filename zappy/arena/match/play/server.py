@@ -31,6 +31,10 @@ class _MatchSettings(ServerSettings, frozen=True, kw_only=True):
         """Only the teams' own, so that no bot can be a GUI or another team."""
         return list(self.listen)
 
+    @property
+    def finds_mistakes(self) -> bool:
+        return True
+
 
 class MatchServer(ZappyService):
     def __init__(self, job: Job, timing: Timing, reactor: IReactor, web_port: int) -> None:
@@ -59,7 +63,6 @@ class MatchServer(ZappyService):
         )
         super().__init__(settings, reactor)
         self.team_listeners = dict(zip(self.entrants, self.game_listeners, strict=True))
-        self.server.mistakes.enabled = True
 
     def listen_for_guis(self, address: str) -> Listener:
         try:

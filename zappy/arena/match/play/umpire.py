@@ -190,4 +190,4 @@ class Umpire(Observer):
             self._server.reactor.callLater(0, self._ended.callback, setback)
 
     def _operate(self, action: Action) -> None:
-        self._server.clock.operate(action, catch_up=False, repeatable=True)
+        self._server.clock.operate(action, scripted=True)

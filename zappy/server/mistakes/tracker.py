@@ -1,6 +1,7 @@
 """Follows what one AI's connection writes and reads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from zappy.base.text import quote
@@ -19,6 +20,8 @@ _EARLY_WRITES, _MOST_BLURRED = 16, 4
 
 
 class Case(NamedTuple):
+    """One occurrence of a mistake."""
+
     kind: str
     what: str
     mend: str
@@ -31,22 +34,19 @@ class Moment(NamedTuple):
     unit: int
 
 
-class Conduct:
-    def __init__(
-        self,
-        dialect: Dialect,
-        team: str | None,
-        ports: tuple[int, int] | None,
-        now: Callable[[], Moment],
-        report: Callable[["Conduct", Case], None],
-    ) -> None:
-        """`ports` are the client's and the server's, if the client is on this computer."""
-        self.team = team
-        self.ports = ports
-        self.player: PlayerView | None = None
-        self._dialect = dialect
-        self._now = now
-        self._report = report
+@dataclass(eq=False)
+class ConnectionTracker:
+    """Is told what one connection writes and is sent, and reports each mistake that this shows."""
+
+    dialect: Dialect
+    team: str | None
+    #: The client's and the server's, if the client is on this computer.
+    ports: tuple[int, int] | None
+    now: Callable[[], Moment]
+    report: Callable[["ConnectionTracker", Case], None]
+    player: PlayerView | None = None
+
+    def __post_init__(self) -> None:
         self._unfinished = b""
         self._unfinished_since: Moment | None = None
         self._commands = self._bytes_sent = 0
@@ -76,6 +76,11 @@ class Conduct:
         """Whether it matters just when its next writes come."""
         return self._takes_turns and self._slip is not None
 
+    def named_wrong_team(self, name: bytes, teams: Iterable[str]) -> None:
+        what = f"a client asked for the team {quote(name)}"
+        mend = f"Send the name that follows -n, letter for letter: here {' or '.join(teams)}."
+        self.report(self, Case("wrong_team", what, mend))
+
     def admitted(self, player: PlayerView) -> None:
         self.player, self.team = player, player.team
         self._last_read = (self._bytes_sent, 0)
@@ -89,8 +94,8 @@ class Conduct:
         for command in commands:
             if command.flaw is not None:
                 what = f"{self.who} sent {quote(command.text)}, which gets ko"
-                mend = spelling.mend(command.text, self._dialect)
-                self._report(self, Case("misspelt", what, mend))
+                mend = spelling.mend(command.text, self.dialect)
+                self.report(self, Case("misspelt", what, mend))
         if self._takes_turns:
             self._follow_turns(len(commands))
         self._sent_before_write = self._bytes_sent
@@ -101,7 +106,7 @@ class Conduct:
         if self._slip is None:
             if commands > 1 or self.player.waiting or self._sent_before_write == self._bytes_sent:
                 line = self._latest.rstrip(b"\n").rpartition(b"\n")[2]
-                self._slip, self._takes_turns = (line, self._now().unit), self._is_aside(line)
+                self._slip, self._takes_turns = (line, self.now().unit), self._is_aside(line)
             return
         self._writes_since_slip += 1
         self._blurred_writes += not (commands == 1 and self.player.waiting)
@@ -118,36 +123,34 @@ class Conduct:
                 "Messages, ejections and a ritual's lines come between replies: "
                 "set them aside, and read on until the reply."
             )
-            self._report(self, Case("one_behind", what, mend, unit))
+            self.report(self, Case("one_behind", what, mend, unit))
 
     def _is_aside(self, line: bytes) -> bool:
-        dialect = self._dialect
+        dialect = self.dialect
         asides = (dialect.ritual_started, dialect.elevated, dialect.message, dialect.pushed)
         return line.startswith(tuple(each.partition(b"%")[0] for each in asides if each))
 
     def left_unfinished(self, text: bytes) -> None:
-        """`text` has come since its last newline."""
+        """Note that `text` has come since its last newline."""
         if not text:
             self._unfinished_since = None
         elif not self._unfinished or not text.startswith(self._unfinished):
-            self._unfinished_since = self._now()
+            self._unfinished_since = self.now()
         self._unfinished = text
 
     def check_unfinished(self) -> None:
         if (since := self._unfinished_since) is None:
             return
-        now = self._now()
-        if (
-            now.seconds - since.seconds >= _PATIENCE_SECONDS
-            or now.unit - since.unit >= _PATIENCE_UNITS
-        ):
+        now = self.now()
+        seconds, units = now.seconds - since.seconds, now.unit - since.unit
+        if seconds >= _PATIENCE_SECONDS or units >= _PATIENCE_UNITS:
             self._unfinished_since = None
             what = f"{self.who} sent {quote(self._unfinished)} with no newline after it"
             mend = "End every line with \\n: the server waits for that before it acts."
-            self._report(self, Case("no_newline", what, mend, since.unit))
+            self.report(self, Case("no_newline", what, mend, since.unit))
 
     def check_reading(self, unread: int) -> None:
-        """`unread` of the bytes that it was sent still wait in its socket."""
+        """Report it if it reads nothing. `unread` of its bytes still wait in its socket."""
         assert self._last_read is not None
         bytes_read, commands = self._last_read
         if self._bytes_sent - unread > bytes_read:
@@ -157,4 +160,4 @@ class Conduct:
             self._last_read = None
             what = f"{self.who} sent {self._commands - commands} commands and read no reply to them"
             mend = "Read a line for each command: a server drops a client that leaves too much."
-            self._report(self, Case("unread_replies", what, mend))
+            self.report(self, Case("unread_replies", what, mend))
