@@ -9,7 +9,7 @@ from zappy.game import actions as act
 from zappy.game.resources import Resource
 from zappy.replay.format import Note, Printed
 from zappy.replay.result import Mistake
-from zappy.session.result import Ruling, TeamFate
+from zappy.session.result import MatchFacts, TeamFate
 from zappy.viewer.caption import Caption
 
 # The centre of each mark, found from the pixels of its team's colour, a row at a time.
@@ -204,7 +204,7 @@ class StoryTests(BrowserCase):
         game.join("red", level=2)
         game.wait(5)
         fates = dict.fromkeys(("red", "blue"), TeamFate(forfeit=MARKUP))
-        game.session.results.ask_for_ruling(lambda: Ruling(reason="all_out", fates=fates))
+        game.session.results.ask_for_match_facts(lambda: MatchFacts(reason="all_out", fates=fates))
         self.open(game, "unit=4")
         self.expect(".team.leads").to_have_count(1)
         self.press("End")

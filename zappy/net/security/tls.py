@@ -77,9 +77,7 @@ def client_options(host: str, authority: Path | None) -> IOpenSSLClientConnectio
     """Return what verifies a server's ASCII name, against `authority` or else the system's."""
     trust = _trust_root(authority) if authority else ssl.platformTrust()
     try:
-        return (
-            _NameCheck(host, trust) if "_" in host else ssl.optionsForClientTLS(host, trust)
-        )
+        return _NameCheck(host, trust) if "_" in host else ssl.optionsForClientTLS(host, trust)
     except UnicodeError as error:
         raise UserError(f"{host!r} is no host name: {error}") from None
 
