@@ -36,6 +36,8 @@ _CLOCK = replace(CLOCK, help=f"{CLOCK.help} (default: {AUTO})")
 
 
 class MatchSettings(MatchRules, frozen=True, kw_only=True):
+    """The bots and the flags of `zappy match`."""
+
     HELP_GROUPS: ClassVar = {
         "The game": "width height clients freq rules dialect seed display_eggs max_units",
         "Several games": "games jobs",

@@ -36,6 +36,8 @@ _WAY_BACK = "../../index.html#game-{key}"
 
 
 class TournamentSettings(EventSettings, frozen=True, kw_only=True):
+    """The file and the flags of `zappy tournament`."""
+
     HELP_GROUPS: ClassVar = {
         "Playing": "check out jobs scheduler",
         "Showing it as it goes": "watch web_port web_host",

@@ -11,6 +11,8 @@ from zappy.wire.dialects import DIALECTS, EPITECH, Dialect
 
 
 class TourSettings(Settings, frozen=True, kw_only=True):
+    """Where the tour listens, how fast it goes, and which protocol it speaks."""
+
     HELP_GROUPS: ClassVar = {
         "Where your GUI connects": "port interface",
         "The pace": "scene paused hold freq",
