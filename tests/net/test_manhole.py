@@ -31,8 +31,7 @@ from twisted.trial.unittest import SkipTest, SynchronousTestCase, TestCase
 from tests.helpers import capture_log, scratch_folder
 from zappy.base.errors import UserError
 from zappy.net.manhole.editor import Editor
-from zappy.net.manhole.factory import ManholeFactory
-from zappy.net.manhole.hostkey import HOST_KEY_NAME
+from zappy.net.manhole.factory import HOST_KEY_NAME, ManholeFactory
 from zappy.net.manhole.login import FAILURE, MAX_REQUESTS, REQUEST, SUCCESS
 from zappy.net.manhole.transport import (
     LOGIN_TIMEOUT,
@@ -86,7 +85,7 @@ class Fixture:
             clock or Clock(),
             authorized_keys=self.authorized,
             state_dir=self.state,
-            names=lambda who: {"game": self.game, "restart": self.restart},
+            names=lambda: {"game": self.game, "restart": self.restart},
             banner="Welcome.\nTry game.",
             on_code=lambda who, source: self.ran.append((who, source)),
         )

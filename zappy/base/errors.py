@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NoReturn
 
 from zappy.base.text import printable
 
@@ -28,16 +27,13 @@ def exiting_on_user_error(program: str) -> Iterator[None]:
     """
     try:
         yield
+        return
     except UserError as error:
-        _fail(program, str(error))
+        why = str(error)
     except UnicodeEncodeError as error:
-        _fail(
-            program,
+        why = (
             f"{error.object[-100:]!r} is no {error.encoding} text, which this locale needs for "
-            "files' names and commands; use a UTF-8 locale, as with LC_ALL=C.UTF-8",
+            "files' names and commands; use a UTF-8 locale, as with LC_ALL=C.UTF-8"
         )
-
-
-def _fail(program: str, why: str) -> NoReturn:
     print(f"{program}: {printable(why)}", file=sys.stderr)
-    raise SystemExit(EXIT_FAILURE) from None
+    raise SystemExit(EXIT_FAILURE)

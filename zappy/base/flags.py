@@ -21,6 +21,7 @@ from zappy.base.files import is_os_string, is_outsized
 from zappy.base.text import suggestion
 
 T = TypeVar("T")
+_Parse = Callable[[str, Path], object]
 
 MAX_SEED = 2**53 - 1  # the most that a JSON reader is sure to keep exact
 SWITCH_WORDS = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
@@ -44,7 +45,7 @@ class Setting:
     within: tuple[int, int] | None = None
     choices: Collection[str] | None = None
     #: Makes the value, or each of a list, from (text, folder). Raises `ValueError`.
-    parse: Callable[[str, Path], object] | None = None
+    parse: _Parse | None = None
     #: Makes completion offer files and these words. It offers files for a `Path` anyway.
     files_or: Collection[str] | None = None
     #: Whether a list's flag takes all the words after it, even where arguments could follow.
@@ -104,17 +105,12 @@ class Field:
             value = str(given)
         elif isinstance(given, list | tuple) and all(isinstance(item, str) for item in given):
             value = tuple(given)
-        if (
-            not isinstance(value, self.kind)
-            or isinstance(value, bool) != (self.kind is bool)
-            or not self._allows(value)
-        ):
+        has_kind = isinstance(value, self.kind) and isinstance(value, bool) == (self.kind is bool)
+        if not (has_kind and self._allows(value)):
             raise SettingError(f"{where} must be {self.expected}, not {given!r}")
         return value
 
-    def _parsed(
-        self, parse: Callable[[str, Path], object], given: object, where: str, folder: Path
-    ) -> object:
+    def _parsed(self, parse: _Parse, given: object, where: str, folder: Path) -> object:
         values = []
         for item in given if self.kind is tuple and isinstance(given, list | tuple) else [given]:
             try:

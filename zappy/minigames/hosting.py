@@ -36,6 +36,6 @@ class MinigameServer(Service, Factory):
         service = HostingService(settings, reactor, server.pool)
         for endpoint in settings.game_endpoints:
             service.listen(endpoint, server)
-        service.open_manhole(lambda _: server.manhole_names(), cls.banner)
+        service.open_manhole(server.manhole_names, cls.banner)
         server.setServiceParent(service)
         return service

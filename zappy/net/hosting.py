@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, ClassVar
 
@@ -27,13 +28,13 @@ _OBJECTS_A_COLLECTION = 20_000
 
 INTERFACE_HELP = f"listen on this address; {EVERY_IPV4_ADDRESS} lets other computers in"
 
+Variables = Callable[[], Mapping[str, object]]
 Interface = Annotated[str, Setting(INTERFACE_HELP, metavar="ADDRESS")]
 
 _log = Logger("zappy.net")
 
-
-def endpoint_setting(purpose: str) -> Setting:
-    return Setting(purpose, metavar="PORT|ENDPOINT", parse=Endpoint.parse)
+endpoint_setting = partial(Setting, metavar="PORT|ENDPOINT", parse=Endpoint.parse)
+_file = partial(Setting, metavar="FILE")
 
 
 class HostingSettings(Limits, frozen=True, kw_only=True):
@@ -48,19 +49,16 @@ class HostingSettings(Limits, frozen=True, kw_only=True):
     port: ListeningPort = 0
     interface: Interface = EVERY_IPV4_ADDRESS
     listen: Annotated[tuple[Endpoint, ...], endpoint_setting("also listen for clients here")] = ()
-    tls_cert: Annotated[
-        Path | None, Setting("use this PEM certificate for the tls: endpoints", metavar="FILE")
-    ] = None
+    tls_cert: Annotated[Path | None, _file("use this PEM certificate for the tls: endpoints")] = (
+        None
+    )
     tls_key: Annotated[
-        Path | None,
-        Setting("the certificate's key (default: in the certificate's file)", metavar="FILE"),
+        Path | None, _file("the certificate's key (default: in the certificate's file)")
     ] = None
     manhole: Annotated[Endpoint | None, endpoint_setting("open a Python prompt over SSH here")] = (
         None
     )
-    authorized_keys: Annotated[
-        Path | None, Setting("admit these public keys to the manhole", metavar="FILE")
-    ] = None
+    authorized_keys: Annotated[Path | None, _file("admit these public keys to the manhole")] = None
     state_dir: Annotated[
         Path | None,
         Setting(
@@ -68,9 +66,7 @@ class HostingSettings(Limits, frozen=True, kw_only=True):
             metavar="DIR",
         ),
     ] = None
-    log_file: Annotated[Path | None, Setting("append the log to this file too", metavar="FILE")] = (
-        None
-    )
+    log_file: Annotated[Path | None, _file("append the log to this file too")] = None
     log_format: Annotated[
         str, Setting("write the log in this form", metavar="NAME", choices=tuple(logs.FORMATS))
     ] = "text"
@@ -125,12 +121,9 @@ class HostingService(MultiService):
         return listener
 
     def open_manhole(
-        self,
-        names: Callable[[str], Mapping[str, object]],
-        banner: str,
-        on_code: Callable[[], None] = lambda: None,
+        self, names: Variables, banner: str, on_code: Callable[[], None] = lambda: None
     ) -> None:
-        """Open a manhole if the settings ask for one. `names(who)` gives its variables."""
+        """Open a manhole if the settings ask for one. `names()` gives its variables."""
         settings = self._hosting
         if settings.manhole is None:
             return
@@ -144,14 +137,8 @@ class HostingService(MultiService):
             audit(who, source, "ran in the manhole")
             on_code()
 
-        factory = ManholeFactory(
-            self.reactor,
-            authorized_keys=settings.authorized_keys,
-            state_dir=settings.state_dir or default_state_dir(),
-            names=names,
-            banner=banner,
-            on_code=before_code,
-        )
+        keys, state_dir = settings.authorized_keys, settings.state_dir or default_state_dir()
+        factory = ManholeFactory(self.reactor, keys, state_dir, names, banner, before_code)
         self.listen(settings.manhole, factory, "Manhole on")
 
     def startService(self) -> None:

@@ -42,13 +42,10 @@ class PluginOptions(usage.Options):
         """Call `make(settings, reactor)`, which may raise `UserError`."""
         with exiting_on_user_error(self.program):
             made = make(self.settings, own_reactor())
-        self._unblock_the_launchers_log()
-        return made
-
-    def _unblock_the_launchers_log(self) -> None:
-        """`twistd -n` and `twist` are about to begin their log on standard output."""
+        # `twistd -n` and `twist` are about to begin their log on standard output.
         launcher: Any = self.parent or {}
         if launcher.get("nodaemon"):
             sys.stdout = never_blocking(sys.stdout, "standard output", own_reactor())
         elif "logFile" in launcher and launcher["logFile"] is sys.stdout:
             launcher["logFile"] = never_blocking(sys.stdout, "standard output", own_reactor())
+        return made

@@ -112,18 +112,15 @@ def run_client(main: Callable[[IReactor], Coroutine[Any, Any, T]]) -> T:
     """
     reactor = own_reactor()
     outcomes: list[T | Failure] = []
-    stopping: list[bool] = []
 
     def finish(outcome: T | Failure) -> None:
-        if not stopping:
-            outcomes.append(outcome)
-            stop(reactor, 0)
+        outcomes.append(outcome)
+        stop(reactor, 0)
 
-    reactor.addSystemEventTrigger("before", "shutdown", stopping.append, True)
+    # The first outcome counts.
+    reactor.addSystemEventTrigger("before", "shutdown", finish, Failure(KeyboardInterrupt()))
     reactor.callWhenRunning(lambda: Deferred.fromCoroutine(main(reactor)).addBoth(finish))
     reactor.run()
-    if not outcomes:
-        raise KeyboardInterrupt
     if isinstance(outcome := outcomes[0], Failure):
         outcome.raiseException()
     return outcome

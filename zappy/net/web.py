@@ -1,7 +1,8 @@
 """A small HTTP server, bounded like every other listener."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from twisted.internet.interfaces import IPushProducer
 from twisted.protocols.policies import ProtocolWrapper, WrappingFactory
@@ -54,23 +55,22 @@ class Root(Resource):
 
 
 @implementer(IPushProducer)
-class _Valve:
+class _Valve(NamedTuple):
     """Stands between a transport and its producer, to tell a connection when it is paused."""
 
-    def __init__(self, producer: Any, on_change: Callable[[bool], None]) -> None:
-        self._producer = producer
-        self._on_change = on_change
+    producer: Any
+    on_change: Callable[[bool], None]
 
     def pauseProducing(self) -> None:
-        self._on_change(True)
-        self._producer.pauseProducing()
+        self.on_change(True)
+        self.producer.pauseProducing()
 
     def resumeProducing(self) -> None:
-        self._on_change(False)
-        self._producer.resumeProducing()
+        self.on_change(False)
+        self.producer.resumeProducing()
 
     def stopProducing(self) -> None:
-        self._producer.stopProducing()
+        self.producer.stopProducing()
 
 
 class _BoundedConnection(ProtocolWrapper):
@@ -96,7 +96,7 @@ class _BoundedConnection(ProtocolWrapper):
         if self._received > MAX_RECEIVED_BYTES:
             self.cut_off()
         elif not self._cut_off:
-            self.factory.note_activity(self)
+            self.factory.open.move_to_end(self)
             self._input += data
             if not self._next_turn.pending:
                 self._take_turn()
@@ -156,10 +156,9 @@ class _BoundedConnection(ProtocolWrapper):
 class _Request(Request):
     def getHeader(self, key: Any) -> Any:
         """Return a header's value even if it is not UTF-8, where Twisted's own would raise."""
-        value = super().getHeader(key.encode() if isinstance(key, str) else key)
-        return (
-            value.decode(errors="replace") if value is not None and isinstance(key, str) else value
-        )
+        if isinstance(key, str) and (value := super().getHeader(key.encode())) is not None:
+            return value.decode(errors="replace")
+        return super().getHeader(key)
 
 
 class _QuietSite(Site):
@@ -181,17 +180,13 @@ class BoundedSite(WrappingFactory[_BoundedConnection]):
         super().__init__(_QuietSite(root, timeout=IDLE_SECONDS, reactor=reactor))  # type: ignore[no-untyped-call]
         self.reactor = reactor
         #: The one that has been quiet longest comes first.
-        self.open: dict[_BoundedConnection, None] = {}
+        self.open: OrderedDict[_BoundedConnection, None] = OrderedDict()
 
     def registerProtocol(self, p: _BoundedConnection) -> None:
         super().registerProtocol(p)  # type: ignore[no-untyped-call]
         if len(self.open) >= MAX_CONNECTIONS:
             next(each for each in self.open if not each.is_websocket).cut_off()
         self.open[p] = None
-
-    def note_activity(self, connection: _BoundedConnection) -> None:
-        del self.open[connection]
-        self.open[connection] = None
 
     def limit_unsent(self) -> None:
         behind = sorted((each for each in self.open if each.unsent), key=lambda each: each.unsent)

@@ -75,7 +75,7 @@ class ZappyService(HostingService):
             from zappy.server.admin.protocol import AdminFactory
 
             self.listen(settings.admin, AdminFactory(server), "Admin on", settings.admin_ca)
-        self.open_manhole(lambda _: manhole_names(server), BANNER, self._manhole_used)
+        self.open_manhole(lambda: manhole_names(server), BANNER, self._manhole_used)
         if settings.web_port is not None:
             self._serve_web(settings.web_port)
         # Last, so that a start that fails leaves no file in the way of the next.

@@ -91,5 +91,5 @@ def _serve(settings: ServerSettings) -> int:
     output = log_to(sys.stdout, settings.log_format)
     if sys.stdin is not None:
         terminal = Terminal(service.server, output)
-        LineReader(sys.stdin.fileno(), terminal.line_received, settings.max_line).start(reactor)
+        LineReader(reactor, terminal.line_received, settings.max_line)
     return run_service(service)

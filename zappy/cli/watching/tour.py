@@ -44,5 +44,5 @@ def main(settings: TourSettings) -> int:
         guide.say(f"It is for this computer only; {hint}.")
     guide.say("Enter plays one step at a time, and help lists the other commands.")
     if sys.stdin is not None:
-        LineReader(sys.stdin.fileno(), guide.command, _LONGEST_COMMAND).start(reactor)
+        LineReader(reactor, guide.command, _LONGEST_COMMAND)
     return run_service(guide)

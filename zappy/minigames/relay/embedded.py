@@ -26,7 +26,7 @@ async def serving(settings: RelaySettings) -> AsyncIterator[tuple[RelayServer, i
     server.pool.capacity = make_room_for(settings.max_connections)
     listener = Listener(reactor, Endpoint(settings.port, settings.interface), server, "Relay on")
     try:
-        yield server, listener.port.getHost().port  # type: ignore[attr-defined]
+        yield server, listener.number
     finally:
         if (port_closed := listener.port.stopListening()) is not None:
             await port_closed.asFuture(loop)

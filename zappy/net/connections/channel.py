@@ -63,13 +63,10 @@ class Channel:
         self._reading = True
         self._next_turn = Timer(pool.reactor)
         self._linger = Timer(pool.reactor)
-        self._outbox = Outbox(
-            transport, pool.reactor, self._backlog_changed, self._drained, self.guard
-        )
+        self._outbox = Outbox(transport, pool.reactor, self._count, self._drained, self.guard)
         # TLS wraps the socket's transport.
-        if isinstance(socket := getattr(transport, "transport", transport), tcp.Server) and (
-            socket.getHandle().family.name != "AF_UNIX"
-        ):
+        socket = getattr(transport, "transport", transport)
+        if isinstance(socket, tcp.Server) and self.host is not None:
             socket.setTcpNoDelay(True)
             socket.setTcpKeepAlive(True)
         pool.admit(self)
@@ -99,7 +96,7 @@ class Channel:
             self._awaiting_drain = True
             self._outbox.stream(pieces)
 
-    def _backlog_changed(self, change: int) -> None:
+    def _count(self, change: int) -> None:
         self._pool.count_backlog(change)
         most = self._pool.limits.max_client_output
         if change > 0 and self._outbox.backlog > most:

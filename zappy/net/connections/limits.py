@@ -1,5 +1,6 @@
 """What one client, and all of them together, may cost a server."""
 
+from functools import partial
 from typing import Annotated
 
 from zappy.base.settings import Setting, Settings
@@ -7,25 +8,22 @@ from zappy.base.settings import Setting, Settings
 KIB = 1024
 MIB = 1024 * KIB
 
+_size = partial(Setting, metavar="BYTES")
+
 
 class Limits(Settings, frozen=True, kw_only=True):
     """The settings that bound a server's connections."""
 
     max_line: Annotated[
-        int,
-        Setting("the longest line that a client may send", metavar="BYTES", within=(64, 16 * MIB)),
+        int, _size("the longest line that a client may send", within=(64, 16 * MIB))
     ] = 64 * KIB
     max_client_output: Annotated[
-        int,
-        Setting(
-            "how much unsent output one client may have", metavar="BYTES", within=(KIB, 1024 * MIB)
-        ),
+        int, _size("how much unsent output one client may have", within=(KIB, 1024 * MIB))
     ] = 4 * MIB
     max_total_output: Annotated[
         int,
-        Setting(
+        _size(
             "how much unsent output all clients may have; the largest backlog is dropped first",
-            metavar="BYTES",
             within=(KIB, 65536 * MIB),
         ),
     ] = 128 * MIB

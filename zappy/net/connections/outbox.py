@@ -81,15 +81,14 @@ class Outbox:
     def pauseProducing(self) -> None:
         self._blocked = True
 
+    stopProducing = pauseProducing
+
     def resumeProducing(self) -> None:
         self._blocked = False
         sent, self._in_transport = self._in_transport, 0
         self._count(-sent)
         if not self._next_turn.pending:
             self._guard(self._pump)
-
-    def stopProducing(self) -> None:
-        self._blocked = True
 
     def _count(self, change: int) -> None:
         if change:

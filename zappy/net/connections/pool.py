@@ -77,10 +77,9 @@ class Pool:
             by_share: Counter[str | None] = Counter()
             for channel in self.channels:
                 by_share[channel.share] += channel.backlog
-            max(self.channels, key=lambda each: (by_share[each.share], each.backlog)).drop(
-                f"all unsent output passed {most} bytes, and its backlog was the largest",
-                "max_total_output",
-            )
+            largest = max(self.channels, key=lambda each: (by_share[each.share], each.backlog))
+            why = f"all unsent output passed {most} bytes, and its backlog was the largest"
+            largest.drop(why, "max_total_output")
 
     def close_all(self) -> Deferred[None]:
         """Close every connection. This fires when each has had its last lines, or its time."""

@@ -16,13 +16,10 @@ from zappy.base.text import printable
 
 log = Logger("zappy.manhole")
 
-KEY_TYPES = (
-    "ssh-ed25519",
-    "ecdsa-sha2-nistp256",
-    "ecdsa-sha2-nistp384",
-    "ecdsa-sha2-nistp521",
-    "ssh-rsa",
-)
+_CURVES = ("ssh-ed25519", "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp521")
+KEY_TYPES = (*_CURVES, "ssh-rsa")
+# Without `ssh-rsa`, which signs with SHA-1.
+SIGNATURE_ALGORITHMS = (*map(str.encode, _CURVES), b"rsa-sha2-512", b"rsa-sha2-256")
 MIN_RSA_BITS = 2048
 
 # Every key's base64 starts with the zero bytes of a length.
@@ -35,14 +32,6 @@ def fingerprint(blob: bytes) -> str:
     return "SHA256:" + base64.b64encode(hashlib.sha256(blob).digest()).decode().rstrip("=")
 
 
-class _Unusable(Exception):
-    """A line that lets nobody in."""
-
-
-class _Mistake(_Unusable):
-    """An unusable line that is reason enough not to start."""
-
-
 class AuthorizedKeys:
     """Reads the file anew for each login, so that a key can be added or withdrawn at any time.
 
@@ -53,8 +42,8 @@ class AuthorizedKeys:
         self._path = path
         self._reported: list[str] = []
         keys, problems = self._read()
-        if mistakes := [each for each in problems if isinstance(each, _Mistake)]:
-            raise UserError(str(mistakes[0]))
+        if mistakes := [each for each in problems if isinstance(each, UserError)]:
+            raise mistakes[0]
         if not keys:
             hint = problems[0] if problems else f"add a .pub file's line to {path}"
             raise UserError(f"no usable authorized key: {hint}")
@@ -66,45 +55,45 @@ class AuthorizedKeys:
         self._report(problems)
         return keys
 
-    def _report(self, problems: list[_Unusable]) -> None:
+    def _report(self, problems: list[Exception]) -> None:
         # Anyone can make us read the file, so each problem is logged only once.
         for problem in map(str, problems):
             if problem not in self._reported:
                 log.warn("{problem}", problem=printable(problem))
         self._reported = list(map(str, problems))
 
-    def _read(self) -> tuple[dict[bytes, Key], list[_Unusable]]:
+    def _read(self) -> tuple[dict[bytes, Key], list[Exception]]:
         try:
             text = read_text(self._path)
         except UserError as error:
-            return {}, [_Mistake(error)]
-        keys, problems = {}, []
+            return {}, [UserError(error)]
+        keys, problems = {}, list[Exception]()
         # Files that were joined have a byte order mark each.
         for number, line in enumerate(map(str.strip, text.replace("\ufeff", "").split("\n")), 1):
             if line and not line.startswith("#"):
                 try:
                     key = _parse(line)
                     keys[key.blob()] = key
-                except _Unusable as error:
+                except (UserError, ValueError) as error:
                     problems.append(type(error)(f"{self._path}, line {number}: {error}"))
         return keys, problems
 
 
 def _parse(line: str) -> Key:
+    """Read a key. A useless line raises `ValueError`, and one that stops the start `UserError`."""
     if _PRIVATE.match(line):
-        raise _Mistake("this is a private key; give its public half, the .pub file")
-    match = _KEY.search(line)
-    if match is None:
-        raise _Unusable("this is not an OpenSSH public key")
+        raise UserError("this is a private key; give its public half, the .pub file")
+    if (match := _KEY.search(line)) is None:
+        raise ValueError("this is not an OpenSSH public key")
     if match.start() > 0:
-        raise _Mistake("options are not supported; start the line with the key's type")
+        raise UserError("options are not supported; start the line with the key's type")
     kind, encoded = match.groups()
     if kind not in KEY_TYPES:
-        raise _Unusable(f"{kind} keys are not supported; use ed25519, ECDSA or RSA")
+        raise ValueError(f"{kind} keys are not supported; use ed25519, ECDSA or RSA")
     try:
         key = Key(load_ssh_public_key(f"{kind} {encoded}".encode()))
     except (ValueError, UnsupportedAlgorithm):
-        raise _Unusable("this key is damaged") from None
+        raise ValueError("this key is damaged") from None
     if kind == "ssh-rsa" and key.size() < MIN_RSA_BITS:
-        raise _Unusable(f"an RSA key needs at least {MIN_RSA_BITS} bits")
+        raise ValueError(f"an RSA key needs at least {MIN_RSA_BITS} bits")
     return key

@@ -19,22 +19,6 @@ _KEY = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1bO[@-~]|\x1b[ -~]|.", re.DOTALL)
 _UNFINISHED_KEY = re.compile(r"\x1b(\[[0-?]{0,16}|O)?\Z")
 _DOTTED_NAME = re.compile(r"[\w.]*")
 
-# What terminals send for the special keys, as the control key that readline gives the same job.
-_ALIASES = {
-    sequence: control
-    for control, sequences in {
-        "\x10": ("\x1b[A", "\x1bOA"),
-        "\x0e": ("\x1b[B", "\x1bOB"),
-        "\x06": ("\x1b[C", "\x1bOC"),
-        "\x02": ("\x1b[D", "\x1bOD"),
-        "\x01": ("\x1b[H", "\x1bOH", "\x1b[1~", "\x1b[7~"),
-        "\x05": ("\x1b[F", "\x1bOF", "\x1b[4~", "\x1b[8~"),
-        "\x04": ("\x1b[3~",),
-        "\x08": ("\x7f",),
-    }.items()
-    for sequence in sequences
-}
-
 
 class Signal(enum.Enum):
     INTERRUPT = enum.auto()
@@ -58,8 +42,7 @@ class Editor:
         # The history and the new line, with any edits made while browsing.
         self._drafts = [""]
         self._draft = 0
-        self._unfinished_key = ""
-        self._previous_key = ""
+        self._unfinished_key = self._previous_key = ""
 
     def begin(self, prompt: str) -> None:
         """Start an empty line. The terminal's cursor must be at the start of a row."""
@@ -91,22 +74,23 @@ class Editor:
                 self._leave_line()
                 yield Signal.END
             else:
-                self._edit(_ALIASES.get(key, key))
+                self._edit(key)
 
     def _edit(self, key: str) -> None:
         left, right = self._left, self._right
+        # Terminals differ in what they send for the special keys.
         match key:
-            case "\x01":  # Ctrl-A, Home
+            case "\x01" | "\x1b[H" | "\x1bOH" | "\x1b[1~" | "\x1b[7~":  # Ctrl-A, Home
                 self._set("", left + right)
-            case "\x05":  # Ctrl-E, End
+            case "\x05" | "\x1b[F" | "\x1bOF" | "\x1b[4~" | "\x1b[8~":  # Ctrl-E, End
                 self._set(left + right, "")
-            case "\x02":  # Ctrl-B, Left
+            case "\x02" | "\x1b[D" | "\x1bOD":  # Ctrl-B, Left
                 self._set(left[:-1], left[-1:] + right)
-            case "\x06":  # Ctrl-F, Right
+            case "\x06" | "\x1b[C" | "\x1bOC":  # Ctrl-F, Right
                 self._set(left + right[:1], right[1:])
-            case "\x08":  # Backspace
+            case "\x08" | "\x7f":  # Backspace
                 self._set(left[:-1], right)
-            case "\x04":  # Ctrl-D, Delete
+            case "\x04" | "\x1b[3~":  # Ctrl-D, Delete
                 self._set(left, right[1:])
             case "\x0b":  # Ctrl-K
                 self._set(left, "")
@@ -118,9 +102,9 @@ class Editor:
                 self._draw(CLEAR_SCREEN)
                 self._cursor = (0, 0)
                 self._set(left, right)
-            case "\x10":  # Ctrl-P, Up
+            case "\x10" | "\x1b[A" | "\x1bOA":  # Ctrl-P, Up
                 self._browse(-1)
-            case "\x0e":  # Ctrl-N, Down
+            case "\x0e" | "\x1b[B" | "\x1bOB":  # Ctrl-N, Down
                 self._browse(1)
             case "\t":
                 self._complete()

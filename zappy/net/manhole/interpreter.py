@@ -10,14 +10,15 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from types import CodeType
+from typing import NamedTuple
 
 FILENAME = "<manhole>"
 
+Names = Callable[[], Mapping[str, object]]
 
-@dataclass(frozen=True)
-class ExitStatus:
+
+class ExitStatus(NamedTuple):
     """How a piece of code ended."""
 
     code: int = 0
@@ -45,13 +46,7 @@ class _Stream(io.TextIOBase):
 class Interpreter:
     """Runs an operator's Python, with variables that last as long as the session."""
 
-    def __init__(
-        self,
-        who: str,
-        names: Callable[[str], Mapping[str, object]],
-        on_code: Callable[[str, str], None],
-    ) -> None:
-        self._who = who
+    def __init__(self, names: Names, on_code: Callable[[str], None]) -> None:
         self._names = names
         self._on_code = on_code
         self._variables: dict[str, object] = {"__name__": "__manhole__"}
@@ -65,8 +60,8 @@ class Interpreter:
             with self._streams(out, err):
                 statements = _compile(source)
             for text, code in statements:
-                self._variables.update(self._names(self._who))
-                self._on_code(self._who, text)
+                self._variables.update(self._names())
+                self._on_code(text)
                 with self._streams(out, err):
                     exec(code, self._variables)
         except SystemExit as request:
@@ -86,7 +81,7 @@ class Interpreter:
         """Return the names that the last part of `a.b.c` may be the start of."""
         *path, start = dotted.split(".")
         try:
-            self._variables.update(self._names(self._who))
+            self._variables.update(self._names())
             scope = vars(builtins) | self._variables
             known = [*scope, *keyword.kwlist]
             if path:
@@ -118,9 +113,7 @@ class Interpreter:
             self._variables["_"] = value
 
 
-def _show_warning(
-    message: Warning | str, category: type[Warning], *_: object, **__: object
-) -> None:
+def _show_warning(message: object, category: type[Warning], *_: object, **__: object) -> None:
     print(f"{category.__name__}: {message}", file=sys.stderr)
 
 

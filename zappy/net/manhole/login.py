@@ -13,8 +13,8 @@ from twisted.conch.ssh.service import SSHService
 from twisted.conch.ssh.transport import DISCONNECT_NO_MORE_AUTH_METHODS_AVAILABLE
 
 from zappy.base.text import printable
-from zappy.net.manhole.authorized import AuthorizedKeys, fingerprint
-from zappy.net.manhole.transport import SIGNATURE_ALGORITHMS, Transport
+from zappy.net.manhole.authorized import SIGNATURE_ALGORITHMS, AuthorizedKeys, fingerprint
+from zappy.net.manhole.transport import Transport
 
 REQUEST, FAILURE, SUCCESS, KEY_ACCEPTABLE = 50, 51, 52, 60
 
@@ -29,10 +29,8 @@ class LoginService(SSHService):
     name = b"ssh-userauth"
     transport: Transport
 
-    def __init__(
-        self, authorized: AuthorizedKeys, service_for: Callable[[str], SSHService]
-    ) -> None:
-        self._authorized = authorized
+    def __init__(self, keys: AuthorizedKeys, service_for: Callable[[str], SSHService]) -> None:
+        self._authorized = keys
         self._service_for = service_for
         self._requests = 0
 

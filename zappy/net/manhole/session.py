@@ -3,6 +3,7 @@
 import codecs
 import struct
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from twisted.conch.ssh import connection
@@ -10,7 +11,7 @@ from twisted.conch.ssh.channel import SSHChannel
 from twisted.conch.ssh.common import NS, getNS
 
 from zappy.base.text import printable
-from zappy.net.manhole.interpreter import Interpreter
+from zappy.net.manhole.interpreter import Interpreter, Names
 from zappy.net.manhole.shells import PipedScript, Prompt
 from zappy.net.manhole.transport import problems_only
 
@@ -21,10 +22,10 @@ class SessionService(connection.SSHConnection):
     transport: Any
     _log = problems_only
 
-    def __init__(self, banner: str, new_interpreter: Callable[[], Interpreter]) -> None:
+    def __init__(self, banner: str, names: Names, on_code: Callable[[str], None]) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self.banner = banner
-        self._new_interpreter = new_interpreter
+        self.new_interpreter = partial(Interpreter, names, on_code)
 
     def ssh_CHANNEL_OPEN(self, packet: bytes) -> None:
         kind, rest = getNS(packet)
@@ -36,10 +37,8 @@ class SessionService(connection.SSHConnection):
         refusal = rest[:4] + code + NS(b"the manhole forwards nothing") + NS(b"")
         self.transport.sendPacket(connection.MSG_CHANNEL_OPEN_FAILURE, refusal)
 
-    def getChannel(
-        self, channelType: bytes, windowSize: int, maxPacket: int, data: bytes
-    ) -> "SessionChannel":
-        return SessionChannel(self, windowSize, maxPacket, self._new_interpreter())
+    def getChannel(self, channelType: bytes, windowSize: int, maxPacket: int, data: bytes) -> Any:
+        return SessionChannel(self, windowSize, maxPacket)
 
     def gotGlobalRequest(self, requestType: bytes, data: bytes) -> bool:
         return False
@@ -58,13 +57,11 @@ class SessionChannel(SSHChannel):
     conn: SessionService
     _log = problems_only
 
-    def __init__(
-        self, conn: SessionService, window: int, max_packet: int, interpreter: Interpreter
-    ) -> None:
+    def __init__(self, conn: SessionService, window: int, max_packet: int) -> None:
         super().__init__(remoteWindow=window, remoteMaxPacket=max_packet, conn=conn)
         #: The terminal's width; None without a terminal.
         self.columns: int | None = None
-        self._interpreter = interpreter
+        self.interpreter = conn.new_interpreter()
         self._decoder = codecs.getincrementaldecoder("utf-8-sig")(errors="replace")
         self._requested = False
         self._start: Callable[[], None] | None = None
@@ -93,18 +90,18 @@ class SessionChannel(SSHChannel):
         # ssh reports no width when its own input is not a terminal.
         self.columns = struct.unpack_from(">L", size)[0] or 80
         if isinstance(self._shell, Prompt):
-            self._shell.resize(self.columns)
+            self._shell.editor.resize(self.columns)
 
     def _open_shell(self) -> None:
         if self.columns is None:
-            self._shell = PipedScript(self, self._interpreter)
+            self._shell = PipedScript(self)
             return
         if self.conn.banner:
             self.show(self.conn.banner.removesuffix("\n") + "\n")
-        self._shell = Prompt(self, self._interpreter, self.columns)
+        self._shell = Prompt(self, self.columns)
 
     def _run_command(self, source: str) -> None:
-        self.finish(self._interpreter.run(source, self.show).code)
+        self.finish(self.interpreter.run(source, self.show).code)
 
     def dataReceived(self, data: bytes) -> None:
         if self._shell is not None and not self.closing:

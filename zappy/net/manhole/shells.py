@@ -7,7 +7,7 @@ import warnings
 from typing import TYPE_CHECKING
 
 from zappy.net.manhole.editor import Editor, Signal
-from zappy.net.manhole.interpreter import FILENAME, Interpreter
+from zappy.net.manhole.interpreter import FILENAME
 
 if TYPE_CHECKING:
     from zappy.net.manhole.session import SessionChannel
@@ -20,18 +20,14 @@ _UNPARSABLE = (SyntaxError, ValueError, OverflowError, RecursionError, MemoryErr
 class Prompt:
     """Behaves as Python's own interactive prompt."""
 
-    def __init__(self, channel: "SessionChannel", interpreter: Interpreter, columns: int) -> None:
+    def __init__(self, channel: "SessionChannel", columns: int) -> None:
         self._channel = channel
-        self._interpreter = interpreter
         self._lines: list[str] = []
-        self._editor = Editor(channel.draw, interpreter.completions, columns)
-        self._editor.begin(">>> ")
-
-    def resize(self, columns: int) -> None:
-        self._editor.resize(columns)
+        self.editor = Editor(channel.draw, channel.interpreter.completions, columns)
+        self.editor.begin(">>> ")
 
     def feed(self, text: str) -> None:
-        for entry in self._editor.feed(text):
+        for entry in self.editor.feed(text):
             if entry is Signal.END:
                 self._channel.finish(0)
                 return
@@ -43,11 +39,11 @@ class Prompt:
                 source = "\n".join(self._lines)
                 if not _is_unfinished(source, "single"):
                     self._lines.clear()
-                    ending = self._interpreter.run(source, self._show)
+                    ending = self._channel.interpreter.run(source, self._show)
                     if ending.exited:
                         self._channel.finish(ending.code)
                         return
-            self._editor.begin("... " if self._lines else ">>> ")
+            self.editor.begin("... " if self._lines else ">>> ")
 
     def end_of_input(self) -> None:
         self._channel.draw("\r\n")
@@ -64,9 +60,8 @@ class PipedScript:
     As in a file, a block ends at the next unindented statement and not at a blank line.
     """
 
-    def __init__(self, channel: "SessionChannel", interpreter: Interpreter) -> None:
+    def __init__(self, channel: "SessionChannel") -> None:
         self._channel = channel
-        self._interpreter = interpreter
         self._unfinished_line = ""
         self._source = ""
         self._ended = False
@@ -91,7 +86,7 @@ class PipedScript:
         source, self._source = self._source, ""
         if self._ended:
             return
-        ending = self._interpreter.run(source, self._channel.show)
+        ending = self._channel.interpreter.run(source, self._channel.show)
         if ending.exited or ending.code:
             self._ended = True
             self._channel.finish(ending.code)

@@ -3,24 +3,21 @@
 from collections import Counter
 from typing import Any
 
+from twisted import logger
 from twisted.conch.ssh.transport import DISCONNECT_TOO_MANY_CONNECTIONS, SSHServerTransport
 from twisted.internet.interfaces import IReactorTime, ITCPTransport
-from twisted.logger import (
-    FilteringLogObserver,
-    Logger,
-    LogLevel,
-    LogLevelFilterPredicate,
-    globalLogPublisher,
-)
 from twisted.python.failure import Failure
 
 from zappy.base.text import printable
+from zappy.net.manhole.authorized import SIGNATURE_ALGORITHMS
 from zappy.net.ports.listeners import describe_address
 from zappy.net.security.audit import audit_log
+from zappy.net.timer import Timer
 
+_WARNINGS = logger.LogLevelFilterPredicate(logger.LogLevel.warn)
 #: The `_log` of our conch subclasses. Conch narrates each packet, under the subclass's name.
-problems_only = Logger(
-    observer=FilteringLogObserver(globalLogPublisher, [LogLevelFilterPredicate(LogLevel.warn)])
+problems_only = logger.Logger(
+    observer=logger.FilteringLogObserver(logger.globalLogPublisher, [_WARNINGS])
 )
 
 # Long enough to accept a new host key and type a passphrase.
@@ -29,16 +26,6 @@ MAX_STRANGERS = 16
 MAX_OPERATORS = 8
 # A login takes a few kilobytes, and conch queues its answers without limit.
 MAX_LOGIN_BYTES = 64 * 1024
-
-# Without `ssh-rsa`, which signs with SHA-1.
-SIGNATURE_ALGORITHMS = (
-    b"ssh-ed25519",
-    b"ecdsa-sha2-nistp256",
-    b"ecdsa-sha2-nistp384",
-    b"ecdsa-sha2-nistp521",
-    b"rsa-sha2-512",
-    b"rsa-sha2-256",
-)
 
 
 class Occupancy:
@@ -96,7 +83,7 @@ class Transport(SSHServerTransport):
         #: The name that the client last tried, and why that was not enough.
         self.user: str | None = None
         self.refusal = "no key was offered"
-        self._reactor = reactor
+        self._timer = Timer(reactor)
         self._occupancy = occupancy
         self._received = 0
         self._ending = False
@@ -107,8 +94,7 @@ class Transport(SSHServerTransport):
             # An operator whose computer vanished must not hold a place for ever.
             self.transport.setTcpKeepAlive(True)
         # Conch's own timer starts only after the key exchange.
-        why = f"it did not log in within {LOGIN_TIMEOUT} s"
-        self._timer = self._reactor.callLater(LOGIN_TIMEOUT, self.drop, why)
+        self._timer.start(LOGIN_TIMEOUT, self.drop, f"it did not log in within {LOGIN_TIMEOUT} s")
         super().connectionMade()  # type: ignore[no-untyped-call]
         self._occupancy.enter(self)
 
@@ -134,20 +120,16 @@ class Transport(SSHServerTransport):
 
     def connectionLost(self, reason: Failure | None = None) -> None:
         self._occupancy.leave(self)
-        if self._timer.active():
-            self._timer.cancel()
+        self._timer.cancel()
         if self.service is not None:
             self.service.serviceStopped()
         if self.who is not None:
             audit_log.info("{who} logged out of the manhole", who=self.who)
         elif self.user is not None:
             # Only now is it a refusal: ssh tries each key that it has until one fits.
-            audit_log.warn(
-                "Refused a manhole login as {user} at {address}: {why}",
-                user=self.user,
-                address=self.address,
-                why=printable(self.refusal),
-            )
+            message = "Refused a manhole login as {user} at {address}: {why}"
+            why = printable(self.refusal)
+            audit_log.warn(message, user=self.user, address=self.address, why=why)
 
     def admit(self, who: str) -> bool:
         """Give a place to a client that has proved its key, or hang up if there is none."""

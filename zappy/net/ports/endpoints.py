@@ -16,7 +16,6 @@ Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 _KINDS = ("tcp", "tcp6", "tls", "ssl", "unix")
 _HOST_AND_PORT = re.compile(r"(?:([0-9.]+|localhost|\[[^\]]*\]):)?([0-9]+)")
 _PART = re.compile(r"(?:\[[^\]]*\]|\\.|[^:])+")
-_PORT = re.compile(r"[0-9]{1,5}")
 
 
 @dataclass(frozen=True)
@@ -116,7 +115,7 @@ def _keywords(parts: list[str], known: list[str]) -> dict[str, str]:
 
 
 def _port(word: str) -> int:
-    if not _PORT.fullmatch(word) or int(word) > 65535:
+    if not re.fullmatch("[0-9]{1,5}", word) or int(word) > 65535:
         raise ValueError(f"the port must be from 0 to 65535, not {word!r}")
     return int(word)
 

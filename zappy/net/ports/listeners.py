@@ -35,6 +35,8 @@ class Listener(Service):
         self.factory: Any = factory
         self.port = _open(reactor, endpoint, factory)
         self.address = str(endpoint.path or describe_address(self.port.getHost()))
+        #: The port's number; 0 for a UNIX socket.
+        self.number: int = getattr(self.port.getHost(), "port", 0)
         self._announcement = f"{label} {self.address}" + (" (TLS)" if endpoint.tls else "")
 
     def startService(self) -> None:

@@ -3,12 +3,14 @@
 import ipaddress
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from zappy.base.errors import UserError
@@ -55,30 +57,21 @@ class KeyFolder:
         key = ec.generate_private_key(ec.SECP256R1())
         name = f"Zappy authority {secrets.token_hex(4)}"
         signs_only = x509.KeyUsage(False, False, False, False, False, True, True, False, False)
-        certificate = (
-            _builder(name, key, _AUTHORITY_DAYS)
-            .issuer_name(_subject(name))
-            .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
-            .add_extension(signs_only, critical=True)
-            .sign(key, hashes.SHA256())
-        )
+        builder = _builder(name, key, _AUTHORITY_DAYS, issuer=None)
+        certificate = builder.add_extension(signs_only, critical=True).sign(key, hashes.SHA256())
         self._write(AUTHORITY_KEY, _key_pem(key), 0o600)
-        self._write(AUTHORITY, certificate.public_bytes(serialization.Encoding.PEM), 0o644)
+        self._write(AUTHORITY, certificate.public_bytes(Encoding.PEM), 0o644)
 
     def _issue(self, file: str, name: str, days: int, extensions: list[x509.ExtensionType]) -> None:
         if (self._folder / file).exists():
             return
         signer = read_private_key(self._folder / AUTHORITY_KEY)
         key = ec.generate_private_key(ec.SECP256R1())
-        builder = (
-            _builder(name, key, days)
-            .issuer_name(self._authority.subject)
-            .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
-        )
+        builder = _builder(name, key, days, self._authority.subject)
         signed_by = x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key())
         for extension in (signed_by, *extensions):
             builder = builder.add_extension(extension, critical=False)
-        pem = builder.sign(signer, hashes.SHA256()).public_bytes(serialization.Encoding.PEM)
+        pem = builder.sign(signer, hashes.SHA256()).public_bytes(Encoding.PEM)
         self._write(file, pem + _key_pem(key), 0o600)
 
     def _write(self, name: str, data: bytes, mode: int) -> None:
@@ -87,11 +80,12 @@ class KeyFolder:
         self.written.append(path)
 
 
-def _subject(name: str) -> x509.Name:
-    return x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
-
-
-def _builder(name: str, key: ec.EllipticCurvePrivateKey, days: int) -> x509.CertificateBuilder:
+def _builder(
+    name: str, key: ec.EllipticCurvePrivateKey, days: int, issuer: x509.Name | None
+) -> x509.CertificateBuilder:
+    """Begin a certificate. Without an issuer it is an authority's, which signs for itself."""
+    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
+    limits = x509.BasicConstraints(ca=issuer is None, path_length=0 if issuer is None else None)
     start = datetime.now(UTC) - _CLOCK_SKEW
     span = _CLOCK_SKEW + timedelta(days)
     if days <= _APPLE_DAYS:
@@ -99,20 +93,20 @@ def _builder(name: str, key: ec.EllipticCurvePrivateKey, days: int) -> x509.Cert
         span = min(span, timedelta(_APPLE_DAYS, seconds=-1))
     return (
         x509.CertificateBuilder()
-        .subject_name(_subject(name))
+        .subject_name(subject)
+        .issuer_name(subject if issuer is None else issuer)
         .public_key(key.public_key())
         .serial_number(x509.random_serial_number())
         .not_valid_before(start)
         .not_valid_after(start + span)
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
+        .add_extension(limits, critical=True)
     )
 
 
 def _alternative_name(host: str) -> x509.GeneralName:
-    try:
+    with suppress(ValueError):
         return x509.IPAddress(ipaddress.ip_address(host))
-    except ValueError:
-        pass
     try:
         return x509.DNSName(host.encode("idna").decode())
     except UnicodeError:
@@ -120,6 +114,4 @@ def _alternative_name(host: str) -> x509.GeneralName:
 
 
 def _key_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
-    return key.private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
+    return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())

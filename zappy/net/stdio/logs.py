@@ -6,17 +6,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import TextIO
 
-from twisted.logger import (
-    FileLogObserver,
-    FilteringLogObserver,
-    ILogObserver,
-    LogEvent,
-    LogLevel,
-    LogLevelFilterPredicate,
-    eventAsText,
-    formatTime,
-    globalLogBeginner,
-)
+from twisted import logger
+from twisted.logger import LogEvent, LogLevel
 
 from zappy.net.process import own_reactor
 from zappy.net.security.audit import audit_log
@@ -27,11 +18,11 @@ _SEARCHABLE = ("who", "peer", "command", "unit")
 
 
 def _message(event: LogEvent) -> str:
-    return eventAsText(event, includeTimestamp=False, includeSystem=False)
+    return logger.eventAsText(event, includeTimestamp=False, includeSystem=False)
 
 
 def _as_text(event: LogEvent) -> str:
-    when = formatTime(event["log_time"], "%Y-%m-%d %H:%M:%S")
+    when = logger.formatTime(event["log_time"], "%Y-%m-%d %H:%M:%S")
     level = event["log_level"]
     label = "" if level in (LogLevel.debug, LogLevel.info) else f"{level.name}: "
     return f"{when} {label}{_message(event)}\n"
@@ -51,13 +42,13 @@ def _as_json(event: LogEvent) -> str:
 FORMATS: dict[str, Callable[[LogEvent], str]] = {"text": _as_text, "json": _as_json}
 
 
-def observer(output: TextIO, form: str, least: LogLevel = LogLevel.info) -> ILogObserver:
+def observer(output: TextIO, form: str, least: LogLevel = LogLevel.info) -> logger.ILogObserver:
     """Return an observer that writes our events from the level `least`, and others' warnings."""
-    levels = LogLevelFilterPredicate(LogLevel.warn)
+    levels = logger.LogLevelFilterPredicate(LogLevel.warn)
     levels.setLogLevelForNamespace("zappy", least)
     # Even a program that logs nothing else says who steered its game.
     levels.setLogLevelForNamespace(audit_log.namespace, LogLevel.info)
-    return FilteringLogObserver(FileLogObserver(output, FORMATS[form]), [levels])
+    return logger.FilteringLogObserver(logger.FileLogObserver(output, FORMATS[form]), [levels])
 
 
 def log_to(output: TextIO, form: str = "text", least: LogLevel = LogLevel.info) -> TextIO:
@@ -68,5 +59,6 @@ def log_to(output: TextIO, form: str = "text", least: LogLevel = LogLevel.info) 
     """
     name = "standard error" if output is sys.stderr else "standard output"
     stream: TextIO = never_blocking(output, name, own_reactor())
-    globalLogBeginner.beginLoggingTo([observer(stream, form, least)], redirectStandardIO=False)
+    observers = [observer(stream, form, least)]
+    logger.globalLogBeginner.beginLoggingTo(observers, redirectStandardIO=False)
     return stream

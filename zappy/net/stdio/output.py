@@ -17,6 +17,7 @@ from typing import Any, TextIO
 from twisted.logger import Logger
 
 from zappy.net.reactor import IReactor
+from zappy.net.timer import Timer
 
 #: Enough for /map on the largest map.
 MAX_WAITING_BYTES = 16 * 1024 * 1024
@@ -39,20 +40,20 @@ class NonBlockingStream(io.TextIOBase):
         self._reactor = reactor
         self._descriptor = _private_descriptor(stream.fileno())
         self._waiting = bytearray()
-        self._timer: Any = None
+        self._timer = Timer(reactor)
         self._unreported = 0
         self._error: str | None = None
 
     def write(self, text: str) -> int:
         data = text.encode(self._stream.encoding, "backslashreplace")
         # After a loss nothing is taken until all has drained, so that the log has one gap.
-        if (self._unreported and self._waiting) or (
-            len(self._waiting) + len(data) > MAX_WAITING_BYTES
-        ):
+        is_full = len(self._waiting) + len(data) > MAX_WAITING_BYTES
+        if is_full or (self._unreported and self._waiting):
             self._lose(data)
         else:
             self._waiting += data
-        if not self._has_timer():
+        # Timers stop with the reactor, and the last lines come after that.
+        if not (self._timer.pending and getattr(self._reactor, "running", True)):
             self._send()
             self._plan()
         return len(text)
@@ -71,10 +72,6 @@ class NonBlockingStream(io.TextIOBase):
             self._send()
         self._lose_what_waits()
 
-    def _has_timer(self) -> bool:
-        # Timers stop with the reactor, and the last lines come after that.
-        return self._timer is not None and getattr(self._reactor, "running", True)
-
     def _send(self) -> None:
         waiting = self._waiting
         try:
@@ -92,17 +89,15 @@ class NonBlockingStream(io.TextIOBase):
                 self._reactor.callLater(0, _log.warn, message, name=self._name, why=why)
 
     def _plan(self) -> None:
-        if self._timer is None and (self._waiting or (self._unreported and not self._error)):
-            self._timer = self._reactor.callLater(RETRY_SECONDS, self._retry)
+        if not self._timer.pending and (self._waiting or (self._unreported and not self._error)):
+            self._timer.start(RETRY_SECONDS, self._retry)
 
     def _retry(self) -> None:
-        self._timer = None
         self._send()
         if self._unreported and not (self._waiting or self._error):
             count, self._unreported = self._unreported, 0
-            _log.warn(
-                "{name} did not take {count} lines; they are lost", name=self._name, count=count
-            )
+            message = "{name} did not take {count} lines; they are lost"
+            _log.warn(message, name=self._name, count=count)
         self._plan()
 
     def _lose_what_waits(self) -> None:

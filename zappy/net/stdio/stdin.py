@@ -9,44 +9,39 @@ from twisted.internet.main import CONNECTION_DONE
 from twisted.python.failure import Failure
 from zope.interface import implementer
 
-_READ_BYTES = 4096
-
 
 @implementer(IReadDescriptor)
 class LineReader:
-    """Reads lines from a descriptor as the reactor finds them ready.
+    """Reads lines from standard input as the reactor finds them ready.
 
     Twisted's StandardIO would make the terminal non-blocking, for the log and the shell too.
     """
 
     def __init__(
         self,
-        descriptor: int,
+        reactor: IReactorFDSet,
         on_line: Callable[[bytes], None],
         max_line: int,
         on_end: Callable[[], None] = lambda: None,
     ) -> None:
-        """A line past `max_line` arrives cut, one byte over, for `on_line` to refuse."""
-        self._descriptor = descriptor
+        """Begin to read. A line past `max_line` arrives cut, one byte over, to be refused."""
         self._on_line = on_line
         self._on_end = on_end
         self._kept = max_line + 1
         self._partial = b""
-
-    def start(self, reactor: IReactorFDSet) -> None:
         # A background job that reads its terminal would be suspended; now it gets an error.
         signal.signal(signal.SIGTTIN, signal.SIG_IGN)
         reactor.addReader(self)
 
     def fileno(self) -> int:
-        return self._descriptor
+        return 0
 
     def logPrefix(self) -> str:
         return "stdin"
 
     def doRead(self) -> Failure | None:
         try:
-            data = os.read(self._descriptor, _READ_BYTES)
+            data = os.read(self.fileno(), 4096)
         except OSError:
             data = b""
         *lines, rest = (self._partial + data).split(b"\n")

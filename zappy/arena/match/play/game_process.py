@@ -139,9 +139,7 @@ def _check_it_is_here(entrant: Entrant) -> None:
 
 
 async def _run(job: Job, reactor: IReactor) -> None:
-    LineReader(sys.stdin.fileno(), lambda _: None, 1, lambda: process.stop(reactor, 0)).start(
-        reactor
-    )
+    LineReader(reactor, lambda _: None, 1, lambda: process.stop(reactor, 0))
     for entrant in job.entrants:
         _check_it_is_here(entrant)
     result = await _play_until_it_counts(job, reactor)
