@@ -13,7 +13,7 @@ from tests.arena.matches import Matches
 from tests.arena.test_matches import JOIN, LIVE, PATIENT
 from tests.processes import Program, call, starting_with
 from zappy.arena.match.manifest import from_argument
-from zappy.arena.match.play.stalls import StallWatch
+from zappy.arena.match.play.umpire import StallWatch
 
 CONNECT = """
 import socket, sys
@@ -133,7 +133,9 @@ class HostTroubleTests(Matches):
     def test_time_in_which_the_games_process_had_no_turn_is_a_stall(self):
         watch = StallWatch(clock := Clock())
         clock.advance(3600)
-        self.assertApproximates(watch.lap().stalled, 3600, 60)
+        ran, stalled = watch.lap()
+        self.assertEqual(ran, 0)
+        self.assertApproximates(stalled, 3600, 60)
 
     def test_a_killed_supervisor_voids_the_game_and_leaves_no_process(self):
         match, detached, supervisor, _ = self.gated_match()

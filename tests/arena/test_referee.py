@@ -2,7 +2,8 @@
 
 from twisted.trial.unittest import SynchronousTestCase
 
-from zappy.arena.match.play.referee import GameTime, Referee, TeamFacts, TeamLimits
+from zappy.arena.match.job import MatchRules
+from zappy.arena.match.play.referee import GameTime, Referee, TeamFacts
 from zappy.programs.supervision.supervised import ProgramCrash
 
 PLAYING = TeamFacts(players=1, running=1)
@@ -16,7 +17,7 @@ def at(seconds):
 
 class RefereeTests(SynchronousTestCase):
     def start(self, per_slot=False, joined=True):
-        self.referee = Referee({"red": per_slot, "blue": False}, TeamLimits(15, 600, 5))
+        self.referee = Referee({"red": per_slot, "blue": False}, MatchRules(max_processes=5))
         self.red = self.referee.teams["red"]
         first = self.review(0, TeamFacts(free_slots=3), TeamFacts(free_slots=3))
         self.referee.teams["blue"].player_joined()
@@ -59,7 +60,7 @@ class RefereeTests(SynchronousTestCase):
             (TeamFacts(eggs=1, running=1), 2.1, "left, and took no free slot in 2 s"),
         ):
             self.start()
-            self.red.player_died(at(10))
+            self.red.died_at = at(10)
             self.assertEqual(self.review(10, facts).ending is None, seconds > 0)
             self.assertEqual(self.review(10 + seconds, facts).ending, "forfeit")
             self.assertEqual(
@@ -75,7 +76,7 @@ class RefereeTests(SynchronousTestCase):
     def test_the_first_crash_is_named_at_the_unit_at_which_it_took_a_player(self):
         self.start()
         self.red.crashed(TRACEBACK, at(4))
-        self.red.player_left(at(5))
+        self.red.left_at = at(5)
         self.red.crashed(SEGFAULT, at(5.2))
         self.red.crashed(TRACEBACK, at(6))
         self.review(7, PLAYING._replace(fault="it used more than 9 MiB"))
@@ -85,7 +86,7 @@ class RefereeTests(SynchronousTestCase):
 
     def test_an_exit_on_being_told_of_death_is_no_crash(self):
         self.start()
-        self.red.player_died(at(5))
+        self.red.died_at = at(5)
         self.red.crashed(SEGFAULT, at(5.5))
         self.assertIsNone(self.red.fate.trouble)
 

@@ -59,14 +59,9 @@ class Database:
     def _explaining(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.Error as error:
-            # Text that is no longer UTF-8 gives an error with no name.
-            if getattr(error, "sqlite_errorname", _DAMAGED[0]).startswith(_DAMAGED):
-                raise self._damaged(error) from None
-            raise UserError(f"cannot write {self.path}: {error}") from None
-        except (Damage, msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise self._damaged(error) from None
-
-    def _damaged(self, error: Exception) -> UserError:
-        way_out = "Restore a copy, or start afresh with --out"
-        return UserError(f"{self.path} is damaged: {str(error)[:120]}. {way_out}")
+        except (sqlite3.Error, Damage, msgspec.DecodeError, UnicodeDecodeError) as error:
+            # Only SQLite's errors have a name, and not its error for text that is no longer UTF-8.
+            if not getattr(error, "sqlite_errorname", _DAMAGED[0]).startswith(_DAMAGED):
+                raise UserError(f"cannot write {self.path}: {error}") from None
+            way_out = "Restore a copy, or start afresh with --out"
+            raise UserError(f"{self.path} is damaged: {str(error)[:120]}. {way_out}") from None

@@ -12,7 +12,6 @@ import subprocess
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,33 +48,23 @@ class FolderLayout(NamedTuple):
 
 _BUILDS = NamePattern(BUILDS, r".+-[0-9a-f]{12}", r"files|done|build\.log|tmp\w+")
 CHECK = FolderLayout("check", None, (_BUILDS, NamePattern(CHECKS, _NUMBER, _GAME_FILES)))
-TOURNAMENT = FolderLayout(
-    "tournament",
-    "results.sqlite",
-    (
-        _BUILDS,
-        NamePattern(GAMES, rf"{_NUMBER}-{_NUMBER}-{_NUMBER}(\.{_NUMBER})?", _GAME_FILES),
-        NamePattern("", r"index\.html|standings\.csv|games\.csv|results\.json"),
-    ),
+_STAGE_GAMES = NamePattern(GAMES, rf"{_NUMBER}-{_NUMBER}-{_NUMBER}(\.{_NUMBER})?", _GAME_FILES)
+_REPORTS = NamePattern("", r"index\.html|standings\.csv|games\.csv|results\.json")
+TOURNAMENT = FolderLayout("tournament", "results.sqlite", (_BUILDS, _STAGE_GAMES, _REPORTS))
+_LADDER_GAMES = NamePattern(GAMES, _NUMBER, _GAME_FILES)
+_PAGES = (
+    NamePattern(SITE, r"index\.html|ranking\.csv|ranking\.json"),
+    NamePattern(f"{SITE}/{GAMES}", rf"{_NUMBER}\.html"),
+    NamePattern(f"{SITE}/bots", r"[0-9a-f]{12}\.html"),
 )
-LADDER = FolderLayout(
-    "ladder",
-    "ladder.sqlite",
-    (
-        _BUILDS,
-        NamePattern(GAMES, _NUMBER, _GAME_FILES),
-        NamePattern(SITE, r"index\.html|ranking\.csv|ranking\.json"),
-        NamePattern(f"{SITE}/{GAMES}", rf"{_NUMBER}\.html"),
-        NamePattern(f"{SITE}/bots", r"[0-9a-f]{12}\.html"),
-    ),
-)
+LADDER = FolderLayout("ladder", "ladder.sqlite", (_BUILDS, _LADDER_GAMES, *_PAGES))
 
 #: For each path that we made, the hashes that it may have; none if its contents are not followed.
 _Ledger = dict[str, list[str]]
 
 
 class ResultsFolder:
-    """Keeps other runs out until it is closed. A name is a path from the folder.
+    """The folder of one run, which keeps others out until it is closed. A name is a path from it.
 
     Any thread may call its methods, which raise `UserError`.
     """
@@ -145,9 +134,8 @@ class ResultsFolder:
 
     def _open_ledger(self) -> None:
         for other in (TOURNAMENT, LADDER):
-            is_taken = self._layout not in (CHECK, other) and _has_database(self.path, other)
             # A ladder removes the builds that it does not need, and a tournament needs its own.
-            if is_taken:
+            if self._layout not in (CHECK, other) and _has_database(self.path, other):
                 raise UserError(f"{self.shown} belongs to a {other.kind}; name another with --out")
         try:
             ledger = msgspec.json.decode((self.path / LEDGER).read_bytes(), type=_Ledger)
@@ -195,7 +183,7 @@ class ResultsFolder:
             path.unlink(missing_ok=True)
         elif path.is_dir():
             ours = [each for each in path.iterdir() if re.fullmatch(contents, each.name)]
-            for each in list(filterfalse(_is_users_log, ours)):
+            for each in [each for each in ours if not _is_users_log(each)]:
                 remove_tree(each)
             with suppress(OSError):  # The user keeps a file in it.
                 path.rmdir()

@@ -144,7 +144,7 @@ def main(settings: MatchSettings) -> int:
             result = game.result(lambda url: send_to(url, True, sys.stderr), shown.show)
         facts = msgspec.to_builtins(result) | {"folder": str(folder)}
         _report(settings, facts, describe_game(result, folder))
-        game.wait()
+        game.child.wait()
     return 0
 
 

@@ -89,9 +89,8 @@ def find_program(
     if os.path.isdir(local):
         raise Unusable("its program is a folder", f"{program} is a folder; name the program in it")
     if os.path.exists(local):
-        raise Unusable(
-            "its program is not executable", f"{program} is not executable; run chmod +x on it"
-        )
+        detail = f"{program} is not executable; run chmod +x on it"
+        raise Unusable("its program is not executable", detail)
     if Path(program).is_absolute():
         raise UserError(f"there is no file {program}; has it been built?")
     raise MissingProgram(program, folder, hint)

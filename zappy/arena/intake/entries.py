@@ -4,17 +4,18 @@ import glob
 import hashlib
 import json
 import os
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import filterfalse
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 from unicodedata import normalize
 
 from msgspec import Struct, structs
 
-from zappy.arena.intake.names import Names, names_of
 from zappy.arena.match.entrant import Entrant
-from zappy.arena.match.manifest import Manifest, from_manifest, read_manifest
+from zappy.arena.match.manifest import Manifest, from_manifest, name_from, read_manifest
 from zappy.base.errors import UserError
 from zappy.base.files import is_os_string
 from zappy.base.settings import Setting, place_in, read_toml, values_from_table
@@ -114,13 +115,13 @@ def read_entries(
     own_section = [entry.source for entry in read_singles if entry.source]
     # So that no name changes when a namesake is given a section of its own.
     everywhere = [*own_section, *(source for group in members for source in group.values())]
-    names = names_of(source for source in everywhere if source.is_git)
-    names = {
-        place: each for group in members for place, each in names_of(group.values()).items()
-    } | names
+    names: dict[str, _Names] = {}
+    for group in members:
+        names |= _names_of(group.values())
+    names |= _names_of(source for source in everywhere if source.is_git)
     for number, (table, entry) in enumerate(zip(singles, read_singles, strict=True), 1):
         if "source" in table and "name" not in table and entry.source:
-            own = names.get(entry.source.place) or names_of([entry.source])[entry.source.place]
+            own = names.get(entry.source.place) or _names_of([entry.source])[entry.source.place]
             entry = _named(table, own, path, f"bot {number}")
         enter(entry, f"bot {number}", "set another name")
     taken = {source.place for source in own_section}
@@ -134,7 +135,35 @@ def read_entries(
     return _out_of_each_others_sight(entries, path)
 
 
-def _named(table: dict[str, Any], names: Names, path: Path, section: str) -> Entry:
+class _Names(NamedTuple):
+    """A source's two possible names: its own and its owner's."""
+
+    chosen: str
+    other: str
+
+
+def _names_of(sources: Iterable[Source]) -> dict[str, _Names]:
+    """Return the names for each source's place.
+
+    A class's repositories are all called zappy, and then their owners tell them apart.
+    """
+    parts = {source.place: list(map(_as_name, source.names)) for source in sources}
+    owners = defaultdict(set)
+    for owner, name in parts.values():
+        owners[name].add(owner)
+    return {
+        place: _Names(owner, name) if len(owners[name]) > 1 else _Names(name, owner)
+        for place, (owner, name) in parts.items()
+    }
+
+
+def _as_name(file_name: str) -> str:
+    # A file's name may be no UTF-8, and macOS stores é as two characters.
+    text = file_name.encode(errors="surrogateescape").decode(errors="replace")
+    return name_from(normalize("NFC", text))
+
+
+def _named(table: dict[str, Any], names: _Names, path: Path, section: str) -> Entry:
     entry = read_entry(table | {"name": names.chosen}, path, section)
     return replace(entry, other_name=names.other)
 
@@ -224,26 +253,24 @@ def read_entry(table: dict[str, Any], path: Path, section: str = "") -> Entry:
             inner = PurePosixPath(rest.get(key, ""))
             if inner.is_absolute() or ".." in inner.parts:
                 raise UserError(f"{where}: beside a source, {key} is a path inside that source")
-        subfolder, name = rest.get("folder", ""), manifest.name or ""
-        return Entry(
-            name, manifest, hand_in, sandbox, table, source, subfolder, has_command=has_command
-        )
+        entry = Entry(manifest.name or "", manifest, hand_in, sandbox, table, source)
+        return replace(entry, subfolder=rest.get("folder", ""), has_command=has_command)
     manifest = read_manifest(rest, path, section)
-    name, folder = manifest.name or "", manifest.folder or home
+    entry = Entry(manifest.name or "", manifest, hand_in, sandbox, table)
+    folder = manifest.folder or home
     _check_accents(folder, where)
     if hand_in.build or (sandbox and manifest.strategy not in STRATEGIES):
         if section and manifest.folder is None:
             raise UserError(
                 f"{where}: build and sandbox need a source or a folder that holds this bot alone"
             )
-        return Entry(name, manifest, hand_in, sandbox, table, Source(str(folder)))
+        return replace(entry, source=Source(str(folder)))
     try:
-        entrant = from_manifest(manifest, folder, sandbox)
+        return replace(entry, entrant=from_manifest(manifest, folder, sandbox))
     except UserError as error:
-        return Entry(name, manifest, hand_in, sandbox, table, error=error)
+        return replace(entry, error=error)
     except OSError as error:
         raise UserError(f"{where}: {error}") from None
-    return Entry(name, manifest, hand_in, sandbox, table, entrant=entrant)
 
 
 def _check_accents(place: Path, where: str) -> None:

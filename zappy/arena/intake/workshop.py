@@ -24,9 +24,8 @@ from zappy.base.files import writing
 from zappy.base.settings import cores
 from zappy.programs.blame import Unusable
 from zappy.programs.command import MissingProgram, split_command
-from zappy.programs.handin.build import BuildFailed, run_build
+from zappy.programs.handin.build import BuildFailed, age_build_products, make_command, run_build
 from zappy.programs.handin.code import code_of
-from zappy.programs.handin.make import age_build_products, make_command
 from zappy.programs.handin.sources import KIT_FILE, fetch
 from zappy.programs.stand_ins import HAND_IN, JUDGED_VARIABLE
 from zappy.programs.supervision.sandbox import Sandbox, check_sandbox
@@ -150,9 +149,7 @@ class Workshop:
 
     def keep_only(self, wanted: Iterable[Admitted]) -> None:
         """Remove every other build."""
-        paths = (
-            path for each in wanted for path in (each.log, each.entrant and each.entrant.files)
-        )
+        paths = [path for bot in wanted for path in (bot.log, bot.entrant and bot.entrant.files)]
         kept = {_name_of(Path(path).parent) for path in paths if isinstance(path, str)}
         self._results.remove(self._results.made_in(BUILDS) - kept)
 
@@ -244,10 +241,8 @@ class Workshop:
             before = "after its build, " if (place / _LOG).exists() else ""
             lacks_makefile = not before and entry.hand_in.build is None
             after = ", and no Makefile to build it" if lacks_makefile else ""
-            raise Unusable(
-                f"{before}there is no program{after}",
-                f"{before}there is no file {error.program}{after}",
-            ) from None
+            detail = f"{before}there is no file {error.program}{after}"
+            raise Unusable(f"{before}there is no program{after}", detail) from None
         (place / _DONE).touch()
         if isinstance(entrant.launch, KitFile):
             # By a relative path, since the files lie elsewhere in a sandbox and on a worker.
@@ -284,9 +279,8 @@ def _inside(folder: Path, name: str, top: Path | None = None) -> Path:
     A build can leave a link to one of our own files, which must not be read on its behalf.
     """
     if not Path(os.path.realpath(folder / name)).is_relative_to((top or folder).resolve()):
-        raise Unusable(
-            "a link leads out of its folder", f"{name} is a link that leads out of its folder"
-        )
+        fact = "leads out of its folder"
+        raise Unusable(f"a link {fact}", f"{name} is a link that {fact}")
     return folder / name
 
 

@@ -47,13 +47,10 @@ def play_on_worker(
             else:
                 entrants[index] = _with_build(entrant, builds[index] or b"", place)
         record = job.record and str(folder / REPLAY_FILE)
-        with GameProcess(
-            structs.replace(job, entrants=entrants, folder=str(folder), record=record)
-        ) as game:
-            result = game.result()
-        return msgspec.json.encode(result), {
-            file.name: file.read_bytes() for file in folder.iterdir()
-        }
+        job = structs.replace(job, entrants=entrants, folder=str(folder), record=record)
+        with GameProcess(job) as game:
+            result = msgspec.json.encode(game.result())
+        return result, {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
 def _with_kit_file(entrant: Entrant, copy: Path) -> Entrant:
@@ -76,23 +73,16 @@ def _with_build(entrant: Entrant, build: bytes, place: Path) -> Entrant:
     return structs.replace(entrant, files=str(place), folder=str(folder))
 
 
-def packed(files: str) -> bytes:
-    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz", compresslevel=1) as archive:
-        archive.add(files, ".")
-    return buffer.getvalue()
-
-
 class ClusterRunner:
-    """Dask itself gives a lost worker's games to another."""
+    """A `Runner` on a Dask cluster. Dask itself gives a lost worker's games to another."""
 
     def __init__(self, address: str, on_notice: Callable[[str], None]) -> None:
         """`on_notice` is told when there is no worker to play."""
         try:
             import distributed
         except ImportError:
-            raise UserError(
-                "--scheduler needs Dask: in a clone, run pip install '.[cluster]'"
-            ) from None
+            remedy = "in a clone, run pip install '.[cluster]'"
+            raise UserError(f"--scheduler needs Dask: {remedy}") from None
         # Dask logs a traceback for each error that it also raises, and warns of every large build.
         # Some of its loggers have a level of their own, so silencing their parent is not enough.
         for name in list(logging.root.manager.loggerDict):
@@ -146,16 +136,17 @@ class ClusterRunner:
     def _build(self, files: str) -> Any:
         """A build is sent once. As a task's result, it can be had again if a worker is lost."""
         if files not in self._builds:
-            self._builds[files] = self._client.submit(bytes, packed(files), pure=False)
+            packed = io.BytesIO()
+            with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1) as tar:
+                tar.add(files, ".")
+            self._builds[files] = self._client.submit(bytes, packed.getvalue(), pure=False)
         return self._builds[files]
 
     def _look(self, futures: dict[Any, Job]) -> None:
         workers = self._client.processing()
         if self._has_workers and not workers:
-            self._on_notice(
-                f"The scheduler has no worker, so the games wait. Start one with: "
-                f"dask worker {self._address}"
-            )
+            remedy = f"Start one with: dask worker {self._address}"
+            self._on_notice(f"The scheduler has no worker, so the games wait. {remedy}")
         self._has_workers = bool(workers)
         places = {key: worker for worker, keys in workers.items() for key in keys}
         self._activity = [
@@ -165,11 +156,10 @@ class ClusterRunner:
         ]
 
     def _is_connected(self) -> bool:
-        try:
+        with suppress(Exception):
             self._client.processing()
-        except Exception:
-            return False
-        return bool(self._client.status == "running")
+            return bool(self._client.status == "running")
+        return False
 
     def activity(self) -> list[str]:
         return self._activity

@@ -1,10 +1,10 @@
 """The one description of a bot, and the one place where it becomes a command."""
 
 import sys
-from typing import NamedTuple
 
 from msgspec import Struct
 
+from zappy.net.ports.endpoints import LOOPBACK
 from zappy.programs.command import PLACEHOLDER, USUAL_FLAGS
 from zappy.programs.supervision.sandbox import Sandbox
 
@@ -36,18 +36,9 @@ class Program(Struct, frozen=True, tag=True):
     words: list[str]
 
 
-class GameAddress(NamedTuple):
-    """What a bot may be told of its game. Each field has a placeholder of the same name."""
-
-    host: str
-    port: int
-    team: str
-    seed: int
-    rules: str
-    dialect: str
-
-
 class Entrant(Struct, frozen=True, kw_only=True):
+    """A bot that is ready to play: how it is started, where, and how it is confined."""
+
     name: str
     launch: Bundled | KitFile | Program
     #: Where it runs; None for anywhere.
@@ -71,9 +62,10 @@ class Entrant(Struct, frozen=True, kw_only=True):
         """The text of its file, for a kit bot that is no hand-in."""
         return self.launch.text if isinstance(self.launch, KitFile) else None
 
-    def command(self, game: GameAddress) -> list[str]:
-        """Return the words that start one process of it."""
-        values = game._asdict() | {"python": sys.executable}
+    def command(self, port: int, team: str, seed: int, rules: str, dialect: str) -> list[str]:
+        """Return the words that start one process of it, with their placeholders filled in."""
+        game = {"port": port, "team": team, "seed": seed, "rules": rules, "dialect": dialect}
+        values = game | {"host": LOOPBACK, "python": sys.executable}
 
         def filled(*words: str) -> list[str]:
             return [PLACEHOLDER.sub(lambda name: str(values[name[1]]), word) for word in words]

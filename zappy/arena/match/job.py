@@ -136,10 +136,8 @@ class MatchResult(Result, kw_only=True):
         """Return won, drawn or lost. In a larger game with no winner, only the best have drawn."""
         if self.winner is not None or self.reason == WALKOVER:
             return "won" if self.winner == bot else "lost"
-        behind = any(
-            (a, share) == (bot, 0) or (b, share) == (bot, 1) for a, b, share in self.shares()
-        )
-        return "lost" if behind else "drawn"
+        losers = [other if share else one for one, other, share in self.shares() if share != 0.5]
+        return "lost" if bot in losers else "drawn"
 
 
 #: Release 0.1.0 went on here with the system's message, which may hold a path.

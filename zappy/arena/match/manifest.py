@@ -18,12 +18,7 @@ from zappy.base.settings import Setting, place_in, read_toml, values_from_table
 from zappy.base.text import suggestion
 from zappy.bots.strategies import STRATEGIES
 from zappy.programs.blame import Unusable
-from zappy.programs.command import (
-    PLACEHOLDER,
-    MissingProgram,
-    find_program,
-    split_command,
-)
+from zappy.programs.command import PLACEHOLDER, MissingProgram, find_program, split_command
 from zappy.programs.stand_ins import JUDGED_VARIABLE, OWN_PROGRAM, is_stand_in
 from zappy.programs.supervision.sandbox import Sandbox
 from zappy.wire.dialects import DialectName
@@ -44,10 +39,14 @@ class Manifest(Struct, kw_only=True):
 
 
 def from_argument(text: str, folder: Path, teammates: str = OWN) -> Entrant:
-    """A strategy's name, a kit bot's file, a manifest, or a command. Raises `UserError`."""
+    """Return the bot that a strategy's name, a kit bot's file, a manifest or a command means."""
     path = folder / text
     if text.lower().endswith(".toml") and not PLACEHOLDER.search(text):
-        return from_table(read_toml(path), path)
+        manifest = read_manifest(read_toml(path), path)
+        try:
+            return from_manifest(manifest, manifest.folder or path.absolute().parent)
+        except (UserError, OSError) as error:
+            raise UserError(f"{path}: {error}") from None
     if text in STRATEGIES:
         if shutil.which(folder.absolute() / text):
             raise UserError(
@@ -62,15 +61,6 @@ def from_argument(text: str, folder: Path, teammates: str = OWN) -> Entrant:
     return structs.replace(_program(text, folder), teammates=teammates)
 
 
-def from_table(table: dict[str, Any], path: Path, section: str = "") -> Entrant:
-    """A manifest's table, in the file at `path`. Raises `UserError`."""
-    manifest = read_manifest(table, path, section)
-    try:
-        return from_manifest(manifest, manifest.folder or path.absolute().parent)
-    except (UserError, OSError) as error:
-        raise UserError(f"{place_in(path, section)}: {error}") from None
-
-
 def read_manifest(table: dict[str, Any], path: Path, section: str = "") -> Manifest:
     """Check all that needs none of the bot's files, and fill in the name. Raises `UserError`."""
     table = dict(table)
@@ -82,10 +72,9 @@ def read_manifest(table: dict[str, Any], path: Path, section: str = "") -> Manif
     try:
         if (manifest.strategy is None) == (manifest.command is None):
             raise UserError("give either command or strategy")
-        if bad := [
-            each for each in manifest.env if not (is_os_string(each) and each.find("=") > 0)
-        ]:
-            raise UserError(f"env must hold NAME=VALUE, not {bad[0]!r}")
+        for variable in manifest.env:
+            if not (is_os_string(variable) and variable.find("=") > 0):
+                raise UserError(f"env must hold NAME=VALUE, not {variable!r}")
         if (strategy := manifest.strategy) is None:
             usual_name = _program_name(split_command(manifest.command or ""))
         elif strategy in STRATEGIES or (strategy.endswith(".py") and is_os_string(strategy)):
@@ -127,7 +116,7 @@ def from_manifest(manifest: Manifest, folder: Path, sandbox: Sandbox | None = No
 
 
 def told_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
-    """A name that is taken gets a number."""
+    """Return the entrants, with a number after each name that is taken."""
     named: dict[str, Entrant] = {}
     for entrant in entrants:
         names = [entrant.name, *(f"{entrant.name}-{n}" for n in range(2, len(entrants) + 2))]
@@ -149,16 +138,11 @@ def _kit_bot(strategy: str, folder: Path) -> Entrant:
             raise
         raise Unusable("its Python file cannot be read as text", str(error)) from None
     if not _uses_the_kit(source, strategy):
-        raise Unusable(
-            "its Python file does not define async def play(player)",
-            f"{strategy} does not define async def play(player); "
-            f"if it is a program, give the command 'python3 {strategy}'",
-        )
-    return Entrant(
-        name=name_from(path.stem),
-        launch=KitFile(str(path), source),
-        folder=str(folder.absolute()),
-    )
+        fact = "does not define async def play(player)"
+        remedy = f"if it is a program, give the command 'python3 {strategy}'"
+        raise Unusable(f"its Python file {fact}", f"{strategy} {fact}; {remedy}")
+    launch = KitFile(str(path), source)
+    return Entrant(name=name_from(path.stem), launch=launch, folder=str(folder.absolute()))
 
 
 def _uses_the_kit(source: str, name: str) -> bool:
@@ -166,10 +150,8 @@ def _uses_the_kit(source: str, name: str) -> bool:
     try:
         names = symtable.symtable(source, name, "exec").get_identifiers()
     except SyntaxError as error:
-        raise Unusable(
-            f"its Python file has a syntax error in line {error.lineno}",
-            f"{name}, line {error.lineno}: {error.msg}",
-        ) from None
+        fact = f"its Python file has a syntax error in line {error.lineno}"
+        raise Unusable(fact, f"{name}, line {error.lineno}: {error.msg}") from None
     except (RecursionError, MemoryError):
         why = "is nested too deeply for Python"
         raise Unusable(f"its file {why}", f"{name} {why}") from None

@@ -1,4 +1,4 @@
-"""Plays jobs: on this computer's cores."""
+"""Plays jobs on this computer's cores."""
 
 import subprocess
 import sys
@@ -28,16 +28,18 @@ class Runner(Protocol):
 
 
 class GameProcess:
+    """The process that plays one job. It ends, with its bots, when the `with` block does."""
+
     def __init__(self, job: Job) -> None:
         # Its own session, so that Ctrl-C reaches only us and it can end its bots in good order.
-        self._child = subprocess.Popen(
+        self.child = subprocess.Popen(
             [sys.executable, "-P", "-m", "zappy.arena.match"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
         )
-        assert self._child.stdin is not None
-        self._input = self._child.stdin
+        assert self.child.stdin is not None
+        self._input = self.child.stdin
         self._input.write(msgspec.json.encode(job) + b"\n")
         self._input.flush()
 
@@ -46,7 +48,7 @@ class GameProcess:
         on_url: Callable[[str], None] = print,
         on_progress: Callable[[str], None] = lambda line: None,
     ) -> MatchResult:
-        for line in self._child.stdout or ():
+        for line in self.child.stdout or ():
             report = msgspec.json.decode(line, type=GameReport)
             if report.result is not None:
                 return report.result
@@ -56,10 +58,7 @@ class GameProcess:
                 on_url(report.url)
             else:
                 raise UserError(report.error)
-        raise UserError(f"a game's process ended with status {self._child.wait()} and no result")
-
-    def wait(self) -> None:
-        self._child.wait()
+        raise UserError(f"a game's process ended with status {self.child.wait()} and no result")
 
     def abandon(self) -> None:
         self._input.close()
@@ -68,7 +67,7 @@ class GameProcess:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._child:
+        with self.child:
             self.abandon()
 
 
@@ -77,6 +76,8 @@ def describe_job(job: Job) -> str:
 
 
 class LocalRunner:
+    """A `Runner` that plays several games at once on this computer, each in its own process."""
+
     def __init__(self, jobs_at_once: int | None) -> None:
         self._threads = ThreadPoolExecutor(jobs_at_once or cores())
         self._running: dict[GameProcess, str] = {}

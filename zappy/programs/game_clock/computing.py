@@ -52,11 +52,10 @@ class _Needs:
 
     def answered(self, delay: int) -> None:
         if self.is_on_full_share:
-            self._delays_on_full_share.append(delay)
+            delays = self._delays_on_full_share
+            delays.append(delay)
             if not self.is_on_full_share:
-                self._usual_delay = sum(self._delays_on_full_share) // len(
-                    self._delays_on_full_share
-                )
+                self._usual_delay = sum(delays) // len(delays)
                 self.patience = max(_LEAST_PATIENCE, min(2 * self._usual_delay, _MOST_PATIENCE))
             return
         allowed = self._usual_delay * 9 // 8 + _HARMLESS_DELAY

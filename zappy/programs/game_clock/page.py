@@ -17,7 +17,7 @@ PAGE_NAME = "zappy-clock-page"
 MOST_SLOTS = 4096
 
 _TIME = struct.Struct("=q")
-#: The time, the slots in use, an obstacle and the doubts. The rest is the team's own business.
+#: The time, the slots in use, an obstacle and the variations. The rest is the team's own.
 _HEADER = struct.Struct("=qiii20x")
 _SLOT = struct.Struct("=iiqqq")
 _AMOUNT_OFFSET = struct.calcsize("=iiq")
@@ -31,10 +31,10 @@ _OBSTACLES = {
     3: TOO_MANY_THREADS,
     4: "is written in Go, which keeps time without the C library",
 }
-RUNS_SIDE_BY_SIDE = "runs threads or processes side by side"
 KNOWS_ITS_PORT = "reads the port of its end of the connection"
-_DOUBTS = (
-    RUNS_SIDE_BY_SIDE,
+#: Why a team may play differently in another game from the same seed: a bit each in the header.
+_VARIATIONS = (
+    "runs threads or processes side by side",
     "reads its process id",
     "reads its processor time",
     "reads /dev/urandom",
@@ -81,25 +81,26 @@ class ClockPage:
     def __init__(self, file: int) -> None:
         """Take over the descriptor `file`."""
         self._file = file
-        self._slots_used = self._obstacle = self._doubts = 0
+        self._slots_used = self._obstacle = self._variations = 0
 
     @property
     def obstacle(self) -> str | None:
         """What the team does that rules the game's clock out, as of the last `read`."""
         return _OBSTACLES.get(self._obstacle)
 
-    @property
-    def doubts(self) -> list[str]:
-        """What the team does that may differ in another game from the same seed."""
-        return [doubt for bit, doubt in enumerate(_DOUBTS) if self._doubts >> bit & 1]
+    def variations(self, has_forked: bool) -> list[str]:
+        """Return what the team does that may differ in another game from the same seed."""
+        # A team that has forked runs side by side, which is the first bit.
+        bits = self._variations | 1 if has_forked else self._variations
+        return [what for bit, what in enumerate(_VARIATIONS) if bits >> bit & 1]
 
     def read(self) -> list[tuple[int, int, int, int, int]]:
         """Return the slots in use, each with the fields of a `Slot`."""
         while True:
             size = _HEADER.size + self._slots_used * _SLOT.size
             data = os.pread(self._file, size, 0).ljust(size, b"\0")
-            _, used, self._obstacle, doubts = _HEADER.unpack_from(data)
-            self._doubts |= doubts
+            _, used, self._obstacle, variations = _HEADER.unpack_from(data)
+            self._variations |= variations
             if min(used, MOST_SLOTS) <= self._slots_used:
                 return list(_SLOT.iter_unpack(data[_HEADER.size :]))
             self._slots_used = min(used, MOST_SLOTS)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sys
+from contextlib import ExitStack
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
@@ -27,39 +28,26 @@ def why_unavailable() -> str | None:
     return None
 
 
-class Preload:
-    """What a team's supervisor needs to put its bots on the game's clock."""
+def clock_spec(chance: str, port: int, held: ExitStack, is_sandboxed: bool) -> ClockSpec:
+    """Return what a team's supervisor needs to put its bots on the game's clock.
 
-    def __init__(self, chance: str, port: int, is_sandboxed: bool) -> None:
-        """The text `chance` seeds the team's random numbers. `port` is the game's."""
-        seed = int.from_bytes(hashlib.sha256(chance.encode()).digest()[:8])
-        self._files: list[int] = []
-        if is_sandboxed:
-            # The supervisor makes both, so that the page counts against the sandbox's own limit.
-            page, link = f"/dev/shm/.{PAGE_NAME}", "/dev/shm/.zappy-clock.so"
-        else:
-            self._files = [new_page_file(), os.open(_LIBRARY, os.O_RDONLY)]
-            page, link = map(_path_to, self._files)
-        self.spec = ClockSpec(
-            library=str(_LIBRARY),
-            library_link=link,
-            page=page,
-            page_bytes=PAGE_BYTES,
-            variables={PAGE_VARIABLE: f"{seed} {port} {page}"},
-        )
-
-    def take_page(self) -> int:
-        """Return a new descriptor of the page, for a team outside a sandbox."""
-        return os.dup(self._files[0])
-
-    def close(self) -> None:
-        while self._files:
-            os.close(self._files.pop())
+    The text `chance` seeds the team's random numbers. `port` is the game's. The files that this
+    opens are closed with `held`.
+    """
+    seed = int.from_bytes(hashlib.sha256(chance.encode()).digest()[:8])
+    if is_sandboxed:
+        # The supervisor makes both, so that the page counts against the sandbox's own limit.
+        page, link = f"/dev/shm/.{PAGE_NAME}", "/dev/shm/.zappy-clock.so"
+    else:
+        page, link = _path_to(new_page_file(), held), _path_to(os.open(_LIBRARY, os.O_RDONLY), held)
+    variables = {PAGE_VARIABLE: f"{seed} {port} {page}"}
+    return ClockSpec(str(_LIBRARY), link, page, PAGE_BYTES, variables)
 
 
-def _path_to(file: int) -> str:
-    """Return a path to an open file that has no space in it, which LD_PRELOAD could not hold.
+def _path_to(file: int, held: ExitStack) -> str:
+    """Hold an open file, and return a path to it without a space, which LD_PRELOAD cannot take.
 
     It always has the same length, so that the bot's memory is laid out alike in each game.
     """
+    held.callback(os.close, file)
     return f"/proc/{os.getpid()}/fd/{file}".rjust(32, "/")

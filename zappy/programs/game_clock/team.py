@@ -9,13 +9,7 @@ from typing import NamedTuple
 
 from zappy.base.settings import cores
 from zappy.programs.game_clock.computing import ComputingBudget
-from zappy.programs.game_clock.page import (
-    RUNS_SIDE_BY_SIDE,
-    TOO_MANY_THREADS,
-    ClockPage,
-    Slot,
-    WaitKind,
-)
+from zappy.programs.game_clock.page import TOO_MANY_THREADS, ClockPage, Slot, WaitKind
 from zappy.programs.game_clock.threads import ProcessTree, Thread
 from zappy.programs.supervision.supervised import Supervised
 from zappy.server.clocks.virtual_team import Caller, IdleSince
@@ -82,9 +76,8 @@ class ClockedTeam:
         self._waking_since: dict[int, float] = {}
 
     @property
-    def doubts(self) -> list[str]:
-        forked = [RUNS_SIDE_BY_SIDE] * self._tree.has_forked
-        return list(dict.fromkeys([*forked, *self._page.doubts]))
+    def variations(self) -> list[str]:
+        return self._page.variations(self._tree.has_forked)
 
     @property
     def generation(self) -> int:
@@ -184,9 +177,8 @@ class ClockedTeam:
                 self._waking.append(wait)
             else:
                 (self._computing if kind == WaitKind.COMPUTING else self._waits).append(wait)
-        self._pollers_to_wake &= {
-            wait.slot for wait in self._waits if wait.kind == WaitKind.POLLING
-        }
+        pollers = {wait.slot for wait in self._waits if wait.kind == WaitKind.POLLING}
+        self._pollers_to_wake &= pollers
         self.obstacle = self.obstacle or self._page.obstacle
 
     def _free_slots_of_ended_threads(self) -> None:

@@ -1,6 +1,5 @@
 """Copies a stranger's zip file, tar file or folder into a new folder, and never beyond it."""
 
-import errno
 import lzma
 import os
 import stat
@@ -11,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from errno import EEXIST, EILSEQ, EINVAL, EISDIR, ENAMETOOLONG, ENOENT, ENOTDIR
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
@@ -25,14 +25,7 @@ LITTER = frozenset({"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git"}
 _PROGRAM_STARTS = (b"#!", b"\x7fELF")
 _LONGEST_LINK = 4096
 _ZIP_ENCRYPTED, _ZIP_UTF_8 = 0x1, 0x800
-_NAME_ERRORS = (
-    errno.EEXIST,
-    errno.ENOTDIR,
-    errno.EISDIR,
-    errno.ENAMETOOLONG,
-    errno.ENOENT,
-    errno.EILSEQ,
-)
+_NAME_ERRORS = (EEXIST, ENOTDIR, EISDIR, ENAMETOOLONG, ENOENT, EILSEQ)
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError)
 
 
@@ -80,7 +73,7 @@ def unpack(archive: Path, target: Path, most_bytes: int, is_ours: bool = False) 
         raise Unusable(fact, f"{fact}: {error}") from None
     except (*_DAMAGE, OverflowError, KeyError, RecursionError, OSError) as error:
         # The decompressors raise OSError too, but with no number; and so does a wild offset.
-        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+        if isinstance(error, OSError) and error.errno not in (None, EINVAL):
             raise
         raise Unusable("the archive is damaged", f"the archive is damaged: {error}") from None
 
@@ -164,19 +157,15 @@ def _write(members: Iterable[_Member], target: Path, most_bytes: int, is_ours: b
             path.symlink_to(member.link)
     for path, member in links.items():
         if not (is_ours or _stays_inside(path, target)):
-            raise Unusable(
-                "a link leads out of its folder",
-                f"the link {member.name[:100]!r} leads out of its folder",
-            )
+            fact = "leads out of its folder"
+            raise Unusable(f"a link {fact}", f"the link {member.name[:100]!r} {fact}")
 
 
 def _parts_of(name: str) -> tuple[str, ...]:
     path = PurePosixPath(name)
     if path.is_absolute() or ".." in path.parts:
-        raise Unusable(
-            "a file would land outside its folder",
-            f"the file {name[:100]!r} would land outside its folder",
-        )
+        fact = "would land outside its folder"
+        raise Unusable(f"a file {fact}", f"the file {name[:100]!r} {fact}")
     if len(path.parts) > MOST_DEPTH:
         raise Unusable(f"its folders are nested more than {MOST_DEPTH} deep")
     return path.parts
@@ -200,10 +189,8 @@ def _naming(member: _Member) -> Iterator[None]:
     except OSError as error:
         if error.errno not in _NAME_ERRORS:
             raise
-        raise Unusable(
-            "one of its files cannot be unpacked",
-            f"{member.name[:100]!r} cannot be unpacked: {error.strerror}",
-        ) from None
+        detail = f"{member.name[:100]!r} cannot be unpacked: {error.strerror}"
+        raise Unusable("one of its files cannot be unpacked", detail) from None
 
 
 def _write_file(member: _Member, path: Path, room: int) -> int:

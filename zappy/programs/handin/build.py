@@ -1,20 +1,22 @@
-"""Runs a hand-in's build command under a supervisor, within limits of time and disk."""
+"""Builds a hand-in from its sources, under a supervisor and within limits of time and disk."""
 
 import errno
 import json
 import os
 import select
+import shutil
 import stat
-import subprocess
-import threading
 import time
 from contextlib import closing, suppress
 from pathlib import Path
+from subprocess import PIPE, Popen
+from threading import Event
 
 import psutil
 
 from zappy.base.errors import UserError
 from zappy.programs.blame import Unusable, require_room
+from zappy.programs.handin.sources import PROGRAM
 from zappy.programs.supervision.output import CappedLog
 from zappy.programs.supervision.sandbox import HOME, disk_use
 from zappy.programs.supervision.supervised import SUPERVISOR, RunSpec, describe_exit
@@ -27,6 +29,28 @@ _MOST_DEPTH = 200
 #: have cut a file short, and one that fails may have removed the file that did not fit.
 _ROOM_AFTER_SUCCESS, _ROOM_AFTER_FAILURE = 64 * 2**10, 32 * 2**20
 _NO_ROOM = (os.strerror(errno.ENOSPC).encode(), os.strerror(errno.EDQUOT).encode())
+
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+#: How ELF, ar, Mach-O and Java's class files begin.
+_COMPILED = (b"\x7fELF", b"!<ar", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+#: 1981, since a build may put the file in a zip archive, which knows no date before 1980.
+_LONG_AGO = 347_155_200
+#: A hand-in is often the whole project, whose server and GUI may need missing libraries. So only
+#: the AI is made, if it has a rule. One that was handed in is put aside first, since make takes it
+#: for current if the rule names no sources. It comes back if the rule makes no other, unless it is
+#: compiled and the rule fails: a script may itself be the source, which the rule only finishes.
+_MAKE = f"""
+make -pq /dev/null 2>/dev/null | grep -q '^{PROGRAM}:' || exec make
+[ -f {PROGRAM} ] && [ ! -L {PROGRAM} ] || exec make {PROGRAM}
+mv {PROGRAM} .handed-in
+if make {PROGRAM}; then
+    [ -s {PROGRAM} ] && rm .handed-in || mv .handed-in {PROGRAM}
+else
+    status=$?
+    [ "$(head -c 2 .handed-in)" = '#!' ] || exit $status
+    mv .handed-in {PROGRAM} && exec make {PROGRAM}
+fi
+"""
 
 
 class BuildFailed(Unusable):
@@ -54,7 +78,31 @@ class BuildClock:
         self._now, self._cpu_seconds = now, cpu_seconds
 
 
-def run_build(spec: RunSpec, seconds: int, most_bytes: int, stop: threading.Event) -> None:
+def make_command(folder: Path, search_path: str | None) -> str | None:
+    """Return the shell command that builds the AI in the folder, or None if it has no Makefile.
+
+    Raises `UserError` if this computer has no make.
+    """
+    if not any((folder / name).exists() for name in _MAKEFILES):
+        return None
+    if shutil.which("make", path=search_path) is None:
+        raise UserError("it has a Makefile, and make is not installed")
+    return _MAKE
+
+
+def age_build_products(folder: Path) -> None:
+    """Date the compiled files before all others, so that any build tool makes them again.
+
+    Their own dates say nothing: git gives all files of a commit the same one.
+    """
+    for path in (each for each in folder.rglob("*") if not each.is_symlink() and each.is_file()):
+        with path.open("rb") as file:
+            is_product = path.name == PROGRAM or path.suffix == ".jar" or file.read(4) in _COMPILED
+        date = _LONG_AGO if is_product else max(path.stat().st_mtime, _LONG_AGO + 60)
+        os.utime(path, (date, date))
+
+
+def run_build(spec: RunSpec, seconds: int, most_bytes: int, stop: Event) -> None:
     """Run the command in `spec.files`, which may grow to `most_bytes`.
 
     Raises `BuildFailed`, or another `UserError` if this computer may be why it failed.
@@ -64,16 +112,11 @@ def run_build(spec: RunSpec, seconds: int, most_bytes: int, stop: threading.Even
     wrapper = [] if spec.sandbox is None else spec.sandbox.for_build(spec.files)
     # Popen cannot choose a descriptor's number, and the shell can.
     renumbered = ["/bin/sh", "-c", f'exec "$@" {OUTPUT_DESCRIPTOR}>&2', "sh"]
+    words, env = [*renumbered, *wrapper, *SUPERVISOR], spec.environment()
     with (
         closing(CappedLog(spec.log)) as log,
-        subprocess.Popen(
-            [*renumbered, *wrapper, *SUPERVISOR],
-            env=spec.environment(),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
-            start_new_session=True,
+        Popen(
+            words, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE, bufsize=0, start_new_session=True
         ) as supervisor,
     ):
         assert supervisor.stdin and supervisor.stderr
@@ -98,15 +141,10 @@ def run_build(spec: RunSpec, seconds: int, most_bytes: int, stop: threading.Even
 
 
 def _follow(
-    supervisor: "subprocess.Popen[bytes]",
-    log: CappedLog,
-    files: Path,
-    seconds: int,
-    most_bytes: int,
-    stop: threading.Event,
+    child: Popen[bytes], log: CappedLog, files: Path, seconds: int, most_bytes: int, stop: Event
 ) -> str | None:
     """Return why the build failed, or None once it has succeeded."""
-    reports, output = supervisor.stdout, supervisor.stderr
+    reports, output = child.stdout, child.stderr
     assert reports and output
     clock = BuildClock(checked := time.monotonic())
     while not stop.is_set():
@@ -124,7 +162,7 @@ def _follow(
             if report.get("was_started"):
                 return describe_exit(report["exit"]) if report["exit"] else None
         if (now := time.monotonic()) - checked > _CHECK_SECONDS:
-            clock.note(now, *_processor_use(supervisor.pid))
+            clock.note(now, *_processor_use(child.pid))
             if clock.seconds > seconds:
                 return f"took more than {seconds} s (build_seconds)"
             if disk_use(files) > most_bytes:

@@ -60,12 +60,9 @@ class _Repository:
 
     def fetch(self, ref: str) -> str:
         """Fetch a branch, tag or commit, and return the commit's full name."""
-        lacks_it = Unusable(
-            "the repository lacks the branch, tag or commit that was asked for",
-            "the repository is empty, or its HEAD names no branch"
-            if ref == "HEAD"
-            else f"the repository has no {ref!r}",
-        )
+        fact = "the repository lacks the branch, tag or commit that was asked for"
+        detail = "is empty, or its HEAD names no branch" if ref == "HEAD" else f"has no {ref!r}"
+        lacks_it = Unusable(fact, f"the repository {detail}")
         try:
             self._git("fetch", "--depth=1", "--no-tags", "--", self._place, ref)
             name = "FETCH_HEAD"

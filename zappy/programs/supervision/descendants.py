@@ -5,7 +5,6 @@ import ctypes
 import os
 import signal
 import sys
-from collections.abc import Container
 
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 1, 4, 36
 _ADDR_NO_RANDOMIZE = 0x40000
@@ -38,15 +37,12 @@ def fix_addresses() -> None:
     ctypes.CDLL(None).personality(_ADDR_NO_RANDOMIZE)
 
 
-def kill_descendants(spared: Container[int] = ()) -> None:
-    """Kill and reap them all, apart from the `spared` children and their own descendants."""
+def kill_descendants() -> None:
+    """Kill and reap them all."""
     import psutil
 
-    while children := [each for each in psutil.Process().children() if each.pid not in spared]:
-        victims = list(children)
-        for child in children:
-            with contextlib.suppress(psutil.Error):
-                victims += child.children(recursive=True)
+    while children := psutil.Process().children():
+        victims = psutil.Process().children(recursive=True)
         # Stopped first, so that none can start another while its turn comes.
         for number in (signal.SIGSTOP, signal.SIGKILL):
             for victim in victims:

@@ -51,10 +51,9 @@ class CappedLog:
 
     def close(self) -> None:
         left_out = self._size - KEPT_BYTES - len(self._tail)
+        gap = b"\n[%d bytes left out]\n" % left_out if left_out > 0 else b""
         with suppress(OSError), self._file:
-            self._file.write(
-                (b"\n[%d bytes left out]\n" % left_out if left_out > 0 else b"") + self._tail
-            )
+            self._file.write(gap + self._tail)
 
 
 @implementer(IReadDescriptor)

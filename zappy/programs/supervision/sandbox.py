@@ -7,10 +7,11 @@ clock can watch a sandboxed team through /proc like any other.
 """
 
 import os
+import shutil
 import site
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -19,7 +20,6 @@ from msgspec import Struct
 
 import zappy
 from zappy.base.errors import UserError
-from zappy.programs.supervision import bubblewrap
 
 #: Where a bot finds its files, in its build and in its games alike.
 HOME = "/bot"
@@ -41,6 +41,17 @@ _SETTINGS = (
 _PYTHON_PARTS = ("bin", "lib", "lib64", "include", "pyvenv.cfg")
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 _BUNDLED_BOTS = Path(zappy.__file__).parent / "bots/strategies"
+_OPT_OUT = (
+    "As a last resort, set sandbox = false for each bot, which runs it unprotected, as yourself"
+)
+_HOW_TO_ALLOW = (
+    "It needs user namespaces. On Ubuntu 24.04 and later, AppArmor withholds them until you run "
+    "`sudo apt install apparmor-profiles` and `sudo apparmor_parser -r "
+    "/usr/share/apparmor/extra-profiles/bwrap-userns-restrict`; copy that file to /etc/apparmor.d "
+    "to keep it after a restart. A container must be started with the right to make them"
+)
+#: A folder that is sure to exist, and that bubblewrap does not need.
+_STAGING = "/sys"
 
 
 class Sandbox(Struct, frozen=True):
@@ -82,7 +93,7 @@ class Sandbox(Struct, frozen=True):
             private.append(str(_BUNDLED_BOTS))
             wanted += [_BUNDLED_BOTS / "__init__.py", _BUNDLED_BOTS / "idle.py"]
         return [
-            *bubblewrap.command({"/dev/shm": SCRATCH_BYTES, **scratch_bytes}),
+            *_bubblewrap({"/dev/shm": SCRATCH_BYTES, **scratch_bytes}),
             *_view(wanted, private),
             *own_files,
             *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"),
@@ -96,29 +107,20 @@ def check_sandbox() -> None:
     words = sandbox.for_game(None)
 
     def failure_of(*program: str) -> str | None:
-        tried = subprocess.run(
-            [*words, *program],
-            env=sandbox.environment(),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-        )
+        command, env = [*words, *program], sandbox.environment()
+        tried = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True)
         last_line = tried.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         return last_line if tried.returncode else None
 
-    why = failure_of(
-        sys.executable, "-P", "-c", "import psutil, zappy.programs.supervision.supervisor"
-    )
-    if why is None:
+    imports = "import psutil, zappy.programs.supervision.supervisor"
+    if (why := failure_of(sys.executable, "-P", "-c", imports)) is None:
         return
     if failure_of("/bin/sh", "-c", ":") is None:
         raise UserError(
             f"this Python does not work in a sandbox ({why}). Install Zappy in a virtual "
-            f"environment, and not through PYTHONPATH. {bubblewrap.WAY_WITHOUT}"
+            f"environment, and not through PYTHONPATH. {_OPT_OUT}"
         )
-    raise UserError(
-        f"bubblewrap cannot make a sandbox here ({why}). "
-        f"{bubblewrap.HOW_TO_ALLOW}. {bubblewrap.WAY_WITHOUT}"
-    )
+    raise UserError(f"bubblewrap cannot make a sandbox here ({why}). {_HOW_TO_ALLOW}. {_OPT_OUT}")
 
 
 def disk_use(folder: Path) -> int:
@@ -129,6 +131,48 @@ def disk_use(folder: Path) -> int:
             with suppress(OSError):
                 total += Path(parent, name).lstat().st_size + 4096
     return total
+
+
+def _bubblewrap(scratch_bytes: Mapping[str, int]) -> list[str]:
+    """Return the start of a bubblewrap command. Raises `UserError` if there is no bubblewrap.
+
+    Each path in `scratch_bytes` becomes an empty folder in memory, of that size. Nothing inside
+    can make a user namespace, in which it could mount one of any size.
+    """
+    if sys.platform != "linux":
+        raise UserError(f"the sandbox needs Linux. {_OPT_OUT}")
+    if (path := shutil.which("bwrap")) is None:
+        raise UserError(
+            "the sandbox needs bubblewrap: run `sudo apt install bubblewrap` or "
+            f"`sudo dnf install bubblewrap`. {_OPT_OUT}"
+        )
+    words = [
+        *(path, "--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--hostname", "localhost"),
+        # No process can send a signal to the first one of its own namespace.
+        *("--as-pid-1", "--die-with-parent", "--proc", "/proc", "--dev", "/dev"),
+    ]
+    if _has_own_limits(path):
+        for folder, size in scratch_bytes.items():
+            words += ["--size", str(size), "--tmpfs", folder]
+        return [*words, "--disable-userns"]
+    if (unshare := shutil.which("unshare", path="/usr/bin:/bin")) is None:
+        raise UserError(f"the sandbox needs bubblewrap 0.8, or util-linux's unshare. {_OPT_OUT}")
+    # An older one is started in namespaces of ours, in which we set the same limits.
+    steps = ["echo 1 > /proc/sys/user/max_user_namespaces", f"mount -t tmpfs none {_STAGING}"]
+    for number, (folder, size) in enumerate(scratch_bytes.items()):
+        staged = f"{_STAGING}/{number}"
+        steps += [f"mkdir {staged}", f"mount -t tmpfs -o size={size},mode=755 none {staged}"]
+        words += ["--bind", staged, folder]
+    # A shared folder leads the PATH, and none of its programs may run out here.
+    script = " && ".join(f"PATH=/usr/bin:/bin {step}" for step in steps) + ' && exec "$@"'
+    return [unshare, "--user", "--map-root-user", "--mount", "/bin/sh", "-c", script, "sh", *words]
+
+
+@cache
+def _has_own_limits(path: str) -> bool:
+    """Return whether this bubblewrap has two options, which came with versions 0.7 and 0.8."""
+    usage = subprocess.run([path, "--help"], capture_output=True).stdout
+    return b"--size" in usage and b"--disable-userns" in usage
 
 
 def _view(wanted: Sequence[Path], private: Sequence[str]) -> Iterator[str]:
@@ -142,9 +186,8 @@ def _view(wanted: Sequence[Path], private: Sequence[str]) -> Iterator[str]:
     for link in links:
         yield from ("--symlink", str(link.readlink()), str(link))
     settings = [path for name in _SETTINGS for path in Path("/etc").glob(name)]
-    shown = [
-        path for path in (*system, *settings, *wanted) if not any(map(path.is_relative_to, links))
-    ]
+    paths = (*system, *settings, *wanted)
+    shown = [path for path in paths if not any(map(path.is_relative_to, links))]
     is_shown = dict.fromkeys(_places_of(private, shown), False) | dict.fromkeys(shown, True)
     covered = []
     for path in sorted(is_shown):

@@ -19,19 +19,18 @@ from twisted.internet.protocol import ProcessProtocol
 from twisted.python.failure import Failure
 
 from zappy.net.reactor import IReactor
+from zappy.programs.supervision import supervisor
 from zappy.programs.supervision.output import ProgramOutput
 from zappy.programs.supervision.sandbox import HOME, ORIGINALS, Sandbox
-from zappy.programs.supervision.supervisor import (
-    HANDOVER_DESCRIPTOR,
-    OUTPUT_DESCRIPTOR,
-    SPEC_VARIABLE,
-)
 
-SUPERVISOR = [sys.executable, "-P", "-m", "zappy.programs.supervision.supervisor"]
+SUPERVISOR = [sys.executable, "-P", "-m", supervisor.__name__]
 
 # Python prints a traceback in pieces, and the last one names the error.
 _TRACEBACK_SECONDS = 0.1
 _INFO_DESCRIPTOR = 5
+
+#: Takes over the socket that listens in a sandbox, and the descriptor of the clock's page, if any.
+Serve = Callable[[socket.socket, int | None], None]
 
 
 class ClockSpec(NamedTuple):
@@ -61,6 +60,8 @@ class RunSpec(NamedTuple):
     #: The folder that a sandbox shows as its home. `folder` lies in it.
     files: str | None = None
     clock: ClockSpec | None = None
+    #: The one port that a sandbox can reach.
+    port: int | None = None
 
     def environment(self, **more: object) -> dict[str, str]:
         """Return the supervisor's variables, one of which holds this spec."""
@@ -71,15 +72,7 @@ class RunSpec(NamedTuple):
             spec |= {"folder": str(Path(HOME, inner)), "log": None, "files": None}
         inherited = dict(os.environ) if self.sandbox is None else self.sandbox.environment()
         # Not as an argument, since everybody can read those and a bot's env may hold a secret.
-        return inherited | {SPEC_VARIABLE: json.dumps(spec)}
-
-
-class SandboxPort(NamedTuple):
-    """The one port that a sandbox can reach."""
-
-    number: int
-    #: Takes over the socket that listens there, and the descriptor of the clock's page, if any.
-    serve: Callable[[socket.socket, int | None], None]
+        return inherited | {supervisor.SPEC_VARIABLE: json.dumps(spec)}
 
 
 class ProgramCrash(NamedTuple):
@@ -132,36 +125,32 @@ class Supervised(ProcessProtocol):
         self,
         reactor: IReactor,
         spec: RunSpec,
-        port: SandboxPort | None = None,
+        serve: Serve | None = None,
         timers: IReactorTime | None = None,
     ) -> None:
-        """Start the supervisor. A sandbox needs a `port`, and bubblewrap, or raises `UserError`.
+        """Start the supervisor. A sandbox needs `serve`, and bubblewrap, or raises `UserError`.
 
         `timers` is the clock that the program lives on, if that is not the reactor's.
         """
         later = partial((timers or reactor).callLater, _TRACEBACK_SECONDS, self._traceback_printed)
         self.output = ProgramOutput(reactor, spec.log, later)
-        files: dict[int, int | str] = {
-            0: "w",
-            1: "r",
-            2: 2,
-            OUTPUT_DESCRIPTOR: self.output.programs_end,
-        }
+        terminal = self.output.programs_end
+        files: dict[int, int | str] = {0: "w", 1: "r", 2: 2, supervisor.OUTPUT_DESCRIPTOR: terminal}
         if spec.sandbox is None:
-            self.pid = reactor.spawnProcess(
-                self, sys.executable, SUPERVISOR, spec.environment(), childFDs=files
-            ).pid
+            env = spec.environment()
+            child = reactor.spawnProcess(self, sys.executable, SUPERVISOR, env, childFDs=files)
+            self.pid = child.pid
             return
-        assert port is not None
-        self._port = port
+        assert serve is not None
+        self._serve = serve
         bubblewrap = spec.sandbox.for_game(spec.files)
         command = [*bubblewrap, "--info-fd", str(_INFO_DESCRIPTOR), *SUPERVISOR]
-        environment = spec.environment(port=port.number, copy=spec.files and [ORIGINALS, HOME])
+        env = spec.environment(copy=spec.files and [ORIGINALS, HOME])
         self._handover, theirs = socket.socketpair()
         info, info_end = os.pipe()
-        files |= {2: self.output.programs_end, HANDOVER_DESCRIPTOR: theirs.fileno()}
+        files |= {2: terminal, supervisor.HANDOVER_DESCRIPTOR: theirs.fileno()}
         files |= {_INFO_DESCRIPTOR: info_end}
-        reactor.spawnProcess(self, command[0], command, environment, childFDs=files)
+        reactor.spawnProcess(self, command[0], command, env, childFDs=files)
         theirs.close()
         os.close(info_end)
         # Bubblewrap says this as soon as it has forked.
@@ -172,7 +161,7 @@ class Supervised(ProcessProtocol):
         assert self._handover is not None
         listener, *pages = socket.recv_fds(self._handover, 1, 2)[1]
         self._has_opened_port = True
-        self._port.serve(socket.socket(fileno=listener), pages[0] if pages else None)
+        self._serve(socket.socket(fileno=listener), pages[0] if pages else None)
 
     def start(self) -> None:
         assert self.transport is not None
@@ -203,8 +192,7 @@ class Supervised(ProcessProtocol):
             elif "exit" in report:
                 self.exits[status := report["exit"]] += 1
                 if status:
-                    what = f"one of its processes {describe_exit(status)}"
-                    self._crashed(what, is_exit=True)
+                    self._crashed(f"one of its processes {describe_exit(status)}", is_exit=True)
             else:
                 self.running, self.starting = report["running"], self._starts - report["starts"]
         self._on_change()

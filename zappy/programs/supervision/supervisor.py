@@ -18,13 +18,7 @@ import subprocess
 import time
 from typing import Any
 
-from zappy.programs.supervision.descendants import (
-    adopt_orphans,
-    die_with_parent,
-    fix_addresses,
-    forbid_tracing,
-    kill_descendants,
-)
+from zappy.programs.supervision import descendants
 
 SPEC_VARIABLE = "ZAPPY_SUPERVISOR_SPEC"
 #: The open file to which the bots print.
@@ -47,7 +41,7 @@ class Supervisor:
         self._env = os.environ | {"PYTHONUNBUFFERED": "1"} | spec["env"]
         if spec["clock"]:
             self._env = _with_game_clock(self._env, spec["clock"])
-            fix_addresses()
+            descendants.fix_addresses()
         # Held, so that subprocess does not reap them behind our back.
         self._started: dict[int, subprocess.Popen[bytes]] = {}
         self._starts = 0
@@ -94,7 +88,7 @@ class Supervisor:
                 stderr=OUTPUT_DESCRIPTOR,
                 # A bot that signals its own group must not reach us.
                 start_new_session=True,
-                preexec_fn=die_with_parent,
+                preexec_fn=descendants.die_with_parent,
             )
             self._started[bot.pid] = bot
         except OSError as error:
@@ -124,17 +118,15 @@ class Supervisor:
                 # A zombie has no memory, and is no longer running.
                 sizes += filter(None, [process.memory_info().rss])
         most, mib = self._spec["max_processes"], self._spec["max_memory"]
-        if len(sizes) > most or sum(sizes) > mib * 2**20:
-            many = len(sizes) > most
-            _report(
-                fault=f"it ran more than {most} processes"
-                if many
-                else f"it used more than {mib} MiB"
-            )
-            kill_descendants()
-            self._started.clear()
+        if len(sizes) > most:
+            _report(fault=f"it ran more than {most} processes")
+        elif sum(sizes) > mib * 2**20:
+            _report(fault=f"it used more than {mib} MiB")
         else:
             self._report_state(len(sizes))
+            return
+        descendants.kill_descendants()
+        self._started.clear()
 
     def _report_state(self, running: int) -> None:
         state = {"running": max(running, len(self._started)), "starts": self._starts}
@@ -160,7 +152,7 @@ def _prepare_sandbox(spec: dict[str, Any]) -> None:
     import shutil
     import socket
 
-    forbid_tracing()
+    descendants.forbid_tracing()
     with contextlib.suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NPROC, (_MOST_TASKS, _MOST_TASKS))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -171,7 +163,7 @@ def _prepare_sandbox(spec: dict[str, Any]) -> None:
         os.symlink(clock["library"], clock["library_link"])  # noqa: PTH211 (pathlib loads slowly)
         pages.append(os.open(clock["page"], os.O_RDWR | os.O_CREAT, 0o600))
         os.posix_fallocate(pages[0], 0, clock["page_bytes"])
-    if port := spec.get("port"):
+    if port := spec["port"]:
         with (
             socket.create_server(("127.0.0.1", port), backlog=_BACKLOG) as listener,
             socket.socket(fileno=HANDOVER_DESCRIPTOR) as handover,
@@ -187,7 +179,7 @@ def _report(**facts: object) -> None:
 def main() -> None:
     with contextlib.suppress(PermissionError):  # It leads a session already.
         os.setsid()
-    adopt_orphans()
+    descendants.adopt_orphans()
     spec = json.loads(os.environ.pop(SPEC_VARIABLE))
     if os.getpid() == 1:
         _prepare_sandbox(spec)
@@ -196,7 +188,7 @@ def main() -> None:
         with contextlib.suppress(BrokenPipeError):
             supervisor.run()
     finally:
-        kill_descendants()
+        descendants.kill_descendants()
 
 
 if __name__ == "__main__":

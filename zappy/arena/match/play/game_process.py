@@ -19,11 +19,10 @@ from zappy.arena.match.job import RESULT_FILE, VIEWER_FILE, GameReport, Job, Mat
 from zappy.arena.match.play.scoresheet import Try
 from zappy.arena.match.play.server import MatchServer
 from zappy.arena.match.play.timing import Timing, choose_timing
-from zappy.arena.match.play.umpire import NeedsRealTime, Umpire
+from zappy.arena.match.play.umpire import Umpire
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.net import process
-from zappy.net.ports.endpoints import Endpoint, how_to_open
 from zappy.net.reactor import IReactor
 from zappy.net.stdio.logs import log_to
 from zappy.net.stdio.stdin import LineReader
@@ -57,7 +56,7 @@ async def _play_until_it_counts(job: Job, reactor: IReactor) -> MatchResult:
         if job.watch:
             web_port = _show_in_browser(service, is_first_try=began is None)
         if job.gui_listen:
-            await _admit_guis(service, job.gui_listen, waits=waits_for_gui)
+            await service.admit_guis(job.gui_listen, waits=waits_for_gui)
         began = began or reactor.seconds()
         umpire = Umpire(job, service, Try(timing, voided, len(voided) < _MOST_TRIES - 1, began))
         progress = LoopingCall(_send_progress, umpire)
@@ -67,8 +66,8 @@ async def _play_until_it_counts(job: Job, reactor: IReactor) -> MatchResult:
         if isinstance(outcome, MatchResult):
             return structs.replace(outcome, replay_stopped=_why_replay_stopped(job, service))
         # The GUI has lost its server, and would otherwise miss the whole game.
-        waits_for_gui = isinstance(outcome, NeedsRealTime)
-        if isinstance(outcome, NeedsRealTime):
+        waits_for_gui = outcome.needs_real_time
+        if outcome.needs_real_time:
             timing = Timing(REAL_TIME, outcome.why)
         else:
             voided.append(outcome.why)
@@ -85,17 +84,7 @@ def _show_in_browser(service: MatchServer, is_first_try: bool) -> int:
     add_viewer(service, Caption(names={team: bot.name for team, bot in service.entrants.items()}))
     if is_first_try:
         _send(GameReport(url=f"http://{service.web_listener.address}/#start"))
-    port: int = service.web_listener.port.getHost().port  # type: ignore[attr-defined]
-    return port
-
-
-async def _admit_guis(service: MatchServer, endpoint: str, waits: bool) -> None:
-    address = service.listen_for_guis(endpoint).address
-    if waits:
-        print(f"The game begins when a GUI connects to {address}", file=sys.stderr)
-        if hint := how_to_open("--gui-listen", Endpoint.parse(endpoint, Path.cwd())):
-            print(f"It is for this computer only; {hint}", file=sys.stderr)
-        await service.wait_for_gui()
+    return service.web_listener.number
 
 
 def _why_replay_stopped(job: Job, service: MatchServer) -> str | None:

@@ -19,6 +19,8 @@ _LONGEST_LINE = 1024
 
 
 class Printing:
+    """Cuts one team's output into lines, and notes the game's time and the player of each."""
+
     def __init__(
         self, team: str, game: GameView, player_at_port: Callable[[int], int | None]
     ) -> None:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from zappy.arena.match.job import MatchRules
 from zappy.game import events as ev
 from zappy.programs.supervision.supervised import ProgramCrash, describe_exit
 from zappy.session.result import TeamFate
@@ -35,17 +36,6 @@ class GameTime(NamedTuple):
     #: As the bots count them.
     seconds: float
     unit: int
-
-
-_LONG_AGO = GameTime(-math.inf, 0)
-
-
-class TeamLimits(NamedTuple):
-    #: For a team's first player to join.
-    start_seconds: float
-    #: For how long, in all, a team may keep the game waiting.
-    waiting_seconds: int
-    processes: int
 
 
 class TeamFacts(NamedTuple):
@@ -80,18 +70,19 @@ class Decision(NamedTuple):
 class TeamRecord:
     """What has happened to one team."""
 
-    def __init__(self, team: str, is_per_slot: bool, limits: TeamLimits) -> None:
+    def __init__(self, team: str, is_per_slot: bool, rules: MatchRules) -> None:
         self._team = team
         self.forfeit: str | None = None
         self.has_joined = False
+        #: When one of its players last died, and when one last left.
+        self.died_at = self.left_at = GameTime(-math.inf, 0)
         self._is_per_slot = is_per_slot
-        self._limits = limits
+        self._rules = rules
         self._trouble: str | None = None
         self._trouble_is_traceback = False
         self._last_output: list[str] = []
         self._seconds_waited_for = 0.0
         self._empty_since: float | None = None
-        self._died_at = self._left_at = _LONG_AGO
         self._has_been_started = False
         #: Processes that were started for a slot and have not taken one yet.
         self._on_their_way = 0
@@ -106,20 +97,14 @@ class TeamRecord:
         self._on_their_way = max(0, self._on_their_way - 1)
         self._fruitless_starts = 0
 
-    def player_died(self, now: GameTime) -> None:
-        self._died_at = now
-
-    def player_left(self, now: GameTime) -> None:
-        self._left_at = now
-
     def crashed(self, crash: ProgramCrash, now: GameTime) -> None:
         """Only the first crash is kept, but an exit says more than the traceback before it."""
-        if now.seconds - self._died_at.seconds < _EXIT_AFTER_DEATH_SECONDS:
+        if now.seconds - self.died_at.seconds < _EXIT_AFTER_DEATH_SECONDS:
             return
         if self._trouble is None or (self._trouble_is_traceback and crash.is_exit):
             # The game may have run on since the crash took a player away.
-            took_a_player = now.seconds - self._left_at.seconds < _REPORT_SECONDS
-            self._trouble = f"{crash.what} at unit {(self._left_at if took_a_player else now).unit}"
+            took_a_player = now.seconds - self.left_at.seconds < _REPORT_SECONDS
+            self._trouble = f"{crash.what} at unit {(self.left_at if took_a_player else now).unit}"
             self._trouble_is_traceback, self._last_output = not crash.is_exit, crash.last_output
 
     def note_drop(self, facts: TeamFacts, now: GameTime) -> None:
@@ -138,7 +123,7 @@ class TeamRecord:
 
     @property
     def has_waited_too_long(self) -> bool:
-        return self._seconds_waited_for > self._limits.waiting_seconds
+        return self._seconds_waited_for > self._rules.max_seconds
 
     def review(self, facts: TeamFacts, now: GameTime) -> int:
         """Rule the team out if it must be. Otherwise return how many processes to start for it."""
@@ -146,9 +131,7 @@ class TeamRecord:
         if facts.fault is not None:
             self.rule_out(facts.fault)
         if self.has_waited_too_long:
-            self.rule_out(
-                f"it kept the game waiting for more than {self._limits.waiting_seconds} s"
-            )
+            self.rule_out(f"it kept the game waiting for more than {self._rules.max_seconds} s")
         if self.forfeit is not None:
             return 0
         starts = self._starts_needed(facts)
@@ -167,7 +150,7 @@ class TeamRecord:
         if self._is_per_slot and self._fruitless_starts < FRUITLESS_STARTS:
             in_use = max(facts.players + self._on_their_way, facts.running + facts.starting)
             wanted = facts.free_slots - self._on_their_way
-            starts = max(starts, min(wanted, self._limits.processes - in_use))
+            starts = max(starts, min(wanted, self._rules.max_processes - in_use))
         self._has_been_started = True
         self._on_their_way += starts
         return starts
@@ -177,15 +160,15 @@ class TeamRecord:
         if self._empty_since is None:
             self._empty_since = now
         waited, nothing_runs = now - self._empty_since, not (facts.running or facts.starting)
-        start_seconds = self._limits.start_seconds
+        start_seconds = self._rules.start_ms / 1000
         grace = start_seconds if self._is_per_slot else REJOIN_SECONDS
-        starved = self._died_at.seconds > self._left_at.seconds
+        starved = self.died_at.seconds > self.left_at.seconds
         fate = "its last player starved, so it had no player" if starved else "it had no player"
         if not self.has_joined:
             if nothing_runs or waited > start_seconds + _ADMISSION_SECONDS:
                 self._rule_out_absent(facts, nothing_runs)
         elif not (facts.free_slots or facts.eggs):
-            if nothing_runs or now - self._left_at.seconds > _REPORT_SECONDS:
+            if nothing_runs or now - self.left_at.seconds > _REPORT_SECONDS:
                 self.rule_out(f"{fate} and no free slot left")
         elif nothing_runs:
             self.rule_out(f"{fate} and no process left")
@@ -199,13 +182,15 @@ class TeamRecord:
         elif nothing_runs:
             self.forfeit = f"it never connected, and {', '.join(map(describe_exit, facts.exits))}"
         else:
-            self.rule_out(f"it never connected in {self._limits.start_seconds:g} s")
+            self.rule_out(f"it never connected in {self._rules.start_ms / 1000:g} s")
 
 
 class Referee:
-    def __init__(self, is_per_slot: Mapping[str, bool], limits: TeamLimits) -> None:
+    """Keeps each team's record, and decides from them whether the match goes on."""
+
+    def __init__(self, is_per_slot: Mapping[str, bool], rules: MatchRules) -> None:
         """`is_per_slot` has every team, and whether it is started once for each free slot."""
-        self.teams = {team: TeamRecord(team, each, limits) for team, each in is_per_slot.items()}
+        self.teams = {team: TeamRecord(team, each, rules) for team, each in is_per_slot.items()}
         #: How the match ended, once it has.
         self.ending: str | None = None
         self._out: set[str] = set()
@@ -222,8 +207,10 @@ class Referee:
                 self.teams[event.team].player_joined()
             elif isinstance(event, ev.Gone | ev.Abandoned) and event.player in self._team_of:
                 record = self.teams[self._team_of.pop(event.player)]
-                died = isinstance(event, ev.Gone) and event.cause is not ev.Cause.DISCONNECTED
-                (record.player_died if died else record.player_left)(now())
+                if isinstance(event, ev.Gone) and event.cause is not ev.Cause.DISCONNECTED:
+                    record.died_at = now()
+                else:
+                    record.left_at = now()
         return True
 
     def empty_teams(self) -> list[str]:
@@ -242,9 +229,9 @@ class Referee:
         return any(each.has_waited_too_long and not each.forfeit for each in self.teams.values())
 
     def review(self, facts: Mapping[str, TeamFacts], now: GameTime) -> Decision:
-        starts = [
-            t for t, record in self.teams.items() for _ in range(record.review(facts[t], now))
-        ]
+        starts = []
+        for team, record in self.teams.items():
+            starts += [team] * record.review(facts[team], now)
         playing = [team for team, record in self.teams.items() if record.forfeit is None]
         out = [team for team in self.teams if team not in playing and team not in self._out]
         self._out.update(out)
@@ -262,8 +249,6 @@ class Referee:
         A team that forfeited ranks below any that did not. Alone, only elevation wins.
         """
         self.ending = ending
-        ranked = sorted(
-            ((self.teams[team].forfeit is None, standing), team)
-            for team, standing in standings.items()
-        )
-        return ranked[-1][1] if len(ranked) > 1 and ranked[-1][0] != ranked[-2][0] else None
+        ranks = {team: (self.teams[team].forfeit is None, each) for team, each in standings.items()}
+        leaders = [team for team, rank in ranks.items() if rank == max(ranks.values())]
+        return leaders[0] if len(leaders) == 1 < len(ranks) else None

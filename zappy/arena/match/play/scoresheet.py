@@ -25,6 +25,8 @@ class Try(NamedTuple):
 
 
 class Scoresheet(NamedTuple):
+    """Reads a try's progress and result from its server, its referee and its teams."""
+
     rules: MatchRules
     this_try: Try
     server: GameHost

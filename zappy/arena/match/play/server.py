@@ -1,6 +1,7 @@
 """The server of one try at a game, with a port for each team and nothing else open to bots."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -11,8 +12,7 @@ from zappy.arena.match.job import Job
 from zappy.arena.match.play.timing import Timing
 from zappy.base.errors import UserError
 from zappy.base.settings import Setting, narrowed
-from zappy.net.ports.endpoints import Endpoint
-from zappy.net.ports.listeners import Listener
+from zappy.net.ports.endpoints import Endpoint, how_to_open
 from zappy.net.reactor import IReactor
 from zappy.server.clocks.settings import LOCKSTEP, REAL_TIME, VIRTUAL
 from zappy.server.gui import GUIFactory
@@ -37,6 +37,8 @@ class _MatchSettings(ServerSettings, frozen=True, kw_only=True):
 
 
 class MatchServer(ZappyService):
+    """A Zappy server whose settings come from a job."""
+
     def __init__(self, job: Job, timing: Timing, reactor: IReactor, web_port: int) -> None:
         """Open the ports. `web_port` is for the viewer, if the job has one. Raises `UserError`."""
         #: By their teams' names. Bots choke on odd ones, so those stay off the wire.
@@ -64,14 +66,18 @@ class MatchServer(ZappyService):
         super().__init__(settings, reactor)
         self.team_listeners = dict(zip(self.entrants, self.game_listeners, strict=True))
 
-    def listen_for_guis(self, address: str) -> Listener:
+    async def admit_guis(self, address: str, waits: bool) -> None:
+        """Open a port for GUIs. With `waits`, return only once one has said that it is one."""
         try:
-            return self.listen(Endpoint.parse(address, Path.cwd()), GUIFactory(self.server))
+            endpoint = Endpoint.parse(address, Path.cwd())
         except ValueError as error:
             raise UserError(f"--gui-listen: {error}") from None
-
-    async def wait_for_gui(self) -> None:
-        """Return once a GUI has said that it is one. The clock does not run meanwhile."""
+        listener = self.listen(endpoint, GUIFactory(self.server))
+        if not waits:
+            return
+        print(f"The game begins when a GUI connects to {listener.address}", file=sys.stderr)
+        if hint := how_to_open("--gui-listen", endpoint):
+            print(f"It is for this computer only; {hint}", file=sys.stderr)
         self.server.greet_clients()
         while not self.server.gui_feed.channels:
             await deferLater(self.reactor, _BETWEEN_LOOKS_FOR_A_GUI)

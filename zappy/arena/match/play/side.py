@@ -1,26 +1,26 @@
 """One team's processes in a match: starts them, and connects them to the server and its clock."""
 
+import os
 import random
 import socket
 from collections.abc import Callable, Collection
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 from twisted.internet.defer import gatherResults
 
-from zappy.arena.match.entrant import OWN, GameAddress
+from zappy.arena.match.entrant import OWN, Bundled
 from zappy.arena.match.job import Job
 from zappy.arena.match.play.referee import TeamFacts
 from zappy.arena.match.play.server import MatchServer
-from zappy.arena.match.play.timing import doubts_about
 from zappy.base.errors import UserError
 from zappy.net.ports.endpoints import LOOPBACK
 from zappy.net.ports.listeners import BACKLOG
-from zappy.programs.game_clock.page import ClockPage
-from zappy.programs.game_clock.preload import Preload
+from zappy.programs.game_clock.page import KNOWS_ITS_PORT, ClockPage
+from zappy.programs.game_clock.preload import clock_spec
 from zappy.programs.game_clock.team import ClockedTeam
 from zappy.programs.supervision.descendants import kill_descendants
-from zappy.programs.supervision.supervised import ProgramCrash, RunSpec, SandboxPort, Supervised
+from zappy.programs.supervision.supervised import ClockSpec, ProgramCrash, RunSpec, Supervised
 from zappy.server.clocks.settings import REAL_TIME
 from zappy.server.clocks.virtual import VirtualClock
 from zappy.wire.dialects import MARK_VARIABLE, REST_VARIABLE
@@ -30,6 +30,8 @@ _SEEDED_PORTS = range(20_000, 32_000)
 
 
 class Side:
+    """One team in a match: its supervisor, its port, and its share of the game's clock."""
+
     def __init__(
         self,
         job: Job,
@@ -44,17 +46,17 @@ class Side:
         self.processes = Supervised(on_change, on_crash)
         #: None unless the team lives on the game's clock.
         self.clocked: ClockedTeam | None = None
+        #: What it lets go of once its processes have ended.
+        self.held = ExitStack()
         self._team = team
         self._reactor = service.reactor
         self._server = server = service.server
         self._listener = service.team_listeners[team]
-        self._sandbox_port: Any = None
-        self._preload: Preload | None = None
         self._has_usual_port = True
         if isinstance(server.clock, VirtualClock):
             self._launch_on_the_games_clock(job)
         else:
-            self._launch(job, self._listener.port.getHost().port)  # type: ignore[attr-defined]
+            self._launch(job, self._listener.number)
         if entrant.is_kit and entrant.teammates == OWN:
             server.clock.expect_only_calls(team)
 
@@ -74,50 +76,42 @@ class Side:
 
     def may_differ_because(self) -> list[str]:
         """Return why it may play differently in another game from the same seed."""
-        seen = self.clocked.doubts if self.clocked else None
-        if seen is not None and not self._has_usual_port:
+        entrant = self.entrant
+        if isinstance(entrant.launch, Bundled):
+            return []
+        if self.clocked is None:
+            return [f"{entrant.name} may draw chance that the seed does not decide"]
+        seen = self.clocked.variations
+        # The kit reads its port, but does not tell its bot.
+        if entrant.is_kit and KNOWS_ITS_PORT in seen:
+            seen.remove(KNOWS_ITS_PORT)
+        if not self._has_usual_port:
             seen.append("got another port than usual, which was in use")
-        return doubts_about(self.entrant, seen)
+        return [f"{entrant.name} {', and '.join(seen)}"] if seen else []
 
     def dismiss(self) -> None:
         """End its processes, and the clock's waiting for them."""
         self.processes.dismiss()
         self._server.clock.stop_waiting_for(self._team)
 
-    def close(self) -> None:
-        """Let go of what it held, once its processes have ended."""
-        for held in (self.clocked, self._preload):
-            if held is not None:
-                held.close()
-        if self._sandbox_port is not None:
-            self._sandbox_port.stopListening()
-
     def _launch_on_the_games_clock(self, job: Job) -> None:
         """The seed decides the port too, since a bot may draw its chance from that."""
         self._listener.port.stopListening()
-        chance, is_sandboxed = f"{job.seed} {self._team}", self.entrant.sandbox is not None
-        lineup = [entrant.name for entrant in job.entrants]
+        chance, lineup = f"{job.seed} {self._team}", [entrant.name for entrant in job.entrants]
         port = random.Random(f"{chance} {lineup}").choice(_SEEDED_PORTS)
-        if is_sandboxed:
-            self._preload = Preload(chance, port, is_sandboxed)
-            self._launch(job, port)
+        if self.entrant.sandbox is not None:
+            self._launch(job, port, clock_spec(chance, port, self.held, is_sandboxed=True))
             return
         try:
             listener = socket.create_server((LOOPBACK, port), backlog=BACKLOG)
         except OSError:
             listener = socket.create_server((LOOPBACK, 0), backlog=BACKLOG)
             port, self._has_usual_port = listener.getsockname()[1], False
-        self._preload = Preload(chance, port, is_sandboxed)
-        self._launch(job, port)
-        self._serve(listener, self._preload.take_page())
+        clock = clock_spec(chance, port, self.held, is_sandboxed=False)
+        self._launch(job, port, clock)
+        self._serve(listener, os.open(clock.page, os.O_RDWR))
 
-    def _launch(self, job: Job, port: int) -> None:
-        reactor, timers = self._reactor, self._server.clock.timers
-        self.processes.launch(
-            reactor, self._spec(job, port), SandboxPort(port, self._serve), timers
-        )
-
-    def _spec(self, job: Job, port: int) -> RunSpec:
+    def _launch(self, job: Job, port: int, clock: ClockSpec | None = None) -> None:
         entrant, rules, settings = self.entrant, job.rules, self._server.settings
         dialect = entrant.dialect or settings.dialect_name
         env = dict(entrant.env)
@@ -125,10 +119,8 @@ class Side:
             env[REST_VARIABLE] = "1"
         if job.record_output:
             env[MARK_VARIABLE] = "1"
-        return RunSpec(
-            entrant.command(
-                GameAddress(LOOPBACK, port, self._team, job.seed, rules.rules, dialect)
-            ),
+        spec = RunSpec(
+            entrant.command(port, self._team, job.seed, rules.rules, dialect),
             entrant.folder,
             env,
             str(Path(job.folder, self.log)),
@@ -136,8 +128,10 @@ class Side:
             rules.max_memory,
             entrant.sandbox,
             entrant.files,
-            self._preload.spec if self._preload else None,
+            clock,
+            port,
         )
+        self.processes.launch(self._reactor, spec, self._serve, self._server.clock.timers)
 
     def _serve(self, listener: socket.socket, page_file: int | None) -> None:
         """Take over the socket to which the team connects, and the page of its clock."""
@@ -145,13 +139,13 @@ class Side:
         if isinstance(clock, VirtualClock):
             assert page_file is not None
             self.clocked = ClockedTeam(ClockPage(page_file), self.processes)
+            self.held.callback(self.clocked.close)
             clock.attach(self._team, self.clocked, listener, factory, self.entrant.is_kit)
             return
         with listener:
             listener.setblocking(False)
-            self._sandbox_port = self._reactor.adoptStreamPort(
-                listener.fileno(), socket.AF_INET, factory
-            )
+            port = self._reactor.adoptStreamPort(listener.fileno(), socket.AF_INET, factory)
+        self.held.callback(port.stopListening)
 
 
 async def clear_away(sides: Collection[Side]) -> None:
@@ -164,7 +158,7 @@ async def clear_away(sides: Collection[Side]) -> None:
         kill_descendants()
     for side in sides:
         side.dismiss()
-        side.close()
+        side.held.close()
     for side in sides:
         if why := side.processes.host_trouble:
             raise UserError(f"cannot run {side.entrant.name} here: {why}")

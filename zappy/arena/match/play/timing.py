@@ -1,11 +1,10 @@
-"""Chooses the clock on which a game is played, and says how far such a game can be repeated."""
+"""Chooses the clock on which a game is played."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from zappy.arena.match.entrant import Bundled, Entrant
 from zappy.arena.match.job import AUTO
-from zappy.programs.game_clock.page import KNOWS_ITS_PORT
 from zappy.server.clocks.settings import LOCKSTEP, REAL_TIME, VIRTUAL
 
 
@@ -33,17 +32,3 @@ def choose_timing(asked: str, entrants: Sequence[Entrant], unavailable: str | No
     if all(entrant.is_kit for entrant in entrants):
         return Timing(LOCKSTEP, lockstep_because=unavailable)
     return Timing(REAL_TIME, unavailable)
-
-
-def doubts_about(entrant: Entrant, seen: Sequence[str] | None) -> list[str]:
-    """Return why a bot may play differently in another game from the same seed.
-
-    `seen` is what the game's clock saw it do, and None if it did not have that clock.
-    """
-    if isinstance(entrant.launch, Bundled):
-        return []
-    if seen is None:
-        return [f"{entrant.name} may draw chance that the seed does not decide"]
-    # The kit reads its port, but does not tell its bot.
-    seen = [each for each in seen if not (entrant.is_kit and each == KNOWS_ITS_PORT)]
-    return [f"{entrant.name} {', and '.join(seen)}"] if seen else []

@@ -1,20 +1,21 @@
 """Runs one try at a game: brings the referee its facts, and carries its decisions out."""
 
+import time
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 from twisted.internet.defer import Deferred
+from twisted.internet.interfaces import IReactorTime
 from twisted.internet.task import LoopingCall
 
 from zappy.arena.match.entrant import PER_SLOT
 from zappy.arena.match.job import Job, MatchResult
 from zappy.arena.match.play.printing import OutputRecorder
-from zappy.arena.match.play.referee import ELEVATION, UNIT_LIMIT, GameTime, Referee, TeamLimits
+from zappy.arena.match.play.referee import ELEVATION, UNIT_LIMIT, GameTime, Referee
 from zappy.arena.match.play.scoresheet import Scoresheet, Try
 from zappy.arena.match.play.server import MatchServer
 from zappy.arena.match.play.side import Side, clear_away
-from zappy.arena.match.play.stalls import StallWatch
 from zappy.game.actions import Action, DeclareWinner, SetPaused
 from zappy.game.events import Event
 from zappy.game.units import TICKS_PER_UNIT
@@ -25,18 +26,35 @@ from zappy.server.clocks.virtual import VirtualClock
 from zappy.session.session import Observer
 
 _BEAT_SECONDS = 0.1
+#: A gap of more than so many seconds is a stall.
+_SHORTEST_STALL = 1.1
 
 
-class Void(NamedTuple):
-    """The host has spoilt the try, so the game must be played again."""
-
-    why: str
-
-
-class NeedsRealTime(NamedTuple):
-    """A team cannot live on the game's clock, so the game must be played again in real time."""
+class Setback(NamedTuple):
+    """Why a try does not count, so that the game must be played again."""
 
     why: str
+    #: Whether a team cannot live on the game's clock. Otherwise the host has made the try void.
+    needs_real_time: bool = False
+
+
+class StallWatch:
+    """Notices that this process has had no turn for a while, as when a laptop's lid was closed."""
+
+    def __init__(self, reactor: IReactorTime) -> None:
+        self._reactor = reactor
+        self._last = self._clocks()
+
+    def lap(self) -> tuple[float, float]:
+        """Return the seconds since the last call: as time that ran, or else as a stall."""
+        last, self._last = self._last, self._clocks()
+        passed, dated, worked = (new - old for new, old in zip(self._last, last, strict=True))
+        stall = max(passed, dated) - worked
+        return (0, stall) if stall > _SHORTEST_STALL else (passed, 0)
+
+    def _clocks(self) -> tuple[float, float, float]:
+        # The reactor's clock stands still while a laptop sleeps, and the date does not.
+        return self._reactor.seconds(), time.time(), time.process_time()
 
 
 class Umpire(Observer):
@@ -51,16 +69,14 @@ class Umpire(Observer):
         self._server = server = service.server
         self._virtual = server.clock if isinstance(server.clock, VirtualClock) else None
         rules = job.rules
-        self._referee = Referee(
-            {team: entrant.teammates == PER_SLOT for team, entrant in service.entrants.items()},
-            TeamLimits(rules.start_ms / 1000, rules.max_seconds, rules.max_processes),
-        )
+        is_per_slot = {team: bot.teammates == PER_SLOT for team, bot in service.entrants.items()}
+        self._referee = Referee(is_per_slot, rules)
         self._sides: dict[str, Side] = {}
         self.scoresheet = Scoresheet(rules, this_try, server, self._referee, self._sides)
         self._output = OutputRecorder(server, service.recorder)
         self._stalls = StallWatch(server.reactor)
         self._is_over = False
-        self._ended: Deferred[Void | NeedsRealTime | None] = Deferred()
+        self._ended: Deferred[Setback | None] = Deferred()
         # On the bots' clock, so that a review comes at the same point in each game from a seed.
         self._next_review = Timer(server.clock.timers)
         self._unit_at_beat = 0
@@ -69,7 +85,7 @@ class Umpire(Observer):
         server.subscribe(self)
         self.wake_at = self._last_tick = rules.max_units * TICKS_PER_UNIT
 
-    async def play(self) -> MatchResult | Void | NeedsRealTime:
+    async def play(self) -> MatchResult | Setback:
         """Play to the end. Raises `UserError` if this computer cannot run a team."""
         self._service.startService()
         if self._try.timing.clock != LOCKSTEP:
@@ -121,7 +137,7 @@ class Umpire(Observer):
         self._referee.teams[team].crashed(crash, self._now())
 
     def _met_obstacle(self, team: str, why: str) -> None:
-        self._end(NeedsRealTime(f"{self._sides[team].entrant.name} {why}"))
+        self._end(Setback(f"{self._sides[team].entrant.name} {why}", needs_real_time=True))
 
     def _beat(self) -> None:
         game = self._server.view
@@ -134,10 +150,10 @@ class Umpire(Observer):
 
     def _lap(self) -> float:
         """Return the wall time since the last call, and void a game that a stall has harmed."""
-        lap = self._stalls.lap()
-        if lap.stalled and self._virtual is None:
-            self._void(f"the computer stopped the game for {lap.stalled:.0f} s")
-        return lap.ran
+        ran, stalled = self._stalls.lap()
+        if stalled and self._virtual is None:
+            self._void(f"the computer stopped the game for {stalled:.0f} s")
+        return ran
 
     def _now(self) -> GameTime:
         return GameTime(self._server.clock.timers.seconds(), self._server.view.units)
@@ -164,7 +180,7 @@ class Umpire(Observer):
 
     def _void(self, why: str) -> None:
         if self._try.may_be_void:
-            self._end(Void(why))
+            self._end(Setback(why))
 
     def _decide(self, ending: str) -> None:
         """End the game, unless a last look shows that it cannot count."""
@@ -181,7 +197,7 @@ class Umpire(Observer):
             self._operate(DeclareWinner(leader))
         self._end(None)
 
-    def _end(self, setback: Void | NeedsRealTime | None) -> None:
+    def _end(self, setback: Setback | None) -> None:
         if not self._is_over:
             self._is_over = True
             self._output.record()

@@ -66,13 +66,13 @@ unsigned random_device(void)
 
 HOOK pid_t getpid(void)
 {
-    report_doubt(KNOWS_ITS_PID);
+    report_variation(KNOWS_ITS_PID);
     return REAL(getpid)();
 }
 
 HOOK pid_t getppid(void)
 {
-    report_doubt(KNOWS_ITS_PID);
+    report_variation(KNOWS_ITS_PID);
     return REAL(getppid)();
 }
 
@@ -81,10 +81,10 @@ static void note_opening(const char *path, bool writes)
     if (!IS_GIVEN(path))
         return;
     if (!strcmp(path, "/dev/urandom") || !strcmp(path, "/dev/random"))
-        report_doubt(READS_SYSTEM_CHANCE);
+        report_variation(READS_SYSTEM_CHANCE);
     /* What it writes, it may read in its next game. Python's cache changes nothing. */
     else if (writes && strcmp(path, "/dev/null") && !strstr(path, "__pycache__"))
-        report_doubt(WRITES_FILES);
+        report_variation(WRITES_FILES);
 }
 
 /* The argument after `flags`, which is there only if a file may be made. */

@@ -70,7 +70,7 @@ static ns read_date(void)
 HOOK int clock_gettime(clockid_t clock, struct timespec *time)
 {
     if (clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID) {
-        report_doubt(READS_PROCESSOR_TIME);
+        report_variation(READS_PROCESSOR_TIME);
         return REAL(clock_gettime)(clock, time);
     }
     bool is_date = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI;
@@ -103,20 +103,20 @@ HOOK time_t time(time_t *copy)
 
 HOOK clock_t clock(void)
 {
-    report_doubt(READS_PROCESSOR_TIME);
+    report_variation(READS_PROCESSOR_TIME);
     return REAL(clock)();
 }
 
 HOOK clock_t times(struct tms *used)
 {
-    report_doubt(READS_PROCESSOR_TIME);
+    report_variation(READS_PROCESSOR_TIME);
     REAL(times)(used);
     return read_uptime() / (SECOND / sysconf(_SC_CLK_TCK));
 }
 
 HOOK int getrusage(__rusage_who_t who, struct rusage *used)
 {
-    report_doubt(READS_PROCESSOR_TIME);
+    report_variation(READS_PROCESSOR_TIME);
     return REAL(getrusage)(who, used);
 }
 
@@ -142,7 +142,7 @@ HOOK int getitimer(__itimer_which_t which, struct itimerval *timer)
 HOOK int setitimer(__itimer_which_t which, const struct itimerval *timer, struct itimerval *old)
 {
     if (which != ITIMER_REAL) {
-        report_doubt(READS_PROCESSOR_TIME);
+        report_variation(READS_PROCESSOR_TIME);
         return REAL(setitimer)(which, timer, old);
     }
     ns length = timer ? from_timeval(&timer->it_value) : 0;

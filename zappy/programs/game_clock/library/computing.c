@@ -158,7 +158,7 @@ static bool is_loading(void)
         return false;
     meter.drawn_from_reserve = 0;
     if (meter.used_this_instant > FREE_START_UP / NEARLY)
-        report_doubt(IS_NEARLY_CHARGED);
+        report_variation(IS_NEARLY_CHARGED);
     return true;
 }
 
@@ -177,7 +177,7 @@ static ns charge(ns used)
     ns drawn = meter.drawn_from_reserve + used - refill;
     meter.drawn_from_reserve = GREATER(0, SMALLER(drawn, RESERVE));
     if (drawn > RESERVE / NEARLY)
-        report_doubt(IS_NEARLY_CHARGED);
+        report_variation(IS_NEARLY_CHARGED);
     if (meter.slice)
         return drawn > 0 ? used : 0;
     return drawn >= RESERVE ? meter.used_this_instant : 0;

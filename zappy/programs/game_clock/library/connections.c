@@ -122,7 +122,7 @@ HOOK int bind(int file, __CONST_SOCKADDR_ARG address, socklen_t size)
     bool serves = address.__sockaddr__->sa_family == AF_UNIX || port_of(address.__sockaddr__)
         || socket_option(file, SOL_SOCKET, SO_TYPE) == SOCK_DGRAM;
     if (outcome == 0 && serves) {
-        report_doubt(RUNS_SIDE_BY_SIDE);
+        report_variation(RUNS_SIDE_BY_SIDE);
         note_own_port(file);
     }
     return outcome;
@@ -130,7 +130,7 @@ HOOK int bind(int file, __CONST_SOCKADDR_ARG address, socklen_t size)
 
 HOOK int listen(int file, int backlog)
 {
-    report_doubt(RUNS_SIDE_BY_SIDE);
+    report_variation(RUNS_SIDE_BY_SIDE);
     send_at_once(file);
     int outcome = REAL(listen)(file, backlog);
     note_own_port(file);
@@ -168,7 +168,7 @@ HOOK int getsockname(int file, __SOCKADDR_ARG address, socklen_t *size)
     if (leads_to_the_game(file))
         getsockopt(file, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info});
     if (info.tcpi_state == TCP_ESTABLISHED)
-        report_doubt(KNOWS_ITS_PORT);
+        report_variation(KNOWS_ITS_PORT);
     return REAL(getsockname)(file, address, size);
 }
 

@@ -81,7 +81,7 @@ const struct team *team(void);
 struct slot *claim_slot(pid_t thread);
 void report_obstacle(enum obstacle obstacle);
 _Noreturn void give_up(enum obstacle obstacle);
-void report_doubt(enum doubt doubt);
+void report_variation(enum variation variation);
 const sigset_t *without_our_signals(const sigset_t *signals, sigset_t *copy);
 
 static inline ns now(void)

@@ -28,7 +28,7 @@ enum wait_kind {
 enum obstacle { NO_OBSTACLE, KERNEL_TIMER, OUTSIDE_CONNECTION, TOO_MANY_THREADS, GO_RUNTIME };
 
 /* Ways in which the team may behave differently in another game from the same seed. */
-enum doubt {
+enum variation {
     RUNS_SIDE_BY_SIDE = 1 << 0,
     KNOWS_ITS_PID = 1 << 1,
     READS_PROCESSOR_TIME = 1 << 2,
@@ -51,7 +51,7 @@ struct page {
     _Atomic ns now;
     _Atomic int32_t slots_used;
     _Atomic int32_t obstacle;
-    _Atomic int32_t doubts;
+    _Atomic int32_t variations;
     /* The rest of the header is for the team's processes alone. */
     _Atomic int32_t births;
     _Atomic ns last_birth;

@@ -82,9 +82,9 @@ void give_up(enum obstacle obstacle)
         REAL(pause)();
 }
 
-void report_doubt(enum doubt doubt)
+void report_variation(enum variation variation)
 {
-    team()->page->doubts |= doubt;
+    team()->page->variations |= variation;
 }
 
 static void begin_thread(void)
@@ -122,7 +122,7 @@ __attribute__((constructor)) static void begin_program(void)
         errno = 0;
     pthread_atfork(NULL, NULL, begin_process);
     if (!(personality(0xffffffff) & ADDR_NO_RANDOMIZE))
-        report_doubt(HAS_RANDOM_ADDRESSES);
+        report_variation(HAS_RANDOM_ADDRESSES);
     begin_process();
     begin_start_up();
 }
@@ -143,7 +143,7 @@ static void *run_thread(void *pointer)
 HOOK int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                         void *(*function)(void *), void *argument)
 {
-    report_doubt(RUNS_SIDE_BY_SIDE);
+    report_variation(RUNS_SIDE_BY_SIDE);
     struct thread_start *start = malloc(sizeof *start);
     if (!start)
         return EAGAIN;
