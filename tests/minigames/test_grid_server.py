@@ -4,9 +4,8 @@ from twisted.internet.task import Clock
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import Peer, capture_log
-from zappy.minigames.grid.packets import ACCEPTED, REFUSED, STARTED, BareRequest, Splitter, parse
-from zappy.minigames.grid.server import START_DELAY, GridServer
-from zappy.minigames.grid.settings import GridSettings
+from zappy.minigames.grid.packets import ACCEPTED, LEAVE, REFUSED, STARTED, Splitter
+from zappy.minigames.grid.server import START_DELAY, GridServer, GridSettings
 from zappy.net.connections.channel import LINES_PER_TURN
 
 
@@ -182,7 +181,10 @@ class FuzzTests(SynchronousTestCase):
     @given(st.lists(st.sampled_from(PACKETS)))
     def test_joined_packets_come_apart(self, packets):
         self.assertEqual(Splitter().feed(b"".join(packets)), packets)
-        self.assertNotIn(BareRequest.JUNK, map(parse, packets))
+        for packet in packets:
+            peer = Server().connect()
+            peer.say(packet)
+            self.assertEqual(peer.closed, packet == LEAVE)
 
     @quick
     @given(st.lists(reads, max_size=6))
@@ -191,7 +193,7 @@ class FuzzTests(SynchronousTestCase):
         packets = [each for chunk in [*chunks, b"\n"] for each in splitter.feed(chunk)]
         self.assertEqual(b"".join(packets), b"".join(chunks).replace(b"\n", b""))
         for packet in packets:
-            parse(packet)
+            Server().join("Ann").protocol.line_received(packet)
 
     @quick
     @given(st.lists(st.tuples(st.integers(0, 3), st.sampled_from(PACKETS) | reads), max_size=20))

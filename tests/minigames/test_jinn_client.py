@@ -222,7 +222,7 @@ class RealServerTests(SynchronousTestCase):
                 rival.send(wire.Say("[/b] :cat: \u202e"), wire.Quit())
                 await bob.sees(r"[b]Al: [/b] :cat: \u202e", "Team x wins. You won.")
                 await bob.press("escape")
-            self.assertEqual((bob.app.return_code, bob.app.failure), (0, None))
+            self.assertEqual((bob.app.return_code, bob.app.return_value), (0, None))
 
     def test_a_lost_connection_ends_the_app(self):
         async def lose(port):
@@ -230,7 +230,7 @@ class RealServerTests(SynchronousTestCase):
                 await bob.sees(SEAL)
                 self.server.process.kill()
                 await asyncio.wait_for(bob.app.workers.wait_for_complete(), TIMEOUT)
-            return bob.app.failure
+            return bob.app.return_value
 
         self.assertEqual(str(asyncio.run(lose(self.serve()))), "the server closed the connection")
 

@@ -6,7 +6,7 @@ from tests.helpers import ROOT, scratch_folder
 from zappy.base.errors import UserError
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.game import MAX_EFFECTS, JinnGame, JinnRules, RequestRefused
-from zappy.minigames.jinn.spellfile import read_catalogue
+from zappy.minigames.jinn.spells import read_catalogue
 
 SEAL, FIRE, RUNE, SIGHT = STANDARD = (
     "Sceau de Controle",
@@ -57,7 +57,7 @@ class RulesTests(SynchronousTestCase):
             )
             self.assertIn(why, str(error))
         self.game.join(wire.JoinGame("x", "b", (FIRE, FIRE, "ignored")))
-        self.assertTrue(self.game.started)
+        self.assertEqual(self.game.turn, 1)
 
     def test_teams_and_their_members_rotate(self):
         a1, *_ = self.seat("a1 a2 b1")

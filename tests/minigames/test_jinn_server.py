@@ -151,7 +151,7 @@ class ServerTests(SynchronousTestCase):
                     wizard.hang_up()
                     wizards[number] = self.connect()
             game = self.server.game
-            self.assertTrue(game.current.alive if game.started else not game.current)
+            self.assertTrue(game.current.alive if game.turn else not game.current)
         self.assertEqual(self.server.pool.drops["bug"], 0)
 
     def test_twistd_takes_the_originals_flags(self):

@@ -24,7 +24,8 @@ class Seat:
         return False
 
     async def enter(self, name):
-        player = RelayPlayer(self.reader, self, lambda: 0, lambda _: self.ticks.acquire())
+        player = RelayPlayer(self.reader, self)
+        player._now, player._sleep = lambda: 0, lambda _: self.ticks.acquire()
         return Room(await player._enter(name))
 
 

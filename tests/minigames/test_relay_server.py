@@ -11,7 +11,7 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import Peer
 from zappy.minigames.relay import RelayError, wire
-from zappy.minigames.relay.pace import Pace
+from zappy.minigames.relay.client import Pace
 from zappy.minigames.relay.server import RelayServer
 from zappy.minigames.relay.session import MAX_QUEUED_EVENTS, RelayClientState
 from zappy.minigames.relay.settings import RelaySettings
@@ -188,7 +188,7 @@ class FrameTests(SynchronousTestCase):
     def test_the_fullest_frame_fits_a_line(self):
         relay = Relay()
         clients = relay.play(8)
-        size = relay.server.lobby.game.schedule.tick_bytes - wire.weight(1, "")
+        size = relay.server.lobby.game.tick_bytes - wire.weight(1, "")
         self.assertEqual(
             clients[0].answer("tick", id=1, frame=1, events=["x" * (size + 1)]),
             error("bad_message"),
@@ -290,7 +290,7 @@ class LockstepTests(SynchronousTestCase):
             if len(alive) > 1 and done < 10 and chance.random() < 0.002:
                 link.peer.hang_up()
                 alive.remove(link)
-            self.assertLessEqual(len(relay.server.lobby.game.schedule.pending), delay + 1)
+            self.assertLessEqual(len(relay.server.lobby.game.pending), delay + 1)
             if done >= 30:
                 break
         else:

@@ -71,9 +71,8 @@ async def _play_in_terminal(settings: JinnClientSettings) -> int:
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
             raise UserError("this client needs a terminal; --bot plays without one")
         app = JinnApp(link, settings.name, settings.team)
-        await app.run_async()
-    if app.failure:
-        raise app.failure
+        if error := await app.run_async():
+            raise error
     if app.game.winner is not None:
         print(printable(outcome(app.game)))
     return app.return_code or 0

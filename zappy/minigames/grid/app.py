@@ -23,18 +23,10 @@ def draw_board(client: GridClient) -> Text:
 
 
 def describe(client: GridClient) -> str:
-    match client.phase:
-        case ClientPhase.NAMING if client.refusal:
-            return f"Try another: {client.refusal}."
-        case ClientPhase.NAMING:
-            return "What is your name?"
-        case ClientPhase.LOGGING_IN:
-            return "Logging in…"
-        case ClientPhase.WAITING:
-            return "Waiting for an opponent…"
-        case ClientPhase.PLAYING:
-            gone = " (has left)" if client.opponent_left else ""
-            return f"O {client.name}   M {client.opponent}{gone}"
+    if client.phase is ClientPhase.PLAYING:
+        gone = " (has left)" if client.opponent_left else ""
+        return f"O {client.name}   M {client.opponent}{gone}"
+    return f"Try another: {client.refusal}." if client.refusal else client.phase.value
 
 
 class GridApp(App[UserError]):
@@ -59,7 +51,6 @@ class GridApp(App[UserError]):
         super().__init__()
         self._client = client
         self._tick_seconds = tick_seconds
-        self._failed = False
         self._shown: object = None
         self._status = Static(id="status")
         self._board = Static(id="board")
@@ -74,12 +65,11 @@ class GridApp(App[UserError]):
             self.set_interval(self._tick_seconds, self.tick)
 
     def tick(self) -> None:
-        if self._failed:
+        if self.return_value is not None:
             return
         try:
             self._client.tick()
         except UserError as error:
-            self._failed = True
             self.exit(error)
         else:
             self._show()

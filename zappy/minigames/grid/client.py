@@ -4,7 +4,7 @@ import socket
 import ssl
 from collections.abc import Generator
 from contextlib import suppress
-from enum import Enum, auto
+from enum import Enum
 from itertools import count
 from typing import TypeVar
 
@@ -56,10 +56,12 @@ class GridConnection:
 
 
 class ClientPhase(Enum):
-    NAMING = auto()
-    LOGGING_IN = auto()
-    WAITING = auto()
-    PLAYING = auto()
+    """How far a client has come. The value is what its player is told meanwhile."""
+
+    NAMING = "What is your name?"
+    LOGGING_IN = "Logging in…"
+    WAITING = "Waiting for an opponent…"
+    PLAYING = ""
 
 
 class GridClient:

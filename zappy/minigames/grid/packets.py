@@ -1,9 +1,6 @@
 """The packets: literal text such as `0x1Ann`, with neither a terminator nor a length."""
 
 import re
-from enum import Enum, auto
-
-from msgspec import Struct
 
 from zappy.minigames.grid.rules import GridCell
 
@@ -22,7 +19,7 @@ STARTED = b"0x466f756e64"
 
 _CELL = rb"<?([0-9])>?AND<?([0-9])>?"
 POSITION = re.compile(LOCATE + _CELL)
-_MOVE = re.compile(MOVE + _CELL + rb"AND(.+)")
+WHOLE_MOVE = re.compile(MOVE + _CELL + rb"AND(.+)")
 _PACKET = re.compile(
     rb"""
     # Only a known code ends a login, so that a name with 0x in it is refused, not cut short.
@@ -33,54 +30,6 @@ _PACKET = re.compile(
 )
 _BEGINNINGS = (b"0", b"0x", b"0x3", b"0x4", b"0x40x", b"0x40x3")
 _LONGEST_BEGINNING = len(b"0x5<0>AND<0>AND")
-
-
-class LoginRequest(Struct, frozen=True):
-    name: str
-
-
-class LocateRequest(Struct, frozen=True):
-    name: str
-
-
-class MoveRequest(Struct, frozen=True):
-    cell: GridCell
-    name: str
-
-
-class BareRequest(Enum):
-    """What a client sent, when it has no parts that matter."""
-
-    LEAVE = auto()
-    LIST = auto()
-    WAITING = auto()
-    #: A blank line, or a malformed move: its sender reads no answer.
-    NOTHING = auto()
-    UNKNOWN_CODE = auto()
-    JUNK = auto()
-
-
-Request = LoginRequest | LocateRequest | MoveRequest | BareRequest
-
-
-def parse(packet: bytes) -> Request:
-    code, rest = packet[:3], packet[3:]
-    if code == LOGIN:
-        return LoginRequest(read_name(rest))
-    if packet == LEAVE:
-        return BareRequest.LEAVE
-    if code == LIST:
-        return BareRequest.LIST
-    if code == LOCATE:
-        # The original client takes a whole list, code included, for its opponent's name.
-        return LocateRequest(read_name(rest.removeprefix(LIST)))
-    if packet == WAITING:
-        return BareRequest.WAITING
-    if move := _MOVE.fullmatch(packet):
-        return MoveRequest(GridCell(int(move[1]), int(move[2])), read_name(move[3]))
-    if code == MOVE or not packet:
-        return BareRequest.NOTHING
-    return BareRequest.UNKNOWN_CODE if packet.startswith(b"0x") else BareRequest.JUNK
 
 
 def read_name(data: bytes) -> str:
@@ -115,6 +64,6 @@ class Splitter:
 
 
 def _is_unfinished(packet: bytes) -> bool:
-    if packet.startswith(MOVE) and not packet.endswith(b"\r"):
-        return len(packet) <= _LONGEST_BEGINNING and parse(packet) is BareRequest.NOTHING
+    if packet.startswith(MOVE) and packet != WAITING and not packet.endswith(b"\r"):
+        return len(packet) <= _LONGEST_BEGINNING and not WHOLE_MOVE.fullmatch(packet)
     return packet in _BEGINNINGS

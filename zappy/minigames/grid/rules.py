@@ -17,10 +17,6 @@ class GridCell(NamedTuple):
     x: int
     y: int
 
-    @property
-    def on_grid(self) -> bool:
-        return 0 <= self.x < SIZE and 0 <= self.y < SIZE
-
     def step(self, dx: int, dy: int) -> GridCell:
         """The cell so far away, stopping at the edges."""
         return GridCell(min(max(self.x + dx, 0), SIZE - 1), min(max(self.y + dy, 0), SIZE - 1))
@@ -45,7 +41,6 @@ class GridPlayer:
     #: Its client has said that it waits for the game.
     ready: bool = False
     playing: bool = False
-    gone: bool = False
     knows_opponent: bool = False
 
 
@@ -85,14 +80,13 @@ class GridLobby:
     def leave(self, player: GridPlayer) -> None:
         """Free the name. An opponent whose game had not started is paired anew."""
         del self.players[player.name]
-        player.gone = True
         if self._unpaired is player:
             self._unpaired = None
         elif player.opponent is not None and not player.playing:
             self._pair(player.opponent)
 
     def move(self, player: GridPlayer, name: str, cell: GridCell) -> None:
-        if name == player.name and cell.on_grid:
+        if name == player.name and all(0 <= each < SIZE for each in cell):
             player.cell = cell
 
     def locate(self, asker: GridPlayer | None, name: str) -> GridCell | None:
@@ -117,7 +111,7 @@ class GridLobby:
         One who has left is still named once: the original client asks once, and needs a name.
         """
         other = asker.opponent
-        if other is None or (other.gone and asker.knows_opponent):
+        if other is None or (asker.knows_opponent and self.players.get(other.name) is not other):
             return None
         asker.knows_opponent = asker.playing
         return other.name

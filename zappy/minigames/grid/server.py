@@ -1,28 +1,48 @@
-"""Connects the lobby to its clients and to the clock."""
+"""The grid's server, which connects the lobby to its clients and to the clock, and its flags."""
 
 from random import Random
+from typing import Annotated, ClassVar
 
 from twisted.internet.interfaces import IAddress, IDelayedCall, IReactorTime
 from twisted.logger import Logger
 
+from zappy.base.settings import MAX_SEED, ListeningPort, Setting
 from zappy.minigames.grid import packets
-from zappy.minigames.grid.packets import (
-    BareRequest,
-    LocateRequest,
-    LoginRequest,
-    MoveRequest,
-    Splitter,
-)
-from zappy.minigames.grid.rules import GridLobby, GridPlayer
-from zappy.minigames.grid.settings import GridSettings
+from zappy.minigames.grid.rules import GridCell, GridLobby, GridPlayer
 from zappy.minigames.hosting import MinigameServer
 from zappy.net.connections.channel import Channel
 from zappy.net.connections.protocol import LineProtocol
+from zappy.net.hosting import HostingSettings
 
 #: The original client cannot read a start that arrives together with the answer to its login.
 START_DELAY = 0.2
 
 _log = Logger("zappy.grid")
+
+
+class GridSettings(HostingSettings, frozen=True, kw_only=True):
+    """The flags of `twistd zappy-grid`."""
+
+    HELP_GROUPS: ClassVar = {"The game": "bare_list list_all seed"} | HostingSettings.HELP_GROUPS
+
+    port: ListeningPort = packets.PORT
+    max_line: Annotated[
+        int, Setting("the longest packet that a client may send", None, "BYTES", (256, 65_536))
+    ] = 1024
+    # Long, since a person types the name after the client has connected.
+    handshake_timeout: Annotated[
+        int, Setting("how long a client has to log in", metavar="SECONDS", within=(1, 86_400))
+    ] = 300
+    bare_list: Annotated[
+        bool, Setting("list players without the 0x3 prefix, as the original server does")
+    ] = False
+    list_all: Annotated[
+        bool, Setting("answer 0x3 with all other connected players, not just the opponent")
+    ] = False
+    seed: Annotated[
+        int | None,
+        Setting("the seed that decides the starting cells (default: random)", within=(0, MAX_SEED)),
+    ] = None
 
 
 class GridServer(MinigameServer):
@@ -89,7 +109,7 @@ class GridProtocol(LineProtocol):
     def __init__(self, server: GridServer) -> None:
         super().__init__(server.pool)
         self._server = server
-        self._splitter = Splitter()
+        self._splitter = packets.Splitter()
         self._player: GridPlayer | None = None
 
     def opened(self) -> None:
@@ -102,28 +122,32 @@ class GridProtocol(LineProtocol):
 
     def line_received(self, line: bytes) -> None:
         lobby, player = self._server.lobby, self._player
-        match packets.parse(line):
-            case LoginRequest(name) if player is None:
-                self._log_in(name)
-            case LoginRequest() | BareRequest.UNKNOWN_CODE:
-                self.channel.send(packets.REFUSED)
-            case LocateRequest(name):
-                cell = lobby.locate(player, name)
-                self.channel.send(packets.REFUSED if cell is None else packets.position(cell))
-            case MoveRequest(cell, name) if player is not None:
-                lobby.move(player, name, cell)
-            case BareRequest.WAITING if player is not None:
-                self._server.ready(player)
-            case BareRequest.LIST:
-                self._list(packets.read_name(line.removeprefix(packets.LIST)))
-            case BareRequest.LEAVE:
-                self._leave("it said so")
-                self.channel.close()
-            case BareRequest.JUNK:
-                self.channel.drop("it sent something that is not a packet", "junk")
+        code, rest = line[:3], line[3:]
+        if code == packets.LOGIN and player is None:
+            self._log_in(packets.read_name(rest))
+        elif line == packets.LEAVE:
+            self.closed("it said so")
+            self.channel.close()
+        elif code == packets.LIST:
+            self._list(packets.read_name(rest))
+        elif code == packets.LOCATE:
+            # The original client takes a whole list, code included, for its opponent's name.
+            cell = lobby.locate(player, packets.read_name(rest.removeprefix(packets.LIST)))
+            self.channel.send(packets.REFUSED if cell is None else packets.position(cell))
+        elif line == packets.WAITING and player is not None:
+            self._server.ready(player)
+        elif (move := packets.WHOLE_MOVE.fullmatch(line)) and player is not None:
+            lobby.move(player, packets.read_name(move[3]), GridCell(int(move[1]), int(move[2])))
+        elif line and not line.startswith(b"0x"):
+            self.channel.drop("it sent something that is not a packet", "junk")
+        # The sender of a blank line, or of a malformed move, reads no answer.
+        elif line and code != packets.MOVE:
+            self.channel.send(packets.REFUSED)
 
     def closed(self, why: str) -> None:
-        self._leave(why)
+        player, self._player = self._player, None
+        if player is not None:
+            self._server.leave(player, why)
 
     def _log_in(self, name: str) -> None:
         self._player = self._server.log_in(name, self.channel)
@@ -141,8 +165,3 @@ class GridProtocol(LineProtocol):
         prefix, comma = (b"", ", ") if settings.bare_list else (packets.LIST, ",")
         if answer := prefix + comma.join(names).encode():
             self.channel.send(answer)
-
-    def _leave(self, why: str) -> None:
-        player, self._player = self._player, None
-        if player is not None:
-            self._server.leave(player, why)

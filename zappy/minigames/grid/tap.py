@@ -2,8 +2,7 @@
 
 from twisted.application.service import IService
 
-from zappy.minigames.grid.server import GridServer
-from zappy.minigames.grid.settings import GridSettings
+from zappy.minigames.grid.server import GridServer, GridSettings
 from zappy.net.plugin import PluginOptions
 
 

@@ -36,9 +36,8 @@ class Wizard:
     def seen_by(self, viewer: "Wizard") -> PlayerInfo:
         if viewer.team != self.team:
             return PlayerInfo(self.name, self.team)
-        return PlayerInfo(
-            self.name, self.team, self.mana, self.max_mana, self.gain, self.affinity, self.level
-        )
+        private = (self.mana, self.max_mana, self.gain, self.affinity, self.level)
+        return PlayerInfo(self.name, self.team, *private)
 
 
 @dataclass(eq=False)
@@ -89,9 +88,7 @@ class JinnBoard:
         self.width = width
         self.height = height
         #: In the order of a snapshot.
-        self.cells: dict[Point, JinnCell] = {
-            (x, y): JinnCell(x, y) for x in range(width) for y in range(height)
-        }
+        self.cells = {(x, y): JinnCell(x, y) for x in range(width) for y in range(height)}
 
     def on_border(self, cell: JinnCell) -> bool:
         return cell.x in (0, self.width - 1) or cell.y in (0, self.height - 1)

@@ -1,7 +1,7 @@
 """The rules of one game. They do no I/O: what players must be told gathers in `take_events`."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from random import Random
@@ -50,10 +50,6 @@ class JinnGame:
         self._effect_ids = count(1)
         self._outbox: defaultdict[Wizard, list[wire.Event]] = defaultdict(list)
 
-    @property
-    def started(self) -> bool:
-        return self.turn > 0
-
     def take_events(self) -> dict[Wizard, list[wire.Event]]:
         events, self._outbox = self._outbox, defaultdict(list)
         return events
@@ -69,13 +65,13 @@ class JinnGame:
         self.players[player.name] = player
         self.teams.setdefault(player.team, deque()).append(player)
         self._tell(player, wire.JoinAccepted(player.seen_by(player), tuple(s.name for s in spells)))
-        self._snapshot(player)
+        self._snapshot([player])
         if len(self.players) == self.rules.seats:
             self._start()
         return player
 
     def _check_join(self, request: wire.JoinGame) -> tuple[Spell, ...]:
-        if self.started:
+        if self.turn > 0:
             raise RequestRefused(wire.GAME_FULL)
         if not all(wire.is_name(n) and len(n) <= MAX_NAME for n in (request.name, request.team)):
             raise RequestRefused(wire.BAD_NAME)
@@ -120,8 +116,7 @@ class JinnGame:
         # As in the original, the second team begins, and the first snapshot comes twice.
         self._rotation.rotate(-1)
         self._tell_all(wire.GameStarted())
-        for player in self.players.values():
-            self._snapshot(player)
+        self._snapshot(self.players.values())
         self._begin_turn()
 
     def end_turn(self, player: Wizard) -> None:
@@ -144,8 +139,7 @@ class JinnGame:
         self._rotation.rotate(-1)
         team.rotate(-1)
         self.turn += 1
-        for player in self.players.values():
-            self._snapshot(player)
+        self._snapshot(self.players.values())
         self._tell_all(wire.Turn(self.current.name))
 
     def _check_victory(self) -> None:
@@ -227,6 +221,7 @@ class JinnGame:
         for player in self.players.values():
             self._tell(player, event)
 
-    def _snapshot(self, viewer: Wizard) -> None:
-        self._tell(viewer, *(player.seen_by(viewer) for player in self.players.values()))
-        self._tell(viewer, *self.board.seen_by(viewer))
+    def _snapshot(self, viewers: Iterable[Wizard]) -> None:
+        for viewer in viewers:
+            self._tell(viewer, *(player.seen_by(viewer) for player in self.players.values()))
+            self._tell(viewer, *self.board.seen_by(viewer))

@@ -3,7 +3,7 @@
 from random import Random
 
 from twisted.internet.defer import Deferred
-from twisted.internet.interfaces import IAddress, IDelayedCall, IReactorTime
+from twisted.internet.interfaces import IAddress, IReactorTime
 from twisted.logger import Logger
 
 from zappy.minigames.hosting import MinigameServer
@@ -12,6 +12,7 @@ from zappy.minigames.jinn.board import Wizard
 from zappy.minigames.jinn.game import JinnGame, RequestRefused
 from zappy.minigames.jinn.settings import JinnSettings
 from zappy.net.connections.protocol import LineProtocol
+from zappy.net.timer import Timer
 
 # A channel cuts its input at newlines. With the two swapped, it cuts and bounds Jinn's messages.
 _SWAP = bytes.maketrans(b"#\n", b"\n#")
@@ -32,7 +33,7 @@ class JinnServer(MinigameServer):
         self.game = JinnGame(settings.read_rules(), self._random)
         self._clients: dict[Wizard, JinnProtocol] = {}
         self._timed_turn = 0
-        self._timer: IDelayedCall | None = None
+        self._timer = Timer(reactor)
 
     def buildProtocol(self, addr: IAddress | None) -> "JinnProtocol":
         return JinnProtocol(self)
@@ -50,14 +51,13 @@ class JinnServer(MinigameServer):
         self._publish()
 
     def _apply(self, client: "JinnProtocol", request: wire.Request) -> None:
-        game, player = self.game, client.player
+        game, rules, player = self.game, self.game.rules, client.player
         match request:
             case wire.AskSpells():
-                client.send(wire.SpellList(tuple(spell.info for spell in game.rules.catalogue)))
+                client.send(wire.SpellList(tuple(spell.info for spell in rules.catalogue)))
             case wire.AskTeams():
                 client.send(wire.TeamList(tuple(game.teams)))
             case wire.AskGame():
-                rules = game.rules
                 client.send(wire.GameInfo(rules.seats, len(game.players), rules.spells_per_player))
             case wire.JoinGame() if player is None:
                 client.player = player = game.join(request)
@@ -66,10 +66,10 @@ class JinnServer(MinigameServer):
                 _log.info("Joined: {role}, at {peer}", role=client.role, peer=client.channel.peer)
             case wire.Say() if player:
                 game.say(player, request.text)
-            case wire.Cast():
-                if player is None:
-                    raise RequestRefused("vous n'etes pas dans la partie")
+            case wire.Cast() if player:
                 game.cast(player, request)
+            case wire.Cast():
+                raise RequestRefused("vous n'etes pas dans la partie")
             case wire.EndTurn() if player:
                 game.end_turn(player)
             case wire.LeaveGame() | wire.Quit():
@@ -94,23 +94,18 @@ class JinnServer(MinigameServer):
             _log.info("Team {team} wins in turn {turn}", team=repr(game.winner), turn=game.turn)
             self._new_game()
         elif self._turn_limit and game.current and game.turn != self._timed_turn:
-            self._stop_timer()
             self._timed_turn = game.turn
-            self._timer = self.pool.reactor.callLater(self._turn_limit, self._time_up, game.current)
+            self._timer.start(self._turn_limit, self._time_up, game.current)
 
     def _time_up(self, player: Wizard) -> None:
         self._clients[player].send(wire.ErrorMessage("temps ecoule"))
         self.game.end_turn(player)
         self._publish()
 
-    def _stop_timer(self) -> None:
-        if self._timer is not None and self._timer.active():
-            self._timer.cancel()
-        self._timed_turn = 0
-
     def _new_game(self) -> None:
         """Clients that have not joined stay connected, and may join this one."""
-        self._stop_timer()
+        self._timer.cancel()
+        self._timed_turn = 0
         self.game = JinnGame(self.game.rules, self._random)
         for player in list(self._clients):
             self._unseat(player).channel.close()

@@ -6,8 +6,7 @@ from typing import Annotated, ClassVar
 from zappy.base.settings import ListeningPort, Setting
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.game import JinnRules
-from zappy.minigames.jinn.spellfile import read_catalogue
-from zappy.minigames.jinn.spells import STANDARD_SPELLS
+from zappy.minigames.jinn.spells import STANDARD_SPELLS, read_catalogue
 from zappy.net.hosting import INTERFACE_HELP, HostingSettings
 from zappy.net.ports.endpoints import EVERY_IPV4_ADDRESS
 
@@ -23,10 +22,7 @@ class JinnSettings(HostingSettings, frozen=True, kw_only=True):
     interface: Annotated[str, Setting(INTERFACE_HELP, "-a", "ADDRESS")] = EVERY_IPV4_ADDRESS
     # Chat goes out about as long as it came in, and must fit in every client's decoder.
     max_line: Annotated[
-        int,
-        Setting(
-            "the longest message that a client may send", metavar="BYTES", within=(256, 16_384)
-        ),
+        int, Setting("the longest message that a client may send", None, "BYTES", (256, 16_384))
     ] = wire.MAX_REQUEST
     # Each turn sends every cell to every player, hence the modest upper bounds.
     seats: Annotated[int, Setting("how many players a game has", "-j", within=(2, 16))] = 2

@@ -1,10 +1,17 @@
-"""Spells, which are data: the rules know effects, and no spell by its name."""
+"""Spells, which are data: the rules know effects, and no spell by its name.
 
+There are four standard spells, and a TOML file can add more.
+"""
+
+from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, ValidationError, convert
 
-from zappy.minigames.jinn.wire import SpellInfo
+from zappy.base.errors import UserError
+from zappy.base.settings import read_toml
+from zappy.base.text import suggestion
+from zappy.minigames.jinn.wire import AFFINITIES, SpellInfo, is_name
 
 # The original client knows these names by heart.
 SEAL = "Sceau de Controle"
@@ -12,6 +19,8 @@ FIREBALL = "Boule de Feu"
 VISION = "Sceau de Vision"
 #: No message tells it, so our clients take it from here.
 FIREBALL_DAMAGE = 50
+# The catalogue is one message, which must fit in a client's decoder.
+MAX_ADDED_SPELLS = 60
 
 _Amount = Annotated[int, Meta(ge=0, le=10_000)]
 
@@ -59,3 +68,47 @@ STANDARD_SPELLS = (
     ),
     Spell(name=VISION, description="See a cell's hidden values", cost=1, reveals=True),
 )
+
+
+def read_catalogue(path: Path) -> tuple[Spell, ...]:
+    """Return the standard spells, then the file's. Raises `UserError` if the file is wrong."""
+    table = read_toml(path)
+    entries = table.pop("spell", None)
+    if table or not isinstance(entries, list):
+        found = f", but found {next(iter(table))!r}" if table else ""
+        raise UserError(f"{path}: each spell must start with a [[spell]] line{found}")
+    if len(entries) > MAX_ADDED_SPELLS:
+        raise UserError(f"{path} has more than {MAX_ADDED_SPELLS} spells")
+    catalogue = {spell.name: spell for spell in STANDARD_SPELLS}
+    for number, entry in enumerate(entries, 1):
+        try:
+            spell = _spell(entry)
+            if spell.name in catalogue:
+                raise ValueError(f"there is already a spell named {spell.name!r}")
+        except ValueError as error:
+            raise UserError(f"{path}, spell {number}: {error}") from None
+        catalogue[spell.name] = spell
+    return tuple(catalogue.values())
+
+
+def _spell(entry: object) -> Spell:
+    known = Spell.__struct_fields__
+    for key in entry if isinstance(entry, dict) else ():
+        if key not in known:
+            raise ValueError(f"unknown key {key!r}{suggestion(key.lower(), known)}")
+    try:
+        spell = convert(entry, Spell)
+    except ValidationError as error:
+        raise ValueError(str(error).replace("`$.", "`")) from None
+    for key, text in (("name", spell.name), ("description", spell.description)):
+        if not is_name(text):
+            raise ValueError(f"{key} must be printable text without ; or #, not {text!r}")
+    if spell.element not in (None, *AFFINITIES):
+        raise ValueError(f"element must be one of {', '.join(AFFINITIES)}, not {spell.element!r}")
+    lasting = bool(spell.protection or spell.damage_per_round)
+    if lasting != bool(spell.duration):
+        raise ValueError("a duration goes with protection or damage_per_round; give both or none")
+    if not (lasting or spell.damage or spell.repair or spell.captures or spell.reveals):
+        effects = "damage, protection, damage_per_round, repair, captures or reveals"
+        raise ValueError(f"it does nothing; give {effects}")
+    return spell

@@ -2,12 +2,15 @@
 
 A client writes `encode(request)` and reads through an `EventDecoder`; a server writes
 `encode(event)` and reads with `parse_request`. A hidden or absent value is None.
+A message's `tag` is its keyword, and its fields' types say how they are read.
 On the wire, `@@@@@@@` can stand for any missing field, and `-1` for a missing number.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from inspect import get_annotations
+from typing import Annotated, Any, TypeVar, cast, get_args
 
 from msgspec import Struct, structs
 
@@ -26,45 +29,48 @@ NAME_TAKEN = "Nom de joueur existant"
 _UNTERMINATED = tuple(f"erreur;{text}".encode() for text in (GAME_FULL, BAD_NAME))
 _NUMBER = re.compile(r"-?[0-9]{1,10}")
 
-Point = tuple[int, int]
 M = TypeVar("M")
+Point = tuple[int, int]
+FreeText = Annotated[str, "empty if it is missing"]
+Affinity = Annotated[int | None, "an index of AFFINITIES, or the word there"]
+Success = Annotated[bool, "TRUE or FALSE"]
 
 
 # Client to server
 
 
-class AskSpells(Struct, frozen=True): ...
+class AskSpells(Struct, frozen=True, tag="sort"): ...
 
 
-class AskTeams(Struct, frozen=True): ...
+class AskTeams(Struct, frozen=True, tag="equipe"): ...
 
 
-class AskGame(Struct, frozen=True): ...
+class AskGame(Struct, frozen=True, tag="informationpartie"): ...
 
 
-class JoinGame(Struct, frozen=True):
-    name: str
-    team: str
+class JoinGame(Struct, frozen=True, tag="joueur"):
+    name: FreeText
+    team: FreeText
     spells: tuple[str, ...]
 
 
-class Say(Struct, frozen=True):
-    text: str
+class Say(Struct, frozen=True, tag="message"):
+    text: FreeText
 
 
-class Cast(Struct, frozen=True):
+class Cast(Struct, frozen=True, tag="action"):
     spell: str
     origin: Point | None
     targets: tuple[Point, ...]
 
 
-class EndTurn(Struct, frozen=True): ...
+class EndTurn(Struct, frozen=True, tag="fintour"): ...
 
 
-class LeaveGame(Struct, frozen=True): ...
+class LeaveGame(Struct, frozen=True, tag="quitterpartie"): ...
 
 
-class Quit(Struct, frozen=True): ...
+class Quit(Struct, frozen=True, tag="quitter"): ...
 
 
 Request = AskSpells | AskTeams | AskGame | JoinGame | Say | Cast | EndTurn | LeaveGame | Quit
@@ -75,7 +81,7 @@ Request = AskSpells | AskTeams | AskGame | JoinGame | Say | Cast | EndTurn | Lea
 
 class SpellInfo(Struct, frozen=True):
     name: str
-    description: str
+    description: FreeText
     elite: bool
     #: Mana per cell of distance.
     cost: int
@@ -85,51 +91,50 @@ class SpellInfo(Struct, frozen=True):
     success: int
 
 
-class SpellList(Struct, frozen=True):
+class SpellList(Struct, frozen=True, tag="sort"):
     spells: tuple[SpellInfo, ...]
 
 
-class TeamList(Struct, frozen=True):
+class TeamList(Struct, frozen=True, tag="equipe"):
     names: tuple[str, ...]
 
 
-class GameInfo(Struct, frozen=True):
+class GameInfo(Struct, frozen=True, tag="informationpartie"):
     seats: int
     players: int
     spells_per_player: int
 
 
-class PlayerInfo(Struct, frozen=True):
+class PlayerInfo(Struct, frozen=True, tag="infojoueur"):
     name: str
     team: str
     mana: int | None = None
     max_mana: int | None = None
     gain: int | None = None
-    #: An index of `AFFINITIES`.
-    affinity: int | None = None
+    affinity: Affinity = None
     level: int | None = None
 
 
-class JoinAccepted(Struct, frozen=True):
+class JoinAccepted(Struct, frozen=True, tag="joueur"):
     player: PlayerInfo
     spells: tuple[str, ...]
 
 
-class ErrorMessage(Struct, frozen=True):
-    text: str = ""
+class ErrorMessage(Struct, frozen=True, tag="erreur"):
+    text: FreeText = ""
 
 
-class GameStarted(Struct, frozen=True): ...
+class GameStarted(Struct, frozen=True, tag="demaragepartie"): ...
 
 
-class Turn(Struct, frozen=True):
+class Turn(Struct, frozen=True, tag="tourde"):
     name: str
 
 
-class RoundEnded(Struct, frozen=True): ...
+class RoundEnded(Struct, frozen=True, tag="fintourpartie"): ...
 
 
-class CellInfo(Struct, frozen=True):
+class CellInfo(Struct, frozen=True, tag="infocase"):
     x: int
     y: int
     owner: str | None
@@ -142,7 +147,7 @@ class CellInfo(Struct, frozen=True):
     attack: int | None = None
 
 
-class EffectInfo(Struct, frozen=True):
+class EffectInfo(Struct, frozen=True, tag="infosort"):
     spell: str
     id: int
     caster: str
@@ -151,27 +156,27 @@ class EffectInfo(Struct, frozen=True):
     y: int
 
 
-class CastResult(Struct, frozen=True):
+class CastResult(Struct, frozen=True, tag="reussitesort"):
     spell: str
     x: int
     y: int
-    success: bool
+    success: Success
 
 
-class Chat(Struct, frozen=True):
+class Chat(Struct, frozen=True, tag="message"):
     author: str
-    text: str
+    text: FreeText
 
 
-class PlayerDied(Struct, frozen=True):
+class PlayerDied(Struct, frozen=True, tag="mort"):
     name: str
 
 
-class PlayerLeft(Struct, frozen=True):
+class PlayerLeft(Struct, frozen=True, tag="quitterpartie"):
     name: str
 
 
-class TeamWon(Struct, frozen=True):
+class TeamWon(Struct, frozen=True, tag="finpartie"):
     team: str
 
 
@@ -196,102 +201,59 @@ def is_name(text: str) -> bool:
     return text.strip() not in ("", NO_TEXT) and text.isprintable() and text == clean(text)
 
 
-class _Fields:
-    """Reads a message's fields in order. One that is missing or malformed raises `ValueError`."""
+class _Fields(deque[str]):
+    """A message's unread fields. Reading one that is missing or malformed raises `ValueError`."""
 
-    def __init__(self, words: Sequence[str]) -> None:
-        self.left = list(reversed(words))
+    def read(self, kind: Any) -> Any:
+        """Read a value of one of the types in `_READERS`, or a struct of such values."""
+        if kind in _READERS:
+            return _READERS[kind](self)
+        return kind(*map(self.read, get_annotations(kind).values()))
 
-    def text(self, default: str | None = None) -> str:
-        """Return the next field, or `default` if one is given and the field is missing."""
-        if default is None and not self.left:
+    def rest(self, kind: Any) -> Iterator[Any]:
+        while self:
+            yield self.read(kind)
+
+    def text(self) -> str:
+        if not self:
             raise ValueError("champ manquant")
-        word = self.left.pop() if self.left else NO_TEXT
-        return default if default is not None and word == NO_TEXT else word
+        return self.popleft()
+
+    def text_or_none(self) -> str | None:
+        return None if (word := self.text()) == NO_TEXT else word
 
     def number(self) -> int:
-        if (word := self.text()) == NO_TEXT:
-            return -1
-        if not _NUMBER.fullmatch(word):
+        if not _NUMBER.fullmatch(word := self.text_or_none() or "-1"):
             raise ValueError("nombre attendu")
         return int(word)
 
-    def hidden(self) -> int | None:
-        return None if (number := self.number()) == -1 else number
-
-    def rest(self, read: Callable[["_Fields"], M]) -> tuple[M, ...]:
-        items = []
-        while self.left:
-            items.append(read(self))
-        return tuple(items)
-
-    def names(self) -> tuple[str, ...]:
-        return tuple(name for name in self.rest(_Fields.text) if name != NO_TEXT)
-
-    def point(self) -> Point:
-        return self.number(), self.number()
-
     def affinity(self) -> int | None:
-        if self.left and self.left[-1] in AFFINITIES:
+        if self and self[0] in AFFINITIES:
             return AFFINITIES.index(self.text())
         return number if 0 <= (number := self.number()) < len(AFFINITIES) else None
 
-    def player(self) -> PlayerInfo:
-        name, team = self.text(), self.text()
-        mana, most, gain = self.hidden(), self.hidden(), self.hidden()
-        return PlayerInfo(name, team, mana, most, gain, self.affinity(), self.hidden())
 
-    def spell(self) -> SpellInfo:
-        name, description, elite = self.text(), self.text(""), self.number() > 0
-        return SpellInfo(name, description, elite, *(self.number() for _ in range(5)))
-
-    def cell(self) -> CellInfo:
-        (x, y), owner = self.point(), self.text()
-        return CellInfo(
-            x, y, None if owner == NO_TEXT else owner, *(self.hidden() for _ in range(7))
-        )
-
-    def cast(self) -> Cast:
-        spell, origin = self.text(), self.point()
-        targets = tuple(target for target in self.rest(_Fields.point) if target != (-1, -1))
-        return Cast(spell, None if min(origin) < 0 else origin, targets)
-
-
-_Table = Mapping[type, tuple[str, Callable[[_Fields], M]]]
-
-_REQUESTS: _Table[Request] = {
-    AskSpells: ("sort", lambda _: AskSpells()),
-    AskTeams: ("equipe", lambda _: AskTeams()),
-    AskGame: ("informationpartie", lambda _: AskGame()),
-    JoinGame: ("joueur", lambda f: JoinGame(f.text(""), f.text(""), f.names())),
-    Say: ("message", lambda f: Say(f.text(""))),
-    Cast: ("action", _Fields.cast),
-    EndTurn: ("fintour", lambda _: EndTurn()),
-    LeaveGame: ("quitterpartie", lambda _: LeaveGame()),
-    Quit: ("quitter", lambda _: Quit()),
+_READERS: dict[object, Callable[[_Fields], object]] = {
+    str: _Fields.text,
+    str | None: _Fields.text_or_none,
+    FreeText: lambda f: (f.text_or_none() or "") if f else "",
+    int: _Fields.number,
+    int | None: lambda f: None if (number := f.number()) == -1 else number,
+    Affinity: _Fields.affinity,
+    bool: lambda f: f.number() > 0,
+    Success: lambda f: f.text() == "TRUE",
+    Point: lambda f: (f.number(), f.number()),
+    Point | None: lambda f: None if min(point := f.read(Point)) < 0 else point,
+    tuple[Point, ...]: lambda f: tuple(point for point in f.rest(Point) if point != (-1, -1)),
+    tuple[str, ...]: lambda f: tuple(name for name in f.rest(str) if name != NO_TEXT),
+    tuple[SpellInfo, ...]: lambda f: tuple(f.rest(SpellInfo)),
 }
-_EVENTS: _Table[Event] = {
-    SpellList: ("sort", lambda f: SpellList(f.rest(_Fields.spell))),
-    TeamList: ("equipe", lambda f: TeamList(f.names())),
-    GameInfo: ("informationpartie", lambda f: GameInfo(f.number(), f.number(), f.number())),
-    JoinAccepted: ("joueur", lambda f: JoinAccepted(f.player(), f.names())),
-    ErrorMessage: ("erreur", lambda f: ErrorMessage(f.text(""))),
-    GameStarted: ("demaragepartie", lambda _: GameStarted()),
-    Turn: ("tourde", lambda f: Turn(f.text())),
-    RoundEnded: ("fintourpartie", lambda _: RoundEnded()),
-    PlayerInfo: ("infojoueur", _Fields.player),
-    CellInfo: ("infocase", _Fields.cell),
-    EffectInfo: (
-        "infosort",
-        lambda f: EffectInfo(f.text(), f.number(), f.text(), f.number(), *f.point()),
-    ),
-    CastResult: ("reussitesort", lambda f: CastResult(f.text(), *f.point(), f.text() == "TRUE")),
-    Chat: ("message", lambda f: Chat(f.text(), f.text(""))),
-    PlayerDied: ("mort", lambda f: PlayerDied(f.text())),
-    PlayerLeft: ("quitterpartie", lambda f: PlayerLeft(f.text())),
-    TeamWon: ("finpartie", lambda f: TeamWon(f.text())),
-}
-_KEYWORDS = {kind: entry[0] for kind, entry in (*_REQUESTS.items(), *_EVENTS.items())}
+_REQUESTS = {kind.__struct_config__.tag: kind for kind in get_args(Request)}
+_EVENTS = {kind.__struct_config__.tag: kind for kind in get_args(Event)}
+
+
+def keyword(message: Request | Event) -> str:
+    return str(message.__struct_config__.tag)
 
 
 def _words(value: Any) -> Iterator[str]:
@@ -319,17 +281,16 @@ def encode(message: Request | Event) -> bytes:
             words[5] = AFFINITIES[affinity]
         case CastResult(success=success):
             words[3] = "TRUE" if success else "FALSE"
-    text = ";".join([_KEYWORDS[type(message)], *filter(None, words), "#"])
-    return text.encode(errors="replace")
+    return ";".join([keyword(message), *filter(None, words), "#"]).encode(errors="replace")
 
 
-def _parse(table: _Table[M], frame: bytes) -> M | Junk:
+def _parse(kinds: Mapping[str, type[M]], frame: bytes) -> M | Junk:
     # Line breaks may come between messages, from someone who types them into netcat.
     words = [word for word in frame.lstrip().decode(errors="replace").split(";") if word]
-    if not words or (read := dict(table.values()).get(words[0])) is None:
+    if not words or words[0] not in kinds:
         return Junk("message inconnu")
     try:
-        return read(_Fields(words[1:]))
+        return cast(M, _Fields(words[1:]).read(kinds[words[0]]))
     except ValueError as error:
         return Junk(f"{words[0]}: {error}")
 

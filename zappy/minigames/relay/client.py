@@ -3,13 +3,12 @@
 import asyncio
 import ssl
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
 from zappy.base.errors import UserError
 from zappy.minigames.relay import wire
-from zappy.minigames.relay.pace import Pace
 from zappy.minigames.relay.session import RelayClientState, RelayError, as_json
 from zappy.minigames.streams import StreamClient
 from zappy.net.ports import dialing
@@ -36,23 +35,40 @@ def _explaining(doing: str) -> Iterator[None]:
         raise RelayError(str(error)) from None
 
 
+class Pace:
+    """Spaces a client's ticks by the game's period, and lets one that is behind catch up.
+
+    It goes by the clock. Stored frames do not show lag, since a client in step has some too.
+    """
+
+    def __init__(self, period: float, delay: int, now: float) -> None:
+        self._period = period
+        #: The others cannot have gone further than this without us.
+        self._most_behind = (delay + 1) * period
+        self._due = now
+
+    def pause(self, now: float) -> float:
+        """The seconds until the next tick; none for a client that is behind."""
+        due = max(self._due, now - self._most_behind)
+        self._due = due + self._period
+        return max(0.0, due - now)
+
+    def waited(self, since: float, now: float) -> None:
+        """Time spent waiting for the others puts a client behind nobody, so it is not made up."""
+        if now - since > self._period:
+            self._due = now
+
+
 class RelayPlayer(StreamClient, RelayClientState):
     """One seat, from `join`. Use `lobby`, `place` and `frames` in that order, from one task.
 
     Each of them raises `RelayError` when the connection is lost.
     """
 
-    def __init__(
-        self,
-        reader: asyncio.StreamReader,
-        writer: asyncio.StreamWriter,
-        now: Callable[[], float] = time.monotonic,
-        sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
-    ) -> None:
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         StreamClient.__init__(self, reader, writer)
         RelayClientState.__init__(self)
-        self._now = now
-        self._sleep = sleep
+        self._now, self._sleep = time.monotonic, asyncio.sleep
         self._asked_to_start = False
 
     async def lobby(self) -> AsyncIterator[Mapping[int, str]]:

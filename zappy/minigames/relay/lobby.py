@@ -1,21 +1,75 @@
-"""Who is in, and how a game begins and ends. No I/O and no clock."""
+"""Who is in, how a game begins and ends, and when a frame is final. No I/O and no clock."""
 
 import secrets
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from typing import Any
 
 from zappy.minigames.relay import wire
-from zappy.minigames.relay.schedule import Schedule
 from zappy.minigames.relay.settings import RelaySettings
-from zappy.minigames.relay.wire import Rejected, RelayMessage
+from zappy.minigames.relay.wire import MAX_LINE, Rejected, RelayEvent, RelayFrame, RelayMessage
+
+#: Room for all of a frame but its events.
+_FRAME_OVERHEAD = 1024
 
 
-@dataclass
 class RelayGame:
-    schedule: Schedule
-    positions: dict[int, Any] = field(default_factory=dict)
-    #: Everybody has a position, and frames flow.
-    running: bool = False
+    """Collects positions and then ticks, and gives each frame once nobody can add to it."""
+
+    def __init__(self, players: Iterable[int], delay: int) -> None:
+        self.delay = delay
+        self.positions: dict[int, Any] = {}
+        #: Everybody has a position, and frames flow.
+        self.running = False
+        #: The last frame that each player has reported.
+        self.reported = dict.fromkeys(players, 0)
+        #: The last frame that is final.
+        self.sent = 0
+        #: A player who catches up can put delay + 1 ticks in one frame, which must fit a line.
+        self.tick_bytes = (MAX_LINE - _FRAME_OVERHEAD) // (len(self.reported) * (delay + 1))
+        self.pending: dict[int, list[RelayEvent]] = {}
+        self._highest = 0
+        self._left: list[int] = []
+
+    @property
+    def awaited(self) -> list[int]:
+        """The players without whom the game cannot go on."""
+        if not self.running:
+            return [player for player in self.reported if player not in self.positions]
+        return [player for player, at in self.reported.items() if at + self.delay <= self.sent]
+
+    def report(self, player: int, frame: int, events: list[Any]) -> None:
+        """Take in a player's tick. Raises `Rejected` if it is out of order or too large."""
+        # A tick follows the frame before it. So nobody can run ahead, which bounds `pending`.
+        if frame != self.reported[player] + 1 or frame > self.sent + 1:
+            raise Rejected("bad_frame")
+        room = self.tick_bytes
+        for event in events:
+            room -= wire.weight(player, event)
+            if room < 0:
+                raise Rejected("bad_message")
+        self.reported[player] = frame
+        self._highest = max(self._highest, frame)
+        if events:
+            due = self.pending.setdefault(self._highest + self.delay, [])
+            due.extend(RelayEvent(player, event) for event in events)
+
+    def remove(self, player: int) -> None:
+        del self.reported[player]
+        self._left.append(player)
+
+    def release(self) -> list[RelayMessage]:
+        """Return the positions if the last has just come, and the frames that have become final."""
+        messages: list[RelayMessage] = []
+        if not (self.running or self.awaited):
+            self.running = True
+            places = [wire.Placement(player, self.positions[player]) for player in self.reported]
+            messages.append(wire.Positions(places))
+        while self.reported and not self.awaited:
+            self.sent += 1
+            events = sorted(self.pending.pop(self.sent, []), key=lambda event: event.id)
+            messages.append(RelayFrame(self.sent, events, self._left))
+            self._left = []
+        return messages
 
 
 class RelayLobby:
@@ -34,15 +88,6 @@ class RelayLobby:
     def roster(self) -> wire.Players:
         members = [wire.LobbyMember(player, name) for player, name in self.names.items()]
         return wire.Players(min(self.names), members)
-
-    @property
-    def awaited(self) -> list[int]:
-        """The players without whom the game cannot go on."""
-        if self.game is None:
-            return []
-        if self.game.running:
-            return self.game.schedule.awaited
-        return [player for player in self.names if player not in self.game.positions]
 
     def join(self, name: str) -> int:
         """Return the newcomer's id. Raises `Rejected` if it cannot come in."""
@@ -63,8 +108,8 @@ class RelayLobby:
             return []
         if self.game is None:
             return [self.roster]
-        self.game.schedule.remove(player)
-        return [self.roster, *self._advance(self.game)]
+        self.game.remove(player)
+        return [self.roster, *self.game.release()]
 
     def receive(self, player: int, message: wire.FromClient) -> list[RelayMessage]:
         """Act on a player's message. Raises `Rejected` if it has no effect."""
@@ -79,25 +124,15 @@ class RelayLobby:
             case wire.Tick(sender, frame, events) if game is not None and game.running:
                 if sender != player:
                     raise Rejected("bad_message")
-                game.schedule.report(player, frame, events)
+                game.report(player, frame, events)
             case _:
                 raise Rejected("bad_state")
-        return self._advance(game)
+        return game.release()
 
     def _start(self, player: int) -> wire.GameTerms:
         if player != min(self.names):
             raise Rejected("not_host")
         settings = self._settings
-        schedule = Schedule(self.names, settings.delay)
-        self.game = RelayGame(schedule)
+        self.game = RelayGame(self.names, settings.delay)
         seed = secrets.randbits(32) if settings.seed is None else settings.seed
-        return wire.GameTerms(settings.tick_ms, settings.delay, seed, schedule.tick_bytes)
-
-    def _advance(self, game: RelayGame) -> list[RelayMessage]:
-        if game.running:
-            return [*game.schedule.release()]
-        if self.awaited:
-            return []
-        game.running = True
-        places = [wire.Placement(player, game.positions[player]) for player in self.names]
-        return [wire.Positions(places), *game.schedule.release()]
+        return wire.GameTerms(settings.tick_ms, settings.delay, seed, self.game.tick_bytes)

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from twisted.internet.interfaces import IAddress, IDelayedCall, IReactorTime
+from twisted.internet.interfaces import IAddress, IReactorTime
 from twisted.logger import Logger
 
 from zappy.minigames.hosting import MinigameServer
 from zappy.minigames.relay import wire
-from zappy.minigames.relay.lobby import RelayLobby
+from zappy.minigames.relay.lobby import RelayGame, RelayLobby
 from zappy.minigames.relay.settings import RelaySettings
 from zappy.net.connections.protocol import LineProtocol
+from zappy.net.timer import Timer
 
 _log = Logger("zappy.relay")
 
@@ -24,7 +25,7 @@ class RelayServer(MinigameServer):
         self.settings = settings
         self.lobby = RelayLobby(settings)
         self.clients: dict[int, RelayProtocol] = {}
-        self._deadline: IDelayedCall | None = None
+        self._deadline = Timer(reactor)
 
     def buildProtocol(self, addr: IAddress | None) -> "RelayProtocol":
         return RelayProtocol(self)
@@ -58,21 +59,14 @@ class RelayServer(MinigameServer):
             for client in list(self.clients.values()):
                 client.channel.send(data)
         if self.lobby.game is None:
-            self._cancel_deadline()
+            self._deadline.cancel()
         elif any(isinstance(message, wire.GameTerms | wire.RelayFrame) for message in messages):
             # Only progress buys time, so that a player cannot stall a game by talking.
-            self._cancel_deadline()
-            self._deadline = self.pool.reactor.callLater(self.settings.timeout, self._time_out)
+            self._deadline.start(self.settings.timeout, self._time_out, self.lobby.game)
 
-    def _cancel_deadline(self) -> None:
-        if self._deadline is not None:
-            self._deadline.cancel()
-            self._deadline = None
-
-    def _time_out(self) -> None:
-        self._deadline = None
+    def _time_out(self, game: RelayGame) -> None:
         why = f"it held up the game for {self.settings.timeout} s"
-        for player in self.lobby.awaited:
+        for player in game.awaited:
             self.pool.drops["timeout"] += 1
             client = self.clients[player]
             client.send(wire.ErrorNotice("timeout"))
@@ -105,14 +99,14 @@ class RelayProtocol(LineProtocol):
             else:
                 raise wire.Rejected("bad_state")
         except wire.Rejected as rejection:
-            self.send(wire.ErrorNotice(rejection.reason))
+            self.send(wire.ErrorNotice(str(rejection)))
 
     def _join(self, name: str) -> None:
         self.end_handshake()
         try:
             self._player = self._server.admit(self, name)
         except wire.Rejected as rejection:
-            self.send(wire.JoinRefused(rejection.reason))
+            self.send(wire.JoinRefused(str(rejection)))
             self.channel.close()
         else:
             self.role = f"player {self._player}"

@@ -6,6 +6,8 @@ from zappy.base.settings import MAX_SEED, ListeningPort, Setting
 from zappy.minigames.relay.wire import PORT
 from zappy.net.hosting import HostingSettings
 
+_DELAY_HELP = "run each event this far ahead of the most advanced client"
+
 
 class RelaySettings(HostingSettings, frozen=True, kw_only=True):
     HELP_GROUPS: ClassVar = {
@@ -15,14 +17,7 @@ class RelaySettings(HostingSettings, frozen=True, kw_only=True):
     port: ListeningPort = PORT
     max_players: Annotated[int, Setting("how many players a game may have", within=(1, 32))] = 8
     tick_ms: Annotated[int, Setting("how long a frame lasts", metavar="MS", within=(1, 500))] = 50
-    delay: Annotated[
-        int,
-        Setting(
-            "run each event this far ahead of the most advanced client",
-            metavar="FRAMES",
-            within=(1, 20),
-        ),
-    ] = 3
+    delay: Annotated[int, Setting(_DELAY_HELP, metavar="FRAMES", within=(1, 20))] = 3
     timeout: Annotated[
         int, Setting("how long a player may hold up a game", metavar="SECONDS", within=(1, 86_400))
     ] = 10

@@ -23,8 +23,7 @@ class JoinLobby(RelayMessage, frozen=True, tag="join"):
     name: str
 
 
-class StartGame(RelayMessage, frozen=True, tag="start"):
-    pass
+class StartGame(RelayMessage, frozen=True, tag="start"): ...
 
 
 class Position(RelayMessage, frozen=True, tag="position"):
@@ -101,11 +100,7 @@ FROM_SERVER: msgspec.json.Decoder[FromServer] = msgspec.json.Decoder(FromServer)
 
 
 class Rejected(Exception):
-    """A message that has no effect. `reason` is the word that the wire has for why."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
+    """A message has no effect. The text is the word that the wire has for why."""
 
 
 def encode(message: RelayMessage) -> bytes:
@@ -127,7 +122,6 @@ def weight(player: int, value: Any) -> int:
         nested = [each for each in level if isinstance(each, list | dict)]
         if not nested:
             return len(msgspec.json.encode(RelayEvent(player, value))) + len(b",")
-        level = [
-            inner for each in nested for inner in (each.values() if type(each) is dict else each)
-        ]
+        contents = (each.values() if type(each) is dict else each for each in nested)
+        level = [inner for each in contents for inner in each]
     raise Rejected("bad_message")

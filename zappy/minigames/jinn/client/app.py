@@ -18,8 +18,11 @@ from zappy.minigames.jinn.client.widgets import plain
 _POLL_SECONDS = 2
 
 
-class JinnApp(App[None]):
-    """The terminal client: the creation screen until the player has joined, then the game."""
+class JinnApp(App[UserError]):
+    """The terminal client: the creation screen until the player has joined, then the game.
+
+    It returns the error that ended it, if any.
+    """
 
     TITLE = "Jinn"
     ENABLE_COMMAND_PALETTE = False
@@ -28,8 +31,6 @@ class JinnApp(App[None]):
     def __init__(self, link: JinnConnection, name: str = "", team: str = "") -> None:
         super().__init__()
         self.game = KnownGame()
-        #: Why the app ended, if the player did not ask it to.
-        self.failure: UserError | None = None
         self._link = link
         self._suggested = name, team
         self._redraw_due = False
@@ -51,8 +52,7 @@ class JinnApp(App[None]):
             async for event in self._link.events():
                 await self._receive(event)
         except UserError as error:
-            self.failure = error
-            self.exit()
+            self.exit(error)
 
     async def _receive(self, event: wire.Event) -> None:
         game = self.game
@@ -65,9 +65,8 @@ class JinnApp(App[None]):
             if line and isinstance(event, wire.ErrorMessage):
                 self._creation.complain(line)
         elif isinstance(event, wire.Chat):
-            self._playing.chat.add(
-                plain(f"{event.author}: ", "bold") + plain(event.text, "not bold")
-            )
+            author = plain(f"{event.author}: ", "bold")
+            self._playing.chat.add(author + plain(event.text, "not bold"))
         elif line:
             self._playing.news.add(plain(line))
         else:

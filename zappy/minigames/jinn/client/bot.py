@@ -43,12 +43,9 @@ class JinnBot:
 
     def _join(self, event: wire.Event) -> wire.JoinGame | None:
         game = self.game
-        if isinstance(event, wire.ErrorMessage):
-            if self._name or event.text != wire.NAME_TAKEN:
-                raise UserError(f"the server refuses: {event.text or 'no reason given'}")
-        elif not isinstance(event, wire.GameInfo):
-            return None
-        if game.settings is None:
+        if isinstance(event, wire.ErrorMessage) and (self._name or event.text != wire.NAME_TAKEN):
+            raise UserError(f"the server refuses: {event.text or 'no reason given'}")
+        if game.settings is None or not isinstance(event, wire.ErrorMessage | wire.GameInfo):
             return None
         wanted = [spell for spell in (SEAL, FIREBALL, VISION) if spell in game.catalogue]
         spells = islice(cycle(wanted), max(0, min(game.settings.spells_per_player, 64)))

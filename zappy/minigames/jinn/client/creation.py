@@ -8,6 +8,7 @@ from textual.containers import Horizontal
 from textual.screen import Screen
 from textual.widgets import Input, OptionList, Static
 
+from zappy.base.text import printable
 from zappy.minigames.jinn import wire
 from zappy.minigames.jinn.client.link import JinnConnection
 from zappy.minigames.jinn.client.model import KnownGame
@@ -19,18 +20,17 @@ _NAME_LENGTH = 32
 
 
 class Choices(OptionList):
+    """A list of options that keeps its highlight in place when its rows change."""
+
     # With priority, like Left and Right, so that keys which arrive together act in order.
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,space,plus", "select", priority=True),
         Binding("up", "cursor_up", priority=True),
         Binding("down", "cursor_down", priority=True),
     ]
+    rows: tuple[str, ...] = ()
 
-    def __init__(self, id: str) -> None:
-        super().__init__(id=id)
-        self.rows: list[str] = []
-
-    def show(self, rows: list[str]) -> None:
+    def show(self, rows: tuple[str, ...]) -> None:
         if rows != self.rows:
             self.rows, place = rows, self.highlighted or 0
             self.clear_options()
@@ -66,7 +66,7 @@ class CreationScreen(Screen[None]):
     def __init__(self, game: KnownGame, link: JinnConnection, name: str, team: str) -> None:
         super().__init__()
         self._game, self._link = game, link
-        self._teams, self._spells = Choices("teams"), Choices("spells")
+        self._teams, self._spells = Choices(id="teams"), Choices(id="spells")
         self._name_field = Input(name, max_length=_NAME_LENGTH, id="name")
         self._team_field = Input(team, max_length=_NAME_LENGTH, id="team")
         self._chosen: list[str] = []
@@ -92,8 +92,8 @@ class CreationScreen(Screen[None]):
         game = self._game
         seats = game.settings and f"{game.settings.players} of {game.settings.seats} seats taken"
         self.query_one("#status", Static).update(f"Jinn: {seats or 'waiting for the server'}")
-        self._teams.show(list(game.teams))
-        self._spells.show([self._row(spell) for spell in game.catalogue.values()])
+        self._teams.show(game.teams)
+        self._spells.show(tuple(map(self._row, game.catalogue.values())))
         self._spells.border_title = f"Spells: {len(self._chosen)} of {self._wanted} chosen"
 
     def _row(self, spell: wire.SpellInfo) -> str:
@@ -107,17 +107,15 @@ class CreationScreen(Screen[None]):
         spells = list(self._game.catalogue.values())
         if event.option_list is self._spells and event.option_index < len(spells):
             spell = spells[event.option_index]
-            numbers = (
-                f"Mana {spell.cost} a cell, range {spell.range}, targets {spell.max_targets}, "
-                f"rounds {spell.duration}, success {spell.success}%"
-            )
+            reach = f"range {spell.range}, targets {spell.max_targets}, rounds {spell.duration}"
+            numbers = f"Mana {spell.cost} a cell, {reach}, success {spell.success}%"
             about = lines([plain(numbers, "bold"), plain(spell.description)])
             self.query_one("#about", Static).update(about)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.complain("")
         if event.option_list is self._teams:
-            self._team_field.value = self._typeable(self._teams.rows[event.option_index])
+            self._team_field.value = printable(self._teams.rows[event.option_index])
             return
         name = list(self._game.catalogue)[event.option_index]
         if name in self._chosen:
@@ -128,17 +126,13 @@ class CreationScreen(Screen[None]):
             self.complain(f"You have {self._wanted} already. Pick a chosen spell to drop it.")
         self.redraw()
 
-    @staticmethod
-    def _typeable(team: str) -> str:
-        return plain(team).plain
-
     def on_input_submitted(self) -> None:
         self.action_join()
 
     def action_join(self) -> None:
         name, typed = wire.clean(self._name_field.value).strip(), self._team_field.value
         # The field holds a listed team in its escaped form.
-        listed = (team for team in self._game.teams if self._typeable(team) == typed)
+        listed = (team for team in self._game.teams if printable(team) == typed)
         team = next(listed, wire.clean(typed).strip())
         if not name:
             self.complain("Type your name.")

@@ -17,10 +17,8 @@ def _merged(old: Info | None, new: Info) -> Info:
     """Update what is known of a player or a cell. A hidden value leaves the old in place."""
     if old is None:
         return new
-    hidden = (None, wire.NO_TEXT)
-    told = {
-        key: value for key, value in asdict(new).items() if value not in hidden or key == "owner"
-    }
+    fields, hidden = asdict(new).items(), (None, wire.NO_TEXT)
+    told = {key: value for key, value in fields if value not in hidden or key == "owner"}
     return replace(old, **told)
 
 
@@ -133,8 +131,11 @@ class KnownGame:
                 self._see_cell(event)
             case wire.EffectInfo():
                 self.effects[event.id] = event
-            case wire.CastResult(spell, x, y, True) if (x, y) in self.cells:
-                self._reckon_cast(spell, (x, y))
+            case wire.CastResult(spell, x, y, True) if spell == FIREBALL and (x, y) in self.cells:
+                self.defence[x, y] = max(0, self.defence[x, y] - FIREBALL_DAMAGE)
+            case wire.CastResult(spell, x, y, True) if spell == SEAL and (x, y) in self.cells:
+                # If the seal took the cell, its true defence comes next. If not, some was left.
+                self.defence[x, y] = max(FIREBALL_DAMAGE, self.defence[x, y])
             case wire.PlayerDied(name):
                 self.dead.add(name)
                 self._free_cells_of(name)
@@ -168,13 +169,6 @@ class KnownGame:
             # A cell changes hands only when it has no defence.
             self.defence[at] = _regeneration(cell) if self._round_just_ended else 0
 
-    def _reckon_cast(self, spell: str, at: Point) -> None:
-        if spell == FIREBALL:
-            self.defence[at] = max(0, self.defence[at] - FIREBALL_DAMAGE)
-        elif spell == SEAL:
-            # If the seal took the cell, its true defence comes next. If not, some was left.
-            self.defence[at] = max(FIREBALL_DAMAGE, self.defence[at])
-
     def _free_cells_of(self, name: str) -> None:
         for at, cell in self.cells.items():
             if cell.owner == name:
@@ -184,5 +178,5 @@ class KnownGame:
 
 
 def _regeneration(cell: wire.CellInfo) -> int:
-    """No message tells it before the cell has been seen from within."""
+    """Return what a cell regains in a round. No message tells it until the cell is revealed."""
     return REGENERATION if cell.regeneration is None else cell.regeneration

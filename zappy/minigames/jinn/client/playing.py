@@ -17,19 +17,9 @@ from zappy.minigames.jinn.client.news import status
 from zappy.minigames.jinn.client.widgets import Journal, plain
 
 _KEYS = "Arrows move  Space target  + origin  F2… cast  t end turn  Tab chat  Esc quit"
-_TITLES = {
-    "board": "Board",
-    "spells": "Spells",
-    "players": "Players",
-    "cell": "Cell",
-    "news": "Notifications",
-    "talk": "Chat",
-}
-_ANSWERS: dict[type, type] = {
-    wire.AskSpells: wire.SpellList,
-    wire.AskTeams: wire.TeamList,
-    wire.AskGame: wire.GameInfo,
-}
+_HINT = "Tab to chat; #fintour is a command"
+#: For the panels whose id is not their title.
+_TITLES = {"news": "Notifications", "talk": "Chat"}
 
 
 class GameScreen(Screen[None]):
@@ -62,7 +52,8 @@ class GameScreen(Screen[None]):
         self._game, self._link = game, link
         self._board = BoardWidget(game)
         self.news, self.chat = Journal("news"), Journal("chat")
-        self._awaited: set[type] = set()
+        #: The keywords of typed questions. An answer has the same one.
+        self._awaited: set[str] = set()
 
     def compose(self) -> ComposeResult:
         yield Static(id="status")
@@ -77,14 +68,12 @@ class GameScreen(Screen[None]):
             yield self.news
             with Vertical(id="talk"):
                 yield self.chat
-                yield Input(
-                    placeholder="Tab to chat; #fintour is a command", max_length=200, id="say"
-                )
+                yield Input(placeholder=_HINT, max_length=200, id="say")
         yield Static(_KEYS, id="keys")
 
     def on_mount(self) -> None:
-        for name, title in _TITLES.items():
-            self.query_one(f"#{name}").border_title = title
+        for name in ("board", "spells", "players", "cell", "news", "talk"):
+            self.query_one(f"#{name}").border_title = _TITLES.get(name, name.title())
 
     def redraw(self) -> None:
         game, board = self._game, self._board
@@ -120,13 +109,13 @@ class GameScreen(Screen[None]):
             self.app.exit()
         elif isinstance(request, wire.Cast) and request.spell in self._game.catalogue:
             self._game.note_sent(request)
-        elif type(request) in _ANSWERS:
-            self._awaited.add(_ANSWERS[type(request)])
+        elif isinstance(request, wire.AskSpells | wire.AskTeams | wire.AskGame):
+            self._awaited.add(wire.keyword(request))
 
     def show_if_asked_for(self, event: wire.Event) -> None:
         """Show the answer to a typed question. The client's own questions get no such line."""
-        if type(event) in self._awaited:
-            self._awaited.remove(type(event))
+        if wire.keyword(event) in self._awaited:
+            self._awaited.remove(wire.keyword(event))
             self.news.add(plain(wire.encode(event).decode()))
 
     def action_cast(self, index: int) -> None:
