@@ -35,26 +35,28 @@ class AddressTests(SynchronousTestCase):
 
     def test_a_name_with_an_underscore_is_verified(self):
         folder, reactor = scratch_folder(self), MemoryReactorClock()
-        KeyFolder(folder).add_server(["zappy_server", "*.school.test"], days=1)
-        greeters, pem = Factory.forProtocol(Greeter), folder / "server.pem"
-        KeyFolder(folder / "other")
-        for host, authority, heard in (
-            ("Zappy_Server", folder / "ca.pem", b"hello"),
-            ("zappy_server.school.test", folder / "ca.pem", b"hello"),
-            ("zappy_server.a.school.test", folder / "ca.pem", b""),
-            ("zappy_server.school.test", folder / "other/ca.pem", b""),
-            ("other_server", folder / "ca.pem", b""),
-            ("zappy_server!", folder / "ca.pem", b""),
-            ("zappy_server", folder / "other/ca.pem", b""),
-            ("zappy_server", None, b""),
+        KeyFolder(folder / "exact").add_server(["zappy_server"], days=1)
+        KeyFolder(folder / "wild").add_server(["*.school.test"], days=1)
+        greeters = Factory.forProtocol(Greeter)
+        for host, shown, trusted, heard in (
+            ("Zappy_Server", "exact", "exact", b"hello"),
+            ("other_server", "exact", "exact", b""),
+            ("zappy_server!", "exact", "exact", b""),
+            ("zappy_server", "exact", "wild", b""),
+            ("zappy_server", "exact", None, b""),
+            ("zappy_server.school.test", "wild", "wild", b"hello"),
+            ("zappy_server.a.school.test", "wild", "wild", b""),
+            ("zappy_server", "wild", "wild", b""),
+            ("zappy_server.school.test", "wild", "exact", b""),
         ):
-            options = tls.client_options(host, authority)
+            pem = folder / shown / "server.pem"
+            options = tls.client_options(host, trusted and folder / trusted / "ca.pem")
             client = TLSMemoryBIOFactory(options, True, greeters, reactor).buildProtocol(None)
             server = tls.serve_tls(reactor, greeters, pem, pem).buildProtocol(None)
             greeter = client.wrappedProtocol
             ends = (server, iosim.makeFakeServer(server), client, iosim.makeFakeClient(client))
             iosim.connect(*ends, clock=reactor).flush()
-            self.assertEqual(greeter.heard, heard)
+            self.assertEqual(greeter.heard, heard, host)
 
     def test_a_refused_certificate_is_named_as_the_cause(self):
         folder, reactor = scratch_folder(self), MemoryReactorClock()

@@ -123,6 +123,12 @@ class HelpTests(SynchronousTestCase):
         self.assertIn("zappy.cli.main", done.stderr)
         self.assertNotRegex(done.stderr, "shtab|msgspec|twisted")
 
+    def test_a_server_and_a_bot_start_without_what_they_seldom_need(self):
+        for command, unneeded in (("serve", "service_identity"), ("bot", "tomllib|msgspec")):
+            done = run("python", "-X", "importtime", "-m", "zappy", command, "--help")
+            self.assertIn("zappy.base.flags", done.stderr)
+            self.assertNotRegex(done.stderr, unneeded)
+
 
 class CompletionTests(SynchronousTestCase):
     def shell(self, name, code):

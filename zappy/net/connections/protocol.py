@@ -18,7 +18,7 @@ def tls_failure(reason: Failure) -> str | None:
             return f"TLS failed: {why}"
         case SSL.Error() as error:
             return f"TLS failed: {error}"
-    # By its module, since a server without TLS would take a sixth longer to start for the import.
+    # By its module, since a server without TLS would start more slowly for the import.
     is_wrong_name = type(reason.value).__module__.startswith("service_identity")
     return f"TLS failed: {reason.value}" if is_wrong_name else None
 
