@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from zappy.bots.kit.player import Player, Strategy
 from zappy.bots.kit.reply import PlayerGone, Reply
-from zappy.bots.kit.sight import RITUALS, Items, Tile
+from zappy.bots.kit.sight import RITUALS, Tile
+from zappy.game.items import Items
 from zappy.game.resources import Resource
 from zappy.wire.ai_replies import (
     Died,

@@ -10,7 +10,8 @@ from zappy.bots.kit.quirks import Quirks
 from zappy.bots.kit.recovery import RecoveringMatcher
 from zappy.bots.kit.reply import Reply
 from zappy.bots.kit.reply_matching import Expectation, ReplyMatcher
-from zappy.bots.kit.sight import Items, Tile, as_items, as_tiles, not_a_resource
+from zappy.bots.kit.sight import Tile, as_tiles
+from zappy.game.items import Items, as_items, not_a_resource
 from zappy.game.resources import NOTHING, Resource
 from zappy.game.rules.elevation import TOP_LEVEL
 from zappy.game.rules.sets import Rules

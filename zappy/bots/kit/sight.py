@@ -6,10 +6,7 @@ from functools import lru_cache
 from math import isqrt
 from types import MappingProxyType
 
-from zappy.game.items import KEPT_VALUES
-from zappy.game.items import Items as Items
-from zappy.game.items import as_items as as_items
-from zappy.game.items import not_a_resource as not_a_resource
+from zappy.game.items import KEPT_VALUES, Items, as_items
 from zappy.game.resources import Resource
 from zappy.game.rules.elevation import REQUIREMENTS
 from zappy.game.values import Value

@@ -8,12 +8,10 @@ names its guests from those who apply, puts its tile in order and begins when th
 import re
 import zlib
 
-from zappy.bots.kit.player import Player
-from zappy.bots.kit.sight import Items
+from zappy.bots import Items, Message, Player
 from zappy.bots.strategies.moves import gather, step_towards, wander
 from zappy.game.resources import NOTHING, STONES, Resource
 from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL
-from zappy.wire.ai_replies import Message
 
 TEAM_SIZE = 8
 STARVING_BELOW = 3
@@ -98,9 +96,8 @@ class Classicist:
 
     def listen(self) -> None:
         player = self.player
-        if player.level != self.level or (
-            self.host != self.name and player.age - self.host_heard_at > HOST_LOST_AFTER
-        ):
+        is_lost = self.host != self.name and player.age - self.host_heard_at > HOST_LOST_AFTER
+        if player.level != self.level or is_lost:
             self.level, self.host = player.level, None
         for event in player.take_events():
             if isinstance(event, Message) and (call := self.pattern.fullmatch(event.raw_bytes)):
@@ -135,9 +132,8 @@ class Classicist:
         player = self.player
         need = REQUIREMENTS[player.level].stones if player.level < TOP_LEVEL else NOTHING
         wanted = [stone for stone in STONES if bag[stone] < need[stone]]
-        if spare := [
-            stone for stone in STONES if bag[stone] > need[stone] + (stone is not Resource.THYSTAME)
-        ]:
+        kept = {stone: need[stone] + (stone is not Resource.THYSTAME) for stone in STONES}
+        if spare := [stone for stone in STONES if bag[stone] > kept[stone]]:
             # Carried stones are not replaced, and a small map has only two thystames.
             await wander(player)
             if (await player.look())[0].players == 1:
@@ -164,9 +160,8 @@ class Classicist:
     async def host_a_ritual(self, bag: Items) -> None:
         player = self.player
         need = REQUIREMENTS[player.level]
-        self.guests = {
-            name: at for name, at in self.guests.items() if player.age - at < GUEST_LOST_AFTER
-        }
+        since = player.age - GUEST_LOST_AFTER
+        self.guests = {name: at for name, at in self.guests.items() if at > since}
         await self.say("host", ".".join(self.guests))
         for _ in range(3):
             here = (await player.look())[0]

@@ -8,12 +8,9 @@ answer from its own tile, it performs the next ritual.
 import re
 import zlib
 
-from zappy.bots.kit.player import Player
-from zappy.bots.kit.sight import Items
+from zappy.bots import Elevated, Items, Message, Player, Resource, RitualFailed
 from zappy.bots.strategies.moves import gather, step_towards
-from zappy.game.resources import Resource
 from zappy.game.rules.elevation import TOP_LEVEL, WINNERS_NEEDED
-from zappy.wire.ai_replies import Elevated, Message, RitualFailed
 
 TEAMMATES = WINNERS_NEEDED - 1
 HUNGRY_BELOW = 5

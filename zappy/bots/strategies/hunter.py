@@ -7,12 +7,9 @@ again, until the crowd has gone.
 Results are quoted against this strategy, so it is not to be changed.
 """
 
-from zappy.bots.kit.player import Player
-from zappy.bots.kit.sight import Tile
+from zappy.bots import Message, Player, Resource, Tile
 from zappy.bots.strategies.moves import is_deserted, rarest_stones, steps_to
 from zappy.bots.strategies.navigator import Navigator, Place
-from zappy.game.resources import Resource
-from zappy.wire.ai_replies import Message
 
 BAND = 6
 CROWD = 4

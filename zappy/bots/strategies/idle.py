@@ -1,6 +1,6 @@
 """The weakest opponent: one player that turns on the spot until it starves."""
 
-from zappy.bots.kit.player import Player
+from zappy.bots import Player
 
 
 async def idle(player: Player) -> None:

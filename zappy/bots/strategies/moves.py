@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from zappy.bots.kit.player import Player
-from zappy.bots.kit.sight import Items, Tile
+from zappy.bots import Items, Player, Tile
 from zappy.game.resources import STONES, Resource
 
 

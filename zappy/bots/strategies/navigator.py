@@ -2,9 +2,7 @@
 
 from itertools import product
 
-from zappy.bots.kit.player import Player
-from zappy.bots.kit.sight import Tile
-from zappy.wire.ai_replies import Ejected, Event, RitualFailed
+from zappy.bots import Ejected, Event, Player, RitualFailed, Tile
 
 Place = tuple[int, int]
 
@@ -38,11 +36,6 @@ class Navigator:
         #: Set by a push or a failed ritual; whoever deals with that clears it.
         self.disturbed = False
 
-    def settle(self) -> None:
-        """Make this place home."""
-        self.player.take_events()
-        self.place = HOME
-
     def notice(self) -> None:
         """Take in the events that have come since the last call."""
         for event in self.player.take_events():
@@ -51,7 +44,8 @@ class Navigator:
     def happened(self, event: Event) -> None:
         """Follow a push. A subclass extends this to listen to broadcasts."""
         if isinstance(event, Ejected):
-            self._shift(_turned(self.heading, _PUSHED.get(event.direction, 0)))
+            dx, dy = _turned(self.heading, _PUSHED.get(event.direction, 0))
+            self.place = self.place[0] + dx, self.place[1] + dy
         self.disturbed |= isinstance(event, Ejected | RitualFailed)
 
     async def look(self) -> list[Tile]:
@@ -65,10 +59,8 @@ class Navigator:
         The player cannot know which of its axes is the map's width, so both ways are tried.
         """
         width, height = self.player.width, self.player.height
-        return HOME in (
-            (place[0] % width, place[1] % height),
-            (place[0] % height, place[1] % width),
-        )
+        x, y = place
+        return HOME in ((x % width, y % height), (x % height, y % width))
 
     def is_near_home(self, place: Place, steps: int) -> bool:
         """Return whether a place may be home, or at most so many steps from it."""
@@ -95,22 +87,17 @@ class Navigator:
     async def step_towards(self, goal: Place) -> bool:
         """One move. Return whether it went forward, rather than turned."""
         self.notice()
-        gap = (goal[0] - self.place[0], goal[1] - self.place[1])
-        ahead, right = (
-            gap[0] * dx + gap[1] * dy for dx, dy in (self.heading, _turned(self.heading, 1))
-        )
+        x, y, (dx, dy) = goal[0] - self.place[0], goal[1] - self.place[1], self.heading
+        ahead, right = x * dx + y * dy, y * dx - x * dy
         if ahead <= 0:
             await self.turn(1 if right > 0 else -1)
             return False
         await self.player.forward()
         self.notice()
-        self._shift(self.heading)
+        self.place = self.ahead()
         return True
 
     async def go_to(self, goal: Place) -> None:
         self.notice()
         while self.place != goal:
             await self.step_towards(goal)
-
-    def _shift(self, step: Place) -> None:
-        self.place = (self.place[0] + step[0], self.place[1] + step[1])

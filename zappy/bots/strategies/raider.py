@@ -9,11 +9,8 @@ Results are quoted against this strategy, so it is not to be changed.
 
 from collections import deque
 
-from zappy.bots.kit.player import Player
-from zappy.bots.kit.sight import Tile
+from zappy.bots import Message, Player, Resource, Tile
 from zappy.bots.strategies.moves import gather, rarest_stones, step_towards, wander
-from zappy.game.resources import Resource
-from zappy.wire.ai_replies import Message
 
 BAND = 3
 CROWD = 3

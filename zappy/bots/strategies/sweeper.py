@@ -7,13 +7,11 @@ where the team hatches and rises. It does not look for other teams; it is only i
 Results are quoted against this strategy, so it is not to be changed.
 """
 
-from zappy.bots.kit.player import Player
-from zappy.bots.kit.sight import RITUALS, Items, Tile
+from zappy.bots import RITUALS, Event, Items, Message, Player, Tile
 from zappy.bots.strategies.moves import is_deserted, one_by_one, steps_to, wander
 from zappy.bots.strategies.navigator import HOME, Navigator, distance
 from zappy.game.resources import STONES, Resource
 from zappy.game.rules.elevation import TOP_LEVEL, WINNERS_NEEDED
-from zappy.wire.ai_replies import Event, Message
 
 #: What is kept on the camp.
 STORE = Items(food=36, linemate=4, deraumere=4, sibur=5, mendiane=4, phiras=4, thystame=2)
@@ -86,7 +84,8 @@ async def _found_the_camp(member: _Member) -> None:
     while not (sites := [tile for tile in await player.look() if tile.items.linemate]):
         await wander(player)
     await player.walk_to(min(sites, key=steps_to))
-    member.settle()
+    player.take_events()
+    member.place = HOME
     for _ in range(WINNERS_NEEDED // 2):
         await member.breed()
     await player.broadcast(member.signal)
@@ -187,11 +186,8 @@ async def _climb(member: _Member, rank: int) -> None:
             await player.take(Resource.FOOD)
         if food < FOOD_FOR_A_RITUAL or not _is_ready(camp, level):
             call_at = max(call_at, player.age + rank * PATIENCE_A_RANK)
-            if (
-                rank == 0
-                and level < TOP_LEVEL
-                and player.age > max(since, bred_at) + NEW_LINE_AFTER
-            ):
+            is_overdue = player.age > max(since, bred_at) + NEW_LINE_AFTER
+            if rank == 0 and level < TOP_LEVEL and is_overdue:
                 await member.breed()
                 bred_at = player.age
         elif player.age >= call_at and player.level == level:
@@ -201,6 +197,5 @@ async def _climb(member: _Member, rank: int) -> None:
 
 
 def _is_ready(camp: Tile, level: int) -> bool:
-    if level == TOP_LEVEL or camp.players < WINNERS_NEEDED:
-        return False
-    return camp.items >= RITUALS[level].stones
+    has_the_players = level < TOP_LEVEL and camp.players >= WINNERS_NEEDED
+    return has_the_players and camp.items >= RITUALS[level].stones

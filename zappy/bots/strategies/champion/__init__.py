@@ -4,8 +4,7 @@ This module gives each player its role. A newcomer learns it from what it sees o
 hatches on, and from the team's broadcasts. docs/ai/champion.md explains the roles.
 """
 
-from zappy.bots.kit.player import Player
-from zappy.bots.kit.sight import Tile
+from zappy.bots import Player, Tile
 from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.climber import climb
 from zappy.bots.strategies.champion.courier import run_errands

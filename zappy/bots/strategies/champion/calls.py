@@ -10,7 +10,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from zappy.bots.kit.sight import Items, as_items
+from zappy.game.items import Items, as_items
 
 #: Each player draws a number below this, so that no two say the same.
 SPEAKERS = 10**6

@@ -4,12 +4,12 @@ One climber, the leader, calls the rituals. The others take over only if it fall
 call would wait out the ritual and begin the next before anyone could eat.
 """
 
+from zappy.bots import Resource
 from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.leader import FOOD_FOR_A_RITUAL, Leader
 from zappy.bots.strategies.champion.member import JUST_NOW, RITUAL_UNITS, Member
 from zappy.bots.strategies.champion.nest import FOOD_FOR_THE_LEADER
 from zappy.bots.strategies.navigator import HOME
-from zappy.game.resources import Resource
 from zappy.game.rules.elevation import TOP_LEVEL
 
 #: A newcomer's rank is the number of players on the nest as it hatches; the founder's would be 1.
@@ -65,9 +65,8 @@ async def _follow(member: Member) -> None:
             thawed_at = player.age
         silence = min(player.age - thawed_at, member.units_since(CallKind.WAITING))
         # One that has missed a ritual must not take that ritual's silence for the leader's death.
-        may_be_frozen = member.has_heard(
-            CallKind.BEGUN, since=player.age - RITUAL_UNITS - 2 * JUST_NOW
-        )
+        a_ritual_ago = player.age - RITUAL_UNITS - 2 * JUST_NOW
+        may_be_frozen = member.has_heard(CallKind.BEGUN, since=a_ritual_ago)
         if silence > patience and not may_be_frozen and player.level < TOP_LEVEL:
             return
 

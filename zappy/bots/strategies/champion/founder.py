@@ -1,13 +1,12 @@
 """The founder chooses the nest and lays the first climbers' eggs, then becomes the guard."""
 
-from zappy.bots.kit.sight import Tile
+from zappy.bots import Resource, Tile
 from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.guard import Guard
 from zappy.bots.strategies.champion.member import Member
 from zappy.bots.strategies.champion.nest import FOOD_FOR_THE_LEADER
 from zappy.bots.strategies.moves import gather, is_deserted, others_on, steps_to, wander
 from zappy.bots.strategies.navigator import HOME
-from zappy.game.resources import Resource
 
 EGGS = 3
 #: A founder keeps this much, to live on until the first couriers bring more.

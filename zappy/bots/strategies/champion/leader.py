@@ -4,12 +4,11 @@ A ritual that began without one of the six would leave that one behind for good,
 not tell climbers from others. So after any trouble the leader holds a roll call.
 """
 
-from zappy.bots.kit.sight import Items, Tile
+from zappy.bots import Items, Resource, Tile
 from zappy.bots.strategies.champion.calls import CallKind
 from zappy.bots.strategies.champion.member import JUST_NOW, NOTHING, RITUAL_UNITS, Member
 from zappy.bots.strategies.champion.nest import CLIMBERS, shortfall, stones_for
 from zappy.bots.strategies.navigator import HOME
-from zappy.game.resources import Resource
 from zappy.game.rules.elevation import TOP_LEVEL
 
 #: A ritual takes up to three meals, and under some rules the last food is not survived.
@@ -48,12 +47,9 @@ class Leader:
 
     def _is_in_office(self) -> bool:
         """Return whether this player still leads. Of two, whoever hears the other gives way."""
-        member = self.member
-        return (
-            member.has_a_place()
-            and self.player.level < TOP_LEVEL
-            and not member.has_heard(CallKind.BEGUN, CallKind.WAITING, since=self.appointed_at)
-        )
+        if not self.member.has_a_place() or self.player.level >= TOP_LEVEL:
+            return False
+        return not self.member.has_heard(CallKind.BEGUN, CallKind.WAITING, since=self.appointed_at)
 
     def _guard_says_all_is_well(self) -> bool:
         """Return whether the guard has just reported all the stones there, which saves a look."""
@@ -84,7 +80,9 @@ class Leader:
                 await self._call_a_ritual()
                 return
             elif self.short_roll_calls > ROLL_CALLS or player.age > gives_up_at:
-                await self._abandon_the_nest()
+                # The climbers will leave, so the new start needs an egg.
+                await member.breed()
+                await member.say(CallKind.ABANDONED)
             else:
                 await self._ask_for_help(lacking)
 
@@ -99,10 +97,9 @@ class Leader:
         if self.player.level > 1:
             return not self._needs_a_roll_call() or len(member.present) >= CLIMBERS - 1
         # The first ritual would draw the guard in, so that waits until it has stepped off.
-        return (
-            member.units_since(CallKind.STEPPED_OFF) < GUARD_IS_AWAY_FOR
-            or member.units_since(CallKind.STEPPED_OFF, CallKind.REMINDER) > RITUAL_UNITS
-        )
+        unguarded_for = member.units_since(CallKind.STEPPED_OFF, CallKind.REMINDER)
+        has_stepped_off = member.units_since(CallKind.STEPPED_OFF) < GUARD_IS_AWAY_FOR
+        return has_stepped_off or unguarded_for > RITUAL_UNITS
 
     async def _ask_for_help(self, lacking: Items) -> None:
         """Tell the team that the climbers wait, and lay an egg if no guard does."""
@@ -119,11 +116,6 @@ class Leader:
         if min(unguarded_for, player.age - self.bred_at) > BREED_AFTER:
             await member.breed()
             self.bred_at = player.age
-
-    async def _abandon_the_nest(self) -> None:
-        """Tell the team to start again. The climbers will leave, so first lay an egg."""
-        await self.member.breed()
-        await self.member.say(CallKind.ABANDONED)
 
     async def _call_a_ritual(self) -> None:
         player, member = self.player, self.member

@@ -1,18 +1,10 @@
 """What one player of the team knows: where the nest is, and what it has heard of the rituals."""
 
-from zappy.bots.kit.player import Player
-from zappy.bots.kit.sight import Items
-from zappy.bots.strategies.champion.calls import (
-    SPEAKERS,
-    Call,
-    CallKind,
-    checksum,
-    read_call,
-    write_call,
-)
+from zappy.bots import Ejected, Event, Items, Message, Player
+from zappy.bots.strategies.champion import calls
+from zappy.bots.strategies.champion.calls import Call, CallKind
 from zappy.bots.strategies.navigator import HOME, Navigator, Place
 from zappy.game.rules.elevation import TOP_LEVEL
-from zappy.wire.ai_replies import Ejected, Event, Message
 
 NOTHING = Items()
 #: Calls that are made at the same time cross, so one this far behind the newest still counts.
@@ -31,6 +23,8 @@ ALERT_LASTS = 600
 #: Climbers whom no guard has pushed back in this time walk home.
 WALK_HOME_AFTER = 60
 
+_FROM_THE_LEADER = (CallKind.BEGUN, CallKind.WAITING, CallKind.ABANDONED)
+_TELL_OF_THE_RITUALS = (*_FROM_THE_LEADER, CallKind.FOUNDING, CallKind.REMINDER)
 #: By the direction of a sound, a step towards it: (ahead, right).
 _TOWARDS = ((0, 0), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1))
 
@@ -52,7 +46,7 @@ class Member(Navigator):
         #: A step towards another team's latest broadcast, until a scout uses it.
         self.strange_voice: Place | None = None
         #: What the decoy says.
-        self.chatter = checksum(player.team, b"decoy")
+        self.chatter = calls.checksum(player.team, b"decoy")
         self.heard_chatter = False
         #: When each kind of call last came from another player.
         self.heard_at: dict[CallKind, int] = {}
@@ -65,7 +59,7 @@ class Member(Navigator):
         self.owes_an_answer = False
         #: The climbers of this player's level that have answered one from its tile.
         self.present: set[int] = set()
-        self._speaker = player.random.randrange(SPEAKERS)
+        self._speaker = player.random.randrange(calls.SPEAKERS)
         self._serial = 0
         self._known_calls: set[Call] = set()
         self._abandoned = False
@@ -119,7 +113,7 @@ class Member(Navigator):
             level = self.level or 1
             units_left = 0 if self.due is None else max(1, self.units_left - UNITS_A_MOVE)
         call = Call(self._serial + 1, kind, self._speaker, level, units_left, lacking)
-        await self.player.broadcast(write_call(self.player.team, call))
+        await self.player.broadcast(calls.write_call(self.player.team, call))
         self.notice()
         self._serial = max(self._serial, call.serial)
         if kind is CallKind.ALARM:
@@ -154,7 +148,7 @@ class Member(Navigator):
             pass
         elif event.raw_bytes == self.chatter:
             self.heard_chatter = True
-        elif (call := read_call(self.player.team, event.raw_bytes)) is None:
+        elif (call := calls.read_call(self.player.team, event.raw_bytes)) is None:
             self.strange_voice = self._step_towards_a_sound(event.direction)
         elif self._is_news(call):
             self._hear(call, event.direction)
@@ -167,9 +161,8 @@ class Member(Navigator):
     def _is_news(self, call: Call) -> bool:
         """Return False for a call that another team has replayed, or a straggler has made."""
         is_old = call.serial < self._serial - SERIALS_OF_GRACE or call in self._known_calls
-        from_below = call.kind in (CallKind.BEGUN, CallKind.WAITING, CallKind.ABANDONED) and (
-            call.level < (self.level or 1) and not self.nest_is_lost
-        )
+        is_behind = call.level < (self.level or 1) and not self.nest_is_lost
+        from_below = call.kind in _FROM_THE_LEADER and is_behind
         return not (is_old or from_below or call.speaker == self._speaker)
 
     def _hear(self, call: Call, direction: int) -> None:
@@ -209,13 +202,7 @@ class Member(Navigator):
         now = self.player.age
         # A call may have waited out a Fork. It is better to be early for a ritual's end than late.
         made_at = min(now, self._noticed_at + UNITS_A_MOVE)
-        if call.kind in (
-            CallKind.PRESENT,
-            CallKind.TOO_FEW,
-            CallKind.ALARM,
-            CallKind.MOVED,
-            CallKind.STEPPED_OFF,
-        ):
+        if call.kind not in _TELL_OF_THE_RITUALS:
             return
         if call.kind is not CallKind.REMINDER:
             self._abandoned, self._leader_spoke_at = call.kind is CallKind.ABANDONED, now
@@ -226,10 +213,8 @@ class Member(Navigator):
         else:
             self.level = call.level
             # The guard knows better than the leader what lacks, since it carries spare stones.
-            if (
-                call.kind is not CallKind.WAITING
-                or self.units_since(CallKind.REMINDER) > GUARD_IS_LATE
-            ):
+            guard_is_late = self.units_since(CallKind.REMINDER) > GUARD_IS_LATE
+            if call.kind is not CallKind.WAITING or guard_is_late:
                 self.lacking = call.lacking
             units_left = min(call.units_left, self._ritual_units)
             self.due = made_at + units_left if units_left else None

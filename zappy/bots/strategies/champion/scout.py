@@ -4,11 +4,10 @@ One push costs a team without a guard the whole ritual. A scout strikes only a f
 two champions slow each other down but still finish.
 """
 
-from zappy.bots.kit.sight import Tile
+from zappy.bots import Resource, Tile
 from zappy.bots.strategies.champion.member import Member
 from zappy.bots.strategies.moves import others_on, rarest_stones
-from zappy.bots.strategies.navigator import Place, distance
-from zappy.game.resources import Resource
+from zappy.bots.strategies.navigator import Place
 from zappy.game.rules.sets import MEAL_UNITS
 
 CROWD = 5
@@ -62,11 +61,11 @@ class Scout:
                 until = max(until, player.age + REST)
 
     def _may_be_a_rival_crowd(self, tile: Tile) -> bool:
-        return others_on(tile) >= CROWD and not self._is_by_the_nest(self.member.place_of(tile))
-
-    def _is_by_the_nest(self, place: Place) -> bool:
-        knows_the_way = self.member.knows_the_way and not self.member.nest_has_moved
-        return knows_the_way and self.member.is_near_home(place, NEAR)
+        member = self.member
+        if others_on(tile) < CROWD:
+            return False
+        knows_the_way = member.knows_the_way and not member.nest_has_moved
+        return not (knows_the_way and member.is_near_home(member.place_of(tile), NEAR))
 
     async def _strike(self, place: Place) -> bool:
         """Eject a crowd, take its rarest stones, and stay for the next try. Return if it did."""
@@ -103,9 +102,8 @@ class Scout:
         player = self.player
         if here.items.food and player.age >= self.hungry_at:
             await player.take(Resource.FOOD)
-            self.hungry_at = (
-                player.age + ((await player.inventory()).food - HUNGRY_BELOW) * MEAL_UNITS
-            )
+            ate_at, bag = player.age, await player.inventory()
+            self.hungry_at = ate_at + (bag.food - HUNGRY_BELOW) * MEAL_UNITS
 
     async def _move_on(self) -> None:
         """Take a step towards a stranger's voice, or else towards a place chosen by chance."""
@@ -116,9 +114,7 @@ class Scout:
             self.voices_followed += 1
             self.goal = x + voice[0] * STEPS_AFTER_A_VOICE, y + voice[1] * STEPS_AFTER_A_VOICE
         reach = max(player.width, player.height) // 2 + 1
-        while distance(member.place, self.goal) == 0:
-            self.goal = (
-                x + player.random.randint(-reach, reach),
-                y + player.random.randint(-reach, reach),
-            )
+        while self.goal == member.place:
+            dx, dy = player.random.randint(-reach, reach), player.random.randint(-reach, reach)
+            self.goal = x + dx, y + dy
         await member.step_towards(self.goal)
