@@ -341,7 +341,7 @@ def egg_is_laid_elsewhere(bench):
 
 @bug("hunger.lifetime", "whole seconds")
 def meals_come_too_soon(bench):
-    bench.patch(mock.patch("zappy.game.engine.upkeep.MEAL_TICKS", 100_000))
+    bench.patch(mock.patch("zappy.game.engine.world.MEAL_TICKS", 100_000))
 
 
 @bug("hunger.closed-after-death", "stays open")

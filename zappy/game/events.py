@@ -75,7 +75,7 @@ class Reply(Event):
 
 
 class Done(Reply):
-    pass
+    """The command was carried out, and its answer is `ok`."""
 
 
 class Refused(Reply):
@@ -187,7 +187,7 @@ class InventoryChanged(Event):
 
 
 class Ate(InventoryChanged):
-    pass
+    """The player had its meal, which used up one food."""
 
 
 class TileChanged(Event):
@@ -233,6 +233,10 @@ class RitualStarted(Event):
     players: list[int]
     #: Those who are told and frozen, where that is not all of them.
     held: list[int] | None = None
+
+    @property
+    def frozen(self) -> list[int]:
+        return self.players if self.held is None else self.held
 
 
 class RitualEnded(Event):

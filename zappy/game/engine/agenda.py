@@ -30,10 +30,6 @@ Deadline = list[Any]
 def cancel(deadline: Deadline) -> int:
     """Call a deadline off, and return the time at which it was due."""
     deadline[2] = deadline[3] = None
-    return due(deadline)
-
-
-def due(deadline: Deadline) -> int:
     time: int = deadline[0]
     return time
 

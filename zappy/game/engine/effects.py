@@ -19,11 +19,6 @@ _FOOD, _NOT_ON_TILE, _NOT_CARRIED = Resource.FOOD, Reason.NOT_ON_TILE, Reason.NO
 Effect = Callable[[World, WorldPlayer, Command], None]
 
 
-def directions_heard(world: World, x: int, y: int) -> dict[int, int]:
-    """The direction in which each player hears a sound made on a tile."""
-    return world.acoustics.directions(x, y, world.players.values())
-
-
 def _forward(world: World, player: WorldPlayer, command: Command) -> None:
     dx, dy = STEP[player.facing]
     world.place(player, player.x + dx, player.y + dy)
@@ -79,7 +74,7 @@ def _take(world: World, player: WorldPlayer, command: Command) -> None:
     world.change_inventory(player, resource, 1)
     world.change_tile(player.x, player.y, resource, -1)
     if resource is _FOOD:
-        world.report_tiles(world.supply.after_food_taken(world.board, world.dice, 1))
+        world.report_tiles(world.supply.after_food_taken(world.board, 1))
     world.emit(ev.Done(world.agenda.now, player.id, command))
 
 
@@ -93,7 +88,7 @@ def _set(world: World, player: WorldPlayer, command: Command) -> None:
     world.change_inventory(player, resource, -1)
     world.change_tile(player.x, player.y, resource, 1)
     if resource is _FOOD:
-        world.report_tiles(world.supply.after_food_taken(world.board, world.dice, -1))
+        world.report_tiles(world.supply.after_food_taken(world.board, -1))
         if world.rules.empty_pocket_kills and not player.inventory[resource]:
             player.queue.clear()
             world.remove(player, ev.Cause.STARVED, "it set down its last food")
@@ -102,8 +97,7 @@ def _set(world: World, player: WorldPlayer, command: Command) -> None:
 
 
 def _connect_nbr(world: World, player: WorldPlayer, command: Command) -> None:
-    eggs = world.free_slots(player.team)
-    world.emit(ev.Counted(world.agenda.now, player.id, command, eggs))
+    world.emit(ev.Counted(world.agenda.now, player.id, command, world.free_slots(player.team)))
 
 
 def _player_nbr(world: World, player: WorldPlayer, command: Command) -> None:
@@ -116,7 +110,7 @@ def _player_pos(world: World, player: WorldPlayer, command: Command) -> None:
 
 
 def _broadcast(world: World, player: WorldPlayer, command: Command) -> None:
-    heard = directions_heard(world, player.x, player.y)
+    heard = world.acoustics.directions(player.x, player.y, world.players.values())
     del heard[player.id]
     world.agenda.count_work(len(heard))
     world.emit(ev.Spoke(world.agenda.now, player.id, player.x, player.y, command.text, heard))
@@ -154,11 +148,9 @@ def _eject(world: World, player: WorldPlayer, command: Command) -> None:
 
 
 def _fork(world: World, player: WorldPlayer, command: Command) -> None:
-    if not world.has_room_for_egg(player.team):
-        world.refuse_egg(player, command)
-        return
-    world.slots.lay_egg(player.team, player.id, player.x, player.y)
-    world.emit(ev.Done(world.agenda.now, player.id, command))
+    if world.admits_egg(player, command):
+        world.slots.lay_egg(player.team, player.id, player.x, player.y)
+        world.emit(ev.Done(world.agenda.now, player.id, command))
 
 
 EFFECTS: dict[Verb, Effect] = {

@@ -31,9 +31,8 @@ class EndConditions:
             self._plan_time_limit(max(1, ticks * new_frequency // old_frequency))
 
     def _plan_time_limit(self, ticks: int) -> None:
-        self._time_limit = self._world.agenda.plan(
-            ticks, self._time_is_up, self._world, for_world=True
-        )
+        world = self._world
+        self._time_limit = world.agenda.plan(ticks, self._time_is_up, world, for_world=True)
 
     def _time_is_up(self, world: World) -> None:
         self._time_limit = None

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from zappy.game import events as ev
 from zappy.game.actions import Action
 from zappy.game.commands import Command, Reason
+from zappy.game.engine import operator
 from zappy.game.engine.endings import EndConditions
-from zappy.game.engine.operator import OperatorActions
 from zappy.game.engine.queues import CommandQueues
-from zappy.game.engine.slots import slots_for
-from zappy.game.engine.upkeep import Upkeep
+from zappy.game.engine.slots import EggsAreSlots, EggsHatch
 from zappy.game.engine.world import World, WorldPlayer, WorldTeam
 from zappy.game.rules.sets import RULES, Rules
 from zappy.game.settings import GameSettings
@@ -29,13 +28,12 @@ class Game:
         self.settings = settings
         self.world = world = World(settings, rules or RULES[settings.rules])
         self.view: GameView = world
-        upkeep = Upkeep(world)
-        world.slots = slots_for(world, upkeep.plan_meal)
+        incubation = world.rules.incubation
+        world.slots = EggsAreSlots(world) if incubation is None else EggsHatch(world, incubation)
         # The opening position follows from the settings; events tell what changes it.
         world.events.clear()
         self._endings = EndConditions(world)
         self._queues = CommandQueues(world, self._endings)
-        self._operator = OperatorActions(world, upkeep, self._endings, self._queues)
 
     @property
     def now(self) -> int:
@@ -104,9 +102,9 @@ class Game:
 
     def operate(self, action: Action) -> None:
         """Carry out an action. One that makes no sense raises `ActionError`, and does nothing."""
-        self._operator.check(action)
+        operator.check(action, self.world, self._queues.rituals)
         self.world.emit(ev.Operate(self.now, action))
-        self._operator.perform(action)
+        operator.perform(action, self.world, self._queues, self._endings)
 
     def apply(self, entry: ev.Input) -> None:
         """Advance to a recorded input and give it again."""

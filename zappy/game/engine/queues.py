@@ -23,9 +23,8 @@ class CommandQueues:
 
     def __init__(self, world: World, endings: EndConditions) -> None:
         self._world = world
-        self._ticks = {
-            verb: units * TICKS_PER_UNIT for verb, units in world.rules.durations.items()
-        }
+        durations = world.rules.durations
+        self._ticks = {verb: units * TICKS_PER_UNIT for verb, units in durations.items()}
         # These commands act as they start. Each says whether it then takes its time.
         self._openings = {Verb.FORK: self._open_fork, Verb.INCANTATION: self._open_ritual}
         self._plain_ticks = {
@@ -80,12 +79,9 @@ class CommandQueues:
         return ticks if opening(player, command) else 0
 
     def _open_fork(self, player: WorldPlayer, command: Command) -> bool:
-        world = self._world
-        if not world.has_room_for_egg(player.team):
-            world.refuse_egg(player, command)
-            return False
-        world.emit(ev.ForkStarted(world.agenda.now, player.id))
-        return True
+        if has_room := self._world.admits_egg(player, command):
+            self._world.emit(ev.ForkStarted(self._world.agenda.now, player.id))
+        return has_room
 
     def _open_ritual(self, player: WorldPlayer, command: Command) -> bool:
         if shortfall := self.rituals.shortfall(player.x, player.y, player.level):

@@ -1,7 +1,5 @@
 """The two ways in which clients get players, and eggs become slots."""
 
-from collections.abc import Callable
-
 from msgspec import structs
 
 from zappy.game import events as ev
@@ -9,11 +7,6 @@ from zappy.game.engine.agenda import cancel
 from zappy.game.engine.world import Slots, World, WorldPlayer, WorldTeam
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import Egg
-
-
-def slots_for(world: World, on_birth: Callable[[WorldPlayer], None]) -> Slots:
-    units = world.rules.incubation
-    return EggsAreSlots(world, on_birth) if units is None else EggsHatch(world, on_birth, units)
 
 
 def _report(kind: type[ev.Joined], world: World, p: WorldPlayer, egg: int, slots_left: int) -> None:
@@ -24,13 +17,12 @@ def _report(kind: type[ev.Joined], world: World, p: WorldPlayer, egg: int, slots
 class EggsAreSlots(Slots):
     """A client hatches its team's oldest egg, and its player goes when it does."""
 
-    def __init__(self, world: World, on_birth: Callable[[WorldPlayer], None]) -> None:
+    def __init__(self, world: World) -> None:
         self._world = world
-        self._on_birth = on_birth
         self._eggs_laid = 0
         for name in world.team_names[:: -1 if world.lists_reversed else 1]:
             for _ in range(world.settings.clients):
-                self.lay_egg(name, ev.NOBODY, *world.random_tile())
+                self.lay_egg(name, ev.NOBODY, *world.board.random_tile())
 
     def free(self, team: WorldTeam) -> int:
         return len(team.eggs)
@@ -41,7 +33,6 @@ class EggsAreSlots(Slots):
         world.lift_egg(egg)
         player = world.add_player(world.new_player_number(), team, egg.x, egg.y)
         _report(ev.Joined, world, player, egg.id, self.free(team))
-        self._on_birth(player)
         return player
 
     def release(self, player: WorldPlayer, why: str) -> None:
@@ -56,9 +47,8 @@ class EggsHatch(Slots):
     """An egg hatches by itself. A player without a client gets hungry like any other, and is the
     first that a client is given; failing that, a vacant starting slot gives a new one."""
 
-    def __init__(self, world: World, on_birth: Callable[[WorldPlayer], None], units: int) -> None:
+    def __init__(self, world: World, units: int) -> None:
         self._world = world
-        self._on_birth = on_birth
         self._ticks = units * TICKS_PER_UNIT
         for team in world.teams.values():
             team.vacancies = world.settings.clients
@@ -74,10 +64,9 @@ class EggsHatch(Slots):
             _report(ev.Adopted, world, player, player.id, self.free(team))
             return player
         team.vacancies -= 1
-        player = world.add_player(world.new_player_number(), team, *world.random_tile())
+        player = world.add_player(world.new_player_number(), team, *world.board.random_tile())
         player.frees_a_slot = True
         _report(ev.Joined, world, player, ev.NOBODY, self.free(team))
-        self._on_birth(player)
         return player
 
     def release(self, player: WorldPlayer, why: str) -> None:
@@ -103,4 +92,3 @@ class EggsHatch(Slots):
         player = team.ownerless[egg.id] = world.add_player(egg.id, team, egg.x, egg.y)
         place = (egg.x, egg.y, player.facing)
         world.emit(ev.Hatched(world.now, egg.id, egg.team, *place, player.inventory))
-        self._on_birth(player)

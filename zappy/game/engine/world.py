@@ -7,15 +7,14 @@ from typing import Protocol, TypeVar
 import msgspec
 
 from zappy.game import events as ev
-from zappy.game.board import Board
 from zappy.game.commands import Command, Reason
 from zappy.game.dice import Dice
-from zappy.game.engine.agenda import Agenda, Deadline, cancel, due
+from zappy.game.engine.agenda import Agenda, Deadline, cancel
 from zappy.game.picture import figure_of
 from zappy.game.resources import NOTHING, Resource, Stock, added
 from zappy.game.rules.geometry import FACINGS, Acoustics
 from zappy.game.rules.sets import MEAL_TICKS, MEAL_UNITS, Rules
-from zappy.game.rules.supply import Tiles
+from zappy.game.rules.supply import Board, Tiles
 from zappy.game.settings import GameSettings
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import Egg, PlayerView
@@ -39,11 +38,8 @@ class WorldPlayer(PlayerView, eq=False):
 
     def __reduce__(self) -> tuple[object, ...]:
         # Its deadlines refer back to it, so a copy must exist before they are filled in.
-        return (
-            WorldPlayer,
-            msgspec.structs.astuple(figure_of(self)),
-            (None, msgspec.structs.asdict(self)),
-        )
+        arguments = msgspec.structs.astuple(figure_of(self))
+        return WorldPlayer, arguments, (None, msgspec.structs.asdict(self))
 
     def occupy(self, now: int, ticks: int) -> None:
         if now > self.busy_until:
@@ -119,12 +115,12 @@ class World:
         self.events: list[ev.Event] = []
         self.emit = self.events.append
         self.acoustics = Acoustics(self.width, self.height, self.rules.hearing)
-        self.board = Board(self.width, self.height)
+        self.board = Board(self.width, self.height, self.dice)
         self.teams = {name: WorldTeam(name) for name in settings.teams}
         self.players: dict[int, WorldPlayer] = {}
         self.eggs: dict[int, Egg] = {}
         self.egg_refused = False
-        self.hunger = True
+        self.hunger = self.refills = True
         self._numbers_given = 0
         # By tile index; a tile with nobody or no egg has no entry.
         self.occupants: dict[int, dict[int, WorldPlayer]] = {}
@@ -132,8 +128,11 @@ class World:
         self.rituals: deque[ev.RitualStarted] = deque()
         #: The rules' own, unless a staged game has stopped it.
         self.supply = self.rules.supply
-        self.supply.populate(self.board, self.dice, len(self.teams))
+        self.board.fill(self.supply.starting_amounts(self.width * self.height, len(self.teams)))
         self.stocks = self.board.stocks
+        if (units := self.supply.period) is not None:
+            ticks = units * TICKS_PER_UNIT
+            self.agenda.plan(ticks, self._refill, ticks, for_world=True)
 
     def __setstate__(self, state: dict[str, object]) -> None:
         for name, value in state.items():
@@ -151,7 +150,7 @@ class World:
 
     @property
     def meals(self) -> dict[int, int]:
-        return {p.id: due(p.meal) - MEAL_TICKS for p in self.players.values() if p.meal}
+        return {p.id: p.meal[0] - MEAL_TICKS for p in self.players.values() if p.meal}
 
     def life_left(self, number: int) -> int:
         """Return the whole units until the player starves, if it finds no more food."""
@@ -177,7 +176,7 @@ class World:
         return self._numbers_given - 1
 
     def stock(self, x: int, y: int) -> Stock:
-        return self.board.stock(x, y)
+        return self.stocks[x * self.height + y]
 
     def players_at(self, x: int, y: int) -> list[WorldPlayer]:
         """Return the players on a tile, in order of number."""
@@ -202,9 +201,12 @@ class World:
     ) -> None:
         self.emit(ev.Refused(self.agenda.now, player.id, command, reason, detail))
 
-    def refuse_egg(self, player: WorldPlayer, command: Command) -> None:
-        self.egg_refused = True
-        self.refuse(player, command, Reason.TOO_MANY_EGGS)
+    def admits_egg(self, player: WorldPlayer, command: Command) -> bool:
+        """Return whether a Fork's egg has room. If not, refuse the command."""
+        if not (has_room := self.has_room_for_egg(player.team)):
+            self.egg_refused = True
+            self.refuse(player, command, Reason.TOO_MANY_EGGS)
+        return has_room
 
     def change_tile(self, x: int, y: int, resource: int, amount: int) -> None:
         self.emit(ev.TileChanged(self.agenda.now, x, y, self.board.add(x, y, resource, amount)))
@@ -236,10 +238,7 @@ class World:
 
     def report_tiles(self, tiles: Tiles) -> None:
         for x, y in tiles:
-            self.emit(ev.TileChanged(self.agenda.now, x, y, self.board.stock(x, y)))
-
-    def random_tile(self) -> tuple[int, int]:
-        return divmod(self.dice.below(self.width * self.height), self.height)
+            self.emit(ev.TileChanged(self.agenda.now, x, y, self.stock(x, y)))
 
     def add_egg(self, egg: Egg) -> None:
         self.eggs[egg.id] = self.teams[egg.team].eggs[egg.id] = egg
@@ -255,13 +254,12 @@ class World:
         """Put a new player on a tile. The caller reports how it came."""
         facing = FACINGS[self.dice.below(len(FACINGS))]
         inventory = added(NOTHING, Resource.FOOD, self.rules.starting_food)
-        player = WorldPlayer(
-            number, team.name, x, y, facing, 1, inventory, busy_until=self.agenda.now
-        )
-        team.note_level(player.level, self.agenda.now)
+        player = WorldPlayer(number, team.name, x, y, facing, 1, inventory, busy_until=self.now)
+        team.note_level(player.level, self.now)
         self.players[number] = team.players[number] = player
         self.occupants.setdefault(x * self.height + y, {})[number] = player
-        self.report_tiles(self.supply.after_births(self.board, self.dice, 1))
+        self.report_tiles(self.supply.after_births(self.board, 1))
+        self._plan_meal(player)
         return player
 
     def remove(self, player: WorldPlayer, cause: ev.Cause, detail: str = "") -> None:
@@ -271,18 +269,48 @@ class World:
         for deadline in (player.deadline, player.meal):
             if deadline is not None:
                 cancel(deadline)
-        unclaimed = (
-            team.ownerless.pop(player.id, None) is not None
-            and self.eggs.pop(player.id, None) is not None
-        )
+        was_ownerless = team.ownerless.pop(player.id, None) is not None
+        unclaimed = was_ownerless and self.eggs.pop(player.id, None) is not None
         team.vacancies += player.frees_a_slot
-        self.report_tiles(self.supply.after_births(self.board, self.dice, -1))
+        self.report_tiles(self.supply.after_births(self.board, -1))
         self.emit(ev.Gone(now, player.id, cause, detail, player.idle_ticks(now), unclaimed))
 
     def lift_egg(self, egg: Egg) -> None:
         """Take it off its tile and its team."""
         del self.teams[egg.team].eggs[egg.id]
         _take_off_tile(self.eggs_by_tile, egg.x * self.height + egg.y, egg.id)
+
+    # What happens without a command: players eat, and resources grow back
+
+    def set_hunger(self, enabled: bool) -> None:
+        """Switch meals on or off. When they come back, everyone waits a whole interval first."""
+        if enabled == self.hunger:
+            return
+        self.hunger = enabled
+        for player in self.players.values():
+            if player.meal is not None:
+                cancel(player.meal)
+                player.meal = None
+            self._plan_meal(player)
+
+    def _plan_meal(self, player: WorldPlayer) -> None:
+        if self.hunger:
+            player.meal = self.agenda.plan(MEAL_TICKS, self._eat, player, for_world=True)
+
+    def _eat(self, player: WorldPlayer) -> None:
+        if food := player.inventory[_FOOD]:
+            player.inventory = added(player.inventory, _FOOD, -1)
+            self.emit(ev.Ate(self.agenda.now, player.id, player.x, player.y, player.inventory))
+        if food > self.rules.last_meal_kills:
+            self._plan_meal(player)
+        else:
+            self.remove(player, ev.Cause.STARVED, "during a ritual" if player.frozen else "")
+
+    def _refill(self, period_ticks: int) -> int:
+        """Refill the map, and have the agenda do so again after the period."""
+        if self.refills:
+            self.report_tiles(self.rules.supply.refill(self.board))
+        return period_ticks
 
 
 def _take_off_tile(by_tile: dict[int, dict[int, T]], index: int, number: int) -> None:
