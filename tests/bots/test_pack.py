@@ -73,6 +73,7 @@ class ContentTests(PackCase):
             "import numpy.linalg": "numpy is neither in Python's standard library",
             "def f():\n  import msgspec": "msgspec is neither",
             "from zappy.bots import Scene": "zappy.bots.Scene is not in the part",
+            "from zappy.bots import ScenePlayer": "zappy.bots.ScenePlayer is not in the part",
             "from zappy.bots import simulation": "zappy.bots.simulation is not in the part",
             "from zappy.bots.strategies.moves import gather": "never packed",
             "from . import other": "a relative import",

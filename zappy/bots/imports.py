@@ -19,8 +19,8 @@ _CATCH_A_FAILED_IMPORT = {"ImportError", "ModuleNotFoundError"}
 class Import(NamedTuple):
     #: Absolute. It is empty for a relative import that leads out of every package.
     module: str
-    #: The full names after `from module import`, each of which may be a module too.
-    members: list[str]
+    #: The module, then the full names after `from module import`, which may be modules too.
+    names: list[str]
     line: int
     #: Whether the code around it catches its failure.
     is_optional: bool
@@ -46,14 +46,14 @@ def imports_in(tree: ast.Module, name: Path) -> Iterator[Import]:
     def visit(node: ast.AST, is_optional: bool, is_in_function: bool) -> Iterator[Import]:
         if isinstance(node, ast.Import):
             for alias in node.names:
-                yield Import(alias.name, [], node.lineno, is_optional, is_in_function)
+                yield Import(alias.name, [alias.name], node.lineno, is_optional, is_in_function)
         elif isinstance(node, ast.ImportFrom):
             try:
                 module = resolve_name("." * node.level + (node.module or ""), package)
             except ImportError:
                 module = ""
-            members = [f"{module}.{alias.name}" for alias in node.names]
-            yield Import(module, members, node.lineno, is_optional, is_in_function)
+            names = [module, *(f"{module}.{alias.name}" for alias in node.names)]
+            yield Import(module, names, node.lineno, is_optional, is_in_function)
         is_in_function |= isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
         dead = node.body if isinstance(node, ast.If) and _is_never_true(node.test) else []
         guarded = node.body if isinstance(node, ast.Try) and _catches_imports(node) else []

@@ -8,6 +8,7 @@ import tempfile
 import zipapp
 import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import distribution
@@ -20,7 +21,7 @@ from zappy.bots.imports import OLDEST_PYTHON, Import, files_of, imports_in, pars
 from zappy.bots.launch import BOT_FOLDER
 
 _KIT_ROOT = Path(zappy.__file__).parents[1]
-_NOT_PACKED = ("zappy.bots.Scene", "zappy.bots.PlayerState")
+_NOT_PACKED = ("zappy.bots.Scene", "zappy.bots.ScenePlayer")
 _NOTICE_NAME = "NOTICE"
 
 # Any Python can run this far, and say what is wrong.
@@ -68,37 +69,34 @@ def gather(bot: Path, extras: Sequence[Path] = ()) -> Contents:
         if not (names := files_of(dotted.removesuffix(".__init__"), folder)):
             raise UserError(f"there is no file {extra}")
         contents.files.update({name: bot.parent / name for name in names})
-    kit = _kit_files()
     unread = list(contents.files)
     while unread:
         path = contents.files[name := unread.pop(0)]
         tree = parse(path)
         contents.warnings += _warnings_about(path, tree)
         for each in imports_in(tree, name):
-            for found in _neighbours(each, path, folder, kit, contents.warnings):
+            for found in _neighbours(each, path, folder, contents.warnings):
                 if found not in contents.files:
                     contents.files[found] = bot.parent / found
                     unread.append(found)
     return contents
 
 
-def _neighbours(
-    wanted: Import, importer: Path, folder: Path, kit: set[Path], warnings: list[str]
-) -> list[Path]:
+def _neighbours(wanted: Import, importer: Path, folder: Path, warnings: list[str]) -> list[Path]:
     """Return the user's files that one import needs; none for the kit or the standard library."""
     top = wanted.module.partition(".")[0]
     where = f"{importer}, line {wanted.line}"
     if not top:
         problem = "a relative import works only inside a package; import the neighbour by its name"
     elif top == "zappy":
-        names = [wanted.module, *wanted.members]
+        names, kit = wanted.names, _kit_files()
         outside = [n for n in names if n in _NOT_PACKED or not kit >= set(files_of(n, _KIT_ROOT))]
         if not outside:
             return []
         problem = f"{outside[0]} is not in the part of the kit that is packed"
         if outside[0].split(".")[:3] == ["zappy", "bots", "strategies"]:
             problem = f"{outside[0]} belongs to the bundled strategies, which are never packed"
-    elif found := [f for name in (wanted.module, *wanted.members) for f in files_of(name, folder)]:
+    elif found := [file for name in wanted.names for file in files_of(name, folder)]:
         return found
     elif top in sys.stdlib_module_names or (folder / top).is_dir():
         return []
@@ -133,8 +131,7 @@ def _kit_files() -> set[Path]:
         name = unread.pop()
         for each in imports_in(parse(_KIT_ROOT / name), name):
             if each.module.startswith("zappy") and not each.is_in_function:
-                names = (each.module, *each.members)
-                found = {file for name in names for file in files_of(name, _KIT_ROOT)} - files
+                found = {file for name in each.names for file in files_of(name, _KIT_ROOT)} - files
                 files |= found
                 unread += found
     return files
@@ -148,6 +145,8 @@ def write_archive(contents: Contents, target: Path) -> None:
         raise UserError(f"cannot write {target}: there is no folder {target.parent}")
     sources = {name: _KIT_ROOT / name for name in _kit_files()}
     sources |= {BOT_FOLDER / name: path for name, path in contents.files.items()}
+    # The kit's licence asks that its text go with every copy.
+    licence = distribution("zappy-twisted").read_text("licenses/LICENSE") or ""
     archive = io.BytesIO()
     with writing(target), tempfile.TemporaryDirectory(prefix="zappy-pack-") as scratch:
         for name, path in sources.items():
@@ -155,7 +154,7 @@ def write_archive(contents: Contents, target: Path) -> None:
             shutil.copyfile(path, scratch / name)
         main = _MAIN.format(oldest=OLDEST_PYTHON, module=contents.module)
         Path(scratch, "__main__.py").write_text(main, encoding="utf-8")
-        Path(scratch, _NOTICE_NAME).write_text(_NOTICE + _licence(), encoding="utf-8")
+        Path(scratch, _NOTICE_NAME).write_text(_NOTICE + licence, encoding="utf-8")
         zipapp.create_archive(scratch, archive, "/usr/bin/env python3", compressed=True)
     draft = target.with_name(f".{target.name}.packing")
     try:
@@ -167,16 +166,8 @@ def write_archive(contents: Contents, target: Path) -> None:
         raise UserError(f"cannot write {target}: {error.strerror}") from None
 
 
-def _licence() -> str:
-    """Return the kit's licence, which asks that its text go with every copy."""
-    return distribution("zappy-twisted").read_text("licenses/LICENSE") or ""
-
-
 def _was_packed(path: Path) -> bool:
-    if not (path.is_file() and zipfile.is_zipfile(path)):
-        return False
-    try:
-        with zipfile.ZipFile(path) as archive:
+    if path.is_file():
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
             return {_NOTICE_NAME, "zappy/bots/launch.py"} <= set(archive.namelist())
-    except zipfile.BadZipFile:
-        return False
+    return False
