@@ -64,15 +64,9 @@ def play(flags: BotSettings, load: Callable[[], Strategy]) -> int:
     marks = OutputMarker() if MARK_VARIABLE in os.environ else None
     strategy = load()
     tls = dialing.tls_context(flags.ca, None) if flags.tls or flags.ca else None
-    make_team = partial(
-        Team,
-        partial(_connect, flags.host, flags.port, tls),
-        strategy,
-        flags.name,
-        dialect=DIALECTS.get(flags.dialect or ""),
-        rules=RULES.get(flags.rules or ""),
-        marks=marks,
-    )
+    connect = partial(_connect, flags.host, flags.port, tls)
+    dialect, rules = DIALECTS.get(flags.dialect or ""), RULES.get(flags.rules or "")
+    make_team = partial(Team, connect, strategy, flags.name, dialect, rules, marks)
     team = SoloTeam(make_team) if flags.solo else make_team(flags.seed)
     team.play()
     print(_summary(flags.name, team.exits))
@@ -115,9 +109,8 @@ def _summary(team: str, exits: list[PlayerExit]) -> str:
     won = levels.count(TOP_LEVEL) >= WINNERS_NEEDED
     ending = f"took six players to level {TOP_LEVEL}" if won else "has no player left"
     best = ", ".join(map(str, levels[:8]))
-    reached = (
-        f"Of {len(levels)}, the best had levels" if len(levels) > 1 else "Its only one had level"
-    )
+    count = len(levels)
+    reached = f"Of {count}, the best had levels" if count > 1 else "Its only one had level"
     summary = f"{team} {ending}. {reached} {best}"
     if not won and (cut_off := sum(each.cut_off for each in exits)):
         summary += f". The server hung up on {cut_off}: the game ended, or the server stopped"

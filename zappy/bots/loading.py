@@ -12,8 +12,6 @@ from zappy.base.text import suggestion
 from zappy.bots.kit.player import Strategy
 from zappy.bots.strategies import STRATEGIES
 
-ENTRY = "play"
-
 _MODULE = "zappy_user_bot"
 
 #: Of the latest bot file: its folder, and the modules that were there before it.
@@ -21,21 +19,19 @@ _latest: list[tuple[Path, set[str]]] = []
 
 
 def load_strategy(name: str) -> Strategy:
-    """A bundled strategy, or a Python file's `async def play(player)`. Raises `UserError`."""
+    """Return a bundled strategy, or a file's `async def play`. Raises `UserError` for neither."""
     if name in STRATEGIES:
         bundled: Strategy = getattr(importlib.import_module(f"zappy.bots.strategies.{name}"), name)
         return bundled
     if not name.endswith(".py"):
-        hint = (
-            suggestion(name, STRATEGIES) or f"; give a .py file or one of {', '.join(STRATEGIES)}"
-        )
-        raise UserError(f"there is no strategy {name!r}{hint}")
+        choices = f"; give a .py file or one of {', '.join(STRATEGIES)}"
+        raise UserError(f"there is no strategy {name!r}{suggestion(name, STRATEGIES) or choices}")
     path = Path(name).absolute()
     if not path.is_file():
         raise UserError(f"there is no file {name}")
-    strategy: Strategy | None = getattr(_import(path), ENTRY, None)
+    strategy: Strategy | None = getattr(_import(path), "play", None)
     if strategy is None or not inspect.iscoroutinefunction(strategy):
-        raise UserError(f"{name} must define: async def {ENTRY}(player)")
+        raise UserError(f"{name} must define: async def play(player)")
     return strategy
 
 

@@ -77,9 +77,8 @@ class Simulation:
             if self._connections(team) < MAX_CONNECTIONS:
                 self._arrivals.append((self.view.now + JOIN_UNITS * TICKS_PER_UNIT, team, strategy))
 
-        brain = connection.brain = Brain(
-            strategy, team, self._seeds, write, start_client, self.dialect, self.view.rules
-        )
+        game = (self.dialect, self.view.rules)
+        brain = connection.brain = Brain(strategy, team, self._seeds, write, start_client, *game)
         brain.starting_level = level
         brain.feed(self.dialect.greeting + b"\n")
         return self.session.join(connection, team)

@@ -48,30 +48,25 @@ class _Seat:
     output: Outgoing
 
 
+@dataclass(eq=False)
 class Team:
     """Plays all of a team's players in one process, each on its own connection."""
 
-    def __init__(
-        self,
-        connect: Callable[[], socket.socket],
-        strategy: Strategy,
-        name: str,
-        seed: int | str,
-        dialect: Dialect | None = None,
-        rules: Rules | None = None,
-        marks: OutputMarker | None = None,
-    ) -> None:
-        """`connect` returns a blocking socket, or raises `UserError`."""
+    #: Returns a blocking socket, or raises `UserError`.
+    connect: Callable[[], socket.socket]
+    strategy: Strategy
+    name: str
+    dialect: Dialect | None
+    rules: Rules | None
+    marks: OutputMarker | None
+    seed: int | str
+
+    def __post_init__(self) -> None:
         self.exits: list[PlayerExit] = []
         self.quirks = Quirks()
         #: What a bot's `call_teammate` does when a slot is free.
         self.call_teammate: Callable[[], None] = self._add_player
-        self._connect = connect
-        self._strategy = strategy
-        self._name = name
-        self._seeds = Seeds(seed)
-        self._game = (dialect, rules)
-        self._marks = marks
+        self._seeds = Seeds(self.seed)
         # A match's server is near and loses no reply, so no thread or timer need slow its game.
         self._is_in_match = REST_VARIABLE in os.environ
         self._live = 0
@@ -87,7 +82,7 @@ class Team:
         with wakeup, self._wakeup_writer, selectors.DefaultSelector() as self._selector:
             self._selector.register(wakeup, selectors.EVENT_READ)
             self._live = 1
-            self._seat(self._connect())
+            self._seat(self.connect())
             while self._live:
                 began = time.monotonic()
                 ready = self._selector.select(self._longest_wait())
@@ -112,7 +107,7 @@ class Team:
 
     def _dial(self) -> None:
         try:
-            self._dialled.put(self._connect())
+            self._dialled.put(self.connect())
         except UserError as error:
             self._dialled.put(error)
         self._wakeup_writer.send(b"!")
@@ -123,15 +118,9 @@ class Team:
             return
         # A match's server reads every line, so none is held back for it.
         output = Outgoing(Quirks() if self._is_in_match else self.quirks)
-        brain = Brain(
-            self._strategy,
-            self._name,
-            self._seeds,
-            output.write,
-            self.call_teammate,
-            *self._game,
-            self.quirks,
-        )
+        bot = (self.strategy, self.name, self._seeds)
+        server = (self.dialect, self.rules, self.quirks)
+        brain = Brain(*bot, output.write, self.call_teammate, *server)
         brain.says_rests = self._is_in_match
         self._seats.append(_Seat(connection, connection.getsockname()[1], brain, output))
         self._selector.register(connection, selectors.EVENT_READ, self._seats[-1])
@@ -165,15 +154,15 @@ class Team:
 
     def _step(self, seat: _Seat, step: Callable[[T], None], argument: T) -> None:
         """Call `feed` or `tick` of a brain, and send the commands that its bot then queues."""
-        if self._marks is not None:
-            self._marks.begin(seat.port)
+        if self.marks is not None:
+            self.marks.begin(seat.port)
         try:
             step(argument)
         except Exception as error:
             self._leave(seat, error)
             return
-        if self._marks is not None:
-            self._marks.end()
+        if self.marks is not None:
+            self.marks.end()
         self._send(seat)
         if seat.brain.finished:
             self._leave(seat)
@@ -186,8 +175,8 @@ class Team:
 
     def _leave(self, seat: _Seat, failure: Exception | None = None, cut_off: bool = False) -> None:
         player = seat.brain.player
-        if self._marks is not None:
-            self._marks.begin(seat.port)
+        if self.marks is not None:
+            self.marks.begin(seat.port)
         try:
             seat.brain.disconnected()
         except Exception as error:
@@ -196,8 +185,8 @@ class Team:
             self.quirks.note_fault("unplayable", f"a player gave up: {failure}")
         elif player is not None and failure is not None:
             traceback.print_exception(failure)
-        if self._marks is not None:
-            self._marks.end(has_left=True)
+        if self.marks is not None:
+            self.marks.end(has_left=True)
         self._seats.remove(seat)
         self._selector.unregister(seat.connection)
         seat.connection.close()

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from dataclasses import dataclass
 from random import Random
 from typing import Any
 
@@ -48,45 +49,36 @@ async def run_strategy(strategy: Strategy, player: Player) -> None:
             raise RuntimeError(f"the bot called sys.exit({stop.code!r})") from stop
 
 
+@dataclass(eq=False)
 class Brain:
     """One player's client. `feed` it the server's bytes; it runs the bot and calls `write`."""
 
-    def __init__(
-        self,
-        strategy: Strategy,
-        team: str,
-        seeds: Seeds,
-        write: Callable[[bytes], object],
-        start_client: Callable[[], None],
-        dialect: Dialect | None = None,
-        rules: Rules | None = None,
-        quirks: Quirks | None = None,
-    ) -> None:
-        """Without `dialect`, the greeting decides. `rules` default to its `usual_rules`.
+    strategy: Strategy
+    team: str
+    seeds: Seeds
+    write: Callable[[bytes], object]
+    start_client: Callable[[], None]
+    #: Without one, the greeting decides. `rules` default to its `usual_rules`.
+    dialect: Dialect | None = None
+    rules: Rules | None = None
+    #: With the team's quirks, the kit works round a server's faults and reports them there.
+    quirks: Quirks | None = None
+    #: The wire does not tell it, so a staged game does.
+    starting_level: int = 1
+    #: Whether to tell the server when the bot waits for an event. Only a match asks that.
+    says_rests: bool = False
 
-        With the team's `quirks`, the kit works round a server's faults and reports them there.
-        """
+    def __post_init__(self) -> None:
         self.player: Player | None = None
-        #: The wire does not tell it, so a staged game does.
-        self.starting_level = 1
-        #: Whether to tell the server when the bot waits for an event. Only a match asks that.
-        self.says_rests = False
         self._bytes_read = 0
-        self._strategy = strategy
-        self._team = team
-        self._seeds = seeds
-        self._write = write
-        self._start_client = start_client
-        self._dialect = dialect or EPITECH
-        self._rules = rules
-        self._quirks = quirks
+        self._dialect = self.dialect or EPITECH
         self._partial = b""
         self._lines_end_in_cr = False
         #: What the server owes, until the player has joined.
         self._owed = "the server's greeting"
         self._connected_at: float | None = None
         self._on_line = self._greeted
-        self._free_slots = 0
+        self._free_slots: int | None = None
         self._bot: Coroutine[Any, Any, None] | None = None
         self._awaited: Reply[Any] | None = None
 
@@ -97,10 +89,9 @@ class Brain:
         That is when the bot has returned and its last commands are answered, or when the player is
         dead, since some servers leave its connection open.
         """
-        player = self.player
-        return player is not None and (
-            player._is_dead or (self._bot is None and player._matcher.idle)
-        )
+        if (player := self.player) is None:
+            return False
+        return player._is_dead or (self._bot is None and player._matcher.idle)
 
     def feed(self, data: bytes) -> None:
         """Take in the server's bytes and run the bot. Raises `ServerError`, or what it raises."""
@@ -112,7 +103,7 @@ class Brain:
             self._on_line(line.removesuffix(b"\r") if self._lines_end_in_cr else line)
         self._bytes_read += len(data)
         if self.says_rests and self._bot and self.player and self.player._matcher.idle:
-            self._write(REST + b"%d\n" % self._bytes_read)
+            self.write(REST + b"%d\n" % self._bytes_read)
 
     def tick(self, now: float) -> None:
         """Give the time in seconds, so that a silent server is noticed. Raises as `feed` does."""
@@ -122,9 +113,9 @@ class Brain:
             assert isinstance(self.player._matcher, RecoveringMatcher)
             self.player._matcher.tick(now, self._partial)
             self._run_bot(self.player)
-        elif self._quirks is not None and now - self._connected_at > LONG_SILENCE:
+        elif self.quirks is not None and now - self._connected_at > LONG_SILENCE:
             came = f"; it sent {quote(self._partial)} with no newline" if self._partial else ""
-            self._quirks.note_silence(f"still waiting for {self._owed}{came}")
+            self.quirks.note_silence(f"still waiting for {self._owed}{came}")
 
     def disconnected(self) -> None:
         bot, self._bot = self._bot, None
@@ -142,7 +133,7 @@ class Brain:
 
     def _refusal(self, what_it_did: str) -> ServerError:
         return ServerError(
-            f"the server {what_it_did} {self._team!r}: "
+            f"the server {what_it_did} {self.team!r}: "
             "it is unknown, has no free slot or has a port of its own, or the game is over"
         )
 
@@ -155,38 +146,36 @@ class Brain:
         if greeting != EPITECH.greeting:
             self._dialect = fitting[0]
         self._lines_end_in_cr = line.endswith(b"\r")
-        if self._quirks is not None and line != fitting[0].greeting:
-            self._quirks.note_spelling(line, fitting[0].greeting)
-        self._write(self._team.encode() + b"\n")
-        self._on_line = self._slots_told
-        self._owed = f"the number of free slots, in answer to the team name {self._team!r}"
+        if self.quirks is not None and line != fitting[0].greeting:
+            self.quirks.note_spelling(line, fitting[0].greeting)
+        self.write(self.team.encode() + b"\n")
+        self._on_line = self._welcomed
+        self._owed = f"the number of free slots, in answer to the team name {self.team!r}"
 
-    def _slots_told(self, line: bytes) -> None:
-        if line.strip(PADDING).lower() == KO:
+    def _welcomed(self, line: bytes) -> None:
+        """Read the two lines that answer the team's name: the free slots, then the map's size."""
+        line = line.strip(PADDING)
+        if line.lower() == KO:
             raise self._refusal("refused the team")
-        if line := line.strip(PADDING):
+        if not line:
+            return
+        if self._free_slots is None:
             self._free_slots = max(0, *_expect(1, line, "the number of free slots"))
-            self._on_line = self._size_told
             self._owed = f"the size of the map, after the slot count {quote(line)}"
-
-    def _size_told(self, line: bytes) -> None:
-        if line.strip(PADDING).lower() == KO:
-            raise self._refusal("refused the team")
-        if not (line := line.strip(PADDING)):
             return
         width, height = _expect(2, line, "the size of the map", least=0)
         self.player = Player(
-            team=self._team,
+            team=self.team,
             size=(width, height),
             free_slots=self._free_slots,
             dialect=self._dialect,
-            rules=self._rules or RULES[self._dialect.usual_rules],
-            random=self._seeds.random_for(self._team, self._free_slots),
-            start_client=self._start_client,
-            quirks=self._quirks,
+            rules=self.rules or RULES[self._dialect.usual_rules],
+            random=self.seeds.random_for(self.team, self._free_slots),
+            start_client=self.start_client,
+            quirks=self.quirks,
         )
         self.player.level = self.starting_level
-        self._bot = run_strategy(self._strategy, self.player)
+        self._bot = run_strategy(self.strategy, self.player)
         self._on_line = self._playing
         self._run_bot(self.player)
 
@@ -210,7 +199,7 @@ class Brain:
         if player._listens_until is not None and self._bot is not None and player._matcher.idle:
             player.inventory()
         if batch := player._matcher.next_batch():
-            self._write(batch)
+            self.write(batch)
 
 
 def _expect(count: int, line: bytes, what: str, least: float = -math.inf) -> list[int]:

@@ -115,12 +115,7 @@ class RecoveringMatcher(ReplyMatcher):
         self._stray_kos += 1
         self._had_odd_line = True
         self._check_for_endless_kos()
-        if (
-            head is not None
-            and not head.fenced
-            and self._rituals_announced
-            and head.expected.fits(OK)
-        ):
+        if head and not head.fenced and self._rituals_announced and head.expected.fits(OK):
             # No ritual was announced, so this ends none.
             what = f"the server answered ko to {quote(head.line)}, which cannot fail"
             self._quirks.note_fault("ko", what)
@@ -200,10 +195,8 @@ class RecoveringMatcher(ReplyMatcher):
         elif self._heard_since_probe and late - frozen > self._patience():
             self._give_up(len(self._in_flight))
         if self._in_flight and late - frozen > LONG_SILENCE:
-            self._quirks.note_silence(
-                f"{self._exchange(unfinished_line)}; "
-                f"still waiting for the answer to {quote(self._in_flight[0].line)}"
-            )
+            awaited = f"still waiting for the answer to {quote(self._in_flight[0].line)}"
+            self._quirks.note_silence(f"{self._exchange(unfinished_line)}; {awaited}")
 
     def _patience(self) -> float:
         if self._lost or self._quirks.remedies.loses_replies:
@@ -217,9 +210,8 @@ class RecoveringMatcher(ReplyMatcher):
             # The game may not have begun, so only the commonest fault is suspected.
             return Verb.BROADCAST in untried
         is_first_batch = self._sent.count(b"\n") > 1 and not quirks.takes_batches
-        return bool(
-            untried or is_first_batch or self._had_odd_line or quirks.remedies.loses_replies
-        )
+        had_trouble = self._had_odd_line or quirks.remedies.loses_replies
+        return bool(untried) or is_first_batch or had_trouble
 
     def _lines_owed(self) -> int:
         return sum(1 + request.fenced for request in self._in_flight)
@@ -274,10 +266,8 @@ class RecoveringMatcher(ReplyMatcher):
                 remedies.fenced.update({unanswered.verb} - {FENCE})
         only_fence_lost = self._lost[0] is self._probe and unanswered.fenced
         line = self._dialect.verbs[FENCE] if only_fence_lost else unanswered.line
-        quirks.note_fault(
-            "broadcast" if unanswered.verb is Verb.BROADCAST else "lost",
-            f"{self._exchange()}, and no fitting answer to {quote(line)}; playing on without it",
-        )
+        what = f"{self._exchange()}, and no fitting answer to {quote(line)}; playing on without it"
+        quirks.note_fault("broadcast" if unanswered.verb is Verb.BROADCAST else "lost", what)
 
     def _exchange(self, unfinished_line: bytes = b"") -> str:
         came = [quote(line) for line in self._came]

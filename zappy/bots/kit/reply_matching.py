@@ -139,15 +139,13 @@ class ReplyMatcher:
         self._on_event(notice)
 
     def _ko(self, head: Request | None) -> None:
-        if self._in_ritual or head is None:
+        if self._in_ritual or head is None or not (head.fenced or head.expected.refusable):
             self._end_ritual(RitualFailed())
         elif head.fenced:
             head.refusals += 1
-        elif head.expected.refusable:
+        else:
             head.reply._resolve(head.expected.when_refused)
             self._retire()
-        else:
-            self._end_ritual(RitualFailed())
 
     def _fence_reached(self, head: Request) -> None:
         own_refusal = not head.reply.done or head.verb is Verb.INCANTATION

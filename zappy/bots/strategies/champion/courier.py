@@ -155,10 +155,8 @@ class Courier:
         level, under_way = member.level or 1, member.due is not None
         if under_way:
             walk = (distance(member.place, HOME) + 2) * UNITS_A_MOVE
-            if (
-                self.player.age < self.stays_out_until
-                or member.units_left > nest.SERVING_TIME + walk
-            ):
+            is_early = member.units_left > nest.SERVING_TIME + walk
+            if is_early or self.player.age < self.stays_out_until:
                 return False
         needed = member.lacking
         # Those with spares stand by at a ritual's end, and stay until the next has begun.

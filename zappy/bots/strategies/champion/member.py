@@ -144,9 +144,9 @@ class Member(Navigator):
         super().happened(event)
         if isinstance(event, Ejected):
             self._pushed_since_reminder = True
-        elif not isinstance(event, Message):
-            pass
-        elif event.raw_bytes == self.chatter:
+        if not isinstance(event, Message):
+            return
+        if event.raw_bytes == self.chatter:
             self.heard_chatter = True
         elif (call := calls.read_call(self.player.team, event.raw_bytes)) is None:
             self.strange_voice = self._step_towards_a_sound(event.direction)
