@@ -169,7 +169,7 @@ class AIFeed:
                 lines[player].append(seats[player].dialect.message % (direction, event.text))
 
     def _ritual_started(self, event: ev.RitualStarted) -> None:
-        for player in event.players if event.held is None else event.held:
+        for player in event.frozen:
             if (line := self.seats[player].dialect.ritual_started) is not None:
                 self._lines[player].append(line)
 

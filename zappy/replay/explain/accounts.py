@@ -12,23 +12,8 @@ from zappy.replay.explain.ledger import Ledger
 from zappy.replay.explain.obstacles import DelayCause
 from zappy.replay.reader import Replay
 
-COLUMNS = {
-    "rituals": (DelayCause.RITUAL,),
-    "failed rituals": (
-        DelayCause.SPOILED_BY_TEAMMATE,
-        DelayCause.SPOILED_BY_OPPONENT,
-        DelayCause.FAILED_OTHERWISE,
-    ),
-    "waiting for stones": (DelayCause.STONES_NOT_FOUND, DelayCause.STONES_NOT_LAID),
-    "waiting for players": (
-        DelayCause.TOO_FEW_PLAYERS,
-        DelayCause.PLAYERS_STARVED,
-        DelayCause.PLAYERS_BEHIND,
-        DelayCause.PLAYERS_APART,
-    ),
-    "gathering food": (DelayCause.FOOD,),
-    "idling": (DelayCause.NO_COMMAND, DelayCause.REFUSED_COMMAND, DelayCause.RITUAL_NOT_CALLED),
-}
+#: The titles of the table's columns, in order.
+COLUMNS = list(dict.fromkeys(cause.column for cause in DelayCause))
 
 #: The game is looked at this often, or once a unit if that is less.
 _SAMPLES = 4000
@@ -98,9 +83,9 @@ def table_of(ledger: Ledger) -> Table:
     exact = shown = 0
     for level, ticks in sorted(ledger.ticks.items()):
         row = table[level] = []
-        for causes in COLUMNS.values():
+        for column in COLUMNS:
             # Whole ticks, so that what rebooking left of an empty cell cannot tip the rounding.
-            exact += round(sum(ticks[cause] for cause in causes))
+            exact += round(sum(ticks[cause] for cause in DelayCause if cause.column == column))
             row.append(round(exact / TICKS_PER_UNIT) - shown)
             shown += row[-1]
     return table

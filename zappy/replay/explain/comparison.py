@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import zip_longest
+from operator import sub
 
 from msgspec import structs
 
@@ -75,9 +76,7 @@ def _describe(event: ev.Event | None) -> str:
 def _difference(before: Ledger, after: Ledger) -> Iterator[str]:
     old, new = table_of(before), table_of(after)
     change = {
-        level: [
-            b - a for a, b in zip(old.get(level, _NO_UNITS), new.get(level, _NO_UNITS), strict=True)
-        ]
+        level: list(map(sub, new.get(level, _NO_UNITS), old.get(level, _NO_UNITS)))
         for level in sorted(old | new)
     }
     yield f"Units of {after.team} in the second game, less those of {before.team} in the first"

@@ -63,6 +63,9 @@ class _Worker:
     in_ritual: bool = False
     shares: deque[_Share] = field(default_factory=deque)
 
+    def answered(self, time: int, commands: int = 1) -> None:
+        self.pending, self.idle_since = max(0, self.pending - commands), time
+
 
 class _Stretch(NamedTuple):
     """A time for which the team's obstacle stays the same."""
@@ -91,9 +94,7 @@ class Ledger:
         self.team = team
         self.level = 1
         #: By level and cause.
-        self.ticks: defaultdict[int, defaultdict[DelayCause, float]] = defaultdict(
-            lambda: defaultdict(float)
-        )
+        self.ticks: dict[int, dict[DelayCause, float]] = defaultdict(lambda: defaultdict(float))
         self.examples: dict[DelayCause, Example] = {}
         self.starved: Counter[int] = Counter()
         #: When its last player starved, unless another has joined since.
@@ -159,9 +160,8 @@ class Ledger:
         if not at_work:
             self._book(now, DelayCause.NO_COMMAND, ticks)
             since = max(worker.idle_since for worker in self._workers.values())
-            self._note_example(
-                DelayCause.NO_COMMAND, now + ticks - since, since, "no player had a command"
-            )
+            detail = "no player had a command"
+            self._note_example(DelayCause.NO_COMMAND, now + ticks - since, since, detail)
 
     def _book(self, now: int, cause: DelayCause, ticks: float) -> _Share:
         self.ticks[self.level][cause] += ticks
@@ -210,11 +210,11 @@ class Ledger:
                     self._note_example(DelayCause.NO_COMMAND, pause, worker.idle_since, detail)
                 worker.pending += 1
             case ev.Reply():
-                self._answered(worker, time, 1)
+                worker.answered(time)
                 if isinstance(event, ev.Refused) and event.reason is not Reason.RITUAL_UNMET:
                     self._refused(event, worker)
             case ev.Overflowed():
-                self._answered(worker, time, event.count)
+                worker.answered(time, event.count)
             case ev.Took(resource=Resource.FOOD):
                 self.food_taken += 1
                 if self._stretch is not None:
@@ -223,9 +223,8 @@ class Ledger:
                 self._rebook_since(worker, since, DelayCause.FOOD)
                 worker.handled_at = time
                 food = self._world.players[number].inventory[Resource.FOOD]
-                self._note_example(
-                    DelayCause.FOOD, food, time, f"#{number} took food while it had {food}"
-                )
+                detail = f"#{number} took food while it had {food}"
+                self._note_example(DelayCause.FOOD, food, time, detail)
             case ev.Took():
                 self._took_stone(event, worker)
             case ev.Dropped():
@@ -246,19 +245,13 @@ class Ledger:
     def _took_stone(self, event: ev.Took, worker: _Worker) -> None:
         """Book the way to a stone as a search, if the team went on to rise and needs it later."""
         players = [self._world.players[number] for number in self._workers]
-        if self.level in self._parties and is_needed_later(event.resource, self.level, players):
+        stone = event.resource
+        if self.level in self._parties and is_needed_later(stone, self.level, players):
             self._rebook_since(worker, worker.handled_at, DelayCause.STONES_NOT_FOUND)
-            detail = (
-                f"#{event.player} found a {event.resource.label}, with {len(players)} in the team"
-            )
+            detail = f"#{event.player} found a {stone.label}, with {len(players)} in the team"
             length = event.time - worker.handled_at
             self._note_example(DelayCause.STONES_NOT_FOUND, length, event.time, detail)
         worker.handled_at = event.time
-
-    @staticmethod
-    def _answered(worker: _Worker, time: int, commands: int) -> None:
-        worker.pending = max(0, worker.pending - commands)
-        worker.idle_since = time
 
     def _refused(self, event: ev.Refused, worker: _Worker) -> None:
         if ticks := self._rules.durations.get(event.command.verb, 0) * TICKS_PER_UNIT:
@@ -269,9 +262,8 @@ class Ledger:
 
     def ritual_started(self, event: ev.RitualStarted) -> None:
         if event.caller in self._workers:
-            self._answered(self._workers[event.caller], event.time, 1)
-        held = event.players if event.held is None else event.held
-        for worker in filter(None, map(self._workers.get, held)):
+            self._workers[event.caller].answered(event.time)
+        for worker in filter(None, map(self._workers.get, event.frozen)):
             worker.in_ritual = True
             self._rituals.setdefault((event.x, event.y), _Ritual(event.level, event.time))
 

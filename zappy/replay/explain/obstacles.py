@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from enum import Enum, auto
+from enum import Enum
 from typing import NamedTuple
 
 from zappy.game.resources import NOTHING, Resource, describe_stock, missing
@@ -14,26 +14,77 @@ _TO_WIN = Requirement(WINNERS_NEEDED, NOTHING)
 
 
 class DelayCause(Enum):
-    """What a team spent a unit on."""
+    """What a team spent a unit on: its column in the table, what to do about it, and how."""
 
-    RITUAL = auto()
-    # A ritual that failed:
-    SPOILED_BY_TEAMMATE = auto()
-    SPOILED_BY_OPPONENT = auto()
-    FAILED_OTHERWISE = auto()
-    # Waiting for stones:
-    STONES_NOT_FOUND = auto()
-    STONES_NOT_LAID = auto()
-    # Waiting for players:
-    TOO_FEW_PLAYERS = auto()
-    PLAYERS_STARVED = auto()
-    PLAYERS_BEHIND = auto()
-    PLAYERS_APART = auto()
-    FOOD = auto()
-    # Idling:
-    NO_COMMAND = auto()
-    REFUSED_COMMAND = auto()
-    RITUAL_NOT_CALLED = auto()
+    RITUAL = ("rituals", "", "")
+    SPOILED_BY_TEAMMATE = (
+        "failed rituals",
+        "Leave your own rituals alone",
+        "No teammate should take a stone or eject on a ritual's tile.",
+    )
+    SPOILED_BY_OPPONENT = (
+        "failed rituals",
+        "Protect your rituals from opponents",
+        "Lay spare stones, eject strangers first, or meet where they do not pass.",
+    )
+    FAILED_OTHERWISE = (
+        "failed rituals",
+        "Keep a ritual's conditions true until it ends",
+        "They are checked again at its end, so everybody must stay, with food to last.",
+    )
+    STONES_NOT_FOUND = (
+        "waiting for stones",
+        "Find the stones sooner",
+        "Take every stone that a later level needs, and have more players search.",
+    )
+    STONES_NOT_LAID = (
+        "waiting for stones",
+        "Get the stones onto the ritual's tile sooner",
+        "Have the carriers come to the meeting, and share the setting down among the players.",
+    )
+    TOO_FEW_PLAYERS = (
+        "waiting for players",
+        "Bring in more players",
+        "Connect a client for each free slot, and Fork early until you have six.",
+    )
+    PLAYERS_STARVED = (
+        "waiting for players",
+        "Keep your players fed",
+        "Check Inventory, and look for food before anything else when little is left.",
+    )
+    PLAYERS_BEHIND = (
+        "waiting for players",
+        "Raise your players together",
+        "One ritual raises everybody of its level on the tile: wait for six before calling it.",
+    )
+    PLAYERS_APART = (
+        "waiting for players",
+        "Bring your players together sooner",
+        "Have one stand still and Broadcast once the stones are found, and the rest come at once.",
+    )
+    FOOD = (
+        "gathering food",
+        "Spend less time on food",
+        "Take it in passing, from the start of the game, and stop at a reserve.",
+    )
+    NO_COMMAND = (
+        "idling",
+        "Keep your players busy",
+        "Send the next command as soon as a reply comes, or before, and do not sleep.",
+    )
+    REFUSED_COMMAND = (
+        "idling",
+        "Send fewer commands that get ko",
+        "A refused command takes its full time. Look first, and forget what is old.",
+    )
+    RITUAL_NOT_CALLED = (
+        "idling",
+        "Call the ritual as soon as the tile is ready",
+        "Look at your own tile, and send Incantation when it has the players and the stones.",
+    )
+
+    def __init__(self, column: str, remedy: str, how: str) -> None:
+        self.column, self.remedy, self.how = column, remedy, how
 
 
 class Obstacle(NamedTuple):
@@ -72,14 +123,9 @@ def find_obstacle(
         return Obstacle(cause, detail)
 
     together = Counter((player.x, player.y) for player in leaders)
-    x, y = max(
-        together,
-        key=lambda tile: (
-            min(together[tile], party),
-            -sum(missing(need.stones, world.stock(*tile))),
-        ),
-    )
-    not_on_tile = missing(need.stones, world.stock(x, y))
+    short = {tile: missing(need.stones, world.stock(*tile)) for tile in together}
+    x, y = max(together, key=lambda tile: (min(together[tile], party), -sum(short[tile])))
+    not_on_tile = short[x, y]
     carried = tuple(map(sum, zip(*(player.inventory for player in players), strict=True)))
     if any(not_found := missing(not_on_tile, carried)):
         return Obstacle(DelayCause.STONES_NOT_FOUND, f"it lacked {describe_stock(not_found)}")

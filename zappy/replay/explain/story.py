@@ -114,7 +114,8 @@ class Story:
                 self._lives.setdefault(number, _Life(event.team, event.time))
                 self.players_met += 1
         elif isinstance(event, ev.RitualStarted):
-            self._ritual_started(event)
+            for life in filter(None, map(self._lives.get, event.frozen)):
+                life.ritual_since = event.time
         elif isinstance(event, ev.RitualEnded):
             self._ritual_ended(event, disturbed)
         if number in self._lives:
@@ -134,9 +135,8 @@ class Story:
                 life.level = event.level
                 if event.level > self._best[life.team]:
                     self._best[life.team] = event.level
-                    self._climb.add(
-                        event.time, f"#{number} of {life.team} reached level {event.level}"
-                    )
+                    text = f"#{number} of {life.team} reached level {event.level}"
+                    self._climb.add(event.time, text)
             case ev.Abandoned():
                 self._departures.add(event.time, narrate(event) or "", (life.team, event.why))
             case ev.Gone():
@@ -165,11 +165,6 @@ class Story:
             activity = "refused commands"
         life.spent[activity] += self._rules.durations.get(verb, 0) * TICKS_PER_UNIT
 
-    def _ritual_started(self, event: ev.RitualStarted) -> None:
-        for number in event.players if event.held is None else event.held:
-            if number in self._lives:
-                self._lives[number].ritual_since = event.time
-
     def _ritual_ended(self, event: ev.RitualEnded, disturbed: list[Disturbance]) -> None:
         for numbers, activity in ((event.raised, "rituals"), (event.failed, "failed rituals")):
             for life in filter(None, map(self._lives.get, numbers)):
@@ -180,9 +175,8 @@ class Story:
             culprits = frozenset((each.team, each.resource is None) for each in disturbed)
             lacks = self._lacks(event.x, event.y, event.level, event.raised + event.failed)
             kind = (teams, event.level, bool(event.shortfall) and lacks, culprits)
-            self._failures.add(
-                event.time, "; ".join([narrate(event) or "", *map(str, disturbed)]), kind
-            )
+            text = "; ".join([narrate(event) or "", *map(str, disturbed)])
+            self._failures.add(event.time, text, kind)
 
     def _lacks(self, x: int, y: int, level: int, eligible: Iterable[int]) -> tuple[bool, bool]:
         """Return whether a tile has the wrong number of players for a ritual, and too few stones.
@@ -232,6 +226,5 @@ def _fate(event: ev.Gone, life: _Life) -> str:
         return fate
     if life.last_food is None:
         return f"{fate}; it never took food"
-    return (
-        f"{fate}; it last took food {(event.time - life.last_food) // TICKS_PER_UNIT} units before"
-    )
+    units = (event.time - life.last_food) // TICKS_PER_UNIT
+    return f"{fate}; it last took food {units} units before"
