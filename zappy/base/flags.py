@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Annotated, Any, Generic, NoReturn, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Generic, NamedTuple, NoReturn, TypeVar, get_args, get_origin
 
 from zappy.base.errors import SettingError, UserError
 from zappy.base.files import is_os_string, is_outsized
@@ -56,8 +56,7 @@ class Argument(Setting):
     """A setting that is given by its place, without a flag. It is taken as it was typed."""
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     """One setting of a group, with its type and default. It checks the values given for it."""
 
     name: str
