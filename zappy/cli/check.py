@@ -1,7 +1,6 @@
 """`zappy check`: tests somebody's own server."""
 
 import shlex
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -31,6 +30,7 @@ from zappy.net.reactor import IReactor
 from zappy.wire.dialects import DIALECTS, DialectName
 
 _USAGE = "%(prog)s [options] COMMAND\n       %(prog)s [options] -p PORT -n TEAM..."
+_FREQ_HELP = "the server's frequency (default: ask it with sgt)"
 _CONNECTIONS = 1000
 
 
@@ -59,12 +59,7 @@ class CheckSettings(Struct, frozen=True, kw_only=True):
         tuple[str, ...], Setting("the names of its teams", "-n", "TEAM", greedy=True)
     ] = ()
     host: Host = "localhost"
-    freq: Annotated[
-        int | None,
-        Setting(
-            "the server's frequency (default: ask it with sgt)", "-f", within=(1, MAX_FREQUENCY)
-        ),
-    ] = None
+    freq: Annotated[int | None, Setting(_FREQ_HELP, "-f", within=(1, MAX_FREQUENCY))] = None
     json: Annotated[bool, Setting("print the results in JSON")] = False
     junit: Annotated[Path | None, Setting("also write a JUnit report, for CI", metavar="FILE")] = (
         None
@@ -90,10 +85,8 @@ def main(flags: CheckSettings) -> int:
         print("\n".join(f"{check.id:32}{check.rule}" for check in checks))
         return 0
     if flags.server and (flags.port or flags.teams or flags.freq):
-        raise UserError(
-            "-p, -n and -f are for a server that is already up; "
-            "a program gets its flags from the checks"
-        )
+        why = "a program gets its flags from the checks"
+        raise UserError(f"-p, -n and -f are for a server that is already up; {why}")
     if not flags.server and not (flags.port and flags.teams):
         raise UserError("give the server's program, or both -p and -n (see zappy check --help)")
     if not all(team.strip() and team.isprintable() for team in flags.teams):
@@ -149,9 +142,7 @@ def _report(flags: CheckSettings, results: list[CheckResult], seconds: float) ->
     if flags.json:
         print(report.as_json(results, seconds))
     else:
-        console = Console(
-            file=sys.stdout, soft_wrap=True, markup=False, highlight=False, emoji=False
-        )
+        console = Console(soft_wrap=True, markup=False, highlight=False, emoji=False)
         for line, style in report.as_text(results, seconds, repeater):
             console.print(line, style=style)
     if flags.junit:

@@ -20,7 +20,7 @@ class CompletionSettings(Struct, frozen=True):
 
 
 @command(CompletionSettings)
-def main(settings: CompletionSettings) -> int:
+def main(settings: CompletionSettings) -> None:
     """Print a script with which Tab completes zappy's commands, flags, choices and files. Save it
     again after an upgrade. For zsh, use ~/.zshrc, which must also run compinit.
 
@@ -33,7 +33,6 @@ def main(settings: CompletionSettings) -> int:
     _add_commands(root, MENU)
     # As shtab writes a list of arguments for zsh, only the first would be completed.
     print(re.sub(r'"\(\*\)::?', '"*:', shtab.complete(root, settings.shell)))
-    return 0
 
 
 def _add_commands(parent: ArgumentParser, menu: Menu) -> None:

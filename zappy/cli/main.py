@@ -67,9 +67,8 @@ def _naming_a_full_disk() -> Iterator[None]:
         if error.filename is None:
             # A normal exit would try to flush the same output again.
             sys.stdout = None
-        raise UserError(
-            f"cannot write {error.filename or 'the output'}: {error.strerror}"
-        ) from None
+        what = error.filename or "the output"
+        raise UserError(f"cannot write {what}: {error.strerror}") from None
 
 
 def _run(program: str, target: str, arguments: Sequence[str] | None = None) -> NoReturn:

@@ -11,7 +11,7 @@ import zlib
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -20,15 +20,15 @@ from zappy.game.actions import SetHunger, SetPaused
 from zappy.game.commands import Verb
 from zappy.game.narration import EXPLANATIONS
 from zappy.game.picture import CHANGES, Picture
+from zappy.game.resources import Resource
 from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL, WINNERS_NEEDED, mismatch
 from zappy.game.rules.sets import MEAL_UNITS, STANDARD, Rules
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import WorldView
 from zappy.replay.result import Result
 from zappy.viewer.caption import Caption
-from zappy.viewer.news import News, PrintedLine, Reporter, TeamsNamed
+from zappy.viewer.news import ARRIVALS, News, PrintedLine, Reporter, TeamsNamed
 from zappy.viewer.outcome import ShownMistake, ending_of, mistakes_of
-from zappy.viewer.overview import Overview
 
 LIVE_BUDGET_BYTES = 48 * 1024 * 1024
 SEGMENT_TICKS = 500 * TICKS_PER_UNIT
@@ -37,31 +37,19 @@ SEGMENT_BYTES = 256 * 1024
 FEED_ROWS = 50
 #: The logs of so many players who are gone can still be found.
 REMEMBERED_DEPARTURES = 1000
+MAX_MARKS = 2000
+MAX_SAMPLES = 400
 
 _MAX_SEGMENTS = 20_000
 _GZIP = 31
+_MARKED_TOPICS = ("rituals", "deaths", "end")
 _UNSHOWN = frozenset({ev.Join, ev.Leave, ev.Submit, ev.PlayersTold})
-_SHOWN_ACTIONS = (SetHunger, SetPaused)
-_LIFE: set[type[Any]] = {
-    ev.Joined,
-    ev.Adopted,
-    ev.Hatched,
-    ev.Abandoned,
-    ev.Gone,
-    ev.LevelChanged,
-    PrintedLine,
-}
+_SHOWN_ACTS = (SetHunger, SetPaused)
+_LIFE: set[type[Any]] = {*ARRIVALS, ev.Abandoned, ev.Gone, ev.LevelChanged, PrintedLine}
 _RITUALS: set[type[Any]] = {ev.RitualStarted, ev.RitualEnded}
 _REPLIES: set[type[Any]] = {ev.Overflowed, ev.Pushed, *ev.Reply.__subclasses__()}
 # Another server tells no replies, so there a player's log shows their effects.
-_EFFECTS: set[type[Any]] = {
-    ev.Moved,
-    ev.Took,
-    ev.Dropped,
-    ev.Spoke,
-    ev.Ejected,
-    ev.ForkStarted,
-}
+_EFFECTS: set[type[Any]] = {ev.Moved, ev.Took, ev.Dropped, ev.Spoke, ev.Ejected, ev.ForkStarted}
 
 encode = msgspec.json.Encoder().encode
 
@@ -81,6 +69,43 @@ class Segment:
     def packed(self) -> bytes:
         text = b'{"head":%b,"events":%b}' % (self.head, self.events())
         return zlib.compress(text, 1, _GZIP)
+
+
+class ChartSample(NamedTuple):
+    time: int
+    #: For each team: best living level, players, food carried.
+    teams: list[tuple[int, int, int]]
+
+
+class Overview:
+    """Keeps the marks on a game's timeline, and the samples behind its charts, within bounds."""
+
+    def __init__(self, world: WorldView) -> None:
+        self.marks: deque[News] = deque(maxlen=MAX_MARKS)
+        self.marks_ever = 0
+        self.samples: list[ChartSample] = []
+        #: Ticks between samples. It doubles whenever every second sample is dropped.
+        self.interval = 20 * TICKS_PER_UNIT
+        self._world = world
+
+    def note(self, news: News) -> None:
+        if news.topic in _MARKED_TOPICS:
+            self.marks.append(news)
+            self.marks_ever += 1
+
+    def sample(self, time: int, final: bool = False) -> None:
+        """Take a sample, if one is due."""
+        if self.samples and not final and time < self.samples[-1].time + self.interval:
+            return
+        totals = dict.fromkeys(self._world.team_names, (0, 0, 0))
+        for player in self._world.players.values():
+            level, players, food = totals[player.team]
+            carried = player.inventory[Resource.FOOD]
+            totals[player.team] = (max(level, player.level), players + 1, food + carried)
+        if len(self.samples) >= MAX_SAMPLES:
+            del self.samples[1::2]
+            self.interval *= 2
+        self.samples.append(ChartSample(time, list(totals.values())))
 
 
 class _Memory:
@@ -137,8 +162,7 @@ class GameHistory:
         self.mistakes: list[ShownMistake] = []
         self.overview = Overview(self.world)
         self._caption = caption or Caption()
-        actions: set[type[Any]] = _EFFECTS if rules is None else _REPLIES
-        self._logged = _LIFE | _RITUALS | actions
+        self._logged = _LIFE | _RITUALS | (_EFFECTS if rules is None else _REPLIES)
         self.facts = _facts(opening, rules) | {
             "title": title,
             "caption": self._caption,
@@ -206,9 +230,7 @@ class GameHistory:
         shown: list[Any] = []
         for event in events:
             kind = type(event)
-            if kind in _UNSHOWN or (
-                kind is ev.Operate and type(event.action) not in _SHOWN_ACTIONS
-            ):
+            if kind in _UNSHOWN or (kind is ev.Operate and type(event.action) not in _SHOWN_ACTS):
                 continue
             shown.append(told := readers[kind](event) if kind in readers else event)
             if type(told) is News:

@@ -12,6 +12,7 @@ from zappy.game.resources import Resource
 from zappy.replay.explain.disturbances import Disturbance, Disturbances
 
 SHOWN_TEXT_BYTES = 300
+ARRIVALS = (ev.Joined, ev.Adopted, ev.Hatched)
 _DISTURBANCES_A_RITUAL = 30
 
 
@@ -75,9 +76,7 @@ class Reporter:
             ev.Refused: self._refused,
             ev.Ignored: self._refused,
             ev.Overflowed: lambda e: self._about_player("refusals", e),
-            ev.Joined: lambda e: News(e.time, "joins", e, e.team),
-            ev.Adopted: lambda e: News(e.time, "joins", e, e.team),
-            ev.Hatched: lambda e: News(e.time, "joins", e, e.team),
+            **dict.fromkeys(ARRIVALS, lambda e: News(e.time, "joins", e, e.team)),
             ev.Abandoned: lambda e: self._about_player("joins", e),
             ev.Gone: self._gone,
             ev.RitualStarted: self._ritual_started,

@@ -123,7 +123,7 @@ class _Watcher(LineOnlyReceiver):
         elif word == KO.decode() and not (self._greeting_is_over or self._reader.understood):
             self._give_up("answered ko to GRAPHIC: it lets no GUI in on this port")
         elif word in REFUSALS:
-            self.requests.refused()
+            self.requests.refusals += 1
         else:
             if self._history is None and word in GREETING:
                 self._prolong_greeting(word, line)
@@ -151,8 +151,10 @@ class _Watcher(LineOnlyReceiver):
         self.sendLine(GRAPHIC)
 
     def _count_time(self) -> None:
-        """The protocol has no clock, so game time is counted here, from our arrival. It stands
-        still while a server that used to answer does not."""
+        """Count game time from our arrival, since the protocol has no clock.
+
+        Time stands still while a server that used to answer does not.
+        """
         seconds, picture = self._seconds(), self._reader.picture
         stopped = self._has_answered and seconds - self._heard_at > SILENCE_SECONDS / 2
         if self._history is not None and picture.winner is None and not stopped:
@@ -232,35 +234,12 @@ class _Watcher(LineOnlyReceiver):
                 source.fail(f"{source.address} closed the connection, and sent no map.")
 
 
-class _Dialer:
-    """A client endpoint that keeps the cause of a failure, which `ClientService` drops."""
-
-    def __init__(self, endpoint: Any, address: str) -> None:
-        self._endpoint = endpoint
-        self._address = address
-        #: How it stands while there is no connection.
-        self.note = f"Connecting to {address}…"
-
-    def connect(self, factory: Any) -> Deferred[Any]:
-        attempt: Deferred[Any] = self._endpoint.connect(factory)
-        return attempt.addCallbacks(self._connected, self._failed)
-
-    def _connected(self, protocol: object) -> object:
-        self.note = f"{self._address} closed the connection. Trying again…"
-        return protocol
-
-    def _failed(self, failure: Failure) -> Failure:
-        why = _WHY_UNREACHABLE.get(type(failure.value)) or failure.getErrorMessage().rstrip(".")
-        note = f"Cannot reach {self._address}: {why}. Trying again…"
-        if note != self.note:
-            _log.warn("{note}", note=note)
-        self.note = note
-        return failure
-
-
 @implementer(ISource)
 class RemoteSource(Factory[_Watcher]):
-    """The game of a server at another address. Its `service` keeps reconnecting to that."""
+    """The game of a server at another address. Its `service` keeps reconnecting to that.
+
+    It is that service's endpoint too, to keep the cause of a failure, which `ClientService` drops.
+    """
 
     noisy = False
 
@@ -280,11 +259,26 @@ class RemoteSource(Factory[_Watcher]):
         self.problem = ""
         self.is_quitting = False
         self._reported: set[str] = set()
+        self._endpoint = endpoint
+        #: How it stands while there is no connection.
+        self._note = f"Connecting to {address}…"
         steady = backoffPolicy(_RETRY_SECONDS, _RETRY_SECONDS, 1, lambda: 0)
-        self._dialer = _Dialer(endpoint, address)
-        self.service = ClientService(cast(Any, self._dialer), self, steady, reactor)
+        self.service = ClientService(cast(Any, self), self, steady, reactor)
+
+    def connect(self, factory: Any) -> Deferred[Any]:
+        attempt: Deferred[Any] = self._endpoint.connect(factory)
+        return attempt.addErrback(self._unreachable)
+
+    def _unreachable(self, failure: Failure) -> Failure:
+        why = _WHY_UNREACHABLE.get(type(failure.value)) or failure.getErrorMessage().rstrip(".")
+        note = f"Cannot reach {self.address}: {why}. Trying again…"
+        if note != self._note:
+            _log.warn("{note}", note=note)
+        self._note = note
+        return failure
 
     def buildProtocol(self, addr: IAddress | None) -> _Watcher:
+        self._note = f"{self.address} closed the connection. Trying again…"
         return _Watcher(self)
 
     def quit(self) -> None:
@@ -297,8 +291,7 @@ class RemoteSource(Factory[_Watcher]):
         for kind, oddity in oddities.items():
             if kind not in self._reported:
                 hint = " The viewer makes the best of it; `zappy check` tells more."
-                text = f"The server {oddity}.{'' if self._reported else hint}"
-                _log.warn("{text}", text=text)
+                _log.warn("{text}", text=f"The server {oddity}.{'' if self._reported else hint}")
                 self._reported.add(kind)
 
     def fail(self, problem: str) -> None:
@@ -308,7 +301,7 @@ class RemoteSource(Factory[_Watcher]):
 
     def poll(self) -> tuple[str, str]:
         if self.watcher is None:
-            note = self._dialer.note
+            note = self._note
         elif status := self.watcher.status():
             return status
         else:

@@ -30,12 +30,9 @@ class RequestPlanner:
         self._other_spelling = False
         #: In this round: what was asked about players, and how often the server said no.
         self._asked: set[tuple[str, int]] = set()
-        self._refusals = 0
+        self.refusals = 0
         #: The frequency that a tab has asked for, until it is sent.
         self.frequency: int | None = None
-
-    def refused(self) -> None:
-        self._refusals += 1
 
     def next_beat(self) -> list[bytes]:
         """Return the lines to send now."""
@@ -47,7 +44,7 @@ class RequestPlanner:
         if self.frequency is not None:
             line, self.frequency = b"sst %d" % self.frequency, None
             # If the server refuses this, that says nothing about how it wants players written.
-            self._refusals -= 1
+            self.refusals -= 1
             return [line]
         if turn < len(GREETING):
             word, request = list(GREETING.items())[turn]
@@ -65,16 +62,13 @@ class RequestPlanner:
             return [b"mct"]
         questions = self._about_players()
         self._asked.update(questions)
-        return [f"{word} {self._prefix()}{number}".encode() for word, number in questions]
-
-    def _prefix(self) -> str:
-        return "#" if self._reader.writes_hash != self._other_spelling else ""
+        prefix = "#" if reader.writes_hash != self._other_spelling else ""
+        return [f"{word} {prefix}{number}".encode() for word, number in questions]
 
     def _about_players(self) -> list[tuple[str, int]]:
         reader, players = self._reader, self._reader.picture.players
-        questions = [
-            reader.questions.pop() for _ in range(min(len(reader.questions), _QUESTIONS_A_BEAT))
-        ]
+        urgent = min(len(reader.questions), _QUESTIONS_A_BEAT)
+        questions = [reader.questions.pop() for _ in range(urgent)]
         for word, count in _PLAYERS_A_BEAT.items():
             if word != "ppo" or reader.hides_moves:
                 waiting = self._unasked[word] or list(players)
@@ -86,10 +80,10 @@ class RequestPlanner:
         """Try the other way to write a number, if most questions got no proper answer."""
         reader = self._reader
         asked = {each for each in self._asked if each[1] in reader.picture.players}
-        if asked and not (asked & reader.heard and self._refusals < len(asked)):
+        if asked and not (asked & reader.heard and self.refusals < len(asked)):
             self._other_spelling = not self._other_spelling
         elif asked and self._other_spelling and reader.writes_hash:
             reader.note("spelling", "writes a player as `#1`, but answers only requests about `1`")
         self._asked.clear()
         reader.heard.clear()
-        self._refusals = 0
+        self.refusals = 0

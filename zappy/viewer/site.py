@@ -55,9 +55,7 @@ def static_files() -> dict[str, Traversable]:
 class _Tab:
     """One browser tab's WebSocket. It sends updates for as long as the tab keeps reading."""
 
-    def __init__(
-        self, viewer: "Viewer", connection: Any, origin: Origin, reactor: IReactorTime
-    ) -> None:
+    def __init__(self, viewer: "Viewer", connection: Any, origin: Origin) -> None:
         self._speed: SpeedControl | None = viewer.source.speed
         self._origin = origin
         self._studying = viewer.studying
@@ -66,7 +64,7 @@ class _Tab:
         self._cursor = Cursor(viewer.source, self._speed is not None and self._speed.allows(origin))
         self._stalled_beats: int | None = None
         self._beat = LoopingCall(self._update)
-        self._beat.clock = reactor
+        self._beat.clock = viewer.reactor
 
     def negotiationStarted(self, transport: Any) -> None:
         self._socket = transport
@@ -80,9 +78,8 @@ class _Tab:
     def _update(self) -> None:
         if self._stalled_beats is None:
             self._quiet_beats += 1
-            if update := self._cursor.next_update(
-                even_if_unchanged=self._quiet_beats * UPDATE_SECONDS >= HEARTBEAT_SECONDS
-            ):
+            is_due = self._quiet_beats * UPDATE_SECONDS >= HEARTBEAT_SECONDS
+            if update := self._cursor.next_update(even_if_unchanged=is_due):
                 self._quiet_beats = 0
                 self._socket.sendBytesMessage(update)
         else:
@@ -132,7 +129,7 @@ class Viewer(Resource):
         self.source = source
         #: The tabs whose user has rewound the game, or has the inspector open.
         self.studying: set[_Tab] = set()
-        self._reactor = reactor
+        self.reactor = reactor
         self._host_names = host_names
         self._files = {f"/{name}": file for name, file in static_files().items()}
         self._files["/"] = self._files["/index.html"]
@@ -143,7 +140,7 @@ class Viewer(Resource):
         if any(map(request.requestHeaders.hasHeader, _PROXY_HEADERS)):
             # A proxy on this computer passes on requests from anywhere.
             origin = replace(origin, is_this_computer=False)
-        return _Tab(self, connection, origin, self._reactor)
+        return _Tab(self, connection, origin)
 
     def render_GET(self, request: Request) -> bytes | int:
         host, path = request.getHeader(b"Host") or b"", request.path.decode(errors="replace")
@@ -186,9 +183,7 @@ def is_own_host(host: str, host_names: Collection[str] = ()) -> bool:
     try:
         ipaddress.ip_address(match[1] or match[2])
     except ValueError:
-        return match[2] in {
-            name.lower() for name in ("localhost", socket.gethostname(), *host_names)
-        }
+        return match[2] in map(str.lower, ("localhost", socket.gethostname(), *host_names))
     return True
 
 

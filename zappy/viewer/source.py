@@ -116,10 +116,9 @@ class ReplaySource:
 
 def _with_printed_lines(replay: Replay) -> Iterable[ev.Event | PrintedLine]:
     """Merge the bots' lines into the events. At one tick, they come after the game's."""
+    end = replay.duration
     lines = [
-        PrintedLine(
-            min(line.time, replay.duration), line.team, line.player, line.text[:SHOWN_TEXT_BYTES]
-        )
+        PrintedLine(min(line.time, end), line.team, line.player, line.text[:SHOWN_TEXT_BYTES])
         for line in printed_lines(replay)
     ]
     events: Iterable[ev.Event | PrintedLine] = replay.events()

@@ -20,6 +20,7 @@ from zappy.cli.shared.progress import ProgressDisplay
 from zappy.game.settings import GameSettings, MapSettings, RulesName
 
 _LISTED_SEEDS = 10
+_RECORD_HELP = "write the replay; of several games, to FILE-1.zr, FILE-2.zr and so on"
 
 
 def _bot(purpose: str) -> Setting:
@@ -27,7 +28,7 @@ def _bot(purpose: str) -> Setting:
 
 
 class BenchSettings(MapSettings, frozen=True, kw_only=True):
-    """The flags of `zappy bench`, and the seeds and file names that follow from them."""
+    """The flags of `zappy bench`."""
 
     HELP_GROUPS: ClassVar = {
         "The bots": "strategy against",
@@ -44,18 +45,8 @@ class BenchSettings(MapSettings, frozen=True, kw_only=True):
         int, Setting("count a game as lost after this many time units", within=(1, 10**8))
     ] = 30_000
     jobs: Jobs = None
-    record: Annotated[
-        Path | None,
-        Setting(
-            "write the replay; of several games, to FILE-1.zr, FILE-2.zr and so on",
-            metavar="FILE.zr",
-        ),
-    ] = None
+    record: Annotated[Path | None, Setting(_RECORD_HELP, metavar="FILE.zr")] = None
     json: Annotated[bool, Setting("print the result of every game, in JSON")] = False
-
-    @property
-    def seeds(self) -> range:
-        return range(self.seed, self.seed + self.games)
 
 
 @command(BenchSettings)
@@ -73,17 +64,16 @@ def main(bench: BenchSettings) -> int:
     several = bench.games if bench.games > 1 else None
     replays = new_files_for_games("--record", bench.record, several) if bench.record else []
     game = narrowed(bench, GameSettings)
-    games = play_many(game, strategies, bench.max_units, bench.seeds, bench.jobs, replays)
+    seeds = range(bench.seed, bench.seed + bench.games)
+    games = play_many(game, strategies, bench.max_units, seeds, bench.jobs, replays)
     with ProgressDisplay() as progress:
         outcomes = list(progress.counted("Games played", games, bench.games))
     _report(bench, outcomes)
     if not bench.json:
         _suggest_a_replay(bench, outcomes, replays)
     if crashed := [outcome for outcome in outcomes if outcome.error]:
-        print(
-            f"A bot failed in {len(crashed)} games. With seed {crashed[0].seed}:", file=sys.stderr
-        )
-        print(crashed[0].error, file=sys.stderr, end="")
+        heading = f"A bot failed in {len(crashed)} games. With seed {crashed[0].seed}:"
+        print(heading, crashed[0].error, file=sys.stderr, sep="\n", end="")
     return EXIT_FAILURE if crashed else 0
 
 

@@ -13,15 +13,14 @@ from zappy.cli.shared.command import command
 from zappy.programs.stand_ins import is_in_a_hand_in, refuse_to_stand_in
 
 _WHICH = f"play as this file or one of {', '.join(STRATEGIES)} (default: {DEFAULT_STRATEGY})"
+_STRATEGY = Setting(_WHICH, metavar="NAME|FILE.py", files_or=STRATEGIES)
 
 
 @dataclass(frozen=True)
 class _Settings(BotSettings):
     HELP_GROUPS: ClassVar = BotSettings.HELP_GROUPS | {"The team": "name strategy seed solo"}
 
-    strategy: Annotated[str | None, Setting(_WHICH, None, "NAME|FILE.py", files_or=STRATEGIES)] = (
-        None
-    )
+    strategy: Annotated[str | None, _STRATEGY] = None
 
 
 @command(_Settings, usage=USAGE)
@@ -40,7 +39,7 @@ def main(flags: _Settings) -> int:
 
 
 @command(_Settings, usage=USAGE)
-def as_zappy_ai(flags: _Settings) -> int:
+def as_zappy_ai(flags: _Settings) -> int | None:
     """Play for one team in the place of a school's AI, until its last player is gone.
 
     Example:

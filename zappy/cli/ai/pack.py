@@ -33,7 +33,7 @@ class PackSettings(Struct, frozen=True):
 
 
 @command(PackSettings)
-def main(flags: PackSettings) -> int:
+def main(flags: PackSettings) -> None:
     """Write one executable file that holds a bot written with the kit, the modules beside it that
     it imports, and the kit's core. It takes the school's flags and needs only Python 3.11 or later.
 
@@ -55,4 +55,3 @@ def main(flags: PackSettings) -> int:
     print(printable(f"Packed {names} and the kit into {flags.output}"))
     print(printable(f"Run it with: {command} -p PORT -n TEAM -h HOST"))
     print("Before you hand it in, ask what outside code your school allows.")
-    return 0

@@ -10,6 +10,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from zappy.base.errors import UserError
+from zappy.base.files import writing
 from zappy.base.settings import Argument, Setting
 from zappy.cli.shared.command import command
 from zappy.net.security import keys
@@ -32,7 +33,7 @@ class KeysSettings(Struct, frozen=True, kw_only=True):
 
 
 @command(KeysSettings)
-def main(settings: KeysSettings) -> int:
+def main(settings: KeysSettings) -> None:
     """Write the certificates and the token of a secure server, and show how to use them. No file
     is ever replaced, so you can run it again to add an operator.
 
@@ -42,19 +43,16 @@ def main(settings: KeysSettings) -> int:
     folder = settings.folder.absolute()
     hosts = settings.host or (socket.gethostname(),)
     _check_names(hosts, settings.operator)
-    try:
+    with writing(folder):
         files = keys.KeyFolder(folder)
         files.add_server(list(dict.fromkeys((*hosts, *_LOCAL_NAMES))), settings.days)
         files.add_token()
         for name in settings.operator:
             files.add_operator(name, settings.days)
-    except OSError as error:
-        raise UserError(f"cannot write {error.filename}: {error.strerror}") from None
     print(f"Wrote in {folder}:", ", ".join(path.name for path in files.written) or "nothing new")
     if settings.host and folder / keys.SERVER not in files.written:
         print(f"{keys.SERVER} keeps its old host names; remove it and run again to change them.")
     print(_instructions(folder, hosts[0], settings.operator[0]))
-    return 0
 
 
 def _check_names(hosts: Sequence[str], operators: Sequence[str]) -> None:

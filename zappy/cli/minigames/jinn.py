@@ -4,8 +4,6 @@ import asyncio
 import sys
 from typing import Annotated
 
-from msgspec.structs import replace
-
 from zappy.base.errors import UserError
 from zappy.base.settings import Setting
 from zappy.base.text import printable
@@ -36,7 +34,6 @@ def main(settings: JinnClientSettings) -> int:
       zappy jinn -n Ann --team red
       zappy jinn --bot     # an opponent, in another terminal
     """
-    settings = replace(settings, host=settings.address or settings.host)
     for flag, text in (("--name", settings.name), ("--team", settings.team)):
         if wire.clean(text) != text or not text.isprintable():
             raise UserError(f"{flag} cannot hold ; or # or a control character")
@@ -48,7 +45,8 @@ def main(settings: JinnClientSettings) -> int:
 
 
 async def _connect(settings: JinnClientSettings) -> JinnConnection:
-    return await JinnConnection.open(settings.host, settings.port, settings.tls_context())
+    host = settings.address or settings.host
+    return await JinnConnection.open(host, settings.port, settings.tls_context())
 
 
 async def _play_unattended(settings: JinnClientSettings) -> None:

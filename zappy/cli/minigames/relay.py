@@ -87,7 +87,6 @@ async def _visit(settings: RoomSettings, invitation: str = "") -> int:
         if not sys.stdin.isatty():
             raise UserError("this client needs a terminal")
         room = Room(player, invitation)
-        error = await room.run_async()
-    if error is not None:
-        raise error
+        if error := await room.run_async():
+            raise error
     return room.return_code or 0

@@ -34,8 +34,6 @@ def send_to(url: str, open_it: bool, output: TextIO, what: str = "The viewer") -
     """Print the page's address, and with `open_it` open a browser, if there is a screen."""
     print(f"{what} is at {url} (Ctrl-C stops it)", file=output, flush=True)
     # With no screen, webbrowser would take over the terminal with a text browser.
-    has_screen = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(
-        os.environ
-    )
-    if open_it and has_screen:
+    has_screen = os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}
+    if open_it and (has_screen or sys.platform == "darwin"):
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

@@ -15,15 +15,15 @@ class CommandLine(NamedTuple):
     """A command's parser and its work. They are kept apart, as completion needs only the first."""
 
     make_parser: Callable[[str], Parser[Any]]
-    run: Callable[[Any], int]
+    run: Callable[[Any], int | None]
 
     def __call__(self, program: str, arguments: Sequence[str]) -> int:
-        return self.run(self.make_parser(program).parse(arguments))
+        return self.run(self.make_parser(program).parse(arguments)) or 0
 
 
 def command(
     group: type[T], parser: type[Parser[Any]] = Parser, **options: Any
-) -> Callable[[Callable[[T], int]], CommandLine]:
-    """Make a command of a function that takes its settings and returns the exit status."""
+) -> Callable[[Callable[[T], int | None]], CommandLine]:
+    """Make a command of a function that takes its settings, and may return an exit status."""
     make = partial(parser, group=group, **options)
     return lambda run: CommandLine(partial(make, about=getdoc(run) or ""), run)

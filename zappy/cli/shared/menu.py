@@ -47,8 +47,5 @@ class Menu:
         lines = [f"usage: {program} COMMAND [options]"]
         for heading, rows in self._sections.items():
             lines += [f"\n{heading}:", *(f"  {name:12}{row[1]}" for name, row in rows.items())]
-        lines += [
-            f"\nExample:\n  {program} {self._example}",
-            f"\n{program} help COMMAND explains a command.",
-        ]
-        return "\n".join(lines)
+        lines.append(f"\nExample:\n  {program} {self._example}")
+        return "\n".join([*lines, f"\n{program} help COMMAND explains a command."])

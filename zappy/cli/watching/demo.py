@@ -21,7 +21,7 @@ from zappy.server.settings import ServerSettings
 from zappy.session.session import Observer, Session
 from zappy.viewer.site import Viewer, add_viewer
 
-TEAMS = {"red": "champion", "blue": "champion"}
+TEAMS = ("red", "blue")
 SECONDS_BETWEEN_GAMES = 30
 
 _CLOSING_NOTE = (
@@ -70,28 +70,27 @@ def main(demo: DemoSettings) -> int:
         interface=LOOPBACK,
         width=18,
         height=12,
-        teams=tuple(TEAMS),
+        teams=TEAMS,
         freq=demo.freq,
         seed=demo.seed,
         web_port=web,
         gui_speed_from=demo.gui_speed_from,
     )
     service = ZappyService(settings, reactor)
-    server = service.server
     viewer = add_viewer(service, closing_note=_CLOSING_NOTE)
     address: Any = service.game_listeners[0].port.getHost()
 
     class StartBots(Observer):
         def began(self, session: Session) -> None:
-            for name, strategy in TEAMS.items():
+            for name in TEAMS:
                 seed = str(session.view.settings.seed)
                 flags = ["-p", str(address.port), "-h", LOOPBACK, "-n", name, "--seed", seed]
-                bot = [sys.executable, "-P", "-m", "zappy", "bot", "--strategy", strategy]
+                bot = [sys.executable, "-P", "-m", "zappy", "bot", "--strategy", "champion"]
                 # It ends by itself when the server closes its connections.
                 reactor.spawnProcess(ProcessProtocol(), bot[0], bot + flags, os.environ)
 
-    server.subscribe(StartBots())
-    server.subscribe(NextGame(server, viewer))
+    service.server.subscribe(StartBots())
+    service.server.subscribe(NextGame(service.server, viewer))
     log_to(sys.stdout)
     reactor.callWhenRunning(announce, service.web_listener, web, not demo.no_open)
     return run_service(service)

@@ -25,6 +25,7 @@ from zappy.replay.verify import CannotVerify, Difference, possible_cause, verify
 DIFFERS = 1
 CANNOT_VERIFY = 2
 
+_FREQ_HELP = "play this many time units a second (default: as recorded)"
 _COMMANDS = {
     "explain": ("watching.replay:explain", "say what a team should change first"),
     "info": ("watching.replay:info", "show the settings and the result"),
@@ -61,14 +62,7 @@ class ExplainFlags(ReplayFlags, frozen=True):
 class ServeFlags(ReplayFlags, frozen=True):
     port: ListeningPort = 4242
     interface: Annotated[str, Setting("listen on this address", metavar="ADDRESS")] = "127.0.0.1"
-    freq: Annotated[
-        int | None,
-        Setting(
-            "play this many time units a second (default: as recorded)",
-            "-f",
-            within=(1, MAX_FREQUENCY),
-        ),
-    ] = None
+    freq: Annotated[int | None, Setting(_FREQ_HELP, "-f", within=(1, MAX_FREQUENCY))] = None
 
 
 class HtmlFlags(ReplayFlags, frozen=True):
@@ -83,7 +77,7 @@ def _say(lines: Iterable[str]) -> None:
 
 
 @command(InfoFlags)
-def info(flags: InfoFlags) -> int:
+def info(flags: InfoFlags) -> None:
     """Show the settings and the result of a recorded game.
 
     Example:
@@ -101,7 +95,6 @@ def info(flags: InfoFlags) -> int:
         print(json.dumps(facts, indent=2))
     else:
         _say([*summary(replay), f"{events} events"])
-    return 0
 
 
 @command(ReplayFlags)
@@ -127,7 +120,7 @@ def verify_file(flags: ReplayFlags) -> int:
 
 
 @command(ExplainFlags)
-def explain(flags: ExplainFlags) -> int:
+def explain(flags: ExplainFlags) -> None:
     """Say what a team should change first, and what went wrong in a recorded game.
 
     Examples:
@@ -147,7 +140,6 @@ def explain(flags: ExplainFlags) -> int:
         _say(explain_player(replay, flags.player))
     else:
         _say(explain_game(replay, flags.team))
-    return 0
 
 
 @command(ServeFlags)
@@ -174,7 +166,7 @@ def serve(flags: ServeFlags) -> int:
 
 
 @command(HtmlFlags)
-def html(flags: HtmlFlags) -> int:
+def html(flags: HtmlFlags) -> None:
     """Write a recorded game and the viewer as one page, which any browser opens with no server.
 
     Example:
@@ -189,4 +181,3 @@ def html(flags: HtmlFlags) -> int:
     with writing(output):
         output.write_text(page, encoding="utf-8")
     _say([f"Wrote {output}"])
-    return 0

@@ -36,9 +36,8 @@ def main(settings: TourSettings) -> int:
     reactor = own_reactor()
     guide = Guide(settings, reactor, log_to(sys.stdout, least=LogLevel.error).write, reactor.stop)
     endpoint = Endpoint(settings.port, settings.interface)
-    listener = Listener(
-        reactor, endpoint, Factory.forProtocol(lambda: TourProtocol(guide)), "Tour on"
-    )
+    factory = Factory.forProtocol(lambda: TourProtocol(guide))
+    listener = Listener(reactor, endpoint, factory, "Tour on")
     guide.say(f"Listening on {listener.address}. Start your GUI with that address and port.")
     if hint := how_to_open("--interface", endpoint):
         guide.say(f"It is for this computer only; {hint}.")

@@ -12,7 +12,6 @@ from zappy.cli.shared.command import command
 from zappy.net.ports.endpoints import Endpoint
 from zappy.net.ports.listeners import Listener
 from zappy.net.process import own_reactor
-from zappy.net.reactor import IReactor
 from zappy.net.stdio.logs import log_to
 from zappy.net.web import BoundedSite
 from zappy.replay.reader import Replay
@@ -38,7 +37,7 @@ class ViewSettings(ServerAddress, frozen=True, kw_only=True):
 
 
 @command(ViewSettings)
-def main(settings: ViewSettings) -> int:
+def main(settings: ViewSettings) -> None:
     """Watch any Zappy server, or a replay, in the browser.
 
     Examples:
@@ -49,22 +48,16 @@ def main(settings: ViewSettings) -> int:
     endpoint = settings.web_port or Endpoint()
     if endpoint.tls:
         raise UserError("--web-port cannot be a tls: endpoint here")
-    source = (
-        ReplaySource(Replay(settings.file), with_output=True)
-        if settings.file
-        else _watch(settings, reactor)
-    )
+    source: ISource
+    if settings.file:
+        source = ReplaySource(Replay(settings.file), with_output=True)
+    else:
+        address = f"{settings.host}:{settings.port}"
+        source = RemoteSource(settings.endpoint(reactor), address, reactor, settings.gui_speed_from)
+        reactor.callWhenRunning(source.service.startService)
+        reactor.addSystemEventTrigger("before", "shutdown", source.quit)
     site = BoundedSite(Viewer(source, reactor, settings.web_host), reactor)
     listener = Listener(reactor, endpoint, site, "Web on")
     log_to(sys.stderr)
     announce(listener, endpoint, not settings.no_open)
     reactor.run()
-    return 0
-
-
-def _watch(settings: ViewSettings, reactor: IReactor) -> ISource:
-    address = f"{settings.host}:{settings.port}"
-    source = RemoteSource(settings.endpoint(reactor), address, reactor, settings.gui_speed_from)
-    reactor.callWhenRunning(source.service.startService)
-    reactor.addSystemEventTrigger("before", "shutdown", source.quit)
-    return source

@@ -47,7 +47,7 @@ class GridApp(App[UserError]):
     ]
 
     def __init__(self, client: GridClient, tick_seconds: float | None = TICK_SECONDS) -> None:
-        """With no `tick_seconds`, the caller calls `tick`."""
+        """Make the app. If `tick_seconds` is None, it has no timer and the caller calls `tick`."""
         super().__init__()
         self._client = client
         self._tick_seconds = tick_seconds

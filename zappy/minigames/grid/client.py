@@ -182,7 +182,7 @@ class GridClient:
         return found
 
     def _check_unread(self) -> None:
-        """What no answer matched must at least be the beginning of one."""
+        """Raise `UserError` unless the bytes that no answer matched could still begin one."""
         unread = self._unread
         if len(unread) >= _LONGEST_ANSWER or not b"0x".startswith(unread[:2]):
             raise UserError(f"the server does not speak the grid's protocol: {unread[:24]!r}")

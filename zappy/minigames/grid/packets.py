@@ -33,7 +33,7 @@ _LONGEST_BEGINNING = len(b"0x5<0>AND<0>AND")
 
 
 def read_name(data: bytes) -> str:
-    """Bytes that are not UTF-8 become unprintable, which no player's name is."""
+    """Decode a name. Bytes that are not UTF-8 become unprintable, so no player can have it."""
     if data.startswith(b"<") and data.endswith(b">"):
         data = data[1:-1]
     return data.decode(errors="surrogateescape")

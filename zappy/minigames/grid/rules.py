@@ -23,7 +23,7 @@ class GridCell(NamedTuple):
 
 
 def name_fault(name: str) -> str | None:
-    """Why nobody may have this name, if that is so."""
+    """Return why nobody may have this name, or None if it is allowed."""
     if not name.strip():
         return "a name cannot be blank"
     if len(name) > LONGEST_NAME:
@@ -53,7 +53,7 @@ class GridLobby:
         self._unpaired: GridPlayer | None = None
 
     def join(self, name: str) -> GridPlayer | None:
-        """None if the name is taken or not allowed."""
+        """Log a player in and pair it. Return None if the name is taken or not allowed."""
         if name in self.players or name_fault(name):
             return None
         cell = GridCell(self._chance.randrange(SIZE), self._chance.randrange(SIZE))
@@ -90,7 +90,7 @@ class GridLobby:
             player.cell = cell
 
     def locate(self, asker: GridPlayer | None, name: str) -> GridCell | None:
-        """An opponent who has left stays in place, whoever has taken the name since."""
+        """Return a player's cell. An opponent who has left stays, whoever has the name now."""
         if asker is not None and asker.opponent is not None and asker.opponent.name == name:
             return asker.opponent.cell
         player = self.players.get(name)
@@ -106,7 +106,7 @@ class GridLobby:
         return [each.name for each in players if each.name != name]
 
     def introduce(self, asker: GridPlayer) -> str | None:
-        """The opponent's name.
+        """Return the opponent's name, if there is one to give.
 
         One who has left is still named once: the original client asks once, and needs a name.
         """

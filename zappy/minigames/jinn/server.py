@@ -103,7 +103,7 @@ class JinnServer(MinigameServer):
         self._publish()
 
     def _new_game(self) -> None:
-        """Clients that have not joined stay connected, and may join this one."""
+        """Replace the game, and disconnect its players. Other clients may join the new one."""
         self._timer.cancel()
         self._timed_turn = 0
         self.game = JinnGame(self.game.rules, self._random)

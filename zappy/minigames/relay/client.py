@@ -54,7 +54,7 @@ class Pace:
         return max(0.0, due - now)
 
     def waited(self, since: float, now: float) -> None:
-        """Time spent waiting for the others puts a client behind nobody, so it is not made up."""
+        """Note a wait for the others. It puts this client behind nobody, so it is not made up."""
         if now - since > self._period:
             self._due = now
 
