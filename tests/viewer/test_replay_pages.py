@@ -226,7 +226,7 @@ class BotTests(BrowserCase):
             (8000, "blue", None, "rival"),
             (14000, "team1", None, MARKUP),
         ]
-        game.recorder._writer.note(Note("output", [Printed(*line) for line in lines]))
+        game.recorder.note(Note("output", [Printed(*line) for line in lines]))
         slip = Mistake(
             kind="misspelt", count=3, unit=14, player=0, first="#0 sent 'look'", mend="Write Look."
         )

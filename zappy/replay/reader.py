@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
+from msgspec.msgpack import Decoder
 
 from zappy import __version__
 from zappy.base.errors import UserError
@@ -22,13 +23,13 @@ from zappy.replay.sanity import check_event, check_picture
 
 _FIRST_LINE = re.compile(re.escape(format.MAGIC) + rb"(\d{1,9})\n")
 _ANY_EVENT: Any = functools.reduce(operator.or_, format.EVENT_TYPES)
-_DECODERS: dict[bytes, msgspec.msgpack.Decoder[Any]] = {
-    Kind.HEADER: msgspec.msgpack.Decoder(Header),
-    Kind.SNAPSHOT: msgspec.msgpack.Decoder(Picture),
-    Kind.TIME: msgspec.msgpack.Decoder(None),
-    Kind.EVENTS: msgspec.msgpack.Decoder(list[_ANY_EVENT]),
-    Kind.NOTE: msgspec.msgpack.Decoder(Note),
-    Kind.RESULT: msgspec.msgpack.Decoder(Result),
+_DECODERS: dict[bytes, Decoder[Any]] = {
+    Kind.HEADER: Decoder(Header),
+    Kind.SNAPSHOT: Decoder(Picture),
+    Kind.TIME: Decoder(None),
+    Kind.EVENTS: Decoder(list[_ANY_EVENT]),
+    Kind.NOTE: Decoder(Note),
+    Kind.RESULT: Decoder(Result),
 }
 
 
@@ -51,15 +52,13 @@ class _Origin(msgspec.Struct):
     release: str
 
 
-_ORIGIN = msgspec.msgpack.Decoder(_Origin)
-
-
 def _release_numbers(release: str) -> list[int]:
     return [int(number) for number in re.findall(r"[0-9]{1,9}", release)[:3]]
 
 
 class Replay:
-    """Opening reads the frames' heads and little else. Every method raises `ReplayError`."""
+    """A replay file. Opening reads little but the frames' heads. Any method may raise
+    `ReplayError`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -69,7 +68,7 @@ class Replay:
             self._check_version(file.readline(len(format.MAGIC) + 10))
             for frame in self._scan(file):
                 if not self.frames and frame.kind == Kind.HEADER:
-                    self._release = self._decode(frame, _ORIGIN).release
+                    self._release = self._decode(frame, Decoder(_Origin)).release
                 self.frames.append(frame)
         if [frame.kind for frame in self.frames[:2]] != [Kind.HEADER, Kind.SNAPSHOT]:
             raise self._damaged("it ends before the game begins")
@@ -83,6 +82,10 @@ class Replay:
     def notes(self) -> list[tuple[int, Note]]:
         return [(frame.time, self.read(frame)) for frame in self.frames if frame.kind == Kind.NOTE]
 
+    def printed(self) -> list[format.Printed]:
+        """Return the lines that the bots of a match printed, in the order of time."""
+        return [line for _, note in self.notes() for line in note.printed]
+
     def opening(self) -> Picture:
         return self.snapshot(self.frames[1])
 
@@ -95,17 +98,20 @@ class Replay:
         return picture
 
     def events(self, picture: Picture | None = None) -> Iterator[ev.Event]:
-        """All of them. `picture`, an `opening()`, takes each in just before it is yielded."""
+        """Yield every event. `picture`, an `opening()`, takes each in just before that."""
         picture = picture or self.opening()
         time = 0
-        for frame in self.frames:
-            if frame.kind == Kind.EVENTS:
-                for event in self.read(frame):
-                    if not time <= event.time <= frame.time:
-                        raise self._damaged("an event is out of order", frame.time)
-                    time = event.time
-                    self._fold(picture, event)
-                    yield event
+        for frame in [each for each in self.frames if each.kind == Kind.EVENTS]:
+            for event in self.read(frame):
+                if not time <= event.time <= frame.time:
+                    raise self._damaged("an event is out of order", frame.time)
+                time = event.time
+                try:
+                    check_event(event, picture)
+                except ValueError as error:
+                    raise self._not_understood(str(error), time) from None
+                picture.apply(event)
+                yield event
 
     def check(self) -> int:
         """Read every frame, and return the number of events."""
@@ -118,7 +124,7 @@ class Replay:
     def read(self, frame: Frame) -> Any:
         return self._decode(frame, _DECODERS[frame.kind])
 
-    def _decode(self, frame: Frame, decoder: msgspec.msgpack.Decoder[Any]) -> Any:
+    def _decode(self, frame: Frame, decoder: Decoder[Any]) -> Any:
         with self._open() as file:
             file.seek(frame.offset)
             body = file.read(frame.size)
@@ -134,13 +140,6 @@ class Replay:
             raise self._not_understood(str(error), frame.time) from None
         except (zlib.error, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise self._damaged(str(error), frame.time) from None
-
-    def _fold(self, picture: Picture, event: ev.Event) -> None:
-        try:
-            check_event(event, picture)
-        except ValueError as error:
-            raise self._not_understood(str(error), event.time) from None
-        picture.apply(event)
 
     def _open(self) -> BinaryIO:
         try:
@@ -158,7 +157,7 @@ class Replay:
             )
 
     def _scan(self, file: BinaryIO) -> Iterator[Frame]:
-        """A frame that the end of the file cuts short is no damage: its writer was killed."""
+        """Yield the whole frames. One that is cut short is no damage: its writer was killed."""
         start = file.tell()
         end = file.seek(0, 2)
         head_size = FRAME_HEAD.size + CHECKSUM.size
@@ -187,7 +186,7 @@ class Replay:
         return ReplayError(f"{self.path} is damaged{where}: {why}")
 
     def _not_understood(self, why: str, time: int) -> ReplayError:
-        """For content whose checksums are right, so that a later release may well have meant it."""
+        """Return the error for content whose checksums are right: a later release may mean it."""
         if _release_numbers(self._release) <= _release_numbers(__version__):
             return self._damaged(why, time)
         return ReplayError(

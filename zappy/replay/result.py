@@ -20,6 +20,8 @@ class Mistake(Struct, kw_only=True):
 
 
 class TeamResult(Struct, kw_only=True):
+    """How far one team got, how it was timed, and what went wrong with it."""
+
     name: str
     #: The highest that any of its players reached, and the unit at which the first did.
     level: int
@@ -48,11 +50,13 @@ class TeamResult(Struct, kw_only=True):
 
     @property
     def standing(self) -> tuple[int, int, int]:
-        """Greater is better."""
+        """What ranks the teams of an undecided game. Greater is better."""
         return self.level, self.players_at_level, -self.level_at
 
 
 class Result(Struct, kw_only=True):
+    """How a game ended or stands, and whether its seed would give it again."""
+
     winner: str | None
     #: An `Ending`, `UNFINISHED`, or how a match was decided: forfeit, unit_limit or all_out.
     reason: str
@@ -118,10 +122,8 @@ def describe_reproducibility(result: Result) -> str:
 
 
 def describe_result(result: Result) -> list[str]:
-    if result.winner is None:
-        lines = [f"No winner after {result.units} units ({result.reason})"]
-    else:
-        lines = [f"{result.winner} won after {result.units} units ({result.reason})"]
+    outcome = "No winner" if result.winner is None else f"{result.winner} won"
+    lines = [f"{outcome} after {result.units} units ({result.reason})"]
     lines += [line for team in result.teams for line in describe_team(team, result.clock)]
     lines += [f"Mistake: {describe_mistake(each)}" for each in result.mistakes]
     lines += [*describe_tries(result), describe_reproducibility(result)]

@@ -22,6 +22,8 @@ class CannotVerify(Exception):
 
 
 class Difference(Exception):
+    """The replay holds something else than its inputs bring about."""
+
     def __init__(self, time: int, recorded: object, simulated: object) -> None:
         self.time = time
         super().__init__(
@@ -37,7 +39,10 @@ class Verified(NamedTuple):
 
 
 def verify(replay: Replay) -> Verified:
-    """Raises `CannotVerify`, `Difference` or `ReplayError`."""
+    """Play a replay again, and return its number of events and its digest.
+
+    Raises `CannotVerify`, `Difference` or `ReplayError`.
+    """
     header = replay.header
     rules = ALL_VERSIONS.get((header.settings.rules, header.rules_version))
     if rules is None:
@@ -64,6 +69,8 @@ def possible_cause(replay: Replay, difference: Difference) -> str:
 
 
 class _Rerun:
+    """A fresh game that is given a replay's inputs, frame by frame. Raises `Difference`."""
+
     def __init__(self, replay: Replay, rules: Rules) -> None:
         self.count = 0
         self.digest = Digest()
@@ -98,15 +105,16 @@ class _Rerun:
 
     def _expect(self, recorded: ev.Event) -> None:
         if not self._simulated:
-            if not isinstance(recorded, ev.Input):
-                self._game.advance_a_slice(recorded.time)
-            elif _lacks_its_resource(recorded):
-                raise Difference(recorded.time, recorded, "no client can send that")
-            else:
-                try:
-                    self._game.apply(recorded)
-                except ActionError as error:
-                    raise Difference(recorded.time, recorded, f"refused: {error}") from None
+            match recorded:
+                case ev.Submit(command=Command(Verb.TAKE | Verb.SET, resource=None, flaw=None)):
+                    raise Difference(recorded.time, recorded, "no client can send that")
+                case _ if isinstance(recorded, ev.Input):
+                    try:
+                        self._game.apply(recorded)
+                    except ActionError as error:
+                        raise Difference(recorded.time, recorded, f"refused: {error}") from None
+                case _:
+                    self._game.advance_a_slice(recorded.time)
             self._simulated += self._game.take_events()
         simulated = self._simulated.popleft() if self._simulated else "nothing"
         if simulated != recorded:
@@ -117,10 +125,3 @@ class _Rerun:
         for name in Picture.__struct_fields__:
             if getattr(recorded, name) != getattr(simulated, name):
                 raise Difference(time, f"a snapshot's {name}", f"other {name}")
-
-
-def _lacks_its_resource(entry: ev.Input) -> bool:
-    match entry:
-        case ev.Submit(command=Command(Verb.TAKE | Verb.SET, resource=None, flaw=None)):
-            return True
-    return False

@@ -11,21 +11,8 @@ from zappy import __version__
 from zappy.base.settings import narrowed
 from zappy.game.events import Event
 from zappy.game.view import GameView
-from zappy.replay.format import (
-    CHECKSUM,
-    ENCODER,
-    FRAME_HEAD,
-    GATHERED_EVENTS,
-    MAGIC,
-    VERSION,
-    Header,
-    Kind,
-    Note,
-    RecordedSettings,
-    encode_all,
-    snapshot_of,
-)
-from zappy.replay.result import Result
+from zappy.replay import format
+from zappy.replay.format import CHECKSUM, ENCODER, FRAME_HEAD, GATHERED_EVENTS, Kind, Note
 
 _FRAME_BYTES = 512 * 1024
 # MessagePack's head of an array with a 32-bit count.
@@ -39,10 +26,12 @@ _ROOM_FOR_THE_LAST_NOTE = 256
 
 
 class ReplayWriter:
+    """Writes one game into a new file: events in batches, and snapshots and notes when asked."""
+
     def __init__(
         self, path: Path, game: GameView, clock: str, dialect: str, max_mib: int = 0
     ) -> None:
-        """The game must be at its start, and the file must not exist. A `max_mib` of 0 is none."""
+        """Write the opening of a game that is at its start. A `max_mib` of 0 is no limit."""
         #: True once the file has reached its limit. It then ends with a note, and takes no more.
         self.is_full = False
         self._max_mib = 0
@@ -53,16 +42,16 @@ class ReplayWriter:
         self._gathered: list[Event] = []
         self._events = bytearray()
         self._count = 0
-        header = Header(
+        header = format.Header(
             release=__version__,
             recorded=datetime.now(UTC).isoformat(timespec="seconds"),
-            settings=narrowed(game.settings, RecordedSettings),
+            settings=narrowed(game.settings, format.RecordedSettings),
             rules_version=game.rules.version,
             clock=clock,
             dialect=dialect,
         )
-        self._file.write(MAGIC + b"%d\n" % VERSION)
-        self._add(Kind.HEADER, header)
+        self._file.write(format.MAGIC + b"%d\n" % format.VERSION)
+        self.add(Kind.HEADER, header)
         self.snapshot()
         # Only now, since a replay is of no use without its opening.
         self._max_mib = max_mib
@@ -82,7 +71,7 @@ class ReplayWriter:
         self._append(events)
 
     def _append(self, events: list[Event]) -> None:
-        encoded = encode_all(events)
+        encoded = format.encode_all(events)
         if len(encoded) > _FRAME_BYTES and (half := len(events) // 2):
             self._append(events[:half])
             self._append(events[half:])
@@ -108,30 +97,24 @@ class ReplayWriter:
         if self.is_full:
             return
         if self._snapshot_size <= max(_SMALL_SNAPSHOT_BYTES, self._bytes_since_snapshot):
-            content = ENCODER.encode(snapshot_of(self._game))
+            content = ENCODER.encode(format.snapshot_of(self._game))
             if (fingerprint := hashlib.sha256(content).digest()) != self._last_snapshot:
                 self._last_snapshot = fingerprint
                 self._snapshot_size = self._write(Kind.SNAPSHOT, content)
                 self._bytes_since_snapshot = 0
                 return
-        self._add(Kind.TIME, None)
-
-    def note(self, note: Note) -> None:
-        self._add(Kind.NOTE, note)
-
-    def finish(self, result: Result) -> None:
-        self._add(Kind.RESULT, result)
-        self.close()
+        self.add(Kind.TIME, None)
 
     def close(self) -> None:
         self._file.close()
 
-    def _add(self, kind: Kind, content: object) -> None:
+    def add(self, kind: Kind, content: object) -> None:
+        """Write a frame of its own, such as a note or the result, after all events so far."""
         self.flush()
         self._write(kind, ENCODER.encode(content))
 
     def _write(self, kind: Kind, content: bytes) -> int:
-        """Return the frame's size in the file."""
+        """Append a frame, and return its size in the file."""
         if self.is_full:
             return 0
         frame = self._frame(kind, content)

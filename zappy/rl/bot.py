@@ -63,9 +63,9 @@ async def _play(
 
 def _send(player: Player, request: Command, alone: bool) -> Reply[Any]:
     if request.verb is Verb.CONNECT_NBR:
-        if alone:
-            player.connect_nbr()
-        return player.connect_nbr() if alone else player.call_teammate()
+        if not alone:
+            return player.call_teammate()
+        player.connect_nbr()  # A call asks twice, and this must take as long.
     if request.verb is Verb.BROADCAST:
         return player.broadcast(request.text)
     # The kit names its methods after the verbs.

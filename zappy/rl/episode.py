@@ -12,12 +12,11 @@ import hashlib
 import pickle
 from array import array
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, SupportsIndex, get_args
-
-import numpy as np
 
 from zappy.bots.kit.player import Strategy
 from zappy.bots.simulation import JOIN_UNITS, Simulation
@@ -27,7 +26,7 @@ from zappy.game.settings import GameSettings
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.replay.format import ENCODER
 from zappy.rl.actions import OPENING, Action
-from zappy.rl.layout import Mask
+from zappy.rl.layout import Floats, Mask
 from zappy.rl.memory import Interface, Memory
 from zappy.rl.roster import OPPONENTS, OPPONENTS_TEAM, TEAMMATES, Bot, Roster, strategy_of
 from zappy.session.recording import InputLog, write_replay
@@ -47,24 +46,23 @@ class EpisodePlan(NamedTuple):
     step_units: int | None
 
 
+@dataclass(eq=False)
 class Learner:
     """A player that a policy controls."""
 
-    #: Set with the first observation.
-    mask: Mask
-
-    def __init__(self, name: str, team: str, number: int, born: int, interface: Interface) -> None:
-        self.name = name
-        self.team = team
-        self.number = number
-        #: In ticks. The second is None while it lives.
-        self.born = born
-        self.died: int | None = None
-        self.memory = Memory(interface)
-        self.observation = np.zeros(interface.layout.size, np.float32)
-        self.action = OPENING
-        self.replies_due = OPENING.replies
-        self.slots_told = 0
+    name: str
+    team: str
+    number: int
+    memory: Memory
+    #: In ticks. The second is None while it lives.
+    born: int
+    died: int | None = None
+    action: Action = OPENING
+    replies_due: int = OPENING.replies
+    slots_told: int = 0
+    #: These two are set when its opening has been answered.
+    observation: Floats = field(init=False, repr=False)
+    mask: Mask = field(init=False, repr=False)
 
 
 class Episode(Observer):
@@ -135,7 +133,7 @@ class Episode(Observer):
         number = self._session.join(None, team)
         if not isinstance(number, Reason):
             name = self._unused_names[team].popleft()
-            learner = Learner(name, team, number, self.world.now, self.plan.interface)
+            learner = Learner(name, team, number, Memory(self.plan.interface), self.world.now)
             self.learners[number] = learner
             self.arrived.append(learner)
             self._session.submit(number, OPENING.commands)
@@ -201,7 +199,7 @@ class Episode(Observer):
             elif kind in _INPUTS:
                 self._inputs.recent.append(event)
             elif kind in _NOTICES:
-                _NOTICES[kind](self, event)
+                self._noticed(event)
 
     def _replied(self, learner: Learner, reply: ev.Reply) -> None:
         memory, command = learner.memory, reply.command
@@ -235,24 +233,20 @@ class Episode(Observer):
         if learner.slots_told % 2 == 0 and reply.count:
             self._calls.append((reply.time + JOIN_UNITS * TICKS_PER_UNIT, learner.team))
 
-    def _spoke(self, event: ev.Spoke) -> None:
-        # This is `Memory.heard`, with the word looked up once for all the listeners.
-        learners, sound = self.learners, self.plan.interface.sound(event.text)
-        for number, direction in event.heard.items():
-            if number in learners:
-                learners[number].memory.news |= sound << direction
-
-    def _pushed(self, event: ev.Pushed) -> None:
-        if event.player in self.learners:
-            self.learners[event.player].memory.pushed(event.direction)
-
-    def _ritual_ended(self, event: ev.RitualEnded) -> None:
-        for number in event.raised:
-            if number in self.learners:
-                self.learners[number].memory.elevated(event.level + 1)
-
-    def _gone(self, event: ev.Gone) -> None:
-        if (learner := self.learners.pop(event.player, None)) is not None:
+    def _noticed(self, event: ev.Event) -> None:
+        learners = self.learners
+        if type(event) is ev.Spoke:
+            # This is `Memory.heard`, with the word looked up once for all the listeners.
+            sound = self.plan.interface.sound(event.text)
+            for number, direction in event.heard.items():
+                if number in learners:
+                    learners[number].memory.news |= sound << direction
+        elif type(event) is ev.Pushed and event.player in learners:
+            learners[event.player].memory.pushed(event.direction)
+        elif type(event) is ev.RitualEnded:
+            for number in learners.keys() & event.raised:
+                learners[number].memory.elevated(event.level + 1)
+        elif type(event) is ev.Gone and (learner := learners.pop(event.player, None)):
             learner.died = event.time
             self.departed.append(learner)
             if learner in self.ready:
@@ -278,12 +272,7 @@ class Episode(Observer):
 
 _REPLIES = frozenset({ev.Done, ev.Refused, ev.Carrying, ev.Saw, ev.Counted, ev.Located})
 _INPUTS = frozenset(get_args(ev.Input))
-_NOTICES: dict[type[ev.Event], Callable[[Episode, Any], None]] = {
-    ev.Spoke: Episode._spoke,
-    ev.Pushed: Episode._pushed,
-    ev.RitualEnded: Episode._ritual_ended,
-    ev.Gone: Episode._gone,
-}
+_NOTICES = frozenset({ev.Spoke, ev.Pushed, ev.RitualEnded, ev.Gone})
 
 
 def _played_again(

@@ -28,6 +28,8 @@ class Part(NamedTuple):
 
 
 class Layout:
+    """Says where each named part lies in a flat array, and converts between the two."""
+
     def __init__(self, **parts: Part) -> None:
         self._parts = parts
         self.size = sum(prod(part.shape) for part in parts.values())

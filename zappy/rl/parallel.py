@@ -27,6 +27,9 @@ from zappy.rl.state import StateLayout
 from zappy.session.staging import whole_number
 
 Info = dict[str, Any]
+_Flags = dict[str, bool]
+#: By agent: the observations, rewards, terminations, truncations and infos.
+_Step = tuple[dict[str, Floats], dict[str, float], _Flags, _Flags, dict[str, Info]]
 
 #: An episode must outlast a player's opening Inventory and Look.
 _MIN_UNITS, _MAX_UNITS = 10, 10**7
@@ -72,7 +75,7 @@ class ZappyParallelEnv(ParallelEnv[str, Floats, SupportsIndex]):  # type: ignore
         reward: Reward = shaped_reward,
         start: Starts = None,
     ) -> None:
-        """Raises `ValueError` for an option that makes no sense."""
+        """Check the options. Raises `ValueError` for one that makes no sense."""
         roster = Roster(agents, max_agents, teammates, opponents)
         if slots is None:
             slots = roster.slots_needed
@@ -142,12 +145,11 @@ class ZappyParallelEnv(ParallelEnv[str, Floats, SupportsIndex]):  # type: ignore
         self._update(episode, ())
         return self._observations.copy(), self._infos.copy()
 
-    def step(
-        self, actions: Mapping[str, SupportsIndex]
-    ) -> tuple[
-        dict[str, Floats], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Info]
-    ]:
-        """Raises `ValueError`, having changed nothing, if a free agent has no valid action."""
+    def step(self, actions: Mapping[str, SupportsIndex]) -> _Step:
+        """Start the free agents' actions, and run the game to the end of the step.
+
+        Raises `ValueError`, having changed nothing, if a free agent has no valid action.
+        """
         episode = self._episode
         if episode is not None and not self.agents and not actions:
             # SuperSuit's black_death sees that an episode is over only from such a step.
@@ -211,7 +213,7 @@ class ZappyParallelEnv(ParallelEnv[str, Floats, SupportsIndex]):  # type: ignore
         else:
             self._leave_empty(learner.name, info)
 
-    def _end_episode(self, episode: Episode) -> tuple[dict[str, bool], dict[str, bool]]:
+    def _end_episode(self, episode: Episode) -> tuple[_Flags, _Flags]:
         """Return the terminations and the truncations. Every agent gets one or the other."""
         world, infos = episode.world, self._infos
         time_ran_out = world.winner is None and bool(episode.learners)

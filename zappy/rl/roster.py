@@ -27,7 +27,7 @@ Starts = Start | Mapping[str, Start] | None
 
 
 def strategy_of(bot: Bot) -> Strategy:
-    """A bot file is loaded afresh each time, so that no episode inherits its variables."""
+    """Return a bot's function. A file is loaded afresh, so no episode inherits its variables."""
     return bot if callable(bot) else load_strategy(os.fspath(bot))
 
 
@@ -68,10 +68,8 @@ class Roster:
             raise ValueError("agents must name at least one team")
         for team in given:
             if not (isinstance(team, str) and team.isidentifier()) or team == OPPONENTS_TEAM:
-                raise ValueError(
-                    f"a team's name must be a plain word other than {OPPONENTS_TEAM!r}, "
-                    f"not {team!r}"
-                )
+                wanted = f"a plain word other than {OPPONENTS_TEAM!r}"
+                raise ValueError(f"a team's name must be {wanted}, not {team!r}")
         #: For each team of agents: how many start, and the names of all that it can ever have.
         self.starters = {t: whole_number("agents", n, 1, MAX_AGENTS) for t, n in given.items()}
         largest = max(self.starters.values())

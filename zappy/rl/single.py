@@ -44,11 +44,9 @@ class ZappyEnv(gymnasium.Env[Floats, SupportsIndex]):
 
     def step(self, action: SupportsIndex) -> tuple[Floats, float, bool, bool, Info]:
         agent, before = self._agent, self.world.units
-        observations, rewards, terminations, truncations, infos = self._parallel.step(
-            {agent: action}
-        )
+        observations, rewards, terminated, truncated, infos = self._parallel.step({agent: action})
         observation, info = self._own(observations, infos, before)
-        return observation, rewards[agent], terminations[agent], truncations[agent], info
+        return observation, rewards[agent], terminated[agent], truncated[agent], info
 
     def _own(
         self, observations: dict[str, Floats], infos: dict[str, Info], before: int

@@ -86,19 +86,17 @@ class GameHost(Service):
         settings = self.settings
         seed = secrets.randbelow(_RANDOM_SEEDS) if settings.seed is None else settings.seed
         self.games += 1
-        real_time = settings.clock == REAL_TIME
-        with_digest = not real_time or settings.keeps_records
         game = narrowed(settings, GameSettings, seed=seed)
-        self.session = Session(game, settings.clock, with_digest, settings.max_client_output)
+        clock, limit = settings.clock, settings.new_broadcast_limit()
+        with_digest = clock != REAL_TIME or settings.keeps_records
+        self.session = Session(
+            game, clock, with_digest, settings.max_client_output, limit, self._observer_failed
+        )
         self.view = self.session.view
-        self.session.on_observer_failure = self._observer_failed
         self._failed_observers: set[type[Observer]] = set()
-        heard = settings.max_total_output // 2 // len(settings.teams)
-        self.session.limit_broadcasts(settings.max_broadcast_rate, settings.broadcast_burst, heard)
-        self.clock: GameClock
-        if real_time:
-            self.clock = RealTimeClock(self.session, self.reactor, self._crash)
-        elif settings.clock == LOCKSTEP:
+        if clock == REAL_TIME:
+            self.clock: GameClock = RealTimeClock(self.session, self.reactor, self._crash)
+        elif clock == LOCKSTEP:
             self.clock = lockstep = LockstepClock(self.session, settings, self.reactor, self._crash)
             self.session.subscribe(lockstep)
         else:

@@ -13,6 +13,7 @@ from zappy.net.hosting import HostingSettings, endpoint_setting
 from zappy.net.ports.endpoints import Endpoint
 from zappy.replay.format import DEFAULT_MAX_MIB, MaxRecord
 from zappy.server.clocks.settings import ClockSettings, SpeedFrom
+from zappy.session.broadcasts import BroadcastLimit
 from zappy.wire.dialects import DIALECTS, GRAPHIC, DialectName
 
 MAX_TEAMS = 1000
@@ -33,6 +34,24 @@ def _game_endpoint(text: str, folder: Path) -> Endpoint:
     return endpoint
 
 
+_PORT = Setting(
+    "listen for AIs and GUIs on this port; 0 picks a free one", "-p", "PORT", (0, 65535)
+)
+_LISTEN = Setting(
+    "also listen here, such as tls:4243:team=red or tcp:4244:dialect=compact",
+    metavar="ENDPOINT",
+    parse=_game_endpoint,
+)
+_BROADCAST_RATE = Setting(
+    "how much a team may broadcast in a unit; 0 means no limit", None, "BYTES", (0, 2**30)
+)
+_GUI_IDS = Setting(
+    "send GUIs a player's id as #3 or as 3 (default: as the dialect does)",
+    metavar="HOW",
+    choices=("hash", "bare"),
+)
+
+
 class ServerSettings(_Groups, frozen=True, kw_only=True):
     """Takes each flag of `zappy serve` as a keyword, and raises `ValueError` for a bad value."""
 
@@ -49,32 +68,15 @@ class ServerSettings(_Groups, frozen=True, kw_only=True):
         "max_total_output max_broadcast_rate max_eggs",
     }
 
-    port: Annotated[
-        int,
-        Setting(
-            "listen for AIs and GUIs on this port; 0 picks a free one", "-p", "PORT", (0, 65535)
-        ),
-    ] = 4242
-    listen: Annotated[
-        tuple[Endpoint, ...],
-        Setting(
-            "also listen here, such as tls:4243:team=red or tcp:4244:dialect=compact",
-            metavar="ENDPOINT",
-            parse=_game_endpoint,
-        ),
-    ] = ()
+    port: Annotated[int, _PORT] = 4242
+    listen: Annotated[tuple[Endpoint, ...], _LISTEN] = ()
     dialect: DialectName = None
     seed: Seed = None  # type: ignore[assignment]
     auto_start: Annotated[
         bool, Setting("begin at once; with off, greet nobody until /start", "-s")
     ] = True
     verbose: Annotated[bool, Setting("log the reason for every ko and death", "-v")] = False
-    max_broadcast_rate: Annotated[
-        int,
-        Setting(
-            "how much a team may broadcast in a unit; 0 means no limit", None, "BYTES", (0, 2**30)
-        ),
-    ] = 4096
+    max_broadcast_rate: Annotated[int, _BROADCAST_RATE] = 4096
     record: Annotated[Path | None, Setting("write a replay to this file", metavar="FILE")] = None
     record_dir: Annotated[
         Path | None, Setting("write a replay of every game into this folder", metavar="DIR")
@@ -89,16 +91,7 @@ class ServerSettings(_Groups, frozen=True, kw_only=True):
     gui_listen: Annotated[
         Endpoint | None, endpoint_setting("listen for GUIs here, and refuse them elsewhere")
     ] = None
-    gui_ids: Annotated[
-        str | None,
-        Setting(
-            "send GUIs a player's id as #3 or as 3 (default: as the dialect does)",
-            None,
-            "HOW",
-            None,
-            ("hash", "bare"),
-        ),
-    ] = None
+    gui_ids: Annotated[str | None, _GUI_IDS] = None
     gui_speed_from: SpeedFrom = ()
     gui_read_only: Annotated[
         bool, Setting("let no GUI or browser change the frequency, even on this computer")
@@ -141,13 +134,11 @@ class ServerSettings(_Groups, frozen=True, kw_only=True):
                 f"teams have ports of their own here, so name {len(self.teams)}, not {len(teams)}"
             )
         successors = dict(zip(self.teams, teams, strict=False))
-        listen = tuple(
-            replace(each, options={**each.options, "team": successors[each.options["team"]]})
-            if "team" in each.options
-            else each
-            for each in self.listen
-        )
-        return narrowed(self, type(self), teams=tuple(teams), listen=listen)
+        listen = list(self.listen)
+        for index, each in enumerate(self.listen):
+            if (team := each.options.get("team")) is not None:
+                listen[index] = replace(each, options={**each.options, "team": successors[team]})
+        return narrowed(self, type(self), teams=tuple(teams), listen=tuple(listen))
 
     @property
     def dialect_name(self) -> str:
@@ -162,10 +153,12 @@ class ServerSettings(_Groups, frozen=True, kw_only=True):
         """Whether anybody would be shown the bots' mistakes, whose finding takes time."""
         return bool(self.verbose or self.keeps_records or self.web_port)
 
-    @property
-    def broadcast_burst(self) -> int:
-        """What a team may broadcast at once. All teams together fill a quarter of a backlog."""
-        return max(self.max_line, self.max_client_output // 4 // len(self.teams))
+    def new_broadcast_limit(self) -> BroadcastLimit | None:
+        """Return one game's limit. The bursts of all teams together fill a quarter of a backlog."""
+        burst = max(self.max_line, self.max_client_output // 4 // len(self.teams))
+        heard = self.max_total_output // 2 // len(self.teams)
+        rate = self.max_broadcast_rate
+        return BroadcastLimit(rate, burst, heard) if rate else None
 
     @property
     def shares(self) -> int:

@@ -9,7 +9,7 @@ import msgspec
 
 from zappy.game.events import Event, Input
 from zappy.game.view import GameView
-from zappy.replay.format import ENCODER, SNAPSHOT_TICKS, Note
+from zappy.replay.format import ENCODER, SNAPSHOT_TICKS, Kind, Note
 from zappy.replay.result import Result
 from zappy.replay.writer import ReplayWriter
 from zappy.session.session import Observer, Session
@@ -39,7 +39,7 @@ class Recorder(Observer):
 
     def began(self, session: Session) -> None:
         self.reached_limit, self.error = False, None
-        self._game, clock = session.view, session.results.clock
+        self._game, clock = session.view, session.clock
         try:
             self._writer = ReplayWriter(self.path, self._game, clock, self._dialect, self.max_mib)
             self.wake_at = SNAPSHOT_TICKS
@@ -54,13 +54,15 @@ class Recorder(Observer):
         self._write(ReplayWriter.snapshot)
 
     def note(self, note: Note) -> None:
-        self._write(ReplayWriter.note, note)
+        self._write(ReplayWriter.add, Kind.NOTE, note)
 
     def flush(self) -> None:
         self._write(ReplayWriter.flush)
 
     def ended(self, result: Result) -> None:
-        self._write(ReplayWriter.finish, result)
+        self._write(ReplayWriter.add, Kind.RESULT, result)
+        # Closing can fail too, as on a network's disk.
+        self._write(ReplayWriter.close)
         if self._writer is not None:
             self.close()
 

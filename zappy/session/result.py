@@ -103,15 +103,13 @@ class ResultKeeper:
             reproducible=None if may_differ_because else not reasons,
             not_reproducible_because=reasons,
             may_differ_because=may_differ_because,
-            teams=[
-                self._team_result(team, facts.fates.get(name, TeamFate()))
-                for name, team in game.teams.items()
-            ],
+            teams=[self._team_result(team, facts) for team in game.teams.values()],
             voided=list(facts.voided),
             mistakes=self.mistakes[None],
         )
 
-    def _team_result(self, team: TeamView, fate: TeamFate) -> TeamResult:
+    def _team_result(self, team: TeamView, facts: MatchFacts) -> TeamResult:
+        fate = facts.fates.get(team.name, TeamFate())
         living = {each.id: each.idle_ticks(self._game.now) for each in team.players.values()}
         idle = sorted((self._departed[team.name] | living).items())
         return TeamResult(

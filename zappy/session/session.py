@@ -4,6 +4,7 @@ import math
 import sys
 from collections import deque
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from zappy.game.actions import Action, SetPaused
@@ -57,6 +58,7 @@ class Observer:
         """The game was won or cut short. It comes once a game."""
 
 
+@dataclass(eq=False)
 class Session:
     """Drives one game. The server, `Scene` and `zappy bench` all play through this class.
 
@@ -64,46 +66,35 @@ class Session:
     each player its lines and gives the events to the observers. `view` shows the world.
     """
 
-    def __init__(
-        self,
-        settings: GameSettings,
-        clock: str = "lockstep",
-        with_digest: bool = False,
-        max_client_output: int = sys.maxsize,
-        sends_lines: bool = True,
-    ) -> None:
-        """`clock` names, for the result, the way in which the caller lets time pass.
+    settings: GameSettings
+    #: Names, for the result, the way in which the caller lets time pass.
+    clock: str = "lockstep"
+    with_digest: bool = False
+    max_client_output: int = sys.maxsize
+    broadcast_limit: BroadcastLimit | None = None
+    #: Called while an observer's exception is being handled. If None, the exception goes on.
+    on_observer_failure: Callable[[Observer], None] | None = None
+    #: If not, `told` stays empty too. Such a session is quicker, and can be pickled.
+    sends_lines: bool = True
 
-        Without `sends_lines` clients are sent nothing and `told` stays empty. Such a session is
-        quicker, and can be pickled.
-        """
-        self.game = Game(settings)
+    def __post_init__(self) -> None:
+        self.game = Game(self.settings)
         self.view = self.game.view
-        self.results = ResultKeeper(self.view, clock, with_digest)
+        self.results = ResultKeeper(self.view, self.clock, self.with_digest)
         #: The players who were sent a line for the latest batch of events.
         self.told: Iterable[int] = ()
         #: True once the game is being shut down.
         self.halted = False
         #: True while a crowd's tick is half done; see `advance`.
         self.mid_tick = False
-        #: Called while an observer's exception is being handled. If None, the exception goes on.
-        self.on_observer_failure: Callable[[Observer], None] | None = None
         self._finished = False
-        self._broadcast_limit: BroadcastLimit | None = None
-        size = (settings.width, settings.height)
-        self._feed = AIFeed(*size, max_client_output) if sends_lines else None
+        size = (self.settings.width, self.settings.height)
+        self._feed = AIFeed(*size, self.max_client_output) if self.sends_lines else None
         self._observers: list[Observer] = []
         self._batch: Sequence[Event] = ()
         #: Those who have not had `_batch` yet. They get it before any input changes the world.
         self._unserved: deque[Observer] = deque()
         self._told_while_running: set[int] | None = None
-
-    def limit_broadcasts(
-        self, bytes_a_unit: int, bytes_at_once: int, bytes_heard: int = sys.maxsize
-    ) -> None:
-        """Bound each team's broadcasts, as `BroadcastLimit` says. A rate of 0 is none."""
-        limits = (bytes_a_unit, bytes_at_once, bytes_heard)
-        self._broadcast_limit = BroadcastLimit(self.view, *limits) if bytes_a_unit else None
 
     def subscribe(self, observer: Observer) -> None:
         self.publish()
@@ -138,12 +129,12 @@ class Session:
     def submit(self, player: int, commands: Sequence[Command]) -> None:
         if self._unserved or self.mid_tick:
             self._finish_tick()
-        if self._broadcast_limit is not None:
-            commands = self._broadcast_limit.admit(player, commands)
+        if self.broadcast_limit is not None:
+            commands = self.broadcast_limit.admit(self.view, player, commands)
         self.game.submit_all(player, commands)
 
     def operate(self, action: Action | Kick) -> None:
-        """Raises `ActionError`, having changed nothing, if the action makes no sense."""
+        """Carry out an action. Raises `ActionError`, changing nothing, if it makes no sense."""
         if self._unserved or self.mid_tick:
             self._finish_tick()
         if isinstance(action, Kick):
@@ -208,7 +199,7 @@ class Session:
         self.mid_tick = False
 
     def _finish_tick(self) -> None:
-        """Deadlines at a tick come before its inputs, and observers hear of them first."""
+        """Play and publish the rest of this tick, since its deadlines come before its inputs."""
         self.publish()
         while self.mid_tick:
             self.mid_tick = not self.game.advance_a_slice(self.game.now)

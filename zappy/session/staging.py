@@ -18,13 +18,9 @@ from zappy.session.session import Session
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
     """Return a plain `int`, also for one of NumPy's. Raises `ValueError` for anything else."""
-    if (
-        not isinstance(value, Integral)
-        or isinstance(value, bool)
-        or not least <= int(value) <= most
-    ):
-        raise ValueError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
-    return int(value)
+    if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most:
+        return int(value)
+    raise ValueError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
 
 
 def _check_items(name: str, items: Items, most: int) -> None:

@@ -9,7 +9,6 @@ from zope.interface import Attribute, Interface, implementer
 from zappy.game import events as ev
 from zappy.game.rules.sets import RULES, STANDARD
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.replay.printed import printed_lines
 from zappy.replay.reader import Replay
 from zappy.replay.result import Result
 from zappy.server.host import GameHost
@@ -119,7 +118,7 @@ def _with_printed_lines(replay: Replay) -> Iterable[ev.Event | PrintedLine]:
     end = replay.duration
     lines = [
         PrintedLine(min(line.time, end), line.team, line.player, line.text[:SHOWN_TEXT_BYTES])
-        for line in printed_lines(replay)
+        for line in replay.printed()
     ]
     events: Iterable[ev.Event | PrintedLine] = replay.events()
     return heapq.merge(events, lines, key=lambda event: event.time)

@@ -7,7 +7,6 @@ from zappy.game import events as ev
 from zappy.game.narration import describe_command, narrate, why_refused
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.replay.format import Printed
-from zappy.replay.printed import lines_of_player
 from zappy.replay.reader import Replay
 from zappy.wire.ai_commands import write_command
 from zappy.wire.ai_feed import AIFeed, EmptySeat
@@ -31,8 +30,8 @@ def transcript(replay: Replay, player: int) -> Iterator[str]:
         yield from _printed_before(printed, event.time + (own and isinstance(event, ev.Submit)))
         if own and isinstance(event, ev.Joined):
             feed.seats[player] = listener
-            lines = lines_of_player(replay, player, event.team)
-            printed = deque(line for line in lines if line.time >= event.time)
+            lines = [x for x in replay.printed() if x.team == event.team and x.time >= event.time]
+            printed = deque(line for line in lines if line.player in (None, player))
         elif own and isinstance(event, ev.Submit):
             command = event.command
             known = command.flaw is None and command.verb in dialect.verbs
