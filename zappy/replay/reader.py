@@ -151,10 +151,7 @@ class Replay:
         if not (match := _FIRST_LINE.fullmatch(line)):
             raise ReplayError(f"{self.path} is not a Zappy replay")
         if int(match[1]) > format.VERSION:
-            raise ReplayError(
-                f"{self.path} comes from a newer release (format {int(match[1])}; this one reads "
-                f"up to {format.VERSION}), so upgrade Zappy to open it"
-            )
+            raise self._newer(f"format {int(match[1])}; this one reads up to {format.VERSION}")
 
     def _scan(self, file: BinaryIO) -> Iterator[Frame]:
         """Yield the whole frames. One that is cut short is no damage: its writer was killed."""
@@ -189,10 +186,11 @@ class Replay:
         """Return the error for content whose checksums are right: a later release may mean it."""
         if _release_numbers(self._release) <= _release_numbers(__version__):
             return self._damaged(why, time)
-        return ReplayError(
-            f"{self.path} comes from a newer release ({self._release[:40]}; this is "
-            f"{__version__}), so upgrade Zappy to open it"
-        )
+        return self._newer(f"{self._release[:40]}; this is {__version__}")
+
+    def _newer(self, versions: str) -> ReplayError:
+        advice = "so upgrade Zappy to open it"
+        return ReplayError(f"{self.path} comes from a newer release ({versions}), {advice}")
 
     def _too_large(self) -> ReplayError:
         most = MAX_FRAME_BYTES // 2**20

@@ -9,6 +9,8 @@ from zappy.game.commands import Command, Verb
 from zappy.game.resources import Resource
 from zappy.game.rules.sets import Rules
 
+#: What a policy can broadcast.
+Words = tuple[str, ...]
 DEFAULT_WORDS = ("a", "b", "c", "d")
 MAX_WORDS = 64
 
@@ -69,15 +71,13 @@ def _action(number: int | None, requests: tuple[Command, ...]) -> Action:
 OPENING = _action(None, (_INVENTORY, Command(Verb.LOOK)))
 
 
-def checked_words(words: Sequence[str]) -> tuple[str, ...]:
+def checked_words(words: Sequence[str]) -> Words:
     if not isinstance(words, list | tuple):
         raise ValueError(f"words must be a list of strings, not {words!r}")
     for word in words:
         if not isinstance(word, str) or not _WORD.fullmatch(word):
-            raise ValueError(
-                "a word must have 1 to 100 ASCII characters, with no blank or double quote, "
-                f"so {word!r} cannot be one"
-            )
+            rule = "a word must have 1 to 100 ASCII characters, with no blank or double quote"
+            raise ValueError(f"{rule}, so {word!r} cannot be one")
     if len(words) > MAX_WORDS or len(set(words)) < len(words):
         raise ValueError(f"words must be at most {MAX_WORDS}, and all different")
     return tuple(words)
@@ -108,6 +108,5 @@ class ActionTable:
         try:
             return self._actions[index(number)]
         except (KeyError, TypeError):
-            raise ValueError(
-                f"an action is a whole number from 0 to {len(self.names) - 1}, not {number!r}"
-            ) from None
+            rule = f"an action is a whole number from 0 to {len(self.names) - 1}"
+            raise ValueError(f"{rule}, not {number!r}") from None

@@ -8,7 +8,7 @@ from zappy.bots.kit.player import Player, Strategy
 from zappy.bots.kit.reply import Reply
 from zappy.game.commands import Command, Verb
 from zappy.game.rules.elevation import TOP_LEVEL
-from zappy.rl.actions import DEFAULT_WORDS, OPENING, checked_words
+from zappy.rl.actions import DEFAULT_WORDS, OPENING, Words, checked_words
 from zappy.rl.layout import Floats, Mask
 from zappy.rl.memory import DEFAULT_SIGHT, Memory, interface_for
 from zappy.session.staging import whole_number
@@ -41,12 +41,7 @@ def as_bot(
 
 
 async def _play(
-    policy: Policy,
-    words: tuple[str, ...],
-    sight: int,
-    fill_slots: bool,
-    alone: bool,
-    player: Player,
+    policy: Policy, words: Words, sight: int, fill_slots: bool, alone: bool, player: Player
 ) -> None:
     interface = interface_for(player.rules, words, sight)
     memory, action = Memory(interface), OPENING

@@ -22,7 +22,7 @@ from zappy.game.resources import NOTHING, Resource, Stock, added
 from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL, shortfall
 from zappy.game.rules.geometry import NORTH, cone
 from zappy.game.rules.sets import MEAL_UNITS, RULES, Rules
-from zappy.rl.actions import Action, ActionTable
+from zappy.rl.actions import Action, ActionTable, Words
 from zappy.rl.layout import Floats, Layout, Mask, Part, squash, unsquash
 
 DEFAULT_SIGHT = 3
@@ -128,6 +128,7 @@ class Interface:
         places = {(x, y): (y + sight) * side + x + sight for y in span for x in span}
         self.here = places[0, 0]
         self.unseen_row = [_UNSEEN] * side
+        self.unseen_tiles = self.unseen_row * side
         self.turns = {
             Verb.LEFT: itemgetter(*(places[y, -x] for x, y in places)),
             Verb.RIGHT: itemgetter(*(places[-y, x] for x, y in places)),
@@ -146,7 +147,7 @@ class Interface:
 
 
 @cache
-def interface_for(rules: str, words: tuple[str, ...], sight: int) -> Interface:
+def interface_for(rules: str, words: Words, sight: int) -> Interface:
     return Interface(RULES[rules], words, sight)
 
 
@@ -156,8 +157,7 @@ class Memory:
     def __init__(self, interface: Interface) -> None:
         self.level = 1
         self._interface = interface
-        self._tiles: list[bytes]
-        self._forget_tiles()
+        self._tiles = interface.unseen_tiles.copy()
         self._carry(NOTHING)
         self._meals = self._looked_at = self._inventory_at = 0
         #: Whether a slot is free, the team's size, x and y, as last told.
@@ -224,7 +224,7 @@ class Memory:
 
     def pushed(self, direction: int) -> None:
         # Servers disagree on what the direction means, so it cannot move the map.
-        self._forget_tiles()
+        self._tiles = self._interface.unseen_tiles.copy()
         if direction < _DIRECTIONS:
             self.news |= 1 << direction
 
@@ -270,6 +270,3 @@ class Memory:
     def _change_here(self, resource: int, change: int | None) -> None:
         here = self._interface.here
         self._tiles[here] = _changed(self._tiles[here], _FIRST_RESOURCE + resource, change)
-
-    def _forget_tiles(self) -> None:
-        self._tiles = self._interface.unseen_row * len(self._interface.unseen_row)

@@ -11,6 +11,7 @@ from zappy.game.commands import Command, Reason
 from zappy.game.narration import EXPLANATIONS
 from zappy.net.ports.endpoints import is_loopback
 from zappy.net.timer import Timer
+from zappy.server.clocks.settings import REAL_TIME
 from zappy.server.gui import GUIFactory
 from zappy.server.handshake import GreetingProtocol
 from zappy.server.host import GameHost
@@ -27,7 +28,7 @@ class AIProtocol(GreetingProtocol):
         self.player: int | None = None
         self.share = factory.team
         self._factory = factory
-        self._is_timed = factory.server.settings.clock != "realtime"
+        self._is_timed = factory.server.settings.clock != REAL_TIME
         self._bytes_sent = len(self.dialect.greeting) + 1
         self._dismissed = self._misdirected = False
         # A restart gives the server another clock, on which this player's number is not ours.

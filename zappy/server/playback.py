@@ -81,6 +81,8 @@ class PlaybackProtocol(GUIServing):
 
 
 class PlaybackFactory(ServerFactory[PlaybackProtocol]):
+    """Serves one replay to GUIs. Raises `ReplayError` at once if its opening is damaged."""
+
     noisy = False
 
     def __init__(self, replay: Replay, frequency: int | None, reactor: IReactorTime) -> None:

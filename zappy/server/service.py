@@ -26,7 +26,7 @@ _NEED_A_SERVICE = ("gui_listen", "admin", "manhole", "web_port", "log_file")
 _log = Logger("zappy.server")
 
 
-def subscribe_what_settings_ask(host: GameHost) -> recording.ServerRecorder | None:
+def _subscribe_what_settings_ask(host: GameHost) -> recording.ServerRecorder | None:
     """Subscribe the script, the result's file and the recorder. Raises `UserError`."""
     settings, recorder = host.settings, None
     for flag, path in (("--record", settings.record), ("--result", settings.result)):
@@ -54,7 +54,7 @@ class GameServer(GameHost):
         self, settings: ServerSettings, reactor: IReactorTime, exit_with: Callable[[int], None]
     ) -> None:
         super().__init__(settings, reactor, exit_with)
-        subscribe_what_settings_ask(self)
+        _subscribe_what_settings_ask(self)
         for name in _NEED_A_SERVICE:
             if getattr(settings, name) is not None:
                 _log.warn("GameServer ignores {name}: it opens no port and no log", name=name)
@@ -79,7 +79,7 @@ class ZappyService(HostingService):
         if settings.web_port is not None:
             self._serve_web(settings.web_port)
         # Last, so that a start that fails leaves no file in the way of the next.
-        self.recorder = subscribe_what_settings_ask(server)
+        self.recorder = _subscribe_what_settings_ask(server)
         server.setServiceParent(self)
 
     def _manhole_used(self) -> None:

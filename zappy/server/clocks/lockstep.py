@@ -41,7 +41,7 @@ class LockstepClock(GameClock, Observer):
         self._irreproducible = session.results.irreproducible
         self._thinkers = Thinkers(settings.think_ms / 1000, session.results)
         self._arrivals = Arrivals(session, settings)
-        self._order = Order(self._game.settings.seed, self._game.settings.teams)
+        self._order = Order(session.settings.seed, session.settings.teams)
         self._real_time = RealTimeClock(session, reactor, on_crash)
         self._running = self._flowing = self._busy = False
         self._commands: dict[int, list[Command]] = {}
@@ -251,11 +251,10 @@ class LockstepClock(GameClock, Observer):
         return True
 
     def _apply(self, number: int) -> None:
-        game = self._game
         self._session.submit(number, self._commands.pop(number, ()))
         if number in self._leaving:
             self._session.leave(number, self._leaving.pop(number))
-        elif number in game.players and game.players[number].waiting:
+        elif (player := self._game.players.get(number)) and player.waiting:
             self._thinkers.forgive(number)
 
     def _set_timer(self, seconds: float) -> None:

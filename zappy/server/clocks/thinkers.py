@@ -57,21 +57,17 @@ class Thinkers:
 
     def hold_until(self, now: float, jump_seconds: Callable[[], float]) -> float:
         """Return when to ask again; `now` or earlier if nobody holds the clock."""
-        until = now
-        if self._asked:
-            deadlines = {
-                number: since + self._budget - self._used.get(number, 0)
-                for number, (_, since) in self._asked.items()
-            }
-            for number in [number for number, due in deadlines.items() if due <= now]:
-                self._time_out(number, now)
-            until = min((due for due in deadlines.values() if due > now), default=now)
-        if until == now and self._told_again:
+        deadlines = []
+        for number, (team, since) in list(self._asked.items()):
+            if (due := since + self._budget - self._used.get(number, 0)) > now:
+                deadlines.append(due)
+            else:
+                self._time_out(number, team, now)
+        if not deadlines and self._told_again:
             return self._standstill_began + jump_seconds()
-        return until
+        return min(deadlines, default=now)
 
-    def _time_out(self, number: int, now: float) -> None:
-        team = self._asked[number][0]
+    def _time_out(self, number: int, team: str, now: float) -> None:
         self.answered(number, now)
         self._timed_out.add(number)
         self._results.timeouts[team] += 1

@@ -10,11 +10,9 @@ Times are nanoseconds, unless they are called ticks or seconds.
 
 import math
 import os
-import socket
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from twisted.internet.interfaces import IReactorTime
 from twisted.internet.task import Clock
@@ -27,7 +25,7 @@ from zappy.net.timer import Timer
 from zappy.server.clocks.base import GameClock, OnCrash
 from zappy.server.clocks.lag import Lag
 from zappy.server.clocks.order import Order
-from zappy.server.clocks.virtual_team import TeamProcesses, VirtualTeam
+from zappy.server.clocks.virtual_team import VirtualTeam
 from zappy.session.session import Client, Kick, Session
 
 _SECOND = 10**9
@@ -57,7 +55,7 @@ class VirtualClock(GameClock):
         super().__init__(session, reactor, on_crash)
         self.timers: Clock = Clock()
         self._on_obstacle: Callable[[str, str], None] = lambda team, why: None
-        self._order = Order(self._game.settings.seed, self._game.settings.teams)
+        self._order = Order(session.settings.seed, session.settings.teams)
         self._unattached = set(self._game.teams)
         #: In the game's order. It is replaced and never changed, since loops over it pause.
         self._teams: dict[str, VirtualTeam] = {}
@@ -75,20 +73,12 @@ class VirtualClock(GameClock):
         self._turn_ends = 0.0
         self._is_running = False
 
-    def attach(
-        self,
-        team: str,
-        processes: TeamProcesses,
-        listener: socket.socket,
-        factory: Any,
-        reads_in_order: bool = False,
-    ) -> None:
-        """Serve a team, as `VirtualTeam` says. No time passes until every team is attached."""
+    def attach(self, team: str, served: VirtualTeam) -> None:
+        """Begin to serve a team. No time passes until every team is attached."""
         if team not in self._unattached:
-            listener.close()
+            served.close()
             return
         self._unattached.remove(team)
-        served = VirtualTeam(processes, listener, factory, self._free_in, reads_in_order)
         teams = self._teams | {team: served}
         self._teams = {name: teams[name] for name in self._game.teams if name in teams}
 
@@ -301,7 +291,7 @@ class VirtualClock(GameClock):
         origin, origin_tick = self._origin
         return origin - (origin_tick - tick) * _SECOND // self._ticks_a_second()
 
-    def _free_in(self, number: int) -> int | None:
+    def free_in(self, number: int) -> int | None:
         """Return how long it is until a player's command ends, or minus how long it has idled."""
         player = self._game.players.get(number)
         if player is None or number in self._commands:

@@ -42,8 +42,8 @@ class MistakeFinder(Observer):
         self._game, self._results = session.view, session.results
         self._trackers: dict[ConnectionTracker, None] = {}
         self._found: dict[tuple[str | None, str, str], Mistake] = {}
-        #: For each team that has joined but never had enough players to win: its latest join.
-        self._too_few: dict[str, int] = {}
+        self._latest_join: dict[str, int] = {}
+        #: The teams that have had enough players to win.
         self._had_enough: set[str] = set()
         self._is_looking = self.enabled
         self._timer = Timer(self.timers())
@@ -86,7 +86,9 @@ class MistakeFinder(Observer):
             if isinstance(event, ev.Ignored | ev.Overflowed):
                 self._overflowed(event)
             elif isinstance(event, ev.Joined):
-                self._joined(event.team)
+                self._latest_join[event.team] = self._game.units
+                if self._game.teams[event.team].connected >= WINNERS_NEEDED:
+                    self._had_enough.add(event.team)
             elif isinstance(event, ev.GameOver):
                 self.conclude()
 
@@ -105,9 +107,9 @@ class MistakeFinder(Observer):
         if not self._is_looking:
             return
         self._check()
-        for team, unit in self._too_few.items():
+        for team, unit in self._latest_join.items():
             slots = self._game.free_slots(team)
-            if slots and self._game.units - unit >= _SLOT_PATIENCE:
+            if slots and team not in self._had_enough and self._game.units - unit >= _SLOT_PATIENCE:
                 what = (
                     f"it left {slots} free slot{'s' * (slots > 1)} untaken, "
                     f"and never had the {WINNERS_NEEDED} players that a win needs"
@@ -117,13 +119,7 @@ class MistakeFinder(Observer):
                     "zappy match does so with --teammates per-slot."
                 )
                 self._add(team, None, Case("free_slots", what, mend, unit))
-        self._too_few.clear()
-
-    def _joined(self, team: str) -> None:
-        self._too_few[team] = self._game.units
-        if self._game.teams[team].connected >= WINNERS_NEEDED or team in self._had_enough:
-            self._had_enough.add(team)
-            del self._too_few[team]
+        self._latest_join.clear()
 
     def _overflowed(self, event: ev.Ignored | ev.Overflowed) -> None:
         if (player := self._game.players.get(event.player)) is not None:

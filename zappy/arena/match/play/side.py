@@ -23,6 +23,7 @@ from zappy.programs.supervision.descendants import kill_descendants
 from zappy.programs.supervision.supervised import ClockSpec, ProgramCrash, RunSpec, Supervised
 from zappy.server.clocks.settings import REAL_TIME
 from zappy.server.clocks.virtual import VirtualClock
+from zappy.server.clocks.virtual_team import VirtualTeam
 from zappy.wire.dialects import MARK_VARIABLE, REST_VARIABLE
 
 #: Below those that Linux hands out by itself.
@@ -140,7 +141,8 @@ class Side:
             assert page_file is not None
             self.clocked = ClockedTeam(ClockPage(page_file), self.processes)
             self.held.callback(self.clocked.close)
-            clock.attach(self._team, self.clocked, listener, factory, self.entrant.is_kit)
+            team = VirtualTeam(self.clocked, listener, factory, clock.free_in, self.entrant.is_kit)
+            clock.attach(self._team, team)
             return
         with listener:
             listener.setblocking(False)
