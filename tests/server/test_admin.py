@@ -74,6 +74,16 @@ class AdminTests(SynchronousTestCase):
         self.table.reactor.advance(1)
         self.assertEqual(guessers[2].lines(), ["ok"])
 
+    def test_a_client_that_leaves_before_its_turn_is_not_logged_in(self):
+        self.connect().send("login wrong")
+        leaver = self.connect()
+        leaver.send(f"login {TOKEN}")
+        leaver.hang_up()
+        self.table.reactor.advance(1)
+        self.assertEqual([line for line in self.log if "logged in" in line], [])
+        self.operator()
+        self.assertEqual(len([line for line in self.log if "logged in" in line]), 1)
+
     def test_a_silent_client_is_dropped(self):
         peer = self.connect()
         self.table.reactor.advance(10)
