@@ -7,17 +7,19 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+from twisted.cred.error import UnauthorizedLogin
+from twisted.internet.defer import CancelledError, Deferred
 from twisted.internet.interfaces import IAddress
 from twisted.internet.protocol import ServerFactory
+from twisted.python.failure import Failure
 
 from zappy.base.text import printable
 from zappy.net.connections.limits import Limits
 from zappy.net.connections.pool import Pool
 from zappy.net.connections.protocol import LineProtocol
 from zappy.net.security.audit import audit
-from zappy.net.timer import Timer
 from zappy.server.admin import frames
-from zappy.server.admin.tokens import TokenChecker
+from zappy.server.admin.access import IOperator, Token, VouchedFor, make_portal
 from zappy.server.console.answer import Answer, FollowEvents, Tail
 from zappy.server.console.commands import Console, parse
 from zappy.server.console.syntax import CommandError, split_words
@@ -35,17 +37,16 @@ class AdminProtocol(LineProtocol):
     def __init__(self, factory: "AdminFactory") -> None:
         super().__init__(factory.pool)
         self._server = factory.server
-        self._tokens = factory.tokens
+        self._portal = factory.portal
         self._who: str | None = None
-        #: Runs while its token waits for its address's turn.
-        self._turn = Timer(factory.server.reactor)
+        self._login: Deferred[Any] | None = None
         self._tail = Tail(factory.server)
 
     def opened(self) -> None:
         self.channel.send(frames.GREETING + b"\n")
         self.begin_handshake("log in")
         if self.channel.host is None:
-            self._admit(_local_user(self.transport))
+            self._log_in(VouchedFor(_local_user(self.transport)))
 
     def line_received(self, line: bytes) -> None:
         word, _, secret = line.strip().partition(b" ")
@@ -61,26 +62,26 @@ class AdminProtocol(LineProtocol):
         elif word != frames.LOGIN:
             self._turn_away("it did not begin with login")
         elif secret:
-            self._check_token(secret.strip())
+            self._log_in(Token(secret.strip(), self.channel.host))
         elif name := _certified_name(self.transport):
-            self._admit(f"{name} (certificate)")
+            self._log_in(VouchedFor(f"{name} (certificate)"))
         else:
             self._turn_away("it showed neither a token nor a certificate")
 
     def closed(self, why: str) -> None:
         self._tail.stop()
-        self._turn.cancel()
+        if self._login is not None:
+            self._login.cancel()
         if self._who is None:
             audit(f"a stranger at {self.channel.peer}", why, "got no access")
 
-    def _check_token(self, token: bytes) -> None:
+    def _log_in(self, credentials: Token | VouchedFor) -> None:
         self.channel.hold()
-        host, now = self.channel.host, self._server.reactor.seconds()
-        if seconds := self._tokens.seconds_to_wait(host, now):
-            self._turn.start(seconds, self.channel.guard, lambda: self._check_token(token))
-        elif name := self._tokens.holder(token, host, now):
-            self._admit(name)
-        else:
+        self._login = self._portal.login(credentials, None, IOperator)
+        self._login.addCallbacks(lambda answer: self._admit(answer[1]), self._refuse)
+
+    def _refuse(self, failure: Failure) -> None:
+        if failure.trap(UnauthorizedLogin, CancelledError) is UnauthorizedLogin:
             self._turn_away("its token is wrong")
 
     def _admit(self, name: str) -> None:
@@ -127,7 +128,7 @@ class AdminFactory(ServerFactory[AdminProtocol]):
 
     def __init__(self, server: GameHost) -> None:
         self.server = server
-        self.tokens = TokenChecker(server.settings.admin_token_file)
+        self.portal = make_portal(server.settings.admin_token_file, server.reactor)
         self.pool = Pool(server.reactor, _LIMITS)
         server.other_pools.append(self.pool)
 

@@ -1,7 +1,5 @@
-"""Operators' tokens: their file, and the checking of one. No message here repeats a token."""
+"""The file of operators' tokens. No message here repeats a token."""
 
-import hmac
-from hashlib import sha256
 from itertools import takewhile
 from pathlib import Path
 
@@ -9,7 +7,6 @@ from zappy.base.errors import UserError
 from zappy.base.files import read_text
 
 MIN_TOKEN = 16
-GUESS_SECONDS = 1
 
 
 def read_tokens(path: Path) -> dict[bytes, str]:
@@ -29,30 +26,3 @@ def read_tokens(path: Path) -> dict[bytes, str]:
     if not tokens:
         raise UserError(f"{path} holds no token; zappy keys DIR makes one")
     return tokens
-
-
-class TokenChecker:
-    """Tells who holds a token. After a wrong guess an address waits its turn, whatever it says.
-
-    Delaying only the refusals would not do: a guesser would take silence for no.
-    """
-
-    def __init__(self, path: Path | None) -> None:
-        """Read the token file, if there is one. Raises `UserError`."""
-        tokens = read_tokens(path) if path else {}
-        # Digests have one length, so comparing them tells nothing of a token's.
-        self._digests = [(sha256(token).digest(), name) for token, name in tokens.items()]
-        self._next_turn: dict[str | None, float] = {}
-
-    def seconds_to_wait(self, host: str | None, now: float) -> float:
-        """Return how long it is until that address may try a token."""
-        self._next_turn = {each: turn for each, turn in self._next_turn.items() if turn > now}
-        return self._next_turn.get(host, now) - now
-
-    def holder(self, token: bytes, host: str | None, now: float) -> str | None:
-        """Return who holds the token, or None for a wrong guess."""
-        guess = sha256(token).digest()
-        if names := [name for digest, name in self._digests if hmac.compare_digest(digest, guess)]:
-            return names[0]
-        self._next_turn[host] = now + GUESS_SECONDS
-        return None
