@@ -33,6 +33,15 @@ TEAM_PIXELS = """() => {
     const { data } = canvas.getContext("2d").getImageData(left, 0, canvas.width / 2, canvas.height);
     return data.filter((each, at) => at % 4 == 0 && each == red && data[at + 1] == green).length;
   }); }"""
+# The next frame comes between the change and its event, and late enough to write the address.
+CHANGE_ADDRESS_BEFORE_A_FRAME = """(hash) => {
+  const request = requestAnimationFrame, later = performance.now() + 1000;
+  window.requestAnimationFrame = (draw) => request(() => {
+    window.requestAnimationFrame = request;
+    performance.now = () => later;
+    location.hash = hash;
+    draw(later);
+  }); }"""
 
 
 class WholeGameTests(BrowserCase):
@@ -152,6 +161,14 @@ class StoryTests(BrowserCase):
         self.is_at(17)
         self.page.evaluate("location.hash = 'unit=2000&player=1'")
         self.expect("#inspector .log li").to_have_count(40)
+
+    def test_a_new_address_is_followed_though_a_frame_comes_first(self):
+        game = self.stage()
+        game.wait(20)
+        self.open(game, "unit=5")
+        self.is_at(5)
+        self.page.evaluate(CHANGE_ADDRESS_BEFORE_A_FRAME, "unit=12")
+        self.is_at(12)
 
     def test_each_mark_and_key_goes_to_a_ritual_or_a_death(self):
         game = self.stage(clients=20)

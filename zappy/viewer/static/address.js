@@ -14,13 +14,16 @@
 // Browsers refuse more than about three changes a second.
 const WRITE_MILLISECONDS = 400;
 let nextWrite = 0;
+/** The hash that was last read or written. A frame can come between a user's change and its event. */
+let known = location.hash;
 
 /** @param {string | null | undefined} text */
 const wholeNumber = (text) => (text && /^-?\d{1,9}$/.test(text) ? Number(text) : undefined);
 
 /** @returns {Address} */
 export function readAddress() {
-  const fields = new URLSearchParams(location.hash.slice(1));
+  known = location.hash;
+  const fields = new URLSearchParams(known.slice(1));
   const player = wholeNumber(fields.get("player"));
   const [x, y] = (fields.get("tile") ?? "").split(",").map(wholeNumber);
   return {
@@ -44,8 +47,10 @@ export function writeAddress({ game, unit, selection, projector, seconds, start 
     projector && seconds && `seconds=${seconds}`,
   ].filter(Boolean);
   const hash = fields.length ? `#${fields.join("&")}` : "";
-  // Nobody sees the address of a frame.
-  if (hash === location.hash || performance.now() < nextWrite || window.parent !== window) return;
+  if (location.hash !== known) return;
+  // Nobody sees the address of an iframe.
+  if (hash === known || performance.now() < nextWrite || window.parent !== window) return;
   nextWrite = performance.now() + WRITE_MILLISECONDS;
   history.replaceState(null, "", location.href.replace(/#.*|$/, hash));
+  known = location.hash;
 }
