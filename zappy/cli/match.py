@@ -129,7 +129,7 @@ def main(settings: MatchSettings) -> int:
     if games:
         with (
             closing(LocalRunner(settings.jobs)) as runner,
-            ProgressDisplay(runner.activity) as shown,
+            ProgressDisplay(runner.activity, logs=not settings.json) as shown,
         ):
             played = dict(shown.counted("Games played", series.play(runner, fixtures), games))
         results = [played[each] for each in fixtures]
@@ -140,7 +140,7 @@ def main(settings: MatchSettings) -> int:
     if sys.stderr.isatty():
         print(f"Playing with seed {fixtures[0].seed}; Ctrl-C gives up.", file=sys.stderr)
     with GameProcess(series.job(fixtures[0])) as game:
-        with ProgressDisplay() as shown:
+        with ProgressDisplay(logs=not settings.json) as shown:
             result = game.result(lambda url: send_to(url, True, sys.stderr), shown.show)
         facts = msgspec.to_builtins(result) | {"folder": str(folder)}
         _report(settings, facts, describe_game(result, folder))

@@ -121,7 +121,7 @@ def _refuse(request: Request, status: int, why: str) -> bytes:
 
 @contextmanager
 def serving(site: TournamentSite, endpoint: Endpoint) -> Iterator[Listener]:
-    """Raises `UserError`."""
+    """Serve the site while the context lasts. A port that cannot be opened raises `UserError`."""
     if endpoint.tls:
         raise UserError("--web-port cannot be a tls: endpoint here")
     reactor = own_reactor()

@@ -66,7 +66,7 @@ def main(bench: BenchSettings) -> int:
     game = narrowed(bench, GameSettings)
     seeds = range(bench.seed, bench.seed + bench.games)
     games = play_many(game, strategies, bench.max_units, seeds, bench.jobs, replays)
-    with ProgressDisplay() as progress:
+    with ProgressDisplay(logs=not bench.json) as progress:
         outcomes = list(progress.counted("Games played", games, bench.games))
     _report(bench, outcomes)
     if not bench.json:

@@ -24,15 +24,18 @@ class ProgressDisplay(ExitStack):
     It shows while it is entered as a context.
     """
 
-    def __init__(self, details: Callable[[], list[str]] | None = None, quiet: bool = False) -> None:
+    def __init__(
+        self, details: Callable[[], list[str]] | None = None, quiet: bool = False, logs: bool = True
+    ) -> None:
         """`details` gives lines to go under it, which a thread then keeps up to date.
 
         Without them there is no thread and no hold on the terminal, so that the caller can fork
-        and a debugger can be used.
+        and a debugger can be used. Without `logs` it shows only on a terminal, so that it cannot
+        get into JSON that a script reads from both outputs.
         """
         super().__init__()
         self._details = details
-        self._quiet = quiet
+        self._quiet, self._logs = quiet, logs and not quiet
         self._text = ""
         self._began = self._shown_at = time.monotonic()
         self._live: Live | None = None
@@ -95,7 +98,7 @@ class ProgressDisplay(ExitStack):
             from rich.text import Text
 
             self._live.update(Text(text, no_wrap=True, overflow="crop"), refresh=True)
-        elif now - self._shown_at > _SECONDS_BETWEEN_LOGGED_LINES and not self._quiet:
+        elif now - self._shown_at > _SECONDS_BETWEEN_LOGGED_LINES and self._logs:
             self._shown_at = now
             print(text, file=sys.stderr, flush=True)
 
