@@ -3,6 +3,7 @@
 import heapq
 from contextlib import ExitStack
 from itertools import count
+from signal import Signals
 
 from twisted.internet.address import IPv4Address
 from twisted.internet.base import DelayedCall
@@ -16,6 +17,7 @@ from zappy.checker.runner import CheckRunner
 from zappy.checker.target import Usage, Variant
 from zappy.checker.verdicts import ServerExit
 from zappy.game.rules.sets import RULES
+from zappy.programs.supervision.supervised import describe_exit
 from zappy.server.ai import AIFactory
 from zappy.server.gui import GUIFactory
 from zappy.server.service import GameServer
@@ -168,7 +170,8 @@ class Host:
         return 0
 
     def crash(self, signal="SIGSEGV"):
-        self.ending = self.ending or ServerExit(f"was killed by {signal}", -11, ["its last words"])
+        status = -Signals[signal]
+        self.ending = self.ending or ServerExit(describe_exit(status), status, ["its last words"])
         self.halt()
 
     def halt(self):

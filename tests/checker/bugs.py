@@ -267,6 +267,7 @@ def ko_without_end(bench):
 
 reading("command_is_a_prefix", "commands.whole-word", "first letters", rb"^Forward.+", b"Forward")
 writing("inventory_lacks_thystame", "commands.inventory", "all seven", rb", thystame \d+", b"")
+writing("inventory_ends_in_junk", "commands.inventory", "all seven", rb"(?<=thystame 0)", b", \xff")
 writing("words_fuse", "look.format", "no space", rb"(?<=player) (?=[a-z])", b"")
 writing("comma_ends_the_view", "look.size", "comma", rb"^(\[ player.*) \]$", rb"\1, ]")
 writing(
@@ -314,6 +315,7 @@ playing(
     "the way that the push goes",
     push_side=geometry.side_pushed_to,
 )
+writing("push_has_two_numbers", "eject.told", "`eject: 1 4`", rb"^(eject: \d)$", rb"\1 4")
 
 # Eggs, hunger, rituals and resources
 
@@ -421,7 +423,7 @@ crashing("long_line_crashes", "robustness.long-line", "SIGSEGV", rb"[^\n]{5000}"
 crashing("text_is_a_format", "robustness.format-string", "SIGSEGV", rb"Broadcast .*%n")
 
 
-@bug("robustness.disconnect-busy", "SIGPIPE")
+@bug("robustness.disconnect-busy", "ignore SIGPIPE")
 def writes_to_a_client_that_left(bench):
     class Unaware(Wire):
         def client_left(self):

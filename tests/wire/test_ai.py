@@ -78,6 +78,7 @@ class ReplyTests(SynchronousTestCase):
         )
         for read, line, value, oddity in (
             (replies.read_notice, b"Eject 5\r", Ejected(5), (Flaw.SPELLING, b"eject: 5")),
+            (replies.read_notice, b"eject: 5 1", Ejected(5), (Flaw.WRONG_FORM, b"eject: 5")),
             (replies.read_notice, b"eject: 12", Ejected(12), (Flaw.OUT_OF_RANGE, b"eject: 12")),
             (
                 replies.read_notice,

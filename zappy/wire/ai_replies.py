@@ -130,15 +130,15 @@ class ReplyReader:
         self._word = re.compile(words)
         self._entry = re.compile(rb"(%b)[^\w,]*?(%b)" % (words, _SIGNED))
         between = re.escape(dialect.inventory_entry[2:-2] + b" \t:")
-        self._plain_entry = re.compile(rb"\s*(%b)[%b]*%b\s*" % (words, between, _SIGNED))
+        self._plain_entry = re.compile(rb"\s*(%b|[a-z]+)[%b]*%b\s*" % (words, between, _SIGNED))
         self._notices: list[tuple[re.Pattern[bytes], bytes, Callable[..., Notice]]] = [
-            (re.compile(_loosely(template, _SIGNED) + tail, re.IGNORECASE), template, kind)
+            (re.compile(_loosely(template, _SIGNED) + rb"(?!\d)", re.IGNORECASE), template, kind)
             for each in reversed(known)
-            for template, kind, tail in (
-                (each.pushed, Ejected, rb"(?:\D.*)?"),
-                (each.elevated, Elevated, b""),
-                (each.ritual_started, RitualStarted, b""),
-                (each.dead, Died, b""),
+            for template, kind in (
+                (each.pushed, Ejected),
+                (each.elevated, Elevated),
+                (each.ritual_started, RitualStarted),
+                (each.dead, Died),
             )
             if template is not None
         ]
@@ -179,11 +179,13 @@ class ReplyReader:
         if match := _LOOSE_MESSAGE.fullmatch(line):
             direction, text = int(match[1]), RawBytes(match[2])
             usual = self._dialect.message % (direction, text)
-            return Reading(Message(direction, text), _misspelt(usual, direction))
+            return Reading(Message(direction, text), _odd(Flaw.SPELLING, usual, direction))
         for pattern, template, kind in self._notices:
-            if match := pattern.fullmatch(line):
+            # A push is still a push if more follows its direction.
+            if match := pattern.match(line) if kind is Ejected else pattern.fullmatch(line):
                 numbers = tuple(map(int, match.groups()))
-                return Reading(kind(*numbers), _misspelt(template % numbers, *numbers))
+                flaw = Flaw.SPELLING if match.end() == len(line) else Flaw.WRONG_FORM
+                return Reading(kind(*numbers), _odd(flaw, template % numbers, *numbers))
         return _NO_NOTICE
 
     def is_list(self, line: bytes) -> bool:
@@ -264,16 +266,19 @@ class ReplyReader:
         inside, oddity = self._inside(line)
         comma = self._dialect.inventory_separator.strip()
         entries = [self._plain_entry.fullmatch(e) for e in inside.rstrip(comma + b" ").split(comma)]
-        is_whole = {self._columns[entry[1]] - 2 for entry in entries if entry}.issuperset(Resource)
+        columns = {self._columns.get(entry[1]) for entry in entries if entry}
+        is_whole = columns.issuperset(2 + resource for resource in Resource)
         if not all(entries):
+            oddity = oddity or Oddity(Flaw.WRONG_FORM)
+        elif None in columns:
             oddity = oddity or Oddity(Flaw.UNKNOWN_WORD if is_whole else Flaw.WRONG_FORM)
         elif not is_whole or min(stock) < 0:
             oddity = oddity or Oddity(Flaw.OUT_OF_RANGE if is_whole else Flaw.INCOMPLETE)
         return Reading(stock, oddity)
 
 
-def _misspelt(usual: bytes, number: int = 0) -> Oddity:
-    return Oddity(Flaw.SPELLING if 0 <= number <= 9 else Flaw.OUT_OF_RANGE, usual)
+def _odd(flaw: Flaw, usual: bytes, number: int = 0) -> Oddity:
+    return Oddity(flaw if 0 <= number <= 9 else Flaw.OUT_OF_RANGE, usual)
 
 
 reader_for = cache(ReplyReader)

@@ -22,13 +22,13 @@ class Flaw(Enum):
     FUSED_WORDS = auto()
     #: An inventory leaves out a resource.
     INCOMPLETE = auto()
-    #: A bracket is missing, or the line does not have the numbers that it should.
+    #: A bracket is missing, or the line has other parts than it should.
     WRONG_FORM = auto()
 
 
 class Oddity(NamedTuple):
     flaw: Flaw
-    #: The odd word or, for a notice's spelling, the line as its dialect writes it.
+    #: The odd word or, for a notice, the line as its dialect writes it.
     detail: bytes = b""
 
 

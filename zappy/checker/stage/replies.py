@@ -44,7 +44,10 @@ class Replies:
         self._reader = reader_for(dialect, any_language=False)
 
     def notice(self, line: Line) -> TimedNotice | None:
-        match notice := self._reader.read_notice(line.text).value:
+        notice, oddity = self._reader.read_notice(line.text)
+        if oddity and oddity.flaw is Flaw.WRONG_FORM:
+            return None
+        match notice:
             case Message(direction, text):
                 return TimedNotice(Message, line, direction, bytes(text).lstrip(b" ,:"))
             case Ejected(number) | Elevated(number):
