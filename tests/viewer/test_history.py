@@ -36,6 +36,14 @@ class GUIReaderTests(SynchronousTestCase):
             for name in ("team", "x", "y", "facing", "level", "inventory"):
                 self.assertEqual(getattr(picture.players[number], name), getattr(player, name))
 
+    def test_an_unsigned_amount_that_went_below_zero_is_named_and_not_shown(self):
+        reader = GUIReader()
+        reader.read(b"msz 2 2", 0)
+        reader.read(b"bct 1 1 4294967295 0 0 0 0 0 0", 0)
+        self.assertFalse(any(reader.picture.stock(1, 1)))
+        [oddity] = reader.oddities.values()
+        self.assertIn("4294967295", oddity)
+
     def test_the_classic_servers_habits(self):
         lines = "msz 3 3,pnw 4 1 1 2 1 a b,enw 5 4 1 1,eht 5,pex 4 6 7 ,pgt 4 -1,pgt 4 7,pdi 5"
         reader, events = read_all(lines.split(","))

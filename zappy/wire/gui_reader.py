@@ -32,6 +32,8 @@ UNKNOWN_TEAM = "(team not told)"
 _ABOUT_A_PLAYER = ("plv", "pin", "pex", "pgt", "pdr", "pfk", "pbc")
 _NEEDS_NO_MAP = ("msz", "tna", "sgt", "sst")
 _STOCK = len(Resource)
+# More comes only of an unsigned count that went below 0.
+_MOST_AMOUNT = 999_999_999
 _SUCCESS = re.compile(rb"[1-9]|ok|true|success|current level|niveau actuel", re.IGNORECASE)
 _FAILURE = re.compile(rb"0|-1|ko|false|fail", re.IGNORECASE)
 # One move that only an answer reveals may be a push, which not every server reports.
@@ -163,7 +165,7 @@ class GUIReader:
     def _stock(self, line: GUILine, first: int) -> tuple[int, ...]:
         """Return the amounts that start at a line's number with the index `first`."""
         amounts = line.numbers[first:]
-        if not amounts or (line.text and len(amounts) <= _STOCK):
+        if not amounts or (line.text and len(amounts) <= _STOCK) or max(amounts) > _MOST_AMOUNT:
             raise ValueError
         if len(amounts) != _STOCK or min(amounts) < 0:
             self.note("amounts", f"sent {quote(self._line)}, which should end in seven amounts")
