@@ -35,7 +35,7 @@ class RitualFollower:
         self._picture = picture
         self._emit = emit
         self._note_oddity = note_oddity
-        self._doubts = questions
+        self._questions = questions
         self._overdue: deque[ev.RitualStarted] = deque(maxlen=MAX_RITUALS)
         #: Players whom a `pie` has raised, before any `plv` said so.
         self._assumed: set[int] = set()
@@ -70,7 +70,7 @@ class RitualFollower:
             return
         # Some servers list only the caller, so the others' levels are asked for too.
         on_tile = [p for p in known.values() if (p.x, p.y) == (x, y)]
-        self._doubts.update(("plv", p.id) for p in on_tile if p.level == ritual.level)
+        self._questions.update(("plv", p.id) for p in on_tile if p.level == ritual.level)
         raised = [p for p in living if p.level > ritual.level or (p.x, p.y) == (x, y)] or living
         failed = {p.id for p in living} - {p.id for p in raised}
         self._conclude(time, ritual, [p.id for p in raised], sorted(failed), "")
@@ -80,7 +80,7 @@ class RitualFollower:
                 self._emit(ev.LevelChanged(time, player.id, ritual.level + 1))
 
     def pass_time(self, time: int) -> None:
-        if any(("plv", number) in self._doubts for number in self._assumed):
+        if any(("plv", number) in self._questions for number in self._assumed):
             self._note_oddity("levels", "sends no `plv` after a ritual, so the viewer asks")
         self._assumed.clear()
         for late in list(self._overdue):

@@ -9,14 +9,13 @@ from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
 from zappy.checker.verdicts import Fault, Inconclusive, NotMet, quoted
 from zappy.game.commands import Verb
-from zappy.game.resources import Resource, describe_stock
+from zappy.game.resources import STONES, Resource, describe_stock
 from zappy.game.rules.elevation import REQUIREMENTS
 from zappy.game.rules.geometry import EAST, NORTH, SOUTH, WEST, cone
 from zappy.game.rules.sets import MEAL_UNITS
 from zappy.wire.ai_replies import Message
 from zappy.wire.dialects import KO
 
-STONES = list(Resource)[1:]
 #: The checks that must pass for a player to find its way, to fetch things, and to meet another.
 WALKING = "look.size look.ahead look.sides look.turns look.wraps"
 FETCHING = f"{WALKING} commands.take commands.set resources.kinds"

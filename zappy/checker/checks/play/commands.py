@@ -3,12 +3,12 @@
 import re
 
 from zappy.checker.catalogue import Group
-from zappy.checker.stage.errands import STONES, WALKING, fetch_any_stone, find
+from zappy.checker.stage.errands import WALKING, fetch_any_stone, find
 from zappy.checker.stage.player import AIClient, join
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.verdicts import Fault, NotApplicable, Silence, on_fault, quoted
 from zappy.game.commands import Verb
-from zappy.game.resources import Resource, added
+from zappy.game.resources import STONES, Resource, added
 from zappy.wire.ai_feed import inventory_format
 from zappy.wire.ai_replies import Message
 from zappy.wire.dialects import KO

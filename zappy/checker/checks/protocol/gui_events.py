@@ -5,13 +5,13 @@ from typing import NamedTuple
 from zappy.checker.checks.protocol.gui import GUI as GUI
 from zappy.checker.checks.protocol.gui import ask_about
 from zappy.checker.stage import errands
-from zappy.checker.stage.errands import FETCHING, MEETING_ALONE, STONES, TWO_PLAYERS
+from zappy.checker.stage.errands import FETCHING, MEETING_ALONE, TWO_PLAYERS
 from zappy.checker.stage.player import AIClient
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.stage.watcher import GUIReport, Watcher, watch
 from zappy.checker.verdicts import Fault, Inconclusive, on_fault
 from zappy.game.commands import Verb
-from zappy.game.resources import Resource
+from zappy.game.resources import STONES, Resource
 from zappy.game.rules.geometry import STEP, turned
 from zappy.game.rules.sets import MEAL_UNITS
 from zappy.wire.ai_replies import Died, Elevated
