@@ -65,7 +65,8 @@ class AddressTests(SynchronousTestCase):
         for host, authority, cause in (
             ("here", None, "certificate verify failed"),
             ("there", folder / "ca.pem", "there"),
-            ("other_server", folder / "ca.pem", "certificate verify failed"),
+            ("other_server", None, "certificate verify failed"),
+            ("other_server", folder / "ca.pem", "is not for the name 'other_server'"),
         ):
             options = tls.client_options(host, authority)
             client = TLSMemoryBIOFactory(options, True, greeters, reactor).buildProtocol(None)

@@ -224,7 +224,7 @@ class _Watcher(LineOnlyReceiver):
         self._beat.stop()
         source.watcher = None
         if why := tls_failure(reason):
-            source.fail(why)
+            source.fail(f"{why}.")
         elif self._history is None and not (self._gave_up or source.is_quitting):
             if self._reader.picture.stocks:
                 # What little it sent before it went is still worth a look.

@@ -101,10 +101,12 @@ class _NameCheck:
 
     def _verify(self, _: object, shown: crypto.X509, error: int, depth: int, ok: int) -> bool:
         try:
-            if depth == 0:
+            if ok and depth == 0:
                 verify_certificate_hostname(shown.to_cryptography(), self._host)
         except (VerificationError, CertificateError, ValueError):
-            return False
+            # Returning False would not name the cause. Twisted needs OpenSSL's form of an error.
+            why = f"the certificate is not for the name {self._host!r}"
+            raise SSL.Error([("", "", why)]) from None
         return bool(ok)
 
 
