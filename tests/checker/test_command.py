@@ -142,6 +142,9 @@ class RefusalTests(SynchronousTestCase):
         ):
             self.assertIn(words, str(self.assertRaises(UserError, read_command, [command])))
 
+    def test_an_empty_argument_is_passed_on(self):
+        self.assertEqual(read_command(["sh --motd ''"])[1:], ["--motd", ""])
+
     def test_a_mistyped_id_gets_a_suggestion(self):
         self.assertIn("framing", str(self.assertRaises(UserError, select, ["framming"])))
 

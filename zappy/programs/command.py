@@ -43,7 +43,7 @@ def without_a_shell(words: Sequence[str], other_remedy: str = "") -> list[str]:
 
     A command that needs a shell is told to go into a script, or else to use `other_remedy`.
     """
-    if not (words and words[0] and all(map(is_os_string, words))):
+    if not (words and words[0] and is_os_string(" ".join(words))):
         raise UserError("the command is empty or holds a NUL")
     if _SHELL_WORDS.intersection(words) or re.match(r"\w+=", words[0]):
         text = " ".join(words)
