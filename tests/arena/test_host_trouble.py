@@ -64,6 +64,14 @@ class IntakeTests(SynchronousTestCase):
             self.event.file.write_text(entry + bots("bob", "cy"))
             self.assertIn(cause, str(self.assertRaises(UserError, self.event.tournament)))
 
+    def test_a_tool_on_the_builds_own_path_that_fails_is_not_missing(self):
+        write_folder(self.event.folder, {"in/own-cc": "#!/bin/sh\necho 'own-cc: error'; exit 1"})
+        keys = "build = 'PATH=$PATH:.; own-cc main.c'\nsandbox = false\n"
+        self.event.file.write_text(f"[[bot]]\nsource = 'in'\n{keys}" + bots("bob", "cy"))
+        self.assertIn(
+            "forfeits its games: its build exited with status 1 ", self.event.tournament()
+        )
+
     def test_a_build_that_only_says_that_the_disk_is_full_has_failed(self):
         write_folder(self.event.folder, {"in/a": ""})
         keys = "build = 'echo No space left on device; false'\nmax_size = 1\nsandbox = false\n"

@@ -304,11 +304,12 @@ def _top_folder(folder: Path, entry: Entry) -> Path:
 def _missing_tool(build: str, output: Sequence[str], search_path: str | None) -> str | None:
     """Return a program that the event's own `build` key called, and that this computer lacks.
 
-    A build may pass such a call by, or extend its PATH first. So the program must also head a
-    message in the output, as it does in the complaint of any shell, in any language.
+    A build may pass such a call by, or extend its PATH first. So the shell must also have named the
+    program in a complaint, which begins with the shell's own name in any language.
     """
     called = re.findall(r"(?:^|[;|(\n]|(?<![<>])&)\s*([\w.+-]+)(?!\S)", build)
-    named = re.findall(r"([\w.+-]+)\s?:", "\n".join(output))
+    complaints = (line.partition("/bin/sh:")[2] for line in output)
+    named = re.findall(r"([\w.+-]+)\s?:", "\n".join(complaints))
     env = None if search_path is None else {"PATH": search_path}
     for tool in (each for each in called if each in named):
         # Unlike shutil.which, the shell knows its own commands, such as cd.
