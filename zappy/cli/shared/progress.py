@@ -47,7 +47,8 @@ class ProgressDisplay(ExitStack):
             from rich.live import Live
 
             self._live = Live(
-                console=Console(stderr=True),
+                # What is printed meanwhile may hold a path, which a line break would spoil.
+                console=Console(stderr=True, soft_wrap=True),
                 transient=True,
                 auto_refresh=False,
                 redirect_stdout=bool(self._details) and sys.stdout.isatty(),
@@ -97,7 +98,8 @@ class ProgressDisplay(ExitStack):
         if self._live is not None:
             from rich.text import Text
 
-            self._live.update(Text(text, no_wrap=True, overflow="crop"), refresh=True)
+            # The space sets it apart from what a bot or a debugger prints next.
+            self._live.update(Text(f"{text} ", no_wrap=True, overflow="crop"), refresh=True)
         elif now - self._shown_at > _SECONDS_BETWEEN_LOGGED_LINES and self._logs:
             self._shown_at = now
             print(text, file=sys.stderr, flush=True)
