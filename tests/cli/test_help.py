@@ -170,6 +170,10 @@ class CompletionTests(SynchronousTestCase):
         self.assertEqual(function, "_shtab_zappy")
         self.assertRegex(bots, r"^\*:[^:]+:{_files; compadd champion ")
 
+    def test_zsh_does_not_take_the_hosts_flag_for_help_which_ends_completion(self):
+        code = 'autoload compinit; compinit -uD; eval "$(<script)"; print -l $_shtab_zappy_options'
+        self.assertNotRegex("\n".join(self.shell("zsh", code)), r"\)-h\[")
+
     def test_another_shell_is_refused(self):
         error = self.assertRaises(UserError, MENU, "zappy", ["completion", "csh"])
         self.assertEqual(str(error), "SHELL must be one of bash, zsh, not 'csh'")

@@ -28,7 +28,9 @@ def main(settings: CompletionSettings) -> None:
       zappy completion bash > ~/.zappy-completion
       echo 'eval "$(<~/.zappy-completion)"' >> ~/.bashrc
     """
-    root = ArgumentParser("zappy")
+    # zsh completes nothing after the -h of argparse's help, and to our commands that is the host.
+    root = ArgumentParser("zappy", add_help=False)
+    root.add_argument("--help", action="help", help="show this help")
     root.add_argument("--version", action="store_true", help="show the version and exit")
     _add_commands(root, MENU)
     # As shtab writes a list of arguments for zsh, only the first would be completed.
