@@ -18,6 +18,7 @@ from zappy.arena.match.job import WALKOVER, MatchResult
 class Meeting:
     """The games of some bots, as a rule two, in one round. The best seed is first."""
 
+    #: Its maps' seeds follow from this, so a reworded name would lose the stored games.
     round: str
     bots: tuple[str, ...]
     #: By key, in order.
