@@ -106,7 +106,7 @@ class BrokenBotTests(SynchronousTestCase):
     def test_it_gets_no_bye_in_a_bracket(self):
         event = Event(self, BROKEN.format("z") + bots(*"ab") + BRACKET)
         event.tournament()
-        self.assertEqual(event.progress().stages[0].series[0].bots, ("b", "z"))
+        self.assertEqual(event.progress().stages[0].meetings[0].bots, ("b", "z"))
 
     def test_a_bot_that_never_joins_a_game_keeps_no_point_from_its_bye(self):
         event = Event(self, f"{bots(*'abz')}{SWISS}rounds = 2")

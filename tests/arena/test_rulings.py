@@ -20,7 +20,7 @@ class RulingTests(SynchronousTestCase):
     def test_later_rounds_follow_an_overruled_game(self):
         said = self.overrule("1-1-1", "di")
         progress = self.event.progress()
-        upper = [each.bots for each in progress.stages[0].series if each.round == "Upper round 2"]
+        upper = [each.bots for each in progress.stages[0].meetings if each.round == "Upper round 2"]
         self.assertEqual(upper, [("bob", "di")])
         self.assertIn("these games no longer count: 1-3-1, 1-4-1, 1-5-1", said)
         self.assertEqual(self.event.played["1-3-1.2"], ["ann", "cy"])

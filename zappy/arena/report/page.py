@@ -87,7 +87,7 @@ def _common(progress: Progress) -> dict[str, Any]:
 def _rows_of_rounds(played: PlayedStage) -> list[list[tuple[str, list[Meeting]]]]:
     """A bracket has an upper row, which leads to the finals, and a lower one."""
     rows: dict[bool, list[tuple[str, list[Meeting]]]] = {False: [], True: []}
-    for (name, is_lower), meetings in groupby(played.series, _ROUND):
+    for (name, is_lower), meetings in groupby(played.meetings, _ROUND):
         rows[is_lower].append((name, list(meetings)))
     return list(filter(None, rows.values()))
 
@@ -96,10 +96,10 @@ def _games_csv(progress: Progress) -> bytes:
     most = max((len(game.teams) for game in progress.results.values()), default=2)
     rows = []
     for played in progress.stages:
-        for series in played.series:
-            for key, game in series.games.items():
+        for meeting in played.meetings:
+            for key, game in meeting.games.items():
                 names = [team.name for team in game.teams] + [""] * (most - len(game.teams))
-                place = (f"game {key}", played.number, series.round)
+                place = (f"game {key}", played.number, meeting.round)
                 ending = (game.winner, game.reason, game.units, game.seed)
                 rows.append((*place, *names[:2], *ending, *names[2:]))
     return as_csv([*_GAME_COLUMNS, *(f"team {n}" for n in range(3, most + 1))], rows)
@@ -125,12 +125,12 @@ def _results_json(progress: Progress, table: list[Standing]) -> bytes:
             "ranking": played.ranking,
             "series": [
                 {
-                    "round": series.round,
-                    "bots": series.bots,
-                    "games": {key: public(game) for key, game in series.games.items()},
-                    "is_over": series.is_over,
+                    "round": meeting.round,
+                    "bots": meeting.bots,
+                    "games": {key: public(game) for key, game in meeting.games.items()},
+                    "is_over": meeting.is_over,
                 }
-                for series in played.series
+                for meeting in played.meetings
             ],
         }
         for played in progress.stages

@@ -62,7 +62,7 @@ def verdict(progress: Progress) -> str:
         return f"Not finished: {len(progress.results)} of at least {progress.fewest_games()} games."
     last = progress.stages[-1]
     if last.stage.format == KNOCKOUT:
-        final = last.series[-1]
+        final = last.meetings[-1]
         winner, games = final.advancing, list(final.games.values())
         (loser,) = set(final.bots) - {winner}
         score = f"{final.wins(winner)}–{final.wins(loser)}"

@@ -23,18 +23,18 @@ class Table(NamedTuple):
 
 def stage_table(played: PlayedStage) -> Table:
     """It counts the meetings that are over."""
-    bots, series = played.bots, played.series
+    bots, meetings = played.bots, played.meetings
     if played.stage.format == KNOCKOUT:
         return _knockout_table(played)
     if played.stage.format == FREE_FOR_ALL:
-        points = free_for_all_scores(bots, series)
+        points = free_for_all_scores(bots, meetings)
         return Table(
             ("Points", "Games won"),
             _rows(played, points, {bot: (f"{float(a):.2f}", b) for bot, (a, b) in points.items()}),
             "A meeting gives up to one point: the share of rivals that a bot finished ahead of.",
         )
     if played.stage.format == SWISS:
-        scores = swiss_scores(bots, series, played.without_byes)
+        scores = swiss_scores(bots, meetings, played.without_byes)
         figures = {
             bot: (f"{each.points / 2:g}", f"{each.opponents_points / 2:g}", *each[2:])
             for bot, each in scores.items()
@@ -45,7 +45,7 @@ def stage_table(played: PlayedStage) -> Table:
             "A meeting won or a round sat out (a bye) gives a point, and a drawn one half."
             + (" A bot that cannot play gets nothing for a bye." if played.without_byes else ""),
         )
-    halves = round_robin_scores(bots, series)
+    halves = round_robin_scores(bots, meetings)
     return Table(
         ("Points", "Games won"),
         _rows(played, halves, {bot: (f"{a / 2:g}", b) for bot, (a, b) in halves.items()}),
@@ -54,16 +54,16 @@ def stage_table(played: PlayedStage) -> Table:
 
 
 def _knockout_table(played: PlayedStage) -> Table:
-    rounds = list(dict.fromkeys(series.round for series in played.series))
-    over = [series for series in played.series if series.is_over]
-    won = Counter(series.winner for series in over)
+    rounds = list(dict.fromkeys(meeting.round for meeting in played.meetings))
+    over = [meeting for meeting in played.meetings if meeting.is_over]
+    won = Counter(meeting.winner for meeting in over)
     losses: Counter[str] = Counter()
     lasted, figures = dict.fromkeys(played.bots, len(rounds)), {}
-    for series in over:
-        for bot in set(series.bots) - {series.advancing}:
+    for meeting in over:
+        for bot in set(meeting.bots) - {meeting.advancing}:
             losses[bot] += 1
             if losses[bot] == 2:
-                lasted[bot] = rounds.index(series.round)
+                lasted[bot] = rounds.index(meeting.round)
     for bot, last in lasted.items():
         figures[bot] = (won[bot], rounds[last] if last < len(rounds) else "–")
     return Table(

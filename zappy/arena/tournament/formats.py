@@ -54,16 +54,16 @@ Play = Callable[[list[Meeting]], None]
 def _points(played: list[Meeting]) -> Counter[str]:
     """In halves: two for a win and one for a draw."""
     points: Counter[str] = Counter()
-    for series in played:
-        if series.is_drawn:
-            points.update(series.bots)
-        elif series.is_over and series.winner:
-            points[series.winner] += 2
+    for meeting in played:
+        if meeting.is_drawn:
+            points.update(meeting.bots)
+        elif meeting.is_over and meeting.winner:
+            points[meeting.winner] += 2
     return points
 
 
 def _game_wins(played: list[Meeting]) -> Counter[str | None]:
-    return Counter(game.winner for series in played for game in series.games.values())
+    return Counter(game.winner for meeting in played for game in meeting.games.values())
 
 
 class Score(NamedTuple):
@@ -79,7 +79,7 @@ def swiss_scores(
     bots: Sequence[str], played: list[Meeting], absent: Collection[str] = ()
 ) -> dict[str, Score]:
     """A bye is a win, except for a bot that is `absent`, which could not have played."""
-    rounds, met = len({series.round for series in played}), _opponents(bots, played)
+    rounds, met = len({meeting.round for meeting in played}), _opponents(bots, played)
     byes = Counter({bot: rounds - len(met[bot]) for bot in bots})
     points, wins = _points(played), _game_wins(played)
     points.update({bot: 2 * byes[bot] for bot in bots if bot not in absent})
@@ -91,7 +91,7 @@ def swiss_scores(
 
 def _opponents(bots: Sequence[str], played: list[Meeting]) -> dict[str, list[str]]:
     met: dict[str, list[str]] = {bot: [] for bot in bots}
-    for first, second in (series.bots for series in played):
+    for first, second in (meeting.bots for meeting in played):
         met[first].append(second)
         met[second].append(first)
     return met
@@ -172,14 +172,14 @@ def double_elimination(bots: Sequence[str], play: Play, rounds: int | None) -> l
             sorted(filter(None, slots[at : at + 2]), key=bots.index)
             for at in range(0, len(slots), 2)
         ]
-        series = {
+        meetings = {
             pair[0]: Meeting(name, (pair[0], pair[1]), is_in_lower_bracket=is_lower)
             for pair in pairs
             if len(pair) == 2
         }
-        play(list(series.values()))
+        play(list(meetings.values()))
         winners = [
-            series[pair[0]].advancing if len(pair) == 2 else next(iter(pair), None)
+            meetings[pair[0]].advancing if len(pair) == 2 else next(iter(pair), None)
             for pair in pairs
         ]
         losers = [

@@ -33,9 +33,9 @@ def free_for_all_scores(
     that the bot finished ahead of, where finishing level counts half.
     """
     points, wins = dict.fromkeys(bots, Fraction()), dict.fromkeys(bots, Fraction())
-    for series in (each for each in played if each.is_over):
-        worth = Fraction(1, len(series.games) * (len(series.bots) - 1))
-        for game in series.games.values():
+    for meeting in (each for each in played if each.is_over):
+        worth = Fraction(1, len(meeting.games) * (len(meeting.bots) - 1))
+        for game in meeting.games.values():
             ran = {team.name for team in game.teams if team.log} | {game.winner}
             for first, second, share in game.shares():
                 if first in ran or second in ran:

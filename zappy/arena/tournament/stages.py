@@ -31,7 +31,7 @@ class PlayedStage:
     stage: Stage
     #: Those who entered it, best seed first.
     bots: list[str]
-    series: list[Meeting] = field(default_factory=list)
+    meetings: list[Meeting] = field(default_factory=list)
     #: Empty until the stage is over.
     ranking: list[str] = field(default_factory=list)
     #: The bots that cannot play, as of its last game. They are placed behind all that can.
@@ -77,7 +77,7 @@ class Progress:
         total, bots = len(self.results) + len(self.due), len(self.ranking)
         for number, stage in enumerate(self.plan.stages):
             bots = min(stage.top or bots, bots)
-            begun = len(self.stages[number].series) if number < len(self.stages) else 0
+            begun = len(self.stages[number].meetings) if number < len(self.stages) else 0
             for size in _meeting_sizes(stage, bots)[begun:]:
                 total += stage.best_of // 2 + 1 if stage.best_of else stage.games or size
         return total
@@ -118,25 +118,25 @@ class Progress:
         return sorted(bots, key=self._absent_for_pairing().__contains__)
 
     def _fill_round(self, played: PlayedStage, round_: list[Meeting]) -> None:
-        for series in round_:
-            played.series.append(series)
-            while series.is_over and (games := _next_games(played.stage, series)):
+        for meeting in round_:
+            played.meetings.append(meeting)
+            while meeting.is_over and (games := _next_games(played.stage, meeting)):
                 for game in games:
-                    self._fill_game(played, series, game)
+                    self._fill_game(played, meeting, game)
         played.absent, played.without_byes = self._absent(), self._absent_for_pairing()
         if self.due:
             raise _GamesAreDue
 
-    def _fill_game(self, played: PlayedStage, series: Meeting, game: int) -> None:
+    def _fill_game(self, played: PlayedStage, meeting: Meeting, game: int) -> None:
         # Everybody in a round gets the same maps.
-        map_number, bots = take_turns(series.bots, game)
-        seed = seed_of(self.plan.heading.seed, played.number, series.round, map_number)
+        map_number, bots = take_turns(meeting.bots, game)
+        seed = seed_of(self.plan.heading.seed, played.number, meeting.round, map_number)
         stage = [f"Stage {played.number}"] if len(self.plan.stages) > 1 else []
-        place = (*stage, series.round, f"game {game + 1}")
-        key = self._stored.get((played.number, game + 1, seed, frozenset(series.bots)))
+        place = (*stage, meeting.round, f"game {game + 1}")
+        key = self._stored.get((played.number, game + 1, seed, frozenset(meeting.bots)))
         if key is None:
-            series.is_over = False
-            key = self._free_key(f"{played.number}-{len(played.series)}-{game + 1}")
+            meeting.is_over = False
+            key = self._free_key(f"{played.number}-{len(played.meetings)}-{game + 1}")
             self.due.append(Fixture(key, bots, seed, place))
             return
         result = self.record.games[key]
@@ -145,7 +145,7 @@ class Progress:
             self._took_part.update(filter(None, [ruling.winner]))
         for team in (each for each in result.teams if each.log):
             (self._took_part if team.joined else self._failed_to_join).add(team.name)
-        self.results[key] = series.games[key] = result
+        self.results[key] = meeting.games[key] = result
         self.titles[key] = " · ".join(place)
 
     def _free_key(self, place: str) -> str:
@@ -159,12 +159,12 @@ def identity_of(key: str, game: MatchResult) -> _Identity:
     return int(parts[1]), int(parts[3]), game.seed, frozenset(team.name for team in game.teams)
 
 
-def _next_games(stage: Stage, series: Meeting) -> range:
+def _next_games(stage: Stage, meeting: Meeting) -> range:
     """Return the numbers, from 0, of the meeting's games that are sure to be needed next."""
-    played = len(series.games)
+    played = len(meeting.games)
     if stage.best_of is None:
-        return range(played, stage.games or len(series.bots))
-    first, second = map(series.wins, series.bots)
+        return range(played, stage.games or len(meeting.bots))
+    first, second = map(meeting.wins, meeting.bots)
     left = stage.best_of - played
     return range(played, played + min(left, (left - abs(first - second)) // 2 + 1))
 
