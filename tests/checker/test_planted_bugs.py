@@ -5,12 +5,13 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.checker.bench import Bench, Wire
 from tests.checker.bugs import BUGS
 from zappy.checker import runner
+from zappy.checker.checks import ALL_CHECKS
 from zappy.checker.checks.deep import game
 
 
 class PlantedBugTests(SynchronousTestCase):
     def run_checks(self, name, *checks):
-        with Bench() as bench:
+        with Bench(BUGS[name].rules) as bench:
             BUGS[name].plant(bench)
             if checks and checks[0].startswith("deep."):
                 self.shorten_games(bench, checks[0])
@@ -33,6 +34,10 @@ class PlantedBugTests(SynchronousTestCase):
 
         if check != "deep.victory":
             bench.wire = Leaving
+
+    def test_each_check_has_a_bug(self):
+        covered = {bug.check for bug in BUGS.values()}
+        self.assertEqual([each.id for each in ALL_CHECKS if each.id not in covered], [])
 
     def test_a_bug_that_blocks_other_checks_gives_one_failure(self):
         results = self.run_checks("words_fuse").values()
@@ -93,9 +98,10 @@ class PlantedBugTests(SynchronousTestCase):
 def catches(name, bug):
     def test(self):
         # Alone, as the failure's own `--only` runs it.
-        result = self.run_checks(name, bug.check)[bug.check]
-        self.assertEqual(result.verdict, "fail", result)
-        self.assertIn(bug.says, f"{result.expected} / {result.got} / {result.cause}")
+        result = self.run_checks(name, bug.check, *bug.alongside)[bug.check]
+        self.assertEqual(result.verdict, bug.verdict, result)
+        said = result.message if bug.verdict == "note" else f"{result.expected} / {result.got}"
+        self.assertIn(bug.says, said)
 
     return test
 

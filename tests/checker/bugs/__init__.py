@@ -3,5 +3,28 @@
 Importing a topic's module enters its bugs in `BUGS`.
 """
 
-from tests.checker.bugs import actions, deep, gui, life, pacing, rituals, robustness, startup  # noqa: F401
-from tests.checker.bugs.planting import BUGS as BUGS
+from tests.checker.bugs import (
+    commands,
+    deep,
+    gui,
+    life,
+    pacing,
+    rituals,
+    robustness,
+    sound,
+    startup,
+)
+from tests.checker.bugs.planting import BUGS
+
+__all__ = [
+    "BUGS",
+    "commands",
+    "deep",
+    "gui",
+    "life",
+    "pacing",
+    "rituals",
+    "robustness",
+    "sound",
+    "startup",
+]
