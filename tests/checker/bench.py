@@ -12,9 +12,10 @@ from twisted.internet.error import ConnectionDone
 from twisted.internet.testing import StringTransport
 from twisted.python.failure import Failure
 
-from zappy.checker.checks import select
+from zappy.checker.checks import WATCHFUL_CHECKS, select
 from zappy.checker.runner import CheckRunner
-from zappy.checker.target import Usage, Variant
+from zappy.checker.stage.run import Run
+from zappy.checker.target import ALONE, Usage, Variant
 from zappy.checker.verdicts import ServerExit
 from zappy.game.rules.sets import RULES
 from zappy.programs.supervision.supervised import describe_exit
@@ -132,16 +133,22 @@ class Wire:
 class Host:
     """One life of our server."""
 
+    usage_text = "USAGE: ./zappy_server -p port -x width -y height -n name1 name2 ..."
+
     def __init__(self, bench, flags, port_is_taken):
         self.clock, self.bench = bench.clock, bench
         self.ending = self.server = None
         self.wires = []
+        self.printed = []
         try:
+            if ALONE in flags:
+                raise ValueError(self.usage_text)
             if port_is_taken:
                 raise ValueError("the port is in use")
             settings = self.read_flags(flags)
         except ValueError as error:
-            self.ending = ServerExit("exited with status 84", 84, [str(error)])
+            self.printed = [str(error)]
+            self.ending = ServerExit("exited with status 84", 84, self.printed)
             return
         self.server = GameServer(settings, self.clock, lambda status: None)
         self.factory = AIFactory(self.server, GUIFactory(self.server))
@@ -166,6 +173,14 @@ class Host:
     def usage(self):
         return Usage(0, 0, False)
 
+    def threads(self):
+        return [{1: 0}]
+
+    def output(self):
+        return self.printed
+
+    last_words = output
+
     def stalled_seconds(self):
         return 0
 
@@ -189,6 +204,7 @@ class Bench(ExitStack):
 
     fixed_setup = None
     has_school_flags = True
+    is_wrapped = False
 
     def __init__(self, rules="reference", dialect=None, seed=1, host=Host, wire=Wire):
         super().__init__()
@@ -205,7 +221,8 @@ class Bench(ExitStack):
     async def start(self, flags, port_is_taken=False):
         return self.host(self, flags, port_is_taken)
 
-    def check(self, *names, deep=False):
-        """Return the results by id."""
-        runner = CheckRunner(self.clock, self, self.game, select(names, deep))
+    def check(self, *names, deep=False, **known):
+        """Return the results by id. The keywords are fields of the `Run`."""
+        run = Run(self.clock, self, self.game, **known)
+        runner = CheckRunner(run, select(names, deep), WATCHFUL_CHECKS)
         return {result.id: result for result in self.clock.run(runner.run())}

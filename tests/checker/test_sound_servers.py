@@ -9,9 +9,7 @@ from tests.checker.bench import Bench
 class OurServerTests(SynchronousTestCase):
     def assert_clean(self, rules, dialect=None):
         results = Bench(rules, dialect).check()
-        self.assertEqual([each for each in results.values() if each.verdict == "fail"], [])
-        passed = [each for each in results.values() if each.verdict == "pass"]
-        self.assertGreater(len(passed), 0.9 * len(results))
+        self.assertEqual([each for each in results.values() if each.verdict != "pass"], [])
 
     def test_reference(self):
         self.assert_clean("reference")

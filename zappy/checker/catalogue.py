@@ -14,9 +14,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from zappy.checker.stage.player import AIClient, join
-from zappy.checker.stage.scene import CheckScene, Run
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.stage.watcher import Watcher, watch
 from zappy.checker.target import Setup
+from zappy.checker.verdicts import Area
 
 Body = Callable[..., Awaitable[None]]
 
@@ -32,9 +33,9 @@ class Phase(Enum):
     #: Alone, before the usual ones.
     EARLY = auto()
     USUAL = auto()
-    #: After the usual ones, since it takes long. It is repeated with its whole lane.
-    LONG = auto()
-    #: At the end, to judge those crashes in `Run.crashes` that no other failure shows.
+    #: Once the checks that it names have their verdicts, since it takes long and adapts to them.
+    LATE = auto()
+    #: At the end. It plays nothing, and judges what was seen under all the others.
     LAST = auto()
 
 
@@ -46,8 +47,16 @@ class Check:
     group: str
     rule: str
     body: Body
-    #: Checks whose failure would explain this one's.
+    area: Area
+    #: Checks whose failure could make this one's untrue, and so blocks it.
     needs: tuple[str, ...]
+    #: Checks whose failure may keep its scene from being set, and casts no doubt on a fault.
+    staging: tuple[str, ...]
+    #: Checks whose failure leaves this one's true, and most likely has the same cause.
+    like: tuple[str, ...]
+    #: For a late check: others that it waits for, to keep clear of what they find. `group.*`
+    #: stands for all the usual ones of a group.
+    after: tuple[str, ...]
     #: Checks of one group, setup and lane share a server and run in turn. Others run meanwhile.
     setup: Setup
     lane: str
@@ -56,9 +65,12 @@ class Check:
     #: About how long it takes, in units of game time.
     units: int
     phase: Phase
-    #: For an early check: has the others keep clear of the fault that it has found. Its own faults
-    #: then name the cause of a crash, and explain none of the others'.
-    work_round: Callable[[Run], None] | None
+    #: Whether a fault counts only if it comes again while few other servers run.
+    needs_quiet: bool
+
+    def waits_for(self, other: "Check") -> bool:
+        is_in_group = f"{other.group}.*" in self.after and other.phase is Phase.USUAL
+        return is_in_group or other.id in self.after
 
     async def run(self, scene: CheckScene) -> None:
         kinds = [each.annotation for each in inspect.signature(self.body).parameters.values()]
@@ -75,43 +87,57 @@ class Group:
         needs: str = "",
         needs_start: bool = False,
         phase: Phase = Phase.USUAL,
+        like: str = "",
+        staging: str = "",
+        area: Area = Area.RULES,
     ) -> None:
         """The arguments after `name` hold for each of its checks."""
         self.name = name
         self.checks: list[Check] = []
         self._setup, self._needs, self._needs_start = setup, needs, needs_start
-        self._phase = phase
+        self._phase, self._like, self._staging, self._area = phase, like, staging, area
 
     def check(
         self,
         needs: str = "",
         *,
+        staging: str = "",
+        like: str = "",
+        after: str = "",
         setup: Setup | None = None,
         lane: str = "",
         needs_start: bool = False,
         units: int = 50,
         phase: Phase | None = None,
-        work_round: Callable[[Run], None] | None = None,
+        area: Area | None = None,
+        needs_quiet: bool = False,
     ) -> Callable[[Body], Body]:
-        """`needs` has ids between spaces; those of this group may go without its name."""
+        """Ids stand between spaces; those of this group may go without its name."""
 
         def declare(body: Body) -> Body:
             own_id = f"{self.name}.{body.__name__.strip('_').replace('_', '-')}"
-            names = f"{needs} {self._needs}".split()
-            ids = [name if "." in name else f"{self.name}.{name}" for name in names]
+
+            def ids(names: str) -> tuple[str, ...]:
+                whole = (name if "." in name else f"{self.name}.{name}" for name in names.split())
+                return tuple(each for each in dict.fromkeys(whole) if each != own_id)
+
             self.checks.append(
                 Check(
                     id=own_id,
                     group=self.name,
                     rule=" ".join((inspect.getdoc(body) or "").split()),
                     body=body,
-                    needs=tuple(each for each in ids if each != own_id),
+                    area=area or self._area,
+                    needs=ids(f"{needs} {self._needs}"),
+                    staging=ids(f"{staging} {self._staging}"),
+                    like=ids(f"{self._like} {like}"),
+                    after=ids(after),
                     setup=setup or self._setup,
                     lane=lane,
                     needs_start=needs_start or self._needs_start,
                     units=units,
                     phase=phase or self._phase,
-                    work_round=work_round,
+                    needs_quiet=needs_quiet,
                 )
             )
             return body

@@ -8,33 +8,23 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-from twisted.internet import protocol
 from twisted.internet.defer import DeferredSemaphore
-from twisted.internet.endpoints import TCP4ClientEndpoint
-from twisted.internet.task import deferLater
 
 from zappy.base.errors import UserError
 from zappy.base.settings import cores
 from zappy.checker import target
-from zappy.checker.target import PLACEHOLDERS, Flags, Server, Setup, Usage, Variant
-from zappy.checker.verdicts import ServerExit
+from zappy.checker.process import Process
+from zappy.checker.target import PLACEHOLDERS, Flags, Setup, Variant
 from zappy.net.reactor import IReactor
 from zappy.programs.command import find_program, split_words, without_a_shell
 from zappy.programs.stand_ins import JUDGED_VARIABLE, OWN_PROGRAM, is_stand_in
-from zappy.programs.supervision.output import shown
-from zappy.programs.supervision.supervised import RunSpec, Supervised, describe_exit
-
-START_SECONDS = 20
+from zappy.programs.supervision.supervised import RunSpec
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 # Below the ports that the system gives to outgoing connections, which would race for them.
 _PORTS = range(10_000, 32_000)
 # The supervisor's terminal becomes the standard input too, which thus stays open and silent.
 _WRAPPER = ["/bin/sh", "-c", 'ulimit -c 0; exec "$@" <&1', "sh"]
-# Valgrind and AddressSanitizer name the faulty line first, and end with pages of general advice.
-_MEMORY_REPORT = re.compile(rb"==\d+==\S* ?(Process terminating|ERROR: AddressSanitizer)")
-_REPORT_LINES = 8
 _MAX_PROCESSES, _MAX_MIB = 64, 2048
 
 
@@ -74,6 +64,8 @@ class ServerProgram:
         self, reactor: IReactor, command: Sequence[str], game: Variant, logs: Path
     ) -> None:
         self.has_school_flags = not any(map(_PLACEHOLDER.search, command))
+        self.is_wrapped = len(command) > 1
+        self.game = game
         self._reactor = reactor
         self._command = list(command)
         self._folder = None
@@ -82,7 +74,6 @@ class ServerProgram:
             path = Path(command[0]).absolute()
             self._command, self._folder = [str(path)], str(path.parent)
         self._env = {JUDGED_VARIABLE: OWN_PROGRAM} if _may_start_ours_by_mistake(command) else {}
-        self._game = game
         self._logs = logs
         self._ports = iter(random.sample(_PORTS, len(_PORTS)))
         # A server that is slow to start would otherwise starve those that are being timed.
@@ -90,7 +81,7 @@ class ServerProgram:
 
     def command_for(self, flags: Flags) -> list[str]:
         if self.has_school_flags:
-            return [*self._command, *target.spell_flags(flags, self._game)]
+            return [*self._command, *target.spell_flags(flags, self.game)]
         command: list[str] = []
         for word in self._command:
             if word == "{teams}":
@@ -99,7 +90,7 @@ class ServerProgram:
                 command.append(_PLACEHOLDER.sub(lambda match: " ".join(flags[match[1]]), word))
         return command
 
-    async def start(self, flags: Flags, port_is_taken: bool = False) -> Server:
+    async def start(self, flags: Flags, port_is_taken: bool = False) -> Process:
         await self._starting.acquire()
         holder = self._bind_free_port()
         port = holder.getsockname()[1]
@@ -114,8 +105,10 @@ class ServerProgram:
         log = self._logs / f"{port}.log"
         command = [*_WRAPPER, *self.command_for(placed)]
         spec = RunSpec(command, self._folder, self._env, str(log), _MAX_PROCESSES, _MAX_MIB)
+        # Dozens of supervisors run at once, and must not make the computer busy by themselves.
+        spec = spec._replace(check_seconds=2)
         process = Process(self._reactor, port, spec, holder, self._starting)
-        if port_is_taken:
+        if port_is_taken or target.ALONE in flags:
             process.end_start()
         return process
 
@@ -127,100 +120,3 @@ class ServerProgram:
                 return holder
         holder.close()
         raise UserError("no port is free on 127.0.0.1")
-
-
-class Process:
-    """One run of the program."""
-
-    def __init__(
-        self,
-        reactor: IReactor,
-        port: int,
-        spec: RunSpec,
-        holder: socket.socket,
-        turn: DeferredSemaphore,
-    ) -> None:
-        self.ending: ServerExit | None = None
-        self._reactor = reactor
-        self._endpoint = TCP4ClientEndpoint(reactor, "127.0.0.1", port, target.CONNECT_SECONDS)
-        self._log = Path(spec.log)
-        self._holder = holder
-        self._turn: DeferredSemaphore | None = turn
-        self._stopped = False
-        self._family: list[psutil.Process] = []
-        self._supervised = Supervised(self._changed, lambda crash: None)
-        self._supervised.launch(reactor, spec)
-        self._supervised.start()
-
-    async def connect(self, client: protocol.Protocol) -> bool:
-        # No connection is made just to probe, since some servers crash when a client leaves.
-        deadline = self._reactor.seconds() + START_SECONDS
-        try:
-            while self.ending is None:
-                if self._supervised.host_trouble:
-                    raise UserError(self._supervised.host_trouble)
-                if await target.dial(self._endpoint, client):
-                    return True
-                if self._turn is None or self._reactor.seconds() > deadline:
-                    break
-                await deferLater(self._reactor, 0.05)
-            return False
-        finally:
-            self.end_start()
-
-    def end_start(self) -> None:
-        """Let the next program start."""
-        turn, self._turn = self._turn, None
-        if turn is not None:
-            turn.release()
-
-    def usage(self) -> Usage | None:
-        try:
-            family = self._processes()
-            return Usage(
-                sum(sum(each.cpu_times()[:2]) for each in family),
-                sum(each.num_ctx_switches().voluntary for each in family),
-                any(each.status() == psutil.STATUS_RUNNING for each in family),
-            )
-        except psutil.Error:
-            return None
-
-    def stalled_seconds(self) -> float:
-        # The second field is the nanoseconds spent on a run queue; psutil does not offer it.
-        with suppress(psutil.Error, OSError):
-            files = [Path(f"/proc/{each.pid}/schedstat") for each in self._processes()]
-            return sum(int(each.read_text().split()[1]) for each in files) / 1e9
-        return 0
-
-    def _processes(self) -> list[psutil.Process]:
-        """Listing them means reading about every process of the computer, so it is done once."""
-        if not self._family or not all(each.is_running() for each in self._family):
-            self._family = psutil.Process(self._supervised.pid).children(recursive=True)
-        return self._family
-
-    def output(self) -> list[str]:
-        """Return the last lines that it has printed, or the head of a memory checker's report."""
-        output = self._supervised.output
-        output.catch_up()
-        for printed in (output.log.recent, self._log.read_bytes()):
-            if reports := list(_MEMORY_REPORT.finditer(printed)):
-                return list(map(shown, printed[reports[-1].start() :].splitlines()[:_REPORT_LINES]))
-        return output.log.last_lines()
-
-    async def stop(self) -> None:
-        self._stopped = True
-        self.end_start()
-        self._holder.close()
-        self._supervised.dismiss()
-        await self._supervised.ended
-        self._log.unlink(missing_ok=True)
-
-    def _changed(self) -> None:
-        supervised = self._supervised
-        if self.ending is not None or self._stopped:
-            return
-        if supervised.fault:
-            self.ending = ServerExit(f"was stopped because {supervised.fault}", None, self.output())
-        elif supervised.exits:
-            status = next(iter(supervised.exits))
-            self.ending = ServerExit(describe_exit(status), status, self.output())

@@ -9,10 +9,12 @@ from xml.etree import ElementTree
 import msgspec
 
 from zappy.base.text import printable
-from zappy.checker.verdicts import CheckResult, Direction, Exchange, Verdict
+from zappy.checker.ranking import Cause, rank
+from zappy.checker.target import Variant
+from zappy.checker.verdicts import Area, CheckResult, Direction, Exchange, Verdict
 
-#: Gives the command that repeats one check, from its id.
-Repeater = Callable[[str], str]
+#: Gives the command that repeats a failure.
+Repeater = Callable[[CheckResult], str]
 #: A line, and the style in which a terminal shows it.
 Styled = tuple[str, str]
 
@@ -22,6 +24,12 @@ JUNIT_MARK = b'<testsuites name="zappy check"'
 _WIDTH = 100
 _MOST_LISTED = 10
 _ARROWS = {Direction.SENT: "->", Direction.RECEIVED: "<-", Direction.EVENT: "  "}
+_HEADINGS = {
+    Area.STABILITY: "Crashes and hangs",
+    Area.RULES: "The game's rules",
+    Area.GUI: "The GUI's protocol",
+    Area.FLAGS: "Flags",
+}
 _STYLES = {
     Verdict.PASS: "green",
     Verdict.FAIL: "bold red",
@@ -56,8 +64,7 @@ def describe_failure(result: CheckResult, repeater: Repeater) -> list[str]:
             lines.append(f"  last in   {_entry(crash.last_input)}")
         output = [printable(line) for line in crash.output] or ["(none)"]
         lines += [f"  {'' if index else 'output':10}{line}" for index, line in enumerate(output)]
-    ids = ",".join(filter(None, (result.seen_in, result.id)))
-    return [*lines, f"  repeat    {printable(repeater(ids))}"]
+    return [*lines, f"  repeat    {printable(repeater(result))}"]
 
 
 def _counts(results: Sequence[CheckResult]) -> str:
@@ -73,7 +80,7 @@ def _listed(names: list[str]) -> str:
 
 
 def as_text(results: Sequence[CheckResult], seconds: float, repeater: Repeater) -> Iterator[Styled]:
-    """Yield the skips, the notes, the failures and the summary: what matters most comes last."""
+    """Yield the skips, the notes, the failures, the summary and what to mend first."""
     skipped: dict[str, list[str]] = {}
     for result in results:
         if result.verdict is Verdict.SKIP:
@@ -87,25 +94,66 @@ def as_text(results: Sequence[CheckResult], seconds: float, repeater: Repeater) 
             yield line, _STYLES[Verdict.NOTE]
     if skipped or notes:
         yield "", ""
-    for result in results:
-        if result.verdict is Verdict.FAIL:
-            yield f"FAIL  {result.id}", _STYLES[Verdict.FAIL]
-            yield from ((line, "") for line in (*describe_failure(result, repeater), ""))
+    causes, by_id = rank(results), {each.id: each for each in results}
+    for cause in causes:
+        yield f"FAIL  {cause.id}", _STYLES[Verdict.FAIL]
+        lines = describe_failure(by_id[cause.id], repeater)
+        for other in map(by_id.__getitem__, cause.also_fails):
+            lines += _wrapped("  also", f"{other.id}: expected {other.expected}; got {other.got}")
+        yield from ((line, "") for line in (*lines, ""))
     for group, members in groupby(results, lambda result: result.group):
         own = list(members)
-        failed = [each.id.partition(".")[2] for each in own if each.verdict is Verdict.FAIL]
-        style = _STYLES[Verdict.FAIL] if failed else ""
-        yield f"{group:12}{_counts(own):34}{', '.join(failed)}".rstrip(), style
-    worst = Verdict.FAIL if any(each.verdict is Verdict.FAIL for each in results) else Verdict.PASS
-    noun = "check" if len(results) == 1 else "checks"
+        is_failed = any(each.verdict is Verdict.FAIL for each in own)
+        yield f"{group:12}{_counts(own)}", _STYLES[Verdict.FAIL] * is_failed
     yield "", ""
-    yield f"{len(results)} {noun} in {seconds:.0f} s: {_counts(results)}", _STYLES[worst]
+    yield from _summary(results, seconds)
+    if causes:
+        yield "", ""
+        yield "Mend first", "bold"
+    for area, members_of_area in groupby(enumerate(causes, 1), lambda each: each[1].area):
+        yield f"  {_HEADINGS[area]}", "bold"
+        for place, cause in members_of_area:
+            yield from ((line, "") for line in _list_entry(place, cause, by_id[cause.id]))
 
 
-def as_json(results: Sequence[CheckResult], seconds: float) -> str:
+def _checks(count: int) -> str:
+    return f"{count} check" + "s" * (count != 1)
+
+
+def _summary(results: Sequence[CheckResult], seconds: float) -> Iterator[Styled]:
+    verdicts = Counter(each.verdict for each in results)
+    worst = next((each for each in (Verdict.FAIL, Verdict.SKIP) if verdicts[each]), Verdict.PASS)
+    style = _STYLES[Verdict.NOTE if worst is Verdict.SKIP else worst]
+    yield f"{_checks(len(results))} in {seconds:.0f} s: {_counts(results)}", style
+    if skips := verdicts[Verdict.SKIP]:
+        rules = "its rule" if skips == 1 else "their rules"
+        text = f"This run is incomplete: {_checks(skips)} could not tell whether it keeps {rules}."
+        yield text, _STYLES[Verdict.NOTE]
+
+
+def _list_entry(place: int, cause: Cause, result: CheckResult) -> list[str]:
+    reach = [f"fails {_checks(len(cause.also_fails))} more"] * bool(cause.also_fails)
+    reach += [f"blocks {_checks(len(cause.blocks))}"] * bool(cause.blocks)
+    heading = f"{place:6}. {cause.id}" + f" ({', '.join(reach)})" * bool(reach)
+    got = textwrap.shorten(result.got, _WIDTH - 20, placeholder=" …")
+    expected = textwrap.shorten(result.expected, _WIDTH - 20, placeholder=" …")
+    gist = (
+        got if cause.area is Area.STABILITY and result.crash else f"expected {expected}; got {got}"
+    )
+    return [heading, *_wrapped("", gist, 8)]
+
+
+def as_json(results: Sequence[CheckResult], seconds: float, game: Variant) -> str:
     counts = Counter(result.verdict for result in results)
-    summary = {verdict.value: counts[verdict] for verdict in Verdict}
-    document = {"checks": results, "summary": summary, "seconds": round(seconds, 1)}
+    document = {
+        "checks": results,
+        "summary": {verdict.value: counts[verdict] for verdict in Verdict},
+        "seconds": round(seconds, 1),
+        "is_complete": not counts[Verdict.SKIP],
+        "mend_first": rank(results),
+        "rules": game.rules.name,
+        "dialect": game.dialect.name,
+    }
     return msgspec.json.format(msgspec.json.encode(document)).decode()
 
 

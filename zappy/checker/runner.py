@@ -1,37 +1,37 @@
-"""Runs checks, repeats those that go wrong, and traces each failure to its first cause.
+"""Runs checks, and repeats those that go wrong.
 
 Checks that share a server form a lane, and all lanes run at once, since they mostly wait. A check
-that goes wrong is repeated on a fresh server while its lane goes on. It fails only if it never
-passes, and if no check that it depends on has failed too. A check that reached no verdict while
-its server lacked a core is tried again at the end, when few servers run.
+that goes wrong is repeated on a fresh server while its lane goes on. Once a failure has shown a
+`Habit`, the checks that it had stopped are played again, and keep clear of it.
 """
 
-import signal
-from collections.abc import Callable, Coroutine, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
-from msgspec import structs
-from twisted.internet.defer import Deferred, DeferredSemaphore
+from twisted.internet.defer import Deferred
 
 from zappy.base.settings import cores
+from zappy.checker import health
 from zappy.checker.catalogue import Check, Phase
-from zappy.checker.stage.scene import CheckScene, Run
-from zappy.checker.target import Target, Variant, spell_flags
+from zappy.checker.records import Record, Records
+from zappy.checker.stage.run import Run
+from zappy.checker.stage.scene import CheckScene
+from zappy.checker.target import Setup, spell_flags
 from zappy.checker.verdicts import (
     CheckResult,
     Fault,
-    Flood,
+    Habit,
     Inconclusive,
     NotApplicable,
+    NotAsked,
+    Starved,
     Verdict,
 )
-from zappy.net.reactor import IReactor
 
-_MAX_ATTEMPTS = 4
-_REPEATS_AT_ONCE = 12
 #: More servers that never sleep would keep each other waiting for longer than a unit.
 _SPINNERS_A_CORE = 5
+#: With so few servers the computer counts as quiet.
+_QUIET_A_CORE, _QUIET_SPINNERS_A_CORE = 4, 2
 #: A server that waits for a core this share of the time is better tried with fewer others.
 _STALLED_SHARE = 0.1
 #: A computer that keeps the checker waiting this long is busy, and a fault then counts for less.
@@ -41,64 +41,28 @@ _LONGEST_SECONDS = 40
 _TIME_LIMIT_SECONDS = 40
 
 
-@dataclass
-class _Record:
-    """What the attempts at one check have shown."""
-
-    check: Check
-    attempts: int = 0
-    seconds: float = 0
-    faults: list[Fault] = field(default_factory=list)
-    was_busy: bool = False
-    was_stalled: bool = False
-    why_no_verdict: str = ""
-    #: Set once it has passed, or has turned out not to apply.
-    verdict: Verdict | None = None
-    message: str = ""
-    is_done: bool = False
-
-    @property
-    def has_failed(self) -> bool:
-        return (
-            self.is_done and self.verdict is None and not self.why_no_verdict and bool(self.faults)
-        )
-
-    @property
-    def waits_for_quiet(self) -> bool:
-        """Whether its next attempt comes after the other checks are done."""
-        was_starved = bool(self.why_no_verdict) and self.was_stalled and self.attempts == 1
-        return was_starved or self.check.phase is Phase.LONG
-
-    @property
-    def suspects(self) -> list[str]:
-        """The checks whose failure would explain this one's."""
-        blamed = [fault.blame for fault in self.faults if fault.blame]
-        needs = () if self.faults and self.faults[-1].is_sure else self.check.needs
-        return [each for each in (*blamed, *needs) if each != self.check.id]
-
-
 class CheckRunner:
     """Runs checks against one server or program, and gives each its verdict."""
 
     def __init__(
         self,
-        reactor: IReactor,
-        target: Target,
-        game: Variant,
+        run: Run,
         checks: Sequence[Check],
+        implied: Iterable[Check] = (),
         on_progress: Callable[[str], None] = lambda text: None,
-        never_sleeps: bool = False,
     ) -> None:
-        """`on_progress` gets a line that says how far the run has come."""
-        self._run = Run(reactor, target, game, self._show_progress)
-        self._records = {check.id: _Record(check) for check in checks}
-        self._on_progress = on_progress
-        self._is_shared = target.fixed_setup is not None
-        self._repeats: list[Deferred[None]] = []
-        self._room = DeferredSemaphore(_REPEATS_AT_ONCE)
-        self._room_for_lanes = DeferredSemaphore(len(checks))
-        if never_sleeps:
-            self._room = self._room_for_lanes = DeferredSemaphore(_SPINNERS_A_CORE * cores())
+        """`implied` checks are reported only if they fail. `on_progress` gets a line to show."""
+        self._run, self._on_progress = run, on_progress
+        run.on_activity = self._show_progress
+        more = [Record(check, is_implied=True) for check in implied if check not in checks]
+        self._records = Records([*map(Record, checks), *more])
+        self._is_shared = run.target.fixed_setup is not None
+        self._lanes: list[Deferred[None]] = []
+        self._playing = 0
+        #: Coroutines that wait, each with what it waits for.
+        self._waiting: list[tuple[Callable[[], bool], Deferred[None]]] = []
+        #: When each check that has shown a habit failed.
+        self._understood: dict[Record, float] = {}
         #: The check during which a server that was already up went away.
         self._fatal_check = ""
         self._failed_gate = ""
@@ -106,250 +70,242 @@ class CheckRunner:
     async def run(self) -> list[CheckResult]:
         try:
             self._show_progress()
-            for first in self._unfinished(Phase.GATE) + self._unfinished(Phase.EARLY):
-                while not first.is_done:
-                    await self._run_lanes([first])
-                if first.has_failed and first.check.phase is Phase.GATE:
-                    self._failed_gate = self._failed_gate or first.check.id
-                if first.has_failed and first.check.work_round:
-                    first.check.work_round(self._run)
-            await self._run_lanes(self._unfinished(Phase.USUAL))
-            self._room = self._room_for_lanes = DeferredSemaphore(cores())
-            while records := self._unfinished(Phase.USUAL, Phase.LONG):
-                await self._run_lanes(records)
-            for last in self._unfinished(Phase.LAST):
-                await self._judge_crashes(last)
+            for phases in ([Phase.GATE], [Phase.EARLY], [Phase.USUAL, Phase.LATE], [Phase.LAST]):
+                self._start(each for each in self._records.values() if each.check.phase in phases)
+                while self._lanes:
+                    await self._lanes.pop()
         finally:
             self._run.load.stop()
-        blockers: dict[str, str] = {}
-        return [self._result(record, blockers) for record in self._records.values()]
+        return self.results()
 
-    def _unfinished(self, *phases: Phase) -> list[_Record]:
-        records = self._records.values()
-        return [each for each in records if not each.is_done and each.check.phase in phases]
+    def results(self) -> list[CheckResult]:
+        """Return the verdicts so far. A check that is not done is skipped."""
+        return self._records.results()
 
-    async def _run_lanes(self, records: list[_Record]) -> None:
-        lanes: dict[object, list[_Record]] = {}
+    # Lanes
+
+    def _start(self, records: Iterable[Record]) -> None:
+        lanes: dict[object, list[Record]] = {}
         for record in records:
             check = record.check
-            if record.attempts and self._is_blocked(record):
-                self._finish(record)
-            else:
-                key = None if self._is_shared else (check.group, check.setup, check.lane)
-                lanes.setdefault(key, []).append(record)
-        await _all(map(self._run_lane, sorted(lanes.values(), key=_duration, reverse=True)))
-        while self._repeats:
-            await self._repeats.pop()
+            is_in_turn = self._is_shared and check.phase is not Phase.LATE
+            key = None if is_in_turn else (check.group, check.setup, check.lane)
+            lanes.setdefault(key, []).append(record)
+        for lane in sorted(lanes.values(), key=self._urgency, reverse=True):
+            self._lanes.append(Deferred.fromCoroutine(self._play(lane)))
 
-    async def _run_lane(self, lane: list[_Record]) -> None:
-        scene = CheckScene(self._run, lane[0].check.setup, lane[0].attempts + 1)
-        await self._room_for_lanes.acquire()
+    def _urgency(self, lane: list[Record]) -> float:
+        """Return about how many seconds the lane takes, and then the longest that waits for it."""
+        checks = (each.check for each in self._records.values() if each.check.after)
+        later = [check for check in checks if any(check.waits_for(each.check) for each in lane)]
+        return sum(_seconds(each.check) for each in lane) + max(map(_seconds, later), default=0)
+
+    async def _play(self, lane: list[Record]) -> None:
+        first = lane[0]
+        awaited = [each for each in self._records.values() if first.check.waits_for(each.check)]
+        doubts = [e for r in lane if r.attempts for e in self._records.worth_awaiting(r)]
+        room = self._room(any(each.waits_for_quiet for each in lane))
+
+        def is_ready() -> bool:
+            # Lanes may wait for each other, and then one has to go first.
+            is_due = not self._playing or all(each.is_done or each in lane for each in doubts)
+            return is_due and self._playing < room and all(each.is_done for each in awaited)
+
+        await self._until(is_ready)
+        self._playing += 1
+        if first.check.phase in (Phase.LATE, Phase.LAST):
+            self._publish()
+        setup = first.check.setup
+        is_short = first.check.phase is Phase.USUAL
+        if is_short and any(each.has_starved for each in lane) and setup.freq == Setup().freq:
+            setup = replace(setup, freq=setup.freq // 2)
+        scene = CheckScene(self._run, setup, first.attempts + 1)
+        # Checks that judge one story are repeated together, so that it is played only once.
+        by_story: dict[object, list[Record]] = {}
         try:
             for record in lane:
-                await self._attempt(record, scene)
+                if not (record.attempts and self._is_settled(record)):
+                    await self._attempt(record, scene)
                 if self._is_settled(record):
                     self._finish(record)
-                elif self._is_shared:
-                    await self._repeat(record)
-                elif not record.waits_for_quiet:
-                    self._repeats.append(Deferred.fromCoroutine(self._repeat(record)))
+                elif scene.story is None:
+                    self._start([record])
+                else:
+                    by_story.setdefault(scene.story, []).append(record)
                 await self._tidy(record, scene)
         finally:
             await scene.stop_server()
-            self._room_for_lanes.release()
+            self._playing -= 1
+        for records in by_story.values():
+            self._start(records)
+        self._wake()
 
-    async def _repeat(self, record: _Record) -> None:
-        async with self._room:
-            while not self._is_settled(record):
-                scene = CheckScene(self._run, record.check.setup, record.attempts + 1)
-                try:
-                    await self._attempt(record, scene)
-                finally:
-                    await scene.stop_server()
-        self._finish(record)
+    def _room(self, is_quiet: bool) -> int:
+        """Return how many lanes may play at once, for one more to start."""
+        if self._is_shared:
+            return 1
+        # Half of each core is left for the checker, and for starting servers.
+        fitting = int(cores() / 2 / max(self._run.idle_share, 0.005))
+        if is_quiet:
+            return min(max(fitting, _QUIET_SPINNERS_A_CORE * cores()), _QUIET_A_CORE * cores())
+        return max(fitting, _SPINNERS_A_CORE * cores())
 
-    async def _attempt(self, record: _Record, scene: CheckScene) -> None:
+    async def _until(self, is_ready: Callable[[], bool]) -> None:
+        if not is_ready():
+            ready: Deferred[None] = Deferred()
+            self._waiting.append((is_ready, ready))
+            await ready
+
+    def _wake(self) -> None:
+        while entry := next((each for each in self._waiting if each[0]()), None):
+            self._waiting.remove(entry)
+            entry[1].callback(None)
+
+    def _publish(self) -> None:
+        """Let the checks that come late know the verdicts so far."""
+        run, records = self._run, self._records
+        run.blockers = records.blockers()
+        run.failures = records.failures(run.blockers)
+        run.passes = {name for name, each in records.items() if each.verdict is Verdict.PASS}
+        run.notes = {name for name, each in records.items() if each.verdict is Verdict.NOTE}
+
+    # One attempt
+
+    async def _attempt(self, record: Record, scene: CheckScene) -> None:
         check, began = record.check, scene.now
         record.attempts += 1
-        scene.notes = []
-        scene.transcript.recent.clear()
-        scene.give_up_at = began + _TIME_LIMIT_SECONDS + 3 * scene.seconds(check.units)
-        fault = None
+        scene.begin(check.id, _TIME_LIMIT_SECONDS + 3 * scene.seconds(check.units))
+        fault = await self._outcome(record, scene)
+        findings = scene.monitor.collect()
+        floods = [each.flood for each in scene.connections if each.flood]
+        stop = None if self._fatal_check else await health.find_stop(scene, record.verdict is None)
+        if stop is not None:
+            self._record_stop(check, scene, stop, fault)
+            if floods:
+                fault, record.verdict = floods[0], None
+                fault.transcript = fault.transcript or stop.transcript
+            # The crash is then another bug, which the last check reports.
+            if not (fault and fault.stands_beside_crash) or self._is_shared:
+                scene.replace_faults_of_stories(fault, stop)
+                fault, record.verdict = stop, None
+        if fault is None:
+            self._run.findings.absorb(findings, check.id)
+        else:
+            fault.flags = fault.flags or spell_flags(scene.flags, self._run.game)
+            fault.repeat_with += self._habits_behind(record)
+            record.faults.append(fault)
+            record.why_no_verdict = ""
+        is_busy = self._run.load.worst_delay(began) > _BUSY_SECONDS
+        is_timed = fault is not None and not (fault.reply or fault.ending or fault.is_proven)
+        record.is_in_doubt = (is_busy and is_timed) or self._is_shared
+        record.seconds += scene.now - began
+        scene.was_stalled |= scene.stall_since(began) > _STALLED_SHARE * (scene.now - began) > 0
+        record.was_stalled = scene.was_stalled or is_busy
+        if record.verdict is None and any(
+            time > scene.began_at and self._records.depends_on(record, other)
+            for other, time in self._understood.items()
+        ):
+            record.start_afresh()
+
+    async def _outcome(self, record: Record, scene: CheckScene) -> Fault | None:
+        """Play a check. Return its fault, or enter any other outcome in its record."""
         try:
-            self._check_applies(check, scene)
-            await check.run(scene)
-        except Fault as error:
-            fault = error
+            self._check_applies(record, scene)
+            await record.check.run(scene)
+        except Fault as fault:
+            fault.transcript = fault.transcript or tuple(scene.transcript.recent)
+            return fault
         except Inconclusive as reason:
             record.why_no_verdict = str(reason)
+            record.has_starved |= isinstance(reason, Starved)
         except NotApplicable as reason:
             record.verdict, record.message = Verdict.SKIP, str(reason)
+            record.is_asked = not isinstance(reason, NotAsked)
         else:
             record.verdict = Verdict.NOTE if scene.notes else Verdict.PASS
             record.message = " ".join(scene.notes)
-        if fault is not None:
-            fault.transcript = fault.transcript or tuple(scene.transcript.recent)
-            await self._await_news_of_crash(scene)
-        if crash := self._crash(check, scene, fault):
-            fault, record.verdict = crash, None
-        if fault is not None:
-            fault.flags = fault.flags or spell_flags(scene.flags, self._run.game)
-            record.faults.append(fault)
-            record.why_no_verdict = ""
-            record.was_busy |= self._run.load.worst_delay(began) > _BUSY_SECONDS
-        record.seconds += scene.now - began
-        scene.was_stalled |= scene.stall_since(began) > _STALLED_SHARE * (scene.now - began) > 0
-        record.was_stalled = scene.was_stalled
+        return None
 
-    def _check_applies(self, check: Check, scene: CheckScene) -> None:
-        if blocker := self._fatal_check or self._failed_gate:
+    def _check_applies(self, record: Record, scene: CheckScene) -> None:
+        check = record.check
+        blocker = self._fatal_check or self._failed_gate
+        if check.phase is Phase.LATE:
+            blocker = blocker or self._run.blockers.get(check.id, "")
+        if blocker and check.phase is not Phase.LAST:
             raise Fault("a server to talk to", "none", blame=blocker)
         if self._is_shared and check.needs_start:
             raise NotApplicable("it needs to start the server: give the program in place of -p")
         if self._is_shared and scene.seconds(check.units) > _LONGEST_SECONDS:
             raise NotApplicable(f"it would take too long at a frequency of {scene.setup.freq}")
 
-    async def _await_news_of_crash(self, scene: CheckScene) -> None:
-        """A crash closes the connections a moment before anybody can tell how it ended."""
-        if scene.server is not None and any(each.is_closed for each in scene.connections):
-            await scene.ending(0.5 + scene.delay_since(scene.now - 5))
-            if self._is_shared:
-                await scene.server.connect(scene.new_connection("client"))
+    def _habits_behind(self, record: Record) -> tuple[str, ...]:
+        """Return the checks that have to fail first, for this one to get as far as it has."""
+        shown = [each for each in self._understood if self._records.depends_on(record, each)]
+        return tuple(each.check.id for each in shown)
 
-    def _crash(self, check: Check, scene: CheckScene, fault: Fault | None) -> Fault | None:
-        """If the scene's server has stopped by itself, record that and return it as a fault."""
-        ending = scene.server.ending if scene.server else None
-        if ending is None or scene.is_over or self._fatal_check:
-            return None
-        cause = _CRASH_CAUSES.get(ending.signal, "")
-        if check.work_round and fault:
-            cause = fault.cause
-        crash = Fault("the server to keep running", f"it {ending.what}", cause)
-        crash.blame = fault.blame if fault else ""
-        crash.transcript = fault.transcript if fault else tuple(scene.transcript.recent)
-        crash.ending, crash.last_input = ending, scene.transcript.last_input
-        if crash.last_input and crash.last_input not in crash.transcript:
+    def _record_stop(self, check: Check, scene: CheckScene, stop: Fault, met: Fault | None) -> None:
+        """Give a crash or a hang its evidence. `met` is the fault as which the check met it."""
+        stop.transcript = met.transcript if met else tuple(scene.transcript.recent)
+        stop.last_input = scene.transcript.last_input
+        if stop.last_input and stop.last_input not in stop.transcript:
             # The lines that were sent to a server already gone have pushed it out.
-            crash.transcript = scene.transcript.until_last_input
-        crash.flags = spell_flags(scene.flags, self._run.game)
-        self._run.crashes.append((check.id, crash))
+            stop.transcript = scene.transcript.until_last_input
+        if met is not None:
+            stop.blame, stop.seed, stop.repeat_with = met.blame, met.seed, met.repeat_with
+            if check.phase is Phase.EARLY:
+                stop.habit, stop.cause = met.habit, met.cause or stop.cause
+        stop.flags = spell_flags(scene.flags, self._run.game)
+        self._run.crashes.append((tuple(scene.checks_played), stop))
         scene.is_over = True
-        if isinstance(fault, Flood) and not self._is_shared:
-            # The flood came first. The crash is another bug, which the last check reports.
-            return None
-        scene.replace_faults_of_stories(fault, crash)
         if self._is_shared:
-            self._fatal_check, crash.blame = check.id, ""
-        return crash
+            self._fatal_check, stop.blame = check.id, ""
 
-    async def _tidy(self, record: _Record, scene: CheckScene) -> None:
+    async def _tidy(self, record: Record, scene: CheckScene) -> None:
         """Make the scene ready for its next check, on a fresh server if this one is in doubt."""
         if scene.connections:
             scene.hang_up()
             await scene.pause(0.03)
         if not self._is_shared:
-            self._crash(record.check, scene, None)
+            if crash := health.crash_of(scene):
+                self._record_stop(record.check, scene, crash, None)
             is_crowded = scene.players_joined > scene.setup.clients * 2 // 3
-            if record.faults or record.why_no_verdict or scene.is_over or is_crowded:
+            if record.verdict is None or record.faults or scene.is_over or is_crowded:
                 await scene.stop_server()
 
-    def _is_settled(self, record: _Record) -> bool:
-        if record.verdict is not None or self._fatal_check or record.attempts >= _MAX_ATTEMPTS:
-            return True
-        if self._is_blocked(record):
-            return True
-        if record.why_no_verdict:
-            return record.attempts - len(record.faults) >= 2
-        return len(record.faults) >= (3 if record.was_busy or self._is_shared else 2)
+    # Verdicts
 
-    def _is_blocked(self, record: _Record) -> bool:
-        return any(map(self._has_failed, record.suspects))
+    def _is_settled(self, record: Record) -> bool:
+        if not record.attempts:
+            return False
+        is_stopped = bool(self._fatal_check) or self._records.is_blocked(record)
+        return is_stopped or record.has_had_its_attempts or self._records.is_confirmed(record)
 
-    def _has_failed(self, check: str) -> bool:
-        return check in self._records and self._records[check].has_failed
-
-    def _finish(self, record: _Record) -> None:
+    def _finish(self, record: Record) -> None:
         record.is_done = True
+        if record.has_failed and record.check.phase is Phase.GATE:
+            self._failed_gate = record.check.id
+        habit = record.faults[-1].habit if record.has_failed else None
+        # The readers let a misspelling through from the start.
+        if habit not in (None, Habit.MISSPELLING):
+            self._run.habits.add(habit)
+            self._understood[record] = self._run.reactor.seconds()
+            stopped = [each for each in self._records.values() if each.is_done and not each.verdict]
+            stopped = [each for each in stopped if self._records.depends_on(each, record)]
+            for each in stopped:
+                each.start_afresh()
+            self._start(stopped)
         self._show_progress()
+        self._wake()
 
     def _show_progress(self, activity: str = "") -> None:
-        waiting = [each.check for each in self._records.values() if not each.is_done]
+        chosen = [each for each in self._records.values() if not each.is_implied]
+        waiting = [each.check for each in chosen if not each.is_done]
         names = dict.fromkeys(each.id if len(waiting) < 4 else each.group for each in waiting)
-        done = f"{len(self._records) - len(waiting)} of {len(self._records)} checks done"
+        done = f"{len(chosen) - len(waiting)} of {len(chosen)} checks done"
         self._on_progress(
             f"{done}; {activity or 'to come: ' + ', '.join(names)}" if waiting else done
         )
 
-    async def _judge_crashes(self, record: _Record) -> None:
-        """Have the last check fail for a kind of crash that no other failure shows."""
-        met, blockers = self._run.crashes, dict[str, str]()
-        shown = {
-            crash.ending: name
-            for name, crash in met
-            if (other := self._records[name]).has_failed
-            and other.faults[-1].ending
-            and not self._blocker(other, blockers)
-        }
-        self._run.crashes = [
-            (name, crash)
-            for name, crash in met
-            if (shower := shown.get(crash.ending)) is None
-            or (shower != name and self._records[shower].check.work_round)
-        ]
-        await self._attempt(record, CheckScene(self._run, record.check.setup))
-        if shown and not record.faults:
-            record.verdict = None
-            record.faults = [Fault("no crash", "a crash", blame=min(shown.values()))]
-        self._finish(record)
 
-    def _blocker(self, record: _Record, blockers: dict[str, str]) -> str:
-        """Return the failed check at the root of this one's trouble, if it is another."""
-        name = record.check.id
-        if name not in blockers:
-            # Entered first, so that of two checks that blame each other one is left to fail.
-            blockers[name] = name
-            found = ""
-            for suspect in filter(None, map(self._records.get, record.suspects)):
-                other = suspect.check.id
-                if not found and suspect.verdict is None and blockers.get(other) != other:
-                    found = self._blocker(suspect, blockers) or (
-                        other if suspect.has_failed else ""
-                    )
-            blockers[name] = found
-        return blockers[name]
-
-    def _result(self, record: _Record, blockers: dict[str, str]) -> CheckResult:
-        check = record.check
-        result = CheckResult(
-            id=check.id,
-            group=check.group,
-            verdict=record.verdict or Verdict.SKIP,
-            rule=check.rule,
-            message=record.message,
-            attempts=record.attempts,
-            seconds=round(record.seconds, 2),
-        )
-        if record.verdict is not None:
-            return result
-        if blocker := self._blocker(record, blockers):
-            return structs.replace(result, message=f"blocked by {blocker}", blocked_by=blocker)
-        if not record.has_failed:
-            return structs.replace(result, message=f"no verdict, because {record.why_no_verdict}")
-        return result.failed_with(record.faults[-1])
-
-
-_CRASH_CAUSES: dict[int | None, str] = {
-    signal.SIGPIPE: "it wrote to a client that had left; ignore SIGPIPE, or send with MSG_NOSIGNAL",
-    signal.SIGSEGV: "a bad pointer or index; valgrind in the server's command will show where",
-    signal.SIGABRT: "a failed assertion, a double free or an overrun buffer; see its output",
-    signal.SIGFPE: "a division or a modulo by zero",
-}
-
-
-def _duration(lane: list[_Record]) -> float:
-    return sum(record.check.units / record.check.setup.freq for record in lane)
-
-
-async def _all(coroutines: Iterable[Coroutine[Any, Any, None]]) -> None:
-    for running in [Deferred.fromCoroutine(each) for each in coroutines]:
-        await running
+def _seconds(check: Check) -> float:
+    return check.units / check.setup.freq

@@ -14,9 +14,13 @@ from zappy.net.reactor import IReactor
 from zappy.wire.dialects import Dialect
 
 #: The words that follow each flag, by the name of its placeholder and in the order to give them.
+#: Those under `ALONE` are the whole command line.
 Flags = Mapping[str, Sequence[str]]
 
+ALONE = "alone"
 CONNECT_SECONDS = 10
+#: No whole number of microseconds makes a unit at this frequency, which some clocks count on.
+HIGH_FREQUENCY = 210
 PLACEHOLDERS = ("port", "width", "height", "teams", "clients", "freq")
 
 _SCHOOL_FLAGS = dict(zip(PLACEHOLDERS, ("-p", "-x", "-y", "-n", "-c", "-f"), strict=True))
@@ -25,6 +29,12 @@ _SCHOOL_FLAGS = dict(zip(PLACEHOLDERS, ("-p", "-x", "-y", "-n", "-c", "-f"), str
 class Variant(NamedTuple):
     rules: Rules
     dialect: Dialect
+    #: What the server takes for the frequency, if not the usual flag of its rules.
+    odd_frequency_flag: str = ""
+
+    @property
+    def frequency_flag(self) -> str:
+        return self.odd_frequency_flag or ("-t" if self.is_classic else "-f")
 
     @property
     def is_classic(self) -> bool:
@@ -72,6 +82,15 @@ class Server(Protocol):
 
     def usage(self) -> Usage | None: ...
 
+    def threads(self) -> list[dict[int, int]] | None:
+        """Return, for each of its processes, how often each thread has been given a core."""
+
+    def output(self) -> list[str]:
+        """Return all that it has printed so far, up to a limit."""
+
+    def last_words(self) -> list[str]:
+        """Return the last lines that it has printed, or the head of a memory checker's report."""
+
     def stalled_seconds(self) -> float:
         """Return how long it has been ready to run but had no core, in all its life."""
 
@@ -83,13 +102,17 @@ class Target(Protocol):
     fixed_setup: Setup | None
     #: Whether the checker writes the flags itself, and so can leave one out or move it.
     has_school_flags: bool
+    #: Whether the server is started by another program, which may keep back what it prints.
+    is_wrapped: bool
 
     async def start(self, flags: Flags, port_is_taken: bool = False) -> Server: ...
 
 
 def spell_flags(flags: Flags, game: Variant) -> list[str]:
     """Return the words of a command line, with the school's flags."""
-    names = _SCHOOL_FLAGS | ({"freq": "-t"} if game.is_classic else {})
+    if ALONE in flags:
+        return list(flags[ALONE])
+    names = _SCHOOL_FLAGS | {"freq": game.frequency_flag}
     return [word for name, words in flags.items() for word in (names[name], *words)]
 
 
@@ -104,7 +127,7 @@ async def dial(endpoint: Any, client: protocol.Protocol) -> bool:
 class RunningServer:
     """A server that its author has started. It is its own target, with a single life."""
 
-    has_school_flags = False
+    has_school_flags = is_wrapped = False
 
     def __init__(self, reactor: IReactor, host: str, port: int, setup: Setup) -> None:
         self.fixed_setup: Setup | None = setup
@@ -121,6 +144,15 @@ class RunningServer:
 
     def usage(self) -> None:
         return None
+
+    def threads(self) -> None:
+        return None
+
+    def output(self) -> list[str]:
+        return []
+
+    def last_words(self) -> list[str]:
+        return []
 
     def stalled_seconds(self) -> float:
         return 0

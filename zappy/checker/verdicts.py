@@ -1,10 +1,11 @@
 """What a check can find, and the evidence that goes with it."""
 
 import shlex
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from enum import StrEnum, auto
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from msgspec import Struct, structs
@@ -19,6 +20,25 @@ class Verdict(StrEnum):
     FAIL = auto()
     NOTE = auto()
     SKIP = auto()
+
+
+class Area(StrEnum):
+    """What a failure harms. They stand in the order in which failures should be mended."""
+
+    STABILITY = auto()
+    RULES = auto()
+    GUI = auto()
+    FLAGS = auto()
+
+
+class Habit(Enum):
+    """A fault that is understood well enough for the other checks to go on past it."""
+
+    #: A line is misspelt, and its meaning is plain.
+    MISSPELLING = auto()
+    NEEDS_SQUARE_MAPS = auto()
+    MIRRORED_ROWS = auto()
+    ONE_LINE_A_READ = auto()
 
 
 class Direction(StrEnum):
@@ -50,17 +70,24 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class ServerExit:
-    """How a server stopped by itself. Two are equal if it stopped in the same way."""
+    """How a server crashed, exited or hung. Two are equal if it stopped in the same way."""
 
     #: Such as "was killed by SIGSEGV".
     what: str
     #: Minus the number of a signal; None if the checker cannot know.
     status: int | None
     output: list[str] = field(compare=False)
+    #: The functions that a memory checker's report names first, if it printed one.
+    place: tuple[str, ...] = ()
 
     @property
     def signal(self) -> int | None:
         return -self.status if self.status and self.status < 0 else None
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether two crashes like this one come of the same bug."""
+        return bool(self.place) or self.signal == signal.SIGPIPE
 
 
 class Fault(Exception):
@@ -68,8 +95,13 @@ class Fault(Exception):
 
     `blame` is the id of the check that owns the broken rule, where that may not be the running
     check. `at` is the line at which the transcript should end, if not the latest. A fault that
-    `is_sure` could not come of the failure of a check that the running one needs.
+    `is_sure` could not come of the failure of a check that the running one needs. One that
+    `is_proven` cannot come of chance or of a busy computer either, so it is not tried again.
+    `like` has the ids of checks whose failure would be this same fault, seen elsewhere.
     """
+
+    #: Whether it is no mere sign of a crash that comes with it, or after it.
+    stands_beside_crash = False
 
     def __init__(
         self,
@@ -80,13 +112,17 @@ class Fault(Exception):
         blame: str = "",
         at: Line | None = None,
         is_sure: bool = False,
+        is_proven: bool = False,
+        like: str = "",
+        habit: Habit | None = None,
     ) -> None:
         super().__init__(expected)
         if isinstance(got, Line):
             at = at or got
             got = quoted(got.text)
         self.expected, self.got, self.cause, self.blame = expected, got, cause, blame
-        self.is_sure = is_sure
+        self.is_sure, self.is_proven = is_sure, is_proven
+        self.like, self.habit = tuple(like.split()), habit
         #: The server's line that broke the rule, if one did.
         self.reply = at.text if at else None
         self.transcript = at.context if at else ()
@@ -96,22 +132,36 @@ class Fault(Exception):
         self.flags: list[str] = []
         #: The check that met the crash, if it is another that reports it.
         self.seen_in = ""
+        #: The checks that have to run too, and the seed, for the fault to come again.
+        self.repeat_with: tuple[str, ...] = ()
+        self.seed: int | None = None
+        #: The episode of random play in which it came.
+        self.episode = 0
+        #: Where it belongs in the ranking, if not where its check does.
+        self.area: Area | None = None
+        #: Whether its transcript has the lines of all the scene's clients.
+        self.has_all_clients = True
+
+    def cut_to(self, transcript: tuple[Exchange, ...]) -> None:
+        """Give it a transcript of only the lines that matter."""
+        self.transcript, self.has_all_clients = transcript, False
 
 
 @contextmanager
 def on_fault(
-    cause: str = "", usual_cause: str = "", expected: str = "", where: str = "", blame: str = ""
+    expected: str = "", where: str = "", blame: str = "", if_silent: str = "", is_sure: bool = False
 ) -> Iterator[None]:
     """Add what the check knows to a `Fault` from the steps inside.
 
-    `usual_cause` gives way to a cause that is known already, and `where` is added to `expected`.
+    `where` is added to `expected`, and `if_silent` is the cause of a line that never comes.
     """
     try:
         yield
     except Fault as fault:
-        fault.cause = cause or fault.cause or usual_cause
+        fault.cause = fault.cause or if_silent * isinstance(fault, Silence)
         fault.expected = (expected or fault.expected) + where
         fault.blame = blame or fault.blame
+        fault.is_sure |= is_sure
         raise
 
 
@@ -122,9 +172,15 @@ class Silence(Fault):
 class Flood(Fault):
     """The server wrote without end, and the checker hung up on it."""
 
+    stands_beside_crash = True
+
 
 class Inconclusive(Exception):
     """The scene could not be staged, or the computer was too busy to judge. Worth another try."""
+
+
+class Starved(Inconclusive):
+    """A player ran out of food before the scene was set. A slower game leaves it more time."""
 
 
 class NotMet(Inconclusive):
@@ -132,7 +188,11 @@ class NotMet(Inconclusive):
 
 
 class NotApplicable(Exception):
-    """The check means nothing for these rules, or for this way of reaching the server."""
+    """The check cannot be played on this server, or with this way of reaching it."""
+
+
+class NotAsked(NotApplicable):
+    """The rules that the server plays by do not ask for what the check tests."""
 
 
 class CrashReport(Struct, frozen=True):
@@ -151,8 +211,16 @@ class CheckResult(Struct, kw_only=True, omit_defaults=True):
     #: Of a note or a skip.
     message: str = ""
     blocked_by: str = ""
-    #: The check that has to run too, for this failure to come again.
+    #: Of a skip: whether the check was tried or due, and reached no verdict.
+    is_undecided: bool = False
+    area: Area | None = None
+    #: A failed check that most likely shows the same fault.
+    same_cause_as: str = ""
+    #: The check during which the fault was met, if that is another.
     seen_in: str = ""
+    #: The checks that have to run too, and the seed, for this failure to come again.
+    repeat_with: tuple[str, ...] = ()
+    seed: int | None = None
     expected: str = ""
     got: str = ""
     cause: str = ""
@@ -177,6 +245,8 @@ class CheckResult(Struct, kw_only=True, omit_defaults=True):
             verdict=Verdict.FAIL,
             message="",
             seen_in=fault.seen_in,
+            repeat_with=fault.repeat_with,
+            seed=fault.seed,
             expected=fault.expected,
             got=fault.got,
             cause=fault.cause,

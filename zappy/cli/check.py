@@ -1,10 +1,11 @@
 """`zappy check`: tests somebody's own server."""
 
 import shlex
+import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, NamedTuple
 
 from msgspec import Struct
 from rich.console import Console
@@ -14,11 +15,12 @@ from zappy.base.files import check_replaceable, writing
 from zappy.base.settings import Argument, Setting, as_flags
 from zappy.checker import report
 from zappy.checker.catalogue import Check
-from zappy.checker.checks import select
+from zappy.checker.checks import WATCHFUL_CHECKS, select
 from zappy.checker.preflight import find_running, try_program
 from zappy.checker.program import ServerProgram, read_command
+from zappy.checker.recognition import Choice
 from zappy.checker.runner import CheckRunner
-from zappy.checker.target import Target, Variant
+from zappy.checker.target import Variant
 from zappy.checker.verdicts import CheckResult, Verdict
 from zappy.cli.shared.command import command
 from zappy.cli.shared.progress import ProgressDisplay
@@ -27,18 +29,21 @@ from zappy.game.units import MAX_FREQUENCY
 from zappy.net.ports.dialing import Host
 from zappy.net.process import make_room_for, run_client
 from zappy.net.reactor import IReactor
-from zappy.wire.dialects import DIALECTS, DialectName
+from zappy.wire.dialects import DIALECTS
 
 _USAGE = "%(prog)s [options] COMMAND\n       %(prog)s [options] -p PORT -n TEAM..."
 _FREQ_HELP = "the server's frequency (default: ask it with sgt)"
+_RULES_HELP = "the rule set that the server should follow (default: the usual one for its words)"
+_DIALECT_HELP = "how the server spells its commands (default: recognise it)"
 _CONNECTIONS = 1000
+_FAILED, _UNDECIDED = 1, 2
 
 
 class CheckSettings(Struct, frozen=True, kw_only=True):
     """The flags of `zappy check`: either a program to start, or a server that is up."""
 
     HELP_GROUPS: ClassVar = {
-        "What to check": "only deep list rules dialect",
+        "What to check": "only deep seed list rules dialect",
         "A server that is already up": "port teams host freq",
         "Output": "json junit",
     }
@@ -49,11 +54,12 @@ class CheckSettings(Struct, frozen=True, kw_only=True):
     ] = ()
     only: Annotated[tuple[str, ...], Setting("run only this check or group", metavar="ID")] = ()
     deep: Annotated[bool, Setting("also have bundled bots play a whole game")] = False
+    seed: Annotated[
+        int, Setting("the episode with which random play starts", metavar="N", within=(0, 10**9))
+    ] = 1
     list: Annotated[bool, Setting("print each check's id and rule, and run none")] = False
-    rules: Annotated[
-        str, Setting("the rule set that the server should follow", metavar="NAME", choices=RULES)
-    ] = "reference"
-    dialect: DialectName = None
+    rules: Annotated[str | None, Setting(_RULES_HELP, metavar="NAME", choices=RULES)] = None
+    dialect: Annotated[str | None, Setting(_DIALECT_HELP, metavar="NAME", choices=DIALECTS)] = None
     port: Annotated[int | None, Setting("connect to this port", "-p", "PORT", (1, 65535))] = None
     teams: Annotated[
         tuple[str, ...], Setting("the names of its teams", "-n", "TEAM", greedy=True)
@@ -68,8 +74,9 @@ class CheckSettings(Struct, frozen=True, kw_only=True):
 
 @command(CheckSettings, usage=_USAGE)
 def main(flags: CheckSettings) -> int:
-    """Test your own Zappy server through its protocol, and say what is wrong and why. The status is
-    0 if nothing failed, 1 if something did, and 84 if the server cannot be run.
+    """Test your own Zappy server through its protocol, and say what to mend first. The status is 0
+    if nothing failed, 1 if something did, 2 if a check reached no verdict and none failed, and 84
+    if the server cannot be run.
 
     Examples:
       zappy check ./zappy_server
@@ -98,49 +105,78 @@ def main(flags: CheckSettings) -> int:
         # Now, so that no run is in vain, and one that breaks off leaves no older report for CI.
         with writing(flags.junit):
             flags.junit.write_bytes(b"")
-    began = time.monotonic()
-    results = _run(flags, server, checks)
-    _report(flags, results, time.monotonic() - began)
-    return int(any(result.verdict is Verdict.FAIL for result in results))
+    outcome = _run(flags, server, checks)
+    _report(flags, outcome)
+    if outcome.was_interrupted:
+        raise KeyboardInterrupt
+    if any(each.verdict is Verdict.FAIL for each in outcome.results):
+        return _FAILED
+    return _UNDECIDED * any(each.is_undecided for each in outcome.results)
 
 
-def _run(flags: CheckSettings, server: list[str], checks: list[Check]) -> list[CheckResult]:
-    rules = RULES[flags.rules]
-    game = Variant(rules, DIALECTS[flags.dialect or rules.dialect])
+class _Outcome(NamedTuple):
+    results: list[CheckResult]
+    seconds: float
+    game: Variant
+    was_interrupted: bool = False
 
-    async def check(reactor: IReactor) -> list[CheckResult]:
+
+def _run(flags: CheckSettings, server: list[str], checks: list[Check]) -> _Outcome:
+    choice, began = Choice(flags.rules, flags.dialect), time.monotonic()
+    so_far: list[_Outcome] = []
+
+    async def check(reactor: IReactor) -> _Outcome:
         progress.show("Waiting for the server")
-        target: Target
-        never_sleeps = False
         if server:
-            target = ServerProgram(reactor, server, game, Path(logs))
-            never_sleeps = await try_program(reactor, target, game)
+            program = ServerProgram(reactor, server, choice.assumed, Path(logs))
+            run = await try_program(reactor, program, choice)
         else:
-            target = await find_running(
-                reactor, flags.host, flags.port or 0, flags.teams, flags.freq, game
-            )
-        return await CheckRunner(reactor, target, game, checks, progress.show, never_sleeps).run()
+            address = (flags.host, flags.port or 0)
+            run = await find_running(reactor, *address, flags.teams, flags.freq, choice)
+        run.seed, run.is_deep = flags.seed, flags.deep
+        runner = CheckRunner(run, checks, WATCHFUL_CHECKS, progress.show)
+
+        def keep_verdicts() -> None:
+            so_far.append(_Outcome(runner.results(), time.monotonic() - began, run.game, True))
+
+        # Before the shutdown closes the connections, which the checks would take for faults.
+        reactor.addSystemEventTrigger("before", "shutdown", keep_verdicts)
+        return _Outcome(await runner.run(), time.monotonic() - began, run.game)
 
     make_room_for(_CONNECTIONS)
     with (
         tempfile.TemporaryDirectory(prefix="zappy-check-", ignore_cleanup_errors=True) as logs,
         ProgressDisplay() as progress,
     ):
-        return run_client(check)
+        try:
+            return run_client(check)
+        except KeyboardInterrupt:
+            if not so_far:
+                raise
+            return so_far[0]
 
 
 def _repeater(flags: CheckSettings) -> report.Repeater:
-    """Return a function that gives the command which runs one check again."""
+    """Return a function that gives the command which shows one failure again."""
     words = [shlex.join(flags.server)] if flags.server[1:] else list(flags.server)
     words += as_flags(flags, "host port freq rules dialect")
     words += ["-n", *flags.teams] if flags.teams else []
-    return lambda check: f"zappy check {shlex.join(words)} --only {check}"
+
+    def repeat(result: CheckResult) -> str:
+        ids = ",".join(dict.fromkeys((*result.repeat_with, result.id)))
+        seed = f" --seed {result.seed}" * (result.seed is not None)
+        return f"zappy check {shlex.join(words)} --only {ids}{seed}"
+
+    return repeat
 
 
-def _report(flags: CheckSettings, results: list[CheckResult], seconds: float) -> None:
-    repeater = _repeater(flags)
+def _report(flags: CheckSettings, outcome: _Outcome) -> None:
+    (results, seconds, game, _), repeater = outcome, _repeater(flags)
+    if game.dialect is not Choice(flags.rules, flags.dialect).assumed.dialect:
+        words = f"The server speaks the {game.dialect.name} dialect"
+        print(f"{words}, and was held to the {game.rules.name} rules.", file=sys.stderr)
     if flags.json:
-        print(report.as_json(results, seconds))
+        print(report.as_json(results, seconds, game))
     else:
         console = Console(soft_wrap=True, markup=False, highlight=False, emoji=False)
         for line, style in report.as_text(results, seconds, repeater):

@@ -63,6 +63,8 @@ class Dialect:
     #: Seconds between the slot count and the map's size, for bots that read once for each.
     handshake_pause: float = 0
     gui: GUIStyle = GUIStyle()
+    #: Whether its subject has a protocol for GUIs. Our server serves them in any case.
+    has_gui: bool = True
     #: The default of a bot's `--rules`, since no server says which it plays by.
     usual_rules: str = "reference"
 
@@ -167,6 +169,7 @@ ZERO_ONE_EDU = replace(
     verbs=_verbs(b"advance right left see inventory pick drop kick enchantment"),
     resources=(b"food", b"jade", b"peridot", b"amber", b"amethyst", b"garnet", b"ammolite"),
     ritual_started=b"evolution in progress",
+    has_gui=False,
     usual_rules="01-edu",
 )
 

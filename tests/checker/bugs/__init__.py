@@ -4,10 +4,11 @@ Importing a topic's module enters its bugs in `BUGS`.
 """
 
 from tests.checker.bugs import (
+    always,
     commands,
-    deep,
     gui,
     life,
+    long_play,
     pacing,
     rituals,
     robustness,
@@ -18,10 +19,11 @@ from tests.checker.bugs.planting import BUGS
 
 __all__ = [
     "BUGS",
+    "always",
     "commands",
-    "deep",
     "gui",
     "life",
+    "long_play",
     "pacing",
     "rituals",
     "robustness",

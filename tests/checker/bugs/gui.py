@@ -1,7 +1,9 @@
 """Bugs in what a GUI is told."""
 
+from tests.checker.bench import Wire
 from tests.checker.bugs.planting import (
     answering,
+    bug,
     crashing,
     instead_of,
     not_reporting,
@@ -53,7 +55,7 @@ answering(
 )
 writing("ids_have_no_hash", "gui.ids", "expect a `#`", rb"#", b"", verdict="note")
 writing("ko_for_suc", "gui.unknown-request", "`ko`", rb"^suc$", b"ko")
-replying_at_once("sst_is_only_answered", "gui.sst", "one of 0.42 s", rb"^sst 50", b"sst 50\n")
+replying_at_once("sst_is_only_answered", "gui.sst", "one of 0.4", rb"^sst 50", b"sst 50\n")
 reading("sst_zero_is_taken", "gui.sst-zero", "`sgt 1`", rb"^sst 0$", b"sst 1")
 writing("ko_for_sbp", "gui.bad-parameter", "`ko`", rb"^sbp$", b"ko")
 writing("pin_has_six_amounts", "gui.pin", "`pin #", rb"^(pin .*) \d+$", rb"\1")
@@ -80,7 +82,7 @@ writing(
 writing("pbc_has_no_speaker", "gui.broadcast", "`pbc hello`", rb"^pbc #\d+", b"pbc")
 writing("hatching_goes_unreported", "gui.hatching", "No `ebo`", rb"^ebo .*\n", b"", verdict="note")
 not_reporting("inventories_go_unreported", "gui.new-inventory", "a `pin`", ev.InventoryChanged)
-not_reporting("tiles_go_unreported", "gui.new-tile", "`bct ", ev.TileChanged)
+not_reporting("tiles_go_unreported", "gui.new-tile", "a `bct`", ev.TileChanged)
 not_reporting("eggs_go_unreported", "gui.fork", "`enw ", ev.EggLaid)
 not_reporting("pushes_go_unreported", "gui.eject", "`pex ", ev.Ejected)
 not_reporting(
@@ -104,3 +106,43 @@ writing("no_plv_after_a_ritual", "gui.new-level", "plv", rb"^plv #\d+ 2\n", b"")
 def new_gui_replaces_the_old(usual, gui):
     gui.server.gui_feed.channels.clear()
     usual(gui)
+
+
+writing("failed_ritual_gets_no_pie", "gui.ritual-end", "`pie X Y 0`", rb"^pie .* 0\n", b"")
+writing("abandoned_ritual_gets_no_pie", "gui.ritual-abandoned", "a `pie`", rb"^pie .* 0\n", b"")
+answering(
+    "graphic_gets_a_players_welcome",
+    "gui.accepted",
+    "a slot count",
+    b"GRAPHIC",
+    rb"^msz",
+    b"1\n12 10\nmsz",
+    verdict="note",
+)
+
+
+@bug("gui.prompt", "only once another client had spoken")
+def answers_wait_for_the_next_waking(bench):
+    class Unflushed(Wire):
+        held = b""
+
+        def from_client(self, data):
+            for wire in self.host.wires:
+                held, wire.held = wire.held, b""
+                wire.to_server(held)
+            if data == b"msz\n":
+                self.held = data
+            else:
+                self.to_server(data)
+
+    bench.wire = Unflushed
+
+
+@bug("gui.own-answers", "to all GUIs", verdict="note")
+def answers_go_to_all_guis(bench):
+    class Sharing(Wire):
+        def from_client(self, data):
+            for wire in self.host.wires if data.startswith(b"bct") else [self]:
+                wire.to_server(data)
+
+    bench.wire = Sharing

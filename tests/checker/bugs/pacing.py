@@ -178,3 +178,14 @@ def idle_time_pays_for_commands(bench):
             self.to_client(data)
 
     bench.wire = Saving
+
+
+@bug("timing.under-load", "34% of the pace")
+def one_reply_in_each_turn_of_the_loop(bench):
+    class Slow(Wire):
+        def from_server(self, data):
+            for line in data.splitlines(keepends=True):
+                self.host.free_at = max(getattr(self.host, "free_at", 0) + 0.01, self.clock.now)
+                self.clock.callLater(self.host.free_at - self.clock.now, self.to_client, line)
+
+    bench.wire = Slow

@@ -5,6 +5,7 @@ from tests.checker.bugs.planting import (
     bug,
     crashing,
     crashing_on_leaving,
+    wiring,
 )
 from zappy.checker.target import Usage
 from zappy.game.units import TICKS_PER_UNIT
@@ -33,12 +34,18 @@ crashing_on_leaving(
     "SIGSEGV",
     lambda wire: wire.last_sent == b"GRAPHIC\n",
 )
-# The other check has passed by the time that its client leaves.
 crashing_on_leaving(
     "last_client_leaves_an_empty_list",
+    "robustness.disconnect",
+    "SIGSEGV",
+    lambda wire: sum(each.is_open for each in wire.host.wires) == 1,
+)
+# The other check has passed by the time that its client leaves.
+crashing_on_leaving(
+    "last_command_is_freed_twice",
     "robustness.no-crash",
     "just after commands.moves",
-    lambda wire: sum(each.is_open for each in wire.host.wires) == 1,
+    lambda wire: wire.last_sent == b"Left\n",
     alongside=("commands.moves",),
 )
 
@@ -102,3 +109,44 @@ def write_blocks_when_the_buffer_is_full(bench):
                 self.to_client(data)
 
     bench.wire = Blocking
+
+
+@bug("robustness.idle-waking", "it woke 1,000 times a second")
+def poll_times_out_each_millisecond(bench):
+    bench.host = type("Restless", (Host,), {"threads": lambda h: [{1: round(1000 * h.clock.now)}]})
+
+
+@bug("robustness.one-thread", "2, of which 2 ran")
+def game_has_a_thread_of_its_own(bench):
+    def threads(host):
+        return [dict.fromkeys((1, 2), round(100 * host.clock.now))]
+
+    bench.host = type("Threaded", (Host,), {"threads": threads})
+
+
+class FillingUp(Wire):
+    """Has a buffer for its output that is never emptied."""
+
+    written = 0
+
+    def from_server(self, data):
+        self.written += len(data)
+        self.to_client(data * (self.written < 2**16))
+
+
+wiring("players_buffer_fills_up", "robustness.long-stream", "stops or slips after 6", FillingUp)
+wiring("guis_buffer_fills_up", "gui.long-stream", "stops or slips after 6", FillingUp)
+
+
+@bug("hunger.death", "the whole server hangs")
+def death_ends_in_an_endless_loop(bench):
+    class Looping(Wire):
+        def from_server(self, data):
+            if not getattr(self.host, "hangs", False):
+                self.to_client(data)
+            self.host.hangs = getattr(self.host, "hangs", False) or b"dead" in data
+
+        def server_left(self):
+            pass
+
+    bench.wire = Looping

@@ -101,6 +101,13 @@ def errors_exit_with_1(bench):
     bench.host = Conventional
 
 
+@bug("flags.usage", "only `Error`")
+def usage_is_one_word(bench):
+    bench.host = type("Terse", (Host,), {"usage_text": "Error"})
+
+
+mistaking_flag("slots_are_capped", "flags.many-slots", "20 slots", "clients", "20", "0")
+
 # The handshake
 
 writing(
@@ -112,10 +119,12 @@ writing("size_is_swapped", "handshake.map-size", "`11 13`", rb"^13 11$", b"11 13
 writing(
     "newcomer_counts_as_free",
     "handshake.slot-count",
-    "[3, 2, 1]",
+    "own slot",
     rb"^(\d+)(?=\n\d+ \d+$)",
     lambda match: b"%d" % (int(match[1]) + 1),
+    verdict="note",
 )
+writing("slots_never_run_out", "handshake.slot-count", "[3, 3, 3]", rb"^\d+(?=\n\d+ \d+$)", b"3")
 reading("name_is_a_prefix", "handshake.whole-name", "no team `bluex`", rb"^blue.$", b"blue")
 
 

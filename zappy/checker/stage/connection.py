@@ -1,15 +1,18 @@
 """One connection to the server under test. Every wait has a limit, and so has what it stores."""
 
 from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, Protocol
 
+from twisted.internet import protocol
 from twisted.internet.defer import Deferred
-from twisted.internet.protocol import Protocol, connectionDone
+from twisted.internet.protocol import connectionDone
 from twisted.python.failure import Failure
 
 from zappy.checker.verdicts import Direction, Exchange, Fault, Flood, Line, Silence, shown
 from zappy.net.reactor import IReactor
+from zappy.wire.dialects import KO
 from zappy.wire.reading import PADDING
 
 MAX_LINE_BYTES = 2**20
@@ -22,6 +25,8 @@ _KEPT_EXCHANGES, _KEPT_REPEATS = 10, 4
 # After a stall, timers fire before the sockets are read, so a wait ends with one more look.
 _LAST_LOOK_SECONDS = 0.02
 _OVERTIME_SECONDS = 2
+#: From so many bytes on, a full buffer may be why a connection has fallen silent.
+_MANY_BYTES = 16_000
 
 
 class Transcript:
@@ -41,13 +46,26 @@ class Transcript:
             self.last_input, self.until_last_input = entry, tuple(self.recent)
 
 
-class ClientConnection(Protocol):
+class Tap(Protocol):
+    """Is shown all that a connection carries, whether or not a check reads it."""
+
+    def sent(self, connection: "ClientConnection", data: bytes) -> None: ...
+
+    def received(self, connection: "ClientConnection", line: Line) -> None: ...
+
+
+class ClientConnection(protocol.Protocol):
     """A client's connection, which reads line by line and notes all in the scene's transcript."""
 
     transport: Any
 
-    def __init__(self, reactor: IReactor, transcript: Transcript, name: str) -> None:
+    def __init__(self, reactor: IReactor, transcript: Transcript, name: str, tap: Tap) -> None:
         self.name = name
+        self.was_closed_by_server = False
+        self.received_bytes = 0
+        #: Its own latest lines and events, including those that no check has read.
+        self.history: deque[tuple[float, Direction, bytes]] = deque(maxlen=_KEPT_EXCHANGES)
+        self._tap = tap
         #: True until the server has accepted it, too.
         self.is_closed = True
         self.sent_at = 0.0
@@ -58,7 +76,8 @@ class ClientConnection(Protocol):
         self._unread: deque[tuple[bytes, float]] = deque()
         self._unread_bytes = self._repeats = 0
         self._previous = b""
-        self._flood = ""
+        #: Set once the checker has hung up on it, because the server wrote without end.
+        self.flood: Flood | None = None
         self._waiter: Deferred[None] | None = None
 
     def connectionMade(self) -> None:
@@ -71,25 +90,32 @@ class ClientConnection(Protocol):
             return
         *lines, self.unfinished = (self.unfinished + data).split(b"\n")
         now = self._reactor.seconds()
+        self.received_bytes += len(data)
         for line in lines:
+            self.history.append((now, Direction.RECEIVED, line))
+            self._tap.received(self, Line(line.strip(PADDING), line, now))
             self._repeats = self._repeats + 1 if line == self._previous else 0
             self._previous = line
             self._unread.append((line, now))
             self._unread_bytes += len(line)
+        flood = ""
         if len(self.unfinished) > MAX_LINE_BYTES:
-            self._flood = f"a line of more than {MAX_LINE_BYTES:,} bytes"
+            flood = f"a line of more than {MAX_LINE_BYTES:,} bytes"
         elif (
             self._repeats > MAX_REPEATS
             or len(self._unread) > MAX_UNREAD_LINES
             or self._unread_bytes > MAX_UNREAD_BYTES
         ):
-            self._flood = f"lines without end, such as `{shown(self._previous)}`"
-        if self._flood:
+            flood = f"lines without end, such as `{shown(self._previous)}`"
+        if flood:
+            like = "commands.unknown" * (self._previous.strip(PADDING) == KO)
+            self.flood = Flood("a line for each command or event", flood, like=like)
             self._end("resets its connection, to end a flood")
             self.transport.abortConnection()
         self._wake()
 
     def connectionLost(self, reason: Failure = connectionDone) -> None:
+        self.was_closed_by_server = not self.is_closed
         self.is_closed = True
         self._wake()
 
@@ -103,6 +129,8 @@ class ClientConnection(Protocol):
         entry = Exchange(self.sent_at, self.name, Direction.SENT, text)
         self._transcript.add(entry, reaches_server=not self.is_closed)
         if not self.is_closed:
+            self.history.append((self.sent_at, Direction.SENT, data.removesuffix(b"\n")))
+            self._tap.sent(self, data)
             self.transport.write(data)
 
     def close(self) -> None:
@@ -126,8 +154,8 @@ class ClientConnection(Protocol):
         line = await self.skim(deadline)
         return line and self.attend(line)
 
-    async def skim(self, deadline: float) -> Line | None:
-        """Like `read`, but leave the line out of the transcript."""
+    async def has_line(self, deadline: float) -> bool:
+        """Wait until there is a line to read, and return False if none comes in time."""
         for end in (deadline, deadline + _LAST_LOOK_SECONDS):
             waited = False
             while not (self._unread or self.is_closed):
@@ -135,11 +163,22 @@ class ClientConnection(Protocol):
                     break
                 waited = True
                 await self._wait(end)
-        if not self._unread and self._flood:
-            raise Flood("a line for each command or event", self._flood)
+        return bool(self._unread)
+
+    async def skim(self, deadline: float) -> Line | None:
+        """Like `read`, but leave the line out of the transcript."""
+        if not await self.has_line(deadline) and self.flood:
+            raise self.flood
         # A server that never falls silent must not keep a loop of reads going.
         if not self._unread or self._unread[0][1] > deadline + _OVERTIME_SECONDS:
             return None
+        return self._pop()
+
+    def take_unread(self) -> list[Line]:
+        """Return the lines that have come and have not been read, without waiting for more."""
+        return [self._pop() for _ in range(len(self._unread))]
+
+    def _pop(self) -> Line:
         raw, time = self._unread.popleft()
         self._unread_bytes -= len(raw)
         return Line(raw.strip(PADDING), raw, time)
@@ -152,12 +191,13 @@ class ClientConnection(Protocol):
     def silence(self, expected: str, since: float, cause: str = "", blame: str = "") -> Fault:
         """Return the fault for a line that has not come."""
         if self.unfinished.strip(PADDING):
-            got = f"`{shown(self.unfinished)}` with no newline"
-            return Fault(expected, got, "the line does not end in \\n", blame=blame)
+            got = f"`{shown(self.unfinished)}`, {len(self.unfinished):,} bytes with no newline"
+            return Fault(expected, got, blame=blame)
         if self.is_closed:
             return Fault(expected, "the server closed the connection", blame=blame)
         got = f"nothing for {self._reactor.seconds() - since:.1f} s"
-        return Silence(expected, got, cause, blame=blame)
+        like = "robustness.long-stream gui.long-stream" * (self.received_bytes >= _MANY_BYTES)
+        return Silence(expected, got, cause, blame=blame, like=like)
 
     def _end(self, how: str) -> None:
         self.is_closed = True
@@ -167,6 +207,7 @@ class ClientConnection(Protocol):
     def _log_event(self, text: str) -> None:
         entry = Exchange(self._reactor.seconds(), self.name, Direction.EVENT, text)
         self._transcript.add(entry, reaches_server=True)
+        self.history.append((entry.seconds, Direction.EVENT, text.encode()))
 
     async def _wait(self, deadline: float) -> None:
         waiter: Deferred[None] = Deferred()
@@ -181,3 +222,14 @@ class ClientConnection(Protocol):
         waiter, self._waiter = self._waiter, None
         if waiter is not None:
             waiter.callback(None)
+
+
+def excerpt(connections: Iterable[ClientConnection], since: float = 0) -> tuple[Exchange, ...]:
+    """Return a transcript of the latest lines of these clients alone."""
+    entries = [
+        Exchange(time, each.name, direction, shown(data))
+        for each in connections
+        for time, direction, data in each.history
+        if time >= since
+    ]
+    return tuple(sorted(entries, key=lambda entry: entry.seconds)[-_KEPT_EXCHANGES:])

@@ -1,33 +1,28 @@
-"""Sets scenes with nothing but a player's own commands: walking, fetching and meeting."""
+"""Sets scenes with nothing but a player's own commands: walking, fetching and calling."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from math import atan2, ceil, floor, pi
+from typing import NamedTuple
 
-from zappy.checker.stage.player import AHEAD, AIClient, View, join
+from zappy.checker.stage.player import AHEAD, AIClient, View
 from zappy.checker.stage.replies import SeenTile, TimedNotice
 from zappy.checker.stage.scene import CheckScene
-from zappy.checker.target import Setup
-from zappy.checker.verdicts import Fault, Inconclusive, NotMet, quoted
+from zappy.checker.verdicts import Fault, Inconclusive, Line, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import STONES, Resource, describe_stock
 from zappy.game.rules.elevation import REQUIREMENTS
-from zappy.game.rules.geometry import EAST, NORTH, SOUTH, WEST, cone
+from zappy.game.rules.geometry import EAST, NORTH, SOUTH, STEP, WEST, cone
 from zappy.game.rules.sets import MEAL_UNITS
-from zappy.wire.ai_replies import Message
+from zappy.wire.ai_replies import Elevated, Message, RitualStarted
 from zappy.wire.dialects import KO
 
-#: The checks that must pass for a player to find its way, to fetch things, and to meet another.
+#: The checks that must pass for a player to find its way, and to fetch things.
 WALKING = "look.size look.ahead look.sides look.turns look.wraps"
 FETCHING = f"{WALKING} commands.take commands.set resources.kinds"
-MEETING_ALONE = f"{WALKING} look.others"
-MEETING = f"{MEETING_ALONE} look.nobody-else"
-#: Two players use up all its eggs, so none can be mistaken for a player. MEETING_ALONE then does.
-TWO_PLAYERS = Setup(clients=1)
 
 _PECKISH_BELOW_UNITS = 7 * MEAL_UNITS
 _MOST_LOOKS = 90
-#: What to do before a step towards a sound, by its direction.
-_TURNS = {3: [Verb.LEFT], 4: [Verb.LEFT], 5: [Verb.LEFT] * 2, 6: [Verb.RIGHT], 7: [Verb.RIGHT]}
 
 
 async def face(player: AIClient, facing: int) -> None:
@@ -69,7 +64,7 @@ async def find(player: AIClient, wanted: Callable[[SeenTile], object], what: str
         view = await player.look()
         if wanted(view.here) and not player.company(view):
             return view
-        await _snack(player, view)
+        await snack(player, view)
         near = [i for i in (AHEAD, 1, 3) if wanted(view.tiles[i]) and not view.tiles[i].players]
         if near:
             await go_to_tile(player, near[0])
@@ -78,7 +73,7 @@ async def find(player: AIClient, wanted: Callable[[SeenTile], object], what: str
     raise Inconclusive(f"a player found no {what}")
 
 
-async def _snack(player: AIClient, view: View) -> None:
+async def snack(player: AIClient, view: View) -> None:
     for _ in range(view.here.stock[Resource.FOOD]):
         if player.life_left < _PECKISH_BELOW_UNITS:
             await take_if_there(player, Resource.FOOD)
@@ -86,10 +81,11 @@ async def _snack(player: AIClient, view: View) -> None:
 
 async def take_if_there(player: AIClient, resource: Resource) -> bool:
     """Where food comes and goes, what was seen a moment ago may be gone through no fault."""
+    scene = player.scene
     try:
         await player.do(Verb.TAKE, resource)
     except Fault as fault:
-        if fault.reply != KO or not (player.scene.is_classic or player.scene.is_shared):
+        if fault.reply != KO or not (scene.is_classic or scene.is_shared or scene.has_rivals):
             raise
         return False
     return True
@@ -161,72 +157,47 @@ async def hear(speaker: AIClient, listener: AIClient, text: bytes = b"here") -> 
     )
 
 
-async def pair(scene: CheckScene, teams: tuple[int, int] = (0, 1)) -> tuple[AIClient, AIClient]:
-    """Return two new players on one tile, as `meet` leaves them."""
-    host, guest = [await join(scene, team) for team in teams]
-    await meet(host, guest)
-    return host, guest
+def directions_heard(dx: int, dy: int, facing: int) -> set[int]:
+    """Return the directions that a server may give for a sound from there.
+
+    The subjects do not say where one direction ends, so both neighbours of its true line will do.
+    """
+    step_x, step_y = STEP[facing]
+    eighths = round(atan2(dx * step_y - dy * step_x, dx * step_x + dy * step_y) / (pi / 4), 6)
+    return {floor(eighths) % 8 + 1, ceil(eighths) % 8 + 1} if dx or dy else {0}
 
 
-async def meet(host: AIClient, guest: AIClient) -> None:
-    """Bring the guest to the host's tile, which becomes (0, 0) on axes that the two now share."""
-    await approach(host, guest)
-    await guest.do(Verb.FORWARD)
-    for _ in range(4):
-        if before := (await host.look()).tiles[AHEAD].players:
-            break
-        await host.do(Verb.LEFT)
-    await guest.walk(Verb.LEFT, Verb.LEFT, Verb.FORWARD)
-    view = await host.look()
-    if host.company(view) != 1 or view.tiles[AHEAD].players != before - 1:
-        raise Inconclusive("two players could not be lined up")
-    host.x = host.y = guest.x = guest.y = 0
-    host.facing, guest.facing = NORTH, SOUTH
-    host.notices.clear()
-    guest.notices.clear()
+def describe_offset(dx: int, dy: int, facing: int) -> str:
+    """Say where a tile lies for a player with that facing."""
+    right, down = dx, dy
+    for _ in range(facing - NORTH):
+        right, down = down, -right
+    parts = [f"{abs(down)} {'behind' if down > 0 else 'ahead'}"] * bool(down)
+    parts += [f"{abs(right)} to the {'right' if right > 0 else 'left'}"] * bool(right)
+    return " and ".join(parts) or "on the same tile"
 
 
-async def approach(host: AIClient, guest: AIClient) -> None:
-    """Bring the guest to the host's tile: by ear, or by sight if sounds mislead."""
-    run = host.scene.run
-    if run.sound_leads and await _follow_sound(host, guest):
-        return
-    # The search may be long, and the host's tile may have been laid out for a ritual.
-    home = (host.x, host.y)
-    await feed(host, 11 * MEAL_UNITS)
-    await go_to(host, *home)
-    moves, side = sweep(host.scene), max(host.scene.size)
-    for _ in range(min(side * (side // 3 + 2), 2 * _MOST_LOOKS)):
-        view = await guest.look()
-        await _snack(guest, view)
-        others = [guest.company(view), *(tile.players for tile in view.tiles[1:4])]
-        if any(others):
-            place = (guest.x, guest.y, guest.facing)
-            await go_to_tile(guest, next(index for index, count in enumerate(others) if count))
-            if await _are_together(host, guest):
-                return
-            await go_to(guest, *place[:2])
-            await face(guest, place[2])
-        await guest.walk(*next(moves))
-    raise NotMet("two players could not find each other")
+class RitualOutcome(NamedTuple):
+    """What one player was told about a ritual."""
+
+    started: TimedNotice | None
+    #: The new level, or any other line.
+    end: TimedNotice | Line
+
+    @property
+    def line(self) -> Line:
+        return self.end.line if isinstance(self.end, TimedNotice) else self.end
 
 
-async def _follow_sound(host: AIClient, guest: AIClient) -> bool:
-    # A look first, which shows whether the server lists the looker.
-    await guest.look()
-    await host.look()
-    try:
-        for _ in range(min(sum(host.scene.size) // 2 + 3, 60)):
-            if (direction := (await hear(host, guest)).number) == 0:
-                break
-            await guest.walk(*_TURNS.get(direction, []), Verb.FORWARD)
-    except Fault as fault:
-        if fault.blame != "sound.heard":
-            raise
-    found = await _are_together(host, guest)
-    host.scene.run.sound_leads &= found
-    return found
-
-
-async def _are_together(host: AIClient, guest: AIClient) -> bool:
-    return bool(guest.company(await guest.look()) and host.company(await host.look()))
+async def ritual_outcome(player: AIClient, expected: str, blame: str = "") -> RitualOutcome:
+    """Wait for the end of a ritual, or for its refusal."""
+    scene, started = player.scene, None
+    since, deadline = scene.now, scene.deadline(0.8 * scene.rules.durations[Verb.INCANTATION])
+    earlier = list(player.notices)
+    player.notices.clear()
+    while line := (earlier.pop(0) if earlier else await player.next_line(deadline)):
+        if isinstance(line, Line) or line.kind is Elevated:
+            return RitualOutcome(started, line)
+        if line.kind is RitualStarted:
+            started = started or line
+    raise player.connection.silence(f"{expected} for {player.connection.name}", since, blame=blame)

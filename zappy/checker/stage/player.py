@@ -5,42 +5,36 @@ otherwise, so that one broken command does not fail every check that uses it.
 """
 
 from collections import deque
+from collections.abc import Awaitable, Callable, Iterable
 from string import ascii_uppercase
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from zappy.checker.stage.connection import ClientConnection
-from zappy.checker.stage.replies import SeenTile, TimedNotice
+from twisted.internet.defer import Deferred
+
+from zappy.checker.stage import mirror
+from zappy.checker.stage.connection import ClientConnection, excerpt
+from zappy.checker.stage.replies import OWNERS, SeenTile, TimedNotice
 from zappy.checker.stage.scene import CheckScene
-from zappy.checker.verdicts import Fault, Inconclusive, Line, NotApplicable, quoted
+from zappy.checker.verdicts import Fault, Habit, Inconclusive, Line, NotApplicable, Starved, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource, Stock
-from zappy.game.rules.geometry import NORTH, STEP, turned
+from zappy.game.rules.geometry import FACINGS, NORTH, STEP, turned
 from zappy.game.rules.sets import MEAL_UNITS
 from zappy.game.settings import MAX_SIDE
 from zappy.wire import ai_replies
 from zappy.wire.ai_replies import Died, read_numbers
 from zappy.wire.dialects import KO, OK
 
+T = TypeVar("T")
+
 #: The index of the tile straight ahead, in the reply to Look.
 AHEAD = 2
 
-_OWNERS = {
-    Verb.FORWARD: "commands.moves",
-    Verb.RIGHT: "commands.moves",
-    Verb.LEFT: "commands.moves",
-    Verb.LOOK: "look.format",
-    Verb.INVENTORY: "commands.inventory",
-    Verb.TAKE: "commands.take",
-    Verb.SET: "commands.set",
-    Verb.CONNECT_NBR: "commands.connect-nbr",
-    Verb.BROADCAST: "commands.broadcast",
-    Verb.EJECT: "eject.reply",
-    Verb.FORK: "commands.fork",
-}
 _SURE_LIFE_UNITS = 9 * MEAL_UNITS
 # Nobody carries this much food in a check, so such a figure is in units of life.
 _MOST_FOOD = 200
 _SPARE_SLOTS = 4
+_MOST_MIRROR_STEPS = 8
 
 
 class View(NamedTuple):
@@ -69,9 +63,13 @@ class AIClient:
         #: Counted from its steps, on axes of its own: no player knows where north is.
         self.x, self.y, self.facing = 0, 0, NORTH
         self.notices: deque[TimedNotice] = deque(maxlen=100)
+        #: Replies that came while it waited for a notice.
+        self._early_replies: deque[Line] = deque(maxlen=100)
         #: Whether `dead` is a line to wait for, not the end of the scene.
-        self.may_die = False
-        self._life_units = _SURE_LIFE_UNITS
+        self.may_die = self.has_died = False
+        self._life_units: float = _SURE_LIFE_UNITS
+        #: Its own facings for which the server mirrors its view, once it has found them out.
+        self._mirrored: frozenset[int] | None = None
 
     @property
     def age(self) -> float:
@@ -81,6 +79,18 @@ class AIClient:
     def life_left(self) -> float:
         """The units that it is sure to live yet."""
         return self._life_units - self.age
+
+    def assume_life(self, units: float) -> None:
+        """Go by this, from an inventory, in place of its own count of meals."""
+        self._life_units = self.age + units
+
+    def change_axes(self, quarters: int, dx: int, dy: int) -> None:
+        """Turn its axes to the right by so many quarters, and then shift them."""
+        for _ in range(quarters):
+            self.x, self.y = -self.y, self.x
+        self.x, self.y, self.facing = self.x + dx, self.y + dy, turned(self.facing, quarters)
+        if self._mirrored:
+            self._mirrored = frozenset(turned(each, quarters) for each in self._mirrored)
 
     def spell(self, verb: Verb, argument: Resource | bytes | None = None) -> bytes:
         dialect = self.scene.dialect
@@ -104,6 +114,9 @@ class AIClient:
             raise Fault(expected, first, blame=blame)
         expected = "the width and height of the map"
         if (second := await connection.read(scene.deadline())) is None:
+            if connection.is_closed and slots[0] <= 0:
+                self.welcome = [first]
+                return False
             raise connection.silence(expected, first.time, blame=blame)
         if (
             not (size := read_numbers(second.text, 2))
@@ -121,14 +134,18 @@ class AIClient:
         return self.welcome[0] if self.welcome else "the server closed the connection"
 
     async def next_line(self, deadline: float) -> Line | TimedNotice | None:
+        return self._early_replies.popleft() if self._early_replies else await self._read(deadline)
+
+    async def _read(self, deadline: float) -> Line | TimedNotice | None:
         if (line := await self.connection.read(deadline)) is None:
             return None
         notice = self.scene.replies.notice(line)
+        self.has_died |= notice is not None and notice.kind is Died
         if notice and notice.kind is Died and not self.may_die:
             if self.life_left > 3 * MEAL_UNITS:
                 got = f"{quoted(line.text)} after {self.age:.0f} units"
                 raise Fault("a living player", got, blame="hunger.lifetime", at=line)
-            raise Inconclusive("a player starved before the scene was set")
+            raise Starved("a player starved before the scene was set")
         return notice or line
 
     async def maybe_reply(self, deadline: float) -> Line | None:
@@ -143,47 +160,94 @@ class AIClient:
             raise self.connection.silence(expected, since, blame=blame)
         return line
 
-    async def notice(self, kind: type[ai_replies.Notice], units: float = 0) -> TimedNotice | None:
-        """Return the oldest line of that kind, waiting for it if need be."""
-        for notice in self.notices:
-            if notice.kind is kind:
-                self.notices.remove(notice)
-                return notice
-        deadline = self.scene.deadline(units)
-        while (line := await self.next_line(deadline)) is not None:
-            if isinstance(line, TimedNotice) and line.kind is kind:
-                return line
-        return None
+    async def notice(
+        self,
+        kind: type[ai_replies.Notice],
+        units: float = 0,
+        text: bytes | None = None,
+        seconds: float | None = None,
+    ) -> TimedNotice | None:
+        """Return the oldest line of that kind and text, waiting for it if need be.
+
+        It waits for so many `seconds`, or else until a line that is due in `units` is missing.
+        """
+
+        def fits(notice: TimedNotice) -> bool:
+            return notice.kind is kind and text in (None, notice.text)
+
+        if found := next(filter(fits, self.notices), None):
+            self.notices.remove(found)
+            return found
+        scene = self.scene
+        deadline = scene.deadline(units) if seconds is None else scene.now + seconds
+        while found is None and (line := await self._read(deadline)) is not None:
+            if isinstance(line, Line):
+                self._early_replies.append(line)
+            elif fits(line):
+                found = line
+            else:
+                self.notices.append(line)
+        return found
 
     async def ask(self, verb: Verb, argument: Resource | bytes | None = None) -> Line:
         self.send(verb, argument)
         expected = f"a reply to {quoted(self.spell(verb, argument))}"
-        return await self.reply(self.scene.rules.durations[verb], expected, _OWNERS.get(verb, ""))
+        return await self.reply(self.scene.rules.durations[verb], expected, OWNERS.get(verb, ""))
 
     async def do(self, verb: Verb, argument: Resource | bytes | None = None) -> Line:
         line = await self.ask(verb, argument)
         if line.text != OK:
-            raise Fault("`ok`", line, blame=_OWNERS[verb])
+            raise Fault("`ok`", line, blame=OWNERS[verb])
+        self.count(verb, argument)
+        return line
+
+    def count(self, verb: Verb, argument: Resource | bytes | None = None) -> None:
+        """Keep track of its place and its food, after a command that was answered with `ok`."""
         if verb is Verb.FORWARD:
             self.x, self.y = self.x + STEP[self.facing][0], self.y + STEP[self.facing][1]
         elif verb in (Verb.LEFT, Verb.RIGHT):
             self.facing = turned(self.facing, 1 if verb is Verb.RIGHT else -1)
         elif argument is Resource.FOOD:
             self._life_units += MEAL_UNITS if verb is Verb.TAKE else -MEAL_UNITS
-        return line
 
     async def walk(self, *verbs: Verb) -> None:
         for verb in verbs:
             await self.do(verb)
 
     async def look(self) -> View:
-        line = await self.ask(Verb.LOOK)
+        if self._mirrored is None and Habit.MIRRORED_ROWS in self.scene.run.habits:
+            await self._find_mirrored_facings()
+        return self.read_view(await self.ask(Verb.LOOK))
+
+    def read_view(self, line: Line) -> View:
+        """Read the reply to a Look, with each row from left to right."""
         tiles = self.scene.replies.tiles(line)
         if len(tiles) < 4:
             got = f"{len(tiles)} in {quoted(line.text)}"
             raise Fault("at least 4 tiles", got, blame="look.size", at=line)
         self.scene.run.lists_looker &= tiles[0].players > 0
-        return View(tiles, line)
+        is_mirrored = self.facing in (self._mirrored or ())
+        return View(mirror.mirrored(tiles) if is_mirrored else tiles, line)
+
+    async def _find_mirrored_facings(self) -> None:
+        """Look round until the stones leave one answer, and come back."""
+        run, steps = self.scene.run, 0
+        patterns = [frozenset(FACINGS)] if run.mirrors_always else mirror.PATTERNS
+        while len(patterns) > 1 and steps < _MOST_MIRROR_STEPS:
+            views = {}
+            for _ in FACINGS:
+                views[self.facing] = self.read_view(await self.ask(Verb.LOOK)).tiles
+                await self.do(Verb.LEFT)
+            patterns = [each for each in patterns if mirror.explains(each, views)]
+            if len(patterns) > 1:
+                await self.do(Verb.FORWARD)
+                steps += 1
+        if len(patterns) != 1:
+            raise Inconclusive("a player could not tell which of its views are mirrored")
+        if steps:
+            await self.walk(Verb.LEFT, Verb.LEFT, *[Verb.FORWARD] * steps, Verb.LEFT, Verb.LEFT)
+        self._mirrored = patterns[0]
+        run.mirrors_always = len(self._mirrored) == len(FACINGS)
 
     def company(self, view: View) -> int:
         """Return how many others stand on its tile, whether or not the server lists the looker."""
@@ -200,7 +264,7 @@ class AIClient:
     async def slots(self) -> tuple[int, Line]:
         line = await self.ask(Verb.CONNECT_NBR)
         if not (found := read_numbers(line.text, 1)):
-            raise Fault("a number", line, blame=_OWNERS[Verb.CONNECT_NBR])
+            raise Fault("a number", line, blame=OWNERS[Verb.CONNECT_NBR])
         return found[0], line
 
     async def catch_up(self, units: float = 0) -> list[Line]:
@@ -209,7 +273,7 @@ class AIClient:
         lines: list[Line] = []
         expected = f"a reply to {quoted(self.spell(Verb.INVENTORY))}"
         while not self.scene.replies.is_inventory(
-            line := await self.reply(units + 1, expected, _OWNERS[Verb.INVENTORY])
+            line := await self.reply(units + 1, expected, OWNERS[Verb.INVENTORY])
         ):
             lines.append(line)
             if len(lines) > 50:
@@ -261,3 +325,24 @@ async def _settle_in(player: AIClient) -> bool:
         # A slot is used up for good, so the player lays eggs for those who come after it.
         await player.walk(Verb.FORK, Verb.FORK)
     return True
+
+
+async def at_once(players: Iterable[AIClient], job: Callable[[AIClient], Awaitable[T]]) -> list[T]:
+    """Do a job for all these players at once. Raises the first trouble, once all have ended."""
+    troubles: list[Exception] = []
+    results: dict[AIClient, T] = {}
+
+    async def run(player: AIClient) -> None:
+        try:
+            results[player] = await job(player)
+        except (Fault, Inconclusive) as trouble:
+            if isinstance(trouble, Fault) and trouble.has_all_clients:
+                trouble.cut_to(excerpt([player.connection]))
+            troubles.append(trouble)
+
+    players = list(players)
+    for running in [Deferred.fromCoroutine(run(each)) for each in players]:
+        await running
+    if troubles:
+        raise troubles[0]
+    return [results[each] for each in players]

@@ -1,18 +1,17 @@
 """What a check is handed: a server, clients on demand, and time in the game's units."""
 
-from collections import deque
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from twisted.internet.task import deferLater
 
+from zappy.checker.monitor.monitor import Monitor
 from zappy.checker.stage.connection import ClientConnection, Transcript
 from zappy.checker.stage.replies import Replies
-from zappy.checker.target import Flags, Server, Setup, Target, Variant
-from zappy.checker.verdicts import Fault, Inconclusive, Line, NotApplicable, ServerExit, quoted
-from zappy.net.reactor import IReactor
-from zappy.wire.dialects import DIALECTS
+from zappy.checker.stage.run import Run
+from zappy.checker.target import HIGH_FREQUENCY, Flags, Server, Setup
+from zappy.checker.verdicts import Fault, Habit, Inconclusive, Line, NotAsked, ServerExit, quoted
 
 T = TypeVar("T")
 
@@ -25,60 +24,6 @@ _RECENT_SECONDS = 10
 #: Over fewer units, the patience alone covers a clock that runs slow.
 _LONG_UNITS = 40
 _MOST_SLOWDOWN = 5
-_PERIOD_SECONDS, _NOTICEABLE_SECONDS = 0.05, 0.005
-
-
-class LoadMeter:
-    """Measures how busy the computer is, by how late the checker's own timer fires."""
-
-    def __init__(self, reactor: IReactor) -> None:
-        self._reactor = reactor
-        #: When the timer fired, and how late.
-        self._delays: deque[tuple[float, float]] = deque(maxlen=2000)
-        self._timer = reactor.callLater(_PERIOD_SECONDS, self._fired)
-
-    def worst_delay(self, since: float) -> float:
-        """Return the longest that the checker has been kept waiting since then, in seconds."""
-        worst = max(0.0, float(self._reactor.seconds() - self._timer.getTime()))
-        for time, delay in reversed(self._delays):
-            if time < since:
-                break
-            worst = max(worst, delay)
-        return worst
-
-    def stop(self) -> None:
-        self._timer.cancel()
-
-    def _fired(self) -> None:
-        now = self._reactor.seconds()
-        if (delay := now - self._timer.getTime()) > _NOTICEABLE_SECONDS:
-            self._delays.append((now, delay))
-        self._timer = self._reactor.callLater(_PERIOD_SECONDS, self._fired)
-
-
-@dataclass
-class Run:
-    """What all the scenes of one run share."""
-
-    reactor: IReactor
-    target: Target
-    game: Variant
-    #: Is told what a long check is doing, and given an empty text when that is over.
-    on_activity: Callable[[str], None] = lambda text: None
-    #: Findings that chance can cause once, but hardly twice.
-    suspicions: set[object] = field(default_factory=set)
-    #: Cleared once a player has failed to find another by ear, which then nobody tries again.
-    sound_leads: bool = True
-    #: Cleared once a player has seen nobody on its own tile.
-    lists_looker: bool = True
-    #: Cleared if the server fails on a map that is not square, which the other checks then avoid.
-    takes_oblong_maps: bool = True
-    has_connected: bool = False
-    #: Every time that a server stopped by itself, with the id of the latest check on it.
-    crashes: list[tuple[str, Fault]] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.load = LoadMeter(self.reactor)
 
 
 class CheckScene:
@@ -86,19 +31,30 @@ class CheckScene:
 
     def __init__(self, run: Run, setup: Setup, attempt: int = 1) -> None:
         self.run = run
-        if not run.takes_oblong_maps:
+        if Habit.NEEDS_SQUARE_MAPS in run.habits:
             setup = replace(setup, height=setup.width)
+        setup = replace(setup, clients=min(setup.clients, run.most_clients or setup.clients))
         self.setup = run.target.fixed_setup or setup
         #: Those of the latest server that it has started.
         self.flags: Flags = {}
         self.attempt = attempt
-        self.rules, self.dialect = run.game
+        self.began_at = self.now
+        #: The ids of the checks that the present server has served, the running one last.
+        self.checks_played: list[str] = []
+        #: Whether several players fetch things at once, so that one may find a tile emptied.
+        self.has_rivals = False
+        self.rules, self.dialect = run.game.rules, run.game.dialect
         self.is_classic = run.game.is_classic
         #: Whether the server was already up, so that others may be playing on it.
         self.is_shared = run.target.fixed_setup is not None
         self.replies = Replies(self.dialect)
         self.transcript = Transcript()
+        self.monitor = Monitor(self)
         self.server: Server | None = None
+        #: Whether the server has greeted a client, so that it counts as hung if it stops doing so.
+        self.has_greeted = False
+        #: The story that the running check judges, if it judges one.
+        self.story: object = None
         self.notes: list[str] = []
         #: The server's last word on the size of its map.
         self.size = (self.setup.width, self.setup.height)
@@ -113,9 +69,18 @@ class CheckScene:
         #: Connections that outlast their check, since their players would not leave with them.
         self.parked: list[ClientConnection] = []
         self.give_up_at = 0.0
+        #: A client that showed the server to be alive, and is the next that a check gets.
+        self._spare: ClientConnection | None = None
         self._stories: dict[object, Any] = {}
         #: At each connection: the time, and the server's `stalled_seconds`.
         self._stalls: list[tuple[float, float]] = []
+
+    def begin(self, check: str, most_seconds: float) -> None:
+        """Make ready for the check with that id."""
+        self.notes, self.story, self.has_rivals = [], None, False
+        self.checks_played = [*self.checks_played, check] if self.server else [check]
+        self.transcript.recent.clear()
+        self.give_up_at = self.now + most_seconds
 
     # Time
 
@@ -159,6 +124,14 @@ class CheckScene:
             units /= max(1 / _MOST_SLOWDOWN, 1 - self.stall_since(began) / (self.now - began))
         return self.now + 1.5 * self.seconds(units) + min(patience, _MAX_PATIENCE_SECONDS)
 
+    def hurry_if_safe(self) -> None:
+        """Play a long scene at a high frequency, if the server has shown that it can.
+
+        A repeat is played at the usual one, so that no verdict rests on the hurry alone.
+        """
+        if "flags.high-frequency" in self.run.passes and self.attempt == 1:
+            self.setup = replace(self.setup, freq=HIGH_FREQUENCY)
+
     async def pause(self, seconds: float) -> None:
         await deferLater(self.run.reactor, seconds)
 
@@ -176,11 +149,20 @@ class CheckScene:
             self.note(f"It writes {quoted(line.text)} for {quoted(usual)}, which trips {clients}.")
 
     def modern_only(self) -> None:
-        if self.is_classic:
-            raise NotApplicable(f"the {self.rules.name} rules do not ask for it")
+        self.only_if(not self.is_classic)
+
+    def only_if(self, is_asked: bool) -> None:
+        if not is_asked:
+            raise NotAsked(f"the {self.rules.name} rules do not ask for it")
+
+    def has_failed(self, checks: str) -> bool:
+        """Return whether any of these checks, given by ids between spaces, failed or is blocked."""
+        run = self.run
+        return any(each in run.failures or each in run.blockers for each in checks.split())
 
     async def once(self, story: Callable[["CheckScene"], Awaitable[T]]) -> T:
         """Play a scene that several checks judge, or return what came of it the first time."""
+        self.story = story
         if story not in self._stories:
             try:
                 self._stories[story] = await story(self)
@@ -202,12 +184,18 @@ class CheckScene:
     # Clients
 
     def new_connection(self, name: str) -> ClientConnection:
-        self.connections.append(ClientConnection(self.run.reactor, self.transcript, name))
+        self.connections.append(
+            ClientConnection(self.run.reactor, self.transcript, name, self.monitor)
+        )
         return self.connections[-1]
 
     async def start_server(self, flags: Flags, port_is_taken: bool = False) -> None:
-        asked_at = self.now
+        asked_at, most = self.now, self.run.most_clients
+        if most and flags.get("clients") == Setup().flags()["clients"]:
+            flags = {**flags, "clients": [str(most)]}
         self.server = await self.run.target.start(flags, port_is_taken)
+        self.monitor = Monitor(self)
+        self.size = (self.setup.width, self.setup.height)
         # Programs start a few at a time, and the wait for a turn is none of the check's own time.
         self.give_up_at += self.now - asked_at
         self.flags = {} if self.is_shared else {name: each for name, each in flags.items() if each}
@@ -215,6 +203,11 @@ class CheckScene:
     async def connect(self, name: str = "client") -> ClientConnection:
         if self.server is None:
             await self.start_server(self.setup.flags())
+        spare, self._spare = self._spare, None
+        if spare is not None and not spare.is_closed:
+            spare.name = name
+            self.connections.append(spare)
+            return spare
         connection = self.new_connection(name)
         if not await self.dial(connection):
             got = "the server does not accept one"
@@ -225,7 +218,6 @@ class CheckScene:
         """Return whether the server, which has been started, accepts the connection."""
         assert self.server is not None
         if is_accepted := await self.server.connect(connection):
-            self.run.has_connected = True
             self._stalls.append((self.now, self.server.stalled_seconds()))
         return is_accepted
 
@@ -236,10 +228,20 @@ class CheckScene:
         if (line := await connection.read(self.deadline())) is None:
             raise connection.silence(expected, since, blame=blame)
         if line.text != self.dialect.greeting:
-            others = [each for each in DIALECTS.values() if each.greeting == line.text]
-            cause = f"it plays another game: try --rules {others[0].usual_rules}" if others else ""
-            raise Fault(expected, line, cause, blame=blame)
+            raise Fault(expected, line, blame=blame)
+        self.has_greeted = self.run.has_greeted = True
         return connection
+
+    async def call_in(self) -> ClientConnection | None:
+        """Return a new client that has not yet been read from, or None if none can connect.
+
+        It is kept for the next check, since some servers crash when a nameless client leaves.
+        """
+        if self._spare is None:
+            self._spare = self.new_connection("newcomer")
+            self.connections.remove(self._spare)
+            await self.dial(self._spare)
+        return None if self._spare.is_closed else self._spare
 
     def keep_if_classic(self, connection: ClientConnection) -> None:
         """Keep it open: under the classic rules, the next client would inherit its player."""
@@ -265,11 +267,11 @@ class CheckScene:
         server, self.server = self.server, None
         if server is not None:
             await server.stop()
-        for connection in (*self.connections, *self.parked):
+        for connection in filter(None, (*self.connections, *self.parked, self._spare)):
             connection.reset()
             if connection.transport is not None and connection.transport.connected:
                 connection.transport.abortConnection()
         self.connections, self.parked, self.players_joined = [], [], 0
-        self._stalls = []
+        self._stalls, self._spare, self.has_greeted = [], None, False
         self.transcript.last_input = None
         self.is_over = False

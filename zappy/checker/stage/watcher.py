@@ -7,8 +7,9 @@ from typing import NamedTuple
 from zappy.checker.stage.connection import ClientConnection
 from zappy.checker.stage.player import AIClient, join
 from zappy.checker.stage.scene import CheckScene
-from zappy.checker.verdicts import Fault, Line, quoted
-from zappy.wire.dialects import GRAPHIC
+from zappy.checker.verdicts import Fault, Line, Silence, quoted
+from zappy.wire.ai_replies import read_numbers
+from zappy.wire.dialects import GRAPHIC, KO
 from zappy.wire.gui_forms import FORMS, REFUSALS, read_gui_line
 
 _KEPT_REPORTS = 5000
@@ -44,14 +45,24 @@ class Watcher:
         self.reports: deque[GUIReport] = deque(maxlen=_KEPT_REPORTS)
         #: How the server writes a player's number, and so will want it in a request.
         self.id_prefix = b""
+        #: Whether it was welcomed with the two lines of numbers that a player gets.
+        self.got_numbers = False
 
     async def settle(self) -> list[GUIReport]:
         """Read until the server pauses; return all that is unclaimed, and forget it."""
-        scene, limit = self.scene, self.scene.deadline()
+        scene = self.scene
         quiet = _QUIET_SECONDS * scene.attempt + scene.delay_since(scene.now - 1)
+        # Some servers never pause.
+        limit = min(scene.deadline(), scene.now + 3 * quiet)
         while scene.now < limit and (line := await self.connection.skim(scene.now + quiet)):
             self.reports.append(read_report(line))
         reports = list(self.reports)
+        self.reports.clear()
+        return reports
+
+    def drain(self) -> list[GUIReport]:
+        """Return all that is unclaimed and forget it, without waiting for more."""
+        reports = [*self.reports, *map(read_report, self.connection.take_unread())]
         self.reports.clear()
         return reports
 
@@ -99,20 +110,18 @@ class Watcher:
         refusals = [each for each in self.reports if each.word in REFUSALS]
         alike = [each for each in self.reports if each.word == word]
         if near := [each for each in alike if not each.is_sound] or refusals or alike:
-            report, cause = near[-1], ""
-            if report.word == word and not report.is_sound:
-                cause = f"the line does not have the form `{word} {FORMS[word]}`"
-            return Fault(expected, self.connection.attend(report.line), cause, blame=blame)
+            fault = Fault(expected, self.connection.attend(near[-1].line), blame=blame)
+            if near[-1].word == word and not near[-1].is_sound:
+                fault.got += f", which does not have the form `{word} {FORMS[word]}`"
+            return fault
         others = [each for each in self.reports if each.word != "bct"][-3:]
         for report in others:
             self.connection.attend(report.line)
         fault = self.connection.silence(expected, since, blame=blame)
-        if others and not self.connection.is_closed:
+        if others and isinstance(fault, Silence):
             fault.got = f"other lines, but no `{word}`"
             if unknown := [each for each in others if each.word not in FORMS]:
-                fault.cause = (
-                    f"it sends lines of its own making, such as {quoted(unknown[-1].line.text)}"
-                )
+                fault.got += f"; {quoted(unknown[-1].line.text)} is not in the protocol"
         return fault
 
     async def request(self, text: str, player: int | None = None) -> None:
@@ -146,21 +155,33 @@ def _describe(word: str, values: tuple[int | None, ...], text: bytes | None) -> 
 
 async def watch(scene: CheckScene, name: str = "GUI") -> Watcher:
     """Return a new GUI. Its greeting is among its `reports`, or yet to be read."""
+    scene.only_if(scene.dialect.has_gui)
     watcher = Watcher(scene, await scene.greeted(name))
-    watcher.connection.send(GRAPHIC)
-    since, blame = scene.now, "gui.accepted"
-    line = await watcher.connection.skim(
-        scene.now + 0.3 * scene.attempt + scene.delay_since(since - 1)
+    connection, blame = watcher.connection, "gui.accepted"
+    connection.send(GRAPHIC)
+    since = connection.sent_at
+    line = await _first_line(
+        watcher, scene.now + 0.3 * scene.attempt + scene.delay_since(since - 1)
     )
     if line is None:
         # Some servers say nothing until they are asked.
-        watcher.connection.send(b"sgt")
-        line = await watcher.connection.skim(scene.deadline())
+        connection.send(b"sgt")
+        line = await _first_line(watcher, scene.deadline())
     expected = "lines of the GUI protocol, such as `msz X Y`"
     if line is None:
-        raise watcher.connection.silence(expected, since, blame=blame)
-    if line.text == b"ko" or line.text.isdigit():
-        cause = "GRAPHIC is taken for the name of a team"
-        raise Fault(expected, watcher.connection.attend(line), cause, blame=blame)
+        raise connection.silence(expected, since, blame=blame)
+    if line.text == KO:
+        cause = "GRAPHIC is taken for the name of a team" * watcher.got_numbers
+        raise Fault(expected, connection.attend(line), cause, blame=blame)
     watcher.reports.append(read_report(line))
     return watcher
+
+
+async def _first_line(watcher: Watcher, deadline: float) -> Line | None:
+    """Return the first line after any numbers, which the subject's handshake gives each client."""
+    while line := await watcher.connection.skim(deadline):
+        if not (read_numbers(line.text, 1) or read_numbers(line.text, 2)):
+            break
+        watcher.connection.attend(line)
+        watcher.got_numbers = True
+    return line

@@ -92,6 +92,10 @@ class ProgramOutput:
                     tell()
         return size
 
+    def type(self, data: bytes) -> None:
+        """Enter text at the terminal, for a program that has it as its input too."""
+        os.write(self._our_end, data)
+
     def close(self) -> None:
         if self._is_open:
             self.catch_up()

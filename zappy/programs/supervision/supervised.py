@@ -62,6 +62,8 @@ class RunSpec(NamedTuple):
     clock: ClockSpec | None = None
     #: The one port that a sandbox can reach.
     port: int | None = None
+    #: How often the limits are looked at. Each look reads about every process of the computer.
+    check_seconds: float = 0.2
 
     def environment(self, **more: object) -> dict[str, str]:
         """Return the supervisor's variables, one of which holds this spec."""

@@ -26,7 +26,6 @@ OUTPUT_DESCRIPTOR = 3
 #: The UNIX socket over which the team's listening socket, and its clock's page, leave a sandbox.
 HANDOVER_DESCRIPTOR = 4
 
-_CHECK_SECONDS = 0.2
 #: A sandbox's processes and threads. This stops a fork bomb sooner than our own count does.
 _MOST_TASKS = 8192
 _BACKLOG = 4096
@@ -57,9 +56,10 @@ class Supervisor:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             # A sandbox's first process gets only the signals that it handles.
             signal.signal(number, signal.SIG_DFL if os.getpid() == 1 else self._stop)
-        next_check = time.monotonic() + _CHECK_SECONDS
+        period = self._spec["check_seconds"]
+        next_check = time.monotonic() + period
         while not self._stopping:
-            ready = select.select([0, wake], [], [], _CHECK_SECONDS)[0]
+            ready = select.select([0, wake], [], [], period)[0]
             if 0 in ready:
                 if not (lines := os.read(0, 4096)):
                     return
@@ -69,7 +69,7 @@ class Supervisor:
             if wake in ready:
                 os.read(wake, 4096)
             if wake in ready or time.monotonic() >= next_check:
-                next_check = time.monotonic() + _CHECK_SECONDS
+                next_check = time.monotonic() + period
                 self._reap()
                 self._check()
 

@@ -4,14 +4,12 @@ whether the picture knew enough to tell.
 
 from itertools import product
 
+from zappy.checker.checks.deep.told_world import Pose, Span, Spot, ToldPlayer, ToldWorld
+from zappy.checker.stage.errands import directions_heard
 from zappy.checker.stage.replies import SeenTile, TimedNotice
-from zappy.checker.stage.told_world import Pose, Span, Spot, ToldPlayer, ToldWorld
 from zappy.checker.verdicts import Direction, Exchange, Fault, Line, shown
 from zappy.game.resources import Stock, describe_stock
-from zappy.game.rules.geometry import equal_sector, shortest, sound_direction
-
-#: A sound on the border between two directions may go either way, so each is also tried from aside.
-_NUDGES = ((0, 0), (1, 0), (-1, 0))
+from zappy.game.rules.geometry import shortest
 
 
 def describe_stones(stones: Stock) -> str:
@@ -82,13 +80,7 @@ def hold_level(figure: ToldPlayer, notice: TimedNotice, span: Span) -> bool:
 
 def _directions(picture: ToldWorld, speaker: Spot, listener: Pose) -> set[int]:
     dx, dy = map(shortest, map(int.__sub__, speaker, listener.spot), picture.size)
-    if dx == dy == 0:
-        return {0}
-    return {
-        hearing(10 * dx + nudge_x, 10 * dy * picture.southward + nudge_y, listener.facing)
-        for hearing in (sound_direction, equal_sector)
-        for nudge_x, nudge_y in _NUDGES
-    }
+    return directions_heard(dx, dy * picture.southward, listener.facing)
 
 
 def hold_sound(picture: ToldWorld, listener: ToldPlayer, notice: TimedNotice, span: Span) -> bool:

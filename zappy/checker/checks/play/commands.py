@@ -6,7 +6,7 @@ from zappy.checker.catalogue import Group
 from zappy.checker.stage.errands import WALKING, fetch_any_stone, find
 from zappy.checker.stage.player import AIClient, join
 from zappy.checker.stage.scene import CheckScene
-from zappy.checker.verdicts import Fault, NotApplicable, Silence, on_fault, quoted
+from zappy.checker.verdicts import Fault, NotAsked, Silence, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import STONES, Resource, added
 from zappy.wire.ai_feed import inventory_format
@@ -18,11 +18,11 @@ COMMANDS = Group("commands")
 _STUCK = "the bad command is never taken off the queue"
 
 
-async def _is_refused(player: AIClient, line: bytes, cause: str = "") -> None:
+async def _is_refused(player: AIClient, line: bytes) -> None:
     player.connection.send(line)
     reply = await player.reply(7, "`ko`")
     if reply.text != KO:
-        raise Fault("`ko`", reply, cause)
+        raise Fault("`ko`", reply)
 
 
 @COMMANDS.check()
@@ -30,14 +30,14 @@ async def moves(scene: CheckScene, player: AIClient) -> None:
     """Forward, Right and Left are each answered with one `ok`."""
     await player.walk(Verb.FORWARD, Verb.RIGHT, Verb.LEFT)
     if extra := await player.maybe_reply(scene.now + scene.seconds(10)):
-        raise Fault("one reply to each command", extra, "a command is answered twice")
+        raise Fault("one reply to each command", extra)
 
 
 @COMMANDS.check(units=5)
 async def inventory(scene: CheckScene, player: AIClient) -> None:
     """Inventory is answered with the amounts of food and of the six stones."""
     line = (await player.inventory()).line
-    usual = inventory_format(scene.dialect) % scene.replies.amounts(line)
+    usual = inventory_format(scene.dialect) % scene.replies.amounts(line, is_strict=True)
     scene.note_spelling(line, usual, "AIs that cut the list at fixed places")
 
 
@@ -49,7 +49,7 @@ async def starting_inventory(player: AIClient) -> None:
         raise Fault("10 food and no stones", line)
 
 
-@COMMANDS.check(WALKING, lane="objects", units=120)
+@COMMANDS.check(staging=WALKING, lane="objects", units=120)
 async def take(player: AIClient) -> None:
     """Take moves one item from the tile to the player, and is answered with `ok`."""
     before = await find(player, lambda tile: any(tile.stock[1:]), "stone")
@@ -64,7 +64,7 @@ async def take(player: AIClient) -> None:
         raise Fault(f"{due} {stone.label} left on the tile", got, blame="resources.no-growth")
 
 
-@COMMANDS.check(f"take {WALKING}", lane="objects", units=120)
+@COMMANDS.check(staging=f"take {WALKING}", lane="objects", units=120)
 async def set_(player: AIClient) -> None:
     """Set moves one item from the player to the tile, and is answered with `ok`."""
     stone = await fetch_any_stone(player)
@@ -72,9 +72,9 @@ async def set_(player: AIClient) -> None:
     await player.do(Verb.SET, stone)
     if any((holdings := await player.inventory()).stock[1:]):
         raise Fault(f"no {stone.label} in the inventory", holdings.line)
-    if (after := await player.look()).here.stock[stone] <= before.here.stock[stone]:
-        raise Fault(f"one more {stone.label} on the tile", after.line)
-    with on_fault(blame="commands.starting-inventory"):
+    if (after := await player.look()).here.stock[stone] != before.here.stock[stone] + 1:
+        raise Fault(f"one more {stone.label} on the tile", after.line, blame="resources.no-growth")
+    if holdings.stock[Resource.FOOD] > 1:
         await player.do(Verb.SET, Resource.FOOD)
 
 
@@ -83,15 +83,13 @@ async def take_absent(player: AIClient) -> None:
     """Taking what is not on the tile is answered with `ko`."""
     view = await find(player, lambda tile: not all(tile.stock[1:]), "tile that lacks a stone")
     stone = next(each for each in reversed(STONES) if not view.here.stock[each])
-    await _is_refused(player, player.spell(Verb.TAKE, stone), "the tile is not checked")
+    await _is_refused(player, player.spell(Verb.TAKE, stone))
 
 
-@COMMANDS.check("starting-inventory", units=10)
+@COMMANDS.check(units=10)
 async def set_absent(player: AIClient) -> None:
     """Setting down what the player does not carry is answered with `ko`."""
-    await _is_refused(
-        player, player.spell(Verb.SET, Resource.SIBUR), "the inventory is not checked"
-    )
+    await _is_refused(player, player.spell(Verb.SET, Resource.SIBUR))
 
 
 @COMMANDS.check("inventory", units=10)
@@ -108,22 +106,21 @@ async def unknown(player: AIClient) -> None:
         raise Fault("one `ko`", f"{len(extra) + 1} replies", _STUCK * (len(extra) > 2), at=extra[0])
 
 
-@COMMANDS.check("unknown")
+@COMMANDS.check(like="unknown")
 async def whole_word(player: AIClient) -> None:
-    """Only a command's whole word runs it."""
-    cause = "only the first letters of the word are compared"
-    await _is_refused(player, player.spell(Verb.FORWARD)[:-2], cause)
-    await _is_refused(player, player.spell(Verb.FORWARD) + b"s", cause)
+    """Only a command's whole word runs it, not its first letters."""
+    await _is_refused(player, player.spell(Verb.FORWARD)[:-2])
+    await _is_refused(player, player.spell(Verb.FORWARD) + b"s")
 
 
-@COMMANDS.check("unknown take-absent set-absent")
+@COMMANDS.check(like="unknown take-absent set-absent")
 async def unknown_object(player: AIClient) -> None:
     """Taking or setting down something that does not exist is answered with `ko`."""
     for verb in (Verb.TAKE, Verb.SET):
         await _is_refused(player, player.spell(verb, b"banana"))
 
 
-@COMMANDS.check("unknown unknown-object")
+@COMMANDS.check(like="unknown unknown-object")
 async def missing_argument(player: AIClient) -> None:
     """Take and Set without an object are answered with `ko`."""
     for verb in (Verb.TAKE, Verb.SET):
@@ -158,7 +155,7 @@ async def fork(player: AIClient) -> None:
 async def extras(scene: CheckScene) -> None:
     """Player_nbr is answered with a number, and Player_pos with `X,Y`."""
     if Verb.PLAYER_POS not in scene.rules.durations:
-        raise NotApplicable("only the standard rules have these commands")
+        raise NotAsked("only the standard rules have these commands")
     player = await join(scene)
     for verb, form, pattern in (
         (Verb.PLAYER_NBR, "a number", rb"[1-9]\d*"),

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from zappy.checker.catalogue import Group
-from zappy.checker.stage.errands import MEETING, approach
+from zappy.checker.stage.meeting import MEETING, approach
 from zappy.checker.stage.player import AIClient, Holdings, View, join, knock
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
@@ -18,7 +18,7 @@ _ONE_SLOT = Setup(clients=1)
 _INCUBATION_UNITS = 600
 
 
-@EGGS.check("handshake.slot-count", setup=Setup(clients=4), units=10)
+@EGGS.check(like="handshake.slot-count", setup=Setup(clients=4), units=10)
 async def free_slots(scene: CheckScene, player: AIClient) -> None:
     """Connect_nbr gives the number of clients that can still join the player's team."""
     clients = scene.setup.clients
@@ -26,11 +26,8 @@ async def free_slots(scene: CheckScene, player: AIClient) -> None:
         await join(scene, team)
         count, line = await player.slots()
         if count != due:
-            cause = "a taken slot is counted as free" * (count > due)
-            if count > clients:
-                cause = "a slot and its egg are both counted, or the other team's slots are too"
             expected = f"{due}, with {clients - due} of the team's {clients} slots taken"
-            raise Fault(expected, line, cause)
+            raise Fault(expected, line)
 
 
 class _Birth(NamedTuple):
@@ -76,7 +73,7 @@ async def _child(scene: CheckScene) -> tuple[int, View, Holdings]:
     return child
 
 
-@EGGS.check("commands.fork free-slots", setup=_ONE_SLOT, units=700)
+@EGGS.check("commands.fork", like="free-slots", setup=_ONE_SLOT, units=700)
 async def fork_adds_slot(scene: CheckScene) -> None:
     """A Fork gives the team one more slot: at once, or after 600 units under the classic rules."""
     birth, due = await scene.once(_breed), scene.rules.incubation or 0
@@ -93,22 +90,22 @@ async def fork_adds_slot(scene: CheckScene) -> None:
         )
 
 
-@EGGS.check("fork-adds-slot", setup=_ONE_SLOT, units=1)
+@EGGS.check(like="fork-adds-slot", setup=_ONE_SLOT, units=1)
 async def joinable(scene: CheckScene) -> None:
     """A client can join a full team once one of its players has laid an egg."""
     await _child(scene)
 
 
-@EGGS.check("look.others look.nobody-else", setup=_ONE_SLOT, units=1)
+@EGGS.check("look.nobody-else", staging="look.others", setup=_ONE_SLOT, units=1)
 async def birthplace(scene: CheckScene) -> None:
     """The new player appears on the tile where its egg was laid."""
     newcomers, view, _ = await _child(scene)
     if newcomers != 1:
         expected = "one more player on the parent's tile"
-        raise Fault(expected, view.line, "the child is put on a random tile")
+        raise Fault(expected, view.line)
 
 
-@EGGS.check("commands.starting-inventory", setup=_ONE_SLOT, units=1)
+@EGGS.check(like="commands.starting-inventory", setup=_ONE_SLOT, units=1)
 async def newborn(scene: CheckScene) -> None:
     """A player from an egg starts like any other, with 10 food and no stones."""
     stock, line = (await _child(scene))[2]
@@ -116,7 +113,7 @@ async def newborn(scene: CheckScene) -> None:
         raise Fault("10 food and no stones", line)
 
 
-@EGGS.check("commands.fork free-slots", units=60)
+@EGGS.check("commands.fork", like="free-slots", units=60)
 async def own_team(scene: CheckScene) -> None:
     """An egg is a slot for its parent's team alone."""
     parent, rival = await join(scene, 1), await join(scene)
@@ -124,6 +121,14 @@ async def own_team(scene: CheckScene) -> None:
     await parent.do(Verb.FORK)
     if (after := await rival.slots())[0] != before:
         raise Fault(f"{before}, as before the other team's Fork", after[1])
+
+
+async def _is_let_in(client: AIClient) -> bool:
+    """Return whether it gets a welcome. How it is refused is for the handshake's checks."""
+    try:
+        return await client.read_welcome()
+    except Fault:
+        return False
 
 
 async def _leave(player: AIClient) -> None:
@@ -136,7 +141,7 @@ async def slot_after_leaving(scene: CheckScene, player: AIClient) -> None:
     """A client that leaves gives no slot back. Under the classic rules, it does."""
     await _leave(player)
     heir = await knock(scene, scene.setup.teams[0])
-    is_welcome = await heir.read_welcome()
+    is_welcome = await _is_let_in(heir)
     if is_welcome and not scene.is_classic:
         expected = "`ko`, since the team's one egg is used"
         cause = "the slot is given back, so a team can have new players without Fork"
@@ -147,7 +152,7 @@ async def slot_after_leaving(scene: CheckScene, player: AIClient) -> None:
         )
 
 
-@EGGS.check(f"robustness.disconnect {MEETING}", units=250)
+@EGGS.check("robustness.disconnect look.nobody-else", staging=MEETING, lane="gone", units=250)
 async def player_after_leaving(scene: CheckScene) -> None:
     """A player whose client has left is gone from the map."""
     scene.modern_only()
@@ -159,7 +164,13 @@ async def player_after_leaving(scene: CheckScene) -> None:
         raise Fault("one player fewer on the first tile", after.line)
 
 
-@EGGS.check("fork-adds-slot joinable eject.alone", setup=_ONE_SLOT, lane="broken", units=60)
+@EGGS.check(
+    "fork-adds-slot eject.alone",
+    like="joinable free-slots handshake.full-team",
+    setup=_ONE_SLOT,
+    lane="broken",
+    units=60,
+)
 async def broken_egg(scene: CheckScene) -> None:
     """If Eject breaks an egg, its slot goes with it: Connect_nbr and the next client agree."""
     scene.modern_only()
@@ -170,12 +181,11 @@ async def broken_egg(scene: CheckScene) -> None:
         raise NotApplicable("its eggs give no slot at once")
     await player.ask(Verb.EJECT)
     after, _ = await player.slots()
-    is_welcome = await (await knock(scene, player.team)).read_welcome()
+    is_welcome = await _is_let_in(await knock(scene, player.team))
     if is_welcome != (after > before):
         got = "a client is let in" if is_welcome else "a client is refused"
         raise Fault(
             f"a client to be {'refused' if is_welcome else 'let in'}, "
             f"since Connect_nbr says {after}",
             got,
-            "the eggs and the count of slots are kept apart",
         )

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from zappy.checker.catalogue import Group
 from zappy.checker.checks.play.sound import Hearing, wrong_direction
-from zappy.checker.stage.errands import MEETING_ALONE, TWO_PLAYERS, approach, face, find, pair
+from zappy.checker.stage.errands import face, find
+from zappy.checker.stage.meeting import MEETING_ALONE, TWO_PLAYERS, approach, pair
 from zappy.checker.stage.player import AHEAD, AIClient, View, join
 from zappy.checker.stage.replies import TimedNotice
 from zappy.checker.stage.scene import CheckScene
@@ -15,10 +16,10 @@ from zappy.game.rules.geometry import EAST, NORTH, SOUTH, STEP, WEST
 from zappy.wire.ai_replies import Ejected
 from zappy.wire.dialects import KO, OK
 
-EJECT = Group("eject", TWO_PLAYERS, needs=f"reply {MEETING_ALONE}")
+EJECT = Group("eject", TWO_PLAYERS, staging=f"reply {MEETING_ALONE}")
 
 #: The pusher's facing and the victim's: every way of pushing, and every side to be pushed from.
-_FACINGS = ((NORTH, SOUTH), (EAST, SOUTH), (SOUTH, SOUTH), (WEST, SOUTH))
+_FACINGS = [(own, victims) for victims in (SOUTH, WEST) for own in (NORTH, EAST, SOUTH, WEST)]
 _SIDES = {1: "ahead", 3: "the left", 5: "behind", 7: "the right"}
 
 
@@ -41,6 +42,7 @@ async def _push_every_way(scene: CheckScene) -> list[_Push]:
         sample: Hearing | Fault
         if pushes and isinstance(pushes[-1].sample, Fault):
             sample = pushes[-1].sample
+            await victim.catch_up()
         else:
             sample = _told(
                 scene, await victim.next_line(scene.deadline()), due, side
@@ -91,26 +93,22 @@ async def alone(player: AIClient) -> None:
         raise Fault("`ok` or `ko`", line)
     after = await player.look()
     if pushed := [each for each in player.notices if each.kind is Ejected]:
-        raise Fault("no push", pushed[0].line, "the pusher is among its own victims")
+        raise Fault("no push", pushed[0].line)
     if not after.here.has_stones_of(before.here):
         raise Fault("the same stones on the first tile", after.line, blame="resources.stay-put")
 
 
-@EJECT.check("alone", units=500)
+@EJECT.check("alone look.ahead", units=600)
 async def moves_victim(scene: CheckScene) -> None:
     """The victim is moved one tile, the way that the pusher faces."""
     for _, before, after in await scene.once(_push_every_way):
         if after.tiles[AHEAD].players != before.tiles[AHEAD].players + 1:
             stays = after.here.players == before.here.players
-            cause = (
-                "the victim is not moved"
-                if stays
-                else "the victim goes another way, such as the one that it faces"
-            )
+            cause = "the victim is not moved" * stays
             raise Fault("the victim on tile 2 of the pusher's view", after.line, cause)
 
 
-@EJECT.check("moves-victim", units=1)
+@EJECT.check(units=1)
 async def told(scene: CheckScene) -> None:
     """The victim is told, with `eject: K`."""
     notice = (await _samples(scene))[0].heard
@@ -119,21 +117,21 @@ async def told(scene: CheckScene) -> None:
     )
 
 
-@EJECT.check("told moves-victim", units=1)
+@EJECT.check(f"told {MEETING_ALONE}", units=1)
 async def direction(scene: CheckScene) -> None:
     """K is the side that the victim was pushed from: 1 ahead, 3 left, 5 behind, 7 right."""
     if fault := wrong_direction(await _samples(scene), "push"):
         raise fault
 
 
-@EJECT.check("moves-victim look.nobody-else", setup=Setup(clients=2), units=500)
+@EJECT.check(like="moves-victim", setup=Setup(clients=2), units=700)
 async def everybody(scene: CheckScene, pusher: AIClient) -> None:
     """Every other player on the tile is pushed, teammates too."""
-    for team in (0, 1):
+    # These use up all the eggs, so that none can be mistaken for a player.
+    for team in (0, 1, 1):
         await approach(pusher, await join(scene, team))
-    if pusher.company(await pusher.look()) < 2:
-        raise Inconclusive("three players could not be brought together")
+    if pusher.company(await pusher.look()) < 3:
+        raise Inconclusive("four players could not be brought together")
     await pusher.ask(Verb.EJECT)
     if pusher.company(view := await pusher.look()):
-        cause = "teammates are spared, or only one player is pushed"
-        raise Fault("nobody else on the first tile", view.line, cause)
+        raise Fault("nobody else on the first tile", view.line)

@@ -12,6 +12,7 @@ from zappy.game.commands import Verb
 from zappy.game.resources import Resource
 from zappy.game.rules.sets import MEAL_UNITS
 from zappy.wire.ai_replies import Died
+from zappy.wire.dialects import OK
 
 HUNGER = Group("hunger")
 
@@ -97,7 +98,7 @@ async def death(scene: CheckScene) -> None:
     scene.note_spelling(notice.line, scene.dialect.dead, "AIs that compare whole lines")
 
 
-@HUNGER.check("death timing.frequency", units=1)
+@HUNGER.check("death", like="timing.frequency", units=1)
 async def lifetime(scene: CheckScene) -> None:
     """Ten food last 1,260 units."""
     life = await scene.once(_idle_life)
@@ -114,7 +115,7 @@ async def lifetime(scene: CheckScene) -> None:
         )
 
 
-@HUNGER.check("lifetime commands.inventory commands.starting-inventory", units=1)
+@HUNGER.check("commands.inventory", like="lifetime death commands.starting-inventory", units=1)
 async def meals(scene: CheckScene) -> None:
     """The inventory shows one food less every 126 units."""
     life = await scene.once(_idle_life)
@@ -133,29 +134,36 @@ async def closed_after_death(scene: CheckScene) -> None:
     life = await scene.once(_idle_life)
     line = _death(scene, life).line
     if life.afterlife:
-        raise Fault("the end of the connection", life.afterlife, "the dead player is not removed")
+        raise Fault("the end of the connection", life.afterlife)
     if not life.hung_up:
         raise Fault("the end of the connection", "it stays open", at=line)
 
 
-@HUNGER.check(f"death lifetime {FETCHING}", lane="diet", units=800)
+async def _set_food(player: AIClient) -> bool:
+    """Some servers keep the first ten as life alone, so that a player has none to set down."""
+    if is_done := (await player.ask(Verb.SET, Resource.FOOD)).text == OK:
+        player.count(Verb.SET, Resource.FOOD)
+    return is_done
+
+
+@HUNGER.check("death lifetime", staging=FETCHING, lane="diet", units=800)
 async def food_is_life(player: AIClient) -> None:
     """Each food that a player takes adds 126 units to its life, and each that it sets down costs as
     much.
     """
     taken, dropped = 3, 8
     for _ in range(dropped - taken):
-        await player.do(Verb.SET, Resource.FOOD)
+        await _set_food(player)
     await fetch(player, *[Resource.FOOD] * taken)
     # It may have eaten more on the way, so its own count says how much must go.
     while player.life_left + player.age > 4 * MEAL_UNITS and player.life_left > 2 * MEAL_UNITS:
-        await player.do(Verb.SET, Resource.FOOD)
+        if not await _set_food(player):
+            break
     due = player.life_left + player.age + MEAL_UNITS
     life = await _starve(player, due, [])
     if not (life.last or life.hung_up) or life.units > due + _SLACK_UNITS + life.delay:
         expected = f"death at the age of {due:.0f} units"
-        cause = "food that is set down still counts as life"
-        raise Fault(expected, f"still alive at {life.units:.0f}", cause)
+        raise Fault(expected, f"still alive at {life.units:.0f}")
     if life.units < due - _SLACK_UNITS:
         expected = f"death at the age of {due:.0f} units"
-        raise Fault(expected, f"at {life.units:.0f}", "food that is taken adds no life")
+        raise Fault(expected, f"at {life.units:.0f}")

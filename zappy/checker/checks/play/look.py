@@ -4,14 +4,23 @@ from itertools import islice
 
 from zappy.checker.catalogue import Group
 from zappy.checker.stage import errands
-from zappy.checker.stage.errands import TWO_PLAYERS, WALKING
+from zappy.checker.stage.errands import WALKING
+from zappy.checker.stage.meeting import TWO_PLAYERS, approach
 from zappy.checker.stage.player import AHEAD, AIClient, View, join
 from zappy.checker.stage.replies import SeenTile
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
-from zappy.checker.verdicts import Fault, Inconclusive, NotApplicable, NotMet, quoted
+from zappy.checker.verdicts import (
+    Fault,
+    Habit,
+    Inconclusive,
+    NotApplicable,
+    NotAsked,
+    NotMet,
+    quoted,
+)
 from zappy.game.commands import Verb
-from zappy.game.resources import Resource, describe_stock
+from zappy.game.resources import describe_stock
 from zappy.wire.ai_feed import spell_look
 
 LOOK = Group("look", Setup(width=12, height=10), needs="commands.moves")
@@ -40,7 +49,7 @@ async def format_(scene: CheckScene, player: AIClient) -> None:
     # A slip may show only where two particular things lie together, so it sees most of the map.
     for moves in islice(errands.sweep(scene), 8 if scene.is_shared else 40):
         line = await player.ask(Verb.LOOK)
-        usual = spell_look(scene.dialect, scene.replies.tiles(line))
+        usual = spell_look(scene.dialect, scene.replies.tiles(line, is_strict=True))
         if not scene.notes:
             scene.note_spelling(
                 line, usual, "AIs that count on the reference server's spaces and order"
@@ -64,7 +73,7 @@ async def size(scene: CheckScene, player: AIClient) -> None:
 async def itself(scene: CheckScene) -> None:
     """A player sees itself on the first tile, unless the dialect leaves the looker out."""
     if not scene.dialect.looker_is_listed:
-        raise NotApplicable(f"the {scene.dialect.name} dialect does not list the looker")
+        raise NotAsked(f"the {scene.dialect.name} dialect does not list the looker")
     if not (view := await (await join(scene)).look()).here.players:
         if not scene.is_classic:
             raise Fault(f"{quoted(scene.dialect.player)} on the first tile", view.line)
@@ -75,11 +84,11 @@ async def itself(scene: CheckScene) -> None:
 
 @LOOK.check("size itself", lane="empty", needs_start=True, units=120)
 async def nobody_else(player: AIClient) -> None:
-    """A player who is alone on the map sees no other."""
+    """A player who is alone on the map sees no other, and no egg is shown as one."""
     for _ in range(8):
         view = await player.look()
         if player.company(view) > 0 or any(tile.players for tile in view.tiles[1:]):
-            raise Fault("no other player", view.line, "eggs are shown as players")
+            raise Fault("no other player", view.line)
         await player.do(Verb.FORWARD)
 
 
@@ -104,9 +113,14 @@ async def _sees_after_turn(
     await player.walk(Verb.FORWARD, turn)
     seen = (after := await player.look()).tiles[AHEAD]
     if not seen.has_stones_of(before.tiles[index]):
-        cause = cause_if_mirrored if seen.stock[1:] == before.tiles[other].stock[1:] else ""
         expected = f"{stones_of(before.tiles[index])} on tile 2, which was tile {index} before"
-        raise Fault(expected, after.line, cause)
+        fault = Fault(expected, after.line)
+        await player.walk(turn, turn)
+        if (await player.look()).tiles[AHEAD].stock[1:] == before.tiles[index].stock[1:]:
+            fault.got += "; that tile lies on the other side"
+            fault.cause = cause_if_mirrored
+            fault.habit = Habit.MIRRORED_ROWS if index == _LEFT else None
+        raise fault
 
 
 @LOOK.check("ahead size resources.stay-put", lane="sides", units=200)
@@ -134,15 +148,13 @@ async def wraps(scene: CheckScene, player: AIClient) -> None:
         )
     laps: list[set[int]] = []
     for _ in range(4):
-        if player.life_left < 14 * max(scene.size) + 200:
-            raise Inconclusive("a player got too hungry to walk round the map")
+        await errands.feed(player, 21 * max(scene.size) + 200)
         views = [await player.look()]
         for _ in range(max(scene.size) + 1):
             await player.do(Verb.FORWARD)
             views.append(await player.look())
             if not views[-1].here.has_stones_of(ahead := views[-2].tiles[AHEAD]):
-                cause = "a step and a view cross the map's edge differently"
-                raise Fault(f"{stones_of(ahead)} on the first tile", views[-1].line, cause)
+                raise Fault(f"{stones_of(ahead)} on the first tile", views[-1].line)
         laps.append(
             {
                 side
@@ -157,7 +169,8 @@ async def wraps(scene: CheckScene, player: AIClient) -> None:
             }
         )
         if not laps[-1]:
-            expected = "the first view again after {} or {} steps".format(*scene.size)
+            steps = " or ".join(map(str, dict.fromkeys(scene.size)))
+            expected = f"the first view again after {steps} steps"
             cause = "the player stops at the edge" if views[-1].tiles == views[-2].tiles else ""
             raise Fault(expected, "other views", cause)
         await player.do(Verb.LEFT)
@@ -167,20 +180,16 @@ async def wraps(scene: CheckScene, player: AIClient) -> None:
         raise Fault(expected, f"only laps of {min(laps[0])}", cause)
 
 
-@LOOK.check(f"{WALKING} commands.take commands.set", lane="ahead", units=200)
-async def piles(scene: CheckScene, player: AIClient) -> None:
+@LOOK.check(staging=f"{WALKING} commands.take commands.set", lane="ahead", units=200)
+async def piles(player: AIClient) -> None:
     """A view names each item, so two of a kind are named twice."""
-    if scene.is_classic:
-        # Food that is set down makes other food vanish there, so the pile is of stones.
-        item = await errands.fetch_any_stone(player)
-        await errands.fetch(player, item)
-    else:
-        item = Resource.FOOD
+    item = await errands.fetch_any_stone(player)
+    await errands.fetch(player, item)
     for _ in range(2):
         await player.do(Verb.SET, item)
     if (view := await player.look()).here.stock[item] < 2:
         expected = f"{item.label} at least twice on the first tile"
-        raise Fault(expected, view.line, "each kind is named only once", blame="commands.set")
+        raise Fault(expected, view.line, blame="commands.set")
 
 
 @LOOK.check(WALKING, setup=TWO_PLAYERS, units=400)
@@ -188,7 +197,7 @@ async def others(scene: CheckScene) -> None:
     """A player sees other players, on its own tile and on the tiles ahead."""
     host, guest = await join(scene), await join(scene, 1)
     try:
-        await errands.approach(host, guest)
+        await approach(host, guest)
     except NotMet:
         if scene.is_shared:
             raise

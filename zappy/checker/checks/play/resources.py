@@ -7,7 +7,7 @@ from zappy.checker.stage.errands import WALKING, fetch, sweep
 from zappy.checker.stage.player import AIClient, join
 from zappy.checker.stage.replies import SeenTile
 from zappy.checker.stage.scene import CheckScene
-from zappy.checker.verdicts import Fault, NotApplicable
+from zappy.checker.verdicts import Fault, NotAsked
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource, Stock, describe_stock
 from zappy.game.rules.geometry import cone
@@ -45,7 +45,7 @@ async def _first_census(scene: CheckScene) -> _Census:
 
 def _quotas(scene: CheckScene) -> list[int]:
     if not isinstance(supply := scene.rules.supply, TopUp):
-        raise NotApplicable(f"the {scene.rules.name} rules leave the amounts to the server")
+        raise NotAsked(f"the {scene.rules.name} rules leave the amounts to the server")
     return [share * scene.size[0] * scene.size[1] // 100 for share in supply.per_hundred_tiles]
 
 
@@ -66,9 +66,8 @@ async def stay_put(scene: CheckScene) -> None:
     """A stone stays where it is until somebody takes it."""
     for before, after in await _two_looks(scene):
         if not after.has_stones_of(before):
-            cause = "each refill deals out the whole map afresh, or four turns are no full circle"
             expected = f"still {describe_stock(before.stock)} on a tile"
-            raise Fault(expected, describe_stock(after.stock), cause)
+            raise Fault(expected, describe_stock(after.stock))
 
 
 @RESOURCES.check("stay-put look.size commands.moves", lane="still", needs_start=True, units=240)
@@ -79,8 +78,7 @@ async def no_growth(scene: CheckScene) -> None:
     had, has = (sum(sum(pair[index].stock) for pair in tiles) for index in (0, 1))
     if has > had + 8:
         expected = f"still {had} items on {len(tiles)} tiles"
-        cause = "each refill adds a whole map's worth"
-        raise Fault(expected, f"{has}, about 60 units later", cause)
+        raise Fault(expected, f"{has}, about 60 units later")
 
 
 @RESOURCES.check(WALKING, needs_start=True, units=700)
@@ -126,7 +124,7 @@ async def refill(scene: CheckScene) -> None:
     left = (await _count(await join(scene))).totals[Resource.LINEMATE]
     if left <= quota - len(_HARVEST):
         got = f"{left}, after a player took {len(_HARVEST)}"
-        raise Fault(f"{quota} linemate on the map again", got, "there is no refill")
+        raise Fault(f"{quota} linemate on the map again", got)
     if left < quota - 1:
         scene.note(
             f"After a player took {len(_HARVEST)} linemate, "

@@ -1,69 +1,52 @@
-"""The first two rituals. `--deep` has the other five."""
+"""The first two rituals. The group `levels` has all seven."""
 
 from typing import NamedTuple
 
 from zappy.checker.catalogue import Group
 from zappy.checker.checks.play.look import stones_of
 from zappy.checker.stage import errands
-from zappy.checker.stage.errands import FETCHING, MEETING, MEETING_ALONE, TWO_PLAYERS
+from zappy.checker.stage.errands import FETCHING, WALKING, RitualOutcome, ritual_outcome
+from zappy.checker.stage.meeting import (
+    MEETING,
+    MEETING_ALONE,
+    TWO_PLAYERS,
+    approach,
+    spoil_first_ritual,
+)
 from zappy.checker.stage.player import AIClient, View, join
 from zappy.checker.stage.replies import TimedNotice
 from zappy.checker.stage.scene import STALLED, CheckScene
-from zappy.checker.verdicts import Fault, Inconclusive, Line, NotApplicable, on_fault, quoted
+from zappy.checker.verdicts import Fault, Inconclusive, Line, NotAsked, Starved, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource
 from zappy.wire.ai_replies import Elevated, RitualStarted
 from zappy.wire.dialects import KO, OK
 
-RITUALS = Group("rituals", needs=f"first {FETCHING}")
+RITUALS = Group("rituals", like="first", staging=f"first {FETCHING}")
 
 _UNITS = 300
 
 
-class RitualOutcome(NamedTuple):
-    """What one player was told about a ritual."""
-
-    started: TimedNotice | None
-    #: The new level, or any other line.
-    end: TimedNotice | Line
-
-    @property
-    def line(self) -> Line:
-        return self.end.line if isinstance(self.end, TimedNotice) else self.end
-
-
-async def _outcome(player: AIClient, expected: str, blame: str = "") -> RitualOutcome:
-    scene, started = player.scene, None
-    since, deadline = scene.now, scene.deadline(_UNITS)
-    earlier = list(player.notices)
-    player.notices.clear()
-    while line := (earlier.pop(0) if earlier else await player.next_line(deadline)):
-        if isinstance(line, Line) or line.kind is Elevated:
-            return RitualOutcome(started, line)
-        if line.kind is RitualStarted:
-            started = started or line
-    raise player.connection.silence(f"{expected} for {player.connection.name}", since, blame=blame)
-
-
 async def _rises(player: AIClient, level: int, blame: str = "") -> RitualOutcome:
     expected = quoted(player.scene.dialect.elevated % level)
-    outcome = await _outcome(player, expected, blame)
+    outcome = await ritual_outcome(player, expected, blame)
     if not isinstance(outcome.end, TimedNotice) or outcome.end.number != level:
         raise Fault(expected, outcome.line, blame=blame)
     return outcome
 
 
-async def _is_refused(player: AIClient, why: str, cause: str) -> None:
-    outcome = await _outcome(player, "`ko`")
+async def _is_refused(player: AIClient, why: str) -> None:
+    outcome = await ritual_outcome(player, "`ko`")
     if outcome.line.text != KO:
-        cause = cause if isinstance(outcome.end, TimedNotice) else ""
-        raise Fault(f"`ko`, since {why}", outcome.line, cause)
+        raise Fault(f"`ko`, since {why}", outcome.line)
 
 
 class _Solo(NamedTuple):
     player: AIClient
     sent_at: float
     outcome: RitualOutcome
+    #: The replies that came after the new level.
+    extra: list[Line]
     #: The units by which the checker itself, and the server, may have been held up.
     delay: float
     stall: float
@@ -79,9 +62,8 @@ async def _rise_alone(scene: CheckScene) -> _Solo:
     outcome = await _rises(player, 2, "rituals.first")
     delay = scene.units(scene.delay_since(sent_at))
     stall = scene.units(scene.stall_since(sent_at))
-    if extra := await player.catch_up():
-        raise Fault("no reply after the new level", extra[0], blame="rituals.first")
-    return _Solo(player, sent_at, outcome, delay, stall, before, await player.look())
+    extra = await player.catch_up()
+    return _Solo(player, sent_at, outcome, extra, delay, stall, before, await player.look())
 
 
 @RITUALS.check(units=450)
@@ -92,10 +74,17 @@ async def first(scene: CheckScene) -> None:
 
 
 @RITUALS.check(units=1)
+async def answered_once(scene: CheckScene) -> None:
+    """The new level is the whole answer to an Incantation that succeeds."""
+    if extra := (await scene.once(_rise_alone)).extra:
+        raise Fault("no reply after the new level", extra[0])
+
+
+@RITUALS.check(units=1)
 async def announced(scene: CheckScene) -> None:
     """The caller is told `Elevation underway` when the ritual starts."""
     if scene.dialect.ritual_started is None:
-        raise NotApplicable(f"in the {scene.dialect.name} dialect a ritual starts in silence")
+        raise NotAsked(f"in the {scene.dialect.name} dialect a ritual starts in silence")
     solo = await scene.once(_rise_alone)
     if (notice := solo.outcome.started) is None or scene.units(
         notice.line.time - solo.sent_at
@@ -110,7 +99,7 @@ async def announced(scene: CheckScene) -> None:
         )
 
 
-@RITUALS.check("timing.moves timing.frequency", units=1)
+@RITUALS.check(like="timing.moves timing.frequency", units=1)
 async def duration(scene: CheckScene) -> None:
     """A ritual takes 300 units."""
     solo = await scene.once(_rise_alone)
@@ -139,7 +128,7 @@ async def wider_view(scene: CheckScene) -> None:
         raise Fault("9 tiles", f"{len(view.tiles)} in {quoted(view.line.text)}", at=view.line)
 
 
-@RITUALS.check("wider-view", lane="second", units=900)
+@RITUALS.check(f"wider-view {WALKING}", lane="second", units=900)
 async def second_row(scene: CheckScene) -> None:
     """Tiles 4 to 8 of a view are the second row, from left to right."""
     player = (await _rise_alone(scene)).player
@@ -166,9 +155,7 @@ async def needs_stones(player: AIClient) -> None:
         player, lambda tile: not tile.stock[Resource.LINEMATE], "tile without linemate"
     )
     player.send(Verb.INCANTATION)
-    await _is_refused(
-        player, "no linemate lies on the tile", "the tile is not checked, or the inventory counts"
-    )
+    await _is_refused(player, "no linemate lies on the tile")
 
 
 @RITUALS.check("needs-stones", lane="refusal", units=400)
@@ -178,11 +165,10 @@ async def refused_once(player: AIClient) -> None:
         player, lambda tile: not tile.stock[Resource.LINEMATE], "tile without linemate"
     )
     player.send(Verb.INCANTATION)
-    if (await _outcome(player, "`ko`", "rituals.needs-stones")).line.text != KO:
+    if (await ritual_outcome(player, "`ko`", "rituals.needs-stones")).line.text != KO:
         raise Inconclusive("a linemate came to the tile just before the ritual")
     if extra := await player.catch_up(_UNITS):
-        cause = "the refusal is sent from two places, such as the ritual's start and its end"
-        raise Fault("one `ko`", f"{quoted(extra[0].text)} after it", cause, at=extra[0])
+        raise Fault("one `ko`", f"{quoted(extra[0].text)} after it", at=extra[0])
 
 
 @RITUALS.check(lane="surplus", units=450)
@@ -190,26 +176,35 @@ async def spare_stones(scene: CheckScene) -> None:
     """A ritual succeeds on a tile that has more stones than it needs."""
     scene.modern_only()
     player = await join(scene)
-    await errands.find(
-        player, lambda tile: 0 < tile.stock[Resource.LINEMATE] < sum(tile.stock[1:]), "pile"
-    )
+    spares = (Resource.LINEMATE, Resource.DERAUMERE)
+    await errands.fetch(player, *spares)
+    await errands.go_to_first_ritual(player)
+    for stone in spares:
+        await player.do(Verb.SET, stone)
     player.send(Verb.INCANTATION)
-    with on_fault(cause="the stones are compared with == in place of >="):
+    try:
         await _rises(player, 2)
+    except Fault as fault:
+        fault.cause = "it wants the stones to match exactly" * (fault.reply == KO)
+        raise
+    await player.catch_up()
+    left = (await player.look()).here.stock
+    if not all(left[each] for each in spares):
+        scene.note("A ritual uses up its spare stones too, which trips AIs that stock a tile.")
 
 
-@RITUALS.check(MEETING_ALONE, setup=TWO_PLAYERS, units=700)
+@RITUALS.check(staging=MEETING_ALONE, setup=TWO_PLAYERS, units=700)
 async def spare_players(scene: CheckScene) -> None:
     """A ritual succeeds on a tile that has more players than it needs, and they all rise."""
     scene.modern_only()
     caller, guest = await join(scene), await join(scene, 1)
     await errands.go_to_first_ritual(caller)
-    await errands.approach(caller, guest)
+    await approach(caller, guest)
     caller.send(Verb.INCANTATION)
     try:
         await _rises(caller, 2)
     except Fault as fault:
-        fault.cause = "the players are compared with == in place of >=" * (fault.reply == KO)
+        fault.cause = "it wants the number of players to match exactly" * (fault.reply == KO)
         raise
     if len((await guest.look()).tiles) == 4:
         scene.note(
@@ -218,56 +213,47 @@ async def spare_players(scene: CheckScene) -> None:
         )
 
 
-@RITUALS.check("needs-stones", lane="refused", units=800)
+@RITUALS.check(like="needs-stones", lane="alone", units=1000)
 async def needs_players(scene: CheckScene) -> None:
     """The ritual from level 2 takes two players, so one alone gets `ko`."""
     player = (await _rise_alone(scene)).player
     await errands.fetch(player, *errands.stones_for(2))
+    # It must outlive the wait for an answer that never comes.
+    await errands.feed(player, 3 * _UNITS)
     await errands.lay_out(player, 2)
     player.send(Verb.INCANTATION)
-    await _is_refused(player, "the player is alone", "the players on the tile are not counted")
+    await _is_refused(player, "the player is alone")
 
 
-@RITUALS.check("queue.order duration", lane="second", units=450)
+@RITUALS.check("duration", like="queue.order", lane="second", units=450)
 async def freezes(scene: CheckScene, player: AIClient) -> None:
     """A command that is sent during a ritual waits for its end."""
     await errands.go_to_first_ritual(player)
     player.send(Verb.INCANTATION)
     await scene.wait(20)
     player.send(Verb.LEFT)
-    outcome = await _outcome(player, "the new level", "rituals.first")
+    outcome = await ritual_outcome(player, "the new level", "rituals.first")
     if outcome.line.text == OK:
-        raise Fault("the new level first", outcome.line, "the player is not frozen")
+        raise Fault("the new level first", outcome.line)
     if not isinstance(outcome.end, TimedNotice):
-        cause = "the command is refused, or it spoils the ritual"
-        raise Fault("the new level", outcome.line, cause)
+        raise Fault("the new level", outcome.line)
     if (line := await player.reply(7, "`ok` for the turn")).text != OK:
-        raise Fault("`ok` for the turn", line)
+        raise Fault("`ok` for the turn", line, like="rituals.answered-once")
 
 
-@RITUALS.check(f"needs-stones duration resources.no-growth {MEETING}", lane="theft", units=700)
+@RITUALS.check(
+    "duration resources.no-growth", staging=MEETING, like="needs-stones", lane="theft", units=700
+)
 async def checked_at_end(scene: CheckScene) -> None:
     """The stones are checked again at the end, so a ritual fails if they are taken meanwhile."""
     caller, thief = await join(scene), await join(scene, 1)
-    await errands.go_to_first_ritual(caller)
-    await errands.approach(caller, thief)
-    await thief.walk(Verb.FORWARD, Verb.LEFT, Verb.LEFT)
-    caller.send(Verb.INCANTATION)
-    began = scene.now
-    await scene.wait(5)
-    await thief.do(Verb.FORWARD)
-    stones = (await thief.look()).here.stock[Resource.LINEMATE]
-    taken = [(await thief.ask(Verb.TAKE, Resource.LINEMATE)).text for _ in range(min(stones, 10))]
-    await thief.do(Verb.FORWARD)
-    if not stones or set(taken) != {OK}:
+    if await spoil_first_ritual(caller, thief):
+        await _is_refused(caller, "the linemate is gone")
+    else:
         scene.note(
             "The stones cannot be taken during a ritual, "
             "which trips AIs that spoil their rivals' rituals."
         )
-    elif scene.units(scene.now - began) > 0.8 * _UNITS:
-        raise Inconclusive("the thief came too late")
-    else:
-        await _is_refused(caller, "the linemate is gone", "the tile is checked only at the start")
 
 
 async def _rise_together(scene: CheckScene) -> list[RitualOutcome | Fault]:
@@ -279,14 +265,15 @@ async def _rise_together(scene: CheckScene) -> list[RitualOutcome | Fault]:
     guest.send(Verb.INCANTATION)
     for player in players:
         await _rises(player, 2, "rituals.first")
+        await player.catch_up()
     await errands.fetch(caller, *errands.stones_for(2))
     for player in players:
         await errands.feed(player, 2 * _UNITS)
     await errands.find(caller, lambda tile: True, "free tile")
     await errands.lay_out(caller, 2)
-    await errands.approach(caller, guest)
+    await approach(caller, guest)
     if min(player.life_left for player in players) < _UNITS:
-        raise Inconclusive("the players got too hungry for a ritual")
+        raise Starved("the players got too hungry for a ritual")
     caller.send(Verb.INCANTATION)
     outcomes: list[RitualOutcome | Fault] = [await _rises(caller, 3, "rituals.together")]
     # The guest's line is due at the same moment, so it needs no wait of its own.
@@ -312,19 +299,19 @@ async def _guests_outcome(scene: CheckScene) -> RitualOutcome:
     return outcome
 
 
-@RITUALS.check(MEETING, lane="pair", units=1500)
+@RITUALS.check(staging=MEETING_ALONE, setup=TWO_PLAYERS, lane="pair", units=1500)
 async def together(scene: CheckScene) -> None:
     """With a linemate, a deraumere and a sibur, two level 2 players of any teams reach level 3."""
     await scene.once(_rise_together)
 
 
-@RITUALS.check(f"together {MEETING}", lane="pair", units=1)
+@RITUALS.check(staging=f"together {MEETING_ALONE}", setup=TWO_PLAYERS, lane="pair", units=1)
 async def guest_rises(scene: CheckScene) -> None:
     """Every participant rises and is told so, though only one of them sent Incantation."""
     await _guests_outcome(scene)
 
 
-@RITUALS.check(f"together {MEETING}", lane="pair", units=1)
+@RITUALS.check(staging=f"together {MEETING_ALONE}", setup=TWO_PLAYERS, lane="pair", units=1)
 async def guest_told(scene: CheckScene) -> None:
     """Every participant is told `Elevation underway`."""
     scene.modern_only()

@@ -3,14 +3,15 @@
 from typing import NamedTuple
 
 from zappy.checker.catalogue import Group
-from zappy.checker.stage.errands import MEETING_ALONE, TWO_PLAYERS, face, go_to, hear, pair
+from zappy.checker.stage.errands import describe_offset, face, go_to, hear
+from zappy.checker.stage.meeting import MEETING_ALONE, TWO_PLAYERS, pair
 from zappy.checker.stage.player import AIClient, join
 from zappy.checker.stage.replies import TimedNotice
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
 from zappy.checker.verdicts import Fault, NotApplicable, quoted
 from zappy.game.commands import Verb
-from zappy.game.rules.geometry import FACINGS, NORTH
+from zappy.game.rules.geometry import FACINGS
 from zappy.wire.ai_replies import Message
 from zappy.wire.dialects import KO
 
@@ -33,17 +34,25 @@ def wrong_direction(samples: list[Hearing], what: str = "sound") -> Fault | None
     if not wrong:
         return None
     pairs = [(each.due, each.heard.number) for each in samples]
-    cause = ""
+    cause, is_swapped = "", len(pairs) >= 4 and all(got == (9 - due) % 8 + 1 for due, got in pairs)
     if len(pairs) > 1 and len({got for _, got in pairs}) == 1:
         cause = f"the direction is the same wherever the {what} comes from"
-    elif all(got == (due + 3) % 8 + 1 for due, got in pairs):
+    elif len(pairs) >= 4 and all(got == (due + 3) % 8 + 1 for due, got in pairs):
         cause = f"it gives the way that the {what} goes, not the side that it comes from"
-    elif all(got == (9 - due) % 8 + 1 for due, got in pairs):
-        cause = "the directions are numbered clockwise"
-    elif {got for _, got in pairs} <= set(FACINGS) and len(pairs) >= 4:
-        cause = "a facing from 1 to 4 is sent in place of a direction"
+    elif is_swapped:
+        cause = "left and right are swapped"
+    elif (
+        {got for _, got in pairs} <= set(FACINGS)
+        and len(pairs) >= 4
+        and len({got for _, got in pairs}) == 4
+    ):
+        cause = "the sides are numbered from 1 to 4"
     fault = Fault(f"direction {wrong[0].due}, for {wrong[0].where}", wrong[0].heard.line, cause)
-    if not cause and len(pairs) > 1:
+    # The players have found each other by sight, and one wrong answer is a bug.
+    fault.is_proven = True
+    # On a server whose Left turns right, views seem mirrored and sounds too.
+    fault.like = ("look.sides",) * is_swapped
+    if len(pairs) > 1:
         due, got = (" ".join(map(str, column)) for column in zip(*pairs, strict=True))
         fault.got += f"; in all, it gave {got} in place of {due}"
     return fault
@@ -57,14 +66,12 @@ def _judge(samples: list[Hearing]) -> None:
 @SOUND.check(units=20)
 async def heard(scene: CheckScene) -> None:
     """Every other player, of any team, hears a broadcast once, as `message K, text`."""
-    speaker, *listeners = [await join(scene, team) for team in (0, 0, 1)]
+    speaker, *listeners = [await join(scene, team) for team in (0, 0, 1, 0)]
     notices = [await hear(speaker, listeners[0], b"hello")]
     if (notice := await listeners[1].notice(Message)) is None:
-        raise listeners[1].connection.silence(
-            "a message for the other team's player",
-            speaker.connection.sent_at,
-            "only the speaker's team is told",
-        )
+        cause = "only the speaker's team is told" * bool(await listeners[2].notice(Message))
+        expected, since = "a message for the other team's player", speaker.connection.sent_at
+        raise listeners[1].connection.silence(expected, since, cause)
     # On a shared server, the second listener may have heard somebody else.
     for each in notices if scene.is_shared else [*notices, notice]:
         if each.text != b"hello":
@@ -109,7 +116,13 @@ async def spaces(scene: CheckScene, speaker: AIClient, listener: AIClient) -> No
 @SOUND.check(units=20)
 async def long_text(scene: CheckScene) -> None:
     """A text of 500 bytes arrives whole."""
-    notice = await hear(await join(scene), await join(scene), _LONG_TEXT)
+    speaker, listener = await join(scene), await join(scene)
+    try:
+        notice = await hear(speaker, listener, _LONG_TEXT)
+    except Fault as fault:
+        if _LONG_TEXT[:10] in (start := listener.connection.unfinished) and _LONG_TEXT not in start:
+            fault.cause = f"a buffer of about {len(start)} bytes cuts the line, newline and all"
+        raise
     if notice.text != _LONG_TEXT:
         cause = "a buffer of fixed size cuts it" if _LONG_TEXT.startswith(notice.text) else ""
         expected = f"{len(_LONG_TEXT)} bytes of text"
@@ -131,13 +144,7 @@ async def _listen_around(scene: CheckScene) -> dict[str, list[Hearing]]:
     ):
         await go_to(speaker, x, y)
         for _ in range(1 if name == "same" else 4):
-            # On the listener's own axes, it faces north.
-            right, down = x, y
-            for _ in range(listener.facing - NORTH):
-                right, down = down, -right
-            parts = [f"{abs(down)} {'behind' if down > 0 else 'ahead'}"] * bool(down)
-            parts += [f"{abs(right)} to the {'right' if right > 0 else 'left'}"] * bool(right)
-            where = "a speaker " + (" and ".join(parts) or "on the same tile")
+            where = f"a speaker {describe_offset(x, y, listener.facing)}"
             due = scene.rules.hearing(x, y, listener.facing)
             samples.setdefault(name, []).append(Hearing(where, due, await hear(speaker, listener)))
             await listener.do(Verb.LEFT)
@@ -156,24 +163,24 @@ async def straight(scene: CheckScene) -> None:
     _judge((await scene.once(_listen_around))["straight"])
 
 
-@SOUND.check(f"straight {MEETING_ALONE}", setup=TWO_PLAYERS, units=1)
+@SOUND.check(MEETING_ALONE, like="straight", setup=TWO_PLAYERS, units=1)
 async def diagonal(scene: CheckScene) -> None:
     """A sound has direction 2 from ahead on the left, and then 4, 6 and 8 anticlockwise."""
     _judge((await scene.once(_listen_around))["diagonal"])
 
 
-@SOUND.check(f"straight diagonal wraps {MEETING_ALONE}", setup=TWO_PLAYERS, units=1)
+@SOUND.check(MEETING_ALONE, like="straight diagonal wraps", setup=TWO_PLAYERS, units=1)
 async def far(scene: CheckScene) -> None:
     """A sound from afar has the direction of the neighbouring tile that it passes through."""
     samples = (await scene.once(_listen_around))["far"]
     if fault := wrong_direction(samples):
         if all(each.heard.number % 2 == 0 for each in samples):
-            fault.cause = "only the signs of the two distances are used, not the angle"
+            fault.cause = "a sound that is not exactly in line counts as diagonal"
         raise fault
 
 
 @SOUND.check(
-    f"straight same-tile {MEETING_ALONE}", setup=Setup(width=11, height=13, clients=1), units=700
+    MEETING_ALONE, like="straight same-tile", setup=Setup(width=11, height=13, clients=1), units=700
 )
 async def wraps(scene: CheckScene) -> None:
     """A sound takes the shortest way, across the map's edge if need be."""
@@ -200,5 +207,8 @@ async def wraps(scene: CheckScene) -> None:
             if 2 * steps != lap
         ]
         if fault := wrong_direction(samples):
-            fault.cause = "the way across the edge is not considered, or not on this axis"
+            # It would then turn from ahead to behind at the edge, not halfway round.
+            heard = [each.heard.number for each in samples]
+            is_flat = set(heard) <= {1, 5} and heard == sorted(heard)
+            fault.cause = "the way across the edge is not considered on this axis" * is_flat
             raise fault

@@ -1,5 +1,7 @@
 """The command line: what a server must take, and what it must refuse."""
 
+import re
+import signal
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,14 +9,22 @@ from zappy.base.errors import EXIT_FAILURE
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.player import join, knock
 from zappy.checker.stage.scene import CheckScene
-from zappy.checker.target import Flags, Setup
-from zappy.checker.verdicts import Fault, Inconclusive, NotApplicable, ServerExit, on_fault, quoted
+from zappy.checker.target import ALONE, HIGH_FREQUENCY, Flags, Setup, spell_flags
+from zappy.checker.verdicts import (
+    Area,
+    Fault,
+    Inconclusive,
+    NotApplicable,
+    ServerExit,
+    on_fault,
+    quoted,
+)
 from zappy.game.commands import Verb
 
-FLAGS = Group("flags", needs_start=True)
+FLAGS = Group("flags", needs_start=True, area=Area.FLAGS)
 
 _USUAL = Setup().flags()
-_REFUSAL_SECONDS = 10
+_REFUSAL_SECONDS, _USAGE_SECONDS = 10, 1
 
 
 class _Start(NamedTuple):
@@ -39,7 +49,8 @@ def _judge_exit(what: str, ending: ServerExit | None) -> None:
     if ending is None:
         raise Fault(expected, "it neither exits nor greets a client")
     if ending.status is None or ending.status < 0:
-        fault = Fault(expected, f"it {ending.what}", "the value is used before it is checked")
+        cause = "it divides by the value before it checks it" * (ending.signal == signal.SIGFPE)
+        fault = Fault(expected, f"it {ending.what}", cause)
         fault.ending = ending
         raise fault
 
@@ -60,7 +71,7 @@ async def _serves(scene: CheckScene, flags: Flags, what: str) -> None:
     start = await _try(scene, flags)
     if not start.is_serving:
         got = f"it {start.ending.what}" if start.ending else "it greets nobody"
-        fault = Fault(f"a game {what}", got, blame="handshake.greeting")
+        fault = Fault(f"a game {what}", got, is_sure=True)
         fault.ending = start.ending
         raise fault
     scene.is_over = False
@@ -81,16 +92,17 @@ async def default_frequency(scene: CheckScene) -> None:
     flags = {name: words for name, words in _USUAL.items() if name != "freq"}
     await _serves(scene, flags, "without the frequency's flag")
     player, units = await join(scene), scene.rules.durations[Verb.FORK]
-    with on_fault(usual_cause="the default frequency is far lower, or is never set"):
-        line = await player.ask(Verb.FORK)
-    seconds = line.time - player.connection.sent_at
+    began = scene.now
+    await player.ask(Verb.FORK)
+    # Some servers answer first and wait afterwards.
+    line = await player.ask(Verb.INVENTORY)
+    seconds = line.time - began
     if not 0.7 * units / 100 < seconds < 1.5 * units / 100 + scene.delay_since(player.born_at):
         scene.excuse_lateness(scene.units(seconds) - units, player.born_at)
         raise Fault(f"a Fork of {units / 100} s", f"one of {seconds:.2f} s", at=line)
 
 
-# No whole number of microseconds makes a unit at this frequency, which some clocks count on.
-@FLAGS.check("commands.moves", setup=Setup(freq=210))
+@FLAGS.check("commands.moves", setup=Setup(freq=HIGH_FREQUENCY))
 async def high_frequency(scene: CheckScene) -> None:
     """The game can be played at a frequency above 100."""
     start = await _try(scene, scene.setup.flags())
@@ -103,8 +115,8 @@ async def high_frequency(scene: CheckScene) -> None:
     try:
         await (await join(scene)).walk(Verb.LEFT, Verb.FORWARD, Verb.RIGHT)
     except Fault as fault:
-        fault.cause = fault.cause or "a duration divided by the frequency is rounded, perhaps to 0"
-        fault.blame = fault.blame.removeprefix("hunger.lifetime")
+        if fault.blame == "hunger.lifetime":
+            fault.blame, fault.like = "", (fault.blame,)
         raise
 
 
@@ -114,7 +126,7 @@ async def empty_map(scene: CheckScene) -> None:
     await _refuses(scene, "a width of 0", width=["0"])
 
 
-@FLAGS.check("empty-map")
+@FLAGS.check(like="empty-map")
 async def not_a_number(scene: CheckScene) -> None:
     """A height that is not a number is refused."""
     await _refuses(scene, "a height of `ten`", height=["ten"])
@@ -173,22 +185,69 @@ async def port_taken(scene: CheckScene) -> None:
         )
     else:
         _judge_exit("a port that is in use", ending)
+        if not ending.output:
+            scene.note("It exits without a word if its port is in use.")
 
 
 @FLAGS.check("empty-map", lane="exits")
 async def exit_status(scene: CheckScene) -> None:
     """After an error, the exit status is 84."""
     scene.modern_only()
-    endings = [
-        (await _try(scene, _USUAL | {"width": ["0"]})).ending,
-        await scene.once(_start_on_taken_port),
+    empty = _USUAL | {"width": ["0"]}
+    errors = [
+        ("a width of 0", empty, (await _try(scene, empty)).ending),
+        ("a port that is in use", _USUAL, await scene.once(_start_on_taken_port)),
     ]
-    statuses = [each.status if each else None for each in endings]
-    for what, status in zip(("a width of 0", "a port that is in use"), statuses, strict=True):
-        if status is not None and status >= 0 and status != EXIT_FAILURE:
-            raise Fault(f"status {EXIT_FAILURE} for {what}", f"status {status}")
-    if EXIT_FAILURE not in statuses:
+    for what, flags, ending in errors:
+        if (
+            ending
+            and ending.status is not None
+            and ending.status >= 0
+            and ending.status != EXIT_FAILURE
+        ):
+            has_leaked = any("LeakSanitizer" in each for each in ending.output)
+            cause = "it leaks memory, and the sanitizer then sets the status" * has_leaked
+            expected = f"status {EXIT_FAILURE} for {what}"
+            fault = Fault(expected, f"status {ending.status}", cause, is_sure=True)
+            fault.ending, fault.flags = ending, spell_flags(flags, scene.run.game)
+            raise fault
+    if not any(ending and ending.status == EXIT_FAILURE for *_, ending in errors):
         raise Inconclusive("no error made the server exit")
+
+
+@FLAGS.check(lane="usage")
+async def usage(scene: CheckScene) -> None:
+    """Asked for help, or started with no flags, the server prints a usage text that names them."""
+    _needs_school_flags(scene)
+    said: list[str] = []
+    for words in (["--help"], ["-help"], []):
+        await scene.stop_server()
+        await scene.start_server({ALONE: words})
+        scene.is_over, server, limit = True, scene.server, scene.deadline() + _USAGE_SECONDS
+        assert server is not None
+        while not _is_usage(server.output()) and scene.now < limit and not await scene.ending(0.1):
+            pass
+        if _is_usage(server.output()):
+            return
+        said = said or server.last_words()
+    if scene.run.target.is_wrapped:
+        scene.note("No usage text came for --help, -help or no flags, through your command.")
+        return
+    got = f"only `{said[0]}`" if said else "nothing"
+    raise Fault("a text that names -p, -x, -y and -n, for --help, -help or no flags", got)
+
+
+def _is_usage(lines: list[str]) -> bool:
+    return len(set(re.findall(r"(?<![\w-])-([pxyn])\b", "\n".join(lines)))) == 4
+
+
+@FLAGS.check(lane="usage", units=0)
+async def many_slots(scene: CheckScene) -> None:
+    """A team may have 20 slots."""
+    if most := scene.run.most_clients:
+        scene.note(f"It refuses {Setup().clients} slots a team, so it was checked with {most}.")
+    else:
+        await _serves(scene, _USUAL, f"with {Setup().clients} slots a team")
 
 
 @FLAGS.check("handshake.welcome", setup=Setup(teams=("red", "blue", "Green3", "x")))
@@ -199,7 +258,7 @@ async def many_teams(scene: CheckScene) -> None:
             await join(scene, index)
 
 
-@FLAGS.check("many-teams", setup=Setup(teams=("Team-1", "équipe_2", "a" * 32)))
+@FLAGS.check(like="many-teams", setup=Setup(teams=("Team-1", "équipe_2", "a" * 32)))
 async def team_names(scene: CheckScene) -> None:
     """A team's name may be long, and may have signs and accents."""
     what = "the teams " + ", ".join(scene.setup.teams)

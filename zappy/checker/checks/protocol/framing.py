@@ -3,14 +3,13 @@
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.player import AIClient, join
 from zappy.checker.stage.scene import CheckScene
-from zappy.checker.verdicts import Fault, on_fault, quoted
+from zappy.checker.verdicts import Fault, Habit, Silence, quoted
 from zappy.game.commands import Verb
 from zappy.wire.dialects import KO, OK
 
 FRAMING = Group("framing", needs="commands.moves commands.inventory")
 
 _HALVES_READ_APART = "the two halves of a line were read as two commands"
-_ONE_LINE_A_READ = "only the first line of each read is used"
 
 
 async def _gap(scene: CheckScene) -> None:
@@ -18,9 +17,8 @@ async def _gap(scene: CheckScene) -> None:
     await scene.pause(0.1 * scene.attempt + scene.delay_since(scene.now - 1))
 
 
-async def _expect_ok(player: AIClient, if_refused: str, if_silent: str) -> None:
-    with on_fault(usual_cause=if_silent):
-        line = await player.reply(7, "`ok`")
+async def _expect_ok(player: AIClient, if_refused: str = "") -> None:
+    line = await player.reply(7, "`ok`")
     if line.text != OK:
         raise Fault("`ok`", line, if_refused if line.text == KO else "")
 
@@ -31,7 +29,7 @@ async def line_endings(scene: CheckScene, player: AIClient) -> None:
     lines = [*player.welcome, await player.do(Verb.LEFT), (await player.inventory()).line]
     for line in lines:
         if b"\0" in line.raw:
-            cause = "the NUL that ends a C string is sent too: sizeof in place of strlen"
+            cause = "the NUL that ends a C string is sent too" * (line.raw.count(b"\0") == 1)
             raise Fault("no NUL byte", quoted(line.raw), cause, at=line)
         if line.raw != line.text:
             scene.note(
@@ -49,12 +47,12 @@ async def split_command(scene: CheckScene, player: AIClient) -> None:
         player.connection.write(word[:cut])
         await _gap(scene)
         player.connection.write(word[cut:] + b"\n")
-        await _expect_ok(player, _HALVES_READ_APART, "the first half of the line was thrown away")
+        await _expect_ok(player, _HALVES_READ_APART)
         if extra := await player.catch_up():
             raise Fault("one reply", extra[0], _HALVES_READ_APART)
 
 
-@FRAMING.check("split-command")
+@FRAMING.check(like="split-command")
 async def split_name(scene: CheckScene) -> None:
     """A team's name that arrives in two pieces is one name."""
     player = AIClient(scene, await scene.greeted(), scene.setup.teams[0])
@@ -68,35 +66,54 @@ async def split_name(scene: CheckScene) -> None:
 
 
 @FRAMING.check()
-async def lines_together(player: AIClient) -> None:
+async def lines_together(scene: CheckScene, player: AIClient) -> None:
     """Commands that arrive in one read are all run."""
     player.connection.send(*[player.spell(Verb.LEFT)] * 3)
-    for _ in range(3):
-        await _expect_ok(player, "the whole read was taken for one command", _ONE_LINE_A_READ)
+    await _expect_ok(player, "the whole read was taken for one command")
+    try:
+        for _ in range(2):
+            await _expect_ok(player)
+    except Silence as fault:
+        fault.transcript = tuple(scene.transcript.recent)
+        # The other cause would be that a command is lost if it comes while another runs.
+        other = await join(scene)
+        other.send(Verb.FORK)
+        await _gap(scene)
+        other.send(Verb.LEFT)
+        if [await other.maybe_reply(scene.deadline(50)) for _ in range(2)][-1]:
+            fault.cause, fault.habit = "only one line of each read is used", Habit.ONE_LINE_A_READ
+        raise
 
 
-@FRAMING.check("split-command lines-together own-buffers")
+@FRAMING.check(like="split-command lines-together own-buffers")
 async def line_and_a_half(player: AIClient) -> None:
     """What follows the last newline of a read is kept for the next read."""
-    cause = "the bytes after the newline were thrown away"
     word = player.spell(Verb.RIGHT)
     player.connection.write(player.spell(Verb.LEFT) + b"\n" + word[:3])
-    await _expect_ok(player, "", "nothing is run until a read ends in a newline")
+    await _expect_ok(player)
     player.connection.send(word[3:])
-    await _expect_ok(player, cause, cause)
+    await _expect_ok(player, "the bytes after the newline were thrown away")
 
 
-@FRAMING.check("split-command")
+@FRAMING.check(like="split-command")
 async def own_buffers(scene: CheckScene, first: AIClient, second: AIClient) -> None:
     """Half a line from one client neither holds up nor spoils another client's command."""
-    cause = "the clients share one buffer"
     word = first.spell(Verb.RIGHT)
     first.connection.write(word[:3])
     await _gap(scene)
     second.send(Verb.LEFT)
-    await _expect_ok(second, cause, "the server waits in a blocking read for the rest of the line")
+    try:
+        await _expect_ok(second, "the clients share one buffer")
+    except Silence as fault:
+        fault.transcript = tuple(scene.transcript.recent)
+        first.connection.send(word[3:])
+        if await second.maybe_reply(scene.deadline(7)):
+            fault.cause = (
+                "it waits in a blocking read: the reply came once the other line was whole"
+            )
+        raise
     first.connection.send(word[3:])
-    await _expect_ok(first, cause, cause)
+    await _expect_ok(first)
 
 
 @FRAMING.check("lines-together")
@@ -119,7 +136,7 @@ async def name_and_command(scene: CheckScene) -> None:
 
 @FRAMING.check()
 async def carriage_return(scene: CheckScene, player: AIClient) -> None:
-    """A line that ends in \\r\\n is understood, or refused."""
+    """A line that ends in \\r\\n is understood."""
     player.connection.send(player.spell(Verb.LEFT) + b"\r")
     await _gap(scene)
     if [line.text for line in await player.catch_up(7)] != [OK]:
@@ -129,7 +146,7 @@ async def carriage_return(scene: CheckScene, player: AIClient) -> None:
         )
 
 
-@FRAMING.check("commands.unknown")
+@FRAMING.check(like="commands.unknown")
 async def empty_line(scene: CheckScene, player: AIClient) -> None:
     """An empty line gets `ko`, and the next command is served."""
     player.connection.send(b"")

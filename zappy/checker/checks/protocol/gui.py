@@ -3,17 +3,18 @@
 from itertools import product
 
 from zappy.checker.catalogue import Group
+from zappy.checker.checks.protocol.robustness import STREAM_BYTES
 from zappy.checker.stage.errands import fetch_any_stone
 from zappy.checker.stage.player import AIClient, join
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.stage.watcher import GUIReport, Watcher, watch
 from zappy.checker.target import Setup
-from zappy.checker.verdicts import Fault, NotApplicable, on_fault, quoted
+from zappy.checker.verdicts import Area, Fault, NotApplicable, Silence, on_fault, quoted
 from zappy.game.commands import Verb
 from zappy.game.rules.geometry import FACINGS
-from zappy.wire.gui_forms import FORMS
+from zappy.wire.gui_forms import FORMS, REFUSALS
 
-GUI = Group("gui", Setup(width=12, height=10), needs="accepted")
+GUI = Group("gui", Setup(width=12, height=10), needs="accepted", area=Area.GUI)
 
 _MOST_TILES = 2500
 
@@ -26,9 +27,9 @@ async def _sized(scene: CheckScene) -> tuple[int, int]:
     return scene.size
 
 
-async def _expect_map(watcher: Watcher, size: tuple[int, int], blame: str = "") -> None:
+async def _expect_map(watcher: Watcher, size: tuple[int, int]) -> None:
     lacking = set(product(*map(range, size)))
-    first = await watcher.expect("bct", blame=blame)
+    first = await watcher.expect("bct")
     lacking.discard(first.numbers[:2])
     while lacking and (
         report := await watcher.wait_for(
@@ -46,7 +47,11 @@ async def _expect_map(watcher: Watcher, size: tuple[int, int], blame: str = "") 
 @GUI.check()
 async def accepted(scene: CheckScene) -> None:
     """A client that gives GRAPHIC for its team is a GUI."""
-    await watch(scene)
+    if (await watch(scene)).got_numbers:
+        scene.note(
+            "It answers GRAPHIC with a slot count and the map's size, which the reference server "
+            "does not, and which trips GUIs that stop at an unknown line."
+        )
 
 
 @GUI.check()
@@ -61,17 +66,17 @@ async def greeting(scene: CheckScene) -> None:
         await watcher.expect("sgt", scene.setup.freq)
         for team in scene.setup.teams:
             await watcher.expect("tna", text=team.encode())
-        await _expect_map(watcher, size, "gui.bct")
+        await _expect_map(watcher, size)
 
 
-@GUI.check("greeting arrival")
+@GUI.check(like="greeting arrival")
 async def late_arrival(scene: CheckScene) -> None:
     """A new GUI is sent a `pnw` for each player who is already there."""
     player = await join(scene, 1)
     await (await watch(scene)).expect("pnw", text=player.team.encode())
 
 
-@GUI.check()
+@GUI.check(like="fork")
 async def known_words(scene: CheckScene, watcher: Watcher, player: AIClient) -> None:
     """A GUI is sent only the lines of the protocol."""
     await player.walk(Verb.FORWARD, Verb.FORK)
@@ -92,7 +97,23 @@ async def known_words(scene: CheckScene, watcher: Watcher, player: AIClient) -> 
         )
 
 
-@GUI.check()
+@GUI.check(lane="prompt")
+async def prompt(scene: CheckScene, watcher: Watcher) -> None:
+    """An answer is sent at once. It does not wait for the next thing that wakes the server."""
+    await watcher.request("msz")
+    since = scene.now
+    if await watcher.wait_for(lambda each: each.word in ("msz", *REFUSALS)):
+        return
+    fault = watcher.connection.silence("an answer to `msz`", since)
+    await join(scene)
+    if report := await watcher.wait_for(lambda each: each.word == "msz"):
+        got = f"{quoted(report.line.text)}, but only once another client had spoken"
+        cause = "replies are not flushed: poll is not asked to watch for room to write them"
+        raise Fault(fault.expected, got, cause, at=report.line)
+    raise Fault(fault.expected, fault.got, blame="gui.msz")
+
+
+@GUI.check("prompt")
 async def msz(scene: CheckScene) -> None:
     """`msz` is answered with the width and the height."""
     size, watcher = await _sized(scene), await watch(scene)
@@ -100,20 +121,43 @@ async def msz(scene: CheckScene) -> None:
     await watcher.expect("msz", *size)
 
 
-@GUI.check("msz")
+@GUI.check("prompt", like="msz")
 async def bct(scene: CheckScene) -> None:
     """`bct X Y` is answered with that tile's seven amounts."""
     (width, _), watcher = await _sized(scene), await watch(scene)
     await watcher.request(f"bct {width - 1} 0")
+    await watcher.expect("bct", width - 1, 0)
+
+
+@GUI.check("prompt msz", like="second-gui", lane="prompt")
+async def own_answers(scene: CheckScene, asker: Watcher) -> None:
+    """Only the GUI that has asked is sent the answer."""
+    bystander, times = await second_watcher(scene), 4
+    if bystander is None:
+        return
+    await bystander.settle()
+    for request in ("msz", "tna", "bct 1 1"):
+        for _ in range(times):
+            await asker.request(request)
+        await asker.settle()
+        words = request.encode().split()
+        copies = [r for r in await bystander.settle() if r.line.text.split()[: len(words)] == words]
+        # Some servers send the whole map now and then, unasked.
+        if len(copies) == times * (len(scene.setup.teams) if request == "tna" else 1):
+            scene.note(f"One GUI's `{request}` is answered to all GUIs.")
+
+
+async def second_watcher(scene: CheckScene) -> Watcher | None:
+    """Return another GUI, or None if the server refuses it, as the subjects let it."""
     try:
-        await watcher.expect("bct", width - 1, 0)
-    except Fault as fault:
-        if fault.reply == b"sbp":
-            fault.cause = "X and Y are mixed up, or the last column counts as off the map"
+        return await watch(scene, "GUI 2")
+    except Silence:
         raise
+    except Fault:
+        return None
 
 
-@GUI.check("msz bct")
+@GUI.check("prompt", like="msz bct")
 async def mct(scene: CheckScene) -> None:
     """`mct` is answered with a `bct` for each tile."""
     size, watcher = await _sized(scene), await watch(scene)
@@ -121,7 +165,23 @@ async def mct(scene: CheckScene) -> None:
     await _expect_map(watcher, size)
 
 
-@GUI.check("msz")
+@GUI.check("prompt mct", like="robustness.long-stream", lane="stream", needs_start=True, units=300)
+async def long_stream(scene: CheckScene, watcher: Watcher) -> None:
+    """A GUI is sent all its lines, however many bytes its connection has carried."""
+    await watcher.settle()
+    while watcher.connection.received_bytes < STREAM_BYTES:
+        watcher.drain()
+        watcher.connection.send(b"mct")
+        try:
+            await _expect_map(watcher, scene.size)
+        except Fault as fault:
+            carried = watcher.connection.received_bytes
+            fault.got += f": output stops or slips after {carried:,} bytes"
+            fault.cut_to(tuple(scene.transcript.recent)[-3:])
+            raise
+
+
+@GUI.check("prompt", like="msz")
 async def tna(scene: CheckScene, watcher: Watcher) -> None:
     """`tna` is answered with a line for each team."""
     await watcher.request("tna")
@@ -129,26 +189,28 @@ async def tna(scene: CheckScene, watcher: Watcher) -> None:
         await watcher.expect("tna", text=team.encode())
 
 
-@GUI.check("msz")
+@GUI.check("prompt", like="msz")
 async def sgt(scene: CheckScene, watcher: Watcher) -> None:
     """`sgt` is answered with the frequency."""
     await watcher.request("sgt")
     await watcher.expect("sgt", scene.setup.freq)
 
 
-@GUI.check(lane="players")
+@GUI.check(lane="arrival", units=200)
 async def arrival(scene: CheckScene) -> None:
     """A player who joins is announced with `pnw`: its number, tile, facing, level and team."""
-    _, report = await (await watch(scene)).admit()
-    _, x, y, facing, level = report.numbers
-    width, height = scene.size
-    if not (0 <= x < width and 0 <= y < height):
-        raise Fault(f"a tile of the {width}×{height} map", report.line)
-    if facing not in FACINGS:
-        cause = "facings are numbered from 0" * (facing == 0)
-        raise Fault("a facing from 1 to 4", report.line, cause)
-    if level != 1:
-        raise Fault("level 1", report.line)
+    watcher = await watch(scene)
+    # Facings that are numbered from 0 show in one birth of four.
+    for team in range(1 if scene.is_shared else min(16, scene.setup.clients)):
+        _, report = await watcher.admit(team)
+        _, x, y, facing, level = report.numbers
+        width, height = scene.size
+        if not (0 <= x < width and 0 <= y < height):
+            raise Fault(f"a tile of the {width}×{height} map", report.line)
+        if facing not in FACINGS:
+            raise Fault("a facing from 1 to 4", report.line)
+        if level != 1:
+            raise Fault("level 1", report.line)
 
 
 async def ask_about(watcher: Watcher, word: str, number: int, blame: str = "") -> GUIReport:
@@ -171,7 +233,7 @@ async def ask_about(watcher: Watcher, word: str, number: int, blame: str = "") -
     raise watcher.missing(word, f"`{word} {FORMS[word].replace('#n', f'#{number}')}`", since, blame)
 
 
-@GUI.check("msz", lane="players")
+@GUI.check("prompt", like="msz", lane="players")
 async def ppo(watcher: Watcher) -> None:
     """`ppo #n` is answered with the player's tile and facing."""
     _, born = await watcher.admit()
@@ -179,7 +241,7 @@ async def ppo(watcher: Watcher) -> None:
         raise Fault(f"the place in {quoted(born.line.text)}", report.line)
 
 
-@GUI.check("ppo", lane="players")
+@GUI.check("prompt", like="ppo msz", lane="players")
 async def plv(watcher: Watcher) -> None:
     """`plv #n` is answered with the player's level."""
     _, born = await watcher.admit()
@@ -187,17 +249,19 @@ async def plv(watcher: Watcher) -> None:
         raise Fault("level 1", report.line)
 
 
-@GUI.check("ppo commands.take", lane="players", units=100)
+@GUI.check("prompt commands.take", like="ppo msz", lane="players", units=100)
 async def pin(watcher: Watcher) -> None:
     """`pin #n` is answered with the player's tile and what it carries."""
     player, born = await watcher.admit()
+    if (report := await ask_about(watcher, "pin", born.numbers[0])).numbers[:3] != born.numbers[:3]:
+        raise Fault(f"the tile in {quoted(born.line.text)}", report.line, is_sure=True)
     await fetch_any_stone(player)
     stones = (await player.inventory()).stock[1:]
     if (report := await ask_about(watcher, "pin", born.numbers[0])).numbers[4:] != stones:
         raise Fault("the stones " + " ".join(map(str, stones)) + " after the food", report.line)
 
 
-@GUI.check("ppo", lane="players")
+@GUI.check(lane="players")
 async def ids(scene: CheckScene, watcher: Watcher) -> None:
     """A player's number is written as the dialect has it: `#3`, or `3` in the older ones."""
     usual = scene.dialect.gui.id_prefix
@@ -208,29 +272,31 @@ async def ids(scene: CheckScene, watcher: Watcher) -> None:
             f"which trips GUIs that expect {'a' if usual else 'no'} `#`."
         )
     watcher.id_prefix = usual
-    await ask_about(watcher, "ppo", born.numbers[0], "gui.ppo")
+    try:
+        await ask_about(watcher, "ppo", born.numbers[0])
+    except Fault:
+        # It takes no spelling at all, which the check of that request says.
+        return
     if watcher.id_prefix != usual:
         scene.note(
             f"It does not answer `ppo {usual.decode()}n`, which trips GUIs that ask that way."
         )
 
 
-@GUI.check("bct look.format", lane="players", units=100)
-async def same_world(watcher: Watcher) -> None:
+@GUI.check("arrival look.format prompt", lane="world", units=150)
+async def same_world(scene: CheckScene, watcher: Watcher) -> None:
     """A GUI and a player see the same things on a tile."""
-    player, born = await watcher.admit()
-    for _ in range(3):
-        number, x, y, _ = (await ask_about(watcher, "ppo", born.numbers[0], "gui.ppo")).numbers
-        before = await player.look()
+    for team in range(2 if scene.is_shared else min(8, scene.setup.clients)):
+        player, born = await watcher.admit(team)
+        number, x, y, *_ = born.numbers
+        # Food comes and goes under the classic rules.
+        first = int(scene.is_classic)
+        seen = (await player.look()).here.stock[first:]
         await watcher.request(f"bct {x} {y}")
         report = await watcher.expect("bct", x, y, blame="gui.bct")
-        stones = before.here.stock[1:]
-        if report.numbers[3:] != stones == (await player.look()).here.stock[1:]:
-            raise Fault(
-                "the stones " + " ".join(map(str, stones)) + f" that player {number} sees there",
-                report.line,
-            )
-        await player.do(Verb.FORWARD)
+        if report.numbers[2 + first :] != seen == (await player.look()).here.stock[first:]:
+            amounts = " ".join(map(str, seen))
+            raise Fault(f"the amounts {amounts}, which player {number} sees there", report.line)
 
 
 async def _refusal(watcher: Watcher, request: str) -> GUIReport | None:
@@ -244,14 +310,14 @@ async def _refusal(watcher: Watcher, request: str) -> GUIReport | None:
     )
 
 
-@GUI.check("msz", lane="errors")
+@GUI.check("prompt", like="msz", lane="errors")
 async def unknown_request(watcher: Watcher) -> None:
     """An unknown request is answered with `suc`."""
     await watcher.request("xyz")
     await watcher.expect("suc")
 
 
-@GUI.check("bct unknown-request", lane="errors")
+@GUI.check("prompt", like="bct unknown-request", lane="errors")
 async def bad_parameter(scene: CheckScene, watcher: Watcher) -> None:
     """A request about a tile or a player that does not exist is answered with `sbp`."""
     # The classic reference server says `suc` for a tile that is off the map.
@@ -263,7 +329,7 @@ async def bad_parameter(scene: CheckScene, watcher: Watcher) -> None:
             raise Fault("`sbp`", report.line)
 
 
-@GUI.check("sgt timing.fork", lane="speed", needs_start=True, units=100)
+@GUI.check("prompt", like="sgt fork", lane="speed", needs_start=True, units=100)
 async def sst(scene: CheckScene, watcher: Watcher) -> None:
     """`sst T` changes the frequency, and is answered with `sst T` or `sgt T`."""
     slower = scene.setup.freq // 2
@@ -275,17 +341,20 @@ async def sst(scene: CheckScene, watcher: Watcher) -> None:
     due = scene.rules.durations[Verb.FORK] / slower
     player = await join(scene)
     player.send(Verb.FORK)
-    line = await player.reply(2 * scene.rules.durations[Verb.FORK], blame="commands.fork")
-    if (took := line.time - player.connection.sent_at) < 0.75 * due:
-        cause = "the new frequency is announced but not used"
-        raise Fault(f"a Fork of {due:.2f} s", f"one of {took:.2f} s", cause)
+    began = scene.now
+    await player.reply(2 * scene.rules.durations[Verb.FORK], blame="commands.fork")
+    # Some servers answer first and wait afterwards.
+    await player.catch_up(2 * scene.rules.durations[Verb.FORK])
+    if (took := scene.now - began) < 0.75 * due:
+        cause = "the new frequency is announced but not used" * (0.45 < took / due < 0.6)
+        raise Fault(f"a Fork of {due:.2f} s", f"one of {took:.2f} s", cause, blame="timing.fork")
 
 
-@GUI.check("sgt sst", lane="errors", needs_start=True)
+@GUI.check("prompt sgt", like="sst", lane="errors", needs_start=True)
 async def sst_zero(scene: CheckScene, watcher: Watcher) -> None:
     """`sst 0` is refused, and the frequency stays as it was."""
     await watcher.request("sst 0")
     await watcher.wait_for(lambda each: each.word in ("sst", "sgt", "sbp", "suc", "ko"))
     await watcher.request("sgt")
-    with on_fault(cause="the new frequency is not checked"):
+    with on_fault(where=", after `sst 0`"):
         await watcher.expect("sgt", scene.setup.freq)

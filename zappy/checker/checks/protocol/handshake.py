@@ -1,12 +1,15 @@
 """From the connection to the first command."""
 
+from dataclasses import replace
+
 from zappy.checker.catalogue import Group, Phase
 from zappy.checker.stage.player import AIClient, join, knock
-from zappy.checker.stage.scene import CheckScene, Run
+from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
-from zappy.checker.verdicts import Fault, Line, on_fault, quoted
+from zappy.checker.verdicts import Fault, Habit, Inconclusive, Line, on_fault, quoted
 from zappy.game.commands import Verb
 from zappy.wire.ai_replies import read_numbers
+from zappy.wire.dialects import KO
 
 HANDSHAKE = Group("handshake")
 
@@ -26,18 +29,29 @@ async def welcome(scene: CheckScene) -> None:
     await join(scene)
 
 
-def _use_square_maps(run: Run) -> None:
-    run.takes_oblong_maps = False
+async def _outlives_a_refill(scene: CheckScene) -> None:
+    await scene.greeted()
+    await scene.wait(30)
+    await scene.greeted()
 
 
-@HANDSHAKE.check(setup=_OBLONG, needs_start=True, phase=Phase.EARLY, work_round=_use_square_maps)
+@HANDSHAKE.check(setup=_OBLONG, needs_start=True, phase=Phase.EARLY)
 async def oblong_map(scene: CheckScene) -> None:
     """The map's width and height may differ."""
-    with on_fault(cause="width and height are mixed up where the map is made or filled"):
-        await scene.greeted()
-        # Long enough for a refill.
-        await scene.wait(30)
-        await scene.greeted()
+    if scene.attempt > 1:
+        await scene.start_server(replace(scene.setup, height=scene.setup.width).flags())
+        try:
+            await _outlives_a_refill(scene)
+        except Fault:
+            scene.is_over = True
+            raise Inconclusive("it fails on a square map too") from None
+        await scene.stop_server()
+    try:
+        await _outlives_a_refill(scene)
+    except Fault as fault:
+        fault.cause = "width and height are mixed up: a square map gives no such trouble"
+        fault.habit = Habit.NEEDS_SQUARE_MAPS
+        raise
 
 
 @HANDSHAKE.check(setup=_OBLONG, needs_start=True)
@@ -58,11 +72,15 @@ async def slot_count(scene: CheckScene) -> None:
     """The first line of the welcome is the number of slots left, once the newcomer has one."""
     players = await _fill_first_team(scene)
     told, due = [each.free_slots for each in players], list(range(len(players)))[::-1]
-    if told != due:
+    if told == [each + 1 for each in due]:
+        # The subject's words allow both.
+        scene.note(
+            "It counts the newcomer's own slot as free, which the reference server does not; "
+            "an AI that starts a teammate for each will start one too many."
+        )
+    elif told != due:
         cause = ""
-        if told == [each + 1 for each in due]:
-            cause = "the newcomer's own slot is counted as free"
-        elif len(set(told)) == 1:
+        if len(set(told)) == 1:
             cause = "the number never changes"
         elif told == sorted(told):
             cause = "the number rises: it counts players, not free slots"
@@ -70,13 +88,13 @@ async def slot_count(scene: CheckScene) -> None:
         raise Fault(expected, str(told), cause, at=players[-1].welcome[1])
 
 
-async def _is_refused(scene: CheckScene, name: str, why: str, cause: str = "") -> Line | None:
-    """Return the `ko`, or None if the server just hangs up."""
+async def _is_refused(scene: CheckScene, name: str, why: str) -> Line | None:
+    """Return the `ko`, or None if the server hangs up without one."""
     player = await knock(scene, name)
     with on_fault(expected=f"`ko`, since {why}"):
         if not await player.read_welcome():
-            return player.welcome[0] if player.welcome else None
-    raise Fault(f"`ko`, since {why}", "a welcome", cause, at=player.welcome[1])
+            return next((each for each in player.welcome if each.text == KO), None)
+    raise Fault(f"`ko`, since {why}", "a welcome", at=player.welcome[1])
 
 
 _NO_KO = "It hangs up without `ko`, so a client that waits for a line cannot tell why."
@@ -89,23 +107,23 @@ async def unknown_team(scene: CheckScene) -> None:
         scene.note(_NO_KO)
 
 
-@HANDSHAKE.check("unknown-team")
+@HANDSHAKE.check(like="unknown-team")
 async def whole_name(scene: CheckScene) -> None:
-    """Only a team's whole name lets a client in."""
+    """Only a team's whole name lets a client in, not its first letters."""
     team = max(scene.setup.teams, key=len)
     for name in (f"{team}x", team[:-1]):
         if name and name not in scene.setup.teams:
             why = f"there is no team {quoted(name.encode())}"
-            await _is_refused(scene, name, why, "only the first letters of the name are compared")
+            await _is_refused(scene, name, why)
 
 
-@HANDSHAKE.check("unknown-team", setup=_SMALL_TEAMS, lane="full", needs_start=True)
+@HANDSHAKE.check(like="unknown-team", setup=_SMALL_TEAMS, lane="full", needs_start=True)
 async def full_team(scene: CheckScene) -> None:
     """A team whose slots are all taken refuses the next client, and the other teams stay open."""
     await _fill_first_team(scene)
     if not await _is_refused(scene, scene.setup.teams[0], "the team is full"):
         scene.note(_NO_KO)
-    with on_fault(cause="the teams share one count of slots"):
+    with on_fault(where=" and only the other is full"):
         await join(scene, 1)
 
 
@@ -113,6 +131,6 @@ async def full_team(scene: CheckScene) -> None:
 async def slow_client(scene: CheckScene, player: AIClient) -> None:
     """A client that has not yet named its team holds up nobody else."""
     await scene.greeted("idler")
-    with on_fault(cause="the server waits in a blocking read for the idler's name"):
+    with on_fault(if_silent="the server waits in a blocking read for the idler's name"):
         await player.do(Verb.LEFT)
         await join(scene)

@@ -3,7 +3,7 @@
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.player import AIClient
 from zappy.checker.stage.scene import CheckScene
-from zappy.checker.verdicts import Fault, Inconclusive, Line
+from zappy.checker.verdicts import Fault, Habit, Inconclusive, Line
 from zappy.game.commands import Verb
 from zappy.game.rules.sets import QUEUE_LIMIT
 from zappy.wire.dialects import KO, OK
@@ -19,7 +19,9 @@ _FAR_TOO_MANY = 3 * QUEUE_LIMIT
 async def _send_apart(player: AIClient, *lines: bytes) -> None:
     for line in lines:
         player.connection.send(line)
-        await player.scene.pause(0.005)
+        await player.scene.pause(
+            0.05 if Habit.ONE_LINE_A_READ in player.scene.run.habits else 0.005
+        )
 
 
 def _kind(player: AIClient, line: Line) -> str:
@@ -47,7 +49,7 @@ async def order(player: AIClient) -> None:
     await _expect_in_order(player, list(map(player.spell, verbs)), due, cause)
 
 
-@QUEUE.check("order commands.unknown")
+@QUEUE.check(like="order commands.unknown")
 async def ko_in_turn(player: AIClient) -> None:
     """The `ko` for a bad command waits for the replies to the commands before it."""
     commands = [player.spell(Verb.FORK), player.spell(Verb.LEFT), b"Dance", player.spell(Verb.LEFT)]
@@ -65,12 +67,7 @@ async def holds_ten(scene: CheckScene, player: AIClient) -> None:
         line = await player.maybe_reply(scene.deadline(60))
         if line is None or line.text != OK:
             got = f"{count} of them, then " + ("`ko`" if line and line.text == KO else "no more")
-            cause = (
-                "a command that comes while another runs is lost"
-                if count == 1
-                else "the queue is too short"
-            )
-            raise Fault(f"{QUEUE_LIMIT} times `ok`", got, cause)
+            raise Fault(f"{QUEUE_LIMIT} times `ok`", got, like="framing.lines-together")
 
 
 @QUEUE.check("holds-ten timing.moves timing.fork", units=250)
@@ -105,7 +102,7 @@ async def limit(scene: CheckScene, player: AIClient) -> None:
         raise Inconclusive("the commands ended too soon to fill the queue")
     if run >= _FAR_TOO_MANY:
         expected = f"{QUEUE_LIMIT} of {run} commands to be run"
-        raise Fault(expected, "all were", "the queue has no limit", is_sure=True)
+        raise Fault(expected, "all were", is_sure=True)
     if run > QUEUE_LIMIT + 1 + made_room:
         scene.note(
             f"It ran {run} of {_FAR_TOO_MANY} commands sent at once; "
@@ -121,6 +118,5 @@ async def players_apart(scene: CheckScene, slow: AIClient, quick: AIClient) -> N
     if (first := await slow.reply(60)).time <= answered.time - scene.seconds(2):
         if scene.units(scene.delay_since(slow.born_at)) > 30:
             raise Inconclusive("the computer was too busy")
-        cause = "the server sleeps during a command, or all players share one queue"
         expected = "the turn to end before the other player's Fork"
-        raise Fault(expected, "it ended after", cause, at=first)
+        raise Fault(expected, "it ended after", at=first)

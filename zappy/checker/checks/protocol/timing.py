@@ -9,19 +9,21 @@ from functools import partial
 
 from zappy.checker.catalogue import Group
 from zappy.checker.stage.errands import FETCHING, fetch_any_stone
-from zappy.checker.stage.player import AIClient, join
+from zappy.checker.stage.player import AIClient, at_once, join
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
-from zappy.checker.verdicts import Fault, Inconclusive, Line, NotApplicable
+from zappy.checker.verdicts import Fault, Habit, Inconclusive, Line, NotApplicable
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource
 
-TIMING = Group("timing", Setup(freq=25), needs="moves")
+TIMING = Group("timing", Setup(freq=25), like="moves")
 
 #: A server that counts whole ticks starts a command anywhere within one.
 _EARLY_UNITS, _LATE_UNITS = 1.2, 1.9
 _SAMPLES = 3
-_CROWD, _CROWD_UNITS, _CROWD_QUEUE = 20, 500, 5
+_CROWD, _CROWD_UNITS, _CROWD_QUEUE = 20, 400, 4
+#: A clock that sleeps for each unit runs a little slow, however little it has to do.
+_LEAST_PACE = 0.7
 
 
 async def _times(
@@ -44,19 +46,29 @@ async def _times(
             raise Inconclusive("the computer was too busy to time a command")
         return
     scene.excuse_lateness((best - units) * _SAMPLES, began)
-    cause = ""
-    if best < units / 3 and units > 1:
-        cause = "the reply is sent when the command starts, or its time is rounded down to 0"
-    elif 0.8 < scene.seconds(best) / units < 1.2:
-        cause = "the duration is not divided by the frequency"
-    elif 0.8 < scene.seconds(best) * 100 / max(units, 0.1) < 1.3:
-        cause = "the frequency's flag is ignored"
-    elif best < units < max(samples):
-        cause = f"its clock is uneven: another try took {max(samples):.1f} units"
     expected = (
         f"the reply to {what} after {units}/{scene.setup.freq} s = {scene.seconds(units):.2f} s"
     )
-    raise Fault(expected, f"after {scene.seconds(best):.2f} s, which is {best:.1f} units", cause)
+    got = f"after {scene.seconds(best):.2f} s, which is {best:.1f} units"
+    if best < units < max(samples):
+        got += f", and in another try after {max(samples):.1f}"
+    fault = Fault(expected, got)
+    fault.transcript = tuple(scene.transcript.recent)
+    if units > 1 and max(samples) < units / 3:
+        await act()
+        sent_at = scene.now
+        if scene.units((await act()).time - sent_at) > units - 2 * _EARLY_UNITS:
+            fault.cause = "it answers when a command starts, and waits afterwards"
+    if not fault.cause and units > 1 and max(samples) < 1.3 * best:
+        fault.cause = _ignored_frequency(scene.seconds(best) / units)
+    raise fault
+
+
+def _ignored_frequency(seconds_a_unit: float) -> str:
+    """Return the cause that a unit of just this length shows, if it shows one."""
+    if 0.9 < seconds_a_unit < 1.1:
+        return "the duration is not divided by the frequency"
+    return "the frequency is 100 whatever its flag says" * (0.0095 < seconds_a_unit < 0.0115)
 
 
 async def _takes_its_time(
@@ -85,6 +97,12 @@ async def look(player: AIClient) -> None:
 async def inventory(player: AIClient) -> None:
     """Inventory is answered after 1 unit."""
     await _takes_its_time(player, Verb.INVENTORY)
+    # One alone may end with the tick in which it starts.
+    scene, began, count = player.scene, player.scene.now, 10
+    for _ in range(count):
+        await player.ask(Verb.INVENTORY)
+    if (took := scene.units(scene.now - began)) < count / 3:
+        raise Fault(f"{count} of them, one after the other, to take {count} units", f"{took:.1f}")
 
 
 @TIMING.check(units=10)
@@ -105,16 +123,18 @@ async def eject(player: AIClient) -> None:
     await _takes_its_time(player, Verb.EJECT)
 
 
-@TIMING.check(FETCHING, lane="objects", units=100)
+@TIMING.check(staging=FETCHING, lane="objects", units=100)
 async def objects(player: AIClient) -> None:
     """Take and Set are answered after 7 units, whether or not they succeed."""
     await _takes_its_time(player, Verb.SET, Resource.THYSTAME)
+    if not (await player.look()).here.stock[Resource.THYSTAME]:
+        await _takes_its_time(player, Verb.TAKE, Resource.THYSTAME)
     stone = await fetch_any_stone(player)
     await _takes_its_time(player, Verb.SET, stone)
     await _takes_its_time(player, Verb.TAKE, stone)
 
 
-@TIMING.check("objects commands.unknown commands.unknown-object", lane="objects", units=10)
+@TIMING.check("commands.unknown commands.unknown-object", lane="objects", units=10)
 async def unknown_object(scene: CheckScene) -> None:
     """Taking something that does not exist costs 7 units too."""
     try:
@@ -134,7 +154,7 @@ async def fork(player: AIClient) -> None:
     await _takes_its_time(player, Verb.FORK)
 
 
-@TIMING.check("queue.holds-ten framing.lines-together")
+@TIMING.check(like="queue.holds-ten framing.lines-together")
 async def one_at_a_time(scene: CheckScene, player: AIClient) -> None:
     """A player's commands run one after the other, so their times add up."""
     count = 3
@@ -146,9 +166,7 @@ async def one_at_a_time(scene: CheckScene, player: AIClient) -> None:
     began = scene.now
     units = scene.units((await turn_around()).time - began)
     if units < count * (7 - _EARLY_UNITS):
-        cause = (
-            "each command's time is counted from its arrival, not from the end of the one before"
-        )
+        cause = "each command's time is counted from its arrival" * (5 < units < 9)
         raise Fault(f"{count} turns to take {7 * count} units", f"{units:.1f} units", cause)
 
 
@@ -158,11 +176,10 @@ async def after_a_pause(scene: CheckScene, player: AIClient) -> None:
     await scene.wait(15)
     line = await player.ask(Verb.LEFT)
     if (units := scene.units(line.time - player.connection.sent_at)) < 7 - _EARLY_UNITS:
-        cause = "the player's timer runs on while it is idle, and the command's time is added to it"
-        raise Fault("a turn of 7 units", f"one of {units:.1f}", cause)
+        raise Fault("a turn of 7 units", f"one of {units:.1f}")
 
 
-@TIMING.check("fork", setup=Setup())
+@TIMING.check(like="fork", setup=Setup())
 async def frequency(scene: CheckScene, player: AIClient) -> None:
     """The game keeps its time at the usual frequency of 100 too."""
     units, began = scene.rules.durations[Verb.FORK], scene.now
@@ -171,42 +188,42 @@ async def frequency(scene: CheckScene, player: AIClient) -> None:
         if 0.85 * units <= took <= 1.25 * units + scene.units(scene.delay_since(began)):
             return
     scene.excuse_lateness(took - units, player.connection.sent_at)
-    cause = "the clock counts turns of a loop that is slower than the frequency" * (took > units)
-    raise Fault(f"a Fork of {units} units", f"one of {took:.0f}", cause)
+    raise Fault(f"a Fork of {units} units", f"one of {took:.0f}")
 
 
 @TIMING.check(
-    "frequency flags.high-frequency queue.holds-ten framing.lines-together",
-    setup=Setup(freq=500),
+    "framing.lines-together",
+    like="frequency",
+    setup=Setup(),
+    lane="pace",
     needs_start=True,
     units=500,
+    needs_quiet=True,
 )
 async def under_load(scene: CheckScene) -> None:
-    """The clock keeps up with 20 busy players at a frequency of 500."""
-    try:
-        players = [await join(scene, index) for index in range(_CROWD)]
-        began, turns = scene.now, 0
-        for player in players:
-            player.connection.send(*[player.spell(Verb.LEFT)] * _CROWD_QUEUE)
+    """The game keeps its pace at a frequency of 100, with 20 players who never pause."""
+    if len(scene.setup.teams) * scene.setup.clients < _CROWD:
+        raise NotApplicable(f"it needs {_CROWD} slots")
+    players = [await join(scene, index) for index in range(_CROWD)]
+    began = scene.now
+
+    async def turn(player: AIClient) -> int:
+        # With commands waiting, the time that the checker takes to answer costs the player none.
+        for _ in range(1 if Habit.ONE_LINE_A_READ in scene.run.habits else _CROWD_QUEUE):
+            player.send(Verb.LEFT)
+            await scene.wait(3)
+        turns = 0
         while scene.units(scene.now - began) < _CROWD_UNITS:
-            for player in players:
-                await player.reply(7)
-                player.send(Verb.LEFT)
+            await player.reply(7 * _CROWD_QUEUE, blame="queue.holds-ten")
+            player.send(Verb.LEFT)
             turns += 1
-    except Fault as fault:
-        # Nobody promises this frequency, and on a busy computer players starve at it.
-        scene.is_over = scene.players_joined == 0
-        if scene.is_over and await scene.ending(1):
-            raise NotApplicable("the server does not start at a frequency of 500") from None
-        raise Inconclusive(
-            f"at a frequency of 500 it expected {fault.expected} and got {fault.got}"
-        ) from None
-    speed = 7 * turns / scene.units(scene.now - began)
-    if speed < 0.6:
-        scene.excuse_lateness((0.8 - speed) * scene.units(scene.now - began), began)
-        if scene.units(scene.run.load.worst_delay(began)) > 7 * _CROWD_QUEUE / 2:
+        return turns
+
+    turns = sum(await at_once(players, turn))
+    seconds = scene.now - began
+    if (pace := 7 * turns / _CROWD / scene.units(seconds)) < _LEAST_PACE:
+        scene.excuse_lateness((_LEAST_PACE - pace) * scene.units(seconds), began)
+        if scene.units(scene.run.load.worst_delay(began)) > 7 * _CROWD_QUEUE:
             raise Inconclusive("the computer was too busy to load the server")
-        scene.note(
-            f"Its clock ran at {speed:.0%} of the frequency, "
-            "which starves AIs that keep time by their own clock."
-        )
+        expected = f"{_CROWD * scene.setup.freq / 7:.0f} replies a second in all"
+        raise Fault(expected, f"{turns / seconds:.0f}, which is {pace:.0%} of the pace")

@@ -29,18 +29,13 @@ class PlayingBot:
 
 
 class Bots:
-    """Runs kit bots for a scene, and passes each line that they get or send to a listener."""
+    """Runs kit bots for a scene, and passes each line that they get to a listener."""
 
-    def __init__(
-        self,
-        scene: CheckScene,
-        on_line: Callable[[PlayingBot, Line], None],
-        on_command: Callable[[PlayingBot, bytes], None],
-    ) -> None:
+    def __init__(self, scene: CheckScene, on_line: Callable[[PlayingBot, Line], None]) -> None:
         self.joined: list[PlayingBot] = []
         #: Why the first bot to give up did so.
         self.trouble = ""
-        self._scene, self._on_line, self._on_command = scene, on_line, on_command
+        self._scene, self._on_line = scene, on_line
         self._seeds = Seeds(scene.attempt)
         # The other checks report what the kit has to work round.
         self._quirks = Quirks(tell=lambda kind, text: None)
@@ -112,6 +107,4 @@ class Bots:
             return False
         if data := output.take(lambda: scene.now):
             connection.write(data)
-            for command in data.splitlines():
-                self._on_command(bot, command)
         return not brain.finished

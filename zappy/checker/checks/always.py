@@ -1,0 +1,74 @@
+"""What is always so. These checks play nothing: they judge the lines of all the others."""
+
+from zappy.checker.catalogue import Group, Phase
+from zappy.checker.monitor.findings import Invariant
+from zappy.checker.stage.scene import CheckScene
+from zappy.checker.verdicts import Area, NotApplicable
+
+ALWAYS = Group("always", phase=Phase.LAST)
+
+#: A server that makes up for lost time may be early now and then.
+_LEAST_EARLY, _LEAST_EARLY_SHARE = 3, 0.3
+
+
+def _judge(scene: CheckScene, invariant: Invariant, least: int = 1, least_share: float = 0) -> None:
+    findings = scene.run.findings
+    if not any(each is invariant for each, _ in findings.judged):
+        raise NotApplicable("the other checks have shown it no such line")
+    found = []
+    for topic, faults in findings.faults.items():
+        broken, judged = findings.broken[topic], findings.judged[topic]
+        if topic[0] is invariant and broken >= max(least, least_share * judged):
+            fault = faults[0]
+            fault.got += f", during {fault.seen_in}" + f" ({broken:,} times in all)" * (broken > 1)
+            fault.repeat_with = tuple(each.seen_in for each in faults[: least + (least > 1)])
+            if invariant is Invariant.GUI_LINES:
+                fault.like += _failed_on_word(scene, topic[1])
+            found.append(fault)
+    if found:
+        # One that no other failure explains is news.
+        raise min(found, key=lambda fault: scene.has_failed(" ".join(fault.like)))
+
+
+def _failed_on_word(scene: CheckScene, word: str) -> tuple[str, ...]:
+    """Return the checks that have failed on a GUI's line with that first word."""
+    failures = scene.run.failures.items()
+    return tuple(name for name, each in failures if (each.reply or b"").startswith(word.encode()))
+
+
+@ALWAYS.check()
+async def player_lines(scene: CheckScene) -> None:
+    """Each line that a player is sent is well formed."""
+    _judge(scene, Invariant.PLAYER_LINES)
+
+
+@ALWAYS.check()
+async def one_reply(scene: CheckScene) -> None:
+    """Each command gets exactly one reply, of its own kind."""
+    _judge(scene, Invariant.ONE_REPLY)
+
+
+@ALWAYS.check()
+async def audience(scene: CheckScene) -> None:
+    """No client is sent a line that is meant for another kind of client, or that nothing caused."""
+    _judge(scene, Invariant.AUDIENCE)
+
+
+@ALWAYS.check()
+async def effect_at_end(scene: CheckScene) -> None:
+    """A command takes effect when its time has passed, not when it is read."""
+    _judge(scene, Invariant.EFFECT_AT_END, _LEAST_EARLY, _LEAST_EARLY_SHARE)
+
+
+@ALWAYS.check("gui.accepted", area=Area.GUI)
+async def gui_lines(scene: CheckScene) -> None:
+    """Each line that a GUI is sent has the form of its word, and numbers that can be."""
+    scene.only_if(scene.dialect.has_gui)
+    _judge(scene, Invariant.GUI_LINES)
+
+
+@ALWAYS.check("gui.accepted", area=Area.GUI)
+async def ritual_ends(scene: CheckScene) -> None:
+    """Each `pic` is followed by one `pie` for its tile."""
+    scene.only_if(scene.dialect.has_gui)
+    _judge(scene, Invariant.RITUAL_ENDS)

@@ -1,0 +1,1 @@
+"""Holds every line of every connection to what is always so, under whichever check runs."""

@@ -1,0 +1,110 @@
+"""Judges the lines that a GUI is sent."""
+
+from zappy.checker.monitor.clients import Client
+from zappy.checker.monitor.findings import Invariant
+from zappy.checker.monitor.ledger import Ledger
+from zappy.checker.verdicts import Fault, Line
+from zappy.game.commands import Verb
+from zappy.game.resources import Resource
+from zappy.game.rules.elevation import TOP_LEVEL
+from zappy.wire.gui_forms import FORMS, REFUSALS, GUILine, read_gui_line
+from zappy.wire.reading import Flaw
+
+_RITUAL_CHECKS = "gui.ritual-start gui.ritual-end gui.ritual-abandoned"
+_CAUSES = {
+    "pgt": (Verb.TAKE,),
+    "pdr": (Verb.SET,),
+    "pbc": (Verb.BROADCAST,),
+    "pex": (Verb.EJECT,),
+    "ppo": (Verb.FORWARD, Verb.LEFT, Verb.RIGHT, Verb.EJECT),
+}
+_FIELDS = {word: form.split() for word, form in FORMS.items()}
+_RANGES = {
+    "O": ("a facing", range(1, 5)),
+    "L": ("a level", range(1, TOP_LEVEL + 1)),
+    "R": ("a result", range(2)),
+    "i": ("a resource", range(len(Resource))),
+}
+
+
+def judge_line(ledger: Ledger, client: Client, line: Line) -> None:
+    client.lines += 1
+    report, oddity = read_gui_line(line.text)
+    word, replies = report.word, ledger.scene.replies
+    if word in REFUSALS and not client.has_asked and client.lines > 1:
+        fault = Fault("no refusal, since this GUI has asked for nothing", line)
+        ledger.object(Invariant.AUDIENCE, "a refusal", fault, client)
+    elif oddity and oddity.flaw is Flaw.UNKNOWN_WORD:
+        # A server may add words of its own, and may welcome a GUI as it does a player.
+        is_ok = word == "ok" and client.lines > 1 and not client.has_asked
+        if is_ok or replies.notice(line) or replies.is_list(line):
+            fault = Fault(f"no line of the players' protocol for {client.connection.name}", line)
+            ledger.object(Invariant.AUDIENCE, "a player's line", fault, client)
+    else:
+        ledger.findings.add(Invariant.AUDIENCE)
+        expected = f"the form `{word} {FORMS[word]}`" if oddity else _out_of_range(ledger, report)
+        if expected:
+            like = "handshake.map-size" * (not oddity)
+            ledger.object(Invariant.GUI_LINES, word, Fault(expected, line, like=like), client)
+        else:
+            ledger.findings.add(Invariant.GUI_LINES)
+        _follow(ledger, client, line, report)
+
+
+def _out_of_range(ledger: Ledger, report: GUILine) -> str:
+    """Return what was expected in place of the first number that cannot be, if there is one."""
+    scene = ledger.scene
+    for name, number in zip(_FIELDS[report.word], report.numbers, strict=False):
+        if name in ("X", "Y") and report.word != "msz" and not scene.is_shared:
+            if not 0 <= number < scene.size[name == "Y"]:
+                return "a tile of the {}×{} map".format(*scene.size)
+        elif name.startswith("q") and number < 0:
+            return "no amount below 0"
+        # The classic reference server reports a Take of anything at all.
+        elif name in _RANGES and not (name == "i" and scene.is_classic):
+            what, allowed = _RANGES[name]
+            if number not in allowed:
+                return f"{what} from {allowed[0]} to {allowed[-1]}"
+    return ""
+
+
+def _follow(ledger: Ledger, client: Client, line: Line, report: GUILine) -> None:
+    word, numbers = report.word, report.numbers
+    if word in ("pnw", "ppo") and len(numbers) >= 4:
+        before, client.poses[numbers[0]] = client.poses.get(numbers[0]), numbers[1:4]
+        # The answer to a request may show a move that was made some time ago.
+        if before in (None, numbers[1:4]) or client.has_asked:
+            return
+    # The classic reference server ends a ritual on the tile to which its caller has been pushed.
+    tile = () if ledger.scene.is_classic else numbers[:2]
+    if word in _CAUSES:
+        ledger.judge_effect(client, line, word, *_CAUSES[word])
+    elif word == "pic":
+        client.rituals.setdefault(tile, []).append(line.time)
+    elif word == "pie" and client.rituals.get(tile):
+        client.rituals[tile].pop(0)
+        ledger.findings.add(Invariant.RITUAL_ENDS)
+    elif word == "pie" and _has_seen_all_rituals(ledger, client):
+        expected = "one `pie` for each `pic` on that tile"
+        fault = Fault(expected, line, like=_RITUAL_CHECKS)
+        fault.got += ", where no ritual is under way"
+        ledger.object(Invariant.RITUAL_ENDS, "no start", fault, client)
+
+
+def _has_seen_all_rituals(ledger: Ledger, client: Client) -> bool:
+    calls = ledger.commands[Verb.INCANTATION]
+    return ledger.is_whole and all(each.time > client.connected_at for each in calls)
+
+
+def judge_silence(ledger: Ledger, client: Client) -> None:
+    """Object to each ritual whose end the GUI should long have been told."""
+    scene = ledger.scene
+    for tile, starts in client.rituals.items():
+        is_due = starts and ledger.is_overdue(starts[0], scene.rules.durations[Verb.INCANTATION])
+        if is_due and not client.connection.is_closed:
+            where = " ".join(map(str, tile)) or "X Y"
+            got = f"none in the {scene.now - starts[0]:.0f} s since `pic {where} …`"
+            fault = Fault(f"`pie {where} R`", got, like=_RITUAL_CHECKS)
+            fault.like += ("gui.long-stream",)
+            ledger.object(Invariant.RITUAL_ENDS, "no end", fault)
+            starts.clear()

@@ -1,0 +1,72 @@
+"""Tells which school's game a server plays, from its greeting and its inventory."""
+
+from typing import NamedTuple
+
+from zappy.checker.stage.connection import ClientConnection
+from zappy.checker.stage.replies import Replies
+from zappy.checker.stage.scene import CheckScene
+from zappy.checker.target import Variant
+from zappy.checker.verdicts import Fault, Line
+from zappy.game.commands import Verb
+from zappy.game.rules.sets import RULES
+from zappy.wire.ai_feed import inventory_format
+from zappy.wire.dialects import DIALECTS, KO, Dialect
+
+
+class Choice(NamedTuple):
+    """The names of the rules and of the dialect, as far as the user has given them."""
+
+    rules: str | None = None
+    dialect: str | None = None
+
+    @property
+    def assumed(self) -> Variant:
+        """The game to expect before the server has been asked."""
+        return self.speaking(DIALECTS[self.dialect or RULES[self.rules or "reference"].dialect])
+
+    def speaking(self, dialect: Dialect) -> Variant:
+        return Variant(RULES[self.rules or dialect.usual_rules], dialect)
+
+
+async def recognise(scene: CheckScene, client: ClientConnection, choice: Choice) -> Variant:
+    """Return the game in whose words the server answers a new client, or else the one assumed."""
+    assumed = choice.assumed.dialect
+    try:
+        greeting = await client.read(scene.deadline())
+        known = [each for each in DIALECTS.values() if greeting and each.greeting == greeting.text]
+        # Of those that fit equally well, the first wins.
+        known.sort(key=lambda each: each is not assumed)
+        if known:
+            return choice.speaking(await _by_inventory(scene, client, known, choice) or known[0])
+    except Fault:
+        pass
+    return choice.assumed
+
+
+async def _by_inventory(
+    scene: CheckScene, client: ClientConnection, known: list[Dialect], choice: Choice
+) -> Dialect | None:
+    client.send(scene.setup.teams[0].encode())
+    for _ in range(2):
+        if (line := await client.read(scene.deadline())) is None or line.text == KO:
+            return None
+    for word in dict.fromkeys(each.verbs[Verb.INVENTORY] for each in known):
+        client.send(word)
+        line = await client.read(scene.deadline(1))
+        fitting = [each for each in known if line and _is_inventory(each, line)]
+        if line and fitting:
+            # Students spell Epitech's lists in many ways, and the notes should say so.
+            if fitting[0].name == choice.dialect or not fitting[0].old_grammar:
+                return fitting[0]
+            return next((each for each in fitting if _is_spelt(each, line)), fitting[0])
+    return None
+
+
+def _is_inventory(dialect: Dialect, line: Line) -> bool:
+    """Return whether the line has the dialect's bracket and its names."""
+    has_names = all(name in line.text for name in dialect.resources[:2])
+    return has_names and line.text.startswith(dialect.inventory[:1])
+
+
+def _is_spelt(dialect: Dialect, line: Line) -> bool:
+    return line.text == inventory_format(dialect) % Replies(dialect).amounts(line)
