@@ -20,6 +20,7 @@ from zappy.checker.program import read_command
 SERVER = """\
 #!{python} -S
 import os, signal, socket, subprocess, sys, time
+{before}
 listener = socket.create_server(("127.0.0.1", int(sys.argv[sys.argv.index("-p") + 1])))
 while True:
     client, _ = listener.accept()
@@ -36,9 +37,9 @@ class CommandTests(SynchronousTestCase):
         self.folder = scratch_folder(self) / "my project"
         self.folder.mkdir()
 
-    def server(self, *lines):
-        path = self.folder / "zappy_server"
-        path.write_text(SERVER.format(python=sys.executable, serve="\n    ".join(lines)))
+    def server(self, *lines, before=""):
+        path, serve = self.folder / "zappy_server", "\n    ".join(lines)
+        path.write_text(SERVER.format(python=sys.executable, before=before, serve=serve))
         path.chmod(0o755)
         return path
 
@@ -123,7 +124,24 @@ class CommandTests(SynchronousTestCase):
     def test_a_program_that_exits_at_once_gets_status_84_and_its_words(self):
         done = check("sh -c 'echo no libzappy.so; exit 3'")
         self.assertEqual((done.returncode, done.stdout), (84, ""))
-        self.assertIn("status 3 before it listened, and said: no libzappy.so", done.stderr)
+        self.assertIn("status 3 before it greeted a client, and said: no libzappy.so", done.stderr)
+
+    def test_a_server_that_goes_into_the_background_is_told_so(self):
+        done = check(self.server("client.send(b'WELCOME\\n')", before="os.fork() and os._exit(0)"))
+        self.assertEqual(done.returncode, 84)
+        self.assertIn("went into the background", done.stderr)
+
+    def test_a_cap_on_slots_is_found_and_kept_to(self):
+        refusal = "int(sys.argv[sys.argv.index('-c') + 1]) > 10 and sys.exit(84)"
+        server = self.server("client.send(b'WELCOME\\n'); client.close()", before=refusal)
+        self.assertIn("checked with 10", self.only_result(server, "flags.many-slots")["message"])
+
+    def test_a_french_server_is_recognised_though_another_dialect_was_given(self):
+        command = f"{shlex.quote(str(BIN / 'zappy'))} serve --rules classic"
+        done = check(command, "--dialect", "42", "--only", "commands.moves", "--json")
+        outcome = json.loads(done.stdout)
+        self.assertEqual((outcome["rules"], outcome["dialect"]), ("classic", "french"))
+        self.assertEqual(outcome["summary"]["pass"], 1)
 
 
 class RefusalTests(SynchronousTestCase):

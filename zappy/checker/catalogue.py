@@ -67,6 +67,8 @@ class Check:
     phase: Phase
     #: Whether a fault counts only if it comes again while few other servers run.
     needs_quiet: bool
+    #: Whether it tries to harm the server, so that a crash at its next plain command is its own.
+    provokes: bool
 
     def waits_for(self, other: "Check") -> bool:
         is_in_group = f"{other.group}.*" in self.after and other.phase is Phase.USUAL
@@ -90,10 +92,12 @@ class Group:
         like: str = "",
         staging: str = "",
         area: Area = Area.RULES,
+        provokes: bool = False,
     ) -> None:
         """The arguments after `name` hold for each of its checks."""
         self.name = name
         self.checks: list[Check] = []
+        self._provokes = provokes
         self._setup, self._needs, self._needs_start = setup, needs, needs_start
         self._phase, self._like, self._staging, self._area = phase, like, staging, area
 
@@ -138,6 +142,7 @@ class Group:
                     units=units,
                     phase=phase or self._phase,
                     needs_quiet=needs_quiet,
+                    provokes=self._provokes,
                 )
             )
             return body

@@ -1,11 +1,14 @@
 """Finds out, after each check, whether its server has crashed or hangs."""
 
+import copy
 import signal
 
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.verdicts import Fault, ServerExit
+from zappy.game.commands import Verb
 
 _QUICK_SECONDS, _HANG_SECONDS, _LONGEST_SECONDS = 1, 4, 15
+_BUSY_SHARE = 0.2
 _CRASH_CAUSES: dict[int | None, str] = {
     signal.SIGPIPE: "it wrote to a client that had left; ignore SIGPIPE, or send with MSG_NOSIGNAL",
     signal.SIGSEGV: "a bad pointer or index; valgrind in the server's command will show where",
@@ -52,6 +55,9 @@ async def _find_hang(scene: CheckScene) -> Fault | None:
     server, began = scene.server, scene.now
     assert server is not None
     before = server.usage()
+    # What is sent from here on has not caused the hang, and so stays out of the transcript.
+    scene.transcript = copy.deepcopy(scene.transcript)
+    serves_players = await _serves_players(scene)
     # A server that only waits for one of the check's clients recovers once they have left.
     scene.hang_up()
     while scene.now - began - scene.delay_since(began) < _HANG_SECONDS or _lacks_core(scene, began):
@@ -60,16 +66,32 @@ async def _find_hang(scene: CheckScene) -> Fault | None:
             return None
         if await newcomer.has_line(scene.now + 0.5) or newcomer.is_closed:
             return None
+    waited = f"{scene.now - began + _QUICK_SECONDS:.0f} s"
+    if serves_players:
+        got = f"it greeted no new client in {waited}, though it still answered its players"
+        ending = ServerExit("greets nobody", None, server.last_words())
+        return _stopped(Fault("the server to keep answering", got), ending)
     cause, after = "", server.usage()
-    if before and after:
+    # A server that never sleeps looks the same whether it hangs or not.
+    if before and after and scene.run.idle_share < _BUSY_SHARE:
         used = after.cpu_seconds - before.cpu_seconds
         if used > (scene.now - began - scene.stall_since(began)) / 2:
             cause = "an endless loop: it uses a core all the while"
         elif after.sleeps == before.sleeps and not used:
             cause = "it sleeps in a call that never returns"
     ending = ServerExit("hangs", None, server.last_words())
-    got = f"the whole server hangs: it greeted no new client in {scene.now - began + 1:.0f} s"
+    got = f"the whole server hangs: no client got an answer in {waited}, not even a new one"
     return _stopped(Fault("the server to keep answering", got, cause), ending)
+
+
+async def _serves_players(scene: CheckScene) -> bool:
+    """Return whether any player who is still there gets a line after asking for one."""
+    players = scene.monitor.players()
+    counts = [each.received_bytes for each in players]
+    for player in players:
+        player.send(scene.dialect.verbs[Verb.INVENTORY])
+    await scene.pause(_QUICK_SECONDS * bool(players))
+    return counts != [each.received_bytes for each in players]
 
 
 def _lacks_core(scene: CheckScene, since: float) -> bool:

@@ -26,10 +26,14 @@ _OTHER_FLAG = {"-f": "-t", "-t": "-f"}
 class _Refusal(UserError):
     """The program exited in good order, and may start with other flags."""
 
+    #: If so, it may as well have crashed at its first client.
+    has_listened = False
+
 
 async def try_program(reactor: IReactor, program: ServerProgram, choice: Choice) -> Run:
     """Start the program, with other flags if it refuses the usual ones. Raises `UserError`."""
-    run, refusals = Run(reactor, program, program.game), []
+    usual, refusals = program.game, []
+    run = Run(reactor, program, usual)
     try:
         for run.game, run.most_clients in _ways_to_start(program):
             program.game = run.game
@@ -38,7 +42,10 @@ async def try_program(reactor: IReactor, program: ServerProgram, choice: Choice)
                 return run
             except _Refusal as refusal:
                 refusals.append(refusal)
-        raise refusals[0]
+        if not refusals[0].has_listened:
+            raise refusals[0]
+        program.game, run.game, run.most_clients = usual, usual, None
+        return run
     except UserError:
         run.load.stop()
         raise
@@ -72,7 +79,11 @@ async def _get_to_know(run: Run, program: ServerProgram, choice: Choice) -> None
         if not is_listening or is_refusal or has_forked:
             command = shlex.join(program.command_for({"port": ["PORT"], **scene.setup.flags()}))
             why = await _why_no_start(scene, process)
-            raise (_Refusal if is_refusal else UserError)(f"`{command}` {why}")
+            if not is_refusal:
+                raise UserError(f"`{command}` {why}")
+            refusal = _Refusal(f"`{command}` {why}")
+            refusal.has_listened = is_listening
+            raise refusal
         game = await recognise(scene, client, choice)
         flag = run.game.frequency_flag
         program.game = run.game = game

@@ -141,8 +141,8 @@ class Process:
         output.catch_up()
         for printed in (output.log.recent, self._log.read_bytes()):
             if reports := list(_MEMORY_REPORT.finditer(printed)):
-                report = filter(None, printed[reports[-1].start() :].splitlines())
-                return list(map(shown, report))[:_REPORT_LINES]
+                report = map(shown, printed[reports[-1].start() :].splitlines())
+                return list(filter(None, report))[:_REPORT_LINES]
         lines = [each for each in self.output() if each]
         if self._has_accepted or not _FIRST_LINES + _LAST_LINES < len(lines) < _MOST_LINES:
             return output.log.last_lines()

@@ -23,8 +23,7 @@ class Record:
     attempts: int = 0
     seconds: float = 0
     faults: list[Fault] = field(default_factory=list)
-    #: Whether the last fault was a line's absence or its time, while the computer was busy; or came on
-    #: a server that others may use.
+    #: Whether the last fault may come of a busy computer, or of others who use the same server.
     is_in_doubt: bool = False
     #: Whether the server, or the checker, was short of a core in the last attempt.
     was_stalled: bool = False
@@ -58,6 +57,13 @@ class Record:
         """Whether its next attempt comes when few other servers run."""
         is_hindered = bool(self.why_no_verdict) and self.was_stalled
         return bool(self.attempts) and (is_hindered or self.check.needs_quiet)
+
+    @property
+    def has_crashed_in_plain_play(self) -> bool:
+        """Whether the server stopped while a scene was only being set, so at nothing unusual."""
+        fault = self.faults[-1]
+        is_elsewhere = fault.blame not in ("", self.check.id) and not self.check.provokes
+        return fault.ending is not None and is_elsewhere
 
     @property
     def blamed(self) -> list[str]:
@@ -128,7 +134,18 @@ class Records(dict[str, Record]):
         for record in self.values():
             if record.verdict is None:
                 self._blocker(record, blockers)
-        return {name: blocker for name, blocker in blockers.items() if blocker}
+        return {name: self._true_blocker(name, each) for name, each in blockers.items() if each}
+
+    def _true_blocker(self, name: str, blocker: str) -> str:
+        """A check that a crash has stopped is blocked by that, whatever else is wrong."""
+        faults = self[name].faults
+        ending = faults[-1].ending if faults else None
+        if ending is None or ending == self[blocker].faults[-1].ending:
+            return blocker
+        last = [
+            each for each in self.values() if each.check.phase is Phase.LAST and each.has_failed
+        ]
+        return next((each.check.id for each in last if each.faults[-1].ending == ending), blocker)
 
     def _blocker(self, record: Record, blockers: dict[str, str]) -> str:
         name = record.check.id
@@ -181,15 +198,13 @@ class Records(dict[str, Record]):
             candidates += [blockers.get(each, "") for each in fault.like]
         if fault.ending and fault.ending.is_telling:
             candidates += firsts
+        elif self[name].has_crashed_in_plain_play:
+            candidates += [each for each in firsts if self[each].has_crashed_in_plain_play]
         for other in candidates:
             root = other
             while firsts.get(root):
                 root = firsts[root]
-            if (
-                other in failures
-                and root != name
-                and fault.ending in (None, failures[other].ending)
-            ):
+            if other in failures and root != name and fault.ending == failures[other].ending:
                 return other
         return ""
 

@@ -137,9 +137,11 @@ def _list_entry(place: int, cause: Cause, result: CheckResult) -> list[str]:
     heading = f"{place:6}. {cause.id}" + f" ({', '.join(reach)})" * bool(reach)
     got = textwrap.shorten(result.got, _WIDTH - 20, placeholder=" …")
     expected = textwrap.shorten(result.expected, _WIDTH - 20, placeholder=" …")
-    gist = (
-        got if cause.area is Area.STABILITY and result.crash else f"expected {expected}; got {got}"
-    )
+    gist = f"expected {expected}; got {got}"
+    if cause.area is Area.STABILITY and result.crash:
+        gist = got
+    elif result.cause:
+        gist = f"likely: {result.cause}"
     return [heading, *_wrapped("", gist, 8)]
 
 

@@ -3,10 +3,11 @@
 from zappy.checker.catalogue import Group, Phase
 from zappy.checker.monitor.findings import Invariant
 from zappy.checker.stage.scene import CheckScene
-from zappy.checker.verdicts import Area, NotApplicable
+from zappy.checker.verdicts import Area, Fault, NotApplicable
 
 ALWAYS = Group("always", phase=Phase.LAST)
 
+_OF_GUIS = (Invariant.GUI_LINES, Invariant.RITUAL_ENDS)
 #: A server that makes up for lost time may be early now and then.
 _LEAST_EARLY, _LEAST_EARLY_SHARE = 3, 0.3
 
@@ -14,6 +15,9 @@ _LEAST_EARLY, _LEAST_EARLY_SHARE = 3, 0.3
 def _judge(scene: CheckScene, invariant: Invariant, least: int = 1, least_share: float = 0) -> None:
     findings = scene.run.findings
     if not any(each is invariant for each, _ in findings.judged):
+        door = "gui.accepted" if invariant in _OF_GUIS else "handshake.welcome"
+        if scene.has_failed(door):
+            raise Fault("a client that is let in", "none", blame=door)
         raise NotApplicable("the other checks have shown it no such line")
     found = []
     for topic, faults in findings.faults.items():
@@ -22,18 +26,22 @@ def _judge(scene: CheckScene, invariant: Invariant, least: int = 1, least_share:
             fault = faults[0]
             fault.got += f", during {fault.seen_in}" + f" ({broken:,} times in all)" * (broken > 1)
             fault.repeat_with = tuple(each.seen_in for each in faults[: least + (least > 1)])
-            if invariant is Invariant.GUI_LINES:
-                fault.like += _failed_on_word(scene, topic[1])
+            if invariant in (Invariant.GUI_LINES, Invariant.PLAYER_LINES):
+                fault.like += _failed_on_word(scene, _first_word(fault))
             found.append(fault)
     if found:
         # One that no other failure explains is news.
         raise min(found, key=lambda fault: scene.has_failed(" ".join(fault.like)))
 
 
-def _failed_on_word(scene: CheckScene, word: str) -> tuple[str, ...]:
-    """Return the checks that have failed on a GUI's line with that first word."""
+def _first_word(fault: Fault) -> bytes:
+    return (fault.reply or b"").partition(b" ")[0]
+
+
+def _failed_on_word(scene: CheckScene, word: bytes) -> tuple[str, ...]:
+    """Return the checks that have failed on a line with that first word."""
     failures = scene.run.failures.items()
-    return tuple(name for name, each in failures if (each.reply or b"").startswith(word.encode()))
+    return tuple(name for name, each in failures if word.isalpha() and _first_word(each) == word)
 
 
 @ALWAYS.check()
@@ -56,18 +64,18 @@ async def audience(scene: CheckScene) -> None:
 
 @ALWAYS.check()
 async def effect_at_end(scene: CheckScene) -> None:
-    """A command takes effect when its time has passed, not when it is read."""
+    """A command takes effect, and others are told of it, when its time has passed."""
     _judge(scene, Invariant.EFFECT_AT_END, _LEAST_EARLY, _LEAST_EARLY_SHARE)
 
 
-@ALWAYS.check("gui.accepted", area=Area.GUI)
+@ALWAYS.check(area=Area.GUI)
 async def gui_lines(scene: CheckScene) -> None:
     """Each line that a GUI is sent has the form of its word, and numbers that can be."""
     scene.only_if(scene.dialect.has_gui)
     _judge(scene, Invariant.GUI_LINES)
 
 
-@ALWAYS.check("gui.accepted", area=Area.GUI)
+@ALWAYS.check(area=Area.GUI)
 async def ritual_ends(scene: CheckScene) -> None:
     """Each `pic` is followed by one `pie` for its tile."""
     scene.only_if(scene.dialect.has_gui)

@@ -40,6 +40,8 @@ class Client:
     #: Of a GUI: whether it has sent a request, and how many lines it has been sent.
     has_asked: bool = False
     lines: int = 0
+    #: Of a GUI: the `bct` lines that have passed, since some servers send the map in each unit.
+    sound_tiles: set[bytes] = field(default_factory=set)
     #: Of a GUI: each player's last tile and facing, and when each tile's open rituals began.
     poses: dict[int, tuple[int, ...]] = field(default_factory=dict)
     rituals: dict[tuple[int, ...], list[float]] = field(default_factory=dict)

@@ -11,6 +11,7 @@ from zappy.wire.gui_forms import FORMS, REFUSALS, GUILine, read_gui_line
 from zappy.wire.reading import Flaw
 
 _RITUAL_CHECKS = "gui.ritual-start gui.ritual-end gui.ritual-abandoned"
+_KEPT_TILES = 5000
 _CAUSES = {
     "pgt": (Verb.TAKE,),
     "pdr": (Verb.SET,),
@@ -29,6 +30,8 @@ _RANGES = {
 
 def judge_line(ledger: Ledger, client: Client, line: Line) -> None:
     client.lines += 1
+    if line.text in client.sound_tiles:
+        return
     report, oddity = read_gui_line(line.text)
     word, replies = report.word, ledger.scene.replies
     if word in REFUSALS and not client.has_asked and client.lines > 1:
@@ -44,10 +47,12 @@ def judge_line(ledger: Ledger, client: Client, line: Line) -> None:
         ledger.findings.add(Invariant.AUDIENCE)
         expected = f"the form `{word} {FORMS[word]}`" if oddity else _out_of_range(ledger, report)
         if expected:
-            like = "handshake.map-size" * (not oddity)
+            like = "handshake.map-size " * (not oddity) + "gui.bad-parameter" * client.has_asked
             ledger.object(Invariant.GUI_LINES, word, Fault(expected, line, like=like), client)
         else:
             ledger.findings.add(Invariant.GUI_LINES)
+            if word == "bct" and len(client.sound_tiles) < _KEPT_TILES:
+                client.sound_tiles.add(line.text)
         _follow(ledger, client, line, report)
 
 

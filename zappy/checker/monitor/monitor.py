@@ -33,6 +33,11 @@ class Monitor:
         findings, self._ledger.findings = self._ledger.findings, Findings()
         return findings
 
+    def players(self) -> list[ClientConnection]:
+        """Return the open connections that have been let in as players."""
+        clients = self._clients.items()
+        return [each for each, one in clients if one.role is Role.PLAYER and not each.is_closed]
+
     def _client(self, connection: ClientConnection) -> Client:
         if connection not in self._clients:
             self._clients[connection] = Client(connection, is_paired=self.pairs_replies)

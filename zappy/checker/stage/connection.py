@@ -98,6 +98,8 @@ class ClientConnection(protocol.Protocol):
             self._previous = line
             self._unread.append((line, now))
             self._unread_bytes += len(line)
+        if len(self._unread) > MAX_UNREAD_LINES:
+            self._drop_repeated_tiles()
         flood = ""
         if len(self.unfinished) > MAX_LINE_BYTES:
             flood = f"a line of more than {MAX_LINE_BYTES:,} bytes"
@@ -113,6 +115,14 @@ class ClientConnection(protocol.Protocol):
             self._end("resets its connection, to end a flood")
             self.transport.abortConnection()
         self._wake()
+
+    def _drop_repeated_tiles(self) -> None:
+        """A server that sends a GUI the whole map again and again is wasteful, but has an end."""
+        last = {line: index for index, (line, _) in enumerate(self._unread)}
+        unread = enumerate(self._unread)
+        kept = [each for at, each in unread if last[each[0]] == at or each[0][:4] != b"bct "]
+        if len(kept) < MAX_UNREAD_LINES // 2:
+            self._unread, self._unread_bytes = deque(kept), sum(len(line) for line, _ in kept)
 
     def connectionLost(self, reason: Failure = connectionDone) -> None:
         self.was_closed_by_server = not self.is_closed

@@ -129,7 +129,8 @@ class CheckScene:
 
         A repeat is played at the usual one, so that no verdict rests on the hurry alone.
         """
-        if "flags.high-frequency" in self.run.passes and self.attempt == 1:
+        is_able = "flags.high-frequency" in self.run.passes
+        if is_able and not self.has_failed("timing.under-load") and self.attempt == 1:
             self.setup = replace(self.setup, freq=HIGH_FREQUENCY)
 
     async def pause(self, seconds: float) -> None:

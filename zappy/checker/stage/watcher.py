@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from zappy.checker.stage.connection import ClientConnection
@@ -14,6 +15,8 @@ from zappy.wire.gui_forms import FORMS, REFUSALS, read_gui_line
 
 _KEPT_REPORTS = 5000
 _QUIET_SECONDS = 0.1
+#: Some servers send the whole map in each unit.
+_read_again = lru_cache(maxsize=8192)(read_gui_line)
 
 
 class GUIReport(NamedTuple):
@@ -28,7 +31,9 @@ class GUIReport(NamedTuple):
 
 
 def read_report(line: Line) -> GUIReport:
-    (word, numbers, text), oddity = read_gui_line(line.text)
+    (word, numbers, text), oddity = (_read_again if len(line.text) < 64 else read_gui_line)(
+        line.text
+    )
     return (
         GUIReport(word, (), b"", line, False)
         if oddity

@@ -6,7 +6,7 @@ from zappy.checker.catalogue import Group
 from zappy.checker.stage.errands import FETCHING, fetch
 from zappy.checker.stage.player import AIClient, Holdings, join
 from zappy.checker.stage.replies import TimedNotice
-from zappy.checker.stage.scene import CheckScene
+from zappy.checker.stage.scene import STALLED, CheckScene
 from zappy.checker.verdicts import Fault, Inconclusive, Line, quoted
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource
@@ -32,9 +32,23 @@ class _Life(NamedTuple):
     units: float
     #: How much of that a busy computer may account for.
     delay: float
+    #: And how much of it the server has lacked a core for.
+    stall: float
     hung_up: bool
     #: What it was answered after its death.
     afterlife: Line | None
+
+
+def _excuse(player: AIClient) -> float:
+    """Return the seconds by which a busy computer may have put off a death, up to a limit."""
+    scene, since = player.scene, player.born_at
+    return scene.delay_since(since) + min(scene.stall_since(since), scene.seconds(_LIFE_UNITS))
+
+
+def _excuse_lateness(life: _Life, due: float) -> None:
+    """Raise `Inconclusive` if a lack of cores may be why a life has lasted longer than that."""
+    if life.delay < life.units - due - _ON_TIME_UNITS <= life.stall:
+        raise Inconclusive(STALLED)
 
 
 async def _starve(player: AIClient, due: float, meals: list[tuple[float, Holdings]]) -> _Life:
@@ -42,7 +56,7 @@ async def _starve(player: AIClient, due: float, meals: list[tuple[float, Holding
     player.may_die = True
     deadline = player.born_at + scene.seconds(due + 2 * _SLACK_UNITS)
     last = None
-    while scene.now < deadline + scene.delay_since(player.born_at) and not connection.is_closed:
+    while not connection.is_closed and scene.now < deadline + _excuse(player):
         last = await player.next_line(scene.now + 0.2)
         if last and (isinstance(last, Line) or last.kind is Died):
             break
@@ -52,8 +66,7 @@ async def _starve(player: AIClient, due: float, meals: list[tuple[float, Holding
     line = last.line if isinstance(last, TimedNotice) else last
     units = scene.units((line.time if line else scene.now) - player.born_at)
     delay = scene.units(scene.delay_since(player.born_at))
-    if units > due + _ON_TIME_UNITS + delay:
-        scene.excuse_lateness(units - due - _ON_TIME_UNITS, player.born_at)
+    stall = scene.units(scene.stall_since(player.born_at))
     afterlife = None
     if last:
         # A write to a closed connection would draw a reset, so the server gets time to close.
@@ -61,7 +74,7 @@ async def _starve(player: AIClient, due: float, meals: list[tuple[float, Holding
         if not connection.is_closed and afterlife is None:
             player.send(Verb.LEFT)
             afterlife = await connection.read(scene.deadline(7))
-    return _Life(meals, last, units, delay, connection.is_closed, afterlife)
+    return _Life(meals, last, units, delay, stall, connection.is_closed, afterlife)
 
 
 async def _idle_life(scene: CheckScene) -> _Life:
@@ -76,13 +89,15 @@ async def _idle_life(scene: CheckScene) -> _Life:
         if not (deaths := [each for each in player.notices if each.kind is Died]):
             raise
         units = scene.units(deaths[0].line.time - player.born_at)
-        return _Life(meals, deaths[0], units, 0, player.connection.is_closed, None)
+        return _Life(meals, deaths[0], units, 0, 0, player.connection.is_closed, None)
     return await _starve(player, _LIFE_UNITS, meals)
 
 
 def _death(scene: CheckScene, life: _Life) -> TimedNotice:
     if isinstance(life.last, TimedNotice):
         return life.last
+    if life.last is None and not life.hung_up:
+        _excuse_lateness(life, _LIFE_UNITS)
     got = (
         f"the connection was closed after {life.units:.0f} units"
         if life.hung_up
@@ -103,6 +118,7 @@ async def lifetime(scene: CheckScene) -> None:
     """Ten food last 1,260 units."""
     life = await scene.once(_idle_life)
     line, off = _death(scene, life).line, life.units - _LIFE_UNITS
+    _excuse_lateness(life, _LIFE_UNITS)
     if not -_SLACK_UNITS <= off <= _LATE_UNITS + life.delay:
         cause = "126 / frequency is rounded down to whole seconds" * (
             abs(scene.seconds(life.units) - 10 * (MEAL_UNITS // scene.setup.freq)) < 0.3
@@ -123,7 +139,10 @@ async def meals(scene: CheckScene) -> None:
         raise Inconclusive("the player died at once")
     (start, first), (end, last) = life.meals[0], life.meals[-1]
     eaten, due = first.stock[Resource.FOOD] - last.stock[Resource.FOOD], (end - start) / MEAL_UNITS
-    if abs(eaten - due) > 1.1 + life.delay / MEAL_UNITS:
+    # A clock may run as slow here as the length of a life allows.
+    least = due * _LIFE_UNITS / (_LIFE_UNITS + _LATE_UNITS) - 1.1 - life.delay / MEAL_UNITS
+    if not least <= eaten <= due + 1.1 + life.delay / MEAL_UNITS:
+        _excuse_lateness(life, _LIFE_UNITS)
         expected = f"about {due:.1f} food eaten in {end - start:.0f} units"
         raise Fault(expected, str(eaten), at=last.line)
 
@@ -161,7 +180,8 @@ async def food_is_life(player: AIClient) -> None:
             break
     due = player.life_left + player.age + MEAL_UNITS
     life = await _starve(player, due, [])
-    if not (life.last or life.hung_up) or life.units > due + _SLACK_UNITS + life.delay:
+    if not (life.last or life.hung_up) or life.units > due + _LATE_UNITS + life.delay:
+        _excuse_lateness(life, due)
         expected = f"death at the age of {due:.0f} units"
         raise Fault(expected, f"still alive at {life.units:.0f}")
     if life.units < due - _SLACK_UNITS:

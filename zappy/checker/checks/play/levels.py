@@ -33,7 +33,9 @@ from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL
 from zappy.wire.ai_replies import Elevated
 from zappy.wire.dialects import KO
 
-_PLAYERS, _FOOD = 8, 10
+_PLAYERS = 8
+#: What each player gathers before a ritual, and how much more if the climb is repeated.
+_FOOD, _MORE_FOOD = 10, 5
 #: A ritual can fail through no fault, where another's stones come to lie on its tile.
 _MOST_ROUNDS = 4
 _RITUAL_UNITS = 300
@@ -111,7 +113,7 @@ class _Climb:
             groups = [waiting[at : at + size] for at in range(0, len(waiting) - size + 1, size)]
             if not groups:
                 break
-            await party.set_stages(groups, level, _FOOD)
+            await party.set_stages(groups, level, _FOOD + _MORE_FOOD * (self._scene.attempt - 1))
             own = {g[0]: (g, tries[index :: len(groups)]) for index, g in enumerate(groups)}
             await at_once(own, lambda caller, own=own: self._hold(*own[caller]))  # type: ignore[misc]
             tries = []

@@ -7,7 +7,7 @@ from zappy.checker.verdicts import Fault, Habit, Silence, quoted
 from zappy.game.commands import Verb
 from zappy.wire.dialects import KO, OK
 
-FRAMING = Group("framing", needs="commands.moves commands.inventory")
+FRAMING = Group("framing", needs="commands.moves commands.inventory", provokes=True)
 
 _HALVES_READ_APART = "the two halves of a line were read as two commands"
 

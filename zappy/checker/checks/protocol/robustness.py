@@ -15,7 +15,7 @@ from zappy.game.rules.sets import QUEUE_LIMIT
 from zappy.wire.ai_replies import Message
 from zappy.wire.dialects import OK
 
-ROBUSTNESS = Group("robustness", needs="commands.moves")
+ROBUSTNESS = Group("robustness", needs="commands.moves", provokes=True)
 
 _LONG_LINE_BYTES = 100_000
 _CROWD = 100

@@ -1,5 +1,7 @@
 """How the server's process behaves: its threads, its sleep, and whether it stays up."""
 
+from collections import Counter
+
 from zappy.checker.catalogue import Phase
 from zappy.checker.checks.protocol.robustness import ROBUSTNESS as ROBUSTNESS
 from zappy.checker.stage.player import AIClient, knock
@@ -120,9 +122,15 @@ async def no_crash(scene: CheckScene) -> None:
         fault.ending, fault.flags, fault.seed = crash.ending, crash.flags, crash.seed
         fault.seen_in, fault.repeat_with = last, (*crash.repeat_with, *checks)
         found.append(fault)
+    # One that no other failure shows is news, and the commonest of those matters most.
+    if news := Counter(each.ending for each in found if not each.like):
+        (commonest, times), *others = news.most_common()
+        fault = next(each for each in found if each.ending == commonest and not each.like)
+        fault.got += f" ({times} times in all)" * (times > 1)
+        fault.got += "".join(f"; elsewhere it {each.what}" for each, _ in others if each)
+        raise fault
     if found:
-        # One that no other failure shows is news.
-        raise min(found, key=lambda fault: bool(fault.like))
+        raise found[0]
     if "handshake.greeting" in run.failures:
         raise Fault("a server that answers", "none", blame="handshake.greeting")
     if not run.has_greeted:
