@@ -6,9 +6,14 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.checker.bench import Bench, Host, Wire
 from tests.checker.bugs import BUGS
+from zappy.base.errors import UserError
 from zappy.checker import report
 from zappy.checker.checks.deep import game
 from zappy.checker.ranking import rank
+from zappy.checker.recognition import Choice, recognise
+from zappy.checker.stage.run import Run
+from zappy.checker.stage.scene import CheckScene
+from zappy.checker.target import Setup
 
 
 def run_checks(bugs, *checks, **known):
@@ -87,6 +92,71 @@ class GoingOnTests(SynchronousTestCase):
         self.assertEqual(len(with_verdict(results, "pass")), len(results) - 1)
 
 
+class LeewayTests(SynchronousTestCase):
+    """What no subject forbids is no failure, in long play either."""
+
+    def test_a_speaker_that_hears_itself_after_its_ok(self):
+        class Echoing(Wire):
+            def from_client(self, data):
+                if data.startswith(b"Broadcast "):
+                    self.clock.callLater(0.071, self.to_client, b"message 0, " + data[10:])
+                self.to_server(data)
+
+        self.assertEqual(causes(Bench(wire=Echoing).check("random.play", episodes=5)), [])
+
+    def test_a_pie_for_a_refusal_and_a_word_for_the_winners(self):
+        class Talkative(Wire):
+            def from_server(self, data):
+                for wire in self.host.wires if data == b"ko\n" else ():
+                    if (
+                        wire.protocol.player is None
+                        and wire.client.name == "GUI"
+                        and self.is_calling
+                    ):
+                        wire.to_client(b"pie 0 0 0\n")
+                self.to_client(data.replace(b"level: 8\n", b"level: 8\nend\n"))
+
+            def from_client(self, data):
+                self.is_calling = data == b"Incantation\n"
+                self.to_server(data)
+
+        self.assertEqual(causes(Bench(wire=Talkative).check("levels")), [])
+
+    def test_too_few_slots_for_a_check_are_no_failure(self):
+        results = Bench().check("sound.heard", "robustness.disconnect-busy", most_clients=2)
+        self.assertEqual({each.verdict for each in results.values()}, {"skip"})
+
+
+class RecognitionTests(SynchronousTestCase):
+    def recognised(self, bench, choice=(None, None)):
+        scene = CheckScene(Run(bench.clock, bench, Choice().assumed), Setup())
+        scene.begin("", 60)
+
+        async def ask():
+            return await recognise(scene, await scene.connect(), Choice(*choice))
+
+        game = bench.clock.run(ask())
+        return game.rules.name, game.dialect.name
+
+    def test_each_schools_dialect_is_recognised_with_its_rules(self):
+        for rules, dialect in (
+            ("reference", "epitech"),
+            ("classic", "french"),
+            ("classic", "french-subject"),
+            ("classic", "42"),
+            ("01-edu", "01-edu"),
+        ):
+            self.assertEqual(self.recognised(Bench(rules, dialect)), (rules, dialect))
+
+    def test_rules_that_were_given_are_kept(self):
+        found = self.recognised(Bench("classic"), ("classic-minimum", "42"))
+        self.assertEqual(found, ("classic-minimum", "french"))
+
+    def test_a_faulty_inventory_does_not_hide_the_language(self):
+        bench = Bench("classic", wire=rewriting(rb",thystame \d+", b"").wire)
+        self.assertEqual(self.recognised(bench), ("classic", "french"))
+
+
 class RankingTests(SynchronousTestCase):
     def test_crashes_come_first_then_rules_then_the_gui_then_flags(self):
         bugs = "twin_teams_are_taken eggs_go_unreported look_is_quick long_line_crashes"
@@ -133,12 +203,14 @@ class LongPlayTests(SynchronousTestCase):
         self.assertIn(f"in episode {first.seed}", first.expected)
         self.assertGreater(first.seed, 1)
         self.assertLessEqual(len({each.client for each in first.transcript}), 2)
-        [again] = run_checks("push_cancels_a_fork", "random.play", seed=first.seed).values()
+        [again] = run_checks(
+            "push_cancels_a_fork", "random.play", seed=first.seed, episodes=1
+        ).values()
         self.assertEqual((again.verdict, again.expected), ("fail", first.expected))
 
     def test_random_play_goes_on_past_what_a_fixed_check_has_found(self):
         results = run_checks("push_is_reversed", "eject.direction", "random.play")
-        self.assertEqual([each.verdict for each in results.values()], ["fail", "pass"])
+        self.assertEqual([each.verdict for each in results.values()], ["fail", "note"])
 
     def test_a_climb_that_stops_passes_nothing(self):
         results = run_checks("fourth_ritual_asks_too_much", "levels")
@@ -152,6 +224,23 @@ class LongPlayTests(SynchronousTestCase):
 
 
 class CrashTests(SynchronousTestCase):
+    def test_trouble_of_this_computer_ends_the_run(self):
+        class Exhausted(Bench):
+            async def start(self, flags, port_is_taken=False):
+                if flags["freq"] == ["25"]:
+                    raise UserError("no port is free")
+                return await super().start(flags, port_is_taken)
+
+        self.assertRaises(UserError, Exhausted().check, "timing.moves", "random.play")
+
+    def test_a_server_that_accepts_nobody_any_more_fails_no_crash(self):
+        class Closed(Host):
+            async def connect(self, client):
+                return len(self.wires) < 1 and await super().connect(client)
+
+        results = Bench(host=Closed).check("commands.moves", "robustness.no-crash")
+        self.assertIn("accepted no new client", results["robustness.no-crash"].got)
+
     def test_a_hang_is_one_cause_and_fails_no_crash(self):
         results = run_checks("death_ends_in_an_endless_loop", "hunger", "robustness.no-crash")
         self.assertEqual(causes(results), ["hunger.death"])

@@ -42,8 +42,8 @@ async def find_stop(scene: CheckScene, is_suspect: bool) -> Fault | None:
     hang = None
     if scene.server.ending is None and scene.has_greeted:
         newcomer = await scene.call_in()
-        if newcomer and not await newcomer.has_line(scene.now + _QUICK_SECONDS):
-            hang = await _find_hang(scene)
+        if not (newcomer and await newcomer.has_line(scene.now + _QUICK_SECONDS)):
+            hang = None if newcomer and newcomer.is_closed else await _find_hang(scene)
         is_gone |= newcomer is None or newcomer.is_closed
     if is_gone or (is_suspect and not scene.has_greeted):
         # A crash closes the connections a moment before anybody can tell how it ended.
@@ -60,15 +60,21 @@ async def _find_hang(scene: CheckScene) -> Fault | None:
     serves_players = await _serves_players(scene)
     # A server that only waits for one of the check's clients recovers once they have left.
     scene.hang_up()
+    newcomer = None
     while scene.now - began - scene.delay_since(began) < _HANG_SECONDS or _lacks_core(scene, began):
         newcomer = await scene.call_in()
-        if newcomer is None or scene.now > began + _LONGEST_SECONDS:
+        scene.run.may_have_hung |= (is_endless := scene.now > began + _LONGEST_SECONDS)
+        if is_endless or server.ending is not None:
             return None
-        if await newcomer.has_line(scene.now + 0.5) or newcomer.is_closed:
+        if newcomer is None:
+            await scene.pause(0.1)
+        # A server that hangs up on a newcomer is alive, and perhaps full.
+        elif await newcomer.has_line(scene.now + 0.5) or newcomer.is_closed:
             return None
     waited = f"{scene.now - began + _QUICK_SECONDS:.0f} s"
-    if serves_players:
-        got = f"it greeted no new client in {waited}, though it still answered its players"
+    if serves_players or newcomer is None:
+        got = f"it {'greeted' if newcomer else 'accepted'} no new client in {waited}"
+        got += ", though it still answered its players" * serves_players
         ending = ServerExit("greets nobody", None, server.last_words())
         return _stopped(Fault("the server to keep answering", got), ending)
     cause, after = "", server.usage()

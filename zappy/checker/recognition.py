@@ -1,5 +1,6 @@
 """Tells which school's game a server plays, from its greeting and its inventory."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from zappy.checker.stage.connection import ClientConnection
@@ -30,17 +31,15 @@ class Choice(NamedTuple):
 
 async def recognise(scene: CheckScene, client: ClientConnection, choice: Choice) -> Variant:
     """Return the game in whose words the server answers a new client, or else the one assumed."""
-    assumed = choice.assumed.dialect
-    try:
+    known: list[Dialect] = []
+    with suppress(Fault):
         greeting = await client.read(scene.deadline())
         known = [each for each in DIALECTS.values() if greeting and each.greeting == greeting.text]
         # Of those that fit equally well, the first wins.
-        known.sort(key=lambda each: each is not assumed)
-        if known:
-            return choice.speaking(await _by_inventory(scene, client, known, choice) or known[0])
-    except Fault:
-        pass
-    return choice.assumed
+        known.sort(key=lambda each: each is not choice.assumed.dialect)
+        if known and (found := await _by_inventory(scene, client, known, choice)):
+            return choice.speaking(found)
+    return choice.speaking(known[0]) if known else choice.assumed
 
 
 async def _by_inventory(
@@ -69,4 +68,7 @@ def _is_inventory(dialect: Dialect, line: Line) -> bool:
 
 
 def _is_spelt(dialect: Dialect, line: Line) -> bool:
-    return line.text == inventory_format(dialect) % Replies(dialect).amounts(line)
+    try:
+        return line.text == inventory_format(dialect) % Replies(dialect).amounts(line)
+    except Fault:
+        return False

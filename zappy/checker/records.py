@@ -45,10 +45,10 @@ class Record:
         if self.verdict is not None or self.attempts >= _MAX_ATTEMPTS:
             return True
         is_late = self.check.phase is Phase.LATE
-        if self.why_no_verdict:
+        if self.why_no_verdict and self.check.phase is not Phase.LAST:
             tries = self.attempts - len(self.faults)
             return tries >= (_MOST_LATE_TRIES if is_late else _MOST_TRIES)
-        if (self.faults[-1].is_proven and not self.is_in_doubt) or self.check.phase is Phase.LAST:
+        if self.check.phase is Phase.LAST or (self.faults[-1].is_proven and not self.is_in_doubt):
             return True
         return len(self.faults) >= (3 if self.is_in_doubt and not is_late else 2)
 

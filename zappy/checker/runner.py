@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from twisted.internet.defer import Deferred
+from twisted.python.failure import Failure
 
 from zappy.base.settings import cores
 from zappy.checker import health
@@ -57,8 +58,10 @@ class CheckRunner:
         more = [Record(check, is_implied=True) for check in implied if check not in checks]
         self._records = Records([*map(Record, checks), *more])
         self._is_shared = run.target.fixed_setup is not None
-        self._lanes: list[Deferred[None]] = []
-        self._playing = 0
+        #: The lanes that have not ended, and those of them that have their turn.
+        self._open_lanes = self._playing = 0
+        #: Trouble of this computer's, or our own bugs, which end the run.
+        self._errors: list[Failure] = []
         #: Coroutines that wait, each with what it waits for.
         self._waiting: list[tuple[Callable[[], bool], Deferred[None]]] = []
         #: When each check that has shown a habit failed.
@@ -72,8 +75,9 @@ class CheckRunner:
             self._show_progress()
             for phases in ([Phase.GATE], [Phase.EARLY], [Phase.USUAL, Phase.LATE], [Phase.LAST]):
                 self._start(each for each in self._records.values() if each.check.phase in phases)
-                while self._lanes:
-                    await self._lanes.pop()
+                await self._until(lambda: not self._open_lanes or bool(self._errors))
+                if self._errors:
+                    self._errors[0].raiseException()
         finally:
             self._run.load.stop()
         return self.results()
@@ -92,7 +96,13 @@ class CheckRunner:
             key = None if is_in_turn else (check.group, check.setup, check.lane)
             lanes.setdefault(key, []).append(record)
         for lane in sorted(lanes.values(), key=self._urgency, reverse=True):
-            self._lanes.append(Deferred.fromCoroutine(self._play(lane)))
+            self._open_lanes += 1
+            Deferred.fromCoroutine(self._play(lane)).addBoth(self._lane_ended)
+
+    def _lane_ended(self, error: Failure | None) -> None:
+        self._open_lanes -= 1
+        self._errors += filter(None, [error])
+        self._wake()
 
     def _urgency(self, lane: list[Record]) -> float:
         """Return about how many seconds the lane takes, and then the longest that waits for it."""
@@ -138,7 +148,6 @@ class CheckRunner:
             self._playing -= 1
         for records in by_story.values():
             self._start(records)
-        self._wake()
 
     def _room(self, is_quiet: bool) -> int:
         """Return how many lanes may play at once, for one more to start."""
@@ -251,7 +260,7 @@ class CheckRunner:
             # The lines that were sent to a server already gone have pushed it out.
             stop.transcript = scene.transcript.until_last_input
         if met is not None:
-            stop.blame, stop.seed, stop.repeat_with = met.blame, met.seed, met.repeat_with
+            stop.blame, stop.episodes, stop.repeat_with = met.blame, met.episodes, met.repeat_with
             if check.phase is Phase.EARLY:
                 stop.habit, stop.cause = met.habit, met.cause or stop.cause
         stop.flags = spell_flags(scene.flags, self._run.game)

@@ -132,11 +132,10 @@ class Fault(Exception):
         self.flags: list[str] = []
         #: The check that met the crash, if it is another that reports it.
         self.seen_in = ""
-        #: The checks that have to run too, and the seed, for the fault to come again.
+        #: The checks that have to run too, for the fault to come again.
         self.repeat_with: tuple[str, ...] = ()
-        self.seed: int | None = None
-        #: The episode of random play in which it came.
-        self.episode = 0
+        #: The episodes of random play that led to it. It came in the last.
+        self.episodes = range(0)
         #: Where it belongs in the ranking, if not where its check does.
         self.area: Area | None = None
         #: Whether its transcript has the lines of all the scene's clients.
@@ -218,9 +217,10 @@ class CheckResult(Struct, kw_only=True, omit_defaults=True):
     same_cause_as: str = ""
     #: The check during which the fault was met, if that is another.
     seen_in: str = ""
-    #: The checks that have to run too, and the seed, for this failure to come again.
+    #: The checks that have to run too, and the random play, for this failure to come again.
     repeat_with: tuple[str, ...] = ()
     seed: int | None = None
+    episodes: int = 0
     expected: str = ""
     got: str = ""
     cause: str = ""
@@ -246,7 +246,8 @@ class CheckResult(Struct, kw_only=True, omit_defaults=True):
             message="",
             seen_in=fault.seen_in,
             repeat_with=fault.repeat_with,
-            seed=fault.seed,
+            seed=fault.episodes[0] if fault.episodes else None,
+            episodes=len(fault.episodes),
             expected=fault.expected,
             got=fault.got,
             cause=fault.cause,

@@ -35,6 +35,7 @@ _USAGE = "%(prog)s [options] COMMAND\n       %(prog)s [options] -p PORT -n TEAM.
 _FREQ_HELP = "the server's frequency (default: ask it with sgt)"
 _RULES_HELP = "the rule set that the server should follow (default: the usual one for its words)"
 _DIALECT_HELP = "how the server spells its commands (default: recognise it)"
+_EPISODES_HELP = "how many episodes of random play to try (default: those of about half a minute)"
 _CONNECTIONS = 1000
 _FAILED, _UNDECIDED = 1, 2
 
@@ -43,7 +44,7 @@ class CheckSettings(Struct, frozen=True, kw_only=True):
     """The flags of `zappy check`: either a program to start, or a server that is up."""
 
     HELP_GROUPS: ClassVar = {
-        "What to check": "only deep seed list rules dialect",
+        "What to check": "only deep seed episodes list rules dialect",
         "A server that is already up": "port teams host freq",
         "Output": "json junit",
     }
@@ -57,6 +58,7 @@ class CheckSettings(Struct, frozen=True, kw_only=True):
     seed: Annotated[
         int, Setting("the episode with which random play starts", metavar="N", within=(0, 10**9))
     ] = 1
+    episodes: Annotated[int | None, Setting(_EPISODES_HELP, metavar="N", within=(1, 1000))] = None
     list: Annotated[bool, Setting("print each check's id and rule, and run none")] = False
     rules: Annotated[str | None, Setting(_RULES_HELP, metavar="NAME", choices=RULES)] = None
     dialect: Annotated[str | None, Setting(_DIALECT_HELP, metavar="NAME", choices=DIALECTS)] = None
@@ -133,7 +135,7 @@ def _run(flags: CheckSettings, server: list[str], checks: list[Check]) -> _Outco
         else:
             address = (flags.host, flags.port or 0)
             run = await find_running(reactor, *address, flags.teams, flags.freq, choice)
-        run.seed, run.is_deep = flags.seed, flags.deep
+        run.seed, run.episodes, run.is_deep = flags.seed, flags.episodes, flags.deep
         runner = CheckRunner(run, checks, WATCHFUL_CHECKS, progress.show)
 
         def keep_verdicts() -> None:
@@ -164,7 +166,7 @@ def _repeater(flags: CheckSettings) -> report.Repeater:
 
     def repeat(result: CheckResult) -> str:
         ids = ",".join(dict.fromkeys((*result.repeat_with, result.id)))
-        seed = f" --seed {result.seed}" * (result.seed is not None)
+        seed = f" --seed {result.seed} --episodes {result.episodes}" * bool(result.episodes)
         return f"zappy check {shlex.join(words)} --only {ids}{seed}"
 
     return repeat

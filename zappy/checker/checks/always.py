@@ -3,7 +3,7 @@
 from zappy.checker.catalogue import Group, Phase
 from zappy.checker.monitor.findings import Invariant
 from zappy.checker.stage.scene import CheckScene
-from zappy.checker.verdicts import Area, Fault, NotApplicable
+from zappy.checker.verdicts import Area, Fault, Habit, NotApplicable
 
 ALWAYS = Group("always", phase=Phase.LAST)
 
@@ -28,10 +28,16 @@ def _judge(scene: CheckScene, invariant: Invariant, least: int = 1, least_share:
             fault.repeat_with = tuple(each.seen_in for each in faults[: least + (least > 1)])
             if invariant in (Invariant.GUI_LINES, Invariant.PLAYER_LINES):
                 fault.like += _failed_on_word(scene, _first_word(fault))
+            else:
+                fault.like = tuple(each for each in fault.like if not _is_misspelling(scene, each))
             found.append(fault)
     if found:
         # One that no other failure explains is news.
         raise min(found, key=lambda fault: scene.has_failed(" ".join(fault.like)))
+
+
+def _is_misspelling(scene: CheckScene, check: str) -> bool:
+    return check in scene.run.failures and scene.run.failures[check].habit is Habit.MISSPELLING
 
 
 def _first_word(fault: Fault) -> bytes:

@@ -35,11 +35,12 @@ class Client:
     pending: "deque[SentCommand]" = field(default_factory=deque)
     #: Cleared once its replies can no longer be paired with its commands.
     is_paired: bool = True
-    #: All that it has used, since a slip in one's reply may show only at a later one.
-    verbs: set[Verb] = field(default_factory=set)
-    #: Of a GUI: whether it has sent a request, and how many lines it has been sent.
+    #: Of the commands last answered, since a slip in one's reply may show only at the next.
+    last_verbs: deque[Verb] = field(default_factory=lambda: deque(maxlen=2))
+    #: Of a GUI: whether it has sent a request, and how many lines and `pie` it has been sent.
     has_asked: bool = False
     lines: int = 0
+    ritual_ends: int = 0
     #: Of a GUI: the `bct` lines that have passed, since some servers send the map in each unit.
     sound_tiles: set[bytes] = field(default_factory=set)
     #: Of a GUI: each player's last tile and facing, and when each tile's open rituals began.

@@ -82,6 +82,12 @@ def _follow(ledger: Ledger, client: Client, line: Line, report: GUILine) -> None
             return
     # The classic reference server ends a ritual on the tile to which its caller has been pushed.
     tile = () if ledger.scene.is_classic else numbers[:2]
+    ledger.is_won |= word == "seg"
+    client.ritual_ends += word == "pie"
+    # Some servers also report a ritual that is refused at its start.
+    is_refusal = numbers[2:] == (0,) and client.ritual_ends <= len(
+        ledger.commands[Verb.INCANTATION]
+    )
     if word in _CAUSES:
         ledger.judge_effect(client, line, word, *_CAUSES[word])
     elif word == "pic":
@@ -89,7 +95,7 @@ def _follow(ledger: Ledger, client: Client, line: Line, report: GUILine) -> None
     elif word == "pie" and client.rituals.get(tile):
         client.rituals[tile].pop(0)
         ledger.findings.add(Invariant.RITUAL_ENDS)
-    elif word == "pie" and _has_seen_all_rituals(ledger, client):
+    elif word == "pie" and not is_refusal and _has_seen_all_rituals(ledger, client):
         expected = "one `pie` for each `pic` on that tile"
         fault = Fault(expected, line, like=_RITUAL_CHECKS)
         fault.got += ", where no ritual is under way"

@@ -36,6 +36,7 @@ class Ledger:
         )
         #: Cleared if a player may have sent a command that is not here.
         self.is_whole = not scene.is_shared
+        self.is_won = False
         #: Cleared once a GUI has asked for another frequency.
         self.knows_frequency = not scene.is_shared
 

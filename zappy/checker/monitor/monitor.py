@@ -65,7 +65,6 @@ class Monitor:
 
     def _enter(self, command: SentCommand) -> None:
         self._ledger.commands[command.verb].append(command)
-        command.sender.verbs.add(command.verb)
         if command.sender.is_paired:
             command.sender.pending.append(command)
         else:

@@ -8,6 +8,7 @@ from zappy.checker.monitor.ledger import Ledger
 from zappy.checker.stage.replies import OWNERS, Replies, TimedNotice
 from zappy.checker.verdicts import Fault, Line, quoted
 from zappy.game.commands import Verb
+from zappy.game.rules.elevation import TOP_LEVEL
 from zappy.wire.ai_replies import Died, Ejected, Elevated, Message, RitualStarted
 from zappy.wire.dialects import KO, OK
 from zappy.wire.gui_forms import read_gui_line
@@ -52,7 +53,7 @@ def judge_line(ledger: Ledger, client: Client, line: Line) -> None:
             _object_to_stranger(ledger, client, line)
             return
         ledger.findings.add(Invariant.PLAYER_LINES)
-    if client.is_paired:
+    if client.is_paired and not ledger.is_won:
         _pair(ledger, client, line, kind)
 
 
@@ -76,6 +77,9 @@ def _object_to_stranger(ledger: Ledger, client: Client, line: Line) -> None:
         fault = Fault(f"no line of the GUI's protocol for {client.connection.name}", line)
         ledger.object(Invariant.AUDIENCE, "a GUI's line", fault, client)
         return
+    # No subject says what the players are told of a victory.
+    if ledger.is_won:
+        return
     like = f"{_owners(client)} eject.told sound.long-text framing.line-endings hunger.death"
     fault = Fault("a reply, or a line such as `message K, text`", line, like=like)
     ledger.object(Invariant.PLAYER_LINES, "unknown", fault, client)
@@ -86,6 +90,7 @@ def _judge_notice(ledger: Ledger, client: Client, notice: TimedNotice) -> None:
     if notice.kind is Died:
         client.is_paired = False
         return
+    ledger.is_won |= notice.kind is Elevated and notice.number == TOP_LEVEL
     line, (verb, like) = notice.line, _NOTICES[notice.kind]
     if not (notice.kind is Elevated) * 2 <= notice.number <= 8:
         what = "a level from 2 to 8" if notice.kind is Elevated else "a direction from 0 to 8"
@@ -135,6 +140,7 @@ def _due(command: SentCommand) -> str:
 
 def _settle(ledger: Ledger, client: Client, line: Line) -> None:
     command = client.pending.popleft()
+    client.last_verbs.append(command.verb)
     command.answered_at, command.was_refused = line.time, line.text == KO
     ledger.findings.add(Invariant.ONE_REPLY)
 
@@ -149,9 +155,10 @@ def _may_be_guest(ledger: Ledger, client: Client, now: float) -> bool:
 
 
 def _owners(client: Client) -> str:
-    """Return the checks of the replies to all the commands that a client has used."""
-    more = _RITUAL_REPLIES * (Verb.INCANTATION in client.verbs)
-    return " ".join([*sorted(OWNERS.get(verb, "") for verb in client.verbs), more])
+    """Return the checks of the replies to the commands that a slip may belong to."""
+    verbs = {*client.last_verbs, *(each.verb for each in client.pending)}
+    more = _RITUAL_REPLIES * (Verb.INCANTATION in verbs)
+    return " ".join([*sorted(OWNERS.get(verb, "") for verb in verbs), more])
 
 
 def _unanswered(client: Client, got: str) -> Fault:

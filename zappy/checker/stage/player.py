@@ -307,6 +307,8 @@ async def join(scene: CheckScene, team: int = 0) -> AIClient:
         if not await player.read_welcome():
             if scene.is_shared:
                 raise NotApplicable(f"the server lets no player join the team {player.team}")
+            if scene.run.most_clients and scene.players_joined > scene.setup.clients:
+                raise NotApplicable(f"it needs more than {scene.setup.clients} slots a team")
             raise Fault(
                 "a welcome, since the team has room", player.refusal, blame="handshake.welcome"
             )

@@ -51,8 +51,9 @@ class Run:
     most_clients: int | None = None
     #: The share of a core that it would use when idle, which limits how many may run at once.
     idle_share: float = 0
-    #: The number of the first episode of random play.
+    #: The number of the first episode of random play, and how many to play if the user has said.
     seed: int = 1
+    episodes: int | None = None
     #: Whether the long checks may take minutes.
     is_deep: bool = False
     #: Is told what a long check is doing, and given an empty text when that is over.
@@ -78,6 +79,8 @@ class Run:
     #: By the id of a check of random play: its first fault, which the next attempt cuts down.
     first_faults: dict[str, Fault] = field(default_factory=dict)
     has_greeted: bool = False
+    #: Set if a server fell silent while it was too short of a core to be judged.
+    may_have_hung: bool = False
     #: Every time that a server crashed or hung, with the ids of the checks that it had served.
     crashes: list[tuple[tuple[str, ...], Fault]] = field(default_factory=list)
 

@@ -239,10 +239,9 @@ class CheckScene:
         It is kept for the next check, since some servers crash when a nameless client leaves.
         """
         if self._spare is None:
-            self._spare = self.new_connection("newcomer")
-            self.connections.remove(self._spare)
-            await self.dial(self._spare)
-        return None if self._spare.is_closed else self._spare
+            self.connections.remove(newcomer := self.new_connection("newcomer"))
+            self._spare = newcomer if await self.dial(newcomer) else None
+        return self._spare
 
     def keep_if_classic(self, connection: ClientConnection) -> None:
         """Keep it open: under the classic rules, the next client would inherit its player."""

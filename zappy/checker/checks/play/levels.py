@@ -68,6 +68,8 @@ class _Climb:
         self.blindness: Fault | NotAsked | None = None
         #: Cleared once a refusal has taken as long as a ritual.
         self.tries_shortfalls = True
+        #: The levels and the shortfalls that have not yet been seen refused.
+        self.untried: list[tuple[int, Resource | None]] = []
         self._scene, self._level = scene, 1
         self._party = Party(scene)
         self._watcher: Watcher | None = None
@@ -107,6 +109,7 @@ class _Climb:
         shortfalls = [each for each in STONES if REQUIREMENTS[level].stones[each]]
         # None stands for a player.
         tries = [each for each in shortfalls if (level, each) != _OPTIONAL] + [None] * (size > 1)
+        self.untried += [(level, each) for each in tries]
         self._leftovers = []
         for _ in range(_MOST_ROUNDS):
             waiting = [each for each in party.players if party.levels[each] == level]
@@ -114,9 +117,9 @@ class _Climb:
             if not groups:
                 break
             await party.set_stages(groups, level, _FOOD + _MORE_FOOD * (self._scene.attempt - 1))
+            tries = [each for at, each in self.untried if at == level]
             own = {g[0]: (g, tries[index :: len(groups)]) for index, g in enumerate(groups)}
             await at_once(own, lambda caller, own=own: self._hold(*own[caller]))  # type: ignore[misc]
-            tries = []
             if self._look_for_early_victory():
                 assert self.stop is not None
                 raise self.stop
@@ -235,6 +238,7 @@ class _Climb:
             self.tries_shortfalls = False
             party.stones[party.spot(caller)] = NOTHING
             return False
+        self.untried.remove((self._level, lacking))
         if lacking is None:
             await errands.go_to(group[-1], caller.x, caller.y)
         else:
@@ -269,11 +273,14 @@ class _Climb:
         )
         # Under the classic rules, spent stones come back at once, on any tile.
         is_telling = sum(left) * len(self._leftovers) > self._scene.is_classic
-        if is_telling and (self._scene.attempt == 1 or (level, left) in run.suspicions):
-            run.suspicions.add((level, left))
+        # What an earlier climb has not left at this level has come by chance.
+        is_chance = ("cost", level) in run.suspicions and (level, left) not in run.suspicions
+        is_proven = sum(left) * len(self._leftovers) > 2
+        run.suspicions |= {("cost", level), (level, left)}
+        if is_proven or (is_telling and not is_chance):
             expected = f"the ritual from level {level} to use up {describe_stock(needed)}"
             fault = Fault(expected, f"it left {describe_stock(left)}", like="rituals.spends-stones")
-            fault.is_proven = sum(left) * len(self._leftovers) > 2
+            fault.is_proven = is_proven
             self._object(_Topic.COSTS, fault, self._leftovers[0][1])
 
     def _look_for_early_victory(self) -> bool:
@@ -344,10 +351,12 @@ async def rituals(scene: CheckScene) -> None:
 @LEVELS.check(after="flags.high-frequency", units=1)
 async def needs(scene: CheckScene) -> None:
     """Each of the seven rituals gets `ko` if any one stone, or one player, is lacking."""
-    if not (await _judge(scene, _Topic.NEEDS)).tries_shortfalls:
+    if not (climb := await _judge(scene, _Topic.NEEDS)).tries_shortfalls:
         raise NotApplicable(
             f"it takes {_RITUAL_UNITS} units to refuse a ritual: too long to try all"
         )
+    if climb.untried:
+        raise Inconclusive(f"a ritual of level {climb.untried[0][0]} could not be tried one short")
 
 
 @LEVELS.check(after="flags.high-frequency", units=1)

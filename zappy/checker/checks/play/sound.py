@@ -180,7 +180,7 @@ async def far(scene: CheckScene) -> None:
 
 
 @SOUND.check(
-    MEETING_ALONE, like="straight same-tile", setup=Setup(width=11, height=13, clients=1), units=700
+    MEETING_ALONE, like="straight", setup=Setup(width=11, height=13, clients=1), units=700
 )
 async def wraps(scene: CheckScene) -> None:
     """A sound takes the shortest way, across the map's edge if need be."""
@@ -194,7 +194,7 @@ async def wraps(scene: CheckScene) -> None:
         while len(notices) < max(scene.size):
             await speaker.do(Verb.FORWARD)
             notices.append(await hear(speaker, listener))
-            if len(notices) in scene.size and notices[-1].number == 0:
+            if len(notices) in scene.size and speaker.company(await speaker.look()):
                 break
         lap = len(notices)
         samples = [

@@ -20,6 +20,7 @@ from zappy.checker.verdicts import (
     quoted,
 )
 from zappy.game.commands import Verb
+from zappy.wire.dialects import KO
 
 FLAGS = Group("flags", needs_start=True, area=Area.FLAGS)
 
@@ -93,7 +94,8 @@ async def default_frequency(scene: CheckScene) -> None:
     await _serves(scene, flags, "without the frequency's flag")
     player, units = await join(scene), scene.rules.durations[Verb.FORK]
     began = scene.now
-    await player.ask(Verb.FORK)
+    if (await player.ask(Verb.FORK)).text == KO:
+        raise NotApplicable("without that flag it refuses a Fork, which then cannot be timed")
     # Some servers answer first and wait afterwards.
     line = await player.ask(Verb.INVENTORY)
     seconds = line.time - began

@@ -108,7 +108,7 @@ async def prompt(scene: CheckScene, watcher: Watcher) -> None:
     await join(scene)
     if report := await watcher.wait_for(lambda each: each.word == "msz"):
         got = f"{quoted(report.line.text)}, but only once another client had spoken"
-        cause = "replies are not flushed: poll is not asked to watch for room to write them"
+        cause = "replies are not flushed until something else wakes the server"
         raise Fault(fault.expected, got, cause, at=report.line)
     raise Fault(fault.expected, fault.got, blame="gui.msz")
 

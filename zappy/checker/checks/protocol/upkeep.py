@@ -7,7 +7,7 @@ from zappy.checker.checks.protocol.robustness import ROBUSTNESS as ROBUSTNESS
 from zappy.checker.stage.player import AIClient, knock
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
-from zappy.checker.verdicts import Area, Fault, Inconclusive, NotApplicable
+from zappy.checker.verdicts import Area, Direction, Fault, Inconclusive, NotApplicable
 from zappy.game.commands import Verb
 
 _CPU_SAMPLES, _CPU_SAMPLE_SECONDS = 15, 0.1
@@ -17,7 +17,7 @@ _IDLE_SECONDS = 3
 _FAR_TOO_OFTEN, _TOO_OFTEN = 2.5, 0.5
 _LEAST_WAKINGS = 3
 _UNWATCHED = "the server's processes cannot be watched"
-#: A crash after a check may come of the leaving of its clients, which these look at.
+#: The checks that would show a crash at the leaving of a client.
 _LEAVING = ("disconnect", "disconnect-early", "disconnect-busy", "disconnect-gui")
 
 
@@ -110,7 +110,9 @@ async def no_crash(scene: CheckScene) -> None:
     run, found = scene.run, []
     for checks, crash in run.crashes:
         last = checks[-1]
-        kin = [last, run.blockers.get(last, ""), *(f"robustness.{each}" for each in _LEAVING)]
+        kin = [last, run.blockers.get(last, "")]
+        if crash.last_input and crash.last_input.direction is Direction.EVENT:
+            kin += [f"robustness.{each}" for each in _LEAVING]
         assert crash.ending is not None
         if crash.ending.is_telling:
             kin += run.failures
@@ -119,7 +121,7 @@ async def no_crash(scene: CheckScene) -> None:
         fault = Fault(crash.expected, f"{crash.got}, during or just after {last}", crash.cause)
         fault.like, fault.is_sure = tuple(shown_by), True
         fault.transcript, fault.last_input = crash.transcript, crash.last_input
-        fault.ending, fault.flags, fault.seed = crash.ending, crash.flags, crash.seed
+        fault.ending, fault.flags, fault.episodes = crash.ending, crash.flags, crash.episodes
         fault.seen_in, fault.repeat_with = last, (*crash.repeat_with, *checks)
         found.append(fault)
     # One that no other failure shows is news, and the commonest of those matters most.
@@ -133,5 +135,7 @@ async def no_crash(scene: CheckScene) -> None:
         raise found[0]
     if "handshake.greeting" in run.failures:
         raise Fault("a server that answers", "none", blame="handshake.greeting")
+    if run.may_have_hung:
+        raise Inconclusive("the computer was too busy to tell whether the server had hung")
     if not run.has_greeted:
         raise NotApplicable("it watches the other checks, and none has reached the server")

@@ -52,7 +52,8 @@ async def _ritual_episode(table: Table, number: int) -> None:
     await troubled_ritual(table, Random(number), MISHAPS[number % len(MISHAPS)])
 
 
-async def _play(scene: CheckScene, episode: Episode, numbers: range) -> None:
+async def _play(scene: CheckScene, episode: Episode, numbers: range) -> set[str]:
+    """Play on a fresh server. Return the checks whose ground was left out."""
     await scene.stop_server()
     table, number = Table(scene), numbers[0]
     try:
@@ -64,26 +65,31 @@ async def _play(scene: CheckScene, episode: Episode, numbers: range) -> None:
             await episode(table, number)
             await table.review()
     except Fault as fault:
-        fault.seed, fault.episode = numbers[0], number
+        fault.episodes = range(numbers[0], number + 1)
         fault.repeat_with = tuple(sorted(table.avoided))
         fault.expected += f", in episode {number}"
         raise
+    return table.avoided
 
 
 async def _play_and_cut_down(scene: CheckScene, episode: Episode, count: int) -> None:
     run, check = scene.run, scene.checks_played[-1]
     scene.hurry_if_safe()
     count = round(count * (1 + (scene.setup.freq > Setup().freq) / 2)) * _DEEPER**run.is_deep
-    numbers = range(run.seed, run.seed + count)
+    numbers = range(run.seed, run.seed + (run.episodes or count))
     scene.give_up_at += 3 * len(numbers) * scene.seconds(500)
     if first := run.first_faults.get(check):
-        await _play(scene, episode, range(first.episode, first.episode + 1))
-        numbers = range(run.seed, first.episode + 2)
+        await _play(scene, episode, first.episodes[-1:])
+        numbers = first.episodes
     try:
-        await _play(scene, episode, numbers)
+        avoided = await _play(scene, episode, numbers)
     except Fault as fault:
         run.first_faults.setdefault(check, fault)
         raise
+    if avoided := avoided.intersection(run.failures):
+        scene.note(
+            f"It passes only apart from what these have found: {', '.join(sorted(avoided))}."
+        )
     if first:
         scene.note(f"Once, and not again: expected {first.expected}; got {first.got}.")
 

@@ -75,6 +75,9 @@ async def talk(table: Table, dice: Random, speakers: Sequence[AIClient]) -> None
         for speaker in speakers:
             for text in texts[speaker] if speaker is not listener else ():
                 await _hears(table, listener, speaker, text)
+        if listener in texts:
+            # A speaker may hear itself, even after its `ok`.
+            await listener.catch_up()
         echoes = [each for each in listener.notices if each.text in texts.get(listener, ())]
         for echo in echoes:
             listener.notices.remove(echo)

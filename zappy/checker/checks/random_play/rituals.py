@@ -45,6 +45,8 @@ async def _theft(table: Table, dice: Random, group: list[AIClient], other: AICli
     await errands.go_to(other, group[0].x, group[0].y)
     while await table.party.take(other, Resource.LINEMATE):
         table.gui_is_owed(other, "pgt", table.numbers[other], Resource.LINEMATE)
+        # The next refill may put one back just here.
+        await table.scene.wait(20)
         if not (await other.look()).here.stock[Resource.LINEMATE]:
             return False if table.trusts(_RECHECKED, strictly=True) else None
     return None
