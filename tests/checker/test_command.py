@@ -14,7 +14,7 @@ from tests.helpers import ROOT, scratch_folder
 from tests.processes import BIN, LOOPBACK, Program, run, wait_until_ended
 from zappy.base.errors import UserError
 from zappy.checker.checks import ALL_CHECKS, select
-from zappy.checker.program import read_command
+from zappy.checker.launch.program import read_command
 
 #: Accepts clients, and runs a test's own lines for each.
 SERVER = """\

@@ -9,8 +9,8 @@ from tests.checker.bugs import BUGS
 from zappy.base.errors import UserError
 from zappy.checker import report
 from zappy.checker.checks.deep import game
+from zappy.checker.launch.recognition import Choice, recognise
 from zappy.checker.ranking import rank
-from zappy.checker.recognition import Choice, recognise
 from zappy.checker.stage.run import Run
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
@@ -172,6 +172,11 @@ class RankingTests(SynchronousTestCase):
         [cause] = rank(list(results.values()))
         self.assertEqual((cause.id, cause.also_fails), ("gui.msz", ["gui.bct", "gui.sgt"]))
         self.assertEqual(cause.blocks, ["gui.same-world"])
+
+    def test_related_checks_that_fail_in_different_ways_are_two_entries(self):
+        bench = rewriting(rb"^(suc|sbp)\n", lambda match: b"ko\n" * (match[1] == b"suc"))
+        results = bench.check("gui.unknown-request", "gui.bad-parameter")
+        self.assertEqual(causes(results), list(results))
 
     def test_a_run_with_a_skip_says_that_it_is_incomplete(self):
         for checks, is_said in ((["gui.msz"], False), (["gui.msz", "gui.same-world"], True)):

@@ -1,8 +1,8 @@
 """Finds out, after each check, whether its server has crashed or hangs."""
 
-import copy
 import signal
 
+from zappy.checker.stage.connection import ClientConnection
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.verdicts import Fault, ServerExit
 from zappy.game.commands import Verb
@@ -42,8 +42,11 @@ async def find_stop(scene: CheckScene, is_suspect: bool) -> Fault | None:
     hang = None
     if scene.server.ending is None and scene.has_greeted:
         newcomer = await scene.call_in()
-        if not (newcomer and await newcomer.has_line(scene.now + _QUICK_SECONDS)):
-            hang = None if newcomer and newcomer.is_closed else await _find_hang(scene)
+        if newcomer is None or not await _reacts(newcomer, scene.now + _QUICK_SECONDS):
+            # What is sent from here on has not caused the hang.
+            scene.transcript.is_paused = True
+            hang = await _find_hang(scene)
+            scene.transcript.is_paused = False
         is_gone |= newcomer is None or newcomer.is_closed
     if is_gone or (is_suspect and not scene.has_greeted):
         # A crash closes the connections a moment before anybody can tell how it ended.
@@ -51,12 +54,15 @@ async def find_stop(scene: CheckScene, is_suspect: bool) -> Fault | None:
     return crash_of(scene) or hang
 
 
+async def _reacts(newcomer: ClientConnection, deadline: float) -> bool:
+    """Return whether it is greeted or hung up on. A server that does that is alive, if full."""
+    return await newcomer.has_line(deadline) or newcomer.is_closed
+
+
 async def _find_hang(scene: CheckScene) -> Fault | None:
     server, began = scene.server, scene.now
     assert server is not None
     before = server.usage()
-    # What is sent from here on has not caused the hang, and so stays out of the transcript.
-    scene.transcript = copy.deepcopy(scene.transcript)
     serves_players = await _serves_players(scene)
     # A server that only waits for one of the check's clients recovers once they have left.
     scene.hang_up()
@@ -68,8 +74,7 @@ async def _find_hang(scene: CheckScene) -> Fault | None:
             return None
         if newcomer is None:
             await scene.pause(0.1)
-        # A server that hangs up on a newcomer is alive, and perhaps full.
-        elif await newcomer.has_line(scene.now + 0.5) or newcomer.is_closed:
+        elif await _reacts(newcomer, scene.now + 0.5):
             return None
     waited = f"{scene.now - began + _QUICK_SECONDS:.0f} s"
     if serves_players or newcomer is None:

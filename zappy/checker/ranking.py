@@ -7,7 +7,7 @@ from msgspec import Struct
 from zappy.checker.verdicts import Area, CheckResult, Verdict
 
 
-class Cause(Struct, frozen=True):
+class RankedCause(Struct, frozen=True):
     """One thing to mend. `--json` prints these fields."""
 
     #: The failed check that shows it best.
@@ -18,7 +18,7 @@ class Cause(Struct, frozen=True):
     blocks: list[str]
 
 
-def rank(results: Sequence[CheckResult]) -> list[Cause]:
+def rank(results: Sequence[CheckResult]) -> list[RankedCause]:
     """Return the causes by their area, and within that by how many checks each holds up."""
     causes = []
     for result in results:
@@ -29,5 +29,5 @@ def rank(results: Sequence[CheckResult]) -> list[Cause]:
             is_at_start = bool(result.crash) and not result.transcript
             area = result.area or Area.RULES
             order = (list(Area).index(area), is_at_start, -len(alike) - len(blocks))
-            causes.append((order, Cause(result.id, area, alike, blocks)))
+            causes.append((order, RankedCause(result.id, area, alike, blocks)))
     return [cause for _, cause in sorted(causes, key=lambda each: each[0])]

@@ -14,7 +14,7 @@ _MOST_TRIES, _MOST_LATE_TRIES = 3, 2
 
 
 @dataclass(eq=False)
-class Record:
+class CheckRecord:
     """The attempts at one check."""
 
     check: Check
@@ -83,13 +83,13 @@ class Record:
         self.is_done = self.is_in_doubt = False
 
 
-class Records(dict[str, Record]):
+class CheckRecords(dict[str, CheckRecord]):
     """The records of one run, by their checks' ids."""
 
-    def __init__(self, records: Iterable[Record]) -> None:
+    def __init__(self, records: Iterable[CheckRecord]) -> None:
         super().__init__((record.check.id, record) for record in records)
 
-    def depends_on(self, record: Record, other: Record) -> bool:
+    def depends_on(self, record: CheckRecord, other: CheckRecord) -> bool:
         """Return whether the other's failure could be at the root of this one's trouble."""
         seen, waiting = {record}, [record]
         while waiting:
@@ -99,20 +99,22 @@ class Records(dict[str, Record]):
                     waiting.append(suspect)
         return other in seen and other is not record
 
-    def is_blocked(self, record: Record) -> bool:
+    def is_blocked(self, record: CheckRecord) -> bool:
         return any(self._blocks(each, record) for each in map(self.get, record.suspects) if each)
 
-    def is_confirmed(self, record: Record) -> bool:
+    def is_confirmed(self, record: CheckRecord) -> bool:
         """Return whether its last fault has already been seen twice, by another check."""
-        return any(each.has_failed for each in self._alike(record))
+        fault = record.faults[-1] if record.faults else None
+        failed = [each.faults[-1] for each in self._alike(record) if each.has_failed]
+        return fault is not None and any(each.symptom == fault.symptom for each in failed)
 
-    def _alike(self, record: Record) -> list[Record]:
+    def _alike(self, record: CheckRecord) -> list[CheckRecord]:
         if record.why_no_verdict or not record.faults:
             return []
         ids = (*record.faults[-1].like, *record.check.like)
         return [each for each in map(self.get, ids) if each and each is not record]
 
-    def worth_awaiting(self, record: Record) -> list[Record]:
+    def worth_awaiting(self, record: CheckRecord) -> list[CheckRecord]:
         """Return the open checks whose failure would make another attempt at this one needless."""
         others = [*filter(None, map(self.get, record.suspects)), *self._alike(record)]
         return [
@@ -123,7 +125,7 @@ class Records(dict[str, Record]):
             and not self.depends_on(each, record)
         ]
 
-    def _blocks(self, suspect: Record, record: Record) -> bool:
+    def _blocks(self, suspect: CheckRecord, record: CheckRecord) -> bool:
         if not suspect.has_failed:
             return False
         return suspect.faults[-1].habit is None or suspect.check.id in record.blamed
@@ -147,7 +149,7 @@ class Records(dict[str, Record]):
         ]
         return next((each.check.id for each in last if each.faults[-1].ending == ending), blocker)
 
-    def _blocker(self, record: Record, blockers: dict[str, str]) -> str:
+    def _blocker(self, record: CheckRecord, blockers: dict[str, str]) -> str:
         name = record.check.id
         if name not in blockers:
             # Entered first, so that of two checks that blame each other one is left to fail.
@@ -192,7 +194,11 @@ class Records(dict[str, Record]):
     ) -> str:
         """Return another failed check that most likely shows the same fault, if there is one."""
         fault = failures[name]
-        candidates = [*fault.like, *self[name].check.like]
+        kin = [each for each in self[name].check.like if each in failures]
+        candidates = [
+            *fault.like,
+            *(each for each in kin if failures[each].symptom == fault.symptom),
+        ]
         if self[name].check.phase is Phase.LAST:
             # The check that looks at such a line may not have got as far as to fail on it.
             candidates += [blockers.get(each, "") for each in fault.like]
@@ -209,7 +215,7 @@ class Records(dict[str, Record]):
         return ""
 
 
-def _result(record: Record, blocker: str, same_cause_as: str) -> CheckResult:
+def _result(record: CheckRecord, blocker: str, same_cause_as: str) -> CheckResult:
     check = record.check
     result = CheckResult(
         id=check.id,

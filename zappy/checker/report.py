@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import msgspec
 
 from zappy.base.text import printable
-from zappy.checker.ranking import Cause, rank
+from zappy.checker.ranking import RankedCause, rank
 from zappy.checker.target import Variant
 from zappy.checker.verdicts import Area, CheckResult, Direction, Exchange, Verdict
 
@@ -131,7 +131,7 @@ def _summary(results: Sequence[CheckResult], seconds: float) -> Iterator[Styled]
         yield text, _STYLES[Verdict.NOTE]
 
 
-def _list_entry(place: int, cause: Cause, result: CheckResult) -> list[str]:
+def _list_entry(place: int, cause: RankedCause, result: CheckResult) -> list[str]:
     reach = [f"fails {_checks(len(cause.also_fails))} more"] * bool(cause.also_fails)
     reach += [f"blocks {_checks(len(cause.blocks))}"] * bool(cause.blocks)
     heading = f"{place:6}. {cause.id}" + f" ({', '.join(reach)})" * bool(reach)

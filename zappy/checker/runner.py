@@ -14,7 +14,7 @@ from twisted.python.failure import Failure
 from zappy.base.settings import cores
 from zappy.checker import health
 from zappy.checker.catalogue import Check, Phase
-from zappy.checker.records import Record, Records
+from zappy.checker.records import CheckRecord, CheckRecords
 from zappy.checker.stage.run import Run
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup, spell_flags
@@ -55,8 +55,8 @@ class CheckRunner:
         """`implied` checks are reported only if they fail. `on_progress` gets a line to show."""
         self._run, self._on_progress = run, on_progress
         run.on_activity = self._show_progress
-        more = [Record(check, is_implied=True) for check in implied if check not in checks]
-        self._records = Records([*map(Record, checks), *more])
+        more = [CheckRecord(check, is_implied=True) for check in implied if check not in checks]
+        self._records = CheckRecords([*map(CheckRecord, checks), *more])
         self._is_shared = run.target.fixed_setup is not None
         #: The lanes that have not ended, and those of them that have their turn.
         self._open_lanes = self._playing = 0
@@ -65,7 +65,7 @@ class CheckRunner:
         #: Coroutines that wait, each with what it waits for.
         self._waiting: list[tuple[Callable[[], bool], Deferred[None]]] = []
         #: When each check that has shown a habit failed.
-        self._understood: dict[Record, float] = {}
+        self._understood: dict[CheckRecord, float] = {}
         #: The check during which a server that was already up went away.
         self._fatal_check = ""
         self._failed_gate = ""
@@ -88,8 +88,8 @@ class CheckRunner:
 
     # Lanes
 
-    def _start(self, records: Iterable[Record]) -> None:
-        lanes: dict[object, list[Record]] = {}
+    def _start(self, records: Iterable[CheckRecord]) -> None:
+        lanes: dict[object, list[CheckRecord]] = {}
         for record in records:
             check = record.check
             is_in_turn = self._is_shared and check.phase is not Phase.LATE
@@ -104,13 +104,13 @@ class CheckRunner:
         self._errors += filter(None, [error])
         self._wake()
 
-    def _urgency(self, lane: list[Record]) -> float:
+    def _urgency(self, lane: list[CheckRecord]) -> float:
         """Return about how many seconds the lane takes, and then the longest that waits for it."""
         checks = (each.check for each in self._records.values() if each.check.after)
         later = [check for check in checks if any(check.waits_for(each.check) for each in lane)]
         return sum(_seconds(each.check) for each in lane) + max(map(_seconds, later), default=0)
 
-    async def _play(self, lane: list[Record]) -> None:
+    async def _play(self, lane: list[CheckRecord]) -> None:
         first = lane[0]
         awaited = [each for each in self._records.values() if first.check.waits_for(each.check)]
         doubts = [e for r in lane if r.attempts for e in self._records.worth_awaiting(r)]
@@ -131,7 +131,7 @@ class CheckRunner:
             setup = replace(setup, freq=setup.freq // 2)
         scene = CheckScene(self._run, setup, first.attempts + 1)
         # Checks that judge one story are repeated together, so that it is played only once.
-        by_story: dict[object, list[Record]] = {}
+        by_story: dict[object, list[CheckRecord]] = {}
         try:
             for record in lane:
                 if not (record.attempts and self._is_settled(record)):
@@ -180,7 +180,7 @@ class CheckRunner:
 
     # One attempt
 
-    async def _attempt(self, record: Record, scene: CheckScene) -> None:
+    async def _attempt(self, record: CheckRecord, scene: CheckScene) -> None:
         check, began = record.check, scene.now
         record.attempts += 1
         scene.begin(check.id, _TIME_LIMIT_SECONDS + 3 * scene.seconds(check.units))
@@ -216,7 +216,7 @@ class CheckRunner:
         ):
             record.start_afresh()
 
-    async def _outcome(self, record: Record, scene: CheckScene) -> Fault | None:
+    async def _outcome(self, record: CheckRecord, scene: CheckScene) -> Fault | None:
         """Play a check. Return its fault, or enter any other outcome in its record."""
         try:
             self._check_applies(record, scene)
@@ -235,7 +235,7 @@ class CheckRunner:
             record.message = " ".join(scene.notes)
         return None
 
-    def _check_applies(self, record: Record, scene: CheckScene) -> None:
+    def _check_applies(self, record: CheckRecord, scene: CheckScene) -> None:
         check = record.check
         blocker = self._fatal_check or self._failed_gate
         if check.phase is Phase.LATE:
@@ -247,7 +247,7 @@ class CheckRunner:
         if self._is_shared and scene.seconds(check.units) > _LONGEST_SECONDS:
             raise NotApplicable(f"it would take too long at a frequency of {scene.setup.freq}")
 
-    def _habits_behind(self, record: Record) -> tuple[str, ...]:
+    def _habits_behind(self, record: CheckRecord) -> tuple[str, ...]:
         """Return the checks that have to fail first, for this one to get as far as it has."""
         shown = [each for each in self._understood if self._records.depends_on(record, each)]
         return tuple(each.check.id for each in shown)
@@ -269,7 +269,7 @@ class CheckRunner:
         if self._is_shared:
             self._fatal_check, stop.blame = check.id, ""
 
-    async def _tidy(self, record: Record, scene: CheckScene) -> None:
+    async def _tidy(self, record: CheckRecord, scene: CheckScene) -> None:
         """Make the scene ready for its next check, on a fresh server if this one is in doubt."""
         if scene.connections:
             scene.hang_up()
@@ -283,13 +283,13 @@ class CheckRunner:
 
     # Verdicts
 
-    def _is_settled(self, record: Record) -> bool:
+    def _is_settled(self, record: CheckRecord) -> bool:
         if not record.attempts:
             return False
         is_stopped = bool(self._fatal_check) or self._records.is_blocked(record)
         return is_stopped or record.has_had_its_attempts or self._records.is_confirmed(record)
 
-    def _finish(self, record: Record) -> None:
+    def _finish(self, record: CheckRecord) -> None:
         record.is_done = True
         if record.has_failed and record.check.phase is Phase.GATE:
             self._failed_gate = record.check.id

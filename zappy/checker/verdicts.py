@@ -141,6 +141,12 @@ class Fault(Exception):
         #: Whether its transcript has the lines of all the scene's clients.
         self.has_all_clients = True
 
+    @property
+    def symptom(self) -> object:
+        """Its kind, and the first word of a wrong line. One bug seldom has two symptoms."""
+        word = (self.reply or b"").partition(b" ")[0]
+        return self.ending or (type(self), word if word.isalpha() else bool(word))
+
     def cut_to(self, transcript: tuple[Exchange, ...]) -> None:
         """Give it a transcript of only the lines that matter."""
         self.transcript, self.has_all_clients = transcript, False

@@ -16,9 +16,9 @@ from zappy.base.settings import Argument, Setting, as_flags
 from zappy.checker import report
 from zappy.checker.catalogue import Check
 from zappy.checker.checks import WATCHFUL_CHECKS, select
-from zappy.checker.preflight import find_running, try_program
-from zappy.checker.program import ServerProgram, read_command
-from zappy.checker.recognition import Choice
+from zappy.checker.launch.preflight import find_running, try_program
+from zappy.checker.launch.program import ServerProgram, read_command
+from zappy.checker.launch.recognition import Choice
 from zappy.checker.runner import CheckRunner
 from zappy.checker.target import Variant
 from zappy.checker.verdicts import CheckResult, Verdict

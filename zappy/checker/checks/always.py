@@ -4,6 +4,7 @@ from zappy.checker.catalogue import Group, Phase
 from zappy.checker.monitor.findings import Invariant
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.verdicts import Area, Fault, Habit, NotApplicable
+from zappy.wire.gui_forms import FORMS
 
 ALWAYS = Group("always", phase=Phase.LAST)
 
@@ -26,28 +27,28 @@ def _judge(scene: CheckScene, invariant: Invariant, least: int = 1, least_share:
             fault = faults[0]
             fault.got += f", during {fault.seen_in}" + f" ({broken:,} times in all)" * (broken > 1)
             fault.repeat_with = tuple(each.seen_in for each in faults[: least + (least > 1)])
-            if invariant in (Invariant.GUI_LINES, Invariant.PLAYER_LINES):
-                fault.like += _failed_on_word(scene, _first_word(fault))
+            fault.like = _explanations(scene, invariant, fault)
+            if invariant is Invariant.EFFECT_AT_END and topic[1] in FORMS:
+                # A server may tell a GUI early on purpose, so that it can show the move.
+                scene.note(f"A GUI is sent `{topic[1]}` when the command starts, not when it ends.")
             else:
-                fault.like = tuple(each for each in fault.like if not _is_misspelling(scene, each))
-            found.append(fault)
+                found.append(fault)
     if found:
         # One that no other failure explains is news.
         raise min(found, key=lambda fault: scene.has_failed(" ".join(fault.like)))
 
 
-def _is_misspelling(scene: CheckScene, check: str) -> bool:
-    return check in scene.run.failures and scene.run.failures[check].habit is Habit.MISSPELLING
-
-
-def _first_word(fault: Fault) -> bytes:
-    return (fault.reply or b"").partition(b" ")[0]
-
-
-def _failed_on_word(scene: CheckScene, word: bytes) -> tuple[str, ...]:
-    """Return the checks that have failed on a line with that first word."""
-    failures = scene.run.failures.items()
-    return tuple(name for name, each in failures if word.isalpha() and _first_word(each) == word)
+def _explanations(scene: CheckScene, invariant: Invariant, fault: Fault) -> tuple[str, ...]:
+    """Return the checks whose failure would be this same fault."""
+    failures = scene.run.failures
+    alike = [name for name, each in failures.items() if each.symptom == fault.symptom]
+    if invariant is Invariant.RITUAL_ENDS:
+        return tuple(each for each in fault.like if each in alike)
+    if invariant in (Invariant.GUI_LINES, Invariant.PLAYER_LINES):
+        has_word = (fault.reply or b"").partition(b" ")[0].isalpha()
+        return (*fault.like, *alike * has_word)
+    misspelt = [name for name, each in failures.items() if each.habit is Habit.MISSPELLING]
+    return tuple(each for each in fault.like if each not in misspelt)
 
 
 @ALWAYS.check()
@@ -70,7 +71,7 @@ async def audience(scene: CheckScene) -> None:
 
 @ALWAYS.check()
 async def effect_at_end(scene: CheckScene) -> None:
-    """A command takes effect, and others are told of it, when its time has passed."""
+    """A command takes effect when its time has passed, not when it is read."""
     _judge(scene, Invariant.EFFECT_AT_END, _LEAST_EARLY, _LEAST_EARLY_SHARE)
 
 

@@ -28,7 +28,7 @@ class Role(Enum):
 
 
 @dataclass(eq=False)
-class Client:
+class MonitoredClient:
     connection: ClientConnection
     role: Role = Role.UNGREETED
     connected_at: float = 0
@@ -50,14 +50,14 @@ class Client:
 
 @dataclass(eq=False)
 class SentCommand:
-    sender: Client
+    sender: MonitoredClient
     verb: Verb
     line: bytes
     time: float
     answered_at: float | None = None
     was_refused: bool = False
     #: Who has been told of its effect, and by which kind of line.
-    told: set[tuple[Client, str]] = field(default_factory=set)
+    told: set[tuple[MonitoredClient, str]] = field(default_factory=set)
 
 
 def read_verb(dialect: Dialect, line: bytes) -> Verb | None:

@@ -22,6 +22,8 @@ Topic = tuple[Invariant, str]
 
 
 class Findings:
+    """Counts the lines that were judged and those that were wrong, by topic."""
+
     def __init__(self) -> None:
         self.judged: Counter[Topic] = Counter()
         self.broken: Counter[Topic] = Counter()

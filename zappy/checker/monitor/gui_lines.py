@@ -1,9 +1,9 @@
 """Judges the lines that a GUI is sent."""
 
-from zappy.checker.monitor.clients import Client
+from zappy.checker.monitor.clients import MonitoredClient
+from zappy.checker.monitor.command_log import CommandLog
 from zappy.checker.monitor.findings import Invariant
-from zappy.checker.monitor.ledger import Ledger
-from zappy.checker.verdicts import Fault, Line
+from zappy.checker.verdicts import Fault, Line, Silence
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource
 from zappy.game.rules.elevation import TOP_LEVEL
@@ -28,37 +28,37 @@ _RANGES = {
 }
 
 
-def judge_line(ledger: Ledger, client: Client, line: Line) -> None:
+def judge_line(log: CommandLog, client: MonitoredClient, line: Line) -> None:
     client.lines += 1
     if line.text in client.sound_tiles:
         return
     report, oddity = read_gui_line(line.text)
-    word, replies = report.word, ledger.scene.replies
+    word, replies = report.word, log.scene.replies
     if word in REFUSALS and not client.has_asked and client.lines > 1:
         fault = Fault("no refusal, since this GUI has asked for nothing", line)
-        ledger.object(Invariant.AUDIENCE, "a refusal", fault, client)
+        log.object(Invariant.AUDIENCE, "a refusal", fault, client)
     elif oddity and oddity.flaw is Flaw.UNKNOWN_WORD:
         # A server may add words of its own, and may welcome a GUI as it does a player.
         is_ok = word == "ok" and client.lines > 1 and not client.has_asked
         if is_ok or replies.notice(line) or replies.is_list(line):
             fault = Fault(f"no line of the players' protocol for {client.connection.name}", line)
-            ledger.object(Invariant.AUDIENCE, "a player's line", fault, client)
+            log.object(Invariant.AUDIENCE, "a player's line", fault, client)
     else:
-        ledger.findings.add(Invariant.AUDIENCE)
-        expected = f"the form `{word} {FORMS[word]}`" if oddity else _out_of_range(ledger, report)
+        log.findings.add(Invariant.AUDIENCE)
+        expected = f"the form `{word} {FORMS[word]}`" if oddity else _out_of_range(log, report)
         if expected:
             like = "handshake.map-size " * (not oddity) + "gui.bad-parameter" * client.has_asked
-            ledger.object(Invariant.GUI_LINES, word, Fault(expected, line, like=like), client)
+            log.object(Invariant.GUI_LINES, word, Fault(expected, line, like=like), client)
         else:
-            ledger.findings.add(Invariant.GUI_LINES)
+            log.findings.add(Invariant.GUI_LINES)
             if word == "bct" and len(client.sound_tiles) < _KEPT_TILES:
                 client.sound_tiles.add(line.text)
-        _follow(ledger, client, line, report)
+        _follow(log, client, line, report)
 
 
-def _out_of_range(ledger: Ledger, report: GUILine) -> str:
+def _out_of_range(log: CommandLog, report: GUILine) -> str:
     """Return what was expected in place of the first number that cannot be, if there is one."""
-    scene = ledger.scene
+    scene = log.scene
     for name, number in zip(_FIELDS[report.word], report.numbers, strict=False):
         if name in ("X", "Y") and report.word != "msz" and not scene.is_shared:
             if not 0 <= number < scene.size[name == "Y"]:
@@ -73,7 +73,7 @@ def _out_of_range(ledger: Ledger, report: GUILine) -> str:
     return ""
 
 
-def _follow(ledger: Ledger, client: Client, line: Line, report: GUILine) -> None:
+def _follow(log: CommandLog, client: MonitoredClient, line: Line, report: GUILine) -> None:
     word, numbers = report.word, report.numbers
     if word in ("pnw", "ppo") and len(numbers) >= 4:
         before, client.poses[numbers[0]] = client.poses.get(numbers[0]), numbers[1:4]
@@ -81,41 +81,39 @@ def _follow(ledger: Ledger, client: Client, line: Line, report: GUILine) -> None
         if before in (None, numbers[1:4]) or client.has_asked:
             return
     # The classic reference server ends a ritual on the tile to which its caller has been pushed.
-    tile = () if ledger.scene.is_classic else numbers[:2]
-    ledger.is_won |= word == "seg"
+    tile = () if log.scene.is_classic else numbers[:2]
+    log.is_won |= word == "seg"
     client.ritual_ends += word == "pie"
     # Some servers also report a ritual that is refused at its start.
-    is_refusal = numbers[2:] == (0,) and client.ritual_ends <= len(
-        ledger.commands[Verb.INCANTATION]
-    )
+    is_refusal = numbers[2:] == (0,) and client.ritual_ends <= len(log.commands[Verb.INCANTATION])
     if word in _CAUSES:
-        ledger.judge_effect(client, line, word, *_CAUSES[word])
+        log.judge_effect(client, line, word, *_CAUSES[word])
     elif word == "pic":
         client.rituals.setdefault(tile, []).append(line.time)
     elif word == "pie" and client.rituals.get(tile):
         client.rituals[tile].pop(0)
-        ledger.findings.add(Invariant.RITUAL_ENDS)
-    elif word == "pie" and not is_refusal and _has_seen_all_rituals(ledger, client):
+        log.findings.add(Invariant.RITUAL_ENDS)
+    elif word == "pie" and not is_refusal and _has_seen_all_rituals(log, client):
         expected = "one `pie` for each `pic` on that tile"
         fault = Fault(expected, line, like=_RITUAL_CHECKS)
         fault.got += ", where no ritual is under way"
-        ledger.object(Invariant.RITUAL_ENDS, "no start", fault, client)
+        log.object(Invariant.RITUAL_ENDS, "no start", fault, client)
 
 
-def _has_seen_all_rituals(ledger: Ledger, client: Client) -> bool:
-    calls = ledger.commands[Verb.INCANTATION]
-    return ledger.is_whole and all(each.time > client.connected_at for each in calls)
+def _has_seen_all_rituals(log: CommandLog, client: MonitoredClient) -> bool:
+    calls = log.commands[Verb.INCANTATION]
+    return log.is_whole and all(each.time > client.connected_at for each in calls)
 
 
-def judge_silence(ledger: Ledger, client: Client) -> None:
+def judge_silence(log: CommandLog, client: MonitoredClient) -> None:
     """Object to each ritual whose end the GUI should long have been told."""
-    scene = ledger.scene
+    scene = log.scene
     for tile, starts in client.rituals.items():
-        is_due = starts and ledger.is_overdue(starts[0], scene.rules.durations[Verb.INCANTATION])
+        is_due = starts and log.is_overdue(starts[0], scene.rules.durations[Verb.INCANTATION])
         if is_due and not client.connection.is_closed:
             where = " ".join(map(str, tile)) or "X Y"
             got = f"none in the {scene.now - starts[0]:.0f} s since `pic {where} …`"
-            fault = Fault(f"`pie {where} R`", got, like=_RITUAL_CHECKS)
+            fault = Silence(f"`pie {where} R`", got, like=_RITUAL_CHECKS)
             fault.like += ("gui.long-stream",)
-            ledger.object(Invariant.RITUAL_ENDS, "no end", fault)
+            log.object(Invariant.RITUAL_ENDS, "no end", fault)
             starts.clear()

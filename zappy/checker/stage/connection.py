@@ -36,8 +36,12 @@ class Transcript:
         self.recent: deque[Exchange] = deque(maxlen=_KEPT_EXCHANGES)
         self.last_input: Exchange | None = None
         self.until_last_input: tuple[Exchange, ...] = ()
+        #: Set while the checker only finds out what has become of the server.
+        self.is_paused = False
 
     def add(self, entry: Exchange, reaches_server: bool = False) -> None:
+        if self.is_paused:
+            return
         # A flood would push out the line that set it off.
         alike = [(each.client, each.text) == (entry.client, entry.text) for each in self.recent]
         if entry.direction is Direction.SENT or alike[-_KEPT_REPEATS:] != [True] * _KEPT_REPEATS:

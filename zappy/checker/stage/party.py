@@ -5,6 +5,7 @@ by the stones that it has seen in common with the others.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import product
 
 from zappy.checker.stage import errands
@@ -237,11 +238,13 @@ class Party:
                     chores[holder].append((Verb.SET, stone))
                 for _ in range(here[stone] - needed[stone]):
                     min(chores.values(), key=len).append((Verb.TAKE, stone))
-            await at_once(group, lambda player, chores=chores: self._do(player, chores[player]))  # type: ignore[misc]
+            await at_once(group, partial(self._do, chores))
         raise Inconclusive(f"a tile could not be given {describe_stock(needed)}")
 
-    async def _do(self, player: AIClient, chores: list[tuple[Verb, Resource]]) -> None:
-        for verb, stone in chores:
+    async def _do(
+        self, chores: dict[AIClient, list[tuple[Verb, Resource]]], player: AIClient
+    ) -> None:
+        for verb, stone in chores[player]:
             await (self.put if verb is Verb.SET else self.take)(player, stone)
 
     # Views

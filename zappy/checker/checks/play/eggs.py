@@ -18,7 +18,7 @@ _ONE_SLOT = Setup(clients=1)
 _INCUBATION_UNITS = 600
 
 
-@EGGS.check(like="handshake.slot-count", setup=Setup(clients=4), units=10)
+@EGGS.check(setup=Setup(clients=4), units=10)
 async def free_slots(scene: CheckScene, player: AIClient) -> None:
     """Connect_nbr gives the number of clients that can still join the player's team."""
     clients = scene.setup.clients

@@ -117,23 +117,25 @@ class _Climb:
             if not groups:
                 break
             await party.set_stages(groups, level, _FOOD + _MORE_FOOD * (self._scene.attempt - 1))
-            tries = [each for at, each in self.untried if at == level]
-            own = {g[0]: (g, tries[index :: len(groups)]) for index, g in enumerate(groups)}
-            await at_once(own, lambda caller, own=own: self._hold(*own[caller]))  # type: ignore[misc]
+            await self._hold_all(groups)
             if self._look_for_early_victory():
                 assert self.stop is not None
                 raise self.stop
             if level + 1 == TOP_LEVEL and TOP_LEVEL in party.levels.values():
                 return
             await at_once(party.players, self._judge_view)
-        if list(party.levels.values()).count(level + 1) < REQUIREMENTS[min(level + 1, 7)].players:
-            blame = "levels.needs" * (_Topic.NEEDS in self.faults)
-            raise (
-                Fault("players to go on with", "too few", blame=blame)
-                if blame
-                else Inconclusive("too few players rose")
-            )
+        wanted = REQUIREMENTS.get(level + 1, REQUIREMENTS[level]).players
+        if list(party.levels.values()).count(level + 1) < wanted:
+            if _Topic.NEEDS in self.faults:
+                raise Fault("players to go on with", "too few", blame="levels.needs")
+            raise Inconclusive("too few players rose")
         self._judge_cost()
+
+    async def _hold_all(self, groups: list[list[AIClient]]) -> None:
+        """Deal the shortfalls out to the groups, and have them all hold their rituals."""
+        tries = [each for level, each in self.untried if level == self._level]
+        own = {g[0]: (g, tries[index :: len(groups)]) for index, g in enumerate(groups)}
+        await at_once(own, lambda caller: self._hold(*own[caller]))
 
     # One group
 

@@ -119,11 +119,12 @@ async def _sees_after_turn(
         if (await player.look()).tiles[AHEAD].stock[1:] == before.tiles[index].stock[1:]:
             fault.got += "; that tile lies on the other side"
             fault.cause = cause_if_mirrored
-            fault.habit = Habit.MIRRORED_ROWS if index == _LEFT else None
+            if index == _LEFT:
+                fault.habit, fault.is_sure = Habit.MIRRORED_ROWS, True
         raise fault
 
 
-@LOOK.check("ahead size resources.stay-put", lane="sides", units=200)
+@LOOK.check("ahead wraps size resources.stay-put", lane="sides", units=200)
 async def sides(player: AIClient) -> None:
     """Each row of a view runs from the player's left to its right, whichever way it faces."""
     for _ in range(4):
@@ -132,7 +133,7 @@ async def sides(player: AIClient) -> None:
         )
 
 
-@LOOK.check("sides ahead size resources.stay-put", lane="sides", units=200)
+@LOOK.check("sides ahead wraps size resources.stay-put", lane="sides", units=200)
 async def turns(player: AIClient) -> None:
     """Right is a quarter turn the other way from Left, whichever way the player faces."""
     for _ in range(4):

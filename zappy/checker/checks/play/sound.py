@@ -41,11 +41,7 @@ def wrong_direction(samples: list[Hearing], what: str = "sound") -> Fault | None
         cause = f"it gives the way that the {what} goes, not the side that it comes from"
     elif is_swapped:
         cause = "left and right are swapped"
-    elif (
-        {got for _, got in pairs} <= set(FACINGS)
-        and len(pairs) >= 4
-        and len({got for _, got in pairs}) == 4
-    ):
+    elif len(set(pairs)) == 4 and {got for _, got in pairs} == set(FACINGS):
         cause = "the sides are numbered from 1 to 4"
     fault = Fault(f"direction {wrong[0].due}, for {wrong[0].where}", wrong[0].heard.line, cause)
     # The players have found each other by sight, and one wrong answer is a bug.
@@ -179,9 +175,7 @@ async def far(scene: CheckScene) -> None:
         raise fault
 
 
-@SOUND.check(
-    MEETING_ALONE, like="straight", setup=Setup(width=11, height=13, clients=1), units=700
-)
+@SOUND.check(MEETING_ALONE, like="straight", setup=Setup(width=11, height=13, clients=1), units=700)
 async def wraps(scene: CheckScene) -> None:
     """A sound takes the shortest way, across the map's edge if need be."""
     listener, speaker = await pair(scene)

@@ -125,8 +125,9 @@ async def msz(scene: CheckScene) -> None:
 async def bct(scene: CheckScene) -> None:
     """`bct X Y` is answered with that tile's seven amounts."""
     (width, _), watcher = await _sized(scene), await watch(scene)
-    await watcher.request(f"bct {width - 1} 0")
-    await watcher.expect("bct", width - 1, 0)
+    for x in (width - 1, 0):
+        await watcher.request(f"bct {x} 0")
+        await watcher.expect("bct", x, 0)
 
 
 @GUI.check("prompt msz", like="second-gui", lane="prompt")

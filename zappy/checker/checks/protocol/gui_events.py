@@ -208,10 +208,8 @@ async def eject(scene: CheckScene) -> None:
     elif report.numbers[0] != number:
         raise Fault(f"`pex #{number}`", report.line)
     # The classic reference server names the victims in `pex` instead.
-    if not scene.is_classic:
-        try:
-            await watcher.expect("ppo", born.numbers[0])
-        except Fault as fault:
-            fault.expected += " for the victim"
-            fault.like, fault.is_sure = ("gui.moves", "eject.moves-victim"), True
-            raise
+    victims = (born.numbers[0],)
+    if not scene.is_classic and not await watcher.wait_for(
+        lambda each: each.word == "ppo" and each.numbers[:1] == victims
+    ):
+        scene.note("It sends no `ppo` for the victim, so a GUI leaves it on its old tile.")

@@ -11,7 +11,7 @@ from zappy.game.commands import Verb
 from zappy.wire.ai_replies import read_numbers
 from zappy.wire.dialects import KO
 
-HANDSHAKE = Group("handshake")
+HANDSHAKE = Group("handshake", provokes=True)
 
 _OBLONG = Setup(width=13, height=11)
 _SMALL_TEAMS = Setup(clients=3)

@@ -222,15 +222,17 @@ async def long_stream(scene: CheckScene, listener: AIClient) -> None:
     """A player is sent all its lines, however many bytes its connection has carried."""
     speakers = [await join(scene, index) for index in range(1, 1 + _SPEAKERS)]
     connection = listener.connection
-    for turn in count():
-        texts = {each: b"%d-%d-" % (turn, n) + b"y" * 440 for n, each in enumerate(speakers)}
-        await at_once(speakers, lambda speaker, texts=texts: speaker.say(texts[speaker]))  # type: ignore[misc]
-        for text in texts.values():
+    numbers = count()
+
+    async def speak(speaker: AIClient) -> bytes:
+        await speaker.say(text := b"%d-" % next(numbers) + b"y" * 440)
+        return text
+
+    while connection.received_bytes < STREAM_BYTES:
+        for text in await at_once(speakers, speak):
             since = scene.now
             if not await listener.notice(Message, text=text):
                 fault = connection.silence(f"the text {quoted(text[:12])}…", since)
                 fault.got += f": output stops or slips after {connection.received_bytes:,} bytes"
                 fault.cut_to(excerpt([connection])[-3:])
                 raise fault
-        if connection.received_bytes > STREAM_BYTES:
-            return

@@ -9,8 +9,8 @@ from random import Random
 
 from zappy.checker.catalogue import Group, Phase
 from zappy.checker.checks.random_play import episodes
+from zappy.checker.checks.random_play.game import RandomGame
 from zappy.checker.checks.random_play.rituals import MISHAPS, troubled_ritual
-from zappy.checker.checks.random_play.table import Table
 from zappy.checker.stage.party import FORMING
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.target import Setup
@@ -39,37 +39,37 @@ RANDOM = Group(
     "random", Setup(width=11, height=11, clients=10), FORMING, needs_start=True, phase=Phase.LATE
 )
 
-Episode = Callable[[Table, int], Awaitable[None]]
+Episode = Callable[[RandomGame, int], Awaitable[None]]
 
 
-async def _mixed_episode(table: Table, number: int) -> None:
+async def _mixed_episode(game: RandomGame, number: int) -> None:
     # Each run of five has one of each kind.
     kinds = Random(number // len(_EPISODES)).sample(_EPISODES, len(_EPISODES))
-    await kinds[number % len(kinds)](table, Random(number))
+    await kinds[number % len(kinds)](game, Random(number))
 
 
-async def _ritual_episode(table: Table, number: int) -> None:
-    await troubled_ritual(table, Random(number), MISHAPS[number % len(MISHAPS)])
+async def _ritual_episode(game: RandomGame, number: int) -> None:
+    await troubled_ritual(game, Random(number), MISHAPS[number % len(MISHAPS)])
 
 
 async def _play(scene: CheckScene, episode: Episode, numbers: range) -> set[str]:
     """Play on a fresh server. Return the checks whose ground was left out."""
     await scene.stop_server()
-    table, number = Table(scene), numbers[0]
+    game, number = RandomGame(scene), numbers[0]
     try:
-        await table.seat(_PLAYERS)
+        await game.seat(_PLAYERS)
         for number in numbers:
-            await table.fill_up(_PLAYERS)
-            await table.feed()
-            await table.start_afresh()
-            await episode(table, number)
-            await table.review()
+            await game.fill_up(_PLAYERS)
+            await game.feed()
+            await game.start_afresh()
+            await episode(game, number)
+            await game.review()
     except Fault as fault:
         fault.episodes = range(numbers[0], number + 1)
-        fault.repeat_with = tuple(sorted(table.avoided))
+        fault.repeat_with = tuple(sorted(game.avoided))
         fault.expected += f", in episode {number}"
         raise
-    return table.avoided
+    return game.avoided
 
 
 async def _play_and_cut_down(scene: CheckScene, episode: Episode, count: int) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from functools import partial
 from typing import TYPE_CHECKING
 
-from zappy.checker.monitor.clients import Client, SentCommand
+from zappy.checker.monitor.clients import MonitoredClient, SentCommand
 from zappy.checker.monitor.findings import Findings, Invariant
 from zappy.checker.stage.connection import excerpt
 from zappy.checker.verdicts import Fault, Line, quoted
@@ -25,7 +25,7 @@ _TIMED_BY = {
 }
 
 
-class Ledger:
+class CommandLog:
     """Keeps the latest commands, and the findings that have not yet been collected."""
 
     def __init__(self, scene: "CheckScene") -> None:
@@ -40,12 +40,14 @@ class Ledger:
         #: Cleared once a GUI has asked for another frequency.
         self.knows_frequency = not scene.is_shared
 
-    def object(self, invariant: Invariant, kind: str, fault: Fault, *clients: Client) -> None:
+    def object(
+        self, invariant: Invariant, kind: str, fault: Fault, *clients: MonitoredClient
+    ) -> None:
         """Record a fault, with the latest lines of these clients for its transcript."""
         fault.transcript = excerpt(dict.fromkeys(each.connection for each in clients))
         self.findings.add(invariant, kind, fault)
 
-    def judge_effect(self, client: Client, line: Line, kind: str, *verbs: Verb) -> None:
+    def judge_effect(self, client: MonitoredClient, line: Line, kind: str, *verbs: Verb) -> None:
         """Hold a line that tells of a command's effect to a command that has had its time."""
         if not (self.is_whole and self.knows_frequency):
             return

@@ -25,7 +25,7 @@ _QUEUEING = "queue.order queue.holds-ten framing.lines-together timing.one-at-a-
 #: The fixed checks of each line that a GUI is owed.
 _GUI_OWNERS = {
     "pnw": "gui.arrival",
-    "ppo": "gui.moves gui.eject",
+    "ppo": "gui.moves",
     "plv": "gui.new-level",
     "pex": "gui.eject",
     "pbc": "gui.broadcast",
@@ -43,7 +43,7 @@ _COUNTED = ("pgt", "pdr", "pbc", "pfk", "pdi", "pnw")
 _HUNGRY_UNITS, _FULL_FOOD = 400, 9
 
 
-class Command(NamedTuple):
+class PlannedCommand(NamedTuple):
     verb: Verb
     item: Resource | None = None
 
@@ -58,7 +58,7 @@ class _Due(NamedTuple):
     player: AIClient
 
 
-class Table:
+class RandomGame:
     """The players of one random game, and what they are owed."""
 
     def __init__(self, scene: CheckScene) -> None:
@@ -218,7 +218,7 @@ class Table:
 
     # Commands
 
-    async def run(self, player: AIClient, commands: Sequence[Command]) -> None:
+    async def run(self, player: AIClient, commands: Sequence[PlannedCommand]) -> None:
         """Send commands whose replies do not depend on the other players, and judge those."""
         lines = [b"Dance" if c.verb is Verb.UNKNOWN else player.spell(*c) for c in commands]
         is_queued = self.trusts(_QUEUEING)
@@ -231,7 +231,9 @@ class Table:
             reply = await player.reply(units, f"a reply to {quoted(sent)}", OWNERS[command.verb])
             self.judge_reply(player, command, sent, reply)
 
-    def judge_reply(self, player: AIClient, command: Command, sent: bytes, reply: Line) -> None:
+    def judge_reply(
+        self, player: AIClient, command: PlannedCommand, sent: bytes, reply: Line
+    ) -> None:
         verb, replies, carried = command.verb, self.scene.replies, self.party.carried[player]
         if verb is Verb.INVENTORY:
             due = f"an inventory with {describe_stock(carried) if any(carried) else 'no stone'}"
@@ -262,7 +264,9 @@ class Table:
         with self.judging(player):
             self.party.judge_view(player, view)
         with self.judging(player, like="commands.take commands.set"):
-            self.judge_reply(player, Command(Verb.INVENTORY), player.spell(Verb.INVENTORY), line)
+            self.judge_reply(
+                player, PlannedCommand(Verb.INVENTORY), player.spell(Verb.INVENTORY), line
+            )
         strays, name = list(player.notices), player.connection.name
         player.notices.clear()
         with self.judging(player):

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from zappy.base.errors import UserError
-from zappy.checker.process import START_SECONDS, Process
-from zappy.checker.program import ServerProgram
-from zappy.checker.recognition import Choice, recognise
+from zappy.checker.launch.process import START_SECONDS, Process
+from zappy.checker.launch.program import ServerProgram
+from zappy.checker.launch.recognition import Choice, recognise
 from zappy.checker.stage.run import Run
 from zappy.checker.stage.scene import CheckScene
 from zappy.checker.stage.watcher import watch

@@ -13,7 +13,7 @@ from twisted.internet.defer import DeferredSemaphore
 from zappy.base.errors import UserError
 from zappy.base.settings import cores
 from zappy.checker import target
-from zappy.checker.process import Process
+from zappy.checker.launch.process import Process
 from zappy.checker.target import PLACEHOLDERS, Flags, Setup, Variant
 from zappy.net.reactor import IReactor
 from zappy.programs.command import find_program, split_words, without_a_shell
