@@ -4,6 +4,7 @@ import signal
 
 from zappy.checker.stage.connection import ClientConnection
 from zappy.checker.stage.scene import CheckScene
+from zappy.checker.target import Usage
 from zappy.checker.verdicts import Fault, ServerExit
 from zappy.game.commands import Verb
 
@@ -63,6 +64,7 @@ async def _find_hang(scene: CheckScene) -> Fault | None:
     server, began = scene.server, scene.now
     assert server is not None
     before = server.usage()
+    has_players = bool(scene.monitor.players())
     serves_players = await _serves_players(scene)
     # A server that only waits for one of the check's clients recovers once they have left.
     scene.hang_up()
@@ -77,22 +79,28 @@ async def _find_hang(scene: CheckScene) -> Fault | None:
         elif await _reacts(newcomer, scene.now + 0.5):
             return None
     waited = f"{scene.now - began + _QUICK_SECONDS:.0f} s"
-    if serves_players or newcomer is None:
+    cause = _cause_of_hang(scene, before, began)
+    # With no player left to ask, only what the process does shows that all of it hangs.
+    if newcomer and not serves_players and (has_players or cause):
+        got = f"the whole server hangs: no client got an answer in {waited}, not even a new one"
+        what = "hangs"
+    else:
         got = f"it {'greeted' if newcomer else 'accepted'} no new client in {waited}"
         got += ", though it still answered its players" * serves_players
-        ending = ServerExit("greets nobody", None, server.last_words())
-        return _stopped(Fault("the server to keep answering", got), ending)
-    cause, after = "", server.usage()
+        what, cause = "greets nobody", ""
+    fault = Fault("the server to keep answering", got, cause)
+    return _stopped(fault, ServerExit(what, None, server.last_words()))
+
+
+def _cause_of_hang(scene: CheckScene, before: Usage | None, began: float) -> str:
+    after = scene.server.usage() if scene.server else None
     # A server that never sleeps looks the same whether it hangs or not.
-    if before and after and scene.run.idle_share < _BUSY_SHARE:
-        used = after.cpu_seconds - before.cpu_seconds
-        if used > (scene.now - began - scene.stall_since(began)) / 2:
-            cause = "an endless loop: it uses a core all the while"
-        elif after.sleeps == before.sleeps and not used:
-            cause = "it sleeps in a call that never returns"
-    ending = ServerExit("hangs", None, server.last_words())
-    got = f"the whole server hangs: no client got an answer in {waited}, not even a new one"
-    return _stopped(Fault("the server to keep answering", got, cause), ending)
+    if not (before and after) or scene.run.idle_share >= _BUSY_SHARE:
+        return ""
+    used = after.cpu_seconds - before.cpu_seconds
+    if used > (scene.now - began - scene.stall_since(began)) / 2:
+        return "an endless loop: it uses a core all the while"
+    return "it sleeps in a call that never returns" * (after.sleeps == before.sleeps and not used)
 
 
 async def _serves_players(scene: CheckScene) -> bool:

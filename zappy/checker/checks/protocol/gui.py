@@ -325,7 +325,7 @@ async def bad_parameter(scene: CheckScene, watcher: Watcher) -> None:
     allowed = ("sbp", "suc") if scene.is_classic else ("sbp",)
     for request in ("bct 999 999", "bct -1 0", f"ppo {scene.dialect.gui.id_prefix.decode()}9999"):
         if (report := await _refusal(watcher, request)) is None:
-            raise watcher.connection.silence("`sbp`", watcher.connection.sent_at)
+            raise watcher.missing(request.split()[0], "`sbp`", watcher.connection.sent_at)
         if report.word not in allowed:
             raise Fault("`sbp`", report.line)
 

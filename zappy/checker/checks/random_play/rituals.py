@@ -75,7 +75,8 @@ async def _leave(
         return True
     await game.scene.wait(dice.randint(10, 100))
     await game.dismiss(leaver, is_abrupt)
-    return False if game.trusts(_RECHECKED, strictly=True) else None
+    # A server may not read from a frozen player's client, and then learns of it only afterwards.
+    return None
 
 
 MISHAPS: list[Mishap] = [_push, _leave, _theft, _gossip, _visit]
