@@ -139,7 +139,7 @@ def _list_entry(place: int, cause: RankedCause, result: CheckResult) -> list[str
     expected = textwrap.shorten(result.expected, _WIDTH - 20, placeholder=" …")
     gist = f"expected {expected}; got {got}"
     if cause.area is Area.STABILITY and result.crash:
-        gist = got
+        gist = result.got
     elif result.cause:
         gist = f"likely: {result.cause}"
     return [heading, *_wrapped("", gist, 8)]
