@@ -1,8 +1,11 @@
+import socket
+import sys
 from random import Random
 
+from twisted.internet.address import IPv4Address
 from twisted.internet.task import Clock
 from twisted.internet.testing import StringTransport
-from twisted.trial.unittest import SynchronousTestCase
+from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.helpers import ROOT, Peer
 from tests.processes import LOOPBACK, Program, Socket, run
@@ -94,7 +97,10 @@ class ScriptTests(SynchronousTestCase):
             tour, gui = whole_tour(rules=rules, gui_ids="bare")
             lines, said = gui.lines(), tour.said()
             ends = [line for line in lines if line.startswith(("pie", "seg"))]
-            self.assertEqual(ends, ["pie 5 4 1", "pie 5 4 0", "pie 6 5 1", "seg red"], rules)
+            self.assertEqual(ends[:2], ["pie 5 4 1", "pie 5 4 0"], rules)
+            shared = int("The first ritual has succeeded" in said)
+            later = ["3 4 1", "8 4 1", f"5 4 {shared}", "5 4 1", "3 4 0", "8 4 0", "5 4 1", "6 5 1"]
+            self.assertEqual([line[4:] for line in ends[2:]], [*later, "red"], rules)
             for crossing in (
                 "north edge, and is on (3, 9)",
                 "east edge, and is on (0, 3)",
@@ -111,19 +117,22 @@ class ScriptTests(SynchronousTestCase):
         for seed, rules in enumerate(("reference", "standard", "classic")):
             chance, tour, reader = Random(seed), Tour(rules=rules, paused=True), GUIReader()
             gui = tour.connect()
-            view = gui.protocol.performance.stage.view
+            performance = gui.protocol.performance
+            stage, view = performance.stage, performance.stage.view
             for _ in range(40):
                 tour.type(f"jump {chance.randrange(1, len(SCENES))}")
                 for _ in range(chance.randrange(4)):
                     tour.type("")
                 for _ in range(chance.randrange(12)):
-                    if tour.clock.getDelayedCalls() and gui.protocol.performance.scene < 11:
+                    if tour.clock.getDelayedCalls() and performance.scene < len(SCENES) - 1:
                         tour.tick()
                 for line in gui.data().splitlines():
                     reader.read(line, 0)
-                players, *rest = state(view)
+                players, eggs, _, *rest = state(view)
+                eggs = {stage.egg_number(n): place for n, place in eggs.items()}
+                rituals = [(each.x, each.y) for each in view.rituals if stage.shows_ritual(each)]
                 seen = {n: player for n, player in players.items() if view.has_client(n)}
-                self.assertEqual(state(reader.picture), (seen, *rest), rules)
+                self.assertEqual(state(reader.picture), (seen, eggs, rituals, *rest), rules)
 
     def test_the_manual_shows_real_output_and_every_scene_and_command(self):
         page = (ROOT / "docs/gui/testing.md").read_text()
@@ -173,14 +182,14 @@ class CommandTests(SynchronousTestCase):
         self.assertRegex(tour.said(), r"7 units a second. Player #\d+ of red, level 3, on \(5, 4\)")
 
     def test_a_jump_holds_for_the_next_gui_and_each_has_its_own_game(self):
-        tour, first = whole_tour(scene="12")
+        tour, first = whole_tour(scene="16")
         first.data()
         tour.type("again")
         self.assertIn("cannot go on after its end", tour.said())
         tour.type("jump Server")
         second = tour.connect()
         tour.settle()
-        self.assertIn("[2] Scene 11 of 12", tour.said())
+        self.assertIn("[2] Scene 11 of 16", tour.said())
         self.assertEqual((first.lines(), second.lines()[-1]), ([], "seg red"))
 
     def test_mistyped_commands(self):
@@ -189,7 +198,7 @@ class CommandTests(SynchronousTestCase):
             ("jmup 3", "did you mean jump?"),
             ("jump", "jump takes one scene"),
             ("jump rital", "did you mean ritual?"),
-            ("jump 13", "give 1 to 12"),
+            ("jump 17", "give 1 to 16"),
             ("play 3", "play takes nothing after it"),
             ("show", "no GUI is connected"),
             ("\x1b[2J", r"'\x1b[2j'"),
@@ -274,6 +283,26 @@ class MistakeTests(SynchronousTestCase):
             tour.connect(None).protocol.dataReceived(data)
             tour.clock.advance(PATIENCE_SECONDS)
             self.assertIn(why, tour.said().replace(" ! ", " "))
+
+    def test_the_closing_words_tell_of_a_gui_that_does_not_catch_up(self):
+        if sys.platform != "linux":
+            raise SkipTest("only Linux tells what waits in a socket")
+        listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        for reads in (True, False):
+            client = self.enterContext(socket.create_connection(listener.getsockname()))
+            server = self.enterContext(listener.accept()[0])
+            server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            ends = (IPv4Address("TCP", *each.getsockname()) for each in (server, client))
+            tour, transport = Tour(scene="victory"), StringTransport(*ends)
+            transport.write = server.sendall
+            Peer(TourProtocol(tour.guide), transport).send("GRAPHIC")
+            while "red has won" not in tour.said():
+                tour.tick()
+            client.recv(1 << 16 if reads else 1)
+            tour.settle()
+            said = tour.said()
+            self.assertEqual("bytes unread" in said, not reads)
+            self.assertRegex(said, "The tour is over.*zappy check ./zappy_gui")
 
 
 class ProgramTests(SynchronousTestCase):

@@ -8,15 +8,17 @@ from twisted.internet.task import LoopingCall
 
 from zappy.base.text import quote
 from zappy.game.actions import SetFrequency
+from zappy.net.ports.endpoints import is_loopback
 from zappy.net.timer import Timer
 from zappy.server.gui_serving import GUIServing
+from zappy.server.mistakes.finder import unread_bytes
 from zappy.tour.delivery import Delivery, true_lines
 from zappy.tour.guide import Guide
 from zappy.tour.performance import Performance
 from zappy.tour.scenes import SCENES
 from zappy.tour.stage import TourStage
 from zappy.wire.gui_lines import gui_lines_for
-from zappy.wire.gui_requests import BadRequest
+from zappy.wire.gui_requests import BadRequest, stray_bytes
 
 PATIENCE_SECONDS = 3
 FLOOD_SECONDS = 0.05
@@ -24,6 +26,8 @@ FLOOD_SECONDS = 0.05
 _MOST_COMPLAINTS = 20
 _LAST_LINES = 3
 _LINES_SHOWN = 8
+#: More than the tour's last step, and less than its greeting.
+_MUCH_UNREAD_BYTES = 1024
 
 
 class TourProtocol(GUIServing):
@@ -50,6 +54,7 @@ class TourProtocol(GUIServing):
         self._lines_of_step: list[bytes] = []
         self._complaints: set[str] = set()
         self._patience = Timer(clock)
+        self._catching_up = Timer(clock)
         self._flood: LoopingCall | None = None
 
     def opened(self) -> None:
@@ -61,6 +66,7 @@ class TourProtocol(GUIServing):
     def closed(self, why: str) -> None:
         self._delivery.stop()
         self._patience.cancel()
+        self._catching_up.cancel()
         if self.performance is not None:
             self.performance.stop()
         if self._flood is not None:
@@ -86,13 +92,13 @@ class TourProtocol(GUIServing):
 
     def refuse_first_line(self, line: bytes) -> None:
         super().refuse_first_line(line)
-        why = _stray_bytes(line) or "its first line must be GRAPHIC"
+        why = stray_bytes(line) or "its first line must be GRAPHIC"
         self._complain(why, f"Your GUI sent {quote(line)} and got ko: {why}.")
 
     def refuse_request(self, line: bytes, refusal: BadRequest) -> None:
         super().refuse_request(line, refusal)
         self._refused += 1
-        why, got = _stray_bytes(line) or refusal.why, refusal.reply.decode().strip()
+        why, got = stray_bytes(line) or refusal.why, refusal.reply.decode().strip()
         self._complain(why, f"Your GUI sent {quote(line)} and got {got}: {why}.")
 
     def set_frequency(self, frequency: int) -> None:
@@ -102,7 +108,7 @@ class TourProtocol(GUIServing):
 
     def _lose_patience(self) -> None:
         if start := self.channel.unfinished_line:
-            why = _stray_bytes(start) or "nothing is answered until a newline ends the line"
+            why = stray_bytes(start) or "nothing is answered until a newline ends the line"
             self._complain(why, f"Your GUI sent {quote(start)} with no newline after it: {why}.")
         else:
             greeting = self._settings.spoken_dialect.greeting.decode()
@@ -174,7 +180,28 @@ class TourProtocol(GUIServing):
         self._quote(lines)
         self._say(caption, "  ")
         if self.world.winner is not None:
-            self._say(f"\nThe tour is over. {self._tally()} Connect again to see it again.")
+            # A sound GUI may be behind a fast tour, so it gets time to catch up.
+            if self._unread() > _MUCH_UNREAD_BYTES:
+                self._catching_up.start(PATIENCE_SECONDS, self._say_closing_words)
+            else:
+                self._say_closing_words()
+
+    def _say_closing_words(self) -> None:
+        self._say(f"\nThe tour is over. {self._tally()} Connect again to see it again.")
+        if (unread := self._unread()) > _MUCH_UNREAD_BYTES:
+            self._say(
+                f"Your GUI has left {unread:,} bytes unread, so it cannot have shown the whole "
+                "tour. Read all that has come, at every frame.",
+                "! ",
+            )
+        self._say("The tour cannot see your window. For a verdict: zappy check ./zappy_gui")
+
+    def _unread(self) -> int:
+        """Return the bytes known to wait for the GUI. Only Linux tells of a local GUI's socket."""
+        if self.transport is None or not is_loopback(self.channel.host or ""):
+            return self.channel.backlog
+        ports = self.transport.getPeer().port, self.transport.getHost().port  # type: ignore[attr-defined]
+        return self.channel.backlog + unread_bytes().get(ports, 0)
 
     def _tell_of_leaving(self, why: str) -> None:
         say, gui, performance = self._guide.say, f"\nGUI {self._number}", self.performance
@@ -200,12 +227,3 @@ class TourProtocol(GUIServing):
 
     def _say(self, text: str, indent: str = "") -> None:
         self._guide.say(text, indent, self._number)
-
-
-def _stray_bytes(line: bytes) -> str | None:
-    """Name the usual ways in which a C or C++ program sends more, or less, than it means to."""
-    if b"\0" in line:
-        return "it holds a NUL byte; send the length of the text, not the size of its buffer"
-    if b"\\n" in line:
-        return "it holds a backslash and an n, which are no newline"
-    return None

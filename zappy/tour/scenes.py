@@ -8,6 +8,7 @@ A scene is a generator that acts on the stage and yields cues:
 """
 
 from collections.abc import Callable, Iterator
+from operator import add
 from typing import NamedTuple
 
 from zappy.base.errors import UserError
@@ -19,13 +20,15 @@ from zappy.game.rules.elevation import REQUIREMENTS, TOP_LEVEL, WINNERS_NEEDED
 from zappy.game.rules.geometry import COMPASS, EAST, FACINGS, NORTH, SOUTH, WEST
 from zappy.game.rules.sets import MEAL_UNITS
 from zappy.game.units import MAX_FREQUENCY
-from zappy.tour.stage import BLUE, HEIGHT, RED, TEAMS, WIDTH, TourStage
+from zappy.tour.stage import BLUE, RED, TEAMS, TourStage
 from zappy.wire.gui_lines import SGT
 from zappy.wire.gui_requests import BAD_PARAMETER, UNKNOWN_REQUEST
 
 Cues = Iterator[int | str | bytes]
 
 _CROWD = 24
+#: How far a ritual has got when something else happens.
+_PART_UNITS = 50
 # Longer than the buffers of 1,024 and 4,096 bytes that GUIs often read into.
 _LONG_TEXT = "0123456789" * 500
 
@@ -35,10 +38,11 @@ def set_opening(stage: TourStage) -> str:
     for resource in Resource:
         stage.put(resource, 0, added(NOTHING, resource, resource + 1))
     red = stage.enter(RED, 2, 3, EAST)
-    blue = stage.enter(BLUE, WIDTH - 1, HEIGHT - 1, NORTH, level=3)
+    blue = stage.enter(BLUE, stage.width - 1, stage.height - 1, NORTH, level=3)
     stage.operate(act.AddEgg(BLUE, 5, 5))
     return (
-        f"A map {WIDTH} tiles wide and {HEIGHT} high. Along its north edge, from (0, 0) to (6, 0), "
+        f"A map {stage.width} tiles wide and {stage.height} high. "
+        "Along its north edge, from (0, 0) to (6, 0), "
         f"lie {', '.join(stage.lying_on(resource, 0) for resource in Resource)}. "
         f"Player #{red} of red is {stage.where(red)}. Player #{blue} of blue has level 3 and is "
         f"{stage.where(blue)}. An egg lies on (5, 5)."
@@ -62,7 +66,7 @@ def _players(stage: TourStage) -> Cues:
 
 
 def _edges(stage: TourStage) -> Cues:
-    starts = {NORTH: (3, 0), EAST: (WIDTH - 1, 3), SOUTH: (8, HEIGHT - 1), WEST: (0, 6)}
+    starts = {NORTH: (3, 0), EAST: (stage.width - 1, 3), SOUTH: (8, stage.height - 1), WEST: (0, 6)}
     players = {facing: stage.enter(RED, x, y, facing) for facing, (x, y) in starts.items()}
     yield "Four players stand on the four edges, each facing off the map."
     for facing, player in players.items():
@@ -132,9 +136,10 @@ def _eggs(stage: TourStage) -> Cues:
 
 
 def _eject(stage: TourStage) -> Cues:
-    pusher = stage.enter(RED, WIDTH - 1, 4, EAST)
-    one, other = (stage.enter(BLUE, WIDTH - 1, 4, facing) for facing in (NORTH, WEST))
-    yield f"#{pusher} of red shares ({WIDTH - 1}, 4) with #{one} and #{other} of blue."
+    x = stage.width - 1
+    pusher = stage.enter(RED, x, 4, EAST)
+    one, other = (stage.enter(BLUE, x, 4, facing) for facing in (NORTH, WEST))
+    yield f"#{pusher} of red shares ({x}, 4) with #{one} and #{other} of blue."
     yield stage.order(pusher, Verb.EJECT)
     yield (
         f"#{pusher} has pushed both over the east edge, and stays. They have not turned: "
@@ -143,6 +148,7 @@ def _eject(stage: TourStage) -> Cues:
 
 
 def _crowd(stage: TourStage) -> Cues:
+    stage.keep_numbers_apart(_CROWD)
     players = [
         stage.enter(TEAMS[n % 2], 6, 5, FACINGS[n // 2 % 4], level=n // 3 + 1)
         for n in range(_CROWD)
@@ -153,9 +159,15 @@ def _crowd(stage: TourStage) -> Cues:
     yield "All have walked two tiles at once. Six stand on each of (6, 3), (8, 5), (6, 7), (4, 5)."
 
 
+def _enter_pair(stage: TourStage, x: int, y: int) -> tuple[int, int]:
+    """Bring two players of level 2 onto a tile, and add the stones of their ritual to it."""
+    pair = stage.enter(RED, x, y, EAST, level=2), stage.enter(BLUE, x, y, WEST, level=2)
+    stage.put(x, y, tuple(map(add, stage.view.stock(x, y), REQUIREMENTS[2].stones)))
+    return pair
+
+
 def _ritual(stage: TourStage) -> Cues:
-    red, blue = stage.enter(RED, 5, 4, EAST, level=2), stage.enter(BLUE, 5, 4, WEST, level=2)
-    stage.put(5, 4, REQUIREMENTS[2].stones)
+    red, blue = _enter_pair(stage, 5, 4)
     yield f"#{red} and #{blue}, both of level 2, stand on (5, 4) with {stage.lying_on(5, 4)}."
     units = stage.order(red, Verb.INCANTATION)
     yield f"A ritual of both players has begun on (5, 4). It lasts {units} units."
@@ -201,6 +213,99 @@ def _server(stage: TourStage) -> Cues:
     yield "These answer an unknown request and a bad parameter. Your GUI should simply go on."
 
 
+def _namesakes(stage: TourStage) -> Cues:
+    stayer, leaver = stage.enter(RED, 3, 3, EAST), stage.enter(RED, 3, 6, EAST)
+    egg = stage.lay_namesake(stayer, 8, 3)
+    stage.lay_namesake(leaver, 8, 6)
+    yield (
+        f"Eggs and players are numbered separately. Player #{stayer} is on (3, 3) and egg "
+        f"#{stayer} on (8, 3). Player #{leaver} is on (3, 6) and egg #{leaver} on (8, 6)."
+    )
+    yield max(stage.order(player, Verb.FORWARD) for player in (stayer, leaver))
+    yield "The players have walked to (4, 3) and (4, 6). The eggs have not moved."
+    stage.operate(act.BreakEgg(egg))
+    yield stage.order(stayer, Verb.FORWARD)
+    yield f"Egg #{stayer} is gone. Player #{stayer} has walked on, and is {stage.where(stayer)}."
+    stage.operate(act.Kill(leaver))
+    yield f"Player #{leaver} is gone. Egg #{leaver} still lies on (8, 6)."
+
+
+def _rituals(stage: TourStage) -> Cues:
+    yield from _rituals_on_two_tiles(stage)
+    stage.clear()
+    yield from _rituals_on_one_tile(stage)
+
+
+def _rituals_on_two_tiles(stage: TourStage) -> Cues:
+    first, second = stage.enter(RED, 3, 4, SOUTH), stage.enter(BLUE, 8, 4, SOUTH)
+    for x in (3, 8):
+        stage.put(x, 4, REQUIREMENTS[1].stones)
+    units = stage.order(first, Verb.INCANTATION)
+    yield _PART_UNITS
+    stage.order(second, Verb.INCANTATION)
+    yield f"Two rituals are under way: that of #{first} on (3, 4), that of #{second} on (8, 4)."
+    yield units - _PART_UNITS
+    yield f"The ritual on (3, 4) is over, and #{first} has level 2. The one on (8, 4) goes on."
+    yield _PART_UNITS
+    yield f"The ritual on (8, 4) is over too, and #{second} has level 2."
+
+
+def _rituals_on_one_tile(stage: TourStage) -> Cues:
+    single = stage.enter(RED, 5, 4, SOUTH)
+    stage.put(5, 4, REQUIREMENTS[1].stones)
+    units = stage.order(single, Verb.INCANTATION)
+    yield f"Those players are gone. #{single}, of level 1, has begun a ritual on (5, 4)."
+    yield _PART_UNITS
+    bystander_spoils = bool(stage.view.rules.ritual_shortfall(2, 2, REQUIREMENTS[2].stones, 1))
+    if bystander_spoils:
+        stage.operate(act.Teleport(single, 4, 4))
+        stage.put(5, 4, NOTHING)
+        yield (
+            f"Under these rules no ritual begins beside a player of another level, so #{single} "
+            "has been moved to (4, 4), and its stone removed. The ritual on (5, 4) goes on."
+        )
+    red, blue = _enter_pair(stage, 5, 4)
+    stage.order(red, Verb.INCANTATION)
+    yield f"#{red} and #{blue}, of level 2, have begun a second ritual on (5, 4). Both go on."
+    yield units - _PART_UNITS
+    yield (
+        f"The first ritual has {'failed' if bystander_spoils else 'succeeded'}, and #{single} has "
+        f"level {stage.view.players[single].level}. A pie ends the oldest ritual of its tile, so "
+        f"that of #{red} and #{blue} goes on."
+    )
+    yield _PART_UNITS
+    yield (f"The second ritual has succeeded, and none is left. #{red} and #{blue} have level 3.")
+
+
+def _desertion(stage: TourStage) -> Cues:
+    for x, caller_leaves in ((3, False), (8, True)):
+        caller, helper = _enter_pair(stage, x, 4)
+        leaver, stayer = (caller, helper) if caller_leaves else (helper, caller)
+        units = stage.order(caller, Verb.INCANTATION)
+        yield f"#{caller} has begun a ritual on ({x}, 4), and #{helper} takes part."
+        yield _PART_UNITS
+        stage.operate(act.Kill(leaver))
+        role = "began it" if caller_leaves else "took part"
+        yield f"#{leaver}, who {role}, has left the game. The ritual goes on with #{stayer} alone."
+        yield units - _PART_UNITS
+        yield (
+            f"The ritual has failed and is over. #{stayer} still has level 2, "
+            f"and the stones still lie on ({x}, 4)."
+        )
+
+
+def _latecomer(stage: TourStage) -> Cues:
+    red, blue = _enter_pair(stage, 5, 4)
+    with stage.unseen():
+        stage.run(stage.order(red, Verb.INCANTATION) - _PART_UNITS)
+    yield (
+        f"#{red} and #{blue}, of level 2, stand on (5, 4) with {stage.lying_on(5, 4)}. They are in "
+        "a ritual that your GUI cannot show: like one that has just connected, it got no pic."
+    )
+    yield _PART_UNITS
+    yield "A pie has ended that ritual all the same. Both have level 3, and the stones are gone."
+
+
 def _victory(stage: TourStage) -> Cues:
     level = TOP_LEVEL - 1
     stage.enter(BLUE, 2, 2, SOUTH, level=4)
@@ -231,6 +336,10 @@ SCENES = (
     TourScene("failure", "a ritual fails, because its stone is stolen", _failure),
     TourScene("hunger", "a player eats, and starves", _hunger),
     TourScene("server", "a message, a new speed, and the two error replies", _server),
+    TourScene("namesakes", "an egg and a player have the same number", _namesakes),
+    TourScene("rituals", "two at once, on two tiles and then on one", _rituals),
+    TourScene("desertion", "players leave the game during their rituals", _desertion),
+    TourScene("latecomer", "a ritual ends whose start the GUI has missed", _latecomer),
     TourScene("victory", "the last ritual, and the end of the game", _victory),
 )
 

@@ -1,7 +1,10 @@
 """A real game, and the means to put players and things exactly where a scene wants them."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
+
+from msgspec import structs
 
 from zappy.game import actions as act
 from zappy.game import events as ev
@@ -17,23 +20,29 @@ from zappy.session.staging import Start, make_bare, stage_player, stage_tile
 from zappy.wire.gui_lines import GUILines
 
 # Not square, so that a GUI that swaps x and y shows it.
-WIDTH, HEIGHT = 12, 10
+LEAST_SIZE = (12, 10)
 RED, BLUE = TEAMS = ("red", "blue")
 
 _MOST_PLAYERS = 30
 _SKIPPED_NUMBERS = 11
+#: No scene lays more eggs than this without calling `keep_numbers_apart`.
+_USUAL_EGGS = 8
 
 
 class TourStage(Observer):
     """One GUI's game. It starts as a bare map where nobody gets hungry and nothing grows."""
 
-    def __init__(self, rules: str, frequency: int, spelling: GUILines) -> None:
+    def __init__(
+        self, rules: str, frequency: int, spelling: GUILines, size: tuple[int, int] = LEAST_SIZE
+    ) -> None:
+        """`size` is the map's width and height. The scenes need at least `LEAST_SIZE`."""
+        self.width, self.height = size
         self.spelling = spelling
         #: Units that an egg takes to hatch by itself; None where a client hatches it.
         self.incubation = RULES[rules].incubation
         settings = GameSettings(
-            width=WIDTH,
-            height=HEIGHT,
+            width=self.width,
+            height=self.height,
             teams=TEAMS,
             clients=1 if self.incubation is None else _MOST_PLAYERS,
             rules=rules,
@@ -46,25 +55,76 @@ class TourStage(Observer):
         #: What lay on the map as the engine made it, column by column.
         self.natural_stocks = list(self.view.stocks)
         self._events: list[ev.Event] = []
+        self._next_egg, self._next_player = len(self.view.eggs), 0
+        #: By the engine's number for an egg, the one that the GUI is told.
+        self._egg_numbers: dict[int, int] = {}
+        self._unseen_rituals: list[ev.RitualStarted] = []
         self._session.subscribe(self)
         make_bare(self._session)
+        # If eggs and players had equal numbers, a GUI that mixes the two up would seem right.
+        self._skip_player_numbers(_SKIPPED_NUMBERS)
         self.clear()
-        # Each of these uses up a player's number. If eggs and players had equal numbers, a GUI
-        # that mixes the two up would seem right.
-        for _ in range(_SKIPPED_NUMBERS):
-            self.operate(act.BroadcastFrom(b"", 0, 0))
         self.take_lines()
 
     def events(self, events: Sequence[ev.Event]) -> None:
         self._events += events
+        for event in events:
+            if isinstance(event, ev.EggLaid):
+                self._next_egg = event.egg + 1
+            elif isinstance(event, ev.Joined | ev.Proclaimed):
+                self._next_player = event.player + 1
 
     def take_lines(self) -> bytes:
         """Return what a GUI must be told of all that has happened since the last call."""
         self._session.publish()
         events, self._events = self._events, []
         # A tile is staged one resource at a time, and a GUI gets one line for it, as from a refill.
-        changes = (each for each in events if not isinstance(each, ev.Operate))
+        changes = (self._as_told(each) for each in events if not isinstance(each, ev.Operate))
         return self.spelling.notifications([*run][-1] for _, run in groupby(changes, _tile_of))
+
+    def _as_told(self, event: ev.Event) -> ev.Event:
+        if isinstance(event, ev.EggLaid | ev.EggBroken):
+            return structs.replace(event, egg=self.egg_number(event.egg))
+        return event
+
+    @contextmanager
+    def unseen(self) -> Iterator[None]:
+        """Tell the GUI nothing of what happens inside. A scene must yield no cue there."""
+        self._session.publish()
+        start = len(self._events)
+        yield
+        self._session.publish()
+        hidden, self._events = self._events[start:], self._events[:start]
+        self._unseen_rituals += [each for each in hidden if isinstance(each, ev.RitualStarted)]
+
+    # Numbering
+
+    def keep_numbers_apart(self, eggs: int) -> None:
+        """See that none of the next so many eggs has the number of a player who is yet to come."""
+        # Eggs that hatch by themselves are numbered along with the players.
+        if self.incubation is None:
+            self._session.publish()
+            self._skip_player_numbers(self._next_egg + eggs - self._next_player)
+
+    def _skip_player_numbers(self, count: int) -> None:
+        with self.unseen():
+            for _ in range(count):
+                self.operate(act.BroadcastFrom(b"", 0, 0))
+
+    def lay_namesake(self, player: int, x: int, y: int) -> int:
+        """Lay an egg that the GUI knows by a player's number, and return the engine's for it.
+
+        The two differ where eggs hatch by themselves, since the engine then never gives an egg
+        the number of another player, as other servers do. Such an egg must not be left to hatch.
+        """
+        self._session.publish()
+        with self.unseen():
+            for _ in range(player - self._next_egg if self.incubation is None else 0):
+                self.operate(act.AddEgg(BLUE, x, y))
+                self.operate(act.BreakEgg(max(self.view.eggs)))
+        self.operate(act.AddEgg(BLUE, x, y))
+        self._egg_numbers[egg := max(self.view.eggs)] = player
+        return egg
 
     # Acting
 
@@ -98,25 +158,37 @@ class TourStage(Observer):
 
     def put_all(self, stocks: Sequence[Stock]) -> None:
         for index, stock in enumerate(stocks):
-            self.put(*divmod(index, HEIGHT), stock)
+            self.put(*divmod(index, self.height), stock)
 
     def clear(self) -> None:
         """End whatever has begun, at once, and remove every player, egg and resource."""
         view = self.view
         self.operate(act.SetHunger(False))
+        # Without its stones a ritual fails. It ends first, so that nobody leaves in the middle.
+        for ritual in view.rituals:
+            self.put(ritual.x, ritual.y, NOTHING)
+        while view.rituals:
+            self.run(1)
         for player in list(view.players):
             self.operate(act.Kill(player))
         for egg in list(view.eggs):
             self.operate(act.BreakEgg(egg))
-        while view.rituals:
-            self.run(1)
         self.put_all([NOTHING] * len(view.stocks))
+        self._unseen_rituals.clear()
+        self.keep_numbers_apart(_USUAL_EGGS)
 
     # Describing
 
     def shows_player(self, number: int) -> bool:
         """Until a client takes a player that hatched by itself, GUIs know it only as an egg."""
         return self.view.has_client(number)
+
+    def shows_ritual(self, ritual: ev.RitualStarted) -> bool:
+        return ritual not in self._unseen_rituals
+
+    def egg_number(self, egg: int) -> int:
+        """Return the number by which the GUI knows one of the engine's eggs."""
+        return self._egg_numbers.get(egg, egg)
 
     def where(self, number: int) -> str:
         player = self.view.players[number]
@@ -134,18 +206,18 @@ class TourStage(Observer):
     def describe(self) -> Iterator[str]:
         """Yield a line for everything that a GUI should be showing."""
         view = self.view
-        yield f"A map of {WIDTH} by {HEIGHT} tiles, at {view.frequency} units a second."
+        yield f"A map of {self.width} by {self.height} tiles, at {view.frequency} units a second."
         for number, player in view.players.items():
             if self.shows_player(number):
                 who = f"Player #{number} of {player.team}, level {player.level}"
                 yield f"{who}, {self.where(number)}, carries {self.carried_by(number)}."
         for egg in view.eggs.values():
-            yield f"Egg #{egg.id} on ({egg.x}, {egg.y})."
-        for ritual in view.rituals:
+            yield f"Egg #{self.egg_number(egg.id)} on ({egg.x}, {egg.y})."
+        for ritual in filter(self.shows_ritual, view.rituals):
             yield f"A ritual on ({ritual.x}, {ritual.y})."
         for index, stock in enumerate(view.stocks):
             if any(stock):
-                yield f"Tile {divmod(index, HEIGHT)} holds {describe_stock(stock)}."
+                yield f"Tile {divmod(index, self.height)} holds {describe_stock(stock)}."
         if view.winner is not None:
             yield f"Team {view.winner} has won."
 

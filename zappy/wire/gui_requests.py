@@ -62,6 +62,15 @@ def refusal_of_sst(spelling: GUILines, world: WorldView) -> bytes:
     return lines.SGT % world.frequency if spelling.style.new_frequency == b"sgt" else BAD_PARAMETER
 
 
+def stray_bytes(line: bytes) -> str | None:
+    """Name the usual ways in which a C or C++ program sends more, or less, than it means to."""
+    if b"\0" in line:
+        return "it holds a NUL byte; send the length of the text, not the size of its buffer"
+    if b"\\n" in line:
+        return "it holds a backslash and an n, which are no newline"
+    return None
+
+
 def _why_unknown(name: str) -> str:
     if not name:
         return "the line is empty; end each request with exactly one newline"
