@@ -2,7 +2,7 @@
 
 from twisted.trial.unittest import SynchronousTestCase
 
-from zappy.bots import Ejected, Items, Scene
+from zappy.bots import Ejected, Items, Message, Scene
 from zappy.bots.loading import load_strategy
 
 
@@ -19,6 +19,21 @@ class SparringTests(SynchronousTestCase):
         scene.run(200)
         self.assertEqual(scene.players[raider].items.sibur, 2)
         self.assertNotIn((5, 4), places(scene, crowd))
+
+    def test_a_raider_repeats_nothing_that_epitechs_server_refuses(self):
+        heard = set()
+
+        async def talk(player):
+            while True:
+                await player.broadcast("a_b")
+                await player.broadcast("a b")
+                heard.update(e.raw_bytes for e in player.take_events() if isinstance(e, Message))
+
+        scene = Scene(slots=3, seed=1)
+        scene.add(talk, items=Items(food=30))
+        scene.add(load_strategy("raider"), "blue", items=Items(food=30))
+        scene.run(2000)
+        self.assertEqual(heard & {b"a_b", b"a b"}, {b"a_b"})
 
     def test_the_sweeper_wins_alone_with_a_crowd_in_a_pinned_time(self):
         scene = Scene(30, 30, slots=3)

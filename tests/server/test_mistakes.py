@@ -45,6 +45,34 @@ class MistakeTests(SynchronousTestCase):
         self.table.wait(64)
         self.assertEqual(self.found(), [("no_newline", 1, 80)])
 
+    def test_crlf_is_counted_from_the_teams_name_on_however_the_reads_fall(self):
+        peer = self.table.connect()
+        for piece in (b"red\r\n", b"Left\r", b"\nLeft\r\nLeft\nLe", b"ft\r\n"):
+            peer.protocol.dataReceived(piece)
+        self.assertEqual(self.found(), [("crlf", 4, 0)])
+        self.assertIn(r"red: #0 ended 'red' with \r\n, which works here", "".join(self.log))
+
+    def test_crlf_is_no_mistake_of_a_gui_or_at_the_end_of_a_broadcast(self):
+        self.table.connect().protocol.dataReceived(b"GRAPHIC\r\n")
+        self.table.join().send("Broadcast x\r")
+        self.assertEqual(self.found(), [])
+
+    def test_a_broadcast_is_a_mistake_just_where_epitechs_server_refuses_it(self):
+        taken = ["a", " a\t", '"a b"', '""', '" " ', "it's", '"a\\"', "a\rb", "é,;|"]
+        refused = ["a b", "a\tb", '"a', 'a"', '"a" "b"', '"a"b', 'a"b"', "'a b'", '{"k":1}']
+        self.table.join().send(*(f"Broadcast {text}" for text in taken))
+        self.assertEqual(self.found(), [])
+        peer = self.table.join()
+        peer.send(*(f"Broadcast {text}" for text in refused))
+        self.assertEqual(self.found(), [("broadcast_spaces", len(refused), 0)])
+        self.table.wait(70)
+        self.assertEqual(peer.lines().count("ok"), len(refused))
+
+    def test_the_french_server_takes_crlf_and_spaces(self):
+        self.table = Table(verbose=True, rules="classic")
+        self.table.connect().send("red\r", "avance\r", "broadcast a b")
+        self.assertEqual((len(self.table.server.view.players), self.found()), (1, []))
+
     def test_commands_beyond_the_queue_are_counted_whether_lost_or_refused(self):
         for rules in ("reference", "standard"):
             self.table = Table(verbose=True, rules=rules)

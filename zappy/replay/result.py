@@ -8,7 +8,8 @@ UNFINISHED = "unfinished"
 class Mistake(Struct, kw_only=True):
     """A way in which a bot misuses the protocol."""
 
-    #: no_newline, queue_overflow, unread_replies, one_behind, misspelt, wrong_team or free_slots.
+    #: no_newline, queue_overflow, unread_replies, one_behind, misspelt, wrong_team, free_slots,
+    #: crlf or broadcast_spaces.
     kind: str
     count: int
     #: The first case: when, who, and what happened.

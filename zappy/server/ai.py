@@ -65,7 +65,7 @@ class AIProtocol(GreetingProtocol):
         if self.server.started:
             self.channel.feed(data)
         if self._tracker is not None:
-            self._tracker.left_unfinished(self.channel.unfinished_line)
+            self._tracker.received(data, self.channel.unfinished_line)
         if self.player is None and (name := self.channel.unfinished_line):
             self._factory.last_try = f"sent {quote(name)} with no newline after it"
 

@@ -10,6 +10,8 @@ from zappy.wire.dialects import Dialect
 BLANKS = b" \t"
 
 _WORD_AND_REST = re.compile(rb"[ \t]*([^ \t]*)[ \t]?(.*)", re.DOTALL)
+# As measured on Epitech's server: a double quote begins a word, and nothing escapes one.
+_ONE_WORD = re.compile(rb'[ \t]*(?:[^ \t"]+|"[^"]*")[ \t]*')
 _TAKES_RESOURCE = (Verb.TAKE, Verb.SET)
 # Enough of a bad line to recognise it, without storing a flood.
 _QUOTED_BYTES = 100
@@ -17,6 +19,11 @@ _QUOTED_BYTES = 100
 
 def write_command(dialect: Dialect, command: Command) -> bytes:
     return dialect.spell(command.verb, command.resource, command.text)
+
+
+def school_refuses_text(dialect: Dialect, text: bytes) -> bool:
+    """Return whether the school's server would answer ko to a broadcast of this text."""
+    return dialect.strict_at_school and not _ONE_WORD.fullmatch(text)
 
 
 class _Commands(dict[bytes, Command]):

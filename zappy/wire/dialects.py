@@ -59,6 +59,9 @@ class Dialect:
     food_as_life: bool = False
     #: The older reading of a line: any case, one space after the verb, and no blank before it.
     old_grammar: bool = False
+    #: Whether the school's server for it refuses CRLF, and a broadcast that is not one word. Ours
+    #: takes both, and names them as mistakes.
+    strict_at_school: bool = False
     closes_on_refusal: bool = False
     #: Seconds between the slot count and the map's size, for bots that read once for each.
     handshake_pause: float = 0
@@ -93,6 +96,7 @@ EPITECH = Dialect(
     message=b"message %d, %b",
     pushed=b"eject: %d",
     dead=b"dead",
+    strict_at_school=True,
 )
 
 COMPACT = replace(
@@ -104,6 +108,7 @@ COMPACT = replace(
     inventory_entry=b"%b: %d",
     ritual_started=None,
     elevated=b"Elevation underway Current level: %d",
+    strict_at_school=False,
 )
 
 

@@ -11,6 +11,8 @@ from collections import deque
 
 from zappy.bots import Message, Player, Resource, Tile
 from zappy.bots.strategies.moves import gather, rarest_stones, step_towards, wander
+from zappy.wire.ai_commands import school_refuses_text
+from zappy.wire.dialects import DIALECTS
 
 BAND = 3
 CROWD = 3
@@ -74,7 +76,9 @@ class Raider:
         for event in self.player.take_events():
             if isinstance(event, Message) and _MARK not in event.raw_bytes:
                 direction = event.direction
-                self.overheard.append(event.raw_bytes)
+                # At school nobody would have heard it, and to repeat it is a mistake of its own.
+                if not school_refuses_text(DIALECTS[self.player.dialect], event.raw_bytes):
+                    self.overheard.append(event.raw_bytes)
         return direction
 
     async def make_noise(self) -> None:

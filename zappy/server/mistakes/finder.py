@@ -127,22 +127,27 @@ class MistakeFinder(Observer):
             what = f"#{player.id} had a command {fate}, because {QUEUE_LIMIT} were unanswered"
             mend = f"Count the replies, and keep at most {QUEUE_LIMIT} commands under way."
             count = event.count if isinstance(event, ev.Overflowed) else 1
-            self._add(player.team, player.id, Case("queue_overflow", what, mend), count)
+            self._add(player.team, player.id, Case("queue_overflow", what, mend, count=count))
 
     def _report(self, tracker: ConnectionTracker, case: Case) -> None:
         if tracker in self._trackers:
             self._add(tracker.team, tracker.player.id if tracker.player else None, case)
 
-    def _add(self, team: str | None, player: int | None, case: Case, count: int = 1) -> None:
+    def _add(self, team: str | None, player: int | None, case: Case) -> None:
         if (known := self._found.get(key := (team, case.kind, case.mend))) is not None:
-            known.count += count
+            known.count += case.count
             return
         mistakes = self._results.mistakes[team]
         if len(mistakes) == _MOST_MISTAKES:
             return
         unit = self._game.units if case.unit is None else case.unit
         self._found[key] = Mistake(
-            kind=case.kind, count=count, unit=unit, player=player, first=case.what, mend=case.mend
+            kind=case.kind,
+            count=case.count,
+            unit=unit,
+            player=player,
+            first=case.what,
+            mend=case.mend,
         )
         mistakes.append(self._found[key])
         if self.verbose:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from zappy.base.text import quote
-from zappy.game.commands import Command
+from zappy.game.commands import Command, Verb
 from zappy.game.view import PlayerView
 from zappy.server.mistakes import spelling
+from zappy.wire.ai_commands import school_refuses_text
 from zappy.wire.dialects import Dialect
 
 #: Half a line may be on its way. After so many seconds or units, no more is coming.
@@ -20,13 +21,14 @@ _EARLY_WRITES, _MOST_BLURRED = 16, 4
 
 
 class Case(NamedTuple):
-    """One occurrence of a mistake."""
+    """One occurrence of a mistake, or several that came together."""
 
     kind: str
     what: str
     mend: str
     #: None for now.
     unit: int | None = None
+    count: int = 1
 
 
 class Moment(NamedTuple):
@@ -96,9 +98,19 @@ class ConnectionTracker:
                 what = f"{self.who} sent {quote(command.text)}, which gets ko"
                 mend = spelling.mend(command.text, self.dialect)
                 self.report(self, Case("misspelt", what, mend))
+            elif command.text and school_refuses_text(self.dialect, command.text):
+                self._report_broadcast(command.text)
         if self._takes_turns:
             self._follow_turns(len(commands))
         self._sent_before_write = self._bytes_sent
+
+    def _report_broadcast(self, text: bytes) -> None:
+        what = f"{self.who} broadcast {quote(text)}, which works here but gets ko at school"
+        mend = (
+            "Epitech's server takes one word: send no space, tab or double quote, "
+            "or put the whole text in double quotes, with none inside."
+        )
+        self.report(self, Case("broadcast_spaces", what, mend))
 
     def _follow_turns(self, commands: int) -> None:
         """Notice a bot that waited for each reply, until a line came that was no reply."""
@@ -130,13 +142,27 @@ class ConnectionTracker:
         asides = (dialect.ritual_started, dialect.elevated, dialect.message, dialect.pushed)
         return line.startswith(tuple(each.partition(b"%")[0] for each in asides if each))
 
-    def left_unfinished(self, text: bytes) -> None:
-        """Note that `text` has come since its last newline."""
-        if not text:
+    def received(self, data: bytes, unfinished: bytes) -> None:
+        """Note one read of its bytes, after which `unfinished` has come since its last newline."""
+        if self.dialect.strict_at_school and b"\r\n" in (text := self._unfinished + data):
+            self._report_crlf(text)
+        if not unfinished:
             self._unfinished_since = None
-        elif not self._unfinished or not text.startswith(self._unfinished):
+        elif not self._unfinished or not unfinished.startswith(self._unfinished):
             self._unfinished_since = self.now()
-        self._unfinished = text
+        self._unfinished = unfinished
+
+    def _report_crlf(self, text: bytes) -> None:
+        # At the end of a broadcast, Epitech's server takes a \r for a part of the text.
+        broadcast = self.dialect.verbs[Verb.BROADCAST]
+        ended = (line for line in text.split(b"\n")[:-1] if line.endswith(b"\r"))
+        if lines := [line for line in ended if not line.lstrip().startswith(broadcast)]:
+            what = (
+                f"{self.who} ended {quote(lines[0][:-1])} with \\r\\n, "
+                "which works here but gets ko at school"
+            )
+            mend = "End every line with \\n alone: Epitech's server does not drop the \\r."
+            self.report(self, Case("crlf", what, mend, count=len(lines)))
 
     def check_unfinished(self) -> None:
         if (since := self._unfinished_since) is None:
