@@ -27,6 +27,7 @@ setup(
         "zappy": ["py.typed"],
         "zappy.viewer": ["static/**/*"],
         "zappy.arena.report": ["templates/*"],
+        "zappy.checker.report": ["templates/*"],
     },
     ext_modules=[game_clock] if sys.platform == "linux" and sys.maxsize > 2**32 else [],
 )

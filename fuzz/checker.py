@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from fuzz.common import Target, pick, split
-from zappy.checker.stage.replies import Replies
-from zappy.checker.stage.watcher import read_report
+from zappy.checker.server.stage.replies import Replies
+from zappy.checker.server.stage.watcher import read_report
 from zappy.checker.verdicts import Fault, Line, quoted
 from zappy.wire.ai_feed import inventory_format, spell_look
 from zappy.wire.dialects import DIALECTS

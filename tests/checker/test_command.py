@@ -13,8 +13,8 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import ROOT, scratch_folder
 from tests.processes import BIN, LOOPBACK, Program, run, wait_until_ended
 from zappy.base.errors import UserError
-from zappy.checker.checks import ALL_CHECKS, select
-from zappy.checker.launch.program import read_command
+from zappy.checker.server.checks import ALL_CHECKS, select
+from zappy.checker.server.launch.program import read_command
 
 #: Accepts clients, and runs a test's own lines for each.
 SERVER = """\

@@ -8,7 +8,7 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import ROOT, scratch_folder
 from zappy.base.errors import UserError
-from zappy.checker.report import as_junit
+from zappy.checker.report.files import as_junit
 from zappy.cli import check
 from zappy.cli.watching import replay
 

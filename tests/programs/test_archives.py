@@ -99,6 +99,6 @@ class ArchiveTests(SynchronousTestCase):
     def test_a_folder_is_copied_without_the_results_in_it_and_with_its_times(self):
         source = write_folder(self.folder / "in", {"main.c": "", "results/games": ""})
         os.utime(source / "main.c", (1000, 1000))
-        copy_folder(source, target := self.folder / "out", MIB, source / "results")
+        copy_folder(source, target := self.folder / "out", MIB, [source / "results"])
         self.assertEqual(files_in(target), ["main.c"])
         self.assertEqual((target / "main.c").stat().st_mtime, 1000)

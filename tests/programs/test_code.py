@@ -4,7 +4,7 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import scratch_folder
 from tests.programs.handins import write_folder
-from zappy.programs.handin.build import BuildClock
+from zappy.programs.supervision.usage import OwnTime
 from zappy.programs.handin.code import changed_files, code_of
 
 OTHERS = {"rival.py": "", "rival": "#!/bin/sh", "out.log": ""}
@@ -55,7 +55,7 @@ class CodeTests(SynchronousTestCase):
         self.assertEqual(changed_files(code, folder), ["b.py", "c.py"])
 
 
-class BuildClockTests(SynchronousTestCase):
+class OwnTimeTests(SynchronousTestCase):
     def test_only_waiting_for_a_processor_is_free(self):
         for cpu_seconds, wants_cpu, counted in (
             (10, True, 10),
@@ -63,6 +63,6 @@ class BuildClockTests(SynchronousTestCase):
             (0, False, 10),
             (2, True, 2),
         ):
-            clock = BuildClock(100)
+            clock = OwnTime(100)
             clock.note(110, cpu_seconds, wants_cpu)
             self.assertEqual(clock.seconds, counted)

@@ -7,7 +7,7 @@ from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.helpers import Table, capture_log
 from zappy.server.mistakes import spelling
-from zappy.server.mistakes.finder import unread_bytes
+from zappy.net.connections.unread import unread_bytes
 from zappy.wire.dialects import EPITECH, FRENCH
 
 

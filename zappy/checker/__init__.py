@@ -1,5 +1,6 @@
-"""Tests somebody else's server from outside, through the protocol alone.
+"""`zappy check`: verdicts on somebody else's server, AI or GUI, or on their whole repository.
 
-`checks/` declares what is tested, `stage/` has the clients that play each scene, and `runner`
-starts the servers, repeats what fails and gives the verdicts.
+`catalogue` says how a check is declared, `runner` plays and repeats checks, `records` and `ranking`
+decide, and `report/` tells. Each kind of program has a package with its checks and its scenes;
+`clients/` has what those of an AI and of a GUI share.
 """

@@ -4,25 +4,21 @@ A check is an async function under `@GROUP.check`. Its name makes its id, and it
 rule that the report shows. It returns to pass, calls `scene.note` for a harmless variation, and
 raises `Fault` to fail.
 
-The types of its parameters say what it is handed, in their order: the `CheckScene`, an `AIClient`
-that has joined the first team, or a `Watcher`, which is a new GUI.
+A check is handed its scene. For a server, the types of its parameters say what it is handed, in
+their order: the `ServerScene`, an `AIClient` that has joined the first team, or a `Watcher`, which
+is a new GUI.
 """
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from zappy.checker.stage.player import AIClient, join
-from zappy.checker.stage.scene import CheckScene
-from zappy.checker.stage.watcher import Watcher, watch
-from zappy.checker.target import Setup
+from zappy.base.errors import UserError
+from zappy.base.text import suggestion
 from zappy.checker.verdicts import Area
 
 Body = Callable[..., Awaitable[None]]
-
-_USUAL_SETUP = Setup()
-_CLIENTS: dict[type, Callable[[CheckScene], Awaitable[object]]] = {AIClient: join, Watcher: watch}
 
 
 class Phase(Enum):
@@ -57,15 +53,16 @@ class Check:
     #: For a late check: others that it waits for, to keep clear of what they find. `group.*`
     #: stands for all the usual ones of a group.
     after: tuple[str, ...]
-    #: Checks of one group, setup and lane share a server and run in turn. Others run meanwhile.
-    setup: Setup
+    #: Checks of one group, setup and lane share a scene and run in turn. Others run meanwhile.
+    #: The setup is what a server is started with; None for the usual one.
+    setup: Hashable
     lane: str
     #: Whether it needs a server that the checker has started.
     needs_start: bool
     #: About how long it takes, in units of game time.
     units: int
     phase: Phase
-    #: Whether a fault counts only if it comes again while few other servers run.
+    #: Whether a fault counts only if it comes again while few other programs run.
     needs_quiet: bool
     #: Whether it tries to harm the server, so that a crash at its next plain command is its own.
     provokes: bool
@@ -74,10 +71,6 @@ class Check:
         is_in_group = f"{other.group}.*" in self.after and other.phase is Phase.USUAL
         return is_in_group or other.id in self.after
 
-    async def run(self, scene: CheckScene) -> None:
-        kinds = [each.annotation for each in inspect.signature(self.body).parameters.values()]
-        await self.body(*[scene if k is CheckScene else await _CLIENTS[k](scene) for k in kinds])
-
 
 class Group:
     """The checks of one topic. `check` is the decorator that declares one."""
@@ -85,7 +78,7 @@ class Group:
     def __init__(
         self,
         name: str,
-        setup: Setup = _USUAL_SETUP,
+        setup: Hashable = None,
         needs: str = "",
         needs_start: bool = False,
         phase: Phase = Phase.USUAL,
@@ -108,28 +101,33 @@ class Group:
         staging: str = "",
         like: str = "",
         after: str = "",
-        setup: Setup | None = None,
+        setup: Hashable = None,
         lane: str = "",
         needs_start: bool = False,
         units: int = 50,
         phase: Phase | None = None,
         area: Area | None = None,
         needs_quiet: bool = False,
+        name: str = "",
+        rule: str = "",
     ) -> Callable[[Body], Body]:
-        """Ids stand between spaces; those of this group may go without its name."""
+        """Ids stand between spaces; those of this group may go without its name.
+
+        `name` and `rule` replace the function's own, where one function makes several checks.
+        """
 
         def declare(body: Body) -> Body:
-            own_id = f"{self.name}.{body.__name__.strip('_').replace('_', '-')}"
+            own_id = f"{self.name}.{name or body.__name__.strip('_').replace('_', '-')}"
 
             def ids(names: str) -> tuple[str, ...]:
-                whole = (name if "." in name else f"{self.name}.{name}" for name in names.split())
+                whole = (each if "." in each else f"{self.name}.{each}" for each in names.split())
                 return tuple(each for each in dict.fromkeys(whole) if each != own_id)
 
             self.checks.append(
                 Check(
                     id=own_id,
                     group=self.name,
-                    rule=" ".join((inspect.getdoc(body) or "").split()),
+                    rule=rule or " ".join((inspect.getdoc(body) or "").split()),
                     body=body,
                     area=area or self._area,
                     needs=ids(f"{needs} {self._needs}"),
@@ -148,3 +146,17 @@ class Group:
             return body
 
         return declare
+
+
+def choose(checks: Sequence[Check], names: Sequence[str]) -> list[Check]:
+    """Return the checks with these ids or groups; without any, all. Raises `UserError`."""
+    require_known(names, [name for check in checks for name in (check.id, check.group)])
+    return [each for each in checks if not names or each.id in names or each.group in names]
+
+
+def require_known(names: Sequence[str], known: Sequence[str]) -> None:
+    """Raise `UserError` for a name that `--only` cannot take."""
+    for name in names:
+        if name not in known:
+            hint = suggestion(name, known) or " (see --list)"
+            raise UserError(f"there is no check or group {name!r}{hint}")

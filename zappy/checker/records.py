@@ -25,7 +25,7 @@ class CheckRecord:
     faults: list[Fault] = field(default_factory=list)
     #: Whether the last fault may come of a busy computer, or of others who use the same server.
     is_in_doubt: bool = False
-    #: Whether the server, or the checker, was short of a core in the last attempt.
+    #: Whether the program, or the checker, was short of a core in the last attempt.
     was_stalled: bool = False
     has_starved: bool = False
     why_no_verdict: str = ""
@@ -41,6 +41,10 @@ class CheckRecord:
         return self.is_done and is_faulty
 
     @property
+    def is_undecided(self) -> bool:
+        return self.verdict is None and bool(self.why_no_verdict)
+
+    @property
     def has_had_its_attempts(self) -> bool:
         if self.verdict is not None or self.attempts >= _MAX_ATTEMPTS:
             return True
@@ -54,7 +58,7 @@ class CheckRecord:
 
     @property
     def waits_for_quiet(self) -> bool:
-        """Whether its next attempt comes when few other servers run."""
+        """Whether its next attempt comes when few other programs run."""
         is_hindered = bool(self.why_no_verdict) and self.was_stalled
         return bool(self.attempts) and (is_hindered or self.check.needs_quiet)
 
@@ -235,7 +239,8 @@ def _result(record: CheckRecord, blocker: str, same_cause_as: str) -> CheckResul
         return structs.replace(result, message=f"no verdict, because {why}", is_undecided=True)
     fault = record.faults[-1]
     # An exit with a message is no crash where the check has asked for one.
-    is_crash = fault.ending is not None and (check.area is not Area.FLAGS or fault.ending.signal)
+    is_expected = check.area in (Area.FLAGS, Area.BUILD)
+    is_crash = fault.ending is not None and (not is_expected or fault.ending.signal)
     area = Area.STABILITY if is_crash else fault.area or check.area
     # A guess from this check alone knows less than the failure that it shares its cause with.
     cause = "" if same_cause_as else fault.cause

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, structs
 
+from zappy.base.errors import UserError
 from zappy.base.text import printable
 
 _SHOWN_BYTES = 160
@@ -25,8 +26,11 @@ class Verdict(StrEnum):
 class Area(StrEnum):
     """What a failure harms. They stand in the order in which failures should be mended."""
 
+    BUILD = auto()
     STABILITY = auto()
     RULES = auto()
+    #: What an AI or a GUI sends, and how it reads what it is sent.
+    PROTOCOL = auto()
     GUI = auto()
     FLAGS = auto()
 
@@ -49,7 +53,7 @@ class Direction(StrEnum):
 
 
 class Exchange(Struct, frozen=True):
-    """One entry of a transcript, as a client of the checker saw it."""
+    """One entry of a transcript. Its direction is as the client sees it."""
 
     seconds: float
     client: str
@@ -69,15 +73,15 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ServerExit:
-    """How a server crashed, exited or hung. Two are equal if it stopped in the same way."""
+class ProgramExit:
+    """How a program crashed, exited or hung. Two are equal if it stopped in the same way."""
 
     #: Such as "was killed by SIGSEGV".
     what: str
     #: Minus the number of a signal; None if the checker cannot know.
     status: int | None
     output: list[str] = field(compare=False)
-    #: The functions that a memory checker's report names first, if it printed one.
+    #: Where it crashed, as far as a traceback or a memory checker's report tells.
     place: tuple[str, ...] = ()
 
     @property
@@ -91,7 +95,7 @@ class ServerExit:
 
 
 class Fault(Exception):
-    """The server broke a rule.
+    """The program broke a rule.
 
     `blame` is the id of the check that owns the broken rule, where that may not be the running
     check. `at` is the line at which the transcript should end, if not the latest. A fault that
@@ -126,9 +130,11 @@ class Fault(Exception):
         #: The server's line that broke the rule, if one did.
         self.reply = at.text if at else None
         self.transcript = at.context if at else ()
-        self.ending: ServerExit | None = None
+        self.ending: ProgramExit | None = None
         self.last_input: Exchange | None = None
-        #: The words that the server was started with.
+        #: What to change, where that is known for certain.
+        self.advice = ""
+        #: The words that the program was started with.
         self.flags: list[str] = []
         #: The check that met the crash, if it is another that reports it.
         self.seen_in = ""
@@ -146,6 +152,11 @@ class Fault(Exception):
         """Its kind, and the first word of a wrong line. One bug seldom has two symptoms."""
         word = (self.reply or b"").partition(b" ")[0]
         return self.ending or (type(self), word if word.isalpha() else bool(word))
+
+    @property
+    def has_crashed(self) -> bool:
+        """Whether the program met a signal or an error, or exited with a bad status."""
+        return self.ending is not None and bool(self.ending.status or self.ending.place)
 
     def cut_to(self, transcript: tuple[Exchange, ...]) -> None:
         """Give it a transcript of only the lines that matter."""
@@ -193,11 +204,28 @@ class NotMet(Inconclusive):
 
 
 class NotApplicable(Exception):
-    """The check cannot be played on this server, or with this way of reaching it."""
+    """The check cannot be played on this program, or with this way of reaching it."""
 
 
 class NotAsked(NotApplicable):
-    """The rules that the server plays by do not ask for what the check tests."""
+    """The program is not asked for what the check tests, by its rules or by its kind."""
+
+
+class CannotStart(UserError):
+    """The program does not get as far as any check could begin, so there is no verdict."""
+
+    def __init__(self, why: str | None, lacking: str | None = None) -> None:
+        """`lacking` names what it needs and this computer may lack, if that is the cause."""
+        super().__init__(why)
+        self.lacking = lacking
+
+
+class Screenshot(NamedTuple):
+    """What a GUI showed at the end of a step."""
+
+    should_show: str
+    #: In WebP; empty if there was no screen, or nothing on it.
+    image: bytes
 
 
 class CrashReport(Struct, frozen=True):
@@ -230,7 +258,8 @@ class CheckResult(Struct, kw_only=True, omit_defaults=True):
     expected: str = ""
     got: str = ""
     cause: str = ""
-    #: What the server was started with, besides its port.
+    advice: str = ""
+    #: What the program was started with, besides its port.
     flags: str = ""
     transcript: tuple[Exchange, ...] = ()
     crash: CrashReport | None = None
@@ -257,6 +286,7 @@ class CheckResult(Struct, kw_only=True, omit_defaults=True):
             expected=fault.expected,
             got=fault.got,
             cause=fault.cause,
+            advice=fault.advice,
             flags=shlex.join(fault.flags),
             transcript=tuple(map(retimed, entries)),
             crash=ending and CrashReport(ending.what, last_input, ending.output),
@@ -264,7 +294,7 @@ class CheckResult(Struct, kw_only=True, omit_defaults=True):
 
 
 def shown(data: bytes) -> str:
-    """Return a server's bytes as short text that is safe for a terminal."""
+    """Return a program's bytes as short text that is safe for a terminal."""
     text = printable(data[:_SHOWN_BYTES].decode(errors="backslashreplace"))
     return text if len(data) <= _SHOWN_BYTES else f"{text}… ({len(data):,} bytes)"
 

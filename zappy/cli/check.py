@@ -1,11 +1,13 @@
-"""`zappy check`: tests somebody's own server."""
+"""`zappy check`: tests somebody's own server, AI or GUI, or their whole repository."""
 
+import os
 import shlex
 import sys
 import tempfile
-import time
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, ClassVar, NamedTuple
+from typing import Annotated, ClassVar
 
 from msgspec import Struct
 from rich.console import Console
@@ -13,15 +15,18 @@ from rich.console import Console
 from zappy.base.errors import UserError
 from zappy.base.files import check_replaceable, writing
 from zappy.base.settings import Argument, Setting, as_flags
-from zappy.checker import report
-from zappy.checker.catalogue import Check
-from zappy.checker.checks import WATCHFUL_CHECKS, select
-from zappy.checker.launch.preflight import find_running, try_program
-from zappy.checker.launch.program import ServerProgram, read_command
-from zappy.checker.launch.recognition import Choice
-from zappy.checker.runner import CheckRunner
-from zappy.checker.target import Variant
-from zappy.checker.verdicts import CheckResult, Verdict
+from zappy.checker.inspection import ROLE_SEPARATOR, Inspection, Wishes, read_ai, read_client
+from zappy.checker.report.contents import Repeater, Report
+from zappy.checker.report.files import JUNIT_MARK, as_json, as_junit
+from zappy.checker.report.page import PAGE_FILE, PAGE_MARK, as_page
+from zappy.checker.report.text import as_text
+from zappy.checker.repository import whole
+from zappy.checker.repository.building import looks_like_a_repository
+from zappy.checker.roles import Role, checks_of, role_of
+from zappy.checker.server.launch.preflight import find_running
+from zappy.checker.server.launch.program import read_command
+from zappy.checker.variant import Choice
+from zappy.checker.verdicts import CannotStart, CheckResult
 from zappy.cli.shared.command import command
 from zappy.cli.shared.progress import ProgressDisplay
 from zappy.game.rules.sets import RULES
@@ -29,36 +34,53 @@ from zappy.game.units import MAX_FREQUENCY
 from zappy.net.ports.dialing import Host
 from zappy.net.process import make_room_for, run_client
 from zappy.net.reactor import IReactor
+from zappy.programs.command import split_words
+from zappy.programs.handin.sources import Source, is_archive, is_url
+from zappy.programs.supervision.descendants import adopt_orphans, kill_descendants
 from zappy.wire.dialects import DIALECTS
 
-_USAGE = "%(prog)s [options] COMMAND\n       %(prog)s [options] -p PORT -n TEAM..."
+_USAGE = (
+    "%(prog)s [options] PROGRAM\n       %(prog)s [options] [FOLDER | ARCHIVE]\n"
+    "       %(prog)s [options] -p PORT -n TEAM..."
+)
+_SUBJECT_HELP = (
+    "your program, or its command in quotes; or a repository, as a folder, an archive or a git URL "
+    "(default: this folder)"
+)
+_ROLE_HELP = "what the program is (default: tell by its name, or else a server)"
 _FREQ_HELP = "the server's frequency (default: ask it with sgt)"
-_RULES_HELP = "the rule set that the server should follow (default: the usual one for its words)"
-_DIALECT_HELP = "how the server spells its commands (default: recognise it)"
+_RULES_HELP = "the rule set that it should follow (default: the usual one for its words)"
+_DIALECT_HELP = "how it spells its commands (default: recognise it)"
+_SEED_HELP = "the episode with which a server's random play starts; it also picks an AI's maps"
 _EPISODES_HELP = "how many episodes of random play to try (default: those of about half a minute)"
+_OUT_HELP = f"also write the report there as one page, {PAGE_FILE}, with a GUI's screenshots"
+_SCREEN_HELP = "show the GUI on your screen, not on a virtual one; there are no screenshots then"
 _CONNECTIONS = 1000
-_FAILED, _UNDECIDED = 1, 2
+_REPOSITORY = "repository"
+
+_Work = Callable[[Inspection], Awaitable[None]]
 
 
 class CheckSettings(Struct, frozen=True, kw_only=True):
-    """The flags of `zappy check`: either a program to start, or a server that is up."""
+    """The flags of `zappy check`: a program to start, a repository, or a server that is up."""
 
     HELP_GROUPS: ClassVar = {
-        "What to check": "only deep seed episodes list rules dialect",
+        "What to check": "role only list rules dialect seed deep episodes own_screen",
         "A server that is already up": "port teams host freq",
-        "Output": "json junit",
+        "Output": "out json junit",
     }
 
-    server: Annotated[
-        tuple[str, ...],
-        Argument("your server's program, or a command in quotes", metavar="COMMAND", files_or=()),
+    subject: Annotated[
+        tuple[str, ...], Argument(_SUBJECT_HELP, metavar="PROGRAM", files_or=())
     ] = ()
+    role: Annotated[
+        str | None, Setting(_ROLE_HELP, metavar="ROLE", choices=tuple(map(str, Role)))
+    ] = None
     only: Annotated[tuple[str, ...], Setting("run only this check or group", metavar="ID")] = ()
-    deep: Annotated[bool, Setting("also have bundled bots play a whole game")] = False
-    seed: Annotated[
-        int, Setting("the episode with which random play starts", metavar="N", within=(0, 10**9))
-    ] = 1
+    deep: Annotated[bool, Setting("also have bundled bots play a whole game on the server")] = False
+    seed: Annotated[int, Setting(_SEED_HELP, metavar="N", within=(0, 10**9))] = 1
     episodes: Annotated[int | None, Setting(_EPISODES_HELP, metavar="N", within=(1, 1000))] = None
+    own_screen: Annotated[bool, Setting(_SCREEN_HELP)] = False
     list: Annotated[bool, Setting("print each check's id and rule, and run none")] = False
     rules: Annotated[str | None, Setting(_RULES_HELP, metavar="NAME", choices=RULES)] = None
     dialect: Annotated[str | None, Setting(_DIALECT_HELP, metavar="NAME", choices=DIALECTS)] = None
@@ -68,121 +90,226 @@ class CheckSettings(Struct, frozen=True, kw_only=True):
     ] = ()
     host: Host = "localhost"
     freq: Annotated[int | None, Setting(_FREQ_HELP, "-f", within=(1, MAX_FREQUENCY))] = None
+    out: Annotated[Path | None, Setting(_OUT_HELP, metavar="DIR")] = None
     json: Annotated[bool, Setting("print the results in JSON")] = False
     junit: Annotated[Path | None, Setting("also write a JUnit report, for CI", metavar="FILE")] = (
         None
     )
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for each in self.only for name in each.split(","))
+
+    @property
+    def is_server_up(self) -> bool:
+        return bool(self.port or self.teams or self.freq)
+
 
 @command(CheckSettings, usage=_USAGE)
 def main(flags: CheckSettings) -> int:
-    """Test your own Zappy server through its protocol, and say what to mend first. The status is 0
-    if nothing failed, 1 if something did, 2 if a check reached no verdict and none failed, and 84
-    if the server cannot be run.
+    """Test your own Zappy server, AI or GUI, or a repository with all three, and say what to mend
+    first. The status is 0 if nothing failed, 1 if something did, 2 if a check reached no verdict
+    and none failed, and 84 if the program cannot be run.
 
     Examples:
       zappy check ./zappy_server
-      zappy check ./zappy_server --only framing
-      zappy check 'valgrind -q ./zappy_server'
+      zappy check ./zappy_ai --only company
+      zappy check ./zappy_gui --out report
+      zappy check 'python3 main.py' --role ai
+      zappy check
       zappy check -p 4242 -n red blue
 
-    The school's flags are added to the command, unless it has all of {port}, {width}, {height},
-    {teams}, {clients} and {freq}.
+    The school's flags are added to a command. A server's may have all of {port}, {width}, {height},
+    {teams}, {clients} and {freq} in their place, and an AI's or a GUI's {port}, {team} and {host}.
     """
-    checks = select([name for each in flags.only for name in each.split(",")], flags.deep)
-    if flags.list:
-        print("\n".join(f"{check.id:32}{check.rule}" for check in checks))
-        return 0
-    if flags.server and (flags.port or flags.teams or flags.freq):
+    if flags.subject and flags.is_server_up:
         why = "a program gets its flags from the checks"
         raise UserError(f"-p, -n and -f are for a server that is already up; {why}")
-    if not flags.server and not (flags.port and flags.teams):
+    role, paths = _role(flags), dict[Role, Path]()
+    if role not in (Role.SERVER, None) and (flags.deep or flags.episodes or flags.is_server_up):
+        raise UserError("--deep, --episodes, -p, -n and -f are for a server")
+    if flags.list:
+        return _list(flags, role)
+    _check_outputs(flags)
+    work = _check_repository(flags, paths) if role is None else _check_program(flags, role)
+    _claim_outputs(flags)
+    report, was_interrupted = _run(flags, work, role)
+    _tell(flags, report, _repeater(flags, role, paths))
+    if was_interrupted:
+        raise KeyboardInterrupt
+    return report.exit_status
+
+
+def _is_repository(flags: CheckSettings) -> bool:
+    if not flags.subject:
+        return not (flags.is_server_up or flags.list)
+    place, *others = flags.subject
+    return not others and (os.path.isdir(place) or is_url(place) or is_archive(Path(place)))
+
+
+def _named_role(flags: CheckSettings) -> Role | None:
+    words = flags.subject
+    is_one_text = len(words) == 1 and not os.path.isfile(words[0])
+    return role_of(split_words(words[0]) if is_one_text else words)
+
+
+def _role(flags: CheckSettings) -> Role | None:
+    """Return None for a repository."""
+    if _is_repository(flags):
+        return None
+    return Role(flags.role) if flags.role else _named_role(flags) or Role.SERVER
+
+
+def _selection(flags: CheckSettings) -> whole.Selection:
+    prefix = f"{flags.role}{ROLE_SEPARATOR}" if flags.role else ""
+    names = [prefix + name for name in flags.names]
+    return whole.select(names or list(filter(None, [flags.role])), flags.deep)
+
+
+def _list(flags: CheckSettings, role: Role | None) -> int:
+    checks = checks_of(role, flags.names, flags.deep) if role else _selection(flags).listed()
+    width = max(30, *(len(each.id) for each in checks)) + 2
+    print("\n".join(f"{check.id:{width}}{check.rule}" for check in checks))
+    return 0
+
+
+def _check_repository(flags: CheckSettings, paths: dict[Role, Path]) -> _Work:
+    place, selection = flags.subject[0] if flags.subject else ".", _selection(flags)
+    # Or a slip in one's home folder would copy it all.
+    if not (flags.subject or looks_like_a_repository(Path())):
+        raise UserError(
+            "this folder has no Makefile, no CMakeLists.txt and none of the three programs; "
+            "give a program or a repository, or both -p and -n (see zappy check --help)"
+        )
+    left_out = [flags.out / PAGE_FILE] if flags.out else []
+    return lambda inspection: whole.check_repository(inspection, place, selection, left_out, paths)
+
+
+def _check_program(flags: CheckSettings, role: Role) -> _Work:
+    """Return what checks the program. Raises `UserError` for whatever is wrong with the flags."""
+    checks = checks_of(role, flags.names, flags.deep)
+    if role is Role.AI:
+        bot = read_ai(flags.subject, Path.cwd())
+        return lambda inspection: inspection.check_ai(inspection.ai_command(*bot), checks)
+    if role is Role.GUI:
+        gui = read_client(flags.subject, Path.cwd())
+        return lambda inspection: inspection.check_gui(inspection.gui_command(*gui), checks)
+    if not flags.subject and not (flags.port and flags.teams):
         raise UserError("give the server's program, or both -p and -n (see zappy check --help)")
     if not all(team.strip() and team.isprintable() for team in flags.teams):
         raise UserError("a team's name must be printable text")
+    server = read_command(list(flags.subject)) if flags.subject else []
+
+    async def check_server(inspection: Inspection) -> None:
+        inspection.on_progress("Waiting for the server")
+        if not server:
+            address, choice = (flags.host, flags.port or 0), inspection.wishes.choice
+            run = await find_running(inspection.reactor, *address, flags.teams, flags.freq, choice)
+            return await inspection.check_server(run, checks)
+        try:
+            return await inspection.check_server(await inspection.start_server(server), checks)
+        except CannotStart as error:
+            hint = "" if flags.role or _named_role(flags) else "; if it is no server, give --role"
+            raise UserError(f"{error}{hint}") from None
+
+    return check_server
+
+
+def _check_outputs(flags: CheckSettings) -> None:
     if flags.junit:
-        check_replaceable(flags.junit, report.JUNIT_MARK, "a report of zappy check")
-    server = read_command(list(flags.server)) if flags.server else []
-    if flags.junit:
-        # Now, so that no run is in vain, and one that breaks off leaves no older report for CI.
-        with writing(flags.junit):
-            flags.junit.write_bytes(b"")
-    outcome = _run(flags, server, checks)
-    _report(flags, outcome)
-    if outcome.was_interrupted:
-        raise KeyboardInterrupt
-    if any(each.verdict is Verdict.FAIL for each in outcome.results):
-        return _FAILED
-    return _UNDECIDED * any(each.is_undecided for each in outcome.results)
+        check_replaceable(flags.junit, JUNIT_MARK, "a report of zappy check")
+    if flags.out:
+        check_replaceable(flags.out / PAGE_FILE, PAGE_MARK, "a report of zappy check")
 
 
-class _Outcome(NamedTuple):
-    results: list[CheckResult]
-    seconds: float
-    game: Variant
-    was_interrupted: bool = False
+def _claim_outputs(flags: CheckSettings) -> None:
+    """Write now, so that no run is in vain, and one that breaks off leaves no older report."""
+    if flags.out:
+        with writing(flags.out):
+            flags.out.mkdir(parents=True, exist_ok=True)
+    for path in filter(None, (flags.junit, flags.out and flags.out / PAGE_FILE)):
+        with writing(path):
+            path.write_bytes(b"")
 
 
-def _run(flags: CheckSettings, server: list[str], checks: list[Check]) -> _Outcome:
-    choice, began = Choice(flags.rules, flags.dialect), time.monotonic()
-    so_far: list[_Outcome] = []
+def _run(flags: CheckSettings, work: _Work, role: Role | None) -> tuple[Report, bool]:
+    """Return the report, and whether the user has cut the run short."""
+    choice, kind = Choice(flags.rules, flags.dialect), role or _REPOSITORY
+    wishes = Wishes(
+        choice, flags.seed, flags.episodes, flags.deep, bool(flags.out), flags.own_screen
+    )
+    so_far: list[Report] = []
 
-    async def check(reactor: IReactor) -> _Outcome:
-        progress.show("Waiting for the server")
-        if server:
-            program = ServerProgram(reactor, server, choice.assumed, Path(logs))
-            run = await try_program(reactor, program, choice)
-        else:
-            address = (flags.host, flags.port or 0)
-            run = await find_running(reactor, *address, flags.teams, flags.freq, choice)
-        run.seed, run.episodes, run.is_deep = flags.seed, flags.episodes, flags.deep
-        runner = CheckRunner(run, checks, WATCHFUL_CHECKS, progress.show)
-
-        def keep_verdicts() -> None:
-            so_far.append(_Outcome(runner.results(), time.monotonic() - began, run.game, True))
-
+    async def check(reactor: IReactor) -> Report:
+        inspection = Inspection(reactor, wishes, Path(scratch), progress.show, role is None)
+        held.callback(inspection.close)
         # Before the shutdown closes the connections, which the checks would take for faults.
-        reactor.addSystemEventTrigger("before", "shutdown", keep_verdicts)
-        return _Outcome(await runner.run(), time.monotonic() - began, run.game)
+        reactor.addSystemEventTrigger(
+            "before", "shutdown", lambda: so_far.append(inspection.report(kind))
+        )
+        await work(inspection)
+        return inspection.report(kind)
 
     make_room_for(_CONNECTIONS)
-    with (
-        tempfile.TemporaryDirectory(prefix="zappy-check-", ignore_cleanup_errors=True) as logs,
-        ProgressDisplay() as progress,
-    ):
+    adopt_orphans()
+    with ExitStack() as held:
+        folder = tempfile.TemporaryDirectory(prefix="zappy-check-", ignore_cleanup_errors=True)
+        scratch = held.enter_context(folder)
+        held.callback(kill_descendants)
+        progress = held.enter_context(ProgressDisplay(details=list))
         try:
-            return run_client(check)
+            return run_client(check), False
         except KeyboardInterrupt:
-            if not so_far:
+            if not (so_far and so_far[0].results):
                 raise
-            return so_far[0]
+            return so_far[0], True
 
 
-def _repeater(flags: CheckSettings) -> report.Repeater:
+def _repeater(flags: CheckSettings, role: Role | None, paths: dict[Role, Path]) -> Repeater:
     """Return a function that gives the command which shows one failure again."""
-    words = [shlex.join(flags.server)] if flags.server[1:] else list(flags.server)
-    words += as_flags(flags, "host port freq rules dialect")
-    words += ["-n", *flags.teams] if flags.teams else []
+    subject = (
+        [shlex.join(flags.subject)]
+        if flags.subject[1:]
+        else [_shown(each) for each in flags.subject]
+    )
+    options = as_flags(flags, "host port freq rules dialect own_screen")
+    options += ["-n", *flags.teams] if flags.teams else []
+    options += as_flags(flags, "role") if role else []
+    folder = flags.subject[0] if flags.subject else "."
 
     def repeat(result: CheckResult) -> str:
-        ids = ",".join(dict.fromkeys((*result.repeat_with, result.id)))
-        seed = f" --seed {result.seed} --episodes {result.episodes}" * bool(result.episodes)
-        return f"zappy check {shlex.join(words)} --only {ids}{seed}"
+        words, ids = subject, list(dict.fromkeys((*result.repeat_with, result.id)))
+        own, is_inner, _ = result.id.partition(ROLE_SEPARATOR)
+        # In a working folder, the program that its author has built is quicker than a new build.
+        if is_inner and os.path.isfile(program := os.path.join(folder, paths[Role(own)])):  # noqa: PTH118
+            words, ids = [program], [each.partition(ROLE_SEPARATOR)[2] for each in ids]
+        seed = ["--seed", str(result.seed), "--episodes", str(result.episodes)]
+        seed = seed if result.episodes else as_flags(flags, "seed")
+        return shlex.join(["zappy", "check", *words, *options, "--only", ",".join(ids), *seed])
 
     return repeat
 
 
-def _report(flags: CheckSettings, outcome: _Outcome) -> None:
-    (results, seconds, game, _), repeater = outcome, _repeater(flags)
-    if game.dialect is not Choice(flags.rules, flags.dialect).assumed.dialect:
-        words = f"The server speaks the {game.dialect.name} dialect"
-        print(f"{words}, and was held to the {game.rules.name} rules.", file=sys.stderr)
+def _shown(subject: str) -> str:
+    """A URL may hold a password."""
+    return Source(subject).shown
+
+
+def _tell(flags: CheckSettings, report: Report, repeater: Repeater) -> None:
     if flags.json:
-        print(report.as_json(results, seconds, game))
+        print(as_json(report))
     else:
         console = Console(soft_wrap=True, markup=False, highlight=False, emoji=False)
-        for line, style in report.as_text(results, seconds, repeater):
+        for line, style in as_text(report, repeater):
             console.print(line, style=style)
     if flags.junit:
         with writing(flags.junit):
-            flags.junit.write_bytes(report.as_junit(results, repeater))
+            flags.junit.write_bytes(as_junit(report.results, repeater))
+    if flags.out:
+        title = " ".join(map(_shown, flags.subject)) or f"{flags.host}:{flags.port}"
+        if report.role == _REPOSITORY:
+            place = flags.subject[0] if flags.subject else "."
+            title = Source(place if is_url(place) else os.path.realpath(place)).names[-1]
+        with writing(page := flags.out / PAGE_FILE):
+            page.write_bytes(as_page(report, title, repeater))
+        print(f"The page is {page}", file=sys.stderr)

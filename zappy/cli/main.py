@@ -19,6 +19,7 @@ _SECTIONS = {
         "demo": ("watching.demo", "watch two bundled teams play, in the browser"),
         "serve": ("hosting.serve", "host a game in the foreground, with a console"),
         "replay": ("watching.replay", "explain, verify or show a recorded game"),
+        "check": ("check", "test your server, AI or GUI, or a whole repository"),
         "completion": ("completion", "let the Tab key complete these commands"),
     },
     "If you write an AI": {
@@ -28,7 +29,6 @@ _SECTIONS = {
         "pack": ("ai.pack", "turn your Python bot into one file to hand in"),
     },
     "If you write a server": {
-        "check": ("check", "test your server against the protocol"),
         "view": ("watching.view", "watch any server, or a replay, in the browser"),
     },
     "If you write a GUI": {

@@ -1,6 +1,7 @@
 """The connection of an AI: one player."""
 
 import socket
+from collections.abc import Callable
 from contextlib import suppress
 
 from twisted.internet.interfaces import IAddress
@@ -203,6 +204,7 @@ class AIFactory(ServerFactory[AIProtocol]):
         self.team = team
         #: What the latest client did to name its team, for telling why nobody has joined.
         self.last_try: str | None = None
+        self.new_protocol: Callable[[AIFactory], AIProtocol] = AIProtocol
 
     @property
     def present_team(self) -> str | None:
@@ -219,4 +221,4 @@ class AIFactory(ServerFactory[AIProtocol]):
         if self.team is not None and (why := self.server.pool.why_full(self.team)):
             self.server.pool.note_drop(self.team, f"{why} (max_connections)", "max_connections")
             return None
-        return AIProtocol(self)
+        return self.new_protocol(self)

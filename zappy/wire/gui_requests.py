@@ -23,6 +23,12 @@ class BadRequest(NamedTuple):
 
     reply: bytes
     why: str
+    #: Whether all that is wrong is that the player is gone, which a GUI cannot always know yet.
+    is_too_late: bool = False
+
+
+class _NoSuchPlayer(ValueError):
+    pass
 
 
 #: Lines to send, many lines to stream, a change that the GUI asks for, or a refusal.
@@ -53,7 +59,7 @@ def answer(spelling: GUILines, world: WorldView, line: bytes) -> Answer:
         values = [_read(world, *pair) for pair in zip(parameters, words, strict=True)]
     except ValueError as error:
         reply = refusal_of_sst(spelling, world) if name == "sst" else BAD_PARAMETER
-        return BadRequest(reply, str(error))
+        return BadRequest(reply, str(error), isinstance(error, _NoSuchPlayer))
     return respond(spelling, world, *values)
 
 
@@ -88,9 +94,15 @@ def _read(world: WorldView, parameter: str, word: str) -> int | Figure:
     number = int(digits) if digits.isdigit() else -1
     if parameter == "#n":
         if number not in world.players:
-            raise ValueError("no living player has that number")
+            raise _NoSuchPlayer("no living player has that number")
         return world.players[number]
     ranges = {"X": range(world.width), "Y": range(world.height), "T": range(1, MAX_FREQUENCY + 1)}
     if number not in (allowed := ranges[parameter]):
         raise ValueError(f"{parameter} must be from {allowed[0]} to {allowed[-1]}")
     return number
+
+
+def resembles_request(line: bytes) -> bool:
+    """Return whether a refused line is meant for one of the protocol's requests, or for none."""
+    name = "".join(_WORD.findall(line.decode(errors="replace"))[:1])
+    return not name.isalpha() or name[:3].lower() in _REQUESTS

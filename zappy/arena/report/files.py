@@ -10,6 +10,7 @@ import msgspec
 
 from zappy.arena.report.match_text import describe_ending
 
+_OWN = "zappy.arena.report"
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF001
 
 
@@ -20,9 +21,9 @@ def short_version(version: str | None) -> str:
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates(package: str) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("zappy.arena.report"),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(each) for each in (package, _OWN)]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -32,8 +33,9 @@ def _templates() -> jinja2.Environment:
     return environment
 
 
-def render(template: str, **values: object) -> bytes:
-    return _templates().get_template(template).render(values).encode()
+def render(template: str, package: str = _OWN, /, **values: object) -> bytes:
+    """Fill in a template of that package, which may build on those of this one."""
+    return _templates(package).get_template(template).render(values).encode()
 
 
 def as_json(value: object) -> bytes:

@@ -8,7 +8,7 @@ import time
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from errno import EEXIST, EILSEQ, EINVAL, EISDIR, ENAMETOOLONG, ENOENT, ENOTDIR
 from functools import partial
@@ -78,8 +78,8 @@ def unpack(archive: Path, target: Path, most_bytes: int, is_ours: bool = False) 
         raise Unusable("the archive is damaged", f"the archive is damaged: {error}") from None
 
 
-def copy_folder(folder: Path, target: Path, most_bytes: int, left_out: Path) -> None:
-    """Copy all but `left_out`, as if the folder had been packed and unpacked."""
+def copy_folder(folder: Path, target: Path, most_bytes: int, left_out: Container[Path]) -> None:
+    """Copy all but what is `left_out`, as if the folder had been packed and unpacked."""
     _write(_folder_members(folder, folder, left_out), target, most_bytes, is_ours=False)
 
 
@@ -116,9 +116,9 @@ def _tar_members(archive: tarfile.TarFile) -> Iterator[_Member]:
         yield _Member(info.name, mode, info.mtime, info.size, read, info.linkname)
 
 
-def _folder_members(folder: Path, top: Path, left_out: Path) -> Iterator[_Member]:
+def _folder_members(folder: Path, top: Path, left_out: Container[Path]) -> Iterator[_Member]:
     for path in sorted(folder.iterdir()):
-        if path.name not in LITTER and path != left_out:
+        if path.name not in LITTER and path not in left_out:
             facts, name = path.lstat(), str(path.relative_to(top))
             link = str(path.readlink()) if path.is_symlink() else ""
             read = partial(path.open, "rb")

@@ -12,8 +12,6 @@ from pathlib import Path
 from subprocess import PIPE, Popen
 from threading import Event
 
-import psutil
-
 from zappy.base.errors import UserError
 from zappy.programs.blame import Unusable, require_room
 from zappy.programs.handin.sources import PROGRAM
@@ -21,6 +19,7 @@ from zappy.programs.supervision.output import CappedLog
 from zappy.programs.supervision.sandbox import HOME, disk_use
 from zappy.programs.supervision.supervised import SUPERVISOR, RunSpec, describe_exit
 from zappy.programs.supervision.supervisor import OUTPUT_DESCRIPTOR
+from zappy.programs.supervision.usage import OwnTime, processor_use
 
 _CHECK_SECONDS = 0.5
 #: Each game copies the build, and Python cannot copy folders of any depth.
@@ -58,24 +57,16 @@ class BuildFailed(Unusable):
 
     def __init__(self, why: str, last_output: list[str]) -> None:
         super().__init__(f"its build {why}")
-        self.last_output = last_output
+        self.why, self.last_output = why, last_output
 
 
-class BuildClock:
-    """Counts the seconds that a build takes, apart from those that it waits for a processor.
+def has_makefile(folder: Path) -> bool:
+    return any((folder / name).exists() for name in _MAKEFILES)
 
-    So a busy computer slows a build down, and never fails it.
-    """
 
-    def __init__(self, now: float) -> None:
-        self.seconds = 0.0
-        self._now, self._cpu_seconds = now, 0.0
-
-    def note(self, now: float, cpu_seconds: float, wants_cpu: bool) -> None:
-        """Count the time since the last look, in which the build's processor time has grown."""
-        passed, worked = now - self._now, max(0, cpu_seconds - self._cpu_seconds)
-        self.seconds += min(passed, worked) if wants_cpu else passed
-        self._now, self._cpu_seconds = now, cpu_seconds
+def is_compiled(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in _COMPILED
 
 
 def make_command(folder: Path, search_path: str | None) -> str | None:
@@ -83,7 +74,7 @@ def make_command(folder: Path, search_path: str | None) -> str | None:
 
     Raises `UserError` if this computer has no make.
     """
-    if not any((folder / name).exists() for name in _MAKEFILES):
+    if not has_makefile(folder):
         return None
     if shutil.which("make", path=search_path) is None:
         raise UserError("it has a Makefile, and make is not installed")
@@ -96,10 +87,14 @@ def age_build_products(folder: Path) -> None:
     Their own dates say nothing: git gives all files of a commit the same one.
     """
     for path in (each for each in folder.rglob("*") if not each.is_symlink() and each.is_file()):
-        with path.open("rb") as file:
-            is_product = path.name == PROGRAM or path.suffix == ".jar" or file.read(4) in _COMPILED
+        is_product = path.name == PROGRAM or path.suffix == ".jar" or is_compiled(path)
         date = _LONG_AGO if is_product else max(path.stat().st_mtime, _LONG_AGO + 60)
         os.utime(path, (date, date))
+
+
+def is_aged(path: Path) -> bool:
+    """Return whether the file was dated by `age_build_products`, and has not been made again."""
+    return path.stat().st_mtime == _LONG_AGO
 
 
 def run_build(spec: RunSpec, seconds: int, most_bytes: int, stop: Event) -> None:
@@ -146,7 +141,7 @@ def _follow(
     """Return why the build failed, or None once it has succeeded."""
     reports, output = child.stdout, child.stderr
     assert reports and output
-    clock = BuildClock(checked := time.monotonic())
+    clock = OwnTime(checked := time.monotonic())
     while not stop.is_set():
         ready = select.select([reports, output], [], [], _CHECK_SECONDS)[0]
         if output in ready:
@@ -162,24 +157,13 @@ def _follow(
             if report.get("was_started"):
                 return describe_exit(report["exit"]) if report["exit"] else None
         if (now := time.monotonic()) - checked > _CHECK_SECONDS:
-            clock.note(now, *_processor_use(child.pid))
+            clock.note(now, *processor_use(child.pid))
             if clock.seconds > seconds:
                 return f"took more than {seconds} s (build_seconds)"
             if disk_use(files) > most_bytes:
                 return _too_large(most_bytes)
             checked = time.monotonic()
     raise UserError("its build was interrupted")
-
-
-def _processor_use(pid: int) -> tuple[float, bool]:
-    """Return the processor time of a process's descendants, and whether one of them wants more."""
-    seconds, wants_cpu = 0.0, False
-    for process in psutil.Process(pid).children(recursive=True):
-        with suppress(psutil.Error):
-            # Its own, and that of its children that have ended.
-            seconds += sum(process.cpu_times()[:4])
-            wants_cpu |= process.status() == psutil.STATUS_RUNNING
-    return seconds, wants_cpu
 
 
 def _too_large(most_bytes: int) -> str:

@@ -49,6 +49,12 @@ def is_url(text: str) -> bool:
     return bool(_URL.match(text))
 
 
+def is_archive(path: Path) -> bool:
+    """Return whether a file is named as an archive, and is no program, as a packed bot is."""
+    is_named = path.suffix.lower() in (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz")
+    return is_named and os.path.isfile(path) and not is_program(path)
+
+
 def _is_repository(folder: str) -> bool:
     """Return whether the folder has what git needs in a bare repository, or in a `.git`."""
     return all(os.path.exists(f"{folder}/{each}") for each in ("HEAD", "objects", "refs"))
@@ -62,12 +68,12 @@ def _is_no_repository(place: str) -> bool:
     return can_look and not (_is_repository(str(folder)) or inner.is_file())
 
 
-def fetch(source: Source, target: Path, most_bytes: int, left_out: Path) -> str:
+def fetch(source: Source, target: Path, most_bytes: int, *left_out: Path) -> str:
     """Put the hand-in's files in the new folder `target`, and return its version.
 
     That is `git:` and a commit, or `sha256:` and the hash of a file or of a folder's contents.
-    `left_out` is not copied. Raises `Unusable`; any other `UserError` or `OSError` is trouble of
-    this computer.
+    What is `left_out` is not copied. Raises `Unusable`; any other `UserError` or `OSError` is
+    trouble of this computer.
     """
     if source.is_git:
         if _is_no_repository(source.place):
@@ -76,7 +82,7 @@ def fetch(source: Source, target: Path, most_bytes: int, left_out: Path) -> str:
     path = Path(source.place)
     try:
         if path.is_dir():
-            copy_folder(path.resolve(), target, most_bytes, left_out.resolve())
+            copy_folder(path.resolve(), target, most_bytes, {each.resolve() for each in left_out})
             return f"sha256:{_hash_of_folder(target)}"
         if not path.is_file():
             raise Unusable("nothing was handed in", f"there is no file or folder {path.name}")

@@ -106,6 +106,8 @@ class Supervised(ProcessProtocol):
     ) -> None:
         #: A limit that it passed, or why it could not be run. It has been killed then.
         self.fault: str | None = None
+        #: Whether the fault is that its command could not be run.
+        self.could_not_run = False
         #: Why this computer could not run it, which is not the program's fault.
         self.host_trouble: str | None = None
         #: How many processes ended with each status.
@@ -186,6 +188,7 @@ class Supervised(ProcessProtocol):
         for report in map(json.loads, lines):
             if "fault" in report:
                 self.fault = self.fault or report["fault"]
+                self.could_not_run |= "could_not_run" in report
             elif "host_trouble" in report:
                 self.host_trouble = report["host_trouble"]
             elif "listening" in report:

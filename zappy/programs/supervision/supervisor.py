@@ -96,7 +96,7 @@ class Supervisor:
             if error.errno in _SHORTAGES and self._starts == 1:
                 _report(host_trouble=f"this computer cannot start a process: {error.strerror}")
             else:
-                _report(fault=f"its command could not be run: {error.strerror}")
+                _report(fault=f"its command could not be run: {error.strerror}", could_not_run=True)
 
     def _reap(self) -> None:
         with contextlib.suppress(ChildProcessError):

@@ -54,6 +54,8 @@ class VirtualClock(GameClock):
     def __init__(self, session: Session, reactor: IReactorTime, on_crash: OnCrash) -> None:
         super().__init__(session, reactor, on_crash)
         self.timers: Clock = Clock()
+        #: Whether time has ever gone on without a team that this computer was too slow for.
+        self.has_been_overloaded = False
         self._on_obstacle: Callable[[str, str], None] = lambda team, why: None
         self._order = Order(session.settings.seed, session.settings.teams)
         self._unattached = set(self._game.teams)
@@ -200,7 +202,7 @@ class VirtualClock(GameClock):
         why = f"{name} needed more of this computer than real time allows, and time did not wait"
         self._session.results.irreproducible(f"overload {name}", why)
         team.processes.note_waiting_threads()
-        team.is_overloaded = True
+        team.is_overloaded = self.has_been_overloaded = True
 
     def _stop_at_obstacle(self, name: str, team: VirtualTeam) -> None:
         if team.processes.obstacle and name in self._teams:

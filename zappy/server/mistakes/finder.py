@@ -1,9 +1,7 @@
 """Gathers a game's mistakes for its result and the log, each kind once for a team."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from twisted.internet.interfaces import IReactorTime
 from twisted.logger import Logger
@@ -11,6 +9,7 @@ from twisted.logger import Logger
 from zappy.game import events as ev
 from zappy.game.rules.elevation import WINNERS_NEEDED
 from zappy.game.rules.sets import QUEUE_LIMIT
+from zappy.net.connections.unread import unread_bytes
 from zappy.net.timer import Timer
 from zappy.replay.result import Mistake, Result
 from zappy.server.mistakes.tracker import Case, ConnectionTracker, Moment
@@ -127,7 +126,7 @@ class MistakeFinder(Observer):
             what = f"#{player.id} had a command {fate}, because {QUEUE_LIMIT} were unanswered"
             mend = f"Count the replies, and keep at most {QUEUE_LIMIT} commands under way."
             count = event.count if isinstance(event, ev.Overflowed) else 1
-            self._add(player.team, player.id, Case("queue_overflow", what, mend, count=count))
+            self._add(player.team, player.id, Case("queue_overflow", what, mend, times=count))
 
     def _report(self, tracker: ConnectionTracker, case: Case) -> None:
         if tracker in self._trackers:
@@ -135,7 +134,7 @@ class MistakeFinder(Observer):
 
     def _add(self, team: str | None, player: int | None, case: Case) -> None:
         if (known := self._found.get(key := (team, case.kind, case.mend))) is not None:
-            known.count += case.count
+            known.count += case.times
             return
         mistakes = self._results.mistakes[team]
         if len(mistakes) == _MOST_MISTAKES:
@@ -143,7 +142,7 @@ class MistakeFinder(Observer):
         unit = self._game.units if case.unit is None else case.unit
         self._found[key] = Mistake(
             kind=case.kind,
-            count=case.count,
+            count=case.times,
             unit=unit,
             player=player,
             first=case.what,
@@ -164,14 +163,3 @@ class MistakeFinder(Observer):
             self._looked_at = Moment(wall, unit)
             self._check()
         self._timer.start(_CHECK_SECONDS, self._on_timer)
-
-
-def unread_bytes() -> dict[tuple[int, int], int]:
-    """Return the bytes that wait in each TCP socket, by its port and its peer's. Only on Linux."""
-    found = {}
-    for table in ("/proc/net/tcp", "/proc/net/tcp6"):
-        with suppress(OSError):
-            for row in Path(table).read_text().splitlines()[1:]:
-                _, own, peer, _, queues, _ = row.split(maxsplit=5)
-                found[int(own[-4:], 16), int(peer[-4:], 16)] = int(queues.partition(":")[2], 16)
-    return found

@@ -28,7 +28,7 @@ class Case(NamedTuple):
     mend: str
     #: None for now.
     unit: int | None = None
-    count: int = 1
+    times: int = 1
 
 
 class Moment(NamedTuple):
@@ -162,7 +162,7 @@ class ConnectionTracker:
                 "which works here but gets ko at school"
             )
             mend = "End every line with \\n alone: Epitech's server does not drop the \\r."
-            self.report(self, Case("crlf", what, mend, count=len(lines)))
+            self.report(self, Case("crlf", what, mend, times=len(lines)))
 
     def check_unfinished(self) -> None:
         if (since := self._unfinished_since) is None:

@@ -1,0 +1,89 @@
+"""What a program has printed and how its processes have ended, each with its time."""
+
+import signal
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from zappy.checker.last_words import CRASH_REPORT, SIGNAL_CAUSES, name_of_error, read_crash_report
+from zappy.checker.verdicts import Fault, ProgramExit
+from zappy.programs.supervision.output import shown
+from zappy.programs.supervision.supervised import describe_exit
+
+_KEPT_BYTES, _MOST_REPORTS, _LAST_LINES = 16 * 1024, 500, 6
+#: Programs end themselves and their children with these.
+_DELIBERATE = (signal.SIGTERM, signal.SIGKILL, signal.SIGINT, signal.SIGHUP)
+#: A shell passes on its command's death by a signal as this plus the signal's number.
+_SHELL_OFFSET = 128
+_FATAL = (signal.SIGILL, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGSEGV)
+
+
+class ProcessExit(NamedTuple):
+    time: float
+    status: int
+    last_words: list[str]
+
+    @property
+    def is_crash(self) -> bool:
+        return self.status < 0 and -self.status not in _DELIBERATE
+
+    def as_ending(self) -> ProgramExit:
+        return ProgramExit(describe_exit(self.status), self.status, self.last_words)
+
+
+@dataclass
+class ProgramLog:
+    """Is told what a program prints and when its processes end, and finds the crashes in that."""
+
+    #: Gives the time on the clock that the program lives on.
+    now: Callable[[], float]
+    exits: list[ProcessExit] = field(default_factory=list)
+    #: The start of all that it has printed.
+    first: bytes = b""
+    #: Set before the checker ends the program, since what that brings about is not its own doing.
+    is_closed: bool = False
+    _recent: bytes = b""
+    #: Each traceback or the like, with what was printed after it.
+    _reports: list[tuple[float, bytearray]] = field(default_factory=list)
+
+    def printed(self, data: bytes) -> None:
+        if self.is_closed:
+            return
+        if self._reports and len(self._reports[-1][1]) < _KEPT_BYTES:
+            self._reports[-1][1].extend(data)
+        unfinished = self._recent[self._recent.rfind(b"\n") + 1 :]
+        for found in CRASH_REPORT.finditer(text := unfinished + data):
+            if found.end() > len(unfinished) and len(self._reports) < _MOST_REPORTS:
+                self._reports.append((self.now(), bytearray(text[found.start() :])))
+        self.first += data[: _KEPT_BYTES - len(self.first)]
+        self._recent = (self._recent + data)[-_KEPT_BYTES:]
+
+    def exited(self, status: int) -> None:
+        if status - _SHELL_OFFSET in _FATAL:
+            status = _SHELL_OFFSET - status
+        if not self.is_closed:
+            self.exits.append(ProcessExit(self.now(), status, self.last_words()))
+
+    def last_words(self) -> list[str]:
+        return list(filter(None, map(shown, self._recent.splitlines())))[-_LAST_LINES:]
+
+    def exits_between(self, start: float, end: float) -> list[ProcessExit]:
+        return [each for each in self.exits if start <= each.time <= end]
+
+    def crash(self, start: float = 0, end: float = float("inf")) -> ProgramExit | None:
+        """Return the first death by a signal, or the first traceback, between these times."""
+        killed = next((each for each in self.exits_between(start, end) if each.is_crash), None)
+        report = next((text for time, text in self._reports if start <= time <= end), None)
+        if report is None:
+            return killed and killed.as_ending()
+        lines, place = read_crash_report(bytes(report))
+        if killed is not None:
+            return ProgramExit(describe_exit(killed.status), killed.status, lines, place)
+        return ProgramExit(f"failed with {name_of_error(lines, place)}", None, lines, place)
+
+
+def fault_of_ending(expected: str, ending: ProgramExit, got: str = "") -> Fault:
+    """Return the fault of a program that has crashed, exited or hung in that way."""
+    fault = Fault(expected, got or f"it {ending.what}", SIGNAL_CAUSES.get(ending.signal, ""))
+    fault.ending = ending
+    return fault

@@ -1,0 +1,83 @@
+"""Reads from a program's output where it crashed, or what it could not find on this computer."""
+
+import re
+import signal
+from collections.abc import Iterable, Sequence
+
+from zappy.programs.supervision.output import shown
+
+SIGNAL_CAUSES: dict[int | None, str] = {
+    signal.SIGPIPE: "it wrote to a closed connection; ignore SIGPIPE, or send with MSG_NOSIGNAL",
+    signal.SIGSEGV: "a bad pointer or index; valgrind in its command will show where",
+    signal.SIGABRT: "a failed assertion, an uncaught exception or damaged memory; see its output",
+    signal.SIGFPE: "a division or a modulo by zero",
+}
+
+_TRACEBACK = "Traceback (most recent call last)"
+# Valgrind and the sanitizers name the faulty line first, and end with pages of general advice.
+_MEMORY_REPORT = re.compile(rb"==\d+==\S* ?(Process terminating|ERROR: (Address|Leak)Sanitizer)")
+#: How Python, Java, Rust, C++, Go and the memory checkers begin to tell of a crash.
+CRASH_REPORT = re.compile(
+    rb"Traceback \(most recent call last\)|Exception in thread \"|thread '.*panicked at"
+    rb"|terminate called |^panic: |==\d+==\S* ?(Process terminating|ERROR: AddressSanitizer)",
+    re.MULTILINE,
+)
+_FRAME = re.compile(r"(?:#\d+ 0x\w+ in|(?:at|by) 0x\w+:) (.+)")
+_PYTHON_FRAME = re.compile(r'  File ".*", line \d+')
+_PYTHON_ERROR = re.compile(r"[A-Za-z_][\w.]*(?=:|$)")
+_REPORT_LINES, _TELLING_FRAMES = 8, 2
+
+_LACKS = {
+    r"No module named '?([\w.]+)": "the Python module {}",
+    r"Cannot find module '([^./'][^']*)'": "the Node package {}",
+    r"error while loading shared libraries: (\S+?):": "the library {}",
+    r"version `(\S+)' not found": "a newer system library ({})",
+    r"env: \W?([\w.+-]+)\W?: No such file": "the program {}",
+    r"(?:^|: )([\w.+-]+): (?:command )?not found$": "the program {}",
+    r"make(?:\[\d+\])?: ([\w.+-]+): (?:No such file|Command not found)": "the program {}",
+    r"CMake ([\d.]+) or higher is required": "CMake {}",
+    r"(?i)(could not|couldn't|failed to) resolve host|failure in name resolution": "the network",
+}
+
+
+def memory_report(printed: bytes) -> list[str]:
+    """Return the head of the last report of valgrind or of a sanitizer, if there is one."""
+    reports = list(_MEMORY_REPORT.finditer(printed))
+    lines = printed[reports[-1].start() :].splitlines() if reports else []
+    return list(filter(None, map(shown, lines)))[:_REPORT_LINES]
+
+
+def frames_of(report: Sequence[str]) -> tuple[str, ...]:
+    """Return the functions that a memory checker's report names first."""
+    return tuple(_FRAME.findall("\n".join(report))[:_TELLING_FRAMES])
+
+
+def read_crash_report(printed: bytes) -> tuple[list[str], tuple[str, ...]]:
+    """Return the telling lines of the report with which this text begins, and the crash's place."""
+    lines = list(filter(None, map(shown, printed.splitlines())))
+    if not lines[0].startswith(_TRACEBACK):
+        return lines[:_REPORT_LINES], frames_of(lines[:_REPORT_LINES])
+    stack: list[str] = []
+    # Other processes may print in between, and what they print is left out.
+    for line in lines[1:]:
+        if line.startswith("  ") and line.strip(" ^~"):
+            stack.append(line)
+        elif stack and (error := _PYTHON_ERROR.match(line)):
+            frames = _PYTHON_FRAME.findall("\n".join(stack))
+            return [*stack[2 - _REPORT_LINES :], line], (*frames[-1:], error[0])
+    return stack[-_REPORT_LINES:], ()
+
+
+def name_of_error(report: Sequence[str], place: tuple[str, ...]) -> str:
+    """Return the class of a Python exception, or else plain words."""
+    is_python = bool(place) and report[-1].startswith(place[-1])
+    return place[-1] if is_python else "an error of its own"
+
+
+def what_is_lacking(lines: Iterable[str]) -> str | None:
+    """Return a tool, a library or a package that these lines say was not found."""
+    for line in lines:
+        for pattern, name in _LACKS.items():
+            if found := re.search(pattern, line):
+                return name.format(found[1])
+    return None

@@ -1,0 +1,1 @@
+"""Checks a whole repository: builds a copy, checks each program, and plays them together."""

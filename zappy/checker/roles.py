@@ -1,0 +1,71 @@
+"""The three kinds of program, how each is told by its name, and which checks it gets."""
+
+import re
+from collections.abc import Sequence
+from enum import StrEnum, auto
+from pathlib import PurePath
+
+from zappy.bots.strategies import STRATEGIES
+from zappy.checker.catalogue import Check, Phase, choose
+
+
+class Role(StrEnum):
+    SERVER = auto()
+    AI = auto()
+    GUI = auto()
+
+    @property
+    def program(self) -> str:
+        """The school's name for it."""
+        return f"zappy_{self}"
+
+    @property
+    def label(self) -> str:
+        return self.value if self is Role.SERVER else self.upper()
+
+
+_WORDS = {
+    Role.SERVER: {"server", "serve", "serveur", "zappyserver"},
+    Role.GUI: {"gui", "gfx", "graphic", "graphics", "graphical", "viewer", "view", "zappygui"},
+    Role.AI: {"ai", "ia", "bot", "zappyai", "zappyia"},
+}
+
+
+def role_of(command: Sequence[str]) -> Role | None:
+    """Return the role that a command's files are named after, or else their folders."""
+    if any("{teams}" in word for word in command):
+        return Role.SERVER
+    is_one_bot = len(command) == 1 and (command[0] in STRATEGIES or command[0].endswith(".toml"))
+    if is_one_bot or any("{team}" in word for word in command):
+        return Role.AI
+    paths = [PurePath(word) for word in command if not word.startswith("-")]
+    # The folders above an absolute path are the user's, and say nothing about the program.
+    folders = [name for path in paths if not path.is_absolute() for name in path.parts[-2::-1]]
+    for name in (*(path.name for path in paths), *folders):
+        words = set(re.findall("[a-z]+", name.lower()))
+        for role, own in _WORDS.items():
+            if words & own:
+                return role
+    return None
+
+
+def checks_of(role: Role, names: Sequence[str] = (), deep: bool = False) -> list[Check]:
+    """Return the role's checks with these ids or groups; without any, all. Raises `UserError`."""
+    # Each set takes a while to import, and most runs need only one.
+    if role is Role.SERVER:
+        from zappy.checker.server.checks import select
+
+        return select(names, deep)
+    if role is Role.AI:
+        from zappy.checker.ai.checks import AI_CHECKS
+
+        return choose(AI_CHECKS, names)
+    from zappy.checker.gui.checks import GUI_CHECKS
+
+    return choose(GUI_CHECKS, names)
+
+
+def implied_checks_of(role: Role) -> list[Check]:
+    """Return those that run with any others, to prepare them or to judge what they have seen."""
+    phases = (Phase.LAST,) if role is Role.SERVER else (Phase.GATE, Phase.LAST)
+    return [each for each in checks_of(role) if each.phase in phases]

@@ -1,0 +1,20 @@
+"""Asks Linux how much a program on this computer has been sent and has not read."""
+
+from contextlib import suppress
+from pathlib import Path
+
+
+def unread_bytes() -> dict[tuple[int, int], int]:
+    """Return the bytes that wait for each TCP socket, by its port and its peer's. Only on Linux.
+
+    They lie in the socket itself and, once that is full, in its peer.
+    """
+    unsent, unread = {}, {}
+    for table in ("/proc/net/tcp", "/proc/net/tcp6"):
+        with suppress(OSError):
+            for row in Path(table).read_text().splitlines()[1:]:
+                _, own, peer, _, queues, _ = row.split(maxsplit=5)
+                ports = int(own[-4:], 16), int(peer[-4:], 16)
+                unsent[ports], unread[ports] = (int(each, 16) for each in queues.split(":"))
+    # Bytes that have arrived count at the peer too until they are acknowledged, so not at 0.
+    return {ports: count and count + unsent.get(ports[::-1], 0) for ports, count in unread.items()}
