@@ -4,8 +4,8 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import scratch_folder
 from tests.programs.handins import write_folder
-from zappy.programs.supervision.usage import OwnTime
 from zappy.programs.handin.code import changed_files, code_of
+from zappy.programs.supervision.usage import OwnTime
 
 OTHERS = {"rival.py": "", "rival": "#!/bin/sh", "out.log": ""}
 

@@ -6,8 +6,8 @@ import sys
 from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.helpers import Table, capture_log
-from zappy.server.mistakes import spelling
 from zappy.net.connections.unread import unread_bytes
+from zappy.server.mistakes import spelling
 from zappy.wire.dialects import EPITECH, FRENCH
 
 

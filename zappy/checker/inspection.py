@@ -70,6 +70,8 @@ class Inspection:
     on_progress: Callable[[str], None]
     #: Whether each id starts with its program's role.
     is_of_several: bool = False
+    #: Where the programs lie, if that is a copy. The report names their files without it.
+    copy: Path | None = None
     _parts: list[_Part] = field(default_factory=list)
     _screens: Screens | None = None
 
@@ -176,6 +178,8 @@ class Inspection:
             report.results += [_with_prefix(each, prefix) for each in runner.results()]
             report.screenshots |= {prefix + name: each for name, each in run.screenshots.items()}
             report.remarks += remarks()
+        if self.copy is not None:
+            report.results = [_without(f"{self.copy}/", each) for each in report.results]
         return report
 
 
@@ -189,6 +193,13 @@ def _with_prefix(result: CheckResult, prefix: str) -> CheckResult:
         names["message"] = f"blocked by {names['blocked_by']}"
     repeat_with = tuple(prefix + each for each in result.repeat_with)
     return structs.replace(result, **names, repeat_with=repeat_with)
+
+
+def _without(path: str, result: CheckResult) -> CheckResult:
+    if crash := result.crash:
+        crash = structs.replace(crash, output=[line.replace(path, "") for line in crash.output])
+    got, message = result.got.replace(path, ""), result.message.replace(path, "")
+    return structs.replace(result, got=got, message=message, crash=crash)
 
 
 def read_client(words: Sequence[str], folder: Path) -> tuple[list[str], list[Path]]:

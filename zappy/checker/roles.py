@@ -42,11 +42,14 @@ def role_of(command: Sequence[str]) -> Role | None:
     # The folders above an absolute path are the user's, and say nothing about the program.
     folders = [name for path in paths if not path.is_absolute() for name in path.parts[-2::-1]]
     for name in (*(path.name for path in paths), *folders):
-        words = set(re.findall("[a-z]+", name.lower()))
-        for role, own in _WORDS.items():
-            if words & own:
-                return role
+        if named := roles_named_in(name):
+            return named[0]
     return None
+
+
+def roles_named_in(text: str) -> list[Role]:
+    words = set(re.findall("[a-z]+", text.lower()))
+    return [role for role, own in _WORDS.items() if words & own]
 
 
 def checks_of(role: Role, names: Sequence[str] = (), deep: bool = False) -> list[Check]:

@@ -8,8 +8,8 @@ from twisted.internet.task import LoopingCall
 
 from zappy.base.text import quote
 from zappy.game.actions import SetFrequency
-from zappy.net.ports.endpoints import is_loopback
 from zappy.net.connections.unread import unread_bytes
+from zappy.net.ports.endpoints import is_loopback
 from zappy.net.timer import Timer
 from zappy.server.gui_serving import GUIServing
 from zappy.tour.delivery import Delivery, true_lines

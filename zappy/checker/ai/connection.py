@@ -73,8 +73,8 @@ class ConnectionLog:
     #: When the script did something to it, and when its own team sent it a line that is no reply.
     disturbed_at: list[float] = field(default_factory=list)
     addressed_at: list[float] = field(default_factory=list)
-    #: When it came into a ritual that its own team had called.
-    rituals_at: list[float] = field(default_factory=list)
+    #: When each ritual began and ended that its own team had called, and that it was in.
+    own_rituals: list[tuple[float, float]] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -148,14 +148,14 @@ class PackingTransport:
             self._held = data
         elif packing is Packing.IN_PIECES and not self._pieces:
             self._pieces.extend(_pieces_of(data))
-        elif connection.is_welcome_apart and player and not connection.is_welcomed:
+        elif connection.is_welcome_apart and player is None:
+            # A player is admitted just after its welcome has been written.
             self._pieces.extend(data.splitlines(keepends=True))
         elif len(self._pieces) > 1:
             # Or a talkative team would hear everything ever later.
             self._pieces[-1] += data
         else:
             self._pieces.append(data)
-        connection.is_welcomed = player is not None
         if not self._timer.pending:
             self._send_piece()
 
@@ -198,7 +198,7 @@ class StagedConnection(AIProtocol):
         self.log = ConnectionLog()
         self.timers: IReactorTime = factory.server.clock.timers
         self.packing, self.is_welcome_apart = packing, is_welcome_apart
-        self.is_welcomed = self.is_sent_away = False
+        self.is_sent_away = False
         #: When it was sent something that it has not yet written after.
         self._news_at: float | None = None
 
@@ -221,10 +221,8 @@ class StagedConnection(AIProtocol):
         super().dataReceived(data)
 
     def admitted(self, player: int, team: str) -> None:
-        self.log.player, self.log.joined_at = (
-            self.server.view.players[player],
-            self.timers.seconds(),
-        )
+        self.log.player = self.server.view.players[player]
+        self.log.joined_at = self.timers.seconds()
         super().admitted(player, team)
 
     def close(self) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 from twisted.internet.defer import Deferred
@@ -37,6 +38,7 @@ UNITS_A_SECOND = 100
 
 #: A game on the game's clock that has not moved for so many seconds never will.
 _STANDSTILL_SECONDS = 30
+_MOST_RITUALS = 2
 
 
 class GamePlan(NamedTuple):
@@ -116,6 +118,7 @@ class StagedGame(Observer):
             job, Timing(REAL_TIME if plan.is_real_time else VIRTUAL), reactor, 0
         )
         self._server = server = self._service.server
+        self.ritual_units = rules.durations[Verb.INCANTATION]
         self.view, self._clock = server.view, server.clock
         self._listener = self._service.team_listeners[TEAM]
         self._listener.factory.new_protocol = self._new_connection
@@ -192,6 +195,13 @@ class StagedGame(Observer):
     async def wait(self, units: float) -> None:
         await self.until(lambda: False, units)
 
+    async def play_until(self, has_happened: Callable[[], object], units: float) -> None:
+        """Like `until`, but the time of a ritual that holds all the AI's players does not count."""
+        last_unit = self.view.units + units + _MOST_RITUALS * self.ritual_units
+        while units > 0 and self.view.units < last_unit and not await self.until(has_happened, 1):
+            living = self.living
+            units -= not (living and all(each.frozen for each in living))
+
     def raise_trouble(self) -> None:
         if self._trouble is not None:
             self._trouble.raiseException()
@@ -238,7 +248,7 @@ class StagedGame(Observer):
             for log in filter(None, map(known.get, told)):
                 (log.addressed_at if cause in known else log.disturbed_at).append(now)
                 if isinstance(event, ev.RitualStarted) and cause in known:
-                    log.rituals_at.append(now)
+                    log.own_rituals.append((now, now + self.ritual_units / UNITS_A_SECOND))
             if own := known.get(getattr(event, "player", ev.NOBODY)):
                 self._note_own(event, own)
 
@@ -276,9 +286,10 @@ class StagedGame(Observer):
         """Have a rival broadcast, if possible while a player's reply is still some way off."""
 
         def is_mid_command(player: PlayerView) -> bool:
-            return player.held > 0 and player.busy_until - self.view.now > 2 * TICKS_PER_UNIT
+            ticks = player.busy_until - self.view.now
+            return player.held > 0 and not player.frozen and ticks > 2 * TICKS_PER_UNIT
 
-        await self.until(lambda: any(map(is_mid_command, self.living)), 30)
+        await self.play_until(lambda: any(map(is_mid_command, self.living)), 30)
         self.disturb(act.BroadcastFrom(text, 0, 0))
 
     def disturb(self, action: act.Action) -> None:
@@ -287,7 +298,7 @@ class StagedGame(Observer):
             self.operate(action)
 
     async def withhold_replies(self, logs: Sequence[ConnectionLog], units: int) -> None:
-        """Send nothing for so long, and note how many commands these players then have under way."""
+        """Send nothing for so long, and note how many commands these players have under way."""
         players = {each: each.player for each in logs if each.player and not each.player.frozen}
         answered = {each: each.commands - player.held for each, player in players.items()}
         self.packing = Packing.WITHHELD
@@ -319,6 +330,13 @@ class StagedGame(Observer):
     def remove_rivals(self) -> None:
         for number in self._rivals.keys() & self.view.players.keys():
             self.operate(act.Kill(number))
+
+    def clear_map_of(self, resource: Resource) -> None:
+        """Take it from every tile, and stop the refills."""
+        self.operate(act.SetRefills(False))
+        for x, y in product(range(self.view.width), range(self.view.height)):
+            if self.view.stock(x, y)[resource]:
+                self.operate(act.SetTile(resource, 0, x, y))
 
     def take_slots_away(self) -> None:
         for egg in list(self.view.teams[TEAM].eggs):

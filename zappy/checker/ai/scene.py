@@ -30,7 +30,8 @@ from zappy.checker.ai.program import TEAM, AIProgram
 from zappy.checker.clients.processes import ClientProcesses
 from zappy.checker.clients.scene import START_SECONDS, ClientRun, ClientScene
 from zappy.checker.variant import Choice
-from zappy.checker.verdicts import Inconclusive
+from zappy.checker.verdicts import Inconclusive, NotAsked
+from zappy.game.resources import Resource
 from zappy.game.rules.elevation import WINNERS_NEEDED
 from zappy.net.ports.endpoints import LOOPBACK
 
@@ -152,15 +153,22 @@ class AIScene(ClientScene):
     # Judging
 
     async def stage(
-        self, disturb: Script, may_be_fooled: bool = False, is_in_ritual: bool = False
-    ) -> GameLog:
+        self,
+        disturb: Script,
+        if_out_of_reach: str = "",
+        may_be_fooled: bool = False,
+        is_in_ritual: bool = False,
+    ) -> None:
         """Let the AI begin to play, disturb it, and raise `Fault` if that does it harm.
 
+        `if_out_of_reach` says why the check is not for an AI that the script cannot disturb.
         With `may_be_fooled`, a player that leaves or falls silent only gets a note. A script that
-        `is_in_ritual` disturbs a player during a ritual of its own.
+        `is_in_ritual` disturbs a player during a ritual of its own, and lays the stones for it.
         """
 
         async def script(game: StagedGame) -> None:
+            if is_in_ritual:
+                game.clear_map_of(Resource.LINEMATE)
             await warm_up(game)
             game.log.staged_at = game.now
             if game.living:
@@ -186,11 +194,17 @@ class AIScene(ClientScene):
                 mishap, game, rehearse
             ):
                 fault = mishap.as_fault(game)
-                if not (may_be_fooled and mishap.may_be_meant):
+                if may_be_fooled and mishap.may_be_meant:
+                    self.note(f"It can be fooled: {fault.got}.")
+                elif mishap.harm is Harm.LEFT and not has_stopped_playing(game):
+                    # A team may well give up a player whose place or level no longer suits it.
+                    self.note(f"By design or by a bug, {fault.got}. The team played on.")
+                else:
                     raise fault
-                self.note(f"It can be fooled: {fault.got}.")
-                break
-        return game
+        if not any(each.disturbed_at for each in game.players):
+            if if_out_of_reach:
+                raise NotAsked(if_out_of_reach)
+            raise Inconclusive("none of its players was there to be disturbed")
 
     async def _is_caused(
         self, mishap: Mishap, game: GameLog, rehearse: Callable[[], Awaitable[GameLog]]
@@ -237,7 +251,9 @@ def could_be_caused(mishap: Mishap, game: GameLog, is_in_ritual: bool) -> bool:
     if mishap.harm is Harm.CRASHED:
         return True
     # Many AIs give up waiting during their own long rituals, whatever else happens.
-    is_own_wait = mishap.harm is Harm.LOST_STEP and mishap.follows(log.rituals_at)
+    is_own_wait = mishap.harm is Harm.LOST_STEP and any(
+        start <= mishap.time <= end for start, end in log.own_rituals
+    )
     return mishap.follows(log.disturbed_at) and (is_in_ritual or not is_own_wait)
 
 
@@ -258,9 +274,11 @@ async def warm_up(game: StagedGame) -> None:
     """Let the AI play for long enough to show how it takes turns."""
     if await first_command(game):
         players = game.log.players
-        await game.until(lambda: len(players[0].turns) > TURNS_IN_STEP + 1, _WARM_UP_UNITS)
+        await game.play_until(lambda: len(players[0].turns) > TURNS_IN_STEP + 1, _WARM_UP_UNITS)
         # It may have fallen idle for a moment, and should be disturbed while it waits for a reply.
-        await game.until(lambda: any(each.waiting for each in game.living), _WARM_UP_UNITS)
+        await game.play_until(
+            lambda: any(each.waiting and not each.frozen for each in game.living), _WARM_UP_UNITS
+        )
 
 
 async def settle(game: StagedGame) -> None:

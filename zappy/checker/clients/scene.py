@@ -24,6 +24,7 @@ T = TypeVar("T")
 #: How long a program has to connect, and to exit, in seconds of its own time.
 START_SECONDS, EXIT_SECONDS = 20, 10
 
+_GOOD_REPEATS = 2
 _LOOK_SECONDS, _MEASURE_SECONDS = 0.02, 0.25
 
 
@@ -175,10 +176,9 @@ class ClientRunner(CheckRunner[S], Generic[S]):
             record.faults.append(fault)
             record.why_no_verdict = ""
         elif record.verdict is Verdict.PASS and record.faults:
-            record.verdict = Verdict.NOTE
-            record.message = (
-                f"It passed a repeat, after it had gone wrong once: {record.faults[0].got}"
-            )
+            # Whether a bug shows may depend on the map, so one good repeat does not clear it.
+            record.verdict = Verdict.NOTE if record.attempts > _GOOD_REPEATS else None
+            record.message = f"It went wrong once, and not in a repeat: {record.faults[0].got}"
         record.seconds += scene.now - began
 
     async def _play_check(self, check: Check, scene: S) -> None:

@@ -142,6 +142,8 @@ def describe_reach(cause: RankedCause) -> str:
 
 def gist_of(result: CheckResult) -> str:
     """Return a failure in a sentence."""
+    if result.area is Area.BUILD and result.cause:
+        return f"{result.got}; {result.cause}"
     if result.crash and result.area in (Area.STABILITY, Area.BUILD):
         return result.got
     if result.cause:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.base.settings import cores
-from zappy.checker.roles import Role
+from zappy.checker.roles import Role, roles_named_in
 from zappy.programs.handin.build import (
     BuildFailed,
     age_build_products,
@@ -37,15 +37,36 @@ _ERROR = re.compile(
     r"|No module named|Could NOT find",
     re.IGNORECASE,
 )
-_SHOWN_LINES, _MOST_NAMED = 10, 4
+_SHOWN_LINES, _CONTEXT_LINES, _MOST_NAMED = 10, 30, 4
 
 
 class FailedBuild(NamedTuple):
     #: Such as "`make` exited with status 2".
     what: str
-    #: From its first error on, and all of it.
-    errors: list[str]
     output: list[str]
+
+    def errors(self, role: Role | None = None) -> list[str]:
+        """Return the lines from its first error on.
+
+        With a role, errors that name only other programs, or their folders, are passed over.
+        """
+        output = self.output
+        starts = [index for index, line in enumerate(output) if _ERROR.search(line)]
+        if not starts:
+            return output[-_SHOWN_LINES // 2 :]
+        owners = {index: self._owners(index) for index in starts}
+        own = [index for index in starts if role is None or role in owners[index]]
+        # Make's closing words come after every error, and belong to none.
+        own += [i for i in starts if not owners[i] and (i == starts[0] or "***" not in output[i])]
+        if not own:
+            return []
+        start = max(0, min(own[0] - 1, len(output) - _SHOWN_LINES // 2))
+        return output[start : start + _SHOWN_LINES]
+
+    def _owners(self, index: int) -> list[Role]:
+        """Return the roles that this line names, or else the nearest one before it."""
+        lines = reversed(self.output[max(0, index - _CONTEXT_LINES) : index + 1])
+        return next(filter(None, map(roles_named_in, lines)), [])
 
 
 @dataclass
@@ -131,8 +152,9 @@ def _build(built: Built, scratch: Path, stop: Event, on_step: Callable[[str], No
         try:
             run_build(spec._replace(check_seconds=1), BUILD_SECONDS, _MOST_BUILT_BYTES, stop)
         except BuildFailed as error:
-            output = list(filter(None, map(shown, log.read_bytes().splitlines())))
-            return FailedBuild(f"`{name}` {error.why}", _from_first_error(output), output)
+            # The copy's own path says nothing about which program an error belongs to.
+            lines = log.read_bytes().replace(os.fsencode(f"{folder}/"), b"").splitlines()
+            return FailedBuild(f"`{name}` {error.why}", list(filter(None, map(shown, lines))))
         return None
 
     # With -k, one program's error does not keep the others from being made.
@@ -151,12 +173,11 @@ def _build(built: Built, scratch: Path, stop: Event, on_step: Callable[[str], No
             command = f"{has_rule} || exit 0; {make} {role.program}"
             if failure := run(f"make {role.program}", command):
                 built.own_failures[role] = failure
-
-
-def _from_first_error(output: list[str]) -> list[str]:
-    first = next((index for index, line in enumerate(output) if _ERROR.search(line)), len(output))
-    start = max(0, min(first - 1, len(output) - _SHOWN_LINES // 2))
-    return output[start : start + _SHOWN_LINES]
+    unexplained = (each for each in Role if each not in built.own_failures)
+    if with_make and built.failure and not all(_programs(built, each) for each in unexplained):
+        # One recipe may make all three in turn, and -k does not go on with its next line.
+        rest = run("make", "make -ik; exit 1") or built.failure
+        built.failure = built.failure._replace(output=rest.output)
 
 
 def _is_there(path: Path) -> bool:

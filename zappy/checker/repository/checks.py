@@ -41,8 +41,10 @@ _SILENT_SECONDS = GAME_SECONDS / 2
 def _not_built(built: Built, role: Role) -> Exception:
     """Return why there is no such program: a fault, or this computer's lack of a tool."""
     expected, failure = f"a program {role.program}", built.own_failures.get(role) or built.failure
-    if failure is None:
+    errors = failure.errors(None if role in built.own_failures else role) if failure else []
+    if failure is None or (failure.output and not errors):
         got = f"none after `{built.command}`" if built.command else "none, and no Makefile"
+        got += ", whose errors name only other programs" * bool(failure)
         if (built.folder / role.program).is_file():
             got = f"an empty file after `{built.command}`" if built.command else "an empty file"
         if role in built.removed:
@@ -51,12 +53,12 @@ def _not_built(built: Built, role: Role) -> Exception:
         if near := built.near_names(role):
             fault.advice = f"Have the build make {role.program} from {' or '.join(near)}."
         return fault
-    if lacking := what_is_lacking(failure.errors):
+    if lacking := what_is_lacking(errors):
         return Inconclusive(f"{failure.what}: it needs {lacking}, and does not find that here")
     got = f"no {role.program}: {failure.what}"
-    fault = fault_of_ending(expected, ProgramExit(failure.what, None, failure.errors), got)
+    fault = fault_of_ending(expected, ProgramExit(failure.what, None, errors), got)
     fault.is_proven = True
-    for found in filter(None, map(_LIBRARY.search, failure.errors)):
+    for found in filter(None, map(_LIBRARY.search, errors)):
         name = found[found.lastindex or 0]
         if not any(built.folder.rglob(Path(name).name)):
             fault.cause = f"{name} is neither in the repository nor installed on this computer"
@@ -121,7 +123,7 @@ async def _starts(role: Role, scene: RepositoryScene) -> None:
     if role not in scene.run.cannot_start:
         _require(scene, role)
     if error := await scene.run.shared(role, lambda: _check_program(role, scene)):
-        why = str(error).replace(f"{scene.run.built.folder}/", "./")
+        why = str(error)
         if error.lacking or what_is_lacking(why.split(" / ")):
             raise Inconclusive(why)
         raise Fault("a program that starts with the school's flags", why, is_proven=True)

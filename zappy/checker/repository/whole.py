@@ -67,6 +67,7 @@ async def check_repository(
     built = await deferToThread(
         copy_and_build, place, inspection.scratch, left_out, stop, show_step
     )
+    inspection.copy = built.folder
     run = RepositoryRun(reactor, inspection.game, inspection, built, selection.by_role, paths=paths)
     # Playing together needs all the programs, whichever checks of the build were chosen.
     implied = BUILD.checks if any(each.group == "together" for each in selection.own) else []

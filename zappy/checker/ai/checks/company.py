@@ -6,7 +6,7 @@ from zappy.checker.ai.game import StagedGame
 from zappy.checker.ai.program import TEAM
 from zappy.checker.ai.scene import AIScene
 from zappy.checker.catalogue import Group
-from zappy.checker.verdicts import Area, Fault, Inconclusive, NotAsked
+from zappy.checker.verdicts import Area, Fault
 from zappy.game import actions as act
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource
@@ -76,13 +76,12 @@ async def replayed_broadcasts(scene: AIScene) -> None:
 
     async def script(game: StagedGame) -> None:
         said = game.log.said
-        await game.until(lambda: len(said) > 1, _LISTENING_UNITS)
+        await game.play_until(lambda: len(said) > 1, _LISTENING_UNITS)
         for index in range(_REPLAYS * bool(said)):
             await game.say(said[-1] if index % 2 else said[index // 2 % len(said)])
             await game.wait(_BETWEEN_MESSAGES)
 
-    if not (await scene.stage(script, may_be_fooled=True)).said:
-        raise NotAsked("it broadcast nothing that could be repeated")
+    await scene.stage(script, "it broadcast nothing that could be repeated", may_be_fooled=True)
 
 
 async def _push(game: StagedGame, player: PlayerView, spares_rituals: bool = False) -> None:
@@ -124,7 +123,7 @@ async def _draw_into_ritual(game: StagedGame) -> PlayerView | None:
     def free() -> list[PlayerView]:
         return [each for each in game.living if not each.frozen and each.level in REQUIREMENTS]
 
-    await game.until(free, game.view.rules.durations[Verb.INCANTATION])
+    await game.until(free, game.ritual_units)
     await game.until(lambda: any(each.held for each in free()), 50)
     if (player := max(free(), key=lambda each: each.held > 0, default=None)) is None:
         return None
@@ -143,13 +142,11 @@ async def _draw_into_ritual(game: StagedGame) -> PlayerView | None:
 
 async def _neighbours_rituals(scene: AIScene, succeeds: bool) -> None:
     scene.only_if(scene.run.game.rules.ritual_binds)
-    drawn_in = []
 
     async def script(game: StagedGame) -> None:
         for _ in range(2):
             if player := await _draw_into_ritual(game):
-                drawn_in.append(player)
-                await game.wait(game.view.rules.durations[Verb.INCANTATION] - 2)
+                await game.wait(game.ritual_units - 2)
                 if succeeds:
                     _lay_stones(game, player, min(player.level, max(REQUIREMENTS)))
                 else:
@@ -158,8 +155,6 @@ async def _neighbours_rituals(scene: AIScene, succeeds: bool) -> None:
             game.remove_rivals()
 
     await scene.stage(script)
-    if not drawn_in:
-        raise Inconclusive("none of its players was free for a ritual")
 
 
 @COMPANY.check(like="tcp.broadcast-between", lane="ritual", units=800)
@@ -178,7 +173,6 @@ async def failed_ritual(scene: AIScene) -> None:
 async def eject_in_ritual(scene: AIScene) -> None:
     """It may be pushed in the middle of its own ritual, which then ends with `ko`."""
     scene.only_if(scene.run.game.rules.ejects_during_rituals)
-    pushed = []
 
     async def script(game: StagedGame) -> None:
         def in_ritual() -> list[PlayerView]:
@@ -195,10 +189,7 @@ async def eject_in_ritual(scene: AIScene) -> None:
                 break
         await game.wait(50)
         for player in in_ritual()[:1]:
-            pushed.append(player)
             await _push(game, player)
-            await game.wait(game.view.rules.durations[Verb.INCANTATION] - 30)
+            await game.wait(game.ritual_units - 30)
 
-    await scene.stage(script, is_in_ritual=True)
-    if not pushed:
-        raise NotAsked("it called no ritual in which it could be pushed")
+    await scene.stage(script, "it called no ritual in which it could be pushed", is_in_ritual=True)

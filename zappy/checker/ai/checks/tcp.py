@@ -5,7 +5,7 @@ from zappy.checker.ai.connection import Packing
 from zappy.checker.ai.game import StagedGame
 from zappy.checker.ai.scene import AIScene
 from zappy.checker.catalogue import Group
-from zappy.checker.verdicts import Area, Direction, Fault, NotAsked
+from zappy.checker.verdicts import Area, Fault
 from zappy.game import actions as act
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource
@@ -42,7 +42,7 @@ async def welcome_apart(scene: AIScene) -> None:
 
 async def _packed(game: StagedGame, packing: Packing) -> None:
     game.packing = packing
-    await game.wait(_UNITS)
+    await game.play_until(lambda: False, _UNITS)
     game.packing = Packing.AS_THEY_COME
 
 
@@ -101,7 +101,8 @@ async def long_look(scene: AIScene) -> None:
             return next((p for p in game.living if p.running and p.running.verb is Verb.LOOK), None)
 
         for _ in range(2):
-            if await game.until(looker, 2 * _UNITS) and (player := looker()):
+            await game.play_until(looker, 2 * _UNITS)
+            if player := looker():
                 # On its own tile, a pile would be something to take rather than to read.
                 (dx, dy), view = STEP[player.facing], game.view
                 x, y = (player.x + dx) % view.width, (player.y + dy) % view.height
@@ -110,10 +111,7 @@ async def long_look(scene: AIScene) -> None:
                 await game.wait(game.view.rules.durations[Verb.LOOK] + 1)
                 game.disturb(act.SetTile(Resource.THYSTAME, 0, x, y))
 
-    game = await scene.stage(script)
-    packets = (each for log in game.players for each in log.packets)
-    if not any(each.direction is Direction.RECEIVED and len(each.data) > count for each in packets):
-        raise NotAsked("it does not look round")
+    await scene.stage(script, "it does not look round")
 
 
 @TCP.check("broadcast-between", like="pieces long-look", lane="broadcast", units=300)

@@ -1,0 +1,84 @@
+"""The checks of an AI catch each planted bug, and leave sound AIs alone."""
+
+from twisted.trial.unittest import SynchronousTestCase
+
+from tests.checker.clients import ai_bugs
+from tests.checker.clients.ai_bugs import AI_BUGS, SoundAI
+from tests.checker.clients.bench import ClientBench, not_passed
+from tests.checker.clients.computer import Exit
+from zappy.checker.roles import Role, checks_of
+
+
+def check(program, *names, **fields):
+    return ClientBench(Role.AI, program).check(*names, **fields)
+
+
+class PlantedAIBugTests(SynchronousTestCase):
+    def test_each_check_has_a_bug(self):
+        covered = {bug.check for bug in AI_BUGS.values()}
+        self.assertEqual([each.id for each in checks_of(Role.AI) if each.id not in covered], [])
+
+
+AI_BUGS.add_tests(PlantedAIBugTests, Role.AI)
+
+
+class SoundAITests(SynchronousTestCase):
+    def test_a_sound_ai_passes_every_check(self):
+        results = check(SoundAI)
+        self.assertEqual(list(results), [each.id for each in checks_of(Role.AI)])
+        self.assertEqual(not_passed(results), {})
+
+    def test_commands_that_are_sent_ahead_by_design_are_no_loss_of_step(self):
+        self.assertEqual(not_passed(check(ai_bugs.Pipelines, "tcp", "company.eject")), {})
+
+    def test_a_player_that_its_team_gives_up_is_a_note(self):
+        class ReplacesAPushedPlayer(SoundAI):
+            def is_aside(self, line):
+                if line.startswith(b"eject:") and len(self.family.members) == 1:
+                    self.family.start()
+                    raise Exit(0)
+                return super().is_aside(line)
+
+        result = check(ReplacesAPushedPlayer, "company.eject")["company.eject"]
+        self.assertEqual(result.verdict, "note")
+        self.assertIn("The team played on", result.message)
+
+
+class BlameTests(SynchronousTestCase):
+    def failures(self, program, *names):
+        results = check(program, *names).values()
+        return [each.id for each in results if each.verdict == "fail" and not each.same_cause_as]
+
+    def test_an_ai_that_hangs_by_itself_is_not_said_to_fail_what_was_staged(self):
+        class HangsAtOnce(SoundAI):
+            async def turn(self):
+                await self.ask(b"Forward")
+                while await self.news():
+                    pass
+
+        failures = self.failures(HangsAtOnce, "tcp.pieces", "company.eject", "play")
+        self.assertEqual(failures, ["play.keeps-playing"])
+
+    def test_a_crash_at_any_message_is_one_thing_to_mend(self):
+        names = ("tcp.broadcast-between", "company.junk-broadcasts", "company.not-utf8")
+        self.assertEqual(len(self.failures(ai_bugs.ParsesEveryMessage, *names)), 1)
+
+    def test_an_ai_that_needs_its_welcome_in_two_reads_gets_the_other_checks(self):
+        results = check(ai_bugs.ReadsTheWelcomeTwice, "tcp.welcome-together", "company.eject")
+        self.assertEqual([each.verdict for each in results.values()], ["fail", "pass"])
+
+    def test_a_slow_player_that_is_a_reply_behind_is_found(self):
+        class Dawdles(ai_bugs.TakesAPushForAReply):
+            async def ask(self, command):
+                await self.sleep(0.1)
+                return await super().ask(command)
+
+            async def call_ritual(self):
+                pass
+
+        self.assertEqual(self.failures(Dawdles, "company.eject", "tcp.pieces"), ["company.eject"])
+
+    def test_the_transcript_has_the_line_that_it_died_of(self):
+        crash = check(ai_bugs.KnowsOnlyUTF8, "company.not-utf8")["company.not-utf8"].crash
+        self.assertTrue(crash.last_input.text.endswith("caf\\xe9"), crash)
+        self.assertIn("UnicodeDecodeError", crash.output[-1])
