@@ -68,4 +68,7 @@ class End(StringTransport):
         self.disconnecting = True
         self._clock.callLater(LATENCY, self._hang_up)
 
+    def setTcpNoDelay(self, is_on):
+        pass
+
     abortConnection = loseWriteConnection = loseConnection

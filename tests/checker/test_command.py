@@ -13,7 +13,9 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.helpers import ROOT, scratch_folder
 from tests.processes import BIN, LOOPBACK, Program, run, wait_until_ended
 from zappy.base.errors import UserError
-from zappy.checker.server.checks import ALL_CHECKS, select
+from zappy.checker.repository.checks import REPOSITORY_CHECKS
+from zappy.checker.roles import Role, checks_of, role_of
+from zappy.checker.server.checks import select
 from zappy.checker.server.launch.program import read_command
 
 #: Accepts clients, and runs a test's own lines for each.
@@ -168,12 +170,32 @@ class RefusalTests(SynchronousTestCase):
 
 
 class CatalogueTests(SynchronousTestCase):
+    def catalogues(self):
+        pages = {f"docs/{role}/check.md": checks_of(role, deep=True) for role in Role}
+        return (pages | {"docs/check.md": REPOSITORY_CHECKS}).items()
+
     def test_ids_are_unique_and_each_need_is_one(self):
-        ids = {each.id for each in ALL_CHECKS}
-        self.assertEqual(len(ids), len(ALL_CHECKS))
-        self.assertEqual({need for each in ALL_CHECKS for need in each.needs} - ids, set())
+        for _, checks in self.catalogues():
+            ids = {each.id for each in checks}
+            self.assertEqual(len(ids), len(checks))
+            self.assertEqual({need for each in checks for need in each.needs} - ids, set())
 
     def test_the_manual_has_a_row_for_each_group(self):
-        page = (ROOT / "docs/server/check.md").read_text()
-        for group in {each.group for each in ALL_CHECKS}:
-            self.assertIn(f"| `{group}` |", page)
+        for page, checks in self.catalogues():
+            for group in {each.group for each in checks}:
+                self.assertIn(f"| `{group}` |", (ROOT / page).read_text())
+
+
+class RoleTests(SynchronousTestCase):
+    def test_a_role_is_told_by_the_file_and_then_by_its_folders(self):
+        for command, role in {
+            "./zappy_ai": Role.AI,
+            "server/zappy_gui": Role.GUI,
+            "valgrind -q ./zappy_server": Role.SERVER,
+            "python3 ia/main.py": Role.AI,
+            "champion": Role.AI,
+            "./run -p {port} -n {team}": Role.AI,
+            "/home/gui/main": None,
+            "./maintain": None,
+        }.items():
+            self.assertEqual(role_of(command.split()), role, command)

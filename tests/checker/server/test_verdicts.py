@@ -7,14 +7,20 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.checker.server.bench import Bench, Host, Wire
 from tests.checker.server.bugs import BUGS
 from zappy.base.errors import UserError
-from zappy.checker import report
 from zappy.checker.ranking import rank
+from zappy.checker.report.contents import Report
+from zappy.checker.report.text import as_text
 from zappy.checker.server.checks.deep import game
 from zappy.checker.server.launch.recognition import recognise
 from zappy.checker.server.stage.run import ServerRun
 from zappy.checker.server.stage.scene import ServerScene
 from zappy.checker.server.target import Setup
 from zappy.checker.variant import Choice
+
+
+def lines_of(results):
+    report = Report(list(results.values()), 1, Choice().assumed)
+    return [line for line, _ in as_text(report, lambda _: "")]
 
 
 def run_checks(bugs, *checks, **known):
@@ -164,7 +170,7 @@ class RankingTests(SynchronousTestCase):
         checks = ["robustness.long-line", "timing.look", "gui.fork", "flags.duplicate-teams"]
         results = run_checks(bugs, *checks)
         self.assertEqual(causes(results), checks)
-        lines = [line for line, _ in report.as_text(list(results.values()), 1, lambda _: "")]
+        lines = lines_of(results)
         ranked = lines[lines.index("Mend first") :]
         self.assertEqual([each.split()[1] for each in ranked if re.match(r" +\d\. ", each)], checks)
 
@@ -181,8 +187,8 @@ class RankingTests(SynchronousTestCase):
 
     def test_a_run_with_a_skip_says_that_it_is_incomplete(self):
         for checks, is_said in ((["gui.msz"], False), (["gui.msz", "gui.same-world"], True)):
-            results = list(Bench(wire=Deaf).check("gui.bct", *checks).values())
-            text = " ".join(line for line, _ in report.as_text(results, 1, lambda _: ""))
+            results = Bench(wire=Deaf).check("gui.bct", *checks)
+            text = " ".join(lines_of(results))
             self.assertEqual("incomplete" in text, is_said)
 
     def test_a_fault_of_the_monitor_is_reported_though_its_check_was_not_chosen(self):

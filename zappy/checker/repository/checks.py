@@ -227,6 +227,9 @@ async def gui(scene: RepositoryScene) -> None:
     if has_left or log.counts[Direction.RECEIVED] < 3:
         got = "the GUI hung up" if has_left else "the server sent the GUI no map"
         raise _fault(game, Fault(expected, got), log)
+    if log.has_stalled:
+        got = f"the GUI read nothing of the last {log.received_bytes - log.lags[0]:,} bytes"
+        raise _fault(game, Fault(expected, got), log)
     if refused := log.words.get(b"suc"):
         request = next((e.text for e in reversed(refused) if e.direction is Direction.SENT), "")
         scene.note(

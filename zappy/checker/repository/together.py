@@ -19,13 +19,14 @@ from zappy.checker.repository.scene import RepositoryScene
 from zappy.checker.server.target import Server, Setup, spell_flags
 from zappy.checker.verdicts import Direction, Exchange, ProgramExit, Screenshot, shown
 from zappy.game.rules.elevation import WINNERS_NEEDED
+from zappy.net.connections.unread import unread_bytes
 from zappy.net.ports.endpoints import LOOPBACK, Endpoint
 from zappy.net.ports.listeners import Listener
 
 #: Longer than a player's first life at the usual frequency.
 GAME_SECONDS = 15
 
-_TEAMMATES_SECONDS = 3
+_TEAMMATES_SECONDS, _LOOKS = 3, 2
 _KEPT_LINES, _KEPT_BYTES = 10, 4096
 _SETUP = Setup(clients=WINNERS_NEEDED)
 
@@ -44,6 +45,15 @@ class RelayedLog:
     #: When the client hung up, if it did so before the server.
     left_at: float | None = None
     is_closed: bool = False
+    #: The client's port and the relay's, and how much the server has written.
+    ports: tuple[int, int] = (0, 0)
+    received_bytes: int = 0
+    #: How much the client had read at each look at which more was waiting for it.
+    lags: list[int] = field(default_factory=list)
+
+    @property
+    def has_stalled(self) -> bool:
+        return len(self.lags) == _LOOKS and len(set(self.lags)) == 1
 
     @property
     def has_played(self) -> bool:
@@ -71,6 +81,8 @@ class _RelayEnd(Protocol):
 
     def connectionMade(self) -> None:
         self.transport.setTcpNoDelay(True)
+        if self._direction is Direction.SENT:
+            self._log.ports = (self.transport.getPeer().port, self.transport.getHost().port)
         if self.other.transport is None:
             self.transport.pauseProducing()
         else:
@@ -82,6 +94,7 @@ class _RelayEnd(Protocol):
     def dataReceived(self, data: bytes) -> None:
         *lines, rest = (self._unfinished + data).split(b"\n")
         self._unfinished = rest[:_KEPT_BYTES]
+        self._log.received_bytes += len(data) * (self._direction is Direction.RECEIVED)
         for line in lines:
             self._log.add(self._scene.now, self._direction, line)
         self.other.transport.write(data)
@@ -218,8 +231,11 @@ async def _play(
     for _ in range((WINNERS_NEEDED - 1) * (sum(each.has_played for each in game.players) == 1)):
         ai.start()
         await let_run(0.2)
-    for _ in range(2):
-        await let_run((GAME_SECONDS - _TEAMMATES_SECONDS) / 2)
+    for _ in range(_LOOKS):
+        await let_run((GAME_SECONDS - _TEAMMATES_SECONDS) / _LOOKS)
+        for log in game.watchers:
+            if unread := unread_bytes().get(log.ports):
+                log.lags.append(log.received_bytes - unread)
         playing = sum(each.has_played and not each.is_closed for each in game.players)
         size = f"{_SETUP.width} by {_SETUP.height}"
         photograph(
