@@ -14,11 +14,14 @@ class SoundAI(Process):
 
     async def main(self):
         self.level, self.is_frozen, self.steps = 1, False, 0
-        await self.line()
-        self.send(self.team())
+        await self.introduce_itself()
         await self.read_welcome()
         while True:
             await self.turn()
+
+    async def introduce_itself(self):
+        await self.line()
+        self.send(self.team())
 
     def team(self):
         return self.flags["-n"].encode()
@@ -157,6 +160,13 @@ class ReadsTheWelcomeTwice(SoundAI):
 class ReadsTheWelcomeOnce(SoundAI):
     async def read_welcome(self):
         _, _ = (await self.read()).splitlines()
+
+
+@bug("tcp.late-greeting", "with a late greeting")
+class SpeaksFirst(SoundAI):
+    async def introduce_itself(self):
+        self.send(self.team())
+        await self.read()
 
 
 @bug("tcp.pieces", "lost step")

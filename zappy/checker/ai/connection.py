@@ -17,6 +17,7 @@ from zappy.tour.delivery import SPLIT_SECONDS
 from zappy.wire.dialects import REST
 
 _MOST_PACKETS = 20_000
+_LATE_GREETING_SECONDS = 0.2
 _REST_LINE = re.compile(re.escape(REST) + rb"\d+\n")
 
 
@@ -30,6 +31,16 @@ class Packing(Enum):
     TOGETHER = auto()
     #: None is sent for now.
     WITHHELD = auto()
+
+
+class Handshake(Enum):
+    """How the greeting, the slot count and the map's size are put in packets."""
+
+    #: The last two come together.
+    USUAL = auto()
+    APART = auto()
+    #: The greeting is late, and comes with the others if the AI has not waited for it.
+    ALL_TOGETHER = auto()
 
 
 class Packet(NamedTuple):
@@ -132,7 +143,8 @@ class PackingTransport:
         self._connection = connection
         self._held = b""
         self._pieces: deque[bytes] = deque()
-        self._timer = Timer(connection.timers)
+        self._timer, self._greeting_timer = Timer(connection.timers), Timer(connection.timers)
+        self._has_greeted = False
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.transport, name)
@@ -143,12 +155,17 @@ class PackingTransport:
         packing = connection.packing() if connection.log.has_played else Packing.AS_THEY_COME
         if packing in (Packing.IN_PIECES, Packing.TOGETHER):
             connection.log.disturbed_at.append(connection.timers.seconds())
+        is_greeting, self._has_greeted = not self._has_greeted, True
+        self._greeting_timer.cancel()
         is_unanswered = player is not None and player.held > 0 and not player.frozen
         if packing is Packing.WITHHELD or (packing is Packing.TOGETHER and is_unanswered):
             self._held = data
         elif packing is Packing.IN_PIECES and not self._pieces:
             self._pieces.extend(_pieces_of(data))
-        elif connection.is_welcome_apart and player is None:
+        elif connection.handshake is Handshake.ALL_TOGETHER and is_greeting:
+            self._held = data
+            self._greeting_timer.start(_LATE_GREETING_SECONDS, self.flush)
+        elif connection.handshake is Handshake.APART and player is None:
             # A player is admitted just after its welcome has been written.
             self._pieces.extend(data.splitlines(keepends=True))
         elif len(self._pieces) > 1:
@@ -166,6 +183,7 @@ class PackingTransport:
 
     def flush(self) -> None:
         self._timer.cancel()
+        self._greeting_timer.cancel()
         rest, self._held = b"".join(self._pieces) + self._held, b""
         self._pieces.clear()
         if rest:
@@ -191,13 +209,12 @@ class StagedConnection(AIProtocol):
     """Serves an AI as any server of ours does, and writes all that happens into `log`."""
 
     def __init__(
-        self, factory: AIFactory, packing: Callable[[], Packing], is_welcome_apart: bool
+        self, factory: AIFactory, packing: Callable[[], Packing], handshake: Handshake
     ) -> None:
-        """With `is_welcome_apart`, the slot count and the map's size get a packet each."""
         super().__init__(factory)
         self.log = ConnectionLog()
         self.timers: IReactorTime = factory.server.clock.timers
-        self.packing, self.is_welcome_apart = packing, is_welcome_apart
+        self.packing, self.handshake = packing, handshake
         self.is_sent_away = False
         #: When it was sent something that it has not yet written after.
         self._news_at: float | None = None

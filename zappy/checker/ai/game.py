@@ -14,7 +14,7 @@ from zappy.arena.match.entrant import Bundled, Entrant
 from zappy.arena.match.job import Job, MatchRules
 from zappy.arena.match.play.server import MatchServer
 from zappy.arena.match.play.timing import Timing
-from zappy.checker.ai.connection import ConnectionLog, Packing, StagedConnection
+from zappy.checker.ai.connection import ConnectionLog, Handshake, Packing, StagedConnection
 from zappy.checker.ai.program import RIVALS, TEAM, AIProgram
 from zappy.checker.clients.program_log import ProgramLog
 from zappy.checker.variant import Variant
@@ -45,7 +45,7 @@ class GamePlan(NamedTuple):
     variant: Variant
     slots: int
     seed: int
-    is_welcome_apart: bool
+    handshake: Handshake
     is_real_time: bool = False
     #: In a rehearsal, the script takes its course but does nothing that the AI could notice.
     is_rehearsal: bool = False
@@ -147,7 +147,7 @@ class StagedGame(Observer):
             is_left_out = self.is_rehearsal and self.packing is not Packing.WITHHELD
             return Packing.AS_THEY_COME if is_left_out else self.packing
 
-        connection = StagedConnection(factory, packing, self._plan.is_welcome_apart)
+        connection = StagedConnection(factory, packing, self._plan.handshake)
         self._connections.append(connection)
         self.log.connections.append(connection.log)
         return connection

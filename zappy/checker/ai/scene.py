@@ -14,7 +14,7 @@ from statistics import median
 from twisted.internet.defer import DeferredSemaphore
 
 from zappy.base.settings import cores
-from zappy.checker.ai.connection import ConnectionLog
+from zappy.checker.ai.connection import ConnectionLog, Handshake
 from zappy.checker.ai.game import UNITS_A_SECOND, GameLog, GamePlan, NeedsRealTime, StagedGame
 from zappy.checker.ai.mishaps import (
     PROBES,
@@ -68,7 +68,7 @@ class AIRun(ClientRun):
     seed: int = 1
     #: Few slots make a quick game, and some AIs do nothing without a full team's.
     slots: int = 2
-    is_welcome_apart: bool = False
+    handshake: Handshake = Handshake.USUAL
     #: A game on the game's clock takes a core, and one in real time mostly waits.
     fast_games: DeferredSemaphore = field(default_factory=lambda: DeferredSemaphore(cores() + 1))
     real_time_games: DeferredSemaphore = field(
@@ -105,7 +105,7 @@ class AIScene(ClientScene):
     def plan(self) -> GamePlan:
         """Return the usual game of the running check. Each attempt has another seed."""
         run, seed = self.run, zlib.crc32(f"{self.run.seed} {self.check} {self.attempt}".encode())
-        return GamePlan(run.game, run.slots, seed, run.is_welcome_apart)
+        return GamePlan(run.game, run.slots, seed, run.handshake)
 
     async def play(
         self, script: Script, plan: GamePlan, arrange: Callable[[StagedGame], None] | None = None

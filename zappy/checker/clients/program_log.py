@@ -10,7 +10,8 @@ from zappy.checker.verdicts import Fault, ProgramExit
 from zappy.programs.supervision.output import shown
 from zappy.programs.supervision.supervised import describe_exit
 
-_KEPT_BYTES, _MOST_REPORTS, _LAST_LINES = 16 * 1024, 500, 6
+_KEPT_BYTES, _LAST_LINES = 16 * 1024, 6
+_MOST_REPORTS, _OPEN_REPORTS = 500, 20
 #: Programs end themselves and their children with these.
 _DELIBERATE = (signal.SIGTERM, signal.SIGKILL, signal.SIGINT, signal.SIGHUP)
 #: A shell passes on its command's death by a signal as this plus the signal's number.
@@ -49,8 +50,9 @@ class ProgramLog:
     def printed(self, data: bytes) -> None:
         if self.is_closed:
             return
-        if self._reports and len(self._reports[-1][1]) < _KEPT_BYTES:
-            self._reports[-1][1].extend(data)
+        # Several threads may be writing their tracebacks into each other's.
+        for _, report in self._reports[-_OPEN_REPORTS:]:
+            report.extend(data[: max(0, _KEPT_BYTES - len(report))])
         unfinished = self._recent[self._recent.rfind(b"\n") + 1 :]
         for found in CRASH_REPORT.finditer(text := unfinished + data):
             if found.end() > len(unfinished) and len(self._reports) < _MOST_REPORTS:

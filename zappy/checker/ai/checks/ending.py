@@ -11,7 +11,7 @@ from zappy.checker.clients.scene import EXIT_SECONDS
 from zappy.checker.verdicts import Area, Fault, ProgramExit
 from zappy.game import actions as act
 
-END = Group("end", area=Area.STABILITY)
+END = Group("end", staging="tcp.late-greeting", area=Area.STABILITY)
 
 EXIT_RULE = f"it neither crashes nor spins, and all its processes end within {EXIT_SECONDS} s."
 

@@ -2,6 +2,7 @@
 
 from zappy.base.errors import EXIT_FAILURE
 from zappy.checker.ai.checks.ending import EXIT_RULE, await_exit
+from zappy.checker.ai.connection import Handshake
 from zappy.checker.ai.game import GameLog, StagedGame
 from zappy.checker.ai.program import TEAM
 from zappy.checker.ai.scene import AIScene, first_command
@@ -70,14 +71,14 @@ async def joins(scene: AIScene) -> None:
         game = await scene.play(begin_to_play, scene.plan())
     is_game_given = any(run.choice)
     # The other checks go on with whichever of these makes it play.
-    ways = [(run.game, True, run.slots), (run.game, False, WINNERS_NEEDED)]
-    ways += [(run.choice.speaking(FRENCH), False, run.slots)] * (not is_game_given)
-    for variant, is_apart, slots in ways:
+    ways = [(run.game, Handshake.APART, run.slots), (run.game, Handshake.USUAL, WINNERS_NEEDED)]
+    ways += [(run.choice.speaking(FRENCH), Handshake.USUAL, run.slots)] * (not is_game_given)
+    for variant, handshake, slots in ways:
         if game.players or not game.connections:
             break
-        plan = scene.plan()._replace(variant=variant, is_welcome_apart=is_apart, slots=slots)
+        plan = scene.plan()._replace(variant=variant, handshake=handshake, slots=slots)
         if (game := await scene.play(begin_to_play, plan)).players:
-            run.game, run.is_welcome_apart, run.slots = variant, is_apart, slots
+            run.game, run.handshake, run.slots = variant, handshake, slots
     if not game.players:
         raise_if_lacking(first.program)
         raise no_play(game if game.connections and not first.connections else first)

@@ -1,7 +1,7 @@
 """TCP as it really is: a stream of bytes, in which a read may end anywhere."""
 
 from zappy.checker.ai.checks.start import begin_to_play, no_play
-from zappy.checker.ai.connection import Packing
+from zappy.checker.ai.connection import Handshake, Packing
 from zappy.checker.ai.game import StagedGame
 from zappy.checker.ai.scene import AIScene
 from zappy.checker.catalogue import Group
@@ -19,9 +19,9 @@ _UNITS, _MESSAGES = 150, 8
 _LONG_BYTES = 9000
 
 
-async def _welcome(scene: AIScene, is_apart: bool, how: str) -> None:
+async def _welcome(scene: AIScene, handshake: Handshake, how: str) -> None:
     scene.only_if(not scene.run.game.dialect.handshake_pause)
-    game = await scene.play(begin_to_play, scene.plan()._replace(is_welcome_apart=is_apart))
+    game = await scene.play(begin_to_play, scene.plan()._replace(handshake=handshake))
     if not game.players:
         fault = no_play(game, f" after a welcome {how}")
         fault.cause = "it counts reads, where it should count newlines"
@@ -31,13 +31,19 @@ async def _welcome(scene: AIScene, is_apart: bool, how: str) -> None:
 @TCP.check(lane="together")
 async def welcome_together(scene: AIScene) -> None:
     """The slot count and the map's size may come in one read."""
-    await _welcome(scene, False, "in one read")
+    await _welcome(scene, Handshake.USUAL, "in one read")
 
 
 @TCP.check(lane="apart")
 async def welcome_apart(scene: AIScene) -> None:
     """The slot count and the map's size may come in two reads."""
-    await _welcome(scene, True, "in two reads")
+    await _welcome(scene, Handshake.APART, "in two reads")
+
+
+@TCP.check("welcome-together", lane="greeting")
+async def late_greeting(scene: AIScene) -> None:
+    """The greeting may be late. If the AI does not wait for it, it may come with the slot count."""
+    await _welcome(scene, Handshake.ALL_TOGETHER, "in one read with a late greeting")
 
 
 async def _packed(game: StagedGame, packing: Packing) -> None:
