@@ -358,6 +358,12 @@ class Misspells(SoundAI):
         await self.ask(b"take food")
 
 
+@bug("lines.commands", "Weather", verdict="note")
+class AsksForAnExtension(NeverEats):
+    async def eat(self):
+        await self.ask(b"Weather")
+
+
 @bug("lines.newline", "a newline after each command")
 class ForgetsANewline(SoundAI):
     async def eat(self):

@@ -67,8 +67,8 @@ class GameLog:
     ended_at: float = 0
     #: What the AI's players have broadcast.
     said: list[bytes] = field(default_factory=list)
-    #: The commands that they sent, by what was wrong with them.
-    flaws: set[Reason] = field(default_factory=set)
+    #: The different lines that they sent, and that were no commands.
+    bad_commands: set[Command] = field(default_factory=set)
     mistakes: list[Mistake] = field(default_factory=list)
     most_players: int = 0
     best_level: int = 1
@@ -256,7 +256,8 @@ class StagedGame(Observer):
         match event:
             case ev.Submit():
                 own.commands += 1
-                self.log.flaws.update(filter(None, [event.command.flaw]))
+                if event.command.flaw is not None:
+                    self.log.bad_commands.add(event.command)
             case ev.Spoke():
                 self.log.said.append(event.text)
             case ev.Dropped(resource=Resource.FOOD):

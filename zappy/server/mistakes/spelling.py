@@ -25,8 +25,7 @@ def mend(line: bytes, dialect: Dialect) -> str:
             return advice
         if _are_commands(line, dialect):
             return "Those are several commands: end each with a newline."
-        verb = next(filter(None, (_verb(word, other) for other in _READERS)), None)
-        verb = verb or _verb(_nearest(word, dialect.verbs.values()), dialect)
+        verb = _likely_verb(word, dialect)
     if verb is None:
         return f"The commands are {_listed(dialect.verbs.values())}."
     right = dialect.verbs[verb].decode()
@@ -37,6 +36,18 @@ def mend(line: bytes, dialect: Dialect) -> str:
     if resource := _resource(rest[0], dialect):
         return f"Write '{right} {resource.decode()}'{', one at a time' if rest[1:] else ''}."
     return f"'{right}' takes one of {_listed(dialect.resources)}."
+
+
+def is_own_command(line: bytes, dialect: Dialect) -> bool:
+    """Return whether it starts with a word like no command's, as one for another server does."""
+    word = line.partition(b" ")[0]
+    is_word = word.replace(b"_", b"").isalpha() and not word.startswith((*dialect.verbs.values(),))
+    return is_word and _likely_verb(word, dialect) is None
+
+
+def _likely_verb(word: bytes, dialect: Dialect) -> Verb | None:
+    verb = next(filter(None, (_verb(word, other) for other in _READERS)), None)
+    return verb or _verb(_nearest(word, dialect.verbs.values()), dialect)
 
 
 def _from_another_dialect(line: bytes, dialect: Dialect) -> str | None:

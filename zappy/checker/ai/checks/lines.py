@@ -8,6 +8,7 @@ from zappy.checker.catalogue import Group
 from zappy.checker.verdicts import Area, Fault
 from zappy.game.commands import Reason
 from zappy.game.rules.sets import QUEUE_LIMIT
+from zappy.server.mistakes.spelling import is_own_command
 
 LINES = Group("lines", area=Area.PROTOCOL)
 
@@ -50,9 +51,13 @@ async def commands(scene: AIScene) -> None:
     try:
         await _judge(scene, "misspelt", "a command")
     except Fault as fault:
-        if (await played_game(scene)).flaws != {Reason.UNKNOWN_RESOURCE}:
+        game, dialect = await played_game(scene), scene.run.game.dialect
+        # Trying to take whatever Look has listed, or asking for an extension, only costs time.
+        if not all(
+            each.flaw is Reason.UNKNOWN_RESOURCE or is_own_command(each.text, dialect)
+            for each in game.bad_commands
+        ):
             raise
-        # Trying to take whatever Look has listed only costs time.
         scene.note(f"{fault.got}. {fault.advice}")
 
 
