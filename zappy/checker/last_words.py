@@ -36,6 +36,10 @@ _LACKS = {
     r"(?:^|: )([\w.+-]+): (?:command )?not found$": "the program {}",
     r"make(?:\[\d+\])?: ([\w.+-]+): (?:No such file|Command not found)": "the program {}",
     r"CMake ([\d.]+) or higher is required": "CMake {}",
+    r"Could NOT find (\w+)": "the package {}",
+    r'configuration file provided by "(\w+)"': "the package {}",
+    r"Package '?([\w+.-]+)'?.* not found": "the package {}",
+    r"site-packages are not visible|externally-managed-env": "a Python that pip may install into",
     r"(?i)(could not|couldn't|failed to) resolve host|failure in name resolution": "the network",
 }
 

@@ -78,6 +78,17 @@ class BlameTests(SynchronousTestCase):
 
         self.assertEqual(self.failures(Dawdles, "company.eject", "tcp.pieces"), ["company.eject"])
 
+    def test_a_threads_crash_is_named_and_not_the_time_out_that_follows_it(self):
+        class ReadsInAThread(SoundAI):
+            async def hear(self, text):
+                if not text.isascii():
+                    self.print("Traceback (most recent call last):\n  File\nUnicodeDecodeError")
+                    await self.sleep(5)
+                    raise TimeoutError
+
+        result = check(ReadsInAThread, "company.not-utf8")["company.not-utf8"]
+        self.assertIn("failed with UnicodeDecodeError", result.got)
+
     def test_the_transcript_has_the_line_that_it_died_of(self):
         crash = check(ai_bugs.KnowsOnlyUTF8, "company.not-utf8")["company.not-utf8"].crash
         self.assertTrue(crash.last_input.text.endswith("caf\\xe9"), crash)

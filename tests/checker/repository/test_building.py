@@ -12,6 +12,7 @@ from tests.helpers import scratch_folder
 from tests.processes import run
 from zappy.checker.clients.scene import ClientRunner
 from zappy.checker.inspection import Inspection, Wishes
+from zappy.checker.repository import libraries
 from zappy.checker.repository.building import copy_and_build
 from zappy.checker.repository.checks import BUILD
 from zappy.checker.repository.scene import RepositoryRun, RepositoryScene
@@ -72,6 +73,15 @@ class RepositoryTests(SynchronousTestCase):
         gui = self.build()[2]
         self.assertEqual((gui.verdict, gui.is_undecided), ("skip", True))
         self.assertIn("needs the program absent-compiler", gui.message)
+
+    def test_a_usual_library_that_this_computer_lacks_is_no_failure_unless_it_is_mistyped(self):
+        self.patch(libraries, "_HEADER_FOLDERS", [self.folder])
+        self.write("glm/glm.hpp", "")
+        rule = "zappy_{}:\n\t@echo 'a.c:1:10: fatal error: {}: No such file or directory'; exit 1\n"
+        self.write("Makefile", rule.format("ai", "glm/gml.hpp") + rule.format("gui", "SFML/A.hpp"))
+        _, ai, gui = self.build()
+        self.assertEqual((ai.verdict, gui.verdict), ("fail", "skip"))
+        self.assertIn("it needs SFML/A.hpp", gui.message)
 
     def test_a_compiled_program_that_was_handed_in_does_not_count(self):
         self.write("Makefile", "all:")

@@ -129,7 +129,8 @@ def _stop_of(log: ConnectionLog, game: GameLog) -> Mishap | None:
         exits = program.exits_between(log.left_at - 0.1, span[1])
         # Many AIs exit with an error, or a traceback, when another player is dead or refused.
         has_other_cause = any(_is_sent_away(each, span) for each in game.connections)
-        crash = program.crash(*span)
+        # A thread may have died long before, and the one that waited for it only now.
+        crash = program.crash(*span) and program.crash(min(log.wrote_at, span[0]), span[1])
         if not (crash or log.has_set_food_down):
             crash = next((each.as_ending() for each in exits if each.status > 0), None)
         if crash and not (has_other_cause and log.has_set_food_down):

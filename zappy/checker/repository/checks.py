@@ -1,6 +1,5 @@
 """The checks of a repository itself. Each program's own run inside those of the group `starts`."""
 
-import re
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from zappy.checker.clients.program_log import ProgramLog, fault_of_ending
 from zappy.checker.inspection import read_ai, read_client
 from zappy.checker.last_words import what_is_lacking
 from zappy.checker.repository.building import Built
+from zappy.checker.repository.libraries import absent_libraries, is_usual_and_absent
 from zappy.checker.repository.scene import RepositoryScene
 from zappy.checker.repository.together import GAME_SECONDS, JointGame, RelayedLog, play_together
 from zappy.checker.roles import Role
@@ -29,12 +29,6 @@ BUILD = Group("build", phase=Phase.EARLY, area=Area.BUILD)
 STARTS = Group("starts", area=Area.STABILITY)
 TOGETHER = Group("together", phase=Phase.LATE, area=Area.STABILITY)
 
-#: How compilers, linkers and CMake name a library that they do not find.
-_LIBRARY = re.compile(
-    r"fatal error: (\S+): No such file|fatal error: '(\S+)' file not found"
-    r"|cannot find (-l\S+?):?(?:\s|$)|Could NOT find (\w+)"
-    r"|configuration file provided by \"(\w+)\"|Package '?([\w+.-]+)'?.* not found"
-)
 _SILENT_SECONDS = GAME_SECONDS / 2
 
 
@@ -53,17 +47,15 @@ def _not_built(built: Built, role: Role) -> Exception:
         if near := built.near_names(role):
             fault.advice = f"Have the build make {role.program} from {' or '.join(near)}."
         return fault
-    if lacking := what_is_lacking(errors):
+    absent = absent_libraries(errors)
+    if lacking := what_is_lacking(errors) or next(filter(is_usual_and_absent, absent), None):
         return Inconclusive(f"{failure.what}: it needs {lacking}, and does not find that here")
     got = f"no {role.program}: {failure.what}"
     fault = fault_of_ending(expected, ProgramExit(failure.what, None, errors), got)
     fault.is_proven = True
-    for found in filter(None, map(_LIBRARY.search, errors)):
-        name = found[found.lastindex or 0]
-        if not any(built.folder.rglob(Path(name).name)):
-            fault.cause = f"{name} is neither in the repository nor installed on this computer"
-            fault.advice = "If it belongs to a library that the school has, install that here."
-            break
+    for name in [each for each in absent if not any(built.folder.rglob(Path(each).name))][:1]:
+        fault.cause = f"{name} is neither in the repository nor installed on this computer"
+        fault.advice = "If it belongs to a library that the school has, install that here."
     return fault
 
 
