@@ -83,6 +83,8 @@ class ProgramExit:
     output: list[str] = field(compare=False)
     #: Where it crashed, as far as a traceback or a memory checker's report tells.
     place: tuple[str, ...] = ()
+    #: Whether it printed a traceback or the like.
+    has_report: bool = False
 
     @property
     def signal(self) -> int | None:
@@ -156,7 +158,8 @@ class Fault(Exception):
     @property
     def has_crashed(self) -> bool:
         """Whether the program met a signal or an error, or exited with a bad status."""
-        return self.ending is not None and bool(self.ending.status or self.ending.place)
+        ending = self.ending
+        return ending is not None and bool(ending.status or ending.place or ending.has_report)
 
     def cut_to(self, transcript: tuple[Exchange, ...]) -> None:
         """Give it a transcript of only the lines that matter."""

@@ -305,8 +305,10 @@ class HangsAfterSomeSteps(SoundAI):
 
 @bug("play.in-step", "lost step")
 class SkipsAReply(SoundAI):
+    fatal_step = 20
+
     async def turn(self):
-        if self.steps == 20:
+        if self.steps == self.fatal_step:
             self.send(b"Inventory")
         await super().turn()
 

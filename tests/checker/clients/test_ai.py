@@ -31,6 +31,26 @@ class SoundAITests(SynchronousTestCase):
     def test_commands_that_are_sent_ahead_by_design_are_no_loss_of_step(self):
         self.assertEqual(not_passed(check(ai_bugs.Pipelines, "tcp", "company.eject")), {})
 
+    def test_an_error_that_is_printed_and_answered_with_status_84_is_no_crash(self):
+        class PrintsItsErrors(SoundAI):
+            def give_up(self, why):
+                super().give_up(f"Traceback (most recent call last):\n  File\nOSError: {why}")
+
+            async def server_is_gone(self):
+                self.give_up("closed")
+
+        self.assertEqual(not_passed(check(PrintsItsErrors, "flags", "start", "end")), {})
+
+    def test_a_launcher_may_spend_a_slot_on_counting_them(self):
+        class CountsFirst(SoundAI):
+            async def read_welcome(self):
+                await super().read_welcome()
+                if len(self.family.members) == 1:
+                    self.family.start()
+                    raise Exit(0)
+
+        self.assertEqual(not_passed(check(CountsFirst, "start.zero-slots")), {})
+
     def test_a_player_that_its_team_gives_up_is_a_note(self):
         class ReplacesAPushedPlayer(SoundAI):
             def is_aside(self, line):
@@ -58,6 +78,24 @@ class BlameTests(SynchronousTestCase):
 
         failures = self.failures(HangsAtOnce, "tcp.pieces", "company.eject", "play")
         self.assertEqual(failures, ["play.keeps-playing"])
+
+    def test_an_ai_that_loses_step_by_itself_gets_no_pass_for_what_was_staged(self):
+        class SkipsEarly(ai_bugs.SkipsAReply):
+            fatal_step = 4
+
+        result = check(SkipsEarly, "tcp.pieces", "play.in-step")["tcp.pieces"]
+        self.assertEqual(result.blocked_by, "play.in-step")
+
+    def test_a_slip_in_play_is_joined_only_to_what_came_before_it(self):
+        class HasTwoBugs(ai_bugs.SkipsAReply, ai_bugs.TakesAPushForAReply):
+            pass
+
+        names = ["company.eject", "play.in-step"]
+        self.assertEqual(self.failures(HasTwoBugs, *names), names)
+
+    def test_an_ai_that_speaks_first_fails_only_the_late_greeting(self):
+        failures = self.failures(ai_bugs.SpeaksFirst, "start", "tcp.late-greeting", "end")
+        self.assertEqual(failures, ["tcp.late-greeting"])
 
     def test_a_crash_at_any_message_is_one_thing_to_mend(self):
         names = ("tcp.broadcast-between", "company.junk-broadcasts", "company.not-utf8")

@@ -50,6 +50,14 @@ class GUIBlameTests(SynchronousTestCase):
         result = check(GUI_BUGS["KnowsNoErrors"].program, "tour.server")["tour.server"]
         self.assertEqual(result.crash.last_input.text, "sbp")
 
+    def test_a_bad_request_is_repeated_with_the_scene_that_brought_it(self):
+        class AsksAfterAPush(SoundGUI):
+            def on_pex(self, number):
+                self.send(b"ppo Pid:" + number)
+
+        results = check(AsksAfterAPush, "tour.eject", "tour.crowd", "requests")
+        self.assertEqual(results["requests.well-formed"].repeat_with, ("tour.eject",))
+
     def test_the_stream_leaves_out_a_scene_that_fails_anyway(self):
         names = ("tour.server", "stream.joined")
         results = check(GUI_BUGS["KnowsNoErrors"].program, *names)

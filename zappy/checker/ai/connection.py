@@ -17,7 +17,7 @@ from zappy.tour.delivery import SPLIT_SECONDS
 from zappy.wire.dialects import REST
 
 _MOST_PACKETS = 20_000
-_LATE_GREETING_SECONDS = 0.2
+_LATE_GREETING_SECONDS, _AFTER_GREETING_SECONDS = 0.2, 0.1
 _REST_LINE = re.compile(re.escape(REST) + rb"\d+\n")
 
 
@@ -175,6 +175,9 @@ class PackingTransport:
             self._pieces.append(data)
         if not self._timer.pending:
             self._send_piece()
+        if is_greeting and not self._held:
+            # Or whether an AI that speaks first reads its greeting alone would be left to chance.
+            self._timer.start(_AFTER_GREETING_SECONDS, self._send_piece)
 
     def loseConnection(self) -> None:
         """End only our side, since a reset could destroy the last lines."""

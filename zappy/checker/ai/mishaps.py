@@ -47,6 +47,11 @@ class Mishap(NamedTuple):
         """Whether a sound AI may do this with some of its players, as its strategy."""
         return self.harm in (Harm.LEFT, Harm.FELL_SILENT)
 
+    @property
+    def follows_own_team(self) -> bool:
+        """Whether it came just after a broadcast, a push or a ritual of the AI's own."""
+        return self.follows(self.connection.addressed_at)
+
     def is_like(self, other: "Mishap") -> bool:
         if self.harm is Harm.FELL_SILENT and other.harm is Harm.CRASHED:
             # A traceback may have come by chance as it fell silent.
@@ -63,12 +68,20 @@ class Mishap(NamedTuple):
             since -= REPORT_SECONDS
         return any(since <= each <= self.time for each in times)
 
+    def lines_before(self) -> list[bytes]:
+        """Return what the player was sent in its last turns before the mishap."""
+        turns = [each.time for each in self.connection.turns if each.time < self.time]
+        since = turns[-3:][0] if turns else self.connection.joined_at
+        packets = (each for each in self.connection.packets if since <= each.time <= self.time)
+        received = (each.data for each in packets if each.direction is Direction.RECEIVED)
+        return b"".join(received).splitlines()
+
     def as_fault(self, game: GameLog) -> Fault:
         log, expected = self.connection, "every player to play on"
         who = f"at unit {game.unit_at(self.time):,}, {log.name}"
         if self.harm is Harm.LOST_STEP:
-            got = f"{who} lost step: from then on it did not wait for its replies"
-            cause = "it took a line that was no reply for one, or gave up waiting for a reply"
+            got = f"{who} lost step: from then on it hardly ever waited for its replies"
+            cause = "it took some other line, or a part of one, for a reply, or gave up waiting"
             fault: Fault = OutOfStep(
                 "each reply to be read as the reply to its command", got, cause
             )

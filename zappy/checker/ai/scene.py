@@ -69,6 +69,10 @@ class AIRun(ClientRun):
     #: Few slots make a quick game, and some AIs do nothing without a full team's.
     slots: int = 2
     handshake: Handshake = Handshake.USUAL
+    #: How many slots it spends on connections that only count the free ones.
+    spent_slots: int = 0
+    #: By a check's id: what went wrong in a game that could not be judged.
+    doubts: dict[str, str] = field(default_factory=dict)
     #: A game on the game's clock takes a core, and one in real time mostly waits.
     fast_games: DeferredSemaphore = field(default_factory=lambda: DeferredSemaphore(cores() + 1))
     real_time_games: DeferredSemaphore = field(
@@ -189,44 +193,57 @@ class AIScene(ClientScene):
                 self.keep_crash(mishap.as_fault(game))
         if not any(_was_playing(each, game, mishaps) for each in game.players):
             raise await self.why_not_staged(game)
-        for mishap in mishaps:
-            if could_be_caused(mishap, game, is_in_ritual) and await self._is_caused(
-                mishap, game, rehearse
-            ):
-                fault = mishap.as_fault(game)
-                if may_be_fooled and mishap.may_be_meant:
-                    self.note(f"It can be fooled: {fault.got}.")
-                elif mishap.harm is Harm.LEFT and not has_stopped_playing(game):
-                    # A team may well give up a player whose place or level no longer suits it.
-                    self.note(f"By design or by a bug, {fault.got}. The team played on.")
-                else:
-                    raise fault
+        excused = []
+        for mishap in (each for each in mishaps if could_be_caused(each, game, is_in_ritual)):
+            if own_game := await self._game_with_its_like(mishap, game, rehearse):
+                excused.append((mishap, own_game))
+                continue
+            fault = mishap.as_fault(game)
+            if may_be_fooled and mishap.may_be_meant:
+                self.note(f"It can be fooled: {fault.got}.")
+            elif mishap.harm is Harm.LEFT and not has_stopped_playing(game):
+                # A team may well give up a player whose place or level no longer suits it.
+                self.note(f"By design or by a bug, {fault.got}. The team played on.")
+            else:
+                raise fault
+            return
+        # The rule has not been seen to hold then, either.
+        for mishap, own_game in excused[:1]:
+            if not mishap.may_be_meant:
+                raise await self.why_not_staged(own_game)
+            if mishap.harm is Harm.FELL_SILENT:
+                got = mishap.as_fault(game).got
+                self.note(f"Its players also fall silent when nothing is staged. Here, {got}.")
+        if doubt := self.run.doubts.get(self.check):
+            self.note(f"It went wrong in a game for which this computer was too slow: {doubt}.")
         if not any(each.disturbed_at for each in game.players):
             if if_out_of_reach:
                 raise NotAsked(if_out_of_reach)
             raise Inconclusive("none of its players was there to be disturbed")
 
-    async def _is_caused(
+    async def _game_with_its_like(
         self, mishap: Mishap, game: GameLog, rehearse: Callable[[], Awaitable[GameLog]]
-    ) -> bool:
-        """Return whether it comes of what was staged. Raises an error if that cannot be told."""
+    ) -> GameLog | None:
+        """Return a game in which the AI does the same by itself; None if the script is its cause.
+
+        Raises an error if that cannot be told.
+        """
         is_whole_team = has_stopped_playing(game)
-        is_plain = (
-            is_whole_team
-            if mishap.may_be_meant
-            else not mishap.follows(mishap.connection.addressed_at)
-        )
+        is_plain = is_whole_team if mishap.may_be_meant else not mishap.follows_own_team
         # What it does by itself in a full team is put down to the script only on plain evidence.
         if not is_plain and any(map(mishap.is_like, find_mishaps(await self.whole_game()))):
-            return False
+            return await self.whole_game()
         if game.was_overloaded and mishap.harm is not Harm.CRASHED:
+            self.run.doubts[self.check] = mishap.as_fault(game).got
             raise Inconclusive("this computer was too slow for the AI")
         rehearsal = await rehearse()
-        its_own = find_mishaps(rehearsal)
-        is_alike = any(map(mishap.is_like, its_own))
-        if has_stopped_playing(rehearsal) and (is_alike or mishap.may_be_meant):
+        alike = list(filter(mishap.is_like, find_mishaps(rehearsal)))
+        if has_stopped_playing(rehearsal) and (alike or mishap.may_be_meant):
             raise await self.why_not_staged(rehearsal)
-        return not is_alike or (is_whole_team and mishap.may_be_meant)
+        if is_plain:
+            # What its teammates did to a player there does not explain what the script did here.
+            alike = [] if mishap.may_be_meant else [e for e in alike if not e.follows_own_team]
+        return rehearsal if alike else None
 
     async def why_not_staged(self, game: GameLog) -> Exception:
         """Return the error for an AI that goes wrong by itself."""

@@ -65,8 +65,10 @@ async def _start(
         await scene.wait_for(
             processes, lambda: callers or not processes.is_running or is_enough(processes), seconds
         )
-        log, crash = processes.log, processes.log.crash()
-        ending = log.exits[-1].as_ending() if log.exits and not processes.is_running else None
+        log, crash = processes.log, processes.log.crash_at_exit()
+        # Its helpers may end after it, each with a status of its own.
+        last = max(reversed(log.exits), key=lambda each: each.status == EXIT_FAILURE, default=None)
+        ending = last.as_ending() if last and not processes.is_running else None
         start = _Start(words, bool(callers), crash or ending, bool(crash), log.first)
     finally:
         await scene.close()

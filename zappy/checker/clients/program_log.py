@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from zappy.base.errors import EXIT_FAILURE
 from zappy.checker.last_words import CRASH_REPORT, SIGNAL_CAUSES, name_of_error, read_crash_report
 from zappy.checker.verdicts import Fault, ProgramExit
 from zappy.programs.supervision.output import shown
@@ -81,7 +82,14 @@ class ProgramLog:
         lines, place = read_crash_report(bytes(report))
         if killed is not None:
             return ProgramExit(describe_exit(killed.status), killed.status, lines, place)
-        return ProgramExit(f"failed with {name_of_error(lines, place)}", None, lines, place)
+        what = f"failed with {name_of_error(lines, place)}"
+        return ProgramExit(what, None, lines, place, has_report=True)
+
+    def crash_at_exit(self, start: float = 0) -> ProgramExit | None:
+        """Like `crash`, where it has cause to exit. With status 84, it has handled its error."""
+        crash = self.crash(start)
+        is_handled = bool(self.exits) and all(each.status == EXIT_FAILURE for each in self.exits)
+        return None if is_handled else crash
 
 
 def fault_of_ending(expected: str, ending: ProgramExit, got: str = "") -> Fault:

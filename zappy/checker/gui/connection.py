@@ -38,6 +38,8 @@ class Refusal(NamedTuple):
     line: bytes
     refusal: BadRequest
     transcript: tuple[Exchange, ...]
+    #: The check that was running.
+    check: str
 
 
 class CheckedConnection(GUIServing):
@@ -45,8 +47,10 @@ class CheckedConnection(GUIServing):
 
     role = "a GUI"
 
-    def __init__(self, pool: Pool, variant: Variant, plan: ShowPlan) -> None:
+    def __init__(self, pool: Pool, variant: Variant, plan: ShowPlan, checks: list[str]) -> None:
+        """`checks` are those that it has served. The caller adds each as it begins."""
         super().__init__(pool)
+        self.checks = checks
         self.spelling = gui_lines_for(variant.dialect, None)
         self.stage = TourStage(variant.rules.name, FREQUENCY, self.spelling, plan.size)
         self.world = self.stage.view
@@ -113,7 +117,8 @@ class CheckedConnection(GUIServing):
         if not refusal.is_too_late and len(self.refusals) < _MOST_REFUSALS:
             now, reply = self._clock.seconds(), shown(refusal.reply.strip())
             transcript = (self._requests[-1], Exchange(now, _NAME, Direction.RECEIVED, reply))
-            self.refusals.setdefault(refusal.why, Refusal(line, refusal, transcript))
+            own = Refusal(line, refusal, transcript, self.checks[-1])
+            self.refusals.setdefault(refusal.why, own)
 
     def set_frequency(self, frequency: int) -> None:
         self.stage.operate(SetFrequency(frequency))

@@ -29,8 +29,8 @@ class GUIRun(ClientRun):
     keeps_screenshots: bool = False
     #: Why nothing can be judged, once the first check has found that out.
     unusable_because: str = ""
-    #: Every connection that the GUI has made, with the id of the check that it last served.
-    connections: list[tuple[str, CheckedConnection]] = field(default_factory=list)
+    #: Every connection that the GUI has made.
+    connections: list[CheckedConnection] = field(default_factory=list)
     #: By a check's id: the step in which it went wrong, which its repeat sends line by line.
     failed_steps: dict[str, int] = field(default_factory=dict)
     #: By a check's id: a number for the picture after each of its steps; None for no picture.
@@ -115,7 +115,7 @@ class GUIScene(ClientScene):
     async def close(self) -> None:
         show, self.show = self.show, None
         if show is not None:
-            self.run.connections += [(show.checks[-1], each) for each in show.connections]
+            self.run.connections += show.connections
             for each in show.connections:
                 each.note_unfinished_line(self.now - UNFINISHED_SECONDS)
         while self._launched:

@@ -78,7 +78,8 @@ class Show:
         self._frame_seconds = 0.0
 
     def _new_connection(self) -> CheckedConnection:
-        self.connections.append(CheckedConnection(self._pool, self._scene.run.game, self.plan))
+        game = self._scene.run.game
+        self.connections.append(CheckedConnection(self._pool, game, self.plan, self.checks))
         return self.connections[-1]
 
     @property

@@ -6,7 +6,7 @@ from zappy.checker.ai.game import StagedGame
 from zappy.checker.ai.program import TEAM
 from zappy.checker.ai.scene import AIScene
 from zappy.checker.catalogue import Group
-from zappy.checker.verdicts import Area, Fault
+from zappy.checker.verdicts import Area, Fault, quoted
 from zappy.game import actions as act
 from zappy.game.commands import Verb
 from zappy.game.resources import Resource
@@ -25,6 +25,7 @@ _JUNK = (
 )
 _NOT_UTF_8 = (b"caf\xe9", b"\xff\xfe\x80", b"cut-\xe2\x82")
 _BETWEEN_MESSAGES = 8
+_RITUAL_FOOD = 5
 _LISTENING_UNITS, _REPLAYS = 400, 10
 
 
@@ -35,7 +36,12 @@ async def _hear(scene: AIScene, texts: Sequence[bytes]) -> None:
                 await game.say(text)
                 await game.wait(_BETWEEN_MESSAGES)
 
-    await scene.stage(script)
+    try:
+        await scene.stage(script)
+    except Fault as fault:
+        # An AI may put a message by, so the last in the transcript need not be the fatal one.
+        fault.advice = f"Have it survive each of these texts: {' '.join(map(quoted, texts))}"
+        raise
 
 
 @COMPANY.check(lane="junk", units=400)
@@ -136,6 +142,9 @@ async def _draw_into_ritual(game: StagedGame) -> PlayerView | None:
     for rival in rivals:
         game.operate(act.Teleport(rival, player.x, player.y))
     _lay_stones(game, player, level)
+    # It cannot eat meanwhile, and should live to show whether it plays on.
+    food = player.inventory[Resource.FOOD] + _RITUAL_FOOD
+    game.operate(act.SetInventory(player.id, Resource.FOOD, food))
     game.disturb(act.StartRitual(level, player.x, player.y))
     return player
 

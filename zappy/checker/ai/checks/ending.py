@@ -11,7 +11,7 @@ from zappy.checker.clients.scene import EXIT_SECONDS
 from zappy.checker.verdicts import Area, Fault, ProgramExit
 from zappy.game import actions as act
 
-END = Group("end", staging="tcp.late-greeting", area=Area.STABILITY)
+END = Group("end", area=Area.STABILITY)
 
 EXIT_RULE = f"it neither crashes nor spins, and all its processes end within {EXIT_SECONDS} s."
 
@@ -35,7 +35,7 @@ async def await_exit(
         processes, lambda: not processes.is_running, EXIT_SECONDS, _SPIN_SECONDS
     )
     expected = f"an exit {when}"
-    if crash := program.crash(since or 0):
+    if crash := program.crash_at_exit(since or 0):
         fault = fault_of_ending(expected, crash)
     elif waited:
         return True

@@ -58,7 +58,8 @@ async def commands(scene: AIScene) -> None:
             for each in game.bad_commands
         ):
             raise
-        scene.note(f"{fault.got}. {fault.advice}")
+        is_of_resource = all(each.flaw is Reason.UNKNOWN_RESOURCE for each in game.bad_commands)
+        scene.note(f"{fault.got}. {fault.advice * is_of_resource}".strip())
 
 
 @LINES.check(units=0)

@@ -2,7 +2,7 @@
 
 from zappy.checker.ai.checks.start import no_play
 from zappy.checker.ai.game import UNITS_A_SECOND, GameLog
-from zappy.checker.ai.mishaps import Harm, find_mishaps, has_stopped_playing
+from zappy.checker.ai.mishaps import Harm, Mishap, find_mishaps, has_stopped_playing
 from zappy.checker.ai.scene import FIRST_LIFE_UNITS, AIScene
 from zappy.checker.catalogue import Group
 from zappy.checker.verdicts import Fault, Inconclusive
@@ -10,11 +10,6 @@ from zappy.game.rules.elevation import WINNERS_NEEDED
 
 PLAY = Group("play")
 
-#: In a team, players do to each other all that these checks stage.
-_STAGED = (
-    "tcp.broadcast-between tcp.broadcast-with-reply tcp.replies-together company.eject "
-    "company.neighbours-ritual company.failed-ritual"
-)
 _UNITS = 3000
 _LOST_COMMANDS = {"no_newline": "lines.newline", "queue_overflow": "lines.ten-commands"}
 _TROUBLE = ("play.no-crash", "play.keeps-playing")
@@ -29,6 +24,23 @@ async def played_game(scene: AIScene) -> GameLog:
 
 def _how_started(game: GameLog) -> str:
     return " (it was started once for each slot)" * game.is_per_slot
+
+
+def _as_fault(scene: AIScene, mishap: Mishap, game: GameLog) -> Fault:
+    """In a team, players do to each other what other checks stage. The last lines tell which."""
+    dialect, lines = scene.run.game.dialect, mishap.lines_before()
+    ritual = "company.neighbours-ritual company.failed-ritual"
+    staged = (
+        (dialect.pushed, "company.eject"),
+        (dialect.ritual_started, ritual),
+        (dialect.elevated, ritual),
+        (dialect.message, "tcp.broadcast-between tcp.broadcast-with-reply"),
+    )
+    fault = mishap.as_fault(game)
+    for form, checks in staged:
+        if form and any(line.startswith(form.partition(b"%")[0]) for line in lines):
+            fault.like += tuple(checks.split())
+    return fault
 
 
 @PLAY.check(units=_UNITS)
@@ -46,7 +58,7 @@ async def no_crash(scene: AIScene) -> None:
         scene.note(f"It {crash.what}, and lost no player by that{last}")
 
 
-@PLAY.check("no-crash", like=_STAGED, units=0)
+@PLAY.check("no-crash", units=0)
 async def keeps_playing(scene: AIScene) -> None:
     """In a plain game, the team goes on sending commands for as long as it lives."""
     game = await played_game(scene)
@@ -54,7 +66,7 @@ async def keeps_playing(scene: AIScene) -> None:
     if has_stopped_playing(game):
         if game.was_overloaded:
             raise Inconclusive("this computer was too slow for the AI")
-        fault = max(stops, key=lambda each: each.time).as_fault(game)
+        fault = _as_fault(scene, max(stops, key=lambda each: each.time), game)
         # A player waits for ever for a reply to a command that the server never took.
         kinds = (each.kind for each in game.mistakes)
         fault.blame = next(filter(None, map(_LOST_COMMANDS.get, kinds)), "")
@@ -67,14 +79,14 @@ async def keeps_playing(scene: AIScene) -> None:
         )
 
 
-@PLAY.check(like=_STAGED, units=0)
+@PLAY.check(units=0)
 async def in_step(scene: AIScene) -> None:
     """In a plain game, a player that waits for its replies goes on doing so."""
     game = await played_game(scene)
     slips = [each for each in find_mishaps(game) if each.harm is Harm.LOST_STEP]
     for slip in slips:
         if not any(each.is_ahead for each in slip.connection.turns if each.time < slip.time):
-            raise slip.as_fault(game)
+            raise _as_fault(scene, slip, game)
     # One that was ahead now and then may since have chosen to stay so.
     for slip in slips[:1]:
         when, who = f"From unit {game.unit_at(slip.time):,} on", slip.connection.name

@@ -1,5 +1,7 @@
 """The handshake: joining a team, and being refused."""
 
+from itertools import takewhile
+
 from zappy.base.errors import EXIT_FAILURE
 from zappy.checker.ai.checks.ending import EXIT_RULE, await_exit
 from zappy.checker.ai.connection import Handshake
@@ -82,6 +84,9 @@ async def joins(scene: AIScene) -> None:
     if not game.players:
         raise_if_lacking(first.program)
         raise no_play(game if game.connections and not first.connections else first)
+    joined = (each for each in game.connections if each.player)
+    first_ones = takewhile(lambda each: not each.has_played, joined)
+    run.spent_slots = sum(each.left_at is not None for each in first_ones)
     if not is_game_given:
         run.game = run.choice.speaking(_spoken_dialect(game, run.game.dialect))
 
@@ -89,7 +94,7 @@ async def joins(scene: AIScene) -> None:
 @START.check(lane="zero")
 async def zero_slots(scene: AIScene) -> None:
     """The last player that fits is told of 0 free slots, and plays like any other."""
-    game = await scene.play(begin_to_play, scene.plan()._replace(slots=1))
+    game = await scene.play(begin_to_play, scene.plan()._replace(slots=1 + scene.run.spent_slots))
     if game.players:
         return
     fault = no_play(game, " after a slot count of 0")
