@@ -179,7 +179,7 @@ class Inspection:
             report.screenshots |= {prefix + name: each for name, each in run.screenshots.items()}
             report.remarks += remarks()
         if self.copy is not None:
-            report.results = [_without(f"{self.copy}/", each) for each in report.results]
+            report.results = [_without_folder(f"{self.copy}/", each) for each in report.results]
         return report
 
 
@@ -195,7 +195,7 @@ def _with_prefix(result: CheckResult, prefix: str) -> CheckResult:
     return structs.replace(result, **names, repeat_with=repeat_with)
 
 
-def _without(path: str, result: CheckResult) -> CheckResult:
+def _without_folder(path: str, result: CheckResult) -> CheckResult:
     if crash := result.crash:
         crash = structs.replace(crash, output=[line.replace(path, "") for line in crash.output])
     got, message = result.got.replace(path, ""), result.message.replace(path, "")

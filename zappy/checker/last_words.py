@@ -16,20 +16,22 @@ SIGNAL_CAUSES: dict[int | None, str] = {
 _TRACEBACK = "Traceback (most recent call last)"
 # Valgrind and the sanitizers name the faulty line first, and end with pages of general advice.
 _MEMORY_REPORT = re.compile(rb"==\d+==\S* ?(Process terminating|ERROR: (Address|Leak)Sanitizer)")
-#: How Python, Java, Rust, C++, Go and the memory checkers begin to tell of a crash.
+#: How Python, Java, Rust, C++, Go, Node and the memory checkers begin to tell of a crash.
 CRASH_REPORT = re.compile(
     rb"Traceback \(most recent call last\)|Exception in thread \"|thread '.*panicked at"
-    rb"|terminate called |^panic: |==\d+==\S* ?(Process terminating|ERROR: AddressSanitizer)",
+    rb"|terminate called |^panic: |==\d+==\S* ?(Process terminating|ERROR: AddressSanitizer)"
+    rb"|^\w*Error(?: \[\w+\])?: .*\n    at ",
     re.MULTILINE,
 )
 _FRAME = re.compile(r"(?:#\d+ 0x\w+ in|(?:at|by) 0x\w+:) (.+)")
 _PYTHON_FRAME = re.compile(r'  File ".*", line \d+')
+_NODE_ERROR = re.compile(r"\w*Error(?=:| \[)")
 _PYTHON_ERROR = re.compile(r"[A-Za-z_][\w.]*(?=:|$)")
 _REPORT_LINES, _TELLING_FRAMES = 8, 2
 
 _LACKS = {
     r"No module named '?([\w.]+)": "the Python module {}",
-    r"Cannot find module '([^./'][^']*)'": "the Node package {}",
+    r"Cannot find (?:module|package) '([^./'][^']*)'": "the Node package {}",
     r"error while loading shared libraries: (\S+?):": "the library {}",
     r"version `(\S+)' not found": "a newer system library ({})",
     r"env: \W?([\w.+-]+)\W?: No such file": "the program {}",
@@ -59,6 +61,9 @@ def frames_of(report: Sequence[str]) -> tuple[str, ...]:
 def read_crash_report(printed: bytes) -> tuple[list[str], tuple[str, ...]]:
     """Return the telling lines of the report with which this text begins, and the crash's place."""
     lines = list(filter(None, map(shown, printed.splitlines())))
+    if name := _NODE_ERROR.match(lines[0]):
+        own = [line.strip() for line in lines[1:_REPORT_LINES] if "node:" not in line]
+        return lines[:_REPORT_LINES], (*own[:1], name[0])
     if not lines[0].startswith(_TRACEBACK):
         return lines[:_REPORT_LINES], frames_of(lines[:_REPORT_LINES])
     stack: list[str] = []
@@ -73,9 +78,9 @@ def read_crash_report(printed: bytes) -> tuple[list[str], tuple[str, ...]]:
 
 
 def name_of_error(report: Sequence[str], place: tuple[str, ...]) -> str:
-    """Return the class of a Python exception, or else plain words."""
-    is_python = bool(place) and report[-1].startswith(place[-1])
-    return place[-1] if is_python else "an error of its own"
+    """Return the class of an exception of Python or Node, or else plain words."""
+    is_named = bool(place) and any(line.startswith(place[-1]) for line in (report[0], report[-1]))
+    return place[-1] if is_named else "an error of its own"
 
 
 def what_is_lacking(lines: Iterable[str]) -> str | None:

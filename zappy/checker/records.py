@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from msgspec import structs
 
 from zappy.checker.catalogue import Check, Phase
-from zappy.checker.verdicts import Area, CheckResult, Fault, Verdict
+from zappy.checker.verdicts import Area, Blocked, CheckResult, Fault, Verdict
 
 _MAX_ATTEMPTS = 5
 #: How often a check is played that reaches no verdict: a short one, and a late one.
@@ -38,7 +38,11 @@ class CheckRecord:
     @property
     def has_failed(self) -> bool:
         is_faulty = self.verdict is None and not self.why_no_verdict and bool(self.faults)
-        return self.is_done and is_faulty
+        return self.is_done and is_faulty and not isinstance(self.faults[-1], Blocked)
+
+    @property
+    def own_faults(self) -> list[Fault]:
+        return [each for each in self.faults if not isinstance(each, Blocked)]
 
     @property
     def is_undecided(self) -> bool:
@@ -235,7 +239,9 @@ def _result(record: CheckRecord, blocker: str, same_cause_as: str) -> CheckResul
     if blocker:
         return structs.replace(result, message=f"blocked by {blocker}", blocked_by=blocker)
     if not record.has_failed:
-        why = record.why_no_verdict if record.is_done else "the run was interrupted"
+        why = "the run was interrupted"
+        if record.is_done:
+            why = record.why_no_verdict or record.faults[-1].got
         return structs.replace(result, message=f"no verdict, because {why}", is_undecided=True)
     fault = record.faults[-1]
     # An exit with a message is no crash where the check has asked for one.

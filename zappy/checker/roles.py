@@ -62,10 +62,16 @@ def checks_of(role: Role, names: Sequence[str] = (), deep: bool = False) -> list
     if role is Role.AI:
         from zappy.checker.ai.checks import AI_CHECKS
 
-        return choose(AI_CHECKS, names)
+        return _with_something_to_judge(AI_CHECKS, names)
     from zappy.checker.gui.checks import GUI_CHECKS
 
-    return choose(GUI_CHECKS, names)
+    return _with_something_to_judge(GUI_CHECKS, names)
+
+
+def _with_something_to_judge(checks: Sequence[Check], names: Sequence[str]) -> list[Check]:
+    """Checks that only judge what the others have seen cannot run without those."""
+    chosen = choose(checks, names)
+    return list(checks) if all(each.phase is Phase.LAST for each in chosen) else chosen
 
 
 def implied_checks_of(role: Role) -> list[Check]:

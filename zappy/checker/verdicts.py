@@ -194,6 +194,13 @@ class Flood(Fault):
     stands_beside_crash = True
 
 
+class Blocked(Fault):
+    """The check cannot be judged, because of what another is there to find. It never fails."""
+
+    def __init__(self, why: str, by: str) -> None:
+        super().__init__("", why, blame=by)
+
+
 class Inconclusive(Exception):
     """The scene could not be staged, or the computer was too busy to judge. Worth another try."""
 

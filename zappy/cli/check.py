@@ -125,16 +125,18 @@ def main(flags: CheckSettings) -> int:
     if flags.subject and flags.is_server_up:
         why = "a program gets its flags from the checks"
         raise UserError(f"-p, -n and -f are for a server that is already up; {why}")
-    role, paths = _role(flags), dict[Role, Path]()
+    role = _role(flags)
     if role not in (Role.SERVER, None) and (flags.deep or flags.episodes or flags.is_server_up):
         raise UserError("--deep, --episodes, -p, -n and -f are for a server")
+    if flags.own_screen and role not in (Role.GUI, None):
+        raise UserError("--own-screen is for a GUI")
     if flags.list:
         return _list(flags, role)
     _check_outputs(flags)
-    work = _check_repository(flags, paths) if role is None else _check_program(flags, role)
+    work = _check_repository(flags) if role is None else _check_program(flags, role)
     _claim_outputs(flags)
     report, was_interrupted = _run(flags, work, role)
-    _tell(flags, report, _repeater(flags, role, paths))
+    _tell(flags, report, _repeater(flags, role))
     if was_interrupted:
         raise KeyboardInterrupt
     return report.exit_status
@@ -162,7 +164,7 @@ def _role(flags: CheckSettings) -> Role | None:
 
 def _selection(flags: CheckSettings) -> whole.Selection:
     prefix = f"{flags.role}{ROLE_SEPARATOR}" if flags.role else ""
-    names = [prefix + name for name in flags.names]
+    names = [name if whole.is_own(name) else prefix + name for name in flags.names]
     return whole.select(names or list(filter(None, [flags.role])), flags.deep)
 
 
@@ -173,21 +175,26 @@ def _list(flags: CheckSettings, role: Role | None) -> int:
     return 0
 
 
-def _check_repository(flags: CheckSettings, paths: dict[Role, Path]) -> _Work:
+def _check_repository(flags: CheckSettings) -> _Work:
     place, selection = flags.subject[0] if flags.subject else ".", _selection(flags)
-    # Or a slip in one's home folder would copy it all.
+    # Run by mistake in a home folder, it would copy all of that.
     if not (flags.subject or looks_like_a_repository(Path())):
         raise UserError(
             "this folder has no Makefile, no CMakeLists.txt and none of the three programs; "
             "give a program or a repository, or both -p and -n (see zappy check --help)"
         )
     left_out = [flags.out / PAGE_FILE] if flags.out else []
-    return lambda inspection: whole.check_repository(inspection, place, selection, left_out, paths)
+    return lambda inspection: whole.check_repository(inspection, place, selection, left_out)
 
 
 def _check_program(flags: CheckSettings, role: Role) -> _Work:
     """Return what checks the program. Raises `UserError` for whatever is wrong with the flags."""
-    checks = checks_of(role, flags.names, flags.deep)
+    is_guess = bool(flags.subject) and not (flags.role or _named_role(flags))
+    hint = "; it was taken for a server, so give --role if it is none" if is_guess else ""
+    try:
+        checks = checks_of(role, flags.names, flags.deep)
+    except UserError as error:
+        raise UserError(f"{error}{hint}") from None
     if role is Role.AI:
         bot = read_ai(flags.subject, Path.cwd())
         return lambda inspection: inspection.check_ai(inspection.ai_command(*bot), checks)
@@ -209,13 +216,14 @@ def _check_program(flags: CheckSettings, role: Role) -> _Work:
         try:
             return await inspection.check_server(await inspection.start_server(server), checks)
         except CannotStart as error:
-            hint = "" if flags.role or _named_role(flags) else "; if it is no server, give --role"
             raise UserError(f"{error}{hint}") from None
 
     return check_server
 
 
 def _check_outputs(flags: CheckSettings) -> None:
+    if flags.junit and flags.out and flags.junit.resolve() == (flags.out / PAGE_FILE).resolve():
+        raise UserError("--junit names the file in which --out puts the page")
     if flags.junit:
         check_replaceable(flags.junit, JUNIT_MARK, "a report of zappy check")
     if flags.out:
@@ -265,7 +273,7 @@ def _run(flags: CheckSettings, work: _Work, role: Role | None) -> tuple[Report, 
             return so_far[0], True
 
 
-def _repeater(flags: CheckSettings, role: Role | None, paths: dict[Role, Path]) -> Repeater:
+def _repeater(flags: CheckSettings, role: Role | None) -> Repeater:
     """Return a function that gives the command which shows one failure again."""
     subject = (
         [shlex.join(flags.subject)]
@@ -275,17 +283,12 @@ def _repeater(flags: CheckSettings, role: Role | None, paths: dict[Role, Path]) 
     options = as_flags(flags, "host port freq rules dialect own_screen")
     options += ["-n", *flags.teams] if flags.teams else []
     options += as_flags(flags, "role") if role else []
-    folder = flags.subject[0] if flags.subject else "."
 
     def repeat(result: CheckResult) -> str:
-        words, ids = subject, list(dict.fromkeys((*result.repeat_with, result.id)))
-        own, is_inner, _ = result.id.partition(ROLE_SEPARATOR)
-        # In a working folder, the program that its author has built is quicker than a new build.
-        if is_inner and os.path.isfile(program := os.path.join(folder, paths[Role(own)])):  # noqa: PTH118
-            words, ids = [program], [each.partition(ROLE_SEPARATOR)[2] for each in ids]
+        ids = dict.fromkeys((*result.repeat_with, result.id))
         seed = ["--seed", str(result.seed), "--episodes", str(result.episodes)]
         seed = seed if result.episodes else as_flags(flags, "seed")
-        return shlex.join(["zappy", "check", *words, *options, "--only", ",".join(ids), *seed])
+        return shlex.join(["zappy", "check", *subject, *options, "--only", ",".join(ids), *seed])
 
     return repeat
 

@@ -304,16 +304,15 @@ class HangsAfterSomeSteps(SoundAI):
 
 
 @bug("play.in-step", "lost step")
-class SkipsAReply(SoundAI):
-    fatal_step = 20
-
-    async def turn(self):
-        if self.steps == self.fatal_step:
-            self.send(b"Inventory")
-        await super().turn()
-
+class ReadsOneLineOfItsRitual(SoundAI):
     async def call_ritual(self):
-        pass
+        if self.steps > 3:
+            self.send(b"Incantation")
+            await self.news()
+            self.level = 2
+
+    def is_of_ritual(self, line):
+        return False
 
 
 @bug("play.feeds", "None of its players lived", verdict="note")

@@ -167,7 +167,7 @@ class StallsOnALongLine(SoundGUI):
         return await (self.hang() if len(self.pending) > 512 else super().read())
 
 
-@bug("tour.picture", "never changed", verdict="note", alongside=("tour",))
+@bug("tour.picture", "never changed", verdict="note")
 class DrawsOnlyItsMenu(SoundGUI):
     async def draw(self):
         self.family.canvas.shown = "menu"
@@ -218,18 +218,18 @@ class ReadsLittleInAFrame(SoundGUI):
 # Requests
 
 
-@bug("requests.well-formed", "`ppo Pid:", alongside=("tour.players",))
+@bug("requests.well-formed", "`ppo Pid:")
 class LabelsItsNumbers(SoundGUI):
     def on_pnw(self, number, *values):
         self.send(b"ppo Pid:" + number)
 
 
-@bug("requests.newline", "`sgt` with none after it", alongside=("tour",))
+@bug("requests.newline", "`sgt` with none after it")
 class ForgetsANewline(SoundGUI):
     async def load_pictures(self):
         self.socket.send(b"sgt")
 
 
-@bug("requests.crlf", "ends with \\r\\n")
+@bug("requests.crlf", "ends with \\r\\n", alongside=("tour.opening",))
 class EndsLinesWithCRLF(SoundGUI):
     newline = b"\r\n"

@@ -5,7 +5,7 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.checker.clients import ai_bugs
 from tests.checker.clients.ai_bugs import AI_BUGS, SoundAI
 from tests.checker.clients.bench import ClientBench, not_passed
-from tests.checker.clients.computer import Exit
+from tests.checker.clients.computer import Exit, segfault
 from zappy.checker.roles import Role, checks_of
 
 
@@ -30,6 +30,21 @@ class SoundAITests(SynchronousTestCase):
 
     def test_commands_that_are_sent_ahead_by_design_are_no_loss_of_step(self):
         self.assertEqual(not_passed(check(ai_bugs.Pipelines, "tcp", "company.eject")), {})
+
+    def test_an_ai_may_begin_to_send_commands_ahead_after_its_opening(self):
+        class SpeedsUp(SoundAI):
+            async def call_ritual(self):
+                pass
+
+            async def turn(self):
+                if self.steps == 4:
+                    self.socket.send(b"Inventory\n" * 3)
+                await super().turn()
+
+        results = not_passed(check(SpeedsUp, "tcp.pieces", "company.eject", "play.in-step"))
+        self.assertEqual(
+            [(each.id, each.verdict) for each in results.values()], [("play.in-step", "note")]
+        )
 
     def test_an_error_that_is_printed_and_answered_with_status_84_is_no_crash(self):
         class PrintsItsErrors(SoundAI):
@@ -79,15 +94,17 @@ class BlameTests(SynchronousTestCase):
         failures = self.failures(HangsAtOnce, "tcp.pieces", "company.eject", "play")
         self.assertEqual(failures, ["play.keeps-playing"])
 
-    def test_an_ai_that_loses_step_by_itself_gets_no_pass_for_what_was_staged(self):
-        class SkipsEarly(ai_bugs.SkipsAReply):
-            fatal_step = 4
+    def test_an_ai_that_crashes_by_itself_gets_no_verdict_on_what_was_staged(self):
+        class CrashesSoon(SoundAI):
+            async def turn(self):
+                await (super().turn() if self.steps < 6 else segfault())
 
-        result = check(SkipsEarly, "tcp.pieces", "play.in-step")["tcp.pieces"]
-        self.assertEqual(result.blocked_by, "play.in-step")
+        self.assertEqual(check(CrashesSoon, "tcp.pieces")["tcp.pieces"].is_undecided, True)
+        results = check(CrashesSoon, "tcp.pieces", "play.no-crash")
+        self.assertEqual(results["tcp.pieces"].blocked_by, "play.no-crash")
 
     def test_a_slip_in_play_is_joined_only_to_what_came_before_it(self):
-        class HasTwoBugs(ai_bugs.SkipsAReply, ai_bugs.TakesAPushForAReply):
+        class HasTwoBugs(ai_bugs.ReadsOneLineOfItsRitual, ai_bugs.TakesAPushForAReply):
             pass
 
         names = ["company.eject", "play.in-step"]

@@ -3,6 +3,7 @@
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.checker.clients.bench import ClientBench, not_passed
+from tests.checker.clients.computer import segfault
 from tests.checker.clients.gui_bugs import GUI_BUGS, SoundGUI
 from zappy.checker.roles import Role, checks_of
 from zappy.checker.verdicts import CannotStart
@@ -71,6 +72,26 @@ class GUIBlameTests(SynchronousTestCase):
         results = check(WaitsForAClick, "start.watches", "tour.players")
         self.assertEqual({each.verdict for each in results.values()}, {"skip"})
         self.assertIn("waits at a menu", results["start.watches"].message)
+
+    def test_a_crash_after_a_word_on_opengl_is_the_guis_own(self):
+        class CrashesAfterItsBanner(SoundGUI):
+            def read_flags(self):
+                self.print("INFO: GL: OpenGL version 3.3 loaded")
+                segfault()
+
+        self.assertIn("SIGSEGV", check(CrashesAfterItsBanner, "start.watches")["start.watches"].got)
+
+    def test_a_stall_names_the_last_step_that_it_read(self):
+        class StopsAfterAPush(SoundGUI):
+            is_pushed = False
+
+            def on_pex(self, number):
+                self.is_pushed = True
+
+            async def read(self):
+                return await (self.hang() if self.is_pushed else super().read())
+
+        self.assertNotIn("All is removed", check(StopsAfterAPush, "tour.eject")["tour.eject"].got)
 
     def test_what_this_computer_lacks_is_no_failure(self):
         for words, lacking in (

@@ -6,13 +6,14 @@ import json
 import re
 import shutil
 import sys
-from unittest import skipUnless
+from unittest import skipIf, skipUnless
 
 from PIL import Image
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import scratch_folder
 from tests.processes import run
+from zappy.programs.game_clock.preload import why_unavailable
 
 CLIENT = """\
 #!{python}
@@ -61,6 +62,16 @@ class RealAITests(SynchronousTestCase):
         self.assertIn("it failed with UnicodeDecodeError", done.stdout)
         self.assertRegex(done.stdout, r"last in   player #0 <- message \d, caf\\xe9")
         self.assertIn(f"repeat    zappy check {' '.join(words)}\n", done.stdout)
+
+    @skipIf(why_unavailable(), "needs the game's clock")
+    def test_the_crash_of_a_child_that_the_ai_reaps_is_seen(self):
+        forks = "import os\nif os.fork():\n    os.wait(), sys.exit()\n"
+        bot = write_client(scratch_folder(self), "zappy_ai", f"{forks}{AI}os.kill(os.getpid(), 11)")
+        done = run("zappy", "check", bot, "--only", "end.server-closes", "--json")
+        [result] = json.loads(done.stdout)["checks"]
+        self.assertEqual(
+            (result["got"], result["crash"]["output"]), ("it was killed by SIGSEGV", [])
+        )
 
     def test_a_module_that_is_not_installed_is_no_verdict_on_the_ai(self):
         (bot := scratch_folder(self) / "zappy_ai").write_text(f"#!{sys.executable}\nimport absent")

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from threading import Event
 from unittest import skipUnless
 
@@ -74,6 +75,10 @@ class RepositoryTests(SynchronousTestCase):
         self.assertEqual((gui.verdict, gui.is_undecided), ("skip", True))
         self.assertIn("needs the program absent-compiler", gui.message)
 
+    def test_a_missing_tool_of_one_program_does_not_hide_the_error_of_another(self):
+        self.write("Makefile", "all:\n\tcp gui/typo zappy_gui\n\tabsent-compiler -o zappy_ai a.c")
+        self.assertEqual(self.verdicts(), ["fail", "skip", "fail"])
+
     def test_a_usual_library_that_this_computer_lacks_is_no_failure_unless_it_is_mistyped(self):
         self.patch(libraries, "_HEADER_FOLDERS", [self.folder])
         self.write("glm/glm.hpp", "")
@@ -122,6 +127,12 @@ class RepositoryTests(SynchronousTestCase):
         self.assertEqual(done.returncode, 1, done.stderr)
         for words in ("FAIL  build.gui", "FAIL  ai/start.joins", "output    zappy_ai gives up"):
             self.assertIn(words, done.stdout)
+
+    def test_a_module_of_its_own_that_it_does_not_find_is_its_own_failure(self):
+        self.write("zappy_ai", f"#!{sys.executable}\nimport parsing")
+        self.write("ai/parsing.py", "")
+        done = run("zappy", "check", "--only", "ai/start.joins", cwd=self.folder)
+        self.assertIn("FAIL  starts.ai", done.stdout)
 
     def test_a_folder_that_is_no_repository_is_not_copied(self):
         done = run("zappy", "check", cwd=self.folder)

@@ -32,8 +32,7 @@ def play(wire=Wire, ai=ai_bugs.SoundAI, gui=SoundGUI):
             return ServerRun(computer, server, server.game)
 
     inspection = InMemory(computer, Wishes(), Path(), lambda text: None)
-    paths = dict.fromkeys(Role, Path())
-    run = RepositoryRun(computer, server.game, inspection, None, {}, [], ais, guis, paths=paths)
+    run = RepositoryRun(computer, server.game, inspection, None, {}, [], ais, guis, set(Role))
     runner = ClientRunner(run, partial(RepositoryScene, run), 1, TOGETHER.checks)
     with mock.patch.object(together, "unread_bytes", computer.unread_bytes):
         return computer.run(runner.run())

@@ -17,6 +17,7 @@ from zappy.tour.delivery import SPLIT_SECONDS
 from zappy.wire.dialects import REST
 
 _MOST_PACKETS = 20_000
+_IMPATIENT_SECONDS = 0.05
 _LATE_GREETING_SECONDS, _AFTER_GREETING_SECONDS = 0.2, 0.1
 _REST_LINE = re.compile(re.escape(REST) + rb"\d+\n")
 
@@ -53,10 +54,14 @@ class Turn(NamedTuple):
     """The first write of a player after it was sent something."""
 
     time: float
-    #: Whether an earlier command was still unanswered.
-    is_ahead: bool
+    #: How many earlier commands were still unanswered. A ritual that holds it counts as one.
+    unanswered: int
     #: The seconds since it was last sent something.
     delay: float = 0
+
+    @property
+    def is_ahead(self) -> bool:
+        return self.unanswered > 0
 
 
 @dataclass(eq=False)
@@ -84,6 +89,8 @@ class ConnectionLog:
     #: When the script did something to it, and when its own team sent it a line that is no reply.
     disturbed_at: list[float] = field(default_factory=list)
     addressed_at: list[float] = field(default_factory=list)
+    #: When it wrote again after a long wait for a reply, though nothing had come.
+    impatient_at: list[float] = field(default_factory=list)
     #: When each ritual began and ended that its own team had called, and that it was in.
     own_rituals: list[tuple[float, float]] = field(default_factory=list)
 
@@ -234,9 +241,12 @@ class StagedConnection(AIProtocol):
         log, now = self.log, self.timers.seconds()
         if written := _REST_LINE.sub(b"", data):
             log.add(now, Direction.SENT, written)
-            log.wrote_at = now
+            pause, log.wrote_at = now - log.wrote_at, now
             if log.player is not None and self._news_at is not None:
-                log.turns.append(Turn(now, log.player.waiting, now - self._news_at))
+                unanswered = max(log.player.held, log.player.waiting)
+                log.turns.append(Turn(now, unanswered, now - self._news_at))
+            elif log.player is not None and log.player.waiting and pause > _IMPATIENT_SECONDS:
+                log.impatient_at.append(now)
             self._news_at = None
         super().dataReceived(data)
 

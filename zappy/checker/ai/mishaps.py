@@ -52,6 +52,20 @@ class Mishap(NamedTuple):
         """Whether it came just after a broadcast, a push or a ritual of the AI's own."""
         return self.follows(self.connection.addressed_at)
 
+    @property
+    def is_certain(self) -> bool:
+        """Whether it is no mere change of pace: an AI may begin to send commands ahead by design.
+
+        A player that has lost step always waited before, and then miscounted or gave up waiting.
+        """
+        log = self.connection
+        if self.harm is not Harm.LOST_STEP or log.depths:
+            return True
+        *before, slip = (each for each in log.turns if each.time <= self.time)
+        asides = sum(self.follows([each]) for each in log.addressed_at)
+        has_cause = asides >= slip.unanswered or self.follows(log.impatient_at + log.disturbed_at)
+        return has_cause and not any(each.is_ahead for each in before)
+
     def is_like(self, other: "Mishap") -> bool:
         if self.harm is Harm.FELL_SILENT and other.harm is Harm.CRASHED:
             # A traceback may have come by chance as it fell silent.

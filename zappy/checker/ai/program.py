@@ -19,7 +19,7 @@ from zappy.checker.clients.processes import (
 from zappy.checker.variant import Variant
 from zappy.net.reactor import IReactor
 from zappy.programs.command import USUAL_FLAGS
-from zappy.programs.game_clock.preload import why_unavailable
+from zappy.programs.game_clock.preload import CRASH_VARIABLE, why_unavailable
 
 TEAM, RIVALS = "red", "blue"
 
@@ -52,7 +52,8 @@ class AICommand(ClientCommand):
     def __init__(
         self, reactor: IReactor, entrant: Entrant, folders: list[str], game: Variant, logs: Path
     ) -> None:
-        self._entrant = structs.replace(entrant, name=TEAM, dialect=None)
+        env = entrant.env | {CRASH_VARIABLE: "1"}
+        self._entrant = structs.replace(entrant, name=TEAM, dialect=None, env=env)
         self._game = game
         launch, count = entrant.launch, len(USUAL_FLAGS)
         has_school_flags = isinstance(launch, Program) and launch.words[-count:] == USUAL_FLAGS

@@ -7,7 +7,6 @@ same seed, without the disturbance.
 
 import zlib
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -30,7 +29,7 @@ from zappy.checker.ai.program import TEAM, AIProgram
 from zappy.checker.clients.processes import ClientProcesses
 from zappy.checker.clients.scene import START_SECONDS, ClientRun, ClientScene
 from zappy.checker.variant import Choice
-from zappy.checker.verdicts import Inconclusive, NotAsked
+from zappy.checker.verdicts import Blocked, Inconclusive, NotAsked
 from zappy.game.resources import Resource
 from zappy.game.rules.elevation import WINNERS_NEEDED
 from zappy.net.ports.endpoints import LOOPBACK
@@ -192,7 +191,7 @@ class AIScene(ClientScene):
             if mishap.harm is Harm.CRASHED:
                 self.keep_crash(mishap.as_fault(game))
         if not any(_was_playing(each, game, mishaps) for each in game.players):
-            raise await self.why_not_staged(game)
+            raise why_not_staged(game)
         excused = []
         for mishap in (each for each in mishaps if could_be_caused(each, game, is_in_ritual)):
             if own_game := await self._game_with_its_like(mishap, game, rehearse):
@@ -209,11 +208,12 @@ class AIScene(ClientScene):
             return
         # The rule has not been seen to hold then, either.
         for mishap, own_game in excused[:1]:
-            if not mishap.may_be_meant:
-                raise await self.why_not_staged(own_game)
             if mishap.harm is Harm.FELL_SILENT:
                 got = mishap.as_fault(game).got
                 self.note(f"Its players also fall silent when nothing is staged. Here, {got}.")
+            alike = (each for each in find_mishaps(own_game) if mishap.is_like(each))
+            for own in (each for each in alike if each.is_certain and not each.may_be_meant):
+                raise _goes_wrong_by_itself(own, own_game)
         if doubt := self.run.doubts.get(self.check):
             self.note(f"It went wrong in a game for which this computer was too slow: {doubt}.")
         if not any(each.disturbed_at for each in game.players):
@@ -229,34 +229,36 @@ class AIScene(ClientScene):
         Raises an error if that cannot be told.
         """
         is_whole_team = has_stopped_playing(game)
-        is_plain = is_whole_team if mishap.may_be_meant else not mishap.follows_own_team
-        # What it does by itself in a full team is put down to the script only on plain evidence.
-        if not is_plain and any(map(mishap.is_like, find_mishaps(await self.whole_game()))):
+
+        def explains(other: GameLog) -> bool:
+            alike = list(filter(mishap.is_like, find_mishaps(other)))
+            if mishap.may_be_meant:
+                return bool(alike) and not is_whole_team
+            # What teammates did to a player there does not explain what the script alone did here.
+            return any(mishap.follows_own_team or not each.follows_own_team for each in alike)
+
+        if not (mishap.may_be_meant and is_whole_team) and explains(await self.whole_game()):
             return await self.whole_game()
         if game.was_overloaded and mishap.harm is not Harm.CRASHED:
             self.run.doubts[self.check] = mishap.as_fault(game).got
             raise Inconclusive("this computer was too slow for the AI")
         rehearsal = await rehearse()
-        alike = list(filter(mishap.is_like, find_mishaps(rehearsal)))
-        if has_stopped_playing(rehearsal) and (alike or mishap.may_be_meant):
-            raise await self.why_not_staged(rehearsal)
-        if is_plain:
-            # What its teammates did to a player there does not explain what the script did here.
-            alike = [] if mishap.may_be_meant else [e for e in alike if not e.follows_own_team]
-        return rehearsal if alike else None
+        is_alike = any(map(mishap.is_like, find_mishaps(rehearsal)))
+        if has_stopped_playing(rehearsal) and (is_alike or mishap.may_be_meant):
+            raise why_not_staged(rehearsal)
+        return rehearsal if explains(rehearsal) else None
 
-    async def why_not_staged(self, game: GameLog) -> Exception:
-        """Return the error for an AI that goes wrong by itself."""
-        if not (mishaps := find_mishaps(game)):
-            return Inconclusive("none of its players sent a command")
-        fault = mishaps[0].as_fault(game)
-        with suppress(Inconclusive):
-            whole = await self.whole_game()
-            is_failure = not mishaps[0].may_be_meant or has_stopped_playing(whole)
-            if is_failure and any(each.harm is mishaps[0].harm for each in find_mishaps(whole)):
-                fault.blame = _OWNERS[mishaps[0].harm]
-                return fault
-        return Inconclusive(f"it also goes wrong when nothing is staged: {fault.got}")
+
+def why_not_staged(game: GameLog) -> Exception:
+    """Return the error for a game in which the AI did not last until it could be disturbed."""
+    if stops := [each for each in find_mishaps(game) if each.ending is not None]:
+        return _goes_wrong_by_itself(stops[0], game)
+    return Inconclusive("none of its players sent a command")
+
+
+def _goes_wrong_by_itself(mishap: Mishap, game: GameLog) -> Blocked:
+    why = f"it also goes wrong when nothing is staged: {mishap.as_fault(game).got}"
+    return Blocked(why, _OWNERS[mishap.harm])
 
 
 def could_be_caused(mishap: Mishap, game: GameLog, is_in_ritual: bool) -> bool:

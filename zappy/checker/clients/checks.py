@@ -12,7 +12,7 @@ from zappy.checker.catalogue import Group, Phase
 from zappy.checker.clients.processes import ClientProcesses
 from zappy.checker.clients.program_log import fault_of_ending
 from zappy.checker.clients.scene import START_SECONDS, ClientScene
-from zappy.checker.verdicts import Area, Fault, NotAsked, ProgramExit
+from zappy.checker.verdicts import Area, Blocked, Fault, NotAsked, ProgramExit
 from zappy.net.ports.endpoints import LOOPBACK, Endpoint
 from zappy.net.ports.listeners import Listener
 
@@ -78,7 +78,7 @@ async def _start(
     return start._replace(words=["PORT" if w == str(listener.number) else w for w in words])
 
 
-def _without(flag: str) -> Callable[[_Flags], _Flags]:
+def _without_flag(flag: str) -> Callable[[_Flags], _Flags]:
     return lambda flags: {name: word for name, word in flags.items() if name != flag}
 
 
@@ -94,7 +94,7 @@ async def any_order(scene: ClientScene) -> None:
 
 async def default_host(scene: ClientScene) -> None:
     """Without `-h`, it connects to this computer."""
-    await _connects(scene, _without("-h"), "without -h")
+    await _connects(scene, _without_flag("-h"), "without -h")
 
 
 async def host_name(scene: ClientScene) -> None:
@@ -169,11 +169,11 @@ async def exit_status(scene: ClientScene) -> None:
         return
     if crashed := [what for what, each in starts.items() if each.has_crashed]:
         blame = "flags.bad-port" if "-p abc" in crashed else "flags.no-server"
-        raise Fault(f"status {EXIT_FAILURE} for {crashed[0]}", "a crash", blame=blame)
+        raise Blocked(f"it crashes with {crashed[0]}", blame)
     raise NotAsked("neither a bad port nor a missing server makes it exit")
 
 
-async def usual_exit_status(scene: ClientScene) -> None:
+async def exit_status_as_advice(scene: ClientScene) -> None:
     """After an error, the exit status should be 84. Epitech's own GUI gives 0."""
     try:
         await exit_status(scene)
@@ -193,7 +193,9 @@ def flags_group(is_for_ai: bool) -> Group:
     group.check(lane="usage")(usage)
     group.check(lane="errors")(bad_port)
     group.check(lane="errors")(no_server)
-    group.check(lane="errors", name="exit-status")(exit_status if is_for_ai else usual_exit_status)
+    group.check(lane="errors", name="exit-status")(
+        exit_status if is_for_ai else exit_status_as_advice
+    )
     return group
 
 
@@ -211,4 +213,4 @@ async def no_crash(scene: ClientScene) -> None:
             fault.got += f", during {checks[-1]}"
             raise fault
     if run.failures and not (run.passes or run.notes):
-        raise Fault("a program that runs", "none", blame=next(iter(run.failures)))
+        raise Blocked("it got through no check", next(iter(run.failures)))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from zappy.base.errors import EXIT_FAILURE
 from zappy.checker.last_words import CRASH_REPORT, SIGNAL_CAUSES, name_of_error, read_crash_report
 from zappy.checker.verdicts import Fault, ProgramExit
+from zappy.programs.game_clock.preload import CRASH_LINE
 from zappy.programs.supervision.output import shown
 from zappy.programs.supervision.supervised import describe_exit
 
@@ -49,6 +50,13 @@ class ProgramLog:
     _reports: list[tuple[float, bytearray]] = field(default_factory=list)
 
     def printed(self, data: bytes) -> None:
+        *parts, rest = CRASH_LINE.split(data)
+        for text, number in zip(parts[::2], parts[1::2], strict=True):
+            self._take(text)
+            self.exited(-int(number))
+        self._take(rest)
+
+    def _take(self, data: bytes) -> None:
         if self.is_closed:
             return
         # Several threads may be writing their tracebacks into each other's.
@@ -86,9 +94,12 @@ class ProgramLog:
         return ProgramExit(what, None, lines, place, has_report=True)
 
     def crash_at_exit(self, start: float = 0) -> ProgramExit | None:
-        """Like `crash`, where it has cause to exit. With status 84, it has handled its error."""
+        """Like `crash`, where it has cause to exit.
+
+        A traceback is then no crash if the status, 0 or 84, shows that the error was caught.
+        """
         crash = self.crash(start)
-        is_handled = bool(self.exits) and all(each.status == EXIT_FAILURE for each in self.exits)
+        is_handled = bool(self.exits) and all(e.status in (0, EXIT_FAILURE) for e in self.exits)
         return None if is_handled else crash
 
 

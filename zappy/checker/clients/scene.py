@@ -134,8 +134,9 @@ class ClientScene(ProcessScene):
 def raise_if_lacking(log: ProgramLog) -> None:
     """Raise `CannotStart` if a program that has given up says that something is not installed."""
     crash, words = log.crash(), log.last_words()
-    if lacking := what_is_lacking([*(crash.output if crash else ()), *words]):
-        raise CannotStart(f"it needs {lacking}, and does not find that here: {words[-1]}", lacking)
+    for line in (*(crash.output if crash else ()), *words):
+        if lacking := what_is_lacking([line]):
+            raise CannotStart(f"it needs {lacking}, and does not find that here: {line}", lacking)
 
 
 S = TypeVar("S", bound=ProcessScene)
@@ -175,10 +176,10 @@ class ClientRunner(CheckRunner[S], Generic[S]):
         if fault := await self._outcome(record, scene, self._play_check):
             record.faults.append(fault)
             record.why_no_verdict = ""
-        elif record.verdict is Verdict.PASS and record.faults:
+        elif record.verdict is Verdict.PASS and (own := record.own_faults):
             # Whether a bug shows may depend on the map, so one good repeat does not clear it.
             record.verdict = Verdict.NOTE if record.attempts > _GOOD_REPEATS else None
-            record.message = f"It went wrong once, and not in a repeat: {record.faults[0].got}"
+            record.message = f"It went wrong once, and not in a repeat: {own[0].got}"
         record.seconds += scene.now - began
 
     async def _play_check(self, check: Check, scene: S) -> None:

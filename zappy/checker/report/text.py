@@ -128,9 +128,10 @@ def summary(results: Sequence[CheckResult], seconds: float) -> Iterator[Styled]:
     style = _STYLES[Verdict.NOTE if worst is Verdict.SKIP else worst]
     yield f"{_checks(len(results))} in {seconds:.0f} s: {describe_counts(results)}", style
     if skips := verdicts[Verdict.SKIP]:
-        rules = "its rule" if skips == 1 else "their rules"
-        text = f"This run is incomplete: {_checks(skips)} could not tell whether it keeps {rules}."
-        yield text, _STYLES[Verdict.NOTE]
+        yield (
+            f"This run is incomplete: there is no verdict on {_checks(skips)}.",
+            _STYLES[Verdict.NOTE],
+        )
 
 
 def describe_reach(cause: RankedCause) -> str:

@@ -1,5 +1,6 @@
 """Builds a copy of a repository as the school would, and finds the three programs in it."""
 
+import glob
 import os
 import re
 import shutil
@@ -37,6 +38,7 @@ _ERROR = re.compile(
     r"|No module named|Could NOT find",
     re.IGNORECASE,
 )
+_RECIPE_FAILED = re.compile(r"g?make(\[\d+\])?: (\*\*\* )?\[.*\] Error")
 _SHOWN_LINES, _CONTEXT_LINES, _MOST_NAMED = 10, 30, 4
 
 
@@ -61,7 +63,10 @@ class FailedBuild(NamedTuple):
         if not own:
             return []
         start = max(0, min(own[0] - 1, len(output) - _SHOWN_LINES // 2))
-        return output[start : start + _SHOWN_LINES]
+        # What follows make's word on the failed recipe is another recipe's.
+        ends = (i + 1 for i in range(own[0], len(output)) if _RECIPE_FAILED.match(output[i]))
+        lines = output[start : min(next(ends, len(output)), start + _SHOWN_LINES)]
+        return [line.removesuffix(" (ignored)") for line in lines]
 
     def _owners(self, index: int) -> list[Role]:
         """Return the roles that this line names, or else the nearest one before it."""
@@ -83,6 +88,11 @@ class Built:
     own_failures: dict[Role, FailedBuild] = field(default_factory=dict)
     #: The roles whose programs were handed in compiled, and so were removed before the build.
     removed: set[Role] = field(default_factory=set)
+
+    def has_module(self, name: str) -> bool:
+        """Return whether a Python module of that name is one of the repository's own."""
+        top = glob.escape(name.partition(".")[0])
+        return any(any(self.folder.rglob(each)) for each in (f"{top}.py", f"{top}/__init__.py"))
 
     def near_names(self, role: Role) -> list[str]:
         """Return files such as `ai/zappy_ai.py`, which may be meant for that program."""

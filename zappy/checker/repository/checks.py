@@ -15,6 +15,7 @@ from zappy.checker.roles import Role
 from zappy.checker.server.launch.program import read_command
 from zappy.checker.verdicts import (
     Area,
+    Blocked,
     CannotStart,
     Direction,
     Fault,
@@ -78,10 +79,10 @@ async def _built(role: Role, scene: RepositoryScene) -> None:
             run.gui = inspection.gui_command(command, folders)
     except Unusable as error:
         raise Fault(f"a program {role.program}", str(error), is_proven=True) from None
-    run.paths[role] = Path(names[0])
+    run.present.add(role)
     if found[0].parent != built.folder:
         scene.note(f"It is {names[0]}, and the school looks for it at the top of the repository.")
-    elif built.failure and all(built.found.values()) and role is Role.SERVER:
+    elif built.failure and all(built.found.values()) and built.failure.errors(role):
         scene.note(f"All three programs were made, but {built.failure.what}.")
 
 
@@ -104,10 +105,10 @@ async def _check_program(role: Role, scene: RepositoryScene) -> CannotStart | No
 
 def _require(scene: RepositoryScene, role: Role) -> None:
     """Raise an error that blocks the running check, unless that program is there and starts."""
-    if role not in scene.run.paths or role in scene.run.cannot_start:
-        blame = f"{'starts' if role in scene.run.paths else 'build'}.{role}"
+    if role not in scene.run.present or role in scene.run.cannot_start:
+        blame = f"{'starts' if role in scene.run.present else 'build'}.{role}"
         if blame in scene.run.failures:
-            raise Fault(f"a program {role.program}", "none", blame=blame)
+            raise Blocked(f"there is no {role.program} that starts", blame)
         raise NotApplicable(f"{blame} has no verdict")
 
 
@@ -116,17 +117,21 @@ async def _starts(role: Role, scene: RepositoryScene) -> None:
         _require(scene, role)
     if error := await scene.run.shared(role, lambda: _check_program(role, scene)):
         why = str(error)
-        if error.lacking or what_is_lacking(why.split(" / ")):
+        lacking = error.lacking or what_is_lacking(why.split(" / "))
+        if lacking and not scene.run.built.has_module(lacking.split()[-1]):
             raise Inconclusive(why)
         raise Fault("a program that starts with the school's flags", why, is_proven=True)
 
 
+def _declare_for(role: Role) -> None:
+    name = role.program
+    BUILD.check(name=role.value, rule=f"The build makes {name}.")(partial(_built, role))
+    rule = f"{name} starts, so that its own checks can run."
+    STARTS.check(name=role.value, rule=rule)(partial(_starts, role))
+
+
 for _role in Role:
-    _rule = f"The build makes {_role.program}."
-    BUILD.check(name=_role.value, rule=_rule)(partial(_built, _role))
-for _role in Role:
-    _rule = f"{_role.program} starts, so that its own checks can run."
-    STARTS.check(name=_role.value, rule=_rule)(partial(_starts, _role))
+    _declare_for(_role)
 
 
 async def _joint_game(scene: RepositoryScene) -> JointGame:
@@ -147,7 +152,7 @@ def _fault(game: JointGame, fault: Fault, log: RelayedLog | None) -> Fault:
 
 def _blame_server(game: JointGame) -> None:
     if game.server_ending is not None:
-        raise Fault("a server that runs", "none", blame="together.server")
+        raise Blocked("the server stopped", "together.server")
 
 
 def _crash_before_the_end(

@@ -1,7 +1,6 @@
 """What a repository's checks are handed: the build, and the programs that were found in it."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from zappy.checker.ai.program import AICommand
 from zappy.checker.catalogue import Check
@@ -22,9 +21,8 @@ class RepositoryRun(ClientRun):
     server: list[str] | None = None
     ai: AICommand | None = None
     gui: ClientCommand | None = None
+    present: set[Role] = field(default_factory=set)
     cannot_start: set[Role] = field(default_factory=set)
-    #: Where each lies, from the top of the repository.
-    paths: dict[Role, Path] = field(default_factory=dict)
 
 
 class RepositoryScene(ProcessScene):

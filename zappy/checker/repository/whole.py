@@ -31,6 +31,11 @@ class Selection(NamedTuple):
         return [*self.own, *inner]
 
 
+def is_own(name: str) -> bool:
+    """Return whether it is a check or a group of the repository itself, and not of a program."""
+    return any(name in (each.id, each.group) for each in REPOSITORY_CHECKS)
+
+
 def select(names: Sequence[str], deep: bool) -> Selection:
     """`names` are such as `build`, `ai`, `ai/tcp` and `ai/tcp.pieces`. Raises `UserError`."""
     known = [*(name for each in REPOSITORY_CHECKS for name in (each.id, each.group)), *Role]
@@ -55,9 +60,8 @@ async def check_repository(
     place: str,
     selection: Selection,
     left_out: list[Path],
-    paths: dict[Role, Path],
 ) -> None:
-    """Check a folder, an archive or a git URL. `paths` gets where each program lies in it."""
+    """Check a folder, an archive or a git URL."""
     reactor, stop = inspection.reactor, Event()
     reactor.addSystemEventTrigger("before", "shutdown", stop.set)
 
@@ -68,7 +72,7 @@ async def check_repository(
         copy_and_build, place, inspection.scratch, left_out, stop, show_step
     )
     inspection.copy = built.folder
-    run = RepositoryRun(reactor, inspection.game, inspection, built, selection.by_role, paths=paths)
+    run = RepositoryRun(reactor, inspection.game, inspection, built, selection.by_role)
     # Playing together needs all the programs, whichever checks of the build were chosen.
     implied = BUILD.checks if any(each.group == "together" for each in selection.own) else []
     scenes = partial(RepositoryScene, run)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sys
 from contextlib import ExitStack
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -12,6 +13,10 @@ from zappy.programs.supervision.supervised import ClockSpec
 
 #: setup.py builds it as if it were an extension module, so that wheels carry it.
 _LIBRARY = Path(__file__).with_name("library") / f"libgameclock{EXTENSION_SUFFIXES[0]}"
+
+#: With this variable set, a process that a signal kills prints a line with that signal's number.
+CRASH_VARIABLE = "ZAPPY_TELL_CRASHES"
+CRASH_LINE = re.compile(rb"zappy: fatal signal (\d\d)\n")
 
 
 def why_unavailable() -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from zappy.checker.ai.game import UNITS_A_SECOND, StagedGame
 from zappy.checker.ai.mishaps import REPORT_SECONDS
-from zappy.checker.ai.scene import AIScene, Script, first_command
+from zappy.checker.ai.scene import AIScene, first_command, why_not_staged
 from zappy.checker.catalogue import Group
 from zappy.checker.clients.program_log import fault_of_ending
 from zappy.checker.clients.scene import EXIT_SECONDS
@@ -23,7 +23,7 @@ _TRIES = 3
 
 
 async def await_exit(
-    scene: AIScene, game: StagedGame, when: str, since: float | None, tries: Callable[[], int] = int
+    scene: AIScene, game: StagedGame, when: str, since: float | None, tries: Callable[[], int]
 ) -> bool:
     """Raise `Fault` if the AI crashes, spins or lingers. Return whether it has exited.
 
@@ -50,9 +50,12 @@ async def await_exit(
         fault = fault_of_ending(expected, ProgramExit("lingers", None, program.last_words()), got)
     # What it has had time to do cannot be put down to a busy computer.
     fault.is_proven = crash is None
-    log = (game.log.players or game.log.connections)[0]
-    fault.transcript = log.around(since or game.now, 4, 4)
-    raise fault
+    raise _with_lines(fault, game, since or game.now)
+
+
+def _with_lines(fault: Fault, game: StagedGame, time: float) -> Fault:
+    fault.transcript = (game.log.players or game.log.connections)[0].around(time, 4, 4)
+    return fault
 
 
 async def _play_briefly(game: StagedGame) -> bool:
@@ -64,46 +67,48 @@ async def _play_briefly(game: StagedGame) -> bool:
     return bool(game.living)
 
 
+def _kill_players(game: StagedGame) -> None:
+    game.take_slots_away()
+    for log in game.log.connections:
+        if log.is_alive and log.player:
+            game.operate(act.Kill(log.player.id))
+
+
 @END.check(lane="dead", units=1000, rule=f"Once its last player is told `dead`, {EXIT_RULE}")
 async def dead(scene: AIScene) -> None:
-    async def script(game: StagedGame) -> None:
-        since = game.now
-        game.take_slots_away()
-        for log in game.log.connections:
-            if log.is_alive and log.player:
-                game.operate(act.Kill(log.player.id))
-        await await_exit(scene, game, "after `dead`", since, lambda: len(game.log.connections))
-
-    await _end(scene, script)
+    await _end(scene, _kill_players, "after `dead`")
 
 
 @END.check(
     like="dead", lane="closes", units=1000, rule=f"If the server closes without a word, {EXIT_RULE}"
 )
 async def server_closes(scene: AIScene) -> None:
-    async def script(game: StagedGame) -> None:
-        since = game.now
-        game.vanish()
-        try:
-            await await_exit(scene, game, "after the server has closed", since)
-        except Fault as fault:
-            if fault.ending and fault.ending.what == "spins":
-                fault.cause = (
-                    "it reads again and again; a read of 0 bytes means that the server is gone"
-                )
-            raise
-
-    await _end(scene, script)
+    try:
+        await _end(scene, StagedGame.vanish, "after the server has closed")
+    except Fault as fault:
+        if fault.ending and fault.ending.what == "spins":
+            fault.cause = "it reads on and on; a read of 0 bytes means that the server is gone"
+        raise
 
 
-async def _end(scene: AIScene, end: Script) -> None:
-    ended = []
-
-    async def script(game: StagedGame) -> None:
+async def _end(scene: AIScene, end: Callable[[StagedGame], None], when: str) -> None:
+    async def in_real_time(game: StagedGame) -> None:
         if await _play_briefly(game):
-            ended.append(game)
-            await end(game)
+            game.log.staged_at = since = game.now
+            end(game)
+            await await_exit(scene, game, when, since, lambda: len(game.log.connections))
 
-    game = await scene.play(script, scene.plan()._replace(is_real_time=True))
-    if not ended:
-        raise await scene.why_not_staged(game)
+    async def on_the_games_clock(game: StagedGame) -> None:
+        if await _play_briefly(game):
+            since = game.now
+            end(game)
+            await game.until(lambda: not game.processes.is_running, UNITS_A_SECOND)
+            if (crash := game.log.program.crash(since)) and crash.signal:
+                raise _with_lines(fault_of_ending(f"an exit {when}", crash), game, since)
+
+    game = await scene.play(in_real_time, scene.plan()._replace(is_real_time=True))
+    if not game.staged_at:
+        raise why_not_staged(game)
+    # Only there is the crash of a process seen that the AI has started and reaps itself.
+    if not scene.run.program.needs_real_time_because:
+        await scene.play(on_the_games_clock, scene.plan())

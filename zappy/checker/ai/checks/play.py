@@ -5,14 +5,13 @@ from zappy.checker.ai.game import UNITS_A_SECOND, GameLog
 from zappy.checker.ai.mishaps import Harm, Mishap, find_mishaps, has_stopped_playing
 from zappy.checker.ai.scene import FIRST_LIFE_UNITS, AIScene
 from zappy.checker.catalogue import Group
-from zappy.checker.verdicts import Fault, Inconclusive
+from zappy.checker.verdicts import Blocked, Fault, Inconclusive
 from zappy.game.rules.elevation import WINNERS_NEEDED
 
 PLAY = Group("play")
 
 _UNITS = 3000
 _LOST_COMMANDS = {"no_newline": "lines.newline", "queue_overflow": "lines.ten-commands"}
-_TROUBLE = ("play.no-crash", "play.keeps-playing")
 
 
 async def played_game(scene: AIScene) -> GameLog:
@@ -85,19 +84,21 @@ async def in_step(scene: AIScene) -> None:
     game = await played_game(scene)
     slips = [each for each in find_mishaps(game) if each.harm is Harm.LOST_STEP]
     for slip in slips:
-        if not any(each.is_ahead for each in slip.connection.turns if each.time < slip.time):
+        if slip.is_certain:
             raise _as_fault(scene, slip, game)
-    # One that was ahead now and then may since have chosen to stay so.
     for slip in slips[:1]:
-        when, who = f"From unit {game.unit_at(slip.time):,} on", slip.connection.name
-        scene.note(f"{when}, {who} hardly ever waited for its replies. It may have lost step.")
+        unit, who = game.unit_at(slip.time), slip.connection.name
+        scene.note(
+            f"From unit {unit:,} on, {who} hardly ever waited for its replies. That is its design, "
+            "or it has lost step."
+        )
 
 
 def _note_weakness(scene: AIScene, game: GameLog, text: str) -> None:
     """A team that has stopped has not shown what it can do."""
     if has_stopped_playing(game):
         has_crashed = any(each.harm is Harm.CRASHED for each in find_mishaps(game))
-        raise Fault("a team that plays on", "one that stops", blame=_TROUBLE[not has_crashed])
+        raise Blocked("its team stopped", "play.no-crash" if has_crashed else "play.keeps-playing")
     scene.note(text)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from zappy.checker.catalogue import Group, Phase
 from zappy.checker.gui.connection import CheckedConnection
 from zappy.checker.gui.scene import GUIScene
-from zappy.checker.verdicts import Area, Fault, quoted
+from zappy.checker.verdicts import Area, Blocked, Fault, quoted
 from zappy.wire.gui_requests import resembles_request, stray_bytes
 
 REQUESTS = Group("requests", needs="start.watches", phase=Phase.LAST, area=Area.PROTOCOL)
@@ -13,7 +13,7 @@ REQUESTS = Group("requests", needs="start.watches", phase=Phase.LAST, area=Area.
 
 def _connections(scene: GUIScene) -> list[CheckedConnection]:
     if not (watching := [each for each in scene.run.connections if each.is_watching]):
-        raise Fault("a GUI that watches", "none", blame="start.watches")
+        raise Blocked("it never said GRAPHIC", "start.watches")
     return watching
 
 

@@ -18,6 +18,7 @@ _NO_DRAWING = re.compile(
     r"|Unable to find a GPU|video device",
     re.IGNORECASE,
 )
+_COMPLAINT = re.compile(r"error|fail|unable|unavailable|can.?not|n't|\b(no|not)\b", re.IGNORECASE)
 
 
 def _raise_if_this_computer_is_why(scene: GUIScene, show: Show) -> None:
@@ -27,7 +28,7 @@ def _raise_if_this_computer_is_why(scene: GUIScene, show: Show) -> None:
     log, blind_because = show.processes.log, scene.run.screens.blind_because
     raise_if_lacking(log)
     said = "".join(f", and said: {line}" for line in log.last_words()[-1:])
-    complaints = [each for each in log.last_words() if _NO_DRAWING.search(each)]
+    complaints = [e for e in log.last_words() if _NO_DRAWING.search(e) and _COMPLAINT.search(e)]
     if complaints and not show.is_watching:
         need = "a screen with the graphics that it asks for"
         hint = blind_because or "Mesa gives a virtual screen OpenGL, and --own-screen uses yours"

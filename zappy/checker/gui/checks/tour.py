@@ -20,15 +20,20 @@ _FROZEN_STEPS = 20
 async def _present(scene: GUIScene, show: Show, steps: Iterable[TourStep]) -> None:
     began, failed_steps = scene.now, scene.run.failed_steps
     suspect = failed_steps.get(scene.check)
+    previous = None
     for index, step in enumerate(steps):
         # A crash may come a frame after its line, and so in the next step.
         is_suspect = suspect is not None and suspect - 1 <= index <= suspect
+        start = show.connection.queued_bytes
         try:
             await show.present(step.lines, is_line_by_line=is_suspect)
         except Fault as fault:
             failed_steps[scene.check] = index
-            fault.got += f". The step was: {step.should_show or 'All is removed from the map.'}"
+            if culprit := step if show.connection.read_bytes() > start else previous:
+                text = culprit.should_show or "All is removed from the map."
+                fault.got += f". The step was: {text}"
             raise
+        previous = step
         if step.should_show:
             scene.photograph(step.should_show)
     if error := show.processes.log.crash(began):

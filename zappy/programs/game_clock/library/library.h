@@ -167,6 +167,10 @@ void note_input(void);
 void use_up_reserve(void);
 void on_tick(int signal);
 
+/* crashes.c */
+
+void watch_for_crashes(void);
+
 /* chance.c */
 
 void seed_chance(uint64_t seed);

@@ -120,6 +120,7 @@ __attribute__((constructor)) static void begin_program(void)
     /* A signal handler may be the first to write, and could not safely look the function up. */
     if (write(-1, NULL, 0) < 0)
         errno = 0;
+    watch_for_crashes();
     pthread_atfork(NULL, NULL, begin_process);
     if (!(personality(0xffffffff) & ADDR_NO_RANDOMIZE))
         report_variation(HAS_RANDOM_ADDRESSES);
