@@ -62,9 +62,10 @@ class ProgramLog:
         # Several threads may be writing their tracebacks into each other's.
         for _, report in self._reports[-_OPEN_REPORTS:]:
             report.extend(data[: max(0, _KEPT_BYTES - len(report))])
-        unfinished = self._recent[self._recent.rfind(b"\n") + 1 :]
-        for found in CRASH_REPORT.finditer(text := unfinished + data):
-            if found.end() > len(unfinished) and len(self._reports) < _MOST_REPORTS:
+        # The start of a report may take two lines.
+        earlier = b"\n".join(self._recent.rsplit(b"\n", 2)[-2:])
+        for found in CRASH_REPORT.finditer(text := earlier + data):
+            if found.end() > len(earlier) and len(self._reports) < _MOST_REPORTS:
                 self._reports.append((self.now(), bytearray(text[found.start() :])))
         self.first += data[: _KEPT_BYTES - len(self.first)]
         self._recent = (self._recent + data)[-_KEPT_BYTES:]

@@ -7,11 +7,11 @@ from zappy.checker.catalogue import Group, Phase
 from zappy.checker.clients.program_log import ProgramLog, fault_of_ending
 from zappy.checker.inspection import read_ai, read_client
 from zappy.checker.last_words import what_is_lacking
-from zappy.checker.repository.building import Built
+from zappy.checker.repository.building import Built, FailedBuild
 from zappy.checker.repository.libraries import absent_libraries, is_usual_and_absent
 from zappy.checker.repository.scene import RepositoryScene
 from zappy.checker.repository.together import GAME_SECONDS, JointGame, RelayedLog, play_together
-from zappy.checker.roles import Role
+from zappy.checker.roles import Role, roles_named_in
 from zappy.checker.server.launch.program import read_command
 from zappy.checker.verdicts import (
     Area,
@@ -60,6 +60,11 @@ def _not_built(built: Built, role: Role) -> Exception:
     return fault
 
 
+def _most_to_blame(failure: FailedBuild) -> Role:
+    first_error = " ".join(failure.errors())
+    return next(iter(roles_named_in(first_error)), Role.SERVER)
+
+
 async def _built(role: Role, scene: RepositoryScene) -> None:
     run, built = scene.run, scene.run.built
     if not (found := built.found[role]):
@@ -82,7 +87,7 @@ async def _built(role: Role, scene: RepositoryScene) -> None:
     run.present.add(role)
     if found[0].parent != built.folder:
         scene.note(f"It is {names[0]}, and the school looks for it at the top of the repository.")
-    elif built.failure and all(built.found.values()) and built.failure.errors(role):
+    elif built.failure and all(built.found.values()) and role is _most_to_blame(built.failure):
         scene.note(f"All three programs were made, but {built.failure.what}.")
 
 
@@ -202,6 +207,10 @@ async def ai(scene: RepositoryScene) -> None:
         fault = Fault(expected, got)
         fault.advice = "These lines show which of the two waits for the other."
         raise _fault(game, fault, last)
+    elif gone := [each for each in players if each.left_at and dead not in each.words]:
+        scene.note(
+            f"{len(gone)} of its {len(players)} players hung up alive, by design or by a bug."
+        )
 
 
 @TOGETHER.check(after="starts.*")
