@@ -385,6 +385,6 @@ class Floods(NeverEats):
 class ReadsNothing(SoundAI):
     async def turn(self):
         self.send(b"Look")
-        await self.sleep(0.1)
+        await self.pause(0.1)
         if self.socket.is_at_end:
             raise Exit(0)

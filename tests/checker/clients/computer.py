@@ -116,7 +116,7 @@ class Process:
 
     async def live(self):
         try:
-            await self.sleep(0.05)
+            await self.pause(0.05)
             self.connect(self.read_flags())
             await self.main()
         except Exit as error:
@@ -139,7 +139,7 @@ class Process:
         self.print(why)
         raise Exit(self.failure)
 
-    async def sleep(self, seconds):
+    async def pause(self, seconds):
         await deferLater(self.clock, seconds)
         if not self.is_running:
             await self.hang()

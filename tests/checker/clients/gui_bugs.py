@@ -101,7 +101,7 @@ class ReadsNothing(SoundGUI):
 @bug("start.late-greeting", "exited with status 84")
 class IsImpatient(SoundGUI):
     async def await_greeting(self):
-        await self.sleep(0.1)
+        await self.pause(0.1)
         await self.line() if self.socket.unread else self.give_up("no greeting")
 
 
@@ -212,7 +212,7 @@ class ReadsLittleInAFrame(SoundGUI):
 
     async def draw(self):
         await super().draw()
-        await self.sleep(1 / 60)
+        await self.pause(1 / 60)
 
 
 # Requests

@@ -125,7 +125,7 @@ class BlameTests(SynchronousTestCase):
     def test_a_slow_player_that_is_a_reply_behind_is_found(self):
         class Dawdles(ai_bugs.TakesAPushForAReply):
             async def ask(self, command):
-                await self.sleep(0.1)
+                await self.pause(0.1)
                 return await super().ask(command)
 
             async def call_ritual(self):
@@ -138,7 +138,7 @@ class BlameTests(SynchronousTestCase):
             async def hear(self, text):
                 if not text.isascii():
                     self.print("Traceback (most recent call last):\n  File\nUnicodeDecodeError")
-                    await self.sleep(5)
+                    await self.pause(5)
                     raise TimeoutError
 
         result = check(ReadsInAThread, "company.not-utf8")["company.not-utf8"]

@@ -31,7 +31,7 @@ class SoundGUITests(SynchronousTestCase):
     def test_a_gui_may_take_long_to_load_and_stay_open_without_its_server(self):
         class IsLeisurely(SoundGUI):
             async def load_pictures(self):
-                await self.sleep(10)
+                await self.pause(10)
 
             async def server_is_gone(self):
                 await self.hang()

@@ -1,5 +1,6 @@
 """What a program has printed and how its processes have ended, each with its time."""
 
+import re
 import signal
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from zappy.programs.supervision.supervised import describe_exit
 
 _KEPT_BYTES, _LAST_LINES = 16 * 1024, 6
 _MOST_REPORTS, _OPEN_REPORTS = 500, 20
+#: Its output is a terminal, on which Node and Python paint their reports.
+_COLOUR = re.compile(rb"\x1b\[[\d;]*[mK]")
 #: Programs end themselves and their children with these.
 _DELIBERATE = (signal.SIGTERM, signal.SIGKILL, signal.SIGINT, signal.SIGHUP)
 #: A shell passes on its command's death by a signal as this plus the signal's number.
@@ -50,7 +53,7 @@ class ProgramLog:
     _reports: list[tuple[float, bytearray]] = field(default_factory=list)
 
     def printed(self, data: bytes) -> None:
-        *parts, rest = CRASH_LINE.split(data)
+        *parts, rest = CRASH_LINE.split(_COLOUR.sub(b"", data))
         for text, number in zip(parts[::2], parts[1::2], strict=True):
             self._take(text)
             self.exited(-int(number))
