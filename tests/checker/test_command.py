@@ -102,7 +102,7 @@ class CommandTests(SynchronousTestCase):
         server = self.server(
             "import select",
             "is_at_end = select.select([sys.stdin], [], [], 0)[0]",
-            "client.send(b'EOF\\n' if is_at_end else b'WELCOME\\n')",
+            "client.send(b'EOF\\n' if is_at_end else b'WELCOME\\n'); client.close()",
         )
         self.assertEqual(self.only_result(server, "handshake.greeting")["verdict"], "pass")
 

@@ -18,7 +18,9 @@ def log_of(*pieces, status=1):
 
 class ProgramLogTests(SynchronousTestCase):
     def test_nodes_error_is_named_with_its_line(self):
-        frames = b"\x1b[90m    at hear (ai.js:9:1)\x1b[39m\n" + b"    at emit (node:events:5:2)\n" * 9
+        frames = (
+            b"\x1b[90m    at hear (ai.js:9:1)\x1b[39m\n" + b"    at emit (node:events:5:2)\n" * 9
+        )
         crash = log_of(b"ai.js:9\n^\n\nTypeError: it is null\n", frames).crash()
         self.assertEqual(crash.what, "failed with TypeError")
         self.assertEqual(crash.output[:2], ["TypeError: it is null", "    at hear (ai.js:9:1)"])

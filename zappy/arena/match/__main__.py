@@ -9,6 +9,7 @@ if __name__ == "__main__":
     gc.disable()
     from zappy.arena.match.play.game_process import main
 
+    gc.freeze()
     gc.enable()
     main()
     sys.stdout.flush()

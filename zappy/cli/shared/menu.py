@@ -1,5 +1,6 @@
 """A command whose first word chooses another, as in `zappy` and `zappy replay`."""
 
+import gc
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
@@ -11,7 +12,13 @@ from zappy.base.text import suggestion
 def load(target: str) -> Any:
     """Import the command at `module:name` under `zappy.cli`. The name is `main` if left out."""
     module, _, name = target.partition(":")
-    return getattr(import_module(f"zappy.cli.{module}"), name or "main")
+    # What imports make lives for ever. Searching it for garbage takes a third of a start.
+    gc.disable()
+    try:
+        return getattr(import_module(f"zappy.cli.{module}"), name or "main")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 class Menu:
