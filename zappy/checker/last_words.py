@@ -26,7 +26,8 @@ CRASH_REPORT = re.compile(
 _FRAME = re.compile(r"(?:#\d+ 0x\w+ in|(?:at|by) 0x\w+:) (.+)")
 _PYTHON_FRAME = re.compile(r'  File ".*", line \d+')
 _NODE_ERROR = re.compile(r"\w*Error(?=:| \[)")
-_PYTHON_ERROR = re.compile(r"[A-Za-z_][\w.]*(?=:|$)")
+# Two processes that fail at once may print the name twice in a row.
+_PYTHON_ERROR = re.compile(r"([A-Za-z_][\w.]*?)\1*(?=:|$)")
 _REPORT_LINES, _TELLING_FRAMES = 8, 2
 
 _LACKS = {
@@ -73,7 +74,7 @@ def read_crash_report(printed: bytes) -> tuple[list[str], tuple[str, ...]]:
             stack.append(line)
         elif stack and (error := _PYTHON_ERROR.match(line)):
             frames = _PYTHON_FRAME.findall("\n".join(stack))
-            return [*stack[2 - _REPORT_LINES :], line], (*frames[-1:], error[0])
+            return [*stack[2 - _REPORT_LINES :], line], (*frames[-1:], error[1])
     return stack[-_REPORT_LINES:], ()
 
 

@@ -140,6 +140,13 @@ class OutlivesItsPlayer(SoundAI):
         await self.hang()
 
 
+@bug("end.dead", "prints that it failed with Death", verdict="note")
+class LetsAChildDieOfItsDeath(SoundAI):
+    async def die(self):
+        self.print("Traceback (most recent call last):\n  File\nDeath")
+        await super().die()
+
+
 @bug("end.server-closes", "it spins")
 class SpinsAtTheEnd(SoundAI):
     async def server_is_gone(self):

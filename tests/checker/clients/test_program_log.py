@@ -26,7 +26,7 @@ class ProgramLogTests(SynchronousTestCase):
         self.assertEqual(crash.output[:2], ["TypeError: it is null", "    at hear (ai.js:9:1)"])
 
     def test_tracebacks_that_threads_write_into_each_other_still_name_an_error(self):
-        crash = log_of(TRACEBACK, TRACEBACK, b"BrokenPipeError: gone\n").crash()
+        crash = log_of(TRACEBACK, TRACEBACK, b"BrokenPipeError" * 2, b": gone\n").crash()
         self.assertEqual(crash.what, "failed with BrokenPipeError")
 
     def test_a_report_without_a_place_is_a_crash_too(self):

@@ -235,7 +235,8 @@ class StagedConnection(AIProtocol):
 
     def delivered(self, data: bytes) -> None:
         self.log.add(self.timers.seconds(), Direction.RECEIVED, data)
-        self._news_at = self.timers.seconds()
+        # With replies kept back until none is due, any player would seem to be in step.
+        self._news_at = None if self.packing() is Packing.TOGETHER else self.timers.seconds()
 
     def dataReceived(self, data: bytes) -> None:
         log, now = self.log, self.timers.seconds()

@@ -38,6 +38,9 @@ async def await_exit(
     if crash := program.crash_at_exit(since or 0):
         fault = fault_of_ending(expected, crash)
     elif waited:
+        error, statuses = program.crash(since or 0), {each.status for each in program.exits}
+        if error and statuses == {0}:
+            scene.note(f"It exits with 0 {when}, and prints that it {error.what}.")
         return True
     elif tries() - tried >= _TRIES:
         scene.note(f"It does not exit {when}, but keeps trying to join.")
