@@ -68,6 +68,10 @@ class End(StringTransport):
         self.disconnecting = True
         self._clock.callLater(LATENCY, self._hang_up)
 
+    def getHost(self):
+        assert self.connected, "a real socket has no address once it is closed"
+        return super().getHost()
+
     def setTcpNoDelay(self, is_on):
         pass
 

@@ -1,5 +1,7 @@
 """A sound GUI, and bugs to plant in it. Most are ones that students' GUIs really have."""
 
+from itertools import count
+
 from tests.checker.clients.bench import BugTable
 from tests.checker.clients.computer import Process, segfault
 from tests.checker.clients.flag_bugs import plant_flag_bugs
@@ -156,6 +158,12 @@ crashes_on("EndsWhatNeverBegan", "tour.latecomer", "pie", lambda gui, *_: not gu
 crashes_on("CannotCelebrate", "tour.victory", "seg")
 crashes_on("SwapsXAndY", "maps.wide", "bct", lambda gui, x, *_: int(x) >= gui.size[1])
 crashes_on("SwapsYAndX", "maps.tall", "bct", lambda gui, x, y, *_: int(y) >= gui.size[0])
+crashes_on(
+    "CannotCountHigh",
+    "stream.flood",
+    "bct",
+    lambda gui, *_: next(gui.__dict__.setdefault("count", count())) > 1000,
+)
 crashes_on("CrashesOnce", "always.no-crash", "pex", is_first_time, alongside=("tour.eject",))
 
 

@@ -85,6 +85,8 @@ class CheckedConnection(GUIServing):
         self.channel.release()
 
     def connectionMade(self) -> None:
+        transport: Any = self.transport
+        self._ports = (transport.getPeer().port, transport.getHost().port)
         super().connectionMade()
         self.channel.hold()
 
@@ -162,9 +164,7 @@ class CheckedConnection(GUIServing):
 
     def read_bytes(self) -> int:
         """Return how much of what it was sent it has taken from its socket."""
-        transport: Any = self.transport
-        unread = unread_bytes().get((transport.getPeer().port, transport.getHost().port), 0)
-        return self.sent_bytes - self.channel.backlog - unread
+        return self.sent_bytes - self.channel.backlog - unread_bytes().get(self._ports, 0)
 
     def transcript(self, until_read: int | None = None) -> tuple[Exchange, ...]:
         """Return the last lines of the game, or the last that it has begun to read."""
