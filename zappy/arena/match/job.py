@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from enum import StrEnum, auto
 from itertools import combinations
 from typing import TYPE_CHECKING, Annotated
 
@@ -104,6 +105,25 @@ class BotResult(TeamResult, kw_only=True):
     log: str
     #: The commit or hash of its source.
     version: str | None = None
+    #: How many players its crashes took out of the game. Older results do not say.
+    players_crashed: int | None = None
+    #: Whether the crash that `trouble` tells of came right after a rival's broadcast.
+    crashed_after_broadcast: bool = False
+
+    @property
+    def fell_by_crashing(self) -> bool:
+        """Whether crashes put it out, or took at least as many players as it had left."""
+        if self.players_crashed is None:
+            return bool(self.forfeit and self.trouble and self.joined and any(self.exits))
+        return self.players_crashed > 0 and self.players_crashed >= self.players
+
+
+class Fluke(StrEnum):
+    """What decided a game that says little about how well its winner plays."""
+
+    CRASH = auto()
+    #: No team left level 1, and the winner only had more players alive.
+    HEAD_COUNT = auto()
 
 
 class MatchResult(Result, kw_only=True):
@@ -119,6 +139,20 @@ class MatchResult(Result, kw_only=True):
     #: Why its replay stops before the game does.
     replay_stopped: str | None = None
     teams: list[BotResult]  # type: ignore[assignment]
+
+    @property
+    def fluke(self) -> Fluke | None:
+        """What decided the game, if that was not good play. None for a draw."""
+        if self.winner is None or self.reason in (WALKOVER, OVERRULED):
+            return None
+        losers = [team for team in self.teams if team.name != self.winner and team.joined]
+        if not losers:
+            return None
+        runner_up = max(losers, key=lambda team: (team.forfeit is None, team.standing))
+        if runner_up.fell_by_crashing and self.reason != "elevation":
+            return Fluke.CRASH
+        is_count = self.reason == "unit_limit" and all(team.level <= 1 for team in self.teams)
+        return Fluke.HEAD_COUNT if is_count else None
 
     def shares(self) -> Iterator[tuple[str, str, float]]:
         """Yield each pair of bots, and 1 if the first did better, 0 if worse, or else 0.5."""
