@@ -65,6 +65,13 @@ class Header(msgspec.Struct, kw_only=True):
     rules_version: int
     clock: str
     dialect: str
+    #: In a match: the bot's own name, for each team that had another in the game.
+    names: dict[str, str] = {}
+
+    def __post_init__(self) -> None:
+        teams = set(self.settings.teams)
+        if len({self.names.get(team, team) for team in teams} - {""}) < len(teams - {""}):
+            raise ValueError("its teams lack names of their own")
 
 
 class Printed(msgspec.Struct, array_like=True):

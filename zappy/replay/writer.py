@@ -3,7 +3,7 @@
 import hashlib
 import struct
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -29,9 +29,18 @@ class ReplayWriter:
     """Writes one game into a new file: events in batches, and snapshots and notes when asked."""
 
     def __init__(
-        self, path: Path, game: GameView, clock: str, dialect: str, max_mib: int = 0
+        self,
+        path: Path,
+        game: GameView,
+        clock: str,
+        dialect: str,
+        max_mib: int = 0,
+        names: Mapping[str, str] | None = None,
     ) -> None:
-        """Write the opening of a game that is at its start. A `max_mib` of 0 is no limit."""
+        """Write the opening of a game that is at its start. A `max_mib` of 0 is no limit.
+
+        `names` has the bots' own names, by their teams'.
+        """
         #: True once the file has reached its limit. It then ends with a note, and takes no more.
         self.is_full = False
         self._max_mib = 0
@@ -49,6 +58,7 @@ class ReplayWriter:
             rules_version=game.rules.version,
             clock=clock,
             dialect=dialect,
+            names={team: name for team, name in (names or {}).items() if name != team},
         )
         self._file.write(format.MAGIC + b"%d\n" % format.VERSION)
         self.add(Kind.HEADER, header)

@@ -1,6 +1,6 @@
 """Wires a game server to its ports. What a setting leaves off is not even imported."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from twisted.internet.interfaces import IReactorTime
@@ -26,7 +26,9 @@ _NEED_A_SERVICE = ("gui_listen", "admin", "manhole", "web_port", "log_file")
 _log = Logger("zappy.server")
 
 
-def _subscribe_what_settings_ask(host: GameHost) -> recording.ServerRecorder | None:
+def _subscribe_what_settings_ask(
+    host: GameHost, bot_names: Mapping[str, str] | None = None
+) -> recording.ServerRecorder | None:
     """Subscribe the script, the result's file and the recorder. Raises `UserError`."""
     settings, recorder = host.settings, None
     for flag, path in (("--record", settings.record), ("--result", settings.result)):
@@ -39,6 +41,7 @@ def _subscribe_what_settings_ask(host: GameHost) -> recording.ServerRecorder | N
     if path := settings.record or settings.record_dir:
         kind = recording.ServerRecorder if settings.record else recording.FolderRecorder
         recorder = kind(path, settings.dialect_name, host.reactor, settings.max_record)
+        recorder.names = bot_names or {}
         host.subscribe(recorder)
     return recorder
 
@@ -64,7 +67,13 @@ class ZappyService(HostingService):
     """The whole server, as twistd runs it. It opens its ports as it is made, and raises
     `UserError` if it cannot."""
 
-    def __init__(self, settings: ServerSettings, reactor: IReactor) -> None:
+    def __init__(
+        self,
+        settings: ServerSettings,
+        reactor: IReactor,
+        bot_names: Mapping[str, str] | None = None,
+    ) -> None:
+        """`bot_names` has the name that a replay shows for each team, if not the team's own."""
         self.server = server = GameHost(settings, reactor, partial(process.stop, reactor))
         super().__init__(settings, reactor, server.pool)
         _check_admin(settings)
@@ -79,7 +88,7 @@ class ZappyService(HostingService):
         if settings.web_port is not None:
             self._serve_web(settings.web_port)
         # Last, so that a start that fails leaves no file in the way of the next.
-        self.recorder = _subscribe_what_settings_ask(server)
+        self.recorder = _subscribe_what_settings_ask(server, bot_names)
         server.setServiceParent(self)
 
     def _manhole_used(self) -> None:

@@ -1,7 +1,7 @@
 """Writes a game's replay: while it is played, or afterwards from its inputs."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,6 +27,8 @@ class Recorder(Observer):
         """The recording stops when the file has `max_mib` MiB, unless that is 0."""
         self.path = path
         self.max_mib = max_mib
+        #: The bots' own names, by their teams'. They are stored when a game begins.
+        self.names: Mapping[str, str] = {}
         self.reached_limit = False
         self.error: Exception | None = None
         self._dialect = dialect
@@ -41,7 +43,9 @@ class Recorder(Observer):
         self.reached_limit, self.error = False, None
         self._game, clock = session.view, session.clock
         try:
-            self._writer = ReplayWriter(self.path, self._game, clock, self._dialect, self.max_mib)
+            self._writer = ReplayWriter(
+                self.path, self._game, clock, self._dialect, self.max_mib, self.names
+            )
             self.wake_at = SNAPSHOT_TICKS
         except OSError as error:
             self.error = error

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Iterable, Sequence
 
+from msgspec import structs
 from zope.interface import Attribute, Interface, implementer
 
 from zappy.game import events as ev
@@ -96,6 +97,8 @@ class ReplaySource:
         settings = replay.header.settings
         title = f"{replay.path.name}: {settings.rules} rules, seed {settings.seed}"
         rules = RULES.get(settings.rules, STANDARD)
+        caption = caption or Caption()
+        caption = structs.replace(caption, names=replay.header.names | caption.names)
         self.history = history = GameHistory(replay.opening(), rules, title, caption, math.inf)
         batch: list[ev.Event | PrintedLine] = []
         for event in _with_printed_lines(replay) if with_output else replay.events():

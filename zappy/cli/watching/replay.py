@@ -19,6 +19,7 @@ from zappy.cli.shared.menu import Menu
 from zappy.game.units import MAX_FREQUENCY, TICKS_PER_UNIT
 from zappy.replay.explain.comparison import compare
 from zappy.replay.explain.report import explain_game, explain_player, summary
+from zappy.replay.named import NamedReplay
 from zappy.replay.reader import Replay
 from zappy.replay.verify import CannotVerify, Difference, possible_cause, verify
 
@@ -83,7 +84,7 @@ def info(flags: InfoFlags) -> None:
     Example:
       zappy replay info game.zr
     """
-    replay = Replay(flags.file)
+    replay = NamedReplay(flags.file)
     events = replay.check()
     if flags.json:
         facts = msgspec.to_builtins(replay.header) | {
@@ -128,18 +129,20 @@ def explain(flags: ExplainFlags) -> None:
       zappy replay explain game.zr --player 0
       zappy replay explain before.zr after.zr
     """
-    replay, other = Replay(flags.file), Replay(flags.other) if flags.other else None
+    replay, other = NamedReplay(flags.file), NamedReplay(flags.other) if flags.other else None
     teams = dict.fromkeys(t for each in (replay, other) if each for t in each.header.settings.teams)
     if flags.player is not None and (flags.team is not None or other is not None):
         raise UserError("--player goes with one replay, and without --team")
-    if flags.team not in (None, *teams):
+    # The name that the bot was given in the game will do too.
+    team = flags.team if flags.team in (None, *teams) else replay.name_of(flags.team or "")
+    if team not in (None, *teams):
         raise UserError(f"there is no team {flags.team!r}; the teams are {', '.join(teams)}")
     if other is not None:
-        _say(compare(replay, other, flags.team))
+        _say(compare(replay, other, team))
     elif flags.player is not None:
         _say(explain_player(replay, flags.player))
     else:
-        _say(explain_game(replay, flags.team))
+        _say(explain_game(replay, team))
 
 
 @command(ServeFlags)

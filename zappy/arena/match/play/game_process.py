@@ -81,7 +81,7 @@ def _show_in_browser(service: MatchServer, is_first_try: bool) -> int:
     from zappy.viewer.caption import Caption
     from zappy.viewer.site import add_viewer
 
-    add_viewer(service, Caption(names={team: bot.name for team, bot in service.entrants.items()}))
+    add_viewer(service, Caption(names=service.bot_names))
     if is_first_try:
         _send(GameReport(url=f"http://{service.web_listener.address}/#start"))
     return service.web_listener.number
@@ -98,16 +98,11 @@ def _why_replay_stopped(job: Job, service: MatchServer) -> str | None:
     return recorder.failure
 
 
-def _export(job: Job, replay: Replay, result: MatchResult) -> None:
+def _export(job: Job, replay: Replay) -> None:
     from zappy.viewer.caption import Caption
     from zappy.viewer.export import export_html
 
-    caption = Caption(
-        names={team.team: team.name for team in result.teams},
-        title=job.title,
-        back_url=job.back_url,
-        back_label=job.back_label or "Back",
-    )
+    caption = Caption(title=job.title, back_url=job.back_url, back_label=job.back_label or "Back")
     with writing(page := Path(job.folder, VIEWER_FILE)):
         page.write_text(export_html(replay, caption, with_output=job.record_output), "utf-8")
 
@@ -135,7 +130,7 @@ async def _run(job: Job, reactor: IReactor) -> None:
     with writing(path := Path(job.folder, RESULT_FILE)):
         path.write_bytes(msgspec.json.format(msgspec.json.encode(result)) + b"\n")
     if job.export and job.record:
-        _export(job, Replay(Path(job.record)), result)
+        _export(job, Replay(Path(job.record)))
     _send(GameReport(result=result))
     if job.watch:
         await Deferred()

@@ -63,7 +63,9 @@ class MatchServer(ZappyService):
             record=Path(job.record) if job.record else None,
             web_port=Endpoint(web_port) if job.watch else None,
         )
-        super().__init__(settings, reactor)
+        #: The bots' own names, by their teams'.
+        self.bot_names = {team: entrant.name for team, entrant in self.entrants.items()}
+        super().__init__(settings, reactor, self.bot_names)
         self.team_listeners = dict(zip(self.entrants, self.game_listeners, strict=True))
 
     async def admit_guis(self, address: str, waits: bool) -> None:
