@@ -48,7 +48,7 @@ class ClaimTests(SynchronousTestCase):
         event.stop_after = 4
         self.assertRaises(KeyboardInterrupt, event.tournament)
         self.assertIn("Not finished: 4 of at least 6 games.", event.read("index.html"))
-        self.assertNotIn("refresh", event.read("index.html"))
+        self.assertNotIn("<script", event.read("index.html"))
         event.stop_after = None
         self.assertIn("6 games, 4 of them from an earlier run", event.tournament())
 

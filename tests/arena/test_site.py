@@ -69,10 +69,11 @@ class ServedTests(BrowserCase):
         self.shows("li:target", "Équipe Zoé won")
 
         self.page.goto(f"{self.url}projector?board=3600")
-        self.shows("#board h1", f"Équipe Zoé against {MARKUP}")
+        self.shows("#board h1", "Équipe Zoé against <img src=x…")
+        self.shows("#board header", MARKUP)
         self.expect(".series.coming").to_have_count(1)
         self.expect(".won").to_have_count(0)
-        self.press("ArrowRight")
+        self.press("End")
         self.shows("#board header", "Final")
         self.expect(".won").to_have_count(1)
 

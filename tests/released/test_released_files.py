@@ -14,6 +14,11 @@ from zappy.server.settings import ServerSettings
 FILES = ROOT / "tests/released/9616707"
 
 
+def without_new_columns(games_csv):
+    """A column is only ever added at the end, so that a released reader still finds its own."""
+    return "".join(line.rpartition(",")[0] + "\n" for line in games_csv.splitlines())
+
+
 def stored_games(folder):
     with closing(sqlite3.connect(folder / "results.sqlite")) as database:
         return dict(database.execute("SELECT key, result FROM games"))

@@ -9,7 +9,7 @@ from contextlib import closing
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.arena.events import Event
-from tests.released.test_released_files import FILES, stored_games
+from tests.released.test_released_files import FILES, stored_games, without_new_columns
 from zappy.base.errors import UserError
 
 LEAGUE = FILES / "league"
@@ -35,7 +35,8 @@ class ReleasedTournamentTests(SynchronousTestCase):
     def test_it_gives_the_same_files_but_for_ratings_and_plays_nothing(self):
         (event := self.opened()).tournament()
         self.assertEqual((event.jobs, stored_games(event.out)), ([], stored_games(LEAGUE)))
-        self.assertEqual(event.read("games.csv"), (LEAGUE / "games.csv").read_text("utf-8-sig"))
+        table = (LEAGUE / "games.csv").read_text("utf-8-sig")
+        self.assertEqual(without_new_columns(event.read("games.csv")), table)
         now = dict(leaves(json.loads(event.read("results.json"))))
         then = leaves(json.loads((LEAGUE / "results.json").read_text()))
         changed = {path[-1] for path, value in then if now.get(path, ()) != value}

@@ -13,7 +13,7 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.arena.events import Event
 from tests.helpers import ROOT
 from tests.programs.handins import write_folder
-from tests.released.test_released_files import stored_games
+from tests.released.test_released_files import stored_games, without_new_columns
 from zappy.base.errors import UserError
 from zappy.replay.reader import Replay
 from zappy.replay.verify import verify
@@ -41,7 +41,7 @@ class SecondReleaseTests(SynchronousTestCase):
         self.assertIn("16 games, 11 of them from an earlier run", said)
         self.assertIn("Whether mine changed since the earlier games is not known", said)
         self.assertLess(games.items(), stored_games(event.out).items())
-        self.assertTrue(event.read("games.csv").startswith(table))
+        self.assertTrue(without_new_columns(event.read("games.csv")).startswith(table))
         results = json.loads(event.read("results.json"))
         self.assertEqual([each["kind"] for each in results["rulings"]], ["again", "overrule"])
         self.assertEqual(results["entries"][-1]["problem"], "its build exited with status 2")
@@ -81,6 +81,7 @@ class SecondReleaseTests(SynchronousTestCase):
             for path in [] if has_played else [*event.out.glob("*.*"), event.out / "games"]:
                 path.rename(event.folder / path.name)
             event.tournament()
+            (program,) = event.out.glob("builds/ann-*/files/zappy_ai")
             self.assertEqual("as built then" in program.read_text(), has_played)
 
     def test_its_ladder_goes_on_with_its_games_and_versions(self):

@@ -10,11 +10,15 @@ from queue import Queue
 import psutil
 from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
+from tests.arena.events import bots
+from tests.arena.made_up import after, played
 from tests.helpers import scratch_folder
 from tests.processes import TIMEOUT
-from tests.viewer.browser import HURRY, BrowserCase, Staged, find_program
+from tests.viewer.browser import HURRY, NOTE_TIMERS, BrowserCase, Staged, find_program
+from zappy.arena.report.page import report_html
+from zappy.arena.report.standings import standings
 from zappy.game import actions as act
-from zappy.viewer.export import export_html
+from zappy.viewer.export import RuledEnding, export_html, with_ruling
 
 CLASS = tuple(
     f"Epitech Paris 2026 groupe {name}"
@@ -154,11 +158,24 @@ class FirefoxTests(SynchronousTestCase):
     """Playwright cannot drive a stock Firefox, so a page that frames the viewer reports on it."""
 
     REPORTER = b"""<body><iframe width="1280" height="800" src="/game#unit=100&player=0"></iframe>
+    <iframe id="live" width="800" height="300"></iframe>
     <script>
       const frame = document.querySelector("iframe"), errors = [];
       const text = (id) => frame.contentDocument.getElementById(id)?.textContent ?? "";
       const until = (holds) =>
         new Promise((done) => setInterval(() => (holds() || errors.length) && done(), 50));
+      const live = document.getElementById("live");
+      const loaded = () => new Promise((done) => (live.onload = done));
+      async function followReport() {
+        live.src = "/report#game-1-1-1";
+        await loaded();
+        live.contentWindow.scrollTo(0, 100);
+        live.contentWindow.runTimers();
+        await loaded();
+        await until(() => live.contentWindow.scrollY);
+        const verdict = live.contentDocument.querySelector(".verdict").textContent;
+        return { verdict, scrolled: live.contentWindow.scrollY };
+      }
       frame.onload = async () => {
         frame.contentWindow.onerror = (message) => errors.push(message);
         await until(() => text("inspector").includes("begins"));
@@ -166,23 +183,35 @@ class FirefoxTests(SynchronousTestCase):
         const key = new KeyboardEvent("keydown", { key: "l", bubbles: true });
         frame.contentDocument.body.dispatchEvent(key);
         await until(() => text("banner"));
-        const body = JSON.stringify({ errors, inspector, feed: text("feed") });
+        const body = JSON.stringify({
+          errors, inspector, feed: text("feed"), banner: text("banner"), ...(await followReport()),
+        });
         fetch("/", { method: "POST", body });
       };
     </script>"""
 
-    def test_an_exported_page_works(self):
+    def test_an_exported_page_with_a_ruling_and_a_live_report_work(self):
         if (firefox := find_program("firefox", "firefox-esr")) is None:
             raise SkipTest("no Firefox is installed")
         folder, reports = scratch_folder(self), Queue()
-        game = export_html(with_a_ritual(Staged(folder / "game.zr")).replay()).encode()
+        game = export_html(with_a_ritual(Staged(folder / "game.zr")).replay())
+        game = with_ruling(game, RuledEnding("blue", "", ["On appeal."])).encode()
+        cup = played(self, bots("ann", "bob", "cy"))
+        # Ahead of the page's policy, which would refuse this script.
+        timers = f"<!doctype html><script>{NOTE_TIMERS}</script>".encode()
+        first, later = (
+            timers + report_html(now, standings(now), folder, is_running=True)
+            for now in (after(cup, 1), after(cup, 2))
+        )
+        pages = {"/game": [game], "/report": [first, later]}
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 self.send_response(200)
                 self.send_header("Content-Type", "text/html; charset=utf-8")
                 self.end_headers()
-                self.wfile.write(game if self.path == "/game" else FirefoxTests.REPORTER)
+                versions = pages.get(self.path, [FirefoxTests.REPORTER])
+                self.wfile.write(versions.pop(0) if versions[1:] else versions[0])
 
             def do_POST(self):
                 if self.path == "/":
@@ -213,6 +242,9 @@ class FirefoxTests(SynchronousTestCase):
         self.assertEqual(report["errors"], [])
         self.assertIn("level 1→2 ritual: 200 units to go", report["inspector"])
         self.assertIn("raised #0", report["feed"])
+        self.assertIn("blue winsOn appeal.", report["banner"])
+        self.assertIn("Not finished: 2 of", report["verdict"])
+        self.assertApproximates(report["scrolled"], 100, 2)
 
 
 def _end_with_children(process):

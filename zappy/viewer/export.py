@@ -5,6 +5,7 @@ import hashlib
 import json
 import posixpath
 import re
+from typing import NamedTuple
 
 from zappy.replay.reader import Replay
 from zappy.viewer.caption import Caption
@@ -15,8 +16,23 @@ from zappy.viewer.updates import Cursor
 #: By this, a page of any release is known as one of ours.
 EXPORT_MARK = '<script type="application/json" id="embedded">'
 
+_RULING_MARK = '<script type="application/json" id="ruling">'
+_RULING = re.compile(f"(?<={_RULING_MARK})[^<]*(?=</script>)")
+#: So many characters from a page's start hold its ruling.
+RULING_WITHIN = 16 * 1024
+
 _RELATIVE_IMPORT = re.compile(r'from "(\.[^"]*)"')
 _LINKS = re.compile(r"<!-- files -->.*<!-- end of files -->", re.DOTALL)
+
+
+class RuledEnding(NamedTuple):
+    """What a page says at the end of its game, in place of how that was played."""
+
+    #: A team's name in the game.
+    winner: str | None
+    #: What the banner says if there is no winner.
+    headline: str
+    reasons: list[str]
 
 
 def _base64(data: bytes) -> str:
@@ -62,9 +78,20 @@ def export_html(
     )
     embedded = (
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        f"{_RULING_MARK}null</script>\n"
         f"<style>{style}</style>\n"
         f"{EXPORT_MARK}{json.dumps(game)}</script>\n"
         f'<script type="importmap">{import_map}</script>\n'
         f'<script type="module">{start}</script>'
     )
     return _LINKS.sub(lambda _: embedded, (STATIC / "index.html").read_text("utf-8"))
+
+
+def with_ruling(page: str, ending: RuledEnding | None) -> str | None:
+    """Return an exported page, or its start, with this ending; with None, as the game was played.
+
+    Return None for the page of an earlier release, which has no place for a ruling.
+    """
+    text = json.dumps(ending and ending._asdict(), ensure_ascii=False).replace("<", "\\u003c")
+    changed, places = _RULING.subn(lambda _: text, page, count=1)
+    return changed if places else None

@@ -7,7 +7,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 from zappy.arena.ladder.store import StoredGame, Version
+from zappy.arena.match.job import MatchResult
 from zappy.arena.ratings import SCALE, RatedGame, Rating, chance, rate
+from zappy.arena.worth import worth_of
 
 
 class LadderStanding(NamedTuple):
@@ -21,6 +23,10 @@ class LadderStanding(NamedTuple):
     drawn: int
     lost: int
     version: str | None
+    #: As in `Worth`, and also of its newest version.
+    level: int | None
+    won_by_crash: int
+    won_by_head_count: int
 
 
 def version_ratings(versions: Sequence[Version], games: Sequence[StoredGame]) -> dict[int, Rating]:
@@ -54,6 +60,10 @@ def ranking(
     has_played, counts = {team.name for game in games for team in game.result.teams}, fates(games)
     means = {each.bot: round(rated[each.number].mean, 2) for each in current}
     rivals = [mean for bot, mean in means.items() if bot in has_played]
+    results: defaultdict[int, list[MatchResult]] = defaultdict(list)
+    for game in games:
+        results[game.first].append(game.result)
+        results[game.second].append(game.result)
     standings = [
         LadderStanding(
             1 + sum(mean > means[each.bot] for mean in rivals) if each.bot in has_played else None,
@@ -64,6 +74,7 @@ def ranking(
             counts[each.number]["drawn"],
             counts[each.number]["lost"],
             each.version,
+            *worth_of([each.bot], results[each.number])[each.bot],
         )
         for each in current
     ]

@@ -4,11 +4,13 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 from functools import cache
+from importlib.resources import files
 
 import jinja2
 import msgspec
 
 from zappy.arena.report.match_text import describe_ending
+from zappy.arena.worth import FLUKES
 
 _OWN = "zappy.arena.report"
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF001
@@ -30,12 +32,18 @@ def _templates(package: str) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"short_version": short_version, "ending": describe_ending}
+    environment.globals["FLUKES"] = FLUKES
     return environment
 
 
 def render(template: str, package: str = _OWN, /, **values: object) -> bytes:
     """Fill in a template of that package, which may build on those of this one."""
     return _templates(package).get_template(template).render(values).encode()
+
+
+def template_file(name: str) -> bytes:
+    """Return a file that lies among the templates and is not one, such as a script."""
+    return (files(_OWN) / "templates" / name).read_bytes()
 
 
 def as_json(value: object) -> bytes:

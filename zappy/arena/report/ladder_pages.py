@@ -11,6 +11,7 @@ from zappy.arena.ladder.ranking import LadderStanding, fates
 from zappy.arena.ladder.run import Ladder
 from zappy.arena.ladder.store import Snapshot, StoredGame
 from zappy.arena.report.files import as_csv, as_json, render
+from zappy.arena.report.names import short_names
 
 _RECENT_GAMES, _GAMES_OF_A_BOT = 30, 100
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 680, 20, 220
@@ -38,6 +39,7 @@ def write_ladder(ladder: Ladder) -> None:
         "ladder": ladder,
         "name": ladder.plan.heading.name,
         "pages": pages,
+        "labels": short_names(bots),
         "replays": {g.number for g in store.games if ladder.replay_page(g.number).exists()},
     }
     files = {}

@@ -9,8 +9,6 @@ import re
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from importlib.resources import files
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +17,10 @@ from twisted.web.server import Request
 from twisted.web.static import File
 
 from zappy.arena.folder import GAMES
-from zappy.arena.match.job import OVERRULED, VIEWER_FILE
-from zappy.arena.report.files import render
-from zappy.arena.report.page import REPORT_FILES, board_html, report_html
+from zappy.arena.match.job import VIEWER_FILE
+from zappy.arena.report.board import board_html, programme
+from zappy.arena.report.files import render, template_file
+from zappy.arena.report.page import REPORT_FILES, replay_pages, report_html
 from zappy.arena.report.standings import standings
 from zappy.arena.tournament.stages import Progress
 from zappy.base.errors import UserError
@@ -80,28 +79,20 @@ class TournamentSite(Resource):
             case "projector":
                 return render("projector.html", plan=progress.plan)
             case "projector.js":
-                return (files("zappy.arena.report") / "templates" / name).read_bytes()
+                return template_file(name)
             case "programme.json":
-                # A game that was over before its first unit has nothing to show.
-                keys = (key for key, game in progress.results.items() if game.units)
-                pages = {key: f"{GAMES}/{key}/{VIEWER_FILE}" for key in keys}
-                pages = {key: page for key, page in pages.items() if (self._folder / page).exists()}
-                return json.dumps([{"key": k, "page": page} for k, page in pages.items()]).encode()
+                steps = programme(progress, replay_pages(progress, self._folder))
+                return json.dumps([step._asdict() for step in steps]).encode()
             case "board":
-                before = (request.args or {}).get(b"before", [b""])[0]
-                return _board(progress, before.decode(errors="replace"))
+                known = _argument(request, "known")
+                count = int(known) if re.fullmatch("[0-9]{1,9}", known) else None
+                return board_html(progress, _argument(request, "before"), count)
         return None
 
 
-def _board(progress: Progress, key: str) -> bytes:
-    """The room is behind the computer, and must not learn a result before it sees the game."""
-    if key not in progress.results:
-        return board_html(progress, None, "")
-    earlier = {k: progress.record.games[k] for k in takewhile(key.__ne__, progress.results)}
-    then = Progress(progress.plan, progress.record._replace(games=earlier))
-    game = progress.results[key]
-    note = " · a ruling has replaced its result" if game.reason == OVERRULED else ""
-    return board_html(then, game, progress.titles[key] + note)
+def _argument(request: Request, name: str) -> str:
+    value: bytes = (request.args or {}).get(name.encode(), [b""])[0]
+    return value.decode(errors="replace")
 
 
 def _is_public(name: str, progress: Progress) -> bool:

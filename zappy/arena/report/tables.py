@@ -1,10 +1,18 @@
-"""Each stage's own table, in which bots that the games did not tell apart share a place."""
+"""Each stage's rounds and its table, in which bots that the games left level share a place."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
-from zappy.arena.tournament.formats import KNOCKOUT, SWISS, round_robin_scores, swiss_scores
+from zappy.arena.tournament.formats import (
+    KNOCKOUT,
+    SWISS,
+    Meeting,
+    round_robin_scores,
+    seeded,
+    swiss_scores,
+)
 from zappy.arena.tournament.free_for_all import FREE_FOR_ALL, free_for_all_scores
 from zappy.arena.tournament.stages import PlayedStage
 
@@ -19,6 +27,38 @@ class Table(NamedTuple):
     headings: Sequence[str]
     rows: list[Row]
     explanation: str
+
+
+class Round(NamedTuple):
+    name: str
+    is_in_lower_bracket: bool
+    #: In a bracket's first round, a bot with a bye stands where its meeting would.
+    boxes: list[Meeting | str]
+
+
+def rounds_of(played: PlayedStage) -> list[Round]:
+    """Return the rounds that have begun, in the order of play."""
+    grouped = groupby(played.meetings, lambda each: (each.round, each.is_in_lower_bracket))
+    rounds = [Round(name, is_lower, list(meetings)) for (name, is_lower), meetings in grouped]
+    if byes := first_byes(played):
+        meetings = iter(played.meetings)
+        best_seeds = filter(None, seeded(played.bots)[::2])
+        rounds[0].boxes[:] = [bot if bot in byes else next(meetings) for bot in best_seeds]
+    return rounds
+
+
+def first_byes(played: PlayedStage) -> list[str]:
+    """Return the seeds that sit out a bracket's first round. Other stages have none."""
+    if played.stage.format != KNOCKOUT:
+        return []
+    return played.bots[: seeded(played.bots).count(None)]
+
+
+def defeats(played: PlayedStage) -> dict[str, int]:
+    """Return how often each bot has failed to go on in a bracket. Twice is out."""
+    over = (meeting for meeting in played.meetings if meeting.is_over)
+    counts = Counter(bot for meeting in over for bot in meeting.bots if bot != meeting.advancing)
+    return {bot: counts[bot] for bot in played.bots}
 
 
 def stage_table(played: PlayedStage) -> Table:

@@ -190,7 +190,7 @@ def double_elimination(bots: Sequence[str], play: Play, rounds: int | None) -> l
             out.extend(sorted(filter(None, losers), key=bots.index, reverse=True))
         return winners, losers
 
-    upper, lower = knock_out("Upper round 1", _seeded(bots), False)
+    upper, lower = knock_out("Upper round 1", seeded(bots), False)
     number = 1
     while len(upper) > 1:
         lower, _ = knock_out(f"Lower round {2 * number - 1}", lower, True)
@@ -205,8 +205,8 @@ def double_elimination(bots: Sequence[str], play: Play, rounds: int | None) -> l
     return [*filter(None, winners + losers), *reversed(out)]
 
 
-def _seeded(bots: Sequence[str]) -> _Slots:
-    """The best seeds meet last, and get the byes."""
+def seeded(bots: Sequence[str]) -> _Slots:
+    """Return a bracket's first slots. The best seeds meet last, and get the byes."""
     order = [0]
     while len(order) < len(bots):
         order = [seed for each in order for seed in (each, 2 * len(order) - 1 - each)]

@@ -39,7 +39,7 @@ let fromStart = false;
 
 const refreshPanels = () => void (panelsDue = 0);
 const stage = new Stage(refreshPanels);
-const projector = new Projector(stage);
+const projector = new Projector(stage, () => playhead);
 const feed = new Feed();
 const banner = new Banner();
 const inspector = new Inspector(refreshPanels);

@@ -1,5 +1,5 @@
 // The mode for a room: large type, few panels, and a camera that finds the action. A page that
-// frames this one is told when the show begins and ends.
+// frames this one is told when the show begins and ends, and may pause it.
 import { byId } from "./shared/dom.js";
 
 /** @import { Playhead } from "./history/playhead.js" */
@@ -15,9 +15,15 @@ export class Projector {
   #stage;
   #toldEnd = false;
 
-  /** @param {Stage} stage */
-  constructor(stage) {
+  /** @param {Stage} stage @param {() => Playhead | undefined} current */
+  constructor(stage, current) {
     this.#stage = stage;
+    addEventListener("message", ({ source, data }) => {
+      const playhead = current();
+      const isFromFrame = source === window.parent && source !== window;
+      if (!this.on || !isFromFrame || !playhead?.isReplay) return;
+      if (data?.zappy === "pause" || data?.zappy === "resume") playhead.playing = data.zappy === "resume";
+    });
   }
 
   /** @param {boolean} on */

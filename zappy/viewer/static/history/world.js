@@ -1,5 +1,6 @@
 // The game at one moment: a segment's head, with events folded into it. It must stay equal to the
 // next segment's head, which zappy/viewer/history.py makes from the same events.
+import { asRuled } from "../shared/ruling.js";
 import { TICKS, eventOf, isNews } from "../shared/types.js";
 
 /** @import { Egg, Entry, Game, GameEvent, Head, News, Player, Ritual, Stock } from "../shared/types.js" */
@@ -34,7 +35,8 @@ export class World {
 
   /** How the game ended, if it has by now. */
   get ending() {
-    return this.feed.get("end")?.[0].event;
+    const played = this.feed.get("end")?.[0].event;
+    return played && asRuled(played);
   }
 
   /** @param {number} x @param {number} y */

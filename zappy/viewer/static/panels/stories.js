@@ -1,5 +1,6 @@
 // Events as sentences, in which players and tiles are links.
 import { html } from "../shared/dom.js";
+import { asRuled } from "../shared/ruling.js";
 import { eventOf, isNews, unitOf } from "../shared/types.js";
 import { FACINGS, RESOURCES, commandText, counted, grouped, quoted, ritualName, units, visible } from "../shared/words.js";
 
@@ -91,7 +92,7 @@ export function story(entry, moment) {
     case "Gone": return fateStory(news);
     case "Printed": return [event.player === null && html("span", { class: "dim" }, "some player of ", foreign(moment.nameOf(event.team)), ": "), html("samp", {}, foreign(event.text))];
     case "ViewersTold": return ["The server says ", foreign(quoted(event.text))];
-    case "Ended": return endingStory(event, moment);
+    case "Ended": return endingStory(asRuled(event), moment);
     default: return [command];
   }
 }
