@@ -26,6 +26,7 @@ setup(
     package_data={
         "zappy": ["py.typed"],
         "zappy.viewer": ["static/**/*"],
+        "zappy.arena.feedback": ["templates/*"],
         "zappy.arena.report": ["templates/*"],
         "zappy.checker.report": ["templates/*"],
     },

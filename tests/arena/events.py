@@ -114,6 +114,9 @@ class Event:
 
     def play(self, jobs):
         for job in jobs:
+            if job.ends_at_a_teammate:
+                yield job, game([job.entrants[0].name], None)
+                continue
             if len(self.jobs) == self.stop_after:
                 raise KeyboardInterrupt
             self.jobs.append(job)

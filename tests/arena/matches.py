@@ -24,7 +24,8 @@ class Matches(SynchronousTestCase):
         self.assertEqual((result["winner"], result["reason"]), ("idle", "forfeit"))
         return [team["forfeit"] for team in result["teams"][:-1]]
 
-    def match(self, *arguments, seed=1):
+    def match(self, *arguments, seed=1, teammates="own"):
+        arguments = ("--teammates", teammates, *arguments)
         done = call("zappy", "match", *arguments, "--json", "--seed", seed, cwd=self.folder)
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         return json.loads(done.stdout)

@@ -112,7 +112,7 @@ class HostTroubleTests(Matches):
     def gated_match(self, **options):
         """Return the match, the detached child of its bot, its supervisor and its game process."""
         os.mkfifo(self.folder / "pipe")
-        flags = (*PATIENT, "--max-units", 20, "--json")
+        flags = (*PATIENT, "--teammates", "own", "--max-units", 20, "--json")
         bot = self.bot(JOIN + GATE + LIVE)
         match = Program(self, "zappy", "match", bot, *flags, cwd=self.folder, **options)
         detached = psutil.Process(int((self.folder / "pipe").read_text()))

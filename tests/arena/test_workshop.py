@@ -88,9 +88,8 @@ class BuildTests(SynchronousTestCase):
     def test_what_a_failed_build_printed_is_kept_apart_from_its_public_problem(self):
         bot = self.admit({"a": ""}, "build = 'echo no libfoo; exit 3'")
         self.assertEqual(bot.problem, "its build exited with status 3")
-        self.assertEqual(
-            (bot.last_output, Path(bot.log).read_text()), (["no libfoo"], "no libfoo\n")
-        )
+        self.assertEqual(bot.failed_build.output, ["no libfoo"])
+        self.assertEqual(Path(bot.log).read_text(), "$ echo no libfoo; exit 3\nno libfoo\n")
 
     def test_each_way_to_fail_is_named(self):
         windows = SCRIPT.replace("\n", "\r\n")

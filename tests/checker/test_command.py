@@ -14,9 +14,10 @@ from tests.helpers import ROOT, scratch_folder
 from tests.processes import BIN, LOOPBACK, Program, run, wait_until_ended
 from zappy.base.errors import UserError
 from zappy.checker.repository.checks import REPOSITORY_CHECKS
-from zappy.checker.roles import Role, checks_of, role_of
+from zappy.checker.roles import checks_of, role_of
 from zappy.checker.server.checks import select
 from zappy.checker.server.launch.program import read_command
+from zappy.programs.roles import Role
 
 #: Accepts clients, and runs a test's own lines for each.
 SERVER = """\

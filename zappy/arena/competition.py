@@ -9,8 +9,8 @@ from datetime import datetime
 from msgspec import structs
 
 from zappy.arena.folder import GAMES, ResultsFolder
+from zappy.arena.intake.admitted import Admitted
 from zappy.arena.intake.event_file import EventPlan
-from zappy.arena.intake.workshop import Admitted
 from zappy.arena.match.job import REPLAY_FILE, WALKOVER, BotResult, Job, MatchResult
 from zappy.arena.match.runner import Runner
 from zappy.arena.series import Fixture, Series

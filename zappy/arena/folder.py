@@ -22,6 +22,7 @@ from zappy.base.files import writing
 
 LEDGER, LOCK = ".zappy-files.json", "lock"
 BUILDS, CHECKS, GAMES, SITE = "builds", "checks", "games", "site"
+FEEDBACK, ASSESSMENTS, TRIALS = "feedback", "assessments", "trials"
 
 _NUMBER = "[1-9][0-9]*"
 _GAME_FILES = r"replay\.zr|replay\.html|result\.json|[\w-]+\.log"
@@ -42,6 +43,7 @@ class FolderLayout(NamedTuple):
     """All that one kind of run makes."""
 
     kind: str
+    #: The file or folder in which it stores what it has found, by which it is known.
     database: str | None
     places: tuple[NamePattern, ...]
 
@@ -49,8 +51,17 @@ class FolderLayout(NamedTuple):
 _BUILDS = NamePattern(BUILDS, r".+-[0-9a-f]{12}", r"files|done|build\.log|tmp\w+")
 CHECK = FolderLayout("check", None, (_BUILDS, NamePattern(CHECKS, _NUMBER, _GAME_FILES)))
 _STAGE_GAMES = NamePattern(GAMES, rf"{_NUMBER}-{_NUMBER}-{_NUMBER}(\.{_NUMBER})?", _GAME_FILES)
-_REPORTS = NamePattern("", r"index\.html|standings\.csv|games\.csv|results\.json")
-TOURNAMENT = FolderLayout("tournament", "results.sqlite", (_BUILDS, _STAGE_GAMES, _REPORTS))
+_REPORTS = NamePattern("", r"index\.html|standings\.csv|games\.csv|results\.json|public-files\.txt")
+_FEEDBACK = NamePattern(FEEDBACK, r"[\w-]+\.html")
+TOURNAMENT = FolderLayout(
+    "tournament", "results.sqlite", (_BUILDS, _STAGE_GAMES, _REPORTS, _FEEDBACK)
+)
+_MARKS = (
+    NamePattern("", r"index\.html|marks\.csv"),
+    NamePattern(ASSESSMENTS, r"[\w-]+\.json"),
+    NamePattern(TRIALS, r"[\w-]+", _GAME_FILES),
+)
+CLASS_CHECK = FolderLayout("class's check", ASSESSMENTS, (*CHECK.places, *_MARKS, _FEEDBACK))
 _LADDER_GAMES = NamePattern(GAMES, _NUMBER, _GAME_FILES)
 _PAGES = (
     NamePattern(SITE, r"index\.html|ranking\.csv|ranking\.json"),
@@ -133,7 +144,7 @@ class ResultsFolder:
         self._lock.close()
 
     def _open_ledger(self) -> None:
-        for other in (TOURNAMENT, LADDER):
+        for other in (TOURNAMENT, LADDER, CLASS_CHECK):
             # A ladder removes the builds that it does not need, and a tournament needs its own.
             if self._layout not in (CHECK, other) and _has_database(self.path, other):
                 raise UserError(f"{self.shown} belongs to a {other.kind}; name another with --out")
@@ -235,7 +246,7 @@ def _found_at(folder: Path, place: NamePattern) -> list[str]:
 #: How the pages, tables and JSON of release 0.1.0 begin.
 _EARLY_FILE = re.compile(
     rb"<!doctype html>.*content=\"default-src 'none'; |\xef\xbb\xbf(place,bot|game,stage),"
-    rb'|\{\s*"name": .*"(finished|ranking|standings)":',
+    rb'|\{\s*"name": .*"(finished|ranking|standings)":|index\.html\nstandings\.csv\n',
     re.DOTALL,
 )
 

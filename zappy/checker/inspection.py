@@ -3,7 +3,7 @@
 import os
 import shlex
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,7 @@ from zappy.checker.clients.scene import ClientRunner
 from zappy.checker.gui.scene import GUIRun, GUIScene
 from zappy.checker.gui.screen import Screens, find_screens
 from zappy.checker.report.contents import Report
-from zappy.checker.roles import Role, implied_checks_of
+from zappy.checker.roles import implied_checks_of
 from zappy.checker.run import CheckRun
 from zappy.checker.runner import CheckRunner
 from zappy.checker.server.launch.preflight import try_program
@@ -33,9 +33,12 @@ from zappy.checker.variant import Choice, Variant
 from zappy.checker.verdicts import CannotStart, CheckResult
 from zappy.net.reactor import IReactor
 from zappy.programs.command import find_program, split_words, without_a_shell
+from zappy.programs.roles import Role
 
 #: Stands between a role and the id of its check, in the report on a repository.
 ROLE_SEPARATOR = "/"
+#: How many connections the checks may have open at once.
+CONNECTIONS = 1000
 
 #: An AI's scenes take turns at the processor by themselves.
 _AI_LANES, _MOST_GUI_LANES = 100, 4
@@ -72,6 +75,8 @@ class Inspection:
     is_of_several: bool = False
     #: Where the programs lie, if that is a copy. The report names their files without it.
     copy: Path | None = None
+    #: More variables for an AI.
+    ai_env: Mapping[str, str] = field(default_factory=dict)
     _parts: list[_Part] = field(default_factory=list)
     _screens: Screens | None = None
 
@@ -108,6 +113,7 @@ class Inspection:
 
     def ai_command(self, entrant: Entrant, folders: Sequence[Path]) -> AICommand:
         places = [str(each) for each in folders]
+        entrant = structs.replace(entrant, env={**entrant.env, **self.ai_env})
         return AICommand(self.reactor, entrant, places, self.game, self.new_folder())
 
     async def check_ai(self, program: AICommand, checks: Sequence[Check]) -> None:

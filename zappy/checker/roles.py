@@ -1,34 +1,11 @@
-"""The three kinds of program, how each is told by its name, and which checks it gets."""
+"""Tells which kind of program a command starts, and which checks that gets."""
 
-import re
 from collections.abc import Sequence
-from enum import StrEnum, auto
 from pathlib import PurePath
 
 from zappy.bots.strategies import STRATEGIES
 from zappy.checker.catalogue import Check, Phase, choose
-
-
-class Role(StrEnum):
-    SERVER = auto()
-    AI = auto()
-    GUI = auto()
-
-    @property
-    def program(self) -> str:
-        """The school's name for it."""
-        return f"zappy_{self}"
-
-    @property
-    def label(self) -> str:
-        return self.value if self is Role.SERVER else self.upper()
-
-
-_WORDS = {
-    Role.SERVER: {"server", "serve", "serveur", "zappyserver"},
-    Role.GUI: {"gui", "gfx", "graphic", "graphics", "graphical", "viewer", "view", "zappygui"},
-    Role.AI: {"ai", "ia", "bot", "zappyai", "zappyia"},
-}
+from zappy.programs.roles import Role, roles_named_in
 
 
 def role_of(command: Sequence[str]) -> Role | None:
@@ -45,11 +22,6 @@ def role_of(command: Sequence[str]) -> Role | None:
         if named := roles_named_in(name):
             return named[0]
     return None
-
-
-def roles_named_in(text: str) -> list[Role]:
-    words = set(re.findall("[a-z]+", text.lower()))
-    return [role for role, own in _WORDS.items() if words & own]
 
 
 def checks_of(role: Role, names: Sequence[str] = (), deep: bool = False) -> list[Check]:

@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 
 from zappy.base.errors import UserError
 from zappy.base.text import printable
+from zappy.programs.supervision.last_words import Lack
 
 _SHOWN_BYTES = 160
 
@@ -224,7 +225,7 @@ class NotAsked(NotApplicable):
 class CannotStart(UserError):
     """The program does not get as far as any check could begin, so there is no verdict."""
 
-    def __init__(self, why: str | None, lacking: str | None = None) -> None:
+    def __init__(self, why: str | None, lacking: Lack | None = None) -> None:
         """`lacking` names what it needs and this computer may lack, if that is the cause."""
         super().__init__(why)
         self.lacking = lacking

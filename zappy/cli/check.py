@@ -14,15 +14,22 @@ from rich.console import Console
 
 from zappy.base.errors import UserError
 from zappy.base.files import check_replaceable, writing
-from zappy.base.settings import Argument, Setting, as_flags
-from zappy.checker.inspection import ROLE_SEPARATOR, Inspection, Wishes, read_ai, read_client
+from zappy.base.settings import Argument, Setting, as_flags, read_toml
+from zappy.checker.inspection import (
+    CONNECTIONS,
+    ROLE_SEPARATOR,
+    Inspection,
+    Wishes,
+    read_ai,
+    read_client,
+)
 from zappy.checker.report.contents import Repeater, Report
 from zappy.checker.report.files import JUNIT_MARK, as_json, as_junit
 from zappy.checker.report.page import PAGE_FILE, PAGE_MARK, as_page
 from zappy.checker.report.text import as_text
 from zappy.checker.repository import whole
 from zappy.checker.repository.building import looks_like_a_repository
-from zappy.checker.roles import Role, checks_of, role_of
+from zappy.checker.roles import checks_of, role_of
 from zappy.checker.server.launch.preflight import find_running
 from zappy.checker.server.launch.program import read_command
 from zappy.checker.variant import Choice
@@ -36,16 +43,17 @@ from zappy.net.process import make_room_for, run_client
 from zappy.net.reactor import IReactor
 from zappy.programs.command import split_words
 from zappy.programs.handin.sources import Source, is_archive, is_url
+from zappy.programs.roles import Role
 from zappy.programs.supervision.descendants import adopt_orphans, kill_descendants
 from zappy.wire.dialects import DIALECTS
 
 _USAGE = (
     "%(prog)s [options] PROGRAM\n       %(prog)s [options] [FOLDER | ARCHIVE]\n"
-    "       %(prog)s [options] -p PORT -n TEAM..."
+    "       %(prog)s [options] -p PORT -n TEAM...\n       %(prog)s [options] CLASS.toml"
 )
 _SUBJECT_HELP = (
-    "your program, or its command in quotes; or a repository, as a folder, an archive or a git URL "
-    "(default: this folder)"
+    "your program, or its command in quotes; or a repository, as a folder, an archive or a git "
+    "URL; or a class's file (default: this folder)"
 )
 _ROLE_HELP = "what the program is (default: tell by its name, or else a server)"
 _FREQ_HELP = "the server's frequency (default: ask it with sgt)"
@@ -54,8 +62,11 @@ _DIALECT_HELP = "how it spells its commands (default: recognise it)"
 _SEED_HELP = "the episode with which a server's random play starts; it also picks an AI's maps"
 _EPISODES_HELP = "how many episodes of random play to try (default: those of about half a minute)"
 _OUT_HELP = f"also write the report there as one page, {PAGE_FILE}, with a GUI's screenshots"
+_OUT_HELP += "; for a class, its marks and feedback (default: zappy-results/CLASS-marks)"
+_BOT_HELP = "check only the hand-in of this name, and check it anew"
+_JOBS_HELP = "how many hand-ins to check at once (default: one for every two cores)"
+_SCHEDULER_HELP = "check and play on the Dask cluster at this address (default: on this computer)"
 _SCREEN_HELP = "show the GUI on your screen, not on a virtual one; there are no screenshots then"
-_CONNECTIONS = 1000
 _REPOSITORY = "repository"
 
 _Work = Callable[[Inspection], Awaitable[None]]
@@ -67,6 +78,7 @@ class CheckSettings(Struct, frozen=True, kw_only=True):
     HELP_GROUPS: ClassVar = {
         "What to check": "role only list rules dialect seed deep episodes own_screen",
         "A server that is already up": "port teams host freq",
+        "A class": "bot jobs scheduler",
         "Output": "out json junit",
     }
 
@@ -90,6 +102,9 @@ class CheckSettings(Struct, frozen=True, kw_only=True):
     ] = ()
     host: Host = "localhost"
     freq: Annotated[int | None, Setting(_FREQ_HELP, "-f", within=(1, MAX_FREQUENCY))] = None
+    bot: Annotated[tuple[str, ...], Setting(_BOT_HELP, metavar="NAME")] = ()
+    jobs: Annotated[int | None, Setting(_JOBS_HELP, metavar="N", within=(1, 1024))] = None
+    scheduler: Annotated[str | None, Setting(_SCHEDULER_HELP, metavar="ADDRESS")] = None
     out: Annotated[Path | None, Setting(_OUT_HELP, metavar="DIR")] = None
     json: Annotated[bool, Setting("print the results in JSON")] = False
     junit: Annotated[Path | None, Setting("also write a JUnit report, for CI", metavar="FILE")] = (
@@ -118,6 +133,7 @@ def main(flags: CheckSettings) -> int:
       zappy check 'python3 main.py' --role ai
       zappy check
       zappy check -p 4242 -n red blue
+      zappy check class.toml --out marks
 
     The school's flags are added to a command. A server's may have all of {port}, {width}, {height},
     {teams}, {clients} and {freq} in their place, and an AI's or a GUI's {port}, {team} and {host}.
@@ -125,6 +141,10 @@ def main(flags: CheckSettings) -> int:
     if flags.subject and flags.is_server_up:
         why = "a program gets its flags from the checks"
         raise UserError(f"-p, -n and -f are for a server that is already up; {why}")
+    if _is_a_class(flags):
+        return _check_class(flags)
+    if flags.bot or flags.jobs or flags.scheduler:
+        raise UserError("--bot, --jobs and --scheduler are for a class's file")
     role = _role(flags)
     if role not in (Role.SERVER, None) and (flags.deep or flags.episodes or flags.is_server_up):
         raise UserError("--deep, --episodes, -p, -n and -f are for a server")
@@ -140,6 +160,36 @@ def main(flags: CheckSettings) -> int:
     if was_interrupted:
         raise KeyboardInterrupt
     return report.exit_status
+
+
+def _is_a_class(flags: CheckSettings) -> bool:
+    """A bot's manifest is a TOML file too, and has no sections of bots."""
+    path = Path(*flags.subject[:1])
+    is_toml = len(flags.subject) == 1 and path.suffix.lower() == ".toml" and os.path.isfile(path)
+    return is_toml and not read_toml(path).keys().isdisjoint({"bot", "bots"})
+
+
+def _check_class(flags: CheckSettings) -> int:
+    from zappy.cli.check_class import check_class, usual_folder, usual_jobs
+    from zappy.cli.shared.event import EventSettings
+
+    if flags.junit or flags.own_screen:
+        raise UserError("--junit and --own-screen are for one program or repository, not a class")
+    if flags.list:
+        return _list(flags, None)
+    file = Path(flags.subject[0])
+    settings = EventSettings(
+        file=file,
+        out=flags.out or usual_folder(file),
+        bot=flags.bot,
+        json=flags.json,
+        jobs=flags.jobs or usual_jobs(),
+        scheduler=flags.scheduler,
+    )
+    wishes = Wishes(
+        Choice(flags.rules, flags.dialect), flags.seed, flags.episodes, flags.deep, True
+    )
+    return check_class(settings, wishes, _names_in_a_repository(flags))
 
 
 def _is_repository(flags: CheckSettings) -> bool:
@@ -162,10 +212,14 @@ def _role(flags: CheckSettings) -> Role | None:
     return Role(flags.role) if flags.role else _named_role(flags) or Role.SERVER
 
 
-def _selection(flags: CheckSettings) -> whole.Selection:
+def _names_in_a_repository(flags: CheckSettings) -> list[str]:
     prefix = f"{flags.role}{ROLE_SEPARATOR}" if flags.role else ""
     names = [name if whole.is_own(name) else prefix + name for name in flags.names]
-    return whole.select(names or list(filter(None, [flags.role])), flags.deep)
+    return names or list(filter(None, [flags.role]))
+
+
+def _selection(flags: CheckSettings) -> whole.Selection:
+    return whole.select(_names_in_a_repository(flags), flags.deep)
 
 
 def _list(flags: CheckSettings, role: Role | None) -> int:
@@ -258,7 +312,7 @@ def _run(flags: CheckSettings, work: _Work, role: Role | None) -> tuple[Report, 
         await work(inspection)
         return inspection.report(kind)
 
-    make_room_for(_CONNECTIONS)
+    make_room_for(CONNECTIONS)
     adopt_orphans()
     with ExitStack() as held:
         folder = tempfile.TemporaryDirectory(prefix="zappy-check-", ignore_cleanup_errors=True)

@@ -6,9 +6,11 @@ from typing import Annotated
 
 from zappy.arena.competition import publishing
 from zappy.arena.folder import LADDER, SITE
+from zappy.arena.intake.admitted import with_teammates
 from zappy.arena.ladder.plan import MOST_GAMES_A_RUN, read_ladder
 from zappy.arena.ladder.run import Ladder
 from zappy.arena.ladder.store import LadderStore
+from zappy.arena.match.teammates import TRIED_ALONE
 from zappy.arena.report.ladder_pages import write_ladder
 from zappy.arena.report.match_text import advice
 from zappy.arena.report.terminal import describe_problem, say, show_ranking
@@ -39,6 +41,7 @@ def main(settings: LadderSettings) -> int:
       zappy ladder ladder.toml --games 40
       zappy ladder ladder.toml --quiet     # for cron
     """
+    settings.require_check_for_its_flags()
     plan = read_ladder(settings.file)
     if settings.check:
         return check(settings, plan)
@@ -50,6 +53,9 @@ def main(settings: LadderSettings) -> int:
         ladder = Ladder(plan, results, store)
         news = ladder.take_in(workshop, progress.counter("Bots built"))
         ladder.tidy()
+        if count and len(ladder.ready) > 1:
+            tried = progress.counter(TRIED_ALONE)
+            ladder.ready = with_teammates(ladder.ready, plan.rules, runner, tried)
         show_count = progress.counter("Games played")
         with publishing(lambda _: write_ladder(ladder), _SECONDS_BETWEEN_REWRITES) as changed:
 

@@ -13,10 +13,11 @@ from typing import Annotated, ClassVar
 
 import msgspec
 
-from zappy.arena.match.entrant import OWN, PER_SLOT
+from zappy.arena.match.entrant import TEAMMATES_CHOICES, UNKNOWN, Entrant
 from zappy.arena.match.job import AUTO, CLOCK, Job, MatchRules
 from zappy.arena.match.manifest import from_argument, told_apart
 from zappy.arena.match.runner import GameProcess, LocalRunner
+from zappy.arena.match.teammates import TRIED_ALONE, settle_teammates
 from zappy.arena.report.match_text import describe_game, describe_games
 from zappy.arena.report.statistics import summarise
 from zappy.arena.series import Fixture, Series, take_turns
@@ -64,11 +65,12 @@ class MatchSettings(MatchRules, frozen=True, kw_only=True):
     teammates: Annotated[
         str,
         Setting(
-            "who starts a team's further players: the bot on its own, or Zappy, per free slot",
+            "who starts a team's further players: the bot on its own, or Zappy, per free slot; "
+            "auto tries the bot alone to find out",
             metavar="HOW",
-            choices=(OWN, PER_SLOT),
+            choices=TEAMMATES_CHOICES,
         ),
-    ] = OWN
+    ] = UNKNOWN
     record: Annotated[
         Path | None,
         Setting("write a replay to this file; with --games, one for each", metavar="FILE"),
@@ -124,7 +126,7 @@ def main(settings: MatchSettings) -> int:
         gui_listen=settings.gui_listen,
         gui_speed_from=tuple(map(str, settings.gui_speed_from)),
     )
-    series = Series({each.name: each for each in entrants}, shared)
+    series = Series(_with_teammates(entrants, shared.rules, settings), shared)
     fixtures = list(_fixtures(settings, list(series.entrants), replays))
     if games:
         with (
@@ -146,6 +148,19 @@ def main(settings: MatchSettings) -> int:
         _report(settings, facts, describe_game(result, folder))
         game.child.wait()
     return 0
+
+
+def _with_teammates(
+    entrants: Sequence[Entrant], rules: MatchRules, settings: MatchSettings
+) -> dict[str, Entrant]:
+    by_name = {each.name: each for each in entrants}
+    if all(each.teammates != UNKNOWN for each in entrants):
+        return by_name
+    with (
+        closing(LocalRunner(settings.jobs)) as runner,
+        ProgressDisplay(runner.activity, logs=not settings.json) as shown,
+    ):
+        return settle_teammates(by_name, rules, runner, shown.counter(TRIED_ALONE))
 
 
 def _report(settings: MatchSettings, facts: object, lines: Iterable[str]) -> None:

@@ -6,8 +6,10 @@ from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from zappy.arena.competition import Competition, publishing
-from zappy.arena.folder import TOURNAMENT
-from zappy.arena.intake.workshop import Admitted
+from zappy.arena.feedback.tournament import pages_of, write_feedback
+from zappy.arena.folder import FEEDBACK, TOURNAMENT
+from zappy.arena.intake.admitted import Admitted, with_teammates
+from zappy.arena.match.teammates import TRIED_ALONE
 from zappy.arena.report.match_text import advice
 from zappy.arena.report.page import write_report
 from zappy.arena.report.standings import listed, standings, verdict
@@ -39,7 +41,7 @@ class TournamentSettings(EventSettings, frozen=True, kw_only=True):
     """The file and the flags of `zappy tournament`."""
 
     HELP_GROUPS: ClassVar = {
-        "Playing": "check out jobs scheduler",
+        "Playing": "check bot json out jobs scheduler",
         "Showing it as it goes": "watch web_port web_host",
         "Settling a dispute": "again overrule winner draw reason",
     }
@@ -100,6 +102,7 @@ def main(settings: TournamentSettings) -> int:
 
 
 def _check_flags(settings: TournamentSettings) -> None:
+    settings.require_check_for_its_flags()
     is_overruling, has_winner = settings.overrule is not None, settings.winner is not None
     if settings.check + is_overruling + (settings.again is not None) > 1:
         raise UserError("give only one of --check, --again and --overrule")
@@ -141,6 +144,7 @@ class _Run:
         try:
             with publishing(self._report) as changed:
                 self._play(changed)
+            self._write_feedback()
         except KeyboardInterrupt:
             warn(f"Finished games are kept in {self._folder}. The same command goes on.")
             raise
@@ -156,6 +160,13 @@ class _Run:
         )
         while due := Progress(self._plan, store.record).due:
             competition.play(due)
+
+    def _write_feedback(self) -> None:
+        """It takes a while, so it is left as it is unless something has changed."""
+        results, workshop, _, shown = self._venue
+        is_whole = all((results.path / each).exists() for each in pages_of(self._progress).values())
+        if self._progress.record != self._before.record or not is_whole:
+            write_feedback(self._progress, results, workshop, shown.counter("Feedback written"))
 
     def _read_ruling(self) -> Ruling | None:
         settings, progress = self._settings, self._progress
@@ -178,7 +189,11 @@ class _Run:
             raise UserError(f"fewer than two bots can play ({problems}); --check tells more")
         for each in broken:
             warn(f"{each.name} forfeits its games: {describe_problem(each)}")
-        return admitted
+        for each in (each for each in admitted.values() if each.taken and not record.games):
+            warn(f"{each.name}: {each.remarks[0]}")
+        _, _, runner, shown = self._venue
+        games = record.games.values()
+        return with_teammates(admitted, self._plan.rules, runner, shown.counter(TRIED_ALONE), games)
 
     def _report(self, is_running: bool) -> None:
         self._progress = progress = Progress(self._plan, self._store.record)
@@ -197,12 +212,16 @@ class _Run:
         say(verdict(progress))
         for line in self._versions_that_count():
             say(line)
+        if self._settings.again is not None and self._ruling is None:
+            say(f"Game {self._settings.again} was set aside by an earlier run, which broke off.")
         if dropped := [key for key in before.results if key not in progress.results]:
             say(f"After the ruling, these games no longer count: {', '.join(dropped)}")
         for line in advice(progress.results.values()):
             say(line)
         resumed = len(progress.results.keys() & before.record.games.keys())
         earlier = f", {resumed} of them from an earlier run" if resumed else ""
+        if pages_of(progress):
+            say(f"Each group's own page, not for the class, is in {self._folder / FEEDBACK}")
         say(f"{len(progress.results)} games{earlier}. The report is {self._folder / 'index.html'}")
 
     def _versions_that_count(self) -> Iterator[str]:

@@ -14,8 +14,9 @@ from zappy.checker.ai.scene import AIRun, AIScene
 from zappy.checker.clients.scene import ClientRunner
 from zappy.checker.gui import connection
 from zappy.checker.gui.scene import GUIRun, GUIScene
-from zappy.checker.roles import Role, checks_of, implied_checks_of
+from zappy.checker.roles import checks_of, implied_checks_of
 from zappy.checker.variant import Choice
+from zappy.programs.roles import Role
 from zappy.server.mistakes import finder
 
 

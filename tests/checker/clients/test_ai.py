@@ -6,7 +6,8 @@ from tests.checker.clients import ai_bugs
 from tests.checker.clients.ai_bugs import AI_BUGS, SoundAI
 from tests.checker.clients.bench import ClientBench, not_passed
 from tests.checker.clients.computer import Exit, segfault
-from zappy.checker.roles import Role, checks_of
+from zappy.checker.roles import checks_of
+from zappy.programs.roles import Role
 
 
 def check(program, *names, **fields):

@@ -5,8 +5,9 @@ from twisted.trial.unittest import SynchronousTestCase
 from tests.checker.clients.bench import ClientBench, not_passed
 from tests.checker.clients.computer import segfault
 from tests.checker.clients.gui_bugs import GUI_BUGS, SoundGUI
-from zappy.checker.roles import Role, checks_of
+from zappy.checker.roles import checks_of
 from zappy.checker.verdicts import CannotStart
+from zappy.programs.roles import Role
 
 
 def check(program, *names):
@@ -104,4 +105,4 @@ class GUIBlameTests(SynchronousTestCase):
                     self.give_up(words)
 
             error = self.assertRaises(CannotStart, check, Lacks, "tour.players")
-            self.assertIn(lacking, error.lacking)
+            self.assertIn(lacking, str(error.lacking))

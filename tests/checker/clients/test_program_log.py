@@ -3,7 +3,7 @@
 from twisted.trial.unittest import SynchronousTestCase
 
 from zappy.checker.clients.program_log import ProgramLog
-from zappy.checker.last_words import what_is_lacking
+from zappy.programs.supervision.last_words import what_is_lacking
 
 TRACEBACK = b'Traceback (most recent call last):\n  File "ai.py", line 3, in read\n'
 
@@ -42,5 +42,5 @@ class ProgramLogTests(SynchronousTestCase):
             "Cannot find module './a'",
         )
         self.assertEqual(
-            [what_is_lacking([each]) for each in lines], ["the Node package three", None]
+            [str(what_is_lacking([each])) for each in lines], ["the Node package three", "None"]
         )

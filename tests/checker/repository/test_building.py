@@ -13,10 +13,10 @@ from tests.helpers import scratch_folder
 from tests.processes import run
 from zappy.checker.clients.scene import ClientRunner
 from zappy.checker.inspection import Inspection, Wishes
-from zappy.checker.repository import libraries
 from zappy.checker.repository.building import copy_and_build
 from zappy.checker.repository.checks import BUILD
 from zappy.checker.repository.scene import RepositoryRun, RepositoryScene
+from zappy.programs.handin import failures
 
 SCRIPT = "#!/bin/sh\n"
 
@@ -80,7 +80,7 @@ class RepositoryTests(SynchronousTestCase):
         self.assertEqual(self.verdicts(), ["fail", "skip", "fail"])
 
     def test_a_usual_library_that_this_computer_lacks_is_no_failure_unless_it_is_mistyped(self):
-        self.patch(libraries, "_HEADER_FOLDERS", [self.folder])
+        self.patch(failures, "_HEADER_FOLDERS", [self.folder])
         self.write("glm/glm.hpp", "")
         rule = "zappy_{}:\n\t@echo 'a.c:1:10: fatal error: {}: No such file or directory'; exit 1\n"
         self.write("Makefile", rule.format("ai", "glm/gml.hpp") + rule.format("gui", "SFML/A.hpp"))

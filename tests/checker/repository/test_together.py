@@ -16,8 +16,8 @@ from zappy.checker.inspection import Inspection, Wishes
 from zappy.checker.repository import together
 from zappy.checker.repository.checks import TOGETHER
 from zappy.checker.repository.scene import RepositoryRun, RepositoryScene
-from zappy.checker.roles import Role
 from zappy.checker.server.stage.run import ServerRun
+from zappy.programs.roles import Role
 
 
 def play(wire=Wire, ai=ai_bugs.SoundAI, gui=SoundGUI):

@@ -22,6 +22,7 @@ from zappy.base.settings import Setting, place_in, read_toml, values_from_table
 from zappy.base.text import suggestion
 from zappy.bots.strategies import STRATEGIES
 from zappy.programs.handin.archives import LITTER
+from zappy.programs.handin.requirements import by_name
 from zappy.programs.handin.sources import PROGRAM, Source, is_url
 from zappy.programs.supervision.sandbox import Sandbox
 
@@ -35,8 +36,11 @@ class HandIn(Struct, frozen=True, kw_only=True):
 
     source: Annotated[str | None, Setting("")] = None
     ref: Annotated[str | None, Setting("")] = None
-    #: None runs make if there is a Makefile: for zappy_ai alone, if that has a rule.
+    #: None leaves it to `make_the_ai`.
     build: Annotated[str | None, Setting("")] = None
+    build_network: Annotated[bool, Setting("")] = False
+    #: None installs those that the hand-in declares.
+    requirements: Annotated[tuple[str, ...] | None, Setting("")] = None
     sandbox: Annotated[bool | None, Setting("")] = None
     share: Annotated[tuple[str, ...], Setting("")] = ()
     #: In MiB.
@@ -77,6 +81,19 @@ class Entry:
         """A hash of how it is built and started, wherever its files come from."""
         keys = self.table.keys() - {"source", "ref", "name", "max_size", "build_seconds"}
         return fingerprint({key: self.table[key] for key in keys})
+
+    @property
+    def build_recipe(self) -> str:
+        """A hash of how it is built. It stays the same when only the way to start it changes."""
+        keys = self.hand_in
+        confinement = self.sandbox and self.sandbox.shared
+        return fingerprint(
+            [self.subfolder, keys.build, keys.build_network, keys.requirements, confinement]
+        )
+
+    @property
+    def env(self) -> dict[str, str]:
+        return dict(each.split("=", 1) for each in self.manifest.env)
 
 
 def fingerprint(value: object) -> str:
@@ -200,6 +217,8 @@ def _members(table: dict[str, Any], path: Path, section: str) -> dict[str, Sourc
     where = place_in(path, section)
     for key in sorted(table.keys() & {"name", "source", "manifest"}):
         raise UserError(f"{where}: {key} belongs under [[bot]]; [[bots]] takes sources")
+    if table.get("build_network") or table.get("build-network"):
+        raise UserError(f"{where}: build_network is granted to one hand-in, in its own [[bot]]")
     patterns = table.get("sources")
     patterns = [patterns] if isinstance(patterns, str) else patterns
     if not (patterns and isinstance(patterns, list) and all(map(is_os_string, patterns))):
@@ -286,13 +305,17 @@ def _check_accents(place: Path, where: str) -> None:
 
 def _read_hand_in(table: dict[str, Any], path: Path, section: str) -> HandIn:
     where = place_in(path, section)
-    if isinstance(table.get("share"), str):
-        table["share"] = [table["share"]]
+    for key in ("share", "requirements"):
+        if isinstance(table.get(key), str):
+            table[key] = [table[key]]
     hand_in = HandIn(**values_from_table(HandIn, table, path, section))
     texts = [("source", hand_in.source), ("ref", hand_in.ref), ("build", hand_in.build or None)]
     for key, value in (*texts, *(("share", each) for each in hand_in.share)):
         if value is not None and not is_os_string(value):
             raise UserError(f"{where}: {key} is empty or holds a NUL")
+    for line in hand_in.requirements or ():
+        if by_name(line) is None:
+            raise UserError(f"{where}: requirements takes names such as numpy>=2, not {line!r}")
     if hand_in.ref is not None and hand_in.source is None:
         raise UserError(f"{where}: ref needs a source that is a git repository")
     return hand_in

@@ -1,5 +1,6 @@
 """What the files of a tournament and of a ladder have in common."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +11,7 @@ from zappy.arena.intake.entries import Entry, HandIn, read_entries
 from zappy.arena.match.job import MatchRules
 from zappy.base.errors import UserError
 from zappy.base.settings import MAX_SEED, Setting, read_toml, values_from_table
+from zappy.base.text import suggestion
 
 
 class Heading(Struct, frozen=True, kw_only=True):
@@ -64,3 +66,16 @@ def read_event(
         {key: value for key, value in game.items() if key.replace("-", "_") != "max_record"},
     )
     return plan, sections
+
+
+def entries_named(plan: EventPlan, names: Sequence[str]) -> list[Entry]:
+    """Return the entries of these names, or all. A part of a name will do if only one has it."""
+    chosen = {}
+    for name in names:
+        fitting = [name] if name in plan.entries else [e for e in plan.entries if name in e]
+        if not fitting:
+            raise UserError(f"{plan.file} has no bot {name!r}{suggestion(name, plan.entries)}")
+        if fitting[1:]:
+            raise UserError(f"{name!r} fits several bots, such as {' and '.join(fitting[:2])}")
+        chosen[fitting[0]] = plan.entries[fitting[0]]
+    return list((chosen or plan.entries).values())

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from zappy.arena.competition import Competition, now
 from zappy.arena.folder import GAMES, SITE, ResultsFolder
+from zappy.arena.intake.admitted import Admitted, stop_on_host_trouble
 from zappy.arena.intake.entries import fingerprint, is_same_origin, origin_of
 from zappy.arena.intake.identity import is_another_class, keep_names
-from zappy.arena.intake.workshop import Admitted, Workshop, stop_on_host_trouble
+from zappy.arena.intake.workshop import Workshop
 from zappy.arena.ladder.plan import LadderPlan
 from zappy.arena.ladder.ranking import LadderStanding, choose_games, ranking, version_ratings
 from zappy.arena.ladder.store import LadderStore, Snapshot, StoredGame, Version

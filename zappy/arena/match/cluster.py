@@ -4,11 +4,12 @@ import io
 import logging
 import tarfile
 import tempfile
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import structs
@@ -16,11 +17,13 @@ from msgspec import structs
 from zappy import __version__
 from zappy.arena.match.entrant import Entrant, KitFile
 from zappy.arena.match.job import REPLAY_FILE, Job, MatchResult
-from zappy.arena.match.runner import GameProcess, describe_job
+from zappy.arena.match.runner import GameProcess, Task, Work, describe_job
 from zappy.base.errors import UserError
 from zappy.base.files import read_text, writing
 from zappy.programs.handin.archives import unpack
 from zappy.programs.supervision.sandbox import check_sandbox
+
+T = TypeVar("T")
 
 _SCHEDULER_SECONDS = 10
 _LOOK_SECONDS = 1
@@ -31,8 +34,7 @@ def play_on_worker(
     release: str, encoded: bytes, *builds: bytes | None
 ) -> tuple[bytes, dict[str, bytes]]:
     """Return the result and the game's files. `builds` has each entrant's, as a tar file."""
-    if release != __version__:
-        raise UserError(f"a worker has Zappy {__version__}, and this computer {release}")
+    _require_release(release)
     job = msgspec.json.decode(encoded, type=Job)
     if any(entrant.sandbox for entrant in job.entrants):
         check_sandbox()
@@ -53,6 +55,26 @@ def play_on_worker(
         return result, {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
+def do_on_worker(release: str, work: Work, spec: bytes, *folders: bytes) -> bytes:
+    """Do a `Task`, whose folders come as tar files."""
+    _require_release(release)
+    with tempfile.TemporaryDirectory(prefix="zappy-") as scratch:
+        places = [Path(scratch, str(number)) for number in range(len(folders))]
+        for packed, place in zip(folders, places, strict=True):
+            _unpack(packed, place)
+        return work(spec, places, threading.Event(), lambda progress: None)
+
+
+def _require_release(release: str) -> None:
+    if release != __version__:
+        raise UserError(f"a worker has Zappy {__version__}, and this computer {release}")
+
+
+def _unpack(packed: bytes, place: Path) -> None:
+    (archive := place.with_suffix(".tar")).write_bytes(packed)
+    unpack(archive, place, _ANY_SIZE, is_ours=True)
+
+
 def _with_kit_file(entrant: Entrant, copy: Path) -> Entrant:
     """The worker's own file serves if it is the same. Only a file with no neighbours travels."""
     file = entrant.launch
@@ -67,10 +89,13 @@ def _with_kit_file(entrant: Entrant, copy: Path) -> Entrant:
 
 def _with_build(entrant: Entrant, build: bytes, place: Path) -> Entrant:
     assert entrant.files and entrant.folder
-    (archive := place.with_suffix(".tar")).write_bytes(build)
-    unpack(archive, place, _ANY_SIZE, is_ours=True)
+    _unpack(build, place)
     folder = place / Path(entrant.folder).relative_to(entrant.files)
     return structs.replace(entrant, files=str(place), folder=str(folder))
+
+
+def _label_of(job: Job) -> str:
+    return f"{Path(job.folder).name}  {describe_job(job)}"
 
 
 class ClusterRunner:
@@ -101,18 +126,23 @@ class ClusterRunner:
             raise UserError(f"cannot reach the scheduler {address}: {error}") from None
 
     def play(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, MatchResult]]:
-        for job, (result, files) in self._finished(jobs):
+        for job, (result, files) in self._finished(jobs, self._submit_game, _label_of):
             with writing(folder := Path(job.folder)):
                 folder.mkdir(parents=True, exist_ok=True)
                 for name, data in files.items():
                     (folder / Path(name).name).write_bytes(data)
             yield job, msgspec.json.decode(result, type=MatchResult)
 
-    def _finished(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Any]]:
+    def do(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, bytes]]:
+        return self._finished(tasks, self._submit_task, lambda task: task.label)
+
+    def _finished(
+        self, items: Sequence[T], submit: Callable[[T], Any], label: Callable[[T], str]
+    ) -> Iterator[tuple[T, Any]]:
         try:
-            futures = {self._submit(job): job for job in jobs}
+            futures = {submit(item): item for item in items}
             while futures:
-                self._look(futures)
+                self._look({future.key: label(item) for future, item in futures.items()})
                 with suppress(TimeoutError):
                     self._dask.wait(list(futures), _LOOK_SECONDS, "FIRST_COMPLETED")
                 for future in [each for each in futures if each.done()]:
@@ -121,14 +151,19 @@ class ClusterRunner:
         except Exception as error:
             if not self._is_connected():
                 raise UserError(
-                    f"the scheduler {self._address} has gone. Finished games are kept, "
+                    f"the scheduler {self._address} has gone. What is finished is kept, "
                     "and the same command goes on"
                 ) from None
-            raise UserError(f"the cluster could not play a game: {error}") from None
+            raise UserError(f"the cluster could not do its work: {error}") from None
         finally:
             self._activity = []
 
-    def _submit(self, job: Job) -> Any:
+    def _submit_task(self, task: Task) -> Any:
+        folders = map(self._build, task.folders)
+        arguments = (__version__, task.work, task.spec, *folders)
+        return self._client.submit(do_on_worker, *arguments, pure=False)
+
+    def _submit_game(self, job: Job) -> Any:
         builds = [each.files and self._build(each.files) for each in job.entrants]
         encoded = msgspec.json.encode(job)
         return self._client.submit(play_on_worker, __version__, encoded, *builds, pure=False)
@@ -142,18 +177,14 @@ class ClusterRunner:
             self._builds[files] = self._client.submit(bytes, packed.getvalue(), pure=False)
         return self._builds[files]
 
-    def _look(self, futures: dict[Any, Job]) -> None:
+    def _look(self, labels: dict[str, str]) -> None:
         workers = self._client.processing()
         if self._has_workers and not workers:
             remedy = f"Start one with: dask worker {self._address}"
             self._on_notice(f"The scheduler has no worker, so the games wait. {remedy}")
         self._has_workers = bool(workers)
         places = {key: worker for worker, keys in workers.items() for key in keys}
-        self._activity = [
-            f"{Path(job.folder).name}  {describe_job(job)}, with {places[future.key]}"
-            for future, job in futures.items()
-            if future.key in places
-        ]
+        self._activity = [f"{labels[key]}, with {places[key]}" for key in labels if key in places]
 
     def _is_connected(self) -> bool:
         with suppress(Exception):

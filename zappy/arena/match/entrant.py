@@ -10,6 +10,12 @@ from zappy.programs.supervision.sandbox import Sandbox
 
 #: Who starts a bot's teammates: the bot itself, or the match, once for each free slot.
 OWN, PER_SLOT = "own", "per-slot"
+#: Its owner has not said, and `settle_teammates` has yet to find out. Till then it starts once.
+UNKNOWN = "auto"
+#: It started no teammate when it was tried alone, so it is started for each slot until it does.
+FOUND_PER_SLOT = "found-per-slot"
+#: What an owner may say.
+TEAMMATES_CHOICES = (UNKNOWN, OWN, PER_SLOT)
 
 _KIT_PROGRAM = ("{python}", "-P", "-m", "zappy", "bot")
 _KIT_FLAGS = (*USUAL_FLAGS, "--seed", "{seed}", "--rules", "{rules}", "--dialect", "{dialect}")

@@ -81,6 +81,8 @@ class Job(Struct, frozen=True, kw_only=True):
     #: Gets the result and the bots' output.
     folder: str
     record: str | None = None
+    #: Whether the game is only played to see if a second player joins, and so ends then.
+    ends_at_a_teammate: bool = False
     #: Whether the replay is also written as a page, in the folder.
     export: bool = False
     watch: bool = False
@@ -105,6 +107,8 @@ class BotResult(TeamResult, kw_only=True):
     log: str
     #: The commit or hash of its source.
     version: str | None = None
+    #: Who started its players, as `Entrant.teammates` has it. Older results do not say.
+    teammates: str | None = None
     #: How many players its crashes took out of the game. Older results do not say.
     players_crashed: int | None = None
     #: Whether the crash that `trouble` tells of came right after a rival's broadcast.

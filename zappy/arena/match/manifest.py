@@ -11,7 +11,15 @@ from typing import Annotated, Any
 
 from msgspec import Struct, structs
 
-from zappy.arena.match.entrant import OWN, PER_SLOT, Bundled, Entrant, KitFile, Program
+from zappy.arena.match.entrant import (
+    OWN,
+    TEAMMATES_CHOICES,
+    UNKNOWN,
+    Bundled,
+    Entrant,
+    KitFile,
+    Program,
+)
 from zappy.base.errors import UserError
 from zappy.base.files import is_os_string, read_text
 from zappy.base.settings import Setting, place_in, read_toml, values_from_table
@@ -34,11 +42,11 @@ class Manifest(Struct, kw_only=True):
     command: Annotated[str | None, Setting("")] = None
     folder: Annotated[Path | None, Setting("")] = None
     env: Annotated[tuple[str, ...], Setting("")] = ()
-    teammates: Annotated[str, Setting("", choices=(OWN, PER_SLOT))] = OWN
+    teammates: Annotated[str, Setting("", choices=TEAMMATES_CHOICES)] = UNKNOWN
     dialect: DialectName = None
 
 
-def from_argument(text: str, folder: Path, teammates: str = OWN) -> Entrant:
+def from_argument(text: str, folder: Path, teammates: str = UNKNOWN) -> Entrant:
     """Return the bot that a strategy's name, a kit bot's file, a manifest or a command means."""
     path = folder / text
     if text.lower().endswith(".toml") and not PLACEHOLDER.search(text):
@@ -109,7 +117,7 @@ def from_manifest(manifest: Manifest, folder: Path, sandbox: Sandbox | None = No
         bot,
         name=manifest.name or bot.name,
         env=bot.env | dict(each.split("=", 1) for each in manifest.env),
-        teammates=manifest.teammates,
+        teammates=OWN if bot.is_kit and manifest.teammates == UNKNOWN else manifest.teammates,
         dialect=manifest.dialect,
         sandbox=sandbox,
     )

@@ -2,11 +2,12 @@
 
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
 
@@ -15,10 +16,27 @@ from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.base.settings import cores
 
+#: Is given a task's `spec` and `folders`, a sign to give up, and a function for its progress.
+Work = Callable[[bytes, Sequence[Path], threading.Event, Callable[[str], None]], bytes]
+
+
+class Task(NamedTuple):
+    """Work other than a game, which any computer with this release of Zappy can do."""
+
+    label: str
+    #: A function at the top of a module, since a worker imports it.
+    work: Work
+    spec: bytes
+    #: What it reads, and does not change. A worker gets copies.
+    folders: Sequence[str] = ()
+
 
 class Runner(Protocol):
     def play(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, MatchResult]]:
         """As the games end. Each job's folder then holds its files. Raises `UserError`."""
+
+    def do(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, bytes]]:
+        """Yield each task with its answer, as they end. Raises `UserError`."""
 
     def activity(self) -> list[str]:
         """Return a line for each game that is being played. Any thread may call this."""
@@ -81,12 +99,28 @@ class LocalRunner:
     def __init__(self, jobs_at_once: int | None) -> None:
         self._threads = ThreadPoolExecutor(jobs_at_once or cores())
         self._running: dict[GameProcess, str] = {}
-        self._closed = False
+        self._tasks: dict[str, str] = {}
+        self._closed = threading.Event()
 
     def play(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, MatchResult]]:
         futures = {self._threads.submit(self._play_one, job): job for job in jobs}
         for future in as_completed(futures):
             yield futures.pop(future), future.result()
+
+    def do(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, bytes]]:
+        futures = {self._threads.submit(self._do_one, task): task for task in tasks}
+        for future in as_completed(futures):
+            yield futures.pop(future), future.result()
+
+    def _do_one(self, task: Task) -> bytes:
+        def show(progress: str) -> None:
+            self._tasks[task.label] = f"{task.label}  {progress}"
+
+        show("")
+        try:
+            return task.work(task.spec, list(map(Path, task.folders)), self._closed, show)
+        finally:
+            del self._tasks[task.label]
 
     def _play_one(self, job: Job) -> MatchResult:
         with writing(Path(job.folder)):
@@ -94,7 +128,7 @@ class LocalRunner:
         with GameProcess(job) as game:
             self._note(game, job, describe_job(job))
             try:
-                if self._closed:
+                if self._closed.is_set():
                     game.abandon()
                 return game.result(on_progress=partial(self._note, game, job))
             finally:
@@ -104,10 +138,10 @@ class LocalRunner:
         self._running[game] = f"{Path(job.folder).name}  {progress}"
 
     def activity(self) -> list[str]:
-        return list(self._running.values())
+        return [*self._running.copy().values(), *self._tasks.copy().values()]
 
     def close(self) -> None:
-        self._closed = True
+        self._closed.set()
         self._threads.shutdown(wait=False, cancel_futures=True)
         for game in list(self._running):
             game.abandon()

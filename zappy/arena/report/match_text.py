@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from zappy.arena.match.entrant import FOUND_PER_SLOT
 from zappy.arena.match.job import MatchResult
 from zappy.arena.report.statistics import Summary
 from zappy.replay.result import (
@@ -46,7 +47,7 @@ def describe_game(result: MatchResult, folder: Path) -> Iterator[str]:
     yield from describe_tries(result)
     if result.clock != "realtime":
         yield describe_reproducibility(result)
-    yield from _notes([result])
+    yield from (*_on_teammates([result]), *_notes([result]))
     yield f"The result and the bots' output are in {folder}"
 
 
@@ -80,8 +81,17 @@ def describe_games(summary: Summary, results: Sequence[MatchResult], folder: Pat
                 yield f"    {folder / str(number) / team.log} had:"
                 yield from (f"    | {line}" for line in team.last_output)
         yield from _mistakes(bot.name, results)
-    yield from advice(results)
+    yield from (*_on_teammates(results), *advice(results))
     yield f"The results and the bots' output are in {folder}"
+
+
+def _on_teammates(results: Sequence[MatchResult]) -> Iterator[str]:
+    for team in results[0].teams:
+        if team.teammates == FOUND_PER_SLOT:
+            yield (
+                f"{team.name} started no teammate when it was tried alone, so it was started "
+                "for each free slot; --teammates own starts it once"
+            )
 
 
 def _mistakes(name: str, results: Sequence[MatchResult]) -> Iterator[str]:

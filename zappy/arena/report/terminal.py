@@ -8,9 +8,10 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from zappy.arena.intake.admitted import Admitted
 from zappy.arena.intake.trial import Trial
-from zappy.arena.intake.workshop import Admitted
 from zappy.arena.ladder.ranking import LadderStanding
+from zappy.arena.report.names import short_names
 from zappy.arena.report.standings import Standing
 from zappy.base.text import printable
 
@@ -24,42 +25,72 @@ def warn(line: str) -> None:
 
 
 def describe_problem(bot: Admitted) -> str:
-    return f"{bot.problem}{f' (see {bot.log})' if bot.log else ''}"
+    log = f" (see {bot.log})" if bot.failed_build else ""
+    return f"{bot.problem}{log}{f'; {bot.remedy}' if bot.remedy else ''}"
 
 
 def show_ranking(
     rows: Sequence[Standing | LadderStanding], counts: Sequence[str], broken: Container[str] = ()
 ) -> None:
-    """Print each bot's place and rating, and those of its fields that `counts` names."""
-    sign = "+/-" if Console().options.ascii_only else "±"
+    """Print each bot's place, rating, level and flukes, and the fields that `counts` names."""
+    console = Console()
+    sign, ellipsis = ("+/-", "~") if console.options.ascii_only else ("±", "…")
+    flukes = {row.bot: row.won_by_crash + row.won_by_head_count for row in rows}
+    titles = ["Rating", "Level", *map(str.title, counts), "Flukes"]
 
     def cells(row: Standing | LadderStanding) -> tuple[object, ...]:
         rating = f"{row.rating:.1f} {sign} {row.uncertainty:.1f}" if row.place else ""
-        figures = (getattr(row, name) for name in counts)
-        return row.place or "", row.bot, "broken" if row.bot in broken else rating, *figures
+        figures = (row.level or "-", *(getattr(row, name) for name in counts), flukes[row.bot])
+        return row.place or "", labels[row.bot], "broken" if row.bot in broken else rating, *figures
 
-    columns = (Column(name.title(), justify="right", no_wrap=True) for name in ("rating", *counts))
-    table = Table("", Column("Bot", overflow="fold"), *columns, box=box.SIMPLE_HEAD)
-    _show(table, map(cells, rows))
+    # Each column has two spaces before it. The place, the margins and a rating's rest take 16.
+    room = console.width - sum(len(title) + 2 for title in titles) - 16
+    width = max(room, 10) if sys.stdout.isatty() else sys.maxsize
+    labels = short_names(flukes, width, ellipsis)
+    columns = (Column(title, justify="right", no_wrap=True) for title in titles)
+    bot = Column("Bot", overflow="fold")
+    _show(Table("", bot, *columns, box=box.SIMPLE_HEAD, collapse_padding=True), map(cells, rows))
+    if any(flukes.values()):
+        say("Flukes are wins that a rival's crash, or a head count at level 1, decided.")
 
 
 def show_trials(trials: Sequence[Trial]) -> None:
     words = {True: "yes", False: "NO", None: "-"}
+
+    def cells(t: Trial) -> tuple[object, ...]:
+        plays = t.plays if t.connects else None
+        players = f"{t.players}/{t.slots}" if t.connects else "-"
+        idle = "-" if t.idle is None else f"{t.idle:.0%}"
+        return (
+            t.name,
+            words[t.builds],
+            words[t.connects],
+            words[plays],
+            players,
+            idle,
+            t.level or "-",
+        )
+
     steps = (Column(title, no_wrap=True) for title in ("Builds", "Connects", "Plays"))
-    name = Column("Bot", overflow="fold", max_width=24 if sys.stdout.isatty() else None)
-    why = Column("Why not", overflow="fold")
-    _show(
-        Table(name, *steps, why, box=box.SIMPLE_HEAD, collapse_padding=True),
-        ((t.name, words[t.builds], words[t.connects], words[t.plays], t.why or "") for t in trials),
-    )
-    for trial in trials:
-        if not trial.plays and trial.last_output:
-            say(f"{trial.name}: {trial.log} ends with")
-            for line in trial.last_output:
-                say(f"  | {line}")
+    figures = (Column(t, justify="right", no_wrap=True) for t in ("Players/slots", "Idle", "Level"))
+    show_table([Column("Bot", overflow="fold"), *steps, *figures], map(cells, trials))
+    for trial in (each for each in trials if each.why or each.remarks):
+        say(f"{trial.name}: {trial.why or 'it plays'}")
+        for line in trial.remarks:
+            say(f"  - {line}")
+        if trial.why and trial.last_output:
+            for line in (*(f"| {each}" for each in trial.last_output), f"More is in {trial.log}"):
+                say(f"  {line}")
+        if trial.remedy:
+            say(f"  To mend: {trial.remedy}")
+        say("")
     untried = sum(trial.builds is None for trial in trials)
     unknown = f", and {untried} could not be tried" if untried else ""
     say(f"{sum(bool(trial.plays) for trial in trials)} of {len(trials)} bots play{unknown}.")
+
+
+def show_table(columns: Sequence[Column], rows: Iterable[Sequence[object]]) -> None:
+    _show(Table(*columns, box=box.SIMPLE_HEAD, collapse_padding=True), rows)
 
 
 def _show(table: Table, rows: Iterable[Sequence[object]]) -> None:

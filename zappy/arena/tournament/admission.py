@@ -7,8 +7,9 @@ from typing import NamedTuple
 import msgspec
 from msgspec import structs
 
+from zappy.arena.intake.admitted import Admitted, stop_on_host_trouble
 from zappy.arena.intake.entries import Entry, is_same_origin
-from zappy.arena.intake.workshop import Admitted, Workshop, stop_on_host_trouble
+from zappy.arena.intake.workshop import Workshop
 from zappy.arena.tournament.store import Entered, Store
 from zappy.base.errors import UserError
 from zappy.programs.handin.code import changed_files

@@ -11,12 +11,12 @@ from twisted.internet.defer import DeferredLock
 from zappy.checker.catalogue import Check, Phase
 from zappy.checker.clients.processes import ClientProcesses
 from zappy.checker.clients.program_log import ProgramLog
-from zappy.checker.last_words import what_is_lacking
 from zappy.checker.records import CheckRecord
 from zappy.checker.run import CheckRun, CheckScene
 from zappy.checker.runner import CheckRunner
 from zappy.checker.variant import Variant
 from zappy.checker.verdicts import CannotStart, Fault, NotApplicable, NotAsked, Verdict
+from zappy.programs.supervision.last_words import what_is_lacking
 from zappy.programs.supervision.usage import OwnTime
 
 T = TypeVar("T")

@@ -14,11 +14,12 @@ PAGE_FILE = "index.html"
 PAGE_MARK = b'<meta name="generator" content="zappy check">'
 
 
-def as_page(report: Report, title: str, repeater: Repeater) -> bytes:
+def as_page(report: Report, title: str, repeater: Repeater, template: str = "check.html", **more: object) -> bytes:
+    """Another `template` extends the usual one, and is given `more`."""
     results = report.results
     causes = list(enumerate(rank(results), 1))
     return render(
-        "check.html",
+        template,
         "zappy.checker.report",
         report=report,
         title=printable(title),
@@ -31,4 +32,5 @@ def as_page(report: Report, title: str, repeater: Repeater) -> bytes:
         text=text,
         safe=printable,
         base64=lambda data: b64encode(data).decode(),
+        **more,
     )

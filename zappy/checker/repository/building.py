@@ -2,11 +2,10 @@
 
 import glob
 import os
-import re
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
@@ -14,17 +13,20 @@ from typing import NamedTuple
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.base.settings import cores
-from zappy.checker.roles import Role, roles_named_in
 from zappy.programs.handin.build import (
-    BuildFailed,
+    CMAKE_FILE,
+    PLAIN_MAKE,
     age_build_products,
     has_makefile,
     is_aged,
     is_compiled,
-    run_build,
+    try_build,
 )
+from zappy.programs.handin.failures import FailedBuild
+from zappy.programs.handin.layout import wrapping_folders
 from zappy.programs.handin.sources import Source, fetch, hash_of_file, is_url
-from zappy.programs.supervision.output import shown
+from zappy.programs.roles import Role
+from zappy.programs.supervision.sandbox import Sandbox
 from zappy.programs.supervision.supervised import RunSpec
 
 BUILD_SECONDS = 1800
@@ -32,46 +34,20 @@ BUILD_SECONDS = 1800
 _MOST_BYTES, _MOST_BUILT_BYTES = 2 * 2**30, 10 * 2**30
 #: A Makefile may start a compiler for every file at once.
 _MOST_PROCESSES, _MOST_MIB = 2000, 64 * 1024
-_CMAKE_FILE, _CMAKE_FOLDER = "CMakeLists.txt", "build"
-_ERROR = re.compile(
-    r"\berror\b(?:\[\w+\])?:|CMake Error|\*\*\*|not found$|No such file|cannot find|undefined ref"
-    r"|No module named|Could NOT find",
-    re.IGNORECASE,
-)
-_RECIPE_FAILED = re.compile(r"g?make(\[\d+\])?: (\*\*\* )?\[.*\] Error")
-_SHOWN_LINES, _CONTEXT_LINES, _MOST_NAMED = 10, 30, 4
+_CMAKE_FOLDER = "build"
+_MOST_NAMED = 4
 
 
-class FailedBuild(NamedTuple):
-    #: Such as "`make` exited with status 2".
-    what: str
-    output: list[str]
+class BuildSite(NamedTuple):
+    """Where and within which limits a repository is built, and who hears of its steps."""
 
-    def errors(self, role: Role | None = None) -> list[str]:
-        """Return the lines from its first error on.
-
-        With a role, errors that name only other programs, or their folders, are passed over.
-        """
-        output = self.output
-        starts = [index for index, line in enumerate(output) if _ERROR.search(line)]
-        if not starts:
-            return output[-_SHOWN_LINES // 2 :]
-        owners = {index: self._owners(index) for index in starts}
-        own = [index for index in starts if role is None or role in owners[index]]
-        # Make's closing words come after every error, and belong to none.
-        own += [i for i in starts if not owners[i] and (i == starts[0] or "***" not in output[i])]
-        if not own:
-            return []
-        start = max(0, min(own[0] - 1, len(output) - _SHOWN_LINES // 2))
-        # What follows make's word on the failed recipe is another recipe's.
-        ends = (i + 1 for i in range(own[0], len(output)) if _RECIPE_FAILED.match(output[i]))
-        lines = output[start : min(next(ends, len(output)), start + _SHOWN_LINES)]
-        return [line.removesuffix(" (ignored)") for line in lines]
-
-    def _owners(self, index: int) -> list[Role]:
-        """Return the roles that this line names, or else the nearest one before it."""
-        lines = reversed(self.output[max(0, index - _CONTEXT_LINES) : index + 1])
-        return next(filter(None, map(roles_named_in, lines)), [])
+    scratch: Path
+    stop: Event
+    on_step: Callable[[str], None]
+    sandbox: Sandbox | None = None
+    env: Mapping[str, str] = PLAIN_MAKE
+    seconds: int = BUILD_SECONDS
+    most_bytes: int = _MOST_BUILT_BYTES
 
 
 @dataclass
@@ -88,6 +64,14 @@ class Built:
     own_failures: dict[Role, FailedBuild] = field(default_factory=dict)
     #: The roles whose programs were handed in compiled, and so were removed before the build.
     removed: set[Role] = field(default_factory=set)
+
+    def moved_to(self, top: Path) -> "Built":
+        """Return it as it is seen where its folder is `top`."""
+        found = {
+            role: [top / each.relative_to(self.folder) for each in paths]
+            for role, paths in self.found.items()
+        }
+        return replace(self, folder=top, found=found)
 
     def has_module(self, name: str) -> bool:
         """Return whether a Python module of that name is one of the repository's own."""
@@ -107,7 +91,7 @@ class Built:
 
 def looks_like_a_repository(folder: Path) -> bool:
     has_program = any(os.path.isfile(folder / role.program) for role in Role)
-    return has_program or has_makefile(folder) or os.path.isfile(folder / _CMAKE_FILE)
+    return has_program or has_makefile(folder) or os.path.isfile(folder / CMAKE_FILE)
 
 
 def copy_and_build(
@@ -118,15 +102,15 @@ def copy_and_build(
     source = Source(place if is_url(place) else os.path.abspath(place))  # noqa: PTH100
     with writing(folder := scratch / "repository"):
         fetch(source, folder, _MOST_BYTES, scratch, *left_out, *_ignored_by_git(Path(source.place)))
-    while (
-        len(items := list(folder.iterdir())) == 1
-        and items[0].is_dir()
-        and not items[0].is_symlink()
-    ):
-        folder = items[0]
+    top = folder.joinpath(*wrapping_folders(folder))
+    return build_in_place(top, BuildSite(scratch, stop, on_step))
+
+
+def build_in_place(folder: Path, site: BuildSite) -> Built:
+    """Raises `UserError`."""
     built = Built(folder)
-    if has_makefile(folder) or (folder / _CMAKE_FILE).is_file():
-        _build(built, scratch, stop, on_step)
+    if has_makefile(folder) or (folder / CMAKE_FILE).is_file():
+        _build(built, site)
     built.found = {role: _programs(built, role) for role in Role}
     return built
 
@@ -140,10 +124,10 @@ def _ignored_by_git(folder: Path) -> Iterator[Path]:
         yield from (folder / os.fsdecode(name) for name in listed.split(b"\0") if name)
 
 
-def _build(built: Built, scratch: Path, stop: Event, on_step: Callable[[str], None]) -> None:
+def _build(built: Built, site: BuildSite) -> None:
     folder, with_make = built.folder, has_makefile(built.folder)
     for tool in ["make"] + ["cmake"] * (not with_make):
-        if shutil.which(tool) is None:
+        if shutil.which(tool, path=site.env.get("PATH")) is None:
             raise UserError(f"the repository is built with {tool}, which is not installed")
     for role in Role:
         if (path := folder / role.program).is_file() and is_compiled(path):
@@ -152,20 +136,11 @@ def _build(built: Built, scratch: Path, stop: Event, on_step: Callable[[str], No
     age_build_products(folder)
 
     def run(name: str, command: str) -> FailedBuild | None:
-        on_step(f"building it with {name}")
-        log, shell = scratch / "build.log", ["/bin/sh", "-c", command]
-        # The school's build has no flags from a make that has started us.
-        env = {"MAKEFLAGS": "", "LC_MESSAGES": "C"}
-        spec = RunSpec(
-            shell, str(folder), env, str(log), _MOST_PROCESSES, _MOST_MIB, files=str(folder)
-        )
-        try:
-            run_build(spec._replace(check_seconds=1), BUILD_SECONDS, _MOST_BUILT_BYTES, stop)
-        except BuildFailed as error:
-            # The copy's own path says nothing about which program an error belongs to.
-            lines = log.read_bytes().replace(os.fsencode(f"{folder}/"), b"").splitlines()
-            return FailedBuild(f"`{name}` {error.why}", list(filter(None, map(shown, lines))))
-        return None
+        site.on_step(f"building it with {name}")
+        log, shell = str(site.scratch / "build.log"), ["/bin/sh", "-c", command]
+        spec = RunSpec(shell, str(folder), site.env, log, _MOST_PROCESSES, _MOST_MIB, site.sandbox)
+        spec = spec._replace(files=str(folder), check_seconds=1)
+        return try_build(name, spec, site.seconds, site.most_bytes, site.stop)
 
     # With -k, one program's error does not keep the others from being made.
     if with_make:

@@ -6,12 +6,9 @@ from pathlib import Path
 from zappy.checker.catalogue import Group, Phase
 from zappy.checker.clients.program_log import ProgramLog, fault_of_ending
 from zappy.checker.inspection import read_ai, read_client
-from zappy.checker.last_words import what_is_lacking
-from zappy.checker.repository.building import Built, FailedBuild
-from zappy.checker.repository.libraries import absent_libraries, is_usual_and_absent
+from zappy.checker.repository.building import Built
 from zappy.checker.repository.scene import RepositoryScene
 from zappy.checker.repository.together import GAME_SECONDS, JointGame, RelayedLog, play_together
-from zappy.checker.roles import Role, roles_named_in
 from zappy.checker.server.launch.program import read_command
 from zappy.checker.verdicts import (
     Area,
@@ -25,6 +22,9 @@ from zappy.checker.verdicts import (
     ProgramExit,
 )
 from zappy.programs.blame import Unusable
+from zappy.programs.handin.failures import FailedBuild, absent_libraries, lacking_here
+from zappy.programs.roles import Role, roles_named_in
+from zappy.programs.supervision.last_words import what_is_lacking
 
 BUILD = Group("build", phase=Phase.EARLY, area=Area.BUILD)
 STARTS = Group("starts", area=Area.STABILITY)
@@ -49,7 +49,7 @@ def _not_built(built: Built, role: Role) -> Exception:
             fault.advice = f"Have the build make {role.program} from {' or '.join(near)}."
         return fault
     absent = absent_libraries(errors)
-    if lacking := what_is_lacking(errors) or next(filter(is_usual_and_absent, absent), None):
+    if lacking := lacking_here(errors):
         return Inconclusive(f"{failure.what}: it needs {lacking}, and does not find that here")
     got = f"no {role.program}: {failure.what}"
     fault = fault_of_ending(expected, ProgramExit(failure.what, None, errors), got)
@@ -123,7 +123,7 @@ async def _starts(role: Role, scene: RepositoryScene) -> None:
     if error := await scene.run.shared(role, lambda: _check_program(role, scene)):
         why = str(error)
         lacking = error.lacking or what_is_lacking(why.split(" / "))
-        if lacking and not scene.run.built.has_module(lacking.split()[-1]):
+        if lacking and not scene.run.built.has_module(lacking.name):
             raise Inconclusive(why)
         raise Fault("a program that starts with the school's flags", why, is_proven=True)
 

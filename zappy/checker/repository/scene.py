@@ -8,7 +8,7 @@ from zappy.checker.clients.processes import ClientCommand
 from zappy.checker.clients.scene import ClientRun, ProcessScene
 from zappy.checker.inspection import Inspection
 from zappy.checker.repository.building import Built
-from zappy.checker.roles import Role
+from zappy.programs.roles import Role
 
 
 @dataclass

@@ -12,10 +12,11 @@ from twisted.internet.threads import deferToThread
 from zappy.checker.catalogue import Check, require_known
 from zappy.checker.clients.scene import ClientRunner
 from zappy.checker.inspection import ROLE_SEPARATOR, Inspection
-from zappy.checker.repository.building import copy_and_build
+from zappy.checker.repository.building import Built, copy_and_build
 from zappy.checker.repository.checks import BUILD, REPOSITORY_CHECKS, STARTS
 from zappy.checker.repository.scene import RepositoryRun, RepositoryScene
-from zappy.checker.roles import Role, checks_of
+from zappy.checker.roles import checks_of
+from zappy.programs.roles import Role
 
 
 class Selection(NamedTuple):
@@ -71,8 +72,12 @@ async def check_repository(
     built = await deferToThread(
         copy_and_build, place, inspection.scratch, left_out, stop, show_step
     )
+    await check_built(inspection, built, selection)
+
+
+async def check_built(inspection: Inspection, built: Built, selection: Selection) -> None:
     inspection.copy = built.folder
-    run = RepositoryRun(reactor, inspection.game, inspection, built, selection.by_role)
+    run = RepositoryRun(inspection.reactor, inspection.game, inspection, built, selection.by_role)
     # Playing together needs all the programs, whichever checks of the build were chosen.
     implied = BUILD.checks if any(each.group == "together" for each in selection.own) else []
     scenes = partial(RepositoryScene, run)

@@ -1,11 +1,11 @@
 """Finds out, after each check, whether its server has crashed or hangs."""
 
-from zappy.checker.last_words import SIGNAL_CAUSES
 from zappy.checker.server.stage.connection import ClientConnection
 from zappy.checker.server.stage.scene import ServerScene
 from zappy.checker.server.target import Usage
 from zappy.checker.verdicts import Fault, ProgramExit
 from zappy.game.commands import Verb
+from zappy.programs.supervision.last_words import SIGNAL_CAUSES
 
 _QUICK_SECONDS, _HANG_SECONDS, _LONGEST_SECONDS = 1, 4, 15
 _BUSY_SHARE = 0.2

@@ -4,11 +4,13 @@ import hashlib
 import os
 import re
 import sys
+import tempfile
 from contextlib import ExitStack
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 from zappy.programs.game_clock.page import PAGE_BYTES, PAGE_NAME, PAGE_VARIABLE, new_page_file
+from zappy.programs.supervision.descendants import allows_tracing
 from zappy.programs.supervision.supervised import ClockSpec
 
 #: setup.py builds it as if it were an extension module, so that wheels carry it.
@@ -43,6 +45,12 @@ def clock_spec(chance: str, port: int, held: ExitStack, is_sandboxed: bool) -> C
     if is_sandboxed:
         # The supervisor makes both, so that the page counts against the sandbox's own limit.
         page, link = f"/dev/shm/.{PAGE_NAME}", "/dev/shm/.zappy-clock.so"
+    elif not allows_tracing():
+        # Nobody else can open this process's files through /proc.
+        folder = held.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm"))
+        page, link = f"{folder}/{PAGE_NAME}", f"{folder}/clock.so"
+        Path(page).write_bytes(bytes(PAGE_BYTES))
+        Path(link).symlink_to(_LIBRARY)
     else:
         page, link = _path_to(new_page_file(), held), _path_to(os.open(_LIBRARY, os.O_RDONLY), held)
     variables = {PAGE_VARIABLE: f"{seed} {port} {page}"}

@@ -4,7 +4,6 @@ import errno
 import json
 import os
 import select
-import shutil
 import stat
 import time
 from contextlib import closing, suppress
@@ -14,8 +13,9 @@ from threading import Event
 
 from zappy.base.errors import UserError
 from zappy.programs.blame import Unusable, require_room
+from zappy.programs.handin.failures import FailedBuild
 from zappy.programs.handin.sources import PROGRAM
-from zappy.programs.supervision.output import CappedLog
+from zappy.programs.supervision.output import CappedLog, shown
 from zappy.programs.supervision.sandbox import HOME, disk_use
 from zappy.programs.supervision.supervised import SUPERVISOR, RunSpec, describe_exit
 from zappy.programs.supervision.supervisor import OUTPUT_DESCRIPTOR
@@ -29,56 +29,31 @@ _MOST_DEPTH = 200
 _ROOM_AFTER_SUCCESS, _ROOM_AFTER_FAILURE = 64 * 2**10, 32 * 2**20
 _NO_ROOM = (os.strerror(errno.ENOSPC).encode(), os.strerror(errno.EDQUOT).encode())
 
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+#: A build has no flags from a make that has started us, and tells of its errors in English.
+PLAIN_MAKE = {"MAKEFLAGS": "", "LC_MESSAGES": "C"}
+CMAKE_FILE = "CMakeLists.txt"
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 #: How ELF, ar, Mach-O and Java's class files begin.
 _COMPILED = (b"\x7fELF", b"!<ar", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 #: 1981, since a build may put the file in a zip archive, which knows no date before 1980.
 _LONG_AGO = 347_155_200
-#: A hand-in is often the whole project, whose server and GUI may need missing libraries. So only
-#: the AI is made, if it has a rule. One that was handed in is put aside first, since make takes it
-#: for current if the rule names no sources. It comes back if the rule makes no other, unless it is
-#: compiled and the rule fails: a script may itself be the source, which the rule only finishes.
-_MAKE = f"""
-make -pq /dev/null 2>/dev/null | grep -q '^{PROGRAM}:' || exec make
-[ -f {PROGRAM} ] && [ ! -L {PROGRAM} ] || exec make {PROGRAM}
-mv {PROGRAM} .handed-in
-if make {PROGRAM}; then
-    [ -s {PROGRAM} ] && rm .handed-in || mv .handed-in {PROGRAM}
-else
-    status=$?
-    [ "$(head -c 2 .handed-in)" = '#!' ] || exit $status
-    mv .handed-in {PROGRAM} && exec make {PROGRAM}
-fi
-"""
 
 
 class BuildFailed(Unusable):
     """A hand-in's build failed, or passed a limit."""
 
-    def __init__(self, why: str, last_output: list[str]) -> None:
+    def __init__(self, why: str, status: int | None = None, is_too_large: bool = False) -> None:
         super().__init__(f"its build {why}")
-        self.why, self.last_output = why, last_output
+        self.why, self.status, self.is_too_large = why, status, is_too_large
 
 
 def has_makefile(folder: Path) -> bool:
-    return any((folder / name).exists() for name in _MAKEFILES)
+    return any((folder / name).exists() for name in MAKEFILES)
 
 
 def is_compiled(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(4) in _COMPILED
-
-
-def make_command(folder: Path, search_path: str | None) -> str | None:
-    """Return the shell command that builds the AI in the folder, or None if it has no Makefile.
-
-    Raises `UserError` if this computer has no make.
-    """
-    if not has_makefile(folder):
-        return None
-    if shutil.which("make", path=search_path) is None:
-        raise UserError("it has a Makefile, and make is not installed")
-    return _MAKE
 
 
 def age_build_products(folder: Path) -> None:
@@ -118,26 +93,47 @@ def run_build(spec: RunSpec, seconds: int, most_bytes: int, stop: Event) -> None
         with suppress(BrokenPipeError):
             supervisor.stdin.write(b"start\n")
         try:
-            why = _follow(supervisor, log, files, seconds, most_bytes, stop)
+            failure = _follow(supervisor, log, files, seconds, most_bytes, stop)
         finally:
             supervisor.stdin.close()
             while data := supervisor.stderr.read(1 << 16):
                 log.write(data)
     _tidy(files, files if spec.sandbox is None else Path(HOME))
     if disk_use(files) > most_bytes:
-        raise BuildFailed(_too_large(most_bytes), log.last_lines())
-    if why is None:
+        raise _too_large(most_bytes)
+    if failure is None:
         require_room(files.parent, _ROOM_AFTER_SUCCESS)
         return
     # A build can print anything, so its complaint only makes us look for more room.
     complains = any(words in log.recent for words in _NO_ROOM)
     require_room(files.parent, most_bytes if complains else min(most_bytes, _ROOM_AFTER_FAILURE))
-    raise BuildFailed(why, log.last_lines())
+    raise failure
+
+
+def try_build(
+    name: str, spec: RunSpec, seconds: int, most_bytes: int, stop: Event
+) -> FailedBuild | None:
+    """Like `run_build`, but return how the command called `name` failed, if its files can stay."""
+    try:
+        run_build(spec, seconds, most_bytes, stop)
+    except BuildFailed as error:
+        if error.is_too_large:
+            raise
+        # The copy's own path says nothing about which program an error belongs to.
+        top = os.fsencode(f"{spec.files if spec.sandbox is None else HOME}/")
+        lines = Path(spec.log).read_bytes().replace(top, b"").splitlines()
+        output = list(filter(None, map(shown, lines)))
+        return FailedBuild(name, error.why, output, error.status)
+    except (RecursionError, OSError) as error:
+        if isinstance(error, OSError) and error.errno != errno.ENAMETOOLONG:
+            raise
+        raise BuildFailed("nested its folders too deeply", is_too_large=True) from None
+    return None
 
 
 def _follow(
     child: Popen[bytes], log: CappedLog, files: Path, seconds: int, most_bytes: int, stop: Event
-) -> str | None:
+) -> BuildFailed | None:
     """Return why the build failed, or None once it has succeeded."""
     reports, output = child.stdout, child.stderr
     assert reports and output
@@ -153,21 +149,23 @@ def _follow(
             if "host_trouble" in report:
                 raise UserError(report["host_trouble"])
             if "fault" in report:
-                return f"was stopped: {report['fault']}"
+                return BuildFailed(f"was stopped: {report['fault']}")
             if report.get("was_started"):
-                return describe_exit(report["exit"]) if report["exit"] else None
+                status = report["exit"]
+                return BuildFailed(describe_exit(status), status) if status else None
         if (now := time.monotonic()) - checked > _CHECK_SECONDS:
             clock.note(now, *processor_use(child.pid))
             if clock.seconds > seconds:
-                return f"took more than {seconds} s (build_seconds)"
+                return BuildFailed(f"took more than {seconds} s (build_seconds)")
             if disk_use(files) > most_bytes:
                 return _too_large(most_bytes)
             checked = time.monotonic()
     raise UserError("its build was interrupted")
 
 
-def _too_large(most_bytes: int) -> str:
-    return f"grew past {most_bytes // 2**20} MiB, which max_size allows it"
+def _too_large(most_bytes: int) -> BuildFailed:
+    why = f"grew past {most_bytes // 2**20} MiB, which max_size allows it"
+    return BuildFailed(why, is_too_large=True)
 
 
 def _tidy(folder: Path, seen_as: Path) -> None:
@@ -175,7 +173,7 @@ def _tidy(folder: Path, seen_as: Path) -> None:
     folder.chmod(0o755)
     for parent, folders, files in os.walk(folder):
         if len(Path(parent).relative_to(folder).parts) > _MOST_DEPTH:
-            raise BuildFailed("nested its folders too deeply", [])
+            raise BuildFailed("nested its folders too deeply", is_too_large=True)
         for path in (Path(parent, name) for name in folders + files):
             mode = path.lstat().st_mode
             if stat.S_ISDIR(mode) or stat.S_ISREG(mode):

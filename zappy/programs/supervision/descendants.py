@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 
-_PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 1, 4, 36
+_PR_SET_PDEATHSIG, _PR_GET_DUMPABLE, _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 1, 3, 4, 36
 _ADDR_NO_RANDOMIZE = 0x40000
 
 
@@ -27,6 +27,10 @@ def die_with_parent() -> None:
 def forbid_tracing() -> None:
     """Keep the same user's other processes away from this one's memory and open files."""
     _prctl(_PR_SET_DUMPABLE, 0)
+
+
+def allows_tracing() -> bool:
+    return bool(ctypes.CDLL(None).prctl(_PR_GET_DUMPABLE, 0, 0, 0, 0))
 
 
 def fix_addresses() -> None:

@@ -15,7 +15,7 @@ from zappy.net.reactor import IReactor
 #: Of a program's output, this much of the start is kept, and as much of the end.
 KEPT_BYTES = 256 * 1024
 
-_SHOWN_LINES, _SHOWN_CHARACTERS, _RECENT_BYTES = 6, 200, 4096
+_SHOWN_LINES, _SHOWN_CHARACTERS, _RECENT_BYTES = 6, 200, 8192
 _TRACEBACK = b"Traceback (most recent call last)"
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 # A program that prints without end must not keep the reader to itself.
@@ -64,11 +64,11 @@ class ProgramOutput:
     """
 
     def __init__(self, reactor: IReactor, log: str, on_traceback: Callable[[], object]) -> None:
-        """`on_traceback` is called at the first sign of a Python traceback."""
+        """`on_traceback` is called at the first sign of each Python traceback."""
         self.log = CappedLog(log)
         #: Is given whatever is read, if it is set.
         self.listener: Callable[[bytes], None] | None = None
-        self._on_traceback: Callable[[], object] | None = on_traceback
+        self._on_traceback = on_traceback
         self._reactor = reactor
         self._our_end, self.programs_end = os.openpty()
         self._is_open = True
@@ -87,9 +87,8 @@ class ProgramOutput:
                 self.log.write(data)
                 if self.listener is not None:
                     self.listener(data)
-                if has_traceback and (tell := self._on_traceback) is not None:
-                    self._on_traceback = None
-                    tell()
+                if has_traceback:
+                    self._on_traceback()
         return size
 
     def type(self, data: bytes) -> None:

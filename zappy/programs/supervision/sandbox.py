@@ -7,6 +7,7 @@ clock can watch a sandboxed team through /proc like any other.
 """
 
 import os
+import re
 import shutil
 import site
 import subprocess
@@ -25,6 +26,8 @@ from zappy.base.errors import UserError
 HOME = "/bot"
 #: Where the supervisor finds the files of which a game gets a copy.
 ORIGINALS = "/handin"
+#: The folder in `HOME` that has the Python packages which were installed for it.
+PACKAGES = ".python-packages"
 #: A game may write this much in each of its folder, /tmp and /dev/shm.
 SCRATCH_BYTES = 256 * 2**20
 
@@ -38,6 +41,9 @@ _SETTINGS = (
     *("alternatives", "ld.so.*", "hosts", "nsswitch.conf", "passwd", "group", "localtime"),
     *("os-release", "protocols", "services", "java*", "crypto-policies", "mono"),
 )
+#: What a program needs to reach other computers as the user's own programs do.
+_NETWORK_SETTINGS = ("resolv.conf", "ssl/certs", "pki/tls/certs", "pki/ca-trust", "ca-certificates")
+_NETWORK_VARIABLES = re.compile(r"(https?|no|all)_proxy|SSL_CERT_(FILE|DIR)", re.IGNORECASE)
 _PYTHON_PARTS = ("bin", "lib", "lib64", "include", "pyvenv.cfg")
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 _BUNDLED_BOTS = Path(zappy.__file__).parent / "bots/strategies"
@@ -63,6 +69,8 @@ class Sandbox(Struct, frozen=True):
     private: tuple[str, ...] = ()
     #: Only for a bundled bot. A hand-in could otherwise import one, and play as that.
     shows_bundled_bots: bool = False
+    #: Only for a build that a key has granted it.
+    has_network: bool = False
 
     @property
     def search_path(self) -> str:
@@ -75,6 +83,8 @@ class Sandbox(Struct, frozen=True):
         variables = {"PATH": self.search_path, "HOME": "/tmp", "LANG": "C.UTF-8"}
         if site.getusersitepackages() in sys.path:
             variables["PYTHONUSERBASE"] = site.getuserbase()
+        if self.has_network:
+            variables |= {k: v for k, v in os.environ.items() if _NETWORK_VARIABLES.fullmatch(k)}
         return variables
 
     def for_build(self, files: str) -> list[str]:
@@ -92,8 +102,11 @@ class Sandbox(Struct, frozen=True):
         if not self.shows_bundled_bots:
             private.append(str(_BUNDLED_BOTS))
             wanted += [_BUNDLED_BOTS / "__init__.py", _BUNDLED_BOTS / "idle.py"]
+        if self.has_network:
+            wanted += [Path("/etc", name) for name in _NETWORK_SETTINGS]
         return [
             *_bubblewrap({"/dev/shm": SCRATCH_BYTES, **scratch_bytes}),
+            *(["--share-net"] if self.has_network else []),
             *_view(wanted, private),
             *own_files,
             *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"),

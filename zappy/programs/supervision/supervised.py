@@ -8,7 +8,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,13 +19,16 @@ from twisted.python.failure import Failure
 
 from zappy.net.reactor import IReactor
 from zappy.programs.supervision import supervisor
+from zappy.programs.supervision.last_words import last_crash_report
 from zappy.programs.supervision.output import ProgramOutput
-from zappy.programs.supervision.sandbox import HOME, ORIGINALS, Sandbox
+from zappy.programs.supervision.sandbox import HOME, ORIGINALS, PACKAGES, Sandbox
 
 SUPERVISOR = [sys.executable, "-P", "-m", supervisor.__name__]
 
 # Python prints a traceback in pieces, and the last one names the error.
 _TRACEBACK_SECONDS = 0.1
+# A crash report that lies further back is that of an earlier crash.
+_REPORT_AMONG_LINES = 60
 _INFO_DESCRIPTOR = 5
 
 #: Takes over the socket that listens in a sandbox, and the descriptor of the clock's page, if any.
@@ -124,6 +126,7 @@ class Supervised(ProcessProtocol):
         self._starts = 0
         self._handover: socket.socket | None = None
         self._has_opened_port = False
+        self._is_in_a_traceback = False
 
     def launch(
         self,
@@ -136,8 +139,8 @@ class Supervised(ProcessProtocol):
 
         `timers` is the clock that the program lives on, if that is not the reactor's.
         """
-        later = partial((timers or reactor).callLater, _TRACEBACK_SECONDS, self._traceback_printed)
-        self.output = ProgramOutput(reactor, spec.log, later)
+        self._timers = timers or reactor
+        self.output = ProgramOutput(reactor, spec.log, self._traceback_began)
         terminal = self.output.programs_end
         files: dict[int, int | str] = {0: "w", 1: "r", 2: 2, supervisor.OUTPUT_DESCRIPTOR: terminal}
         if spec.sandbox is None:
@@ -149,7 +152,7 @@ class Supervised(ProcessProtocol):
         self._serve = serve
         bubblewrap = spec.sandbox.for_game(spec.files)
         command = [*bubblewrap, "--info-fd", str(_INFO_DESCRIPTOR), *SUPERVISOR]
-        env = spec.environment(copy=spec.files and [ORIGINALS, HOME])
+        env = spec.environment(copy=spec.files and [ORIGINALS, HOME, PACKAGES])
         self._handover, theirs = socket.socketpair()
         info, info_end = os.pipe()
         files |= {2: terminal, supervisor.HANDOVER_DESCRIPTOR: theirs.fileno()}
@@ -202,14 +205,23 @@ class Supervised(ProcessProtocol):
                 self.running, self.starting = report["running"], self._starts - report["starts"]
         self._on_change()
 
+    def _traceback_began(self) -> None:
+        if not self._is_in_a_traceback:
+            self._is_in_a_traceback = True
+            self._timers.callLater(_TRACEBACK_SECONDS, self._traceback_printed)
+
     def _traceback_printed(self) -> None:
+        self._is_in_a_traceback = False
         if not self.ended.called:
             self._crashed("it printed a Python traceback", is_exit=False)
             self._on_change()
 
     def _crashed(self, what: str, is_exit: bool) -> None:
         self.output.catch_up()
-        self._on_crash(ProgramCrash(what, self.output.log.last_lines(), is_exit))
+        log = self.output.log
+        lately = b"\n".join(log.recent.splitlines()[-_REPORT_AMONG_LINES:])
+        # Teammates go on printing, and would push the report out of the last lines.
+        self._on_crash(ProgramCrash(what, last_crash_report(lately) or log.last_lines(), is_exit))
 
     def processExited(self, reason: Failure) -> None:
         self.output.close()

@@ -147,7 +147,7 @@ def _with_game_clock(env: dict[str, str], clock: dict[str, Any]) -> dict[str, st
     }
 
 
-def _prepare_sandbox(spec: dict[str, Any]) -> None:
+def prepare_sandbox(spec: dict[str, Any]) -> None:
     """Do what can be done only from inside, before any stranger's code runs."""
     import shutil
     import socket
@@ -157,7 +157,12 @@ def _prepare_sandbox(spec: dict[str, Any]) -> None:
         resource.setrlimit(resource.RLIMIT_NPROC, (_MOST_TASKS, _MOST_TASKS))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if copy := spec.get("copy"):
-        shutil.copytree(copy[0], copy[1], symlinks=True, dirs_exist_ok=True)
+        originals, home, packages = copy
+        # Installed packages may be large, and no game changes them.
+        left_out = shutil.ignore_patterns(packages)
+        shutil.copytree(originals, home, symlinks=True, ignore=left_out, dirs_exist_ok=True)
+        if os.path.isdir(f"{originals}/{packages}"):
+            os.symlink(f"{originals}/{packages}", f"{home}/{packages}")  # noqa: PTH211
     pages = []
     if clock := spec["clock"]:
         os.symlink(clock["library"], clock["library_link"])  # noqa: PTH211 (pathlib loads slowly)
@@ -182,7 +187,7 @@ def main() -> None:
     descendants.adopt_orphans()
     spec = json.loads(os.environ.pop(SPEC_VARIABLE))
     if os.getpid() == 1:
-        _prepare_sandbox(spec)
+        prepare_sandbox(spec)
     supervisor = Supervisor(spec)
     try:
         with contextlib.suppress(BrokenPipeError):

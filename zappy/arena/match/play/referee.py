@@ -8,8 +8,11 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from zappy.arena.match.entrant import FOUND_PER_SLOT, PER_SLOT
 from zappy.arena.match.job import MatchRules
+from zappy.arena.match.play.troubles import REPORT_SECONDS, GameTime, Troubles
 from zappy.game import events as ev
+from zappy.game.units import TICKS_PER_UNIT
 from zappy.programs.supervision.supervised import ProgramCrash, describe_exit
 from zappy.session.result import TeamFate
 
@@ -22,20 +25,14 @@ REJOIN_SECONDS = 2
 FRUITLESS_STARTS = 3
 # A lockstep game admits the punctual teams only when its wait for the others has run out.
 _ADMISSION_SECONDS = 0.5
-# A crash closes a bot's sockets a moment before it is reported.
-_REPORT_SECONDS = 0.5
+# A team that was only found to be per-slot has this long to take its first egg by itself.
+_FIRST_EGG_SECONDS = 1
 # Many bots exit with an error when they are told that they are dead. That is no crash.
 _EXIT_AFTER_DEATH_SECONDS = 1
 
 _CHANGES_OF_SEATS = frozenset(
     {ev.Joined, ev.Adopted, ev.Abandoned, ev.Hatched, ev.Gone, ev.EggLaid, ev.GameOver}
 )
-
-
-class GameTime(NamedTuple):
-    #: As the bots count them.
-    seconds: float
-    unit: int
 
 
 class TeamFacts(NamedTuple):
@@ -65,22 +62,25 @@ class Decision(NamedTuple):
     #: Whether every team that is left has a player, so that the game may run.
     may_run: bool
     ending: str | None
+    #: Whether a start has been put off, so that another review is due even if nothing happens.
+    is_start_pending: bool = False
 
 
 class TeamRecord:
     """What has happened to one team."""
 
-    def __init__(self, team: str, is_per_slot: bool, rules: MatchRules) -> None:
+    def __init__(self, team: str, teammates: str, rules: MatchRules) -> None:
         self._team = team
         self.forfeit: str | None = None
         self.has_joined = False
         #: When one of its players last died, and when one last left.
         self.died_at = self.left_at = GameTime(-math.inf, 0)
-        self._is_per_slot = is_per_slot
+        self.troubles = Troubles()
+        self._is_per_slot = teammates in (PER_SLOT, FOUND_PER_SLOT)
+        #: Whether it may yet turn out to start its own teammates, and since when it has a slot to.
+        self._is_in_doubt = teammates == FOUND_PER_SLOT
+        self._slot_left_since: float | None = None
         self._rules = rules
-        self._trouble: str | None = None
-        self._trouble_is_traceback = False
-        self._last_output: list[str] = []
         self._seconds_waited_for = 0.0
         self._empty_since: float | None = None
         self._has_been_started = False
@@ -90,27 +90,26 @@ class TeamRecord:
 
     @property
     def fate(self) -> TeamFate:
-        return TeamFate(self.forfeit, self._trouble, self._last_output)
+        return TeamFate(self.forfeit, self.troubles.told, self.troubles.last_output)
+
+    @property
+    def is_start_pending(self) -> bool:
+        return self._is_in_doubt and self._slot_left_since is not None and not self.forfeit
 
     def player_joined(self) -> None:
         self.has_joined = True
+        if self.is_start_pending and not self._on_their_way:
+            self._is_per_slot = self._is_in_doubt = False
         self._on_their_way = max(0, self._on_their_way - 1)
         self._fruitless_starts = 0
 
     def crashed(self, crash: ProgramCrash, now: GameTime) -> None:
-        """Only the first crash is kept, but an exit says more than the traceback before it."""
-        if now.seconds - self.died_at.seconds < _EXIT_AFTER_DEATH_SECONDS:
-            return
-        if self._trouble is None or (self._trouble_is_traceback and crash.is_exit):
-            # The game may have run on since the crash took a player away.
-            took_a_player = now.seconds - self.left_at.seconds < _REPORT_SECONDS
-            self._trouble = f"{crash.what} at unit {(self.left_at if took_a_player else now).unit}"
-            self._trouble_is_traceback, self._last_output = not crash.is_exit, crash.last_output
+        if now.seconds - self.died_at.seconds >= _EXIT_AFTER_DEATH_SECONDS:
+            self.troubles.crashed(crash, now)
 
     def note_drop(self, facts: TeamFacts, now: GameTime) -> None:
-        if facts.dropped_because and self._trouble is None:
-            what = f"the server dropped one of its connections at unit {now.unit}"
-            self._trouble = f"{what}: {facts.dropped_because}"
+        if facts.dropped_because:
+            self.troubles.dropped(facts.dropped_because, now)
 
     def kept_waiting(self, seconds: float) -> None:
         """The game has stood still for it. Negative seconds give time back."""
@@ -119,7 +118,8 @@ class TeamRecord:
     def rule_out(self, why: str) -> None:
         """What went wrong first is named first."""
         if self.forfeit is None:
-            self.forfeit = f"{self._trouble}; then {why}" if self._trouble else why
+            first = self.troubles.told
+            self.forfeit = f"{first}; then {why}" if first else why
 
     @property
     def has_waited_too_long(self) -> bool:
@@ -134,14 +134,14 @@ class TeamRecord:
             self.rule_out(f"it kept the game waiting for more than {self._rules.max_seconds} s")
         if self.forfeit is not None:
             return 0
-        starts = self._starts_needed(facts)
+        starts = self._starts_needed(facts, now.seconds)
         if facts.players:
             self._empty_since = None
         else:
             self._review_empty(facts._replace(starting=facts.starting + starts), now.seconds)
         return 0 if self.forfeit else starts
 
-    def _starts_needed(self, facts: TeamFacts) -> int:
+    def _starts_needed(self, facts: TeamFacts, now: float) -> int:
         # Nothing says which process took which slot, but no more can be on their way than run.
         if (lost := self._on_their_way - facts.running - facts.starting) > 0:
             self._on_their_way -= lost
@@ -150,10 +150,20 @@ class TeamRecord:
         if self._is_per_slot and self._fruitless_starts < FRUITLESS_STARTS:
             in_use = max(facts.players + self._on_their_way, facts.running + facts.starting)
             wanted = facts.free_slots - self._on_their_way
-            starts = max(starts, min(wanted, self._rules.max_processes - in_use))
+            if not ((wanted > 0 or self.is_start_pending) and self._leaves_it_the_slot(now)):
+                starts = max(starts, min(wanted, self._rules.max_processes - in_use))
         self._has_been_started = True
         self._on_their_way += starts
         return starts
+
+    def _leaves_it_the_slot(self, now: float) -> bool:
+        """Return whether to wait and see if the team fills a new slot with a process of its own."""
+        if not (self._is_in_doubt and self.has_joined):
+            return False
+        if self._slot_left_since is None:
+            self._slot_left_since = now
+        self._is_in_doubt = now - self._slot_left_since < _FIRST_EGG_SECONDS
+        return self._is_in_doubt
 
     def _review_empty(self, facts: TeamFacts, now: float) -> None:
         """Rule out a team that has no player, once nothing can bring it one."""
@@ -168,16 +178,16 @@ class TeamRecord:
             if nothing_runs or waited > start_seconds + _ADMISSION_SECONDS:
                 self._rule_out_absent(facts, nothing_runs)
         elif not (facts.free_slots or facts.eggs):
-            if nothing_runs or now - self.left_at.seconds > _REPORT_SECONDS:
+            if nothing_runs or now - self.left_at.seconds > REPORT_SECONDS:
                 self.rule_out(f"{fate} and no free slot left")
-        elif nothing_runs:
+        elif nothing_runs and not self.is_start_pending:
             self.rule_out(f"{fate} and no process left")
         elif waited > grace:
             self.rule_out(f"{fate} left, and took no free slot in {grace:g} s")
 
     def _rule_out_absent(self, facts: TeamFacts, nothing_runs: bool) -> None:
         if facts.last_try is not None:
-            after = f"; then {self._trouble}" if self._trouble else ""
+            after = f"; then {self.troubles.told}" if self.troubles.told else ""
             self.forfeit = f"it never joined its team {self._team!r}: it {facts.last_try}{after}"
         elif nothing_runs:
             self.forfeit = f"it never connected, and {', '.join(map(describe_exit, facts.exits))}"
@@ -188,30 +198,44 @@ class TeamRecord:
 class Referee:
     """Keeps each team's record, and decides from them whether the match goes on."""
 
-    def __init__(self, is_per_slot: Mapping[str, bool], rules: MatchRules) -> None:
-        """`is_per_slot` has every team, and whether it is started once for each free slot."""
-        self.teams = {team: TeamRecord(team, each, rules) for team, each in is_per_slot.items()}
+    def __init__(self, teammates: Mapping[str, str], rules: MatchRules) -> None:
+        """`teammates` has every team, and who starts its players."""
+        self.teams = {team: TeamRecord(team, each, rules) for team, each in teammates.items()}
         #: How the match ended, once it has.
         self.ending: str | None = None
         self._out: set[str] = set()
         #: The team of each player that has a client.
         self._team_of: dict[int, str] = {}
+        self._joined_at: dict[int, int] = {}
 
     def observe(self, events: Sequence[ev.Event], now: Callable[[], GameTime]) -> bool:
         """Take note of who comes and goes. Return whether the events call for a review."""
-        if _CHANGES_OF_SEATS.isdisjoint(map(type, events)):
+        kinds = set(map(type, events))
+        if ev.Spoke in kinds:
+            self._note_broadcasts(events)
+        if _CHANGES_OF_SEATS.isdisjoint(kinds):
             return False
         for event in events:
             if isinstance(event, ev.Joined):
-                self._team_of[event.player] = event.team
+                self._team_of[event.player], self._joined_at[event.player] = event.team, event.time
                 self.teams[event.team].player_joined()
             elif isinstance(event, ev.Gone | ev.Abandoned) and event.player in self._team_of:
                 record = self.teams[self._team_of.pop(event.player)]
+                lifetime = event.time - self._joined_at.pop(event.player)
                 if isinstance(event, ev.Gone) and event.cause is not ev.Cause.DISCONNECTED:
                     record.died_at = now()
-                else:
-                    record.left_at = now()
+                    continue
+                record.left_at = now()
+                if lifetime > (event.idle if isinstance(event, ev.Gone) else 0):
+                    record.troubles.player_hung_up(record.left_at)
         return True
+
+    def _note_broadcasts(self, events: Sequence[ev.Event]) -> None:
+        for event in events:
+            if isinstance(event, ev.Spoke) and (own := self._team_of.get(event.player)):
+                for team, record in self.teams.items():
+                    if team != own:
+                        record.troubles.rival_spoke(event.time // TICKS_PER_UNIT, event.text)
 
     def empty_teams(self) -> list[str]:
         """Return the teams that have no player, and are not out."""
@@ -241,7 +265,8 @@ class Referee:
             ending = ALL_OUT
         elif may_run and len(playing) == 1 < len(self.teams):
             ending = FORFEIT
-        return Decision(starts, out, may_run, ending)
+        is_pending = any(record.is_start_pending for record in self.teams.values())
+        return Decision(starts, out, may_run, ending, is_pending)
 
     def end(self, ending: str, standings: Mapping[str, tuple[int, ...]]) -> str | None:
         """End the match. Return who is ahead, should nobody have won by the rules, or else None.

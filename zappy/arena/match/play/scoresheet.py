@@ -72,6 +72,9 @@ class Scoresheet(NamedTuple):
                 team=team.name,
                 exits=dict(side.processes.exits),
                 log=side.log,
+                teammates=side.entrant.teammates,
+                players_crashed=self.referee.teams[team.name].troubles.players_crashed,
+                crashed_after_broadcast=self.referee.teams[team.name].troubles.came_after_broadcast,
             )
             for team, side in zip(game.teams, self.sides.values(), strict=True)
         ]

@@ -28,6 +28,8 @@ from zappy.wire.dialects import MARK_VARIABLE, REST_VARIABLE
 
 #: Below those that Linux hands out by itself.
 _SEEDED_PORTS = range(20_000, 32_000)
+#: In a sandbox every port is free. Some programs refuse one of five digits.
+_SANDBOX_PORTS = range(4000, 10_000)
 
 
 class Side:
@@ -57,7 +59,7 @@ class Side:
         if isinstance(server.clock, VirtualClock):
             self._launch_on_the_games_clock(job)
         else:
-            self._launch(job, self._listener.number)
+            self._launch(job, self._seeded_port(job) if entrant.sandbox else self._listener.number)
         if entrant.is_kit and entrant.teammates == OWN:
             server.clock.expect_only_calls(team)
 
@@ -95,11 +97,15 @@ class Side:
         self.processes.dismiss()
         self._server.clock.stop_waiting_for(self._team)
 
-    def _launch_on_the_games_clock(self, job: Job) -> None:
+    def _seeded_port(self, job: Job) -> int:
         """The seed decides the port too, since a bot may draw its chance from that."""
+        lineup = [entrant.name for entrant in job.entrants]
+        ports = _SANDBOX_PORTS if self.entrant.sandbox else _SEEDED_PORTS
+        return random.Random(f"{job.seed} {self._team} {lineup}").choice(ports)
+
+    def _launch_on_the_games_clock(self, job: Job) -> None:
         self._listener.port.stopListening()
-        chance, lineup = f"{job.seed} {self._team}", [entrant.name for entrant in job.entrants]
-        port = random.Random(f"{chance} {lineup}").choice(_SEEDED_PORTS)
+        chance, port = f"{job.seed} {self._team}", self._seeded_port(job)
         if self.entrant.sandbox is not None:
             self._launch(job, port, clock_spec(chance, port, self.held, is_sandboxed=True))
             return

@@ -9,13 +9,13 @@ from twisted.internet.defer import Deferred
 from twisted.internet.interfaces import IReactorTime
 from twisted.internet.task import LoopingCall
 
-from zappy.arena.match.entrant import PER_SLOT
 from zappy.arena.match.job import Job, MatchResult
 from zappy.arena.match.play.printing import OutputRecorder
-from zappy.arena.match.play.referee import ELEVATION, UNIT_LIMIT, GameTime, Referee
+from zappy.arena.match.play.referee import ELEVATION, UNIT_LIMIT, Referee
 from zappy.arena.match.play.scoresheet import Scoresheet, Try
 from zappy.arena.match.play.server import MatchServer
 from zappy.arena.match.play.side import Side, clear_away
+from zappy.arena.match.play.troubles import GameTime
 from zappy.game.actions import Action, DeclareWinner, SetPaused
 from zappy.game.events import Event
 from zappy.game.units import TICKS_PER_UNIT
@@ -28,6 +28,8 @@ from zappy.session.session import Observer
 _BEAT_SECONDS = 0.1
 #: A gap of more than so many seconds is a stall.
 _SHORTEST_STALL = 1.1
+#: In real time, the wait for a bot's first teammate is kept to this.
+_PROBE_SECONDS_IN_REAL_TIME = 12
 
 
 class Setback(NamedTuple):
@@ -69,8 +71,8 @@ class Umpire(Observer):
         self._server = server = service.server
         self._virtual = server.clock if isinstance(server.clock, VirtualClock) else None
         rules = job.rules
-        is_per_slot = {team: bot.teammates == PER_SLOT for team, bot in service.entrants.items()}
-        self._referee = Referee(is_per_slot, rules)
+        teammates = {team: bot.teammates for team, bot in service.entrants.items()}
+        self._referee = Referee(teammates, rules)
         self._sides: dict[str, Side] = {}
         self.scoresheet = Scoresheet(rules, this_try, server, self._referee, self._sides)
         self._output = OutputRecorder(server, service.recorder)
@@ -83,7 +85,10 @@ class Umpire(Observer):
         server.session.results.ask_for_match_facts(self.scoresheet.match_facts)
         server.subscribe(self._output)
         server.subscribe(self)
-        self.wake_at = self._last_tick = rules.max_units * TICKS_PER_UNIT
+        units = rules.max_units
+        if job.ends_at_a_teammate and this_try.timing.real_time_because:
+            units = min(units, _PROBE_SECONDS_IN_REAL_TIME * rules.freq)
+        self.wake_at = self._last_tick = units * TICKS_PER_UNIT
 
     async def play(self) -> MatchResult | Setback:
         """Play to the end. Raises `UserError` if this computer cannot run a team."""
@@ -162,6 +167,8 @@ class Umpire(Observer):
         game = self._server.view
         if game.winner is not None:
             self._decide(ELEVATION)
+        elif self._job.ends_at_a_teammate and self._server.result().teams[0].joined > 1:
+            self._decide(UNIT_LIMIT)
         if self._is_over:
             return
         facts = {team: side.facts() for team, side in self._sides.items()}
@@ -173,9 +180,9 @@ class Umpire(Observer):
             self._sides[team].processes.start()
         for team in decision.out:
             self._sides[team].dismiss()
-        if not decision.may_run:
+        if decision.is_start_pending or not decision.may_run:
             self._next_review.start(_BEAT_SECONDS, self._review)
-        elif game.paused:
+        if decision.may_run and game.paused:
             self._operate(SetPaused(False))
 
     def _void(self, why: str) -> None:

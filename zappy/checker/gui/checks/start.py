@@ -9,6 +9,7 @@ from zappy.checker.gui.scene import GUIScene, no_handshake
 from zappy.checker.gui.screen import has_own_screen
 from zappy.checker.gui.show import Show
 from zappy.checker.verdicts import Area, CannotStart, Fault, Inconclusive
+from zappy.programs.supervision.last_words import Lack, LackKind
 
 START = Group("start", area=Area.PROTOCOL)
 
@@ -30,12 +31,13 @@ def _raise_if_this_computer_is_why(scene: GUIScene, show: Show) -> None:
     said = "".join(f", and said: {line}" for line in log.last_words()[-1:])
     complaints = [e for e in log.last_words() if _NO_DRAWING.search(e) and _COMPLAINT.search(e)]
     if complaints and not show.is_watching:
-        need = "a screen with the graphics that it asks for"
+        need = Lack(LackKind.SCREEN, " with the graphics that it asks for")
         hint = blind_because or "Mesa gives a virtual screen OpenGL, and --own-screen uses yours"
         raise CannotStart(f"it needs {need} ({complaints[-1].strip()}); {hint}", need)
     if blind_because and not has_own_screen():
         raise CannotStart(
-            f"it ended at its start{said}. It had no screen: {blind_because}", "a screen"
+            f"it ended at its start{said}. It had no screen: {blind_because}",
+            Lack(LackKind.SCREEN, ""),
         )
 
 

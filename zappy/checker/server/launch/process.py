@@ -13,11 +13,11 @@ from twisted.internet.endpoints import TCP4ClientEndpoint
 from twisted.internet.task import deferLater
 
 from zappy.base.errors import UserError
-from zappy.checker.last_words import frames_of, memory_report
 from zappy.checker.server import target
 from zappy.checker.server.target import Usage
 from zappy.checker.verdicts import ProgramExit
 from zappy.net.reactor import IReactor
+from zappy.programs.supervision.last_words import frames_of, memory_report
 from zappy.programs.supervision.output import shown
 from zappy.programs.supervision.supervised import RunSpec, Supervised, describe_exit
 

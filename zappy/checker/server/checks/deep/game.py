@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from zappy.bots import Player, Resource
 from zappy.bots.loading import load_strategy
-from zappy.bots.strategies.classicist import TEAM_SIZE
-from zappy.bots.strategies.moves import gather
 from zappy.checker.catalogue import Group, Phase
 from zappy.checker.server.checks.deep.bots import Bots
 from zappy.checker.server.checks.deep.cross_checker import CrossChecker, Topic
@@ -52,6 +50,8 @@ class _Game(NamedTuple):
 
 async def _crier(player: Player) -> None:
     """Give the others something to hear, from ever new places."""
+    from zappy.bots.strategies.moves import gather
+
     while True:
         await player.broadcast("news")
         for _ in range(3):
@@ -59,6 +59,9 @@ async def _crier(player: Player) -> None:
 
 
 async def _play(scene: ServerScene) -> _Game:
+    # Not at the top: a hand-in's sandbox shows the bundled bots only for these checks.
+    from zappy.bots.strategies.classicist import TEAM_SIZE
+
     if scene.is_classic:
         scene.setup = replace(scene.setup, clients=TEAM_SIZE, freq=_CLASSIC_FREQUENCY)
     checker, team = CrossChecker(scene), scene.setup.teams[0]

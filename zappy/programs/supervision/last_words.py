@@ -3,6 +3,8 @@
 import re
 import signal
 from collections.abc import Iterable, Sequence
+from enum import Enum
+from typing import NamedTuple
 
 from zappy.programs.supervision.output import shown
 
@@ -25,25 +27,55 @@ CRASH_REPORT = re.compile(
 )
 _FRAME = re.compile(r"(?:#\d+ 0x\w+ in|(?:at|by) 0x\w+:) (.+)")
 _PYTHON_FRAME = re.compile(r'  File ".*", line \d+')
+_ERROR_LINE = re.compile(r"[\w.]*(Error|Exception)\b(:|$| \[| in thread)|panic: |  what\(\): ")
 _NODE_ERROR = re.compile(r"\w*Error(?=:| \[)")
 # Two processes that fail at once may print the name twice in a row.
 _PYTHON_ERROR = re.compile(r"([A-Za-z_][\w.]*?)\1*(?=:|$)")
 _REPORT_LINES, _TELLING_FRAMES = 8, 2
 
+
+class LackKind(Enum):
+    PYTHON_MODULE = "the Python module {}"
+    PYTHON_PACKAGE = "the Python package {}"
+    NODE_PACKAGE = "the Node package {}"
+    LIBRARY = "the library {}"
+    #: Its name is that of a header, or a linker's flag.
+    LIBRARY_TO_BUILD_WITH = "the library of {}"
+    SYSTEM_LIBRARY = "a newer system library ({})"
+    PROGRAM = "the program {}"
+    CMAKE = "CMake {}"
+    PACKAGE = "the package {}"
+    OPEN_PYTHON = "a Python that pip may install into"
+    NETWORK = "the network"
+    SCREEN = "a screen{}"
+
+
+class Lack(NamedTuple):
+    """Something that a program or a build needs, and did not find."""
+
+    kind: LackKind
+    name: str
+
+    def __str__(self) -> str:
+        return self.kind.value.format(self.name)
+
+
 _LACKS = {
-    r"No module named '?([\w.]+)": "the Python module {}",
-    r"Cannot find (?:module|package) '([^./'][^']*)'": "the Node package {}",
-    r"error while loading shared libraries: (\S+?):": "the library {}",
-    r"version `(\S+)' not found": "a newer system library ({})",
-    r"env: \W?([\w.+-]+)\W?: No such file": "the program {}",
-    r"(?:^|: )([\w.+-]+): (?:command )?not found$": "the program {}",
-    r"make(?:\[\d+\])?: ([\w.+-]+): (?:No such file|Command not found)": "the program {}",
-    r"CMake ([\d.]+) or higher is required": "CMake {}",
-    r"Could NOT find (\w+)": "the package {}",
-    r'configuration file provided by "(\w+)"': "the package {}",
-    r"Package '?([\w+.-]+)'?.* not found": "the package {}",
-    r"site-packages are not visible|externally-managed-env": "a Python that pip may install into",
-    r"(?i)(could not|couldn't|failed to) resolve host|failure in name resolution": "the network",
+    r"No module named '?([\w.]+)": LackKind.PYTHON_MODULE,
+    r"Cannot find (?:module|package) '([^./'][^']*)'": LackKind.NODE_PACKAGE,
+    r"([\w.+-]+): cannot open shared object file": LackKind.LIBRARY,
+    r"version `(\S+)' not found": LackKind.SYSTEM_LIBRARY,
+    r"env: \W?([\w.+-]+)\W?: No such file": LackKind.PROGRAM,
+    r"(?:^|: )([\w.+-]+): (?:command )?not found$": LackKind.PROGRAM,
+    r"make(?:\[\d+\])?: ([\w.+-]+): (?:No such file|Command not found)": LackKind.PROGRAM,
+    r"(?i)(could not|couldn't|failed to) resolve host|failure in name resolution"
+    r"|dial tcp|ENOTFOUND|EAI_AGAIN": LackKind.NETWORK,
+    r"No matching distribution found for ([\w.-]+)": LackKind.PYTHON_PACKAGE,
+    r"CMake ([\d.]+) or higher is required": LackKind.CMAKE,
+    r"Could NOT find (\w+)": LackKind.PACKAGE,
+    r'configuration file provided by "(\w+)"': LackKind.PACKAGE,
+    r"Package '?([\w+.-]+)'?.* not found": LackKind.PACKAGE,
+    r"site-packages are not visible|externally-managed-env": LackKind.OPEN_PYTHON,
 }
 
 
@@ -78,16 +110,33 @@ def read_crash_report(printed: bytes) -> tuple[list[str], tuple[str, ...]]:
     return stack[-_REPORT_LINES:], ()
 
 
+def last_crash_report(printed: bytes) -> list[str]:
+    """Return the telling lines of the last report of a crash in this text, if there is one."""
+    starts = [found.start() for found in CRASH_REPORT.finditer(printed)]
+    if not starts:
+        return []
+    start = starts.pop()
+    # Teammates that crash together print the same lines into one another's reports.
+    while starts and not error_line(list(map(shown, printed[starts[-1] : start].splitlines()))):
+        start = starts.pop()
+    return read_crash_report(b"\n".join(dict.fromkeys(printed[start:].splitlines())))[0]
+
+
+def error_line(report: Sequence[str]) -> str | None:
+    """Return the line that names the exception or the panic, if these lines have one."""
+    return next((line.strip() for line in reversed(report) if _ERROR_LINE.match(line)), None)
+
+
 def name_of_error(report: Sequence[str], place: tuple[str, ...]) -> str:
     """Return the class of an exception of Python or Node, or else plain words."""
     is_named = bool(place) and any(line.startswith(place[-1]) for line in (report[0], report[-1]))
     return place[-1] if is_named else "an error of its own"
 
 
-def what_is_lacking(lines: Iterable[str]) -> str | None:
+def what_is_lacking(lines: Iterable[str]) -> Lack | None:
     """Return a tool, a library or a package that these lines say was not found."""
     for line in lines:
-        for pattern, name in _LACKS.items():
+        for pattern, kind in _LACKS.items():
             if found := re.search(pattern, line):
-                return name.format(found[1])
+                return Lack(kind, found[1] or "" if found.re.groups else "")
     return None

@@ -1,0 +1,61 @@
+"""The parts of a group's feedback that a tournament and a class's check have in common."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from zappy.arena.folder import FEEDBACK
+from zappy.arena.intake.admitted import Admitted
+from zappy.arena.intake.entries import fingerprint
+from zappy.arena.match.job import BotResult
+from zappy.replay.explain.accounts import read_ledgers
+from zappy.replay.explain.advice import advice_lines
+from zappy.replay.reader import Replay
+
+
+class BuildFeedback(Struct, frozen=True, kw_only=True):
+    """What became of a group's AI before any game, without the teacher's own paths and keys."""
+
+    problem: str | None = None
+    needs: str | None = None
+    remarks: list[str] = []
+    #: The command that failed, and its errors.
+    failure: str | None = None
+    errors: list[str] = []
+
+    @classmethod
+    def of(cls, bot: Admitted) -> "BuildFeedback":
+        failed = bot.failed_build
+        return cls(
+            problem=bot.problem,
+            needs=bot.needs,
+            remarks=bot.remarks,
+            failure=failed.what if failed else None,
+            errors=failed.output if failed else [],
+        )
+
+
+def file_stems(names: Iterable[str]) -> Mapping[str, str]:
+    """Return, for each name, one that any disk takes for a file and tells from the others."""
+    plain = {name: re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-") or "bot" for name in names}
+    uses = Counter(each.lower() for each in plain.values())
+    return {
+        name: stem
+        if stem == name and uses[stem.lower()] == 1
+        else f"{stem}-{fingerprint(name)[:6]}"
+        for name, stem in plain.items()
+    }
+
+
+def page_of(stem: str) -> str:
+    return f"{FEEDBACK}/{stem}.html"
+
+
+def advice_for(team: BotResult, replay_file: Path) -> list[str]:
+    """Return the lines in which `zappy replay explain` says what the team should change first."""
+    replay = Replay(replay_file)
+    ledger = read_ledgers(replay).get(team.team)
+    return [line.removeprefix("  ") for line in advice_lines(ledger, replay)] if ledger else []

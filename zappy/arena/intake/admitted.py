@@ -1,0 +1,252 @@
+"""Makes a bot that can play from an entry and its build, or says why there is none."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from zappy.arena.intake.building import FILES, LOG, BuildRecord, inside, with_packages
+from zappy.arena.intake.entries import Entry, fingerprint
+from zappy.arena.intake.remedies import is_its_own, key_to_start, remedy_for
+from zappy.arena.match.entrant import Bundled, Entrant, KitFile
+from zappy.arena.match.job import MatchResult, MatchRules
+from zappy.arena.match.manifest import from_manifest
+from zappy.arena.match.runner import Runner
+from zappy.arena.match.teammates import settle_teammates
+from zappy.base.errors import UserError
+from zappy.programs.blame import Unusable
+from zappy.programs.command import MissingProgram, split_command
+from zappy.programs.handin.build import is_aged, is_compiled
+from zappy.programs.handin.code import code_of
+from zappy.programs.handin.failures import FailedBuild, lacking_here
+from zappy.programs.handin.finding import Candidate, Likeness, choose
+from zappy.programs.handin.sources import KIT_FILE
+from zappy.programs.stand_ins import HAND_IN, JUDGED_VARIABLE
+from zappy.programs.supervision.sandbox import HOME, PACKAGES, Sandbox
+
+_MOST_NAMED = 5
+
+
+class Admitted(Struct, frozen=True, kw_only=True):
+    """What became of an entry. It has an `entrant`, a `problem` or `host_trouble`."""
+
+    name: str
+    #: Its commit or hash; None for a bundled bot, and where it is not known.
+    version: str | None = None
+    recipe: str = ""
+    entrant: Entrant | None = None
+    #: Why it cannot play as it was handed in: for the teacher, and as it may be published.
+    problem: str | None = None
+    public_problem: str | None = None
+    #: Why this computer could not take it in, which says nothing about the bot.
+    host_trouble: str | None = None
+    #: The file that was taken for its AI, if that is not `zappy_ai` at the top.
+    taken: str | None = None
+    #: The files that may be its AI, and were not taken.
+    passed_over: list[Candidate] = []
+    #: The Python packages that were installed for it.
+    packages: list[str] = []
+    #: Sentences on what was done for it that nobody had asked for.
+    remarks: list[str] = []
+    #: With an `entrant` too, if that is a script which may not need the build.
+    failed_build: FailedBuild | None = None
+    #: What its build did not find on this computer, and the key or the install that would help.
+    needs: str | None = None
+    remedy: str | None = None
+    #: The file with all that its build printed.
+    log: str | None = None
+
+
+def stop_on_host_trouble(admitted: Iterable[Admitted]) -> None:
+    """Raise `UserError` if any of these bots was kept out by this computer."""
+    if causes := [f"{each.name} ({each.host_trouble})" for each in admitted if each.host_trouble]:
+        more = f" and {len(causes) - _MOST_NAMED} more" if causes[_MOST_NAMED:] else ""
+        raise UserError(
+            f"could not take in {', '.join(causes[:_MOST_NAMED])}{more}. That counts against "
+            "nobody: mend it and run again, or take the bot out of the file"
+        )
+
+
+def with_teammates(
+    bots: Mapping[str, Admitted],
+    rules: MatchRules,
+    runner: Runner,
+    on_progress: Callable[[int, int], None],
+    earlier_games: Iterable[MatchResult] = (),
+) -> dict[str, Admitted]:
+    """Settle who starts each bot's teammates: as in its earlier games, or else by trying it."""
+    known = {
+        t.name: t.teammates for g in earlier_games for t in g.teams if t.joined and t.teammates
+    }
+    entrants = {
+        name: structs.replace(bot.entrant, teammates=known.get(name, bot.entrant.teammates))
+        for name, bot in bots.items()
+        if bot.entrant
+    }
+    settled = settle_teammates(entrants, rules, runner, on_progress)
+    return {name: structs.replace(bot, entrant=settled.get(name)) for name, bot in bots.items()}
+
+
+def with_problem(admitted: Admitted, error: Unusable) -> Admitted:
+    # A file's name may be no UTF-8, and the problem is stored.
+    problem = str(error).encode(errors="replace").decode()
+    return structs.replace(admitted, problem=problem, public_problem=error.fact)
+
+
+def where_it_lies(entry: Entry, admitted: Admitted) -> Admitted:
+    """Take in a bot that has no source. Its version is the hash of whatever code can be found."""
+    if entry.entrant is None:
+        assert entry.error is not None
+        raise entry.error
+    entrant, launch = entry.entrant, entry.entrant.launch
+    if entrant.folder is None or isinstance(launch, Bundled):
+        return structs.replace(admitted, entrant=entrant)
+    if isinstance(launch, KitFile):
+        command = [f"./{os.path.relpath(launch.path, entrant.folder)}"]
+    else:
+        command = launch.words
+    code = code_of(command, Path(entrant.folder))
+    version = f"sha256:{fingerprint(code)}" if code else None
+    return structs.replace(admitted, version=version, entrant=structs.replace(entrant, code=code))
+
+
+def from_its_build(
+    entry: Entry, admitted: Admitted, place: Path, record: BuildRecord, sandbox: Sandbox | None
+) -> Admitted:
+    """Take in a bot whose build lies in `place`. Raises `UserError` for the host's trouble."""
+    files = place / FILES
+    taken = None if entry.has_command else choose(record.candidates)
+    others = [] if entry.has_command else [e for e in record.candidates if e is not taken]
+    lacks = (lacking_here(each.output) for each in record.failures)
+    needs = list(dict.fromkeys(e for e in lacks if e and not is_its_own(e, files)))
+    packages = record.packages.installed
+    admitted = structs.replace(
+        admitted,
+        taken=taken.path if taken and taken.likeness is not Likeness.USUAL else None,
+        passed_over=others[:_MOST_NAMED],
+        packages=packages,
+        failed_build=next(iter(record.failures), None),
+        needs=" and ".join(map(str, needs)) or None,
+        remedy="; ".join(remedy_for(each, files, packages, sandbox) for each in needs) or None,
+        log=str(place / LOG),
+    )
+    admitted = structs.replace(admitted, remarks=_remarks(admitted, record))
+    try:
+        folder = inside(files, entry.subfolder)
+        if admitted.failed_build and not _may_do_without_its_build(entry, folder, taken):
+            is_a_choice = not taken and entry.hand_in.build is None and len(others) > 1
+            if not is_a_choice:
+                return _as_failed_build(entry, admitted, folder)
+        if not (entry.has_command or taken or _is_kit_file(folder)) and others:
+            return _as_ambiguous(admitted)
+        return structs.replace(admitted, entrant=_entrant(entry, files, record, taken, sandbox))
+    except Unusable as error:
+        return with_problem(admitted, error)
+
+
+def _remarks(bot: Admitted, record: BuildRecord) -> list[str]:
+    remarks = [f"{bot.taken} was taken for its AI"] * bool(bot.taken)
+    if bot.taken and bot.failed_build:
+        why = f": it needs {bot.needs}" if bot.needs else ""
+        remarks[0] += f", since {bot.failed_build.what}{why}"
+    if bot.packages:
+        more = f" and {len(bot.packages) - _MOST_NAMED} more" if bot.packages[_MOST_NAMED:] else ""
+        remarks.append(f"installed for it: {', '.join(bot.packages[:_MOST_NAMED])}{more}")
+    return remarks + record.packages.remarks[:_MOST_NAMED]
+
+
+def _is_kit_file(folder: Path) -> bool:
+    return [each.name for each in folder.iterdir() if each.name != PACKAGES] == [KIT_FILE]
+
+
+def _may_do_without_its_build(entry: Entry, folder: Path, taken: Candidate | None) -> bool:
+    """A shell script most likely starts what the build has failed to make."""
+    if entry.hand_in.build is not None:
+        return False
+    manifest = entry.manifest
+    words = split_command(manifest.command) if manifest.command else [manifest.strategy or ""]
+    words = words if entry.has_command else [taken.path] if taken else []
+    if "-m" in words[1:2]:
+        return True
+    paths = (Path(os.path.realpath(folder / word)) for word in words)
+    path = next(
+        (p for p in paths if p.is_relative_to(folder.resolve()) and os.path.isfile(p)), None
+    )
+    if path is None or path.suffix in (".sh", ".jar"):
+        return False
+    if is_compiled(path):
+        return not is_aged(path)
+    with path.open("rb") as file:
+        return not re.match(rb"#!.*\b(ba|da|z)?sh\b", file.readline(256))
+
+
+def _as_failed_build(entry: Entry, bot: Admitted, folder: Path) -> Admitted:
+    failure = bot.failed_build
+    assert failure is not None
+    problem = public = f"its build {failure.why}"
+    remedy = bot.remedy
+    if bot.needs:
+        problem = f"its build needs {bot.needs}, and does not find that here"
+        public = "its build needs something that it does not find on this computer"
+    elif script := _script_with_crlf(entry, folder, failure.output):
+        hint = "; {} has Windows line endings; save it with LF"
+        problem, public = problem + hint.format(script), public + hint.format("a script")
+    elif failure.is_past_a_limit:
+        remedy = "if it is only slow, give it a larger build_seconds"
+    elif error := failure.first_error:
+        problem += f": {error}"
+    return structs.replace(bot, problem=problem, public_problem=public, remedy=remedy, taken=None)
+
+
+def _as_ambiguous(bot: Admitted) -> Admitted:
+    fact = "it is not clear which file is its AI"
+    names = ", ".join(each.path for each in bot.passed_over)
+    remedy = f"give it a key such as {key_to_start(bot.passed_over[0])}"
+    error = Unusable(fact, f"there is no ./zappy_ai, and {fact}; the candidates are {names}")
+    return structs.replace(with_problem(bot, error), remedy=remedy, needs=None)
+
+
+def _entrant(
+    entry: Entry, files: Path, record: BuildRecord, taken: Candidate | None, sandbox: Sandbox | None
+) -> Entrant:
+    manifest, folder = entry.manifest, files / entry.subfolder
+    env = {}
+    if not entry.has_command and _is_kit_file(folder):
+        manifest = structs.replace(manifest, command=None, strategy=KIT_FILE)
+    elif taken and taken.likeness is not Likeness.USUAL:
+        manifest = structs.replace(manifest, command=taken.command)
+        # At the top, where its authors' build would have put it, it could import from there.
+        env["PYTHONPATH"] = os.path.relpath(folder, folder / taken.folder)
+        folder = inside(folder, taken.folder, files)
+    if manifest.strategy:
+        inside(folder, manifest.strategy, files)
+    try:
+        entrant = from_manifest(manifest, folder, sandbox)
+    except MissingProgram as error:
+        before = "after its build, " * record.has_run
+        after = ", and no Makefile to build it" * (not before and entry.hand_in.build is None)
+        detail = f"{before}there is no file {error.program}{after}"
+        raise Unusable(f"{before}there is no program{after}", detail) from None
+    env |= entrant.env
+    if (files / PACKAGES).exists():
+        # The files lie elsewhere in a sandbox and on a worker.
+        env = with_packages(env, HOME if sandbox else os.path.relpath(files, folder))
+    if not isinstance(entrant.launch, Bundled):
+        env[JUDGED_VARIABLE] = HAND_IN
+    if isinstance(entrant.launch, KitFile):
+        entrant = structs.replace(entrant, launch=KitFile(str(manifest.strategy)))
+    return structs.replace(entrant, env=env, folder=str(folder), files=str(files))
+
+
+def _script_with_crlf(entry: Entry, folder: Path, output: Sequence[str]) -> str | None:
+    """Return a script of the build that has Windows line endings. The shell calls it not found."""
+    for word in re.findall(r"[\w./-]+", " ".join([entry.hand_in.build or "", *output]))[:200]:
+        path = Path(os.path.realpath(folder / word))
+        if path.is_relative_to(folder.resolve()) and os.path.isfile(path):
+            with path.open("rb") as file:
+                line = file.readline(256)
+            if line.endswith(b"\r\n") and (line.startswith(b"#!") or path.suffix == ".sh"):
+                return str(word)
+    return None

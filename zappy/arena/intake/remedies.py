@@ -1,0 +1,93 @@
+"""Says what a teacher can do about something that a hand-in needs and does not find here."""
+
+import glob
+import json
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from zappy.programs.handin.build import MAKEFILES
+from zappy.programs.handin.finding import Candidate
+from zappy.programs.supervision.last_words import Lack, LackKind
+from zappy.programs.supervision.sandbox import Sandbox
+
+#: The usual modules whose package has another name.
+_PACKAGE_OF = {
+    "cv2": "opencv-python-headless",
+    "sklearn": "scikit-learn",
+    "PIL": "pillow",
+    "yaml": "pyyaml",
+    "Crypto": "pycryptodome",
+    "Cryptodome": "pycryptodomex",
+    "dotenv": "python-dotenv",
+    "nacl": "pynacl",
+}
+_PYTHON_TOOLS = ("nuitka", "pyinstaller", "poetry", "cython", "pex", "shiv")
+#: Debian leaves these parts of Python out until they are asked for.
+_SYSTEM_MODULES = {"tkinter": "python3-tk", "ensurepip": "python3-venv", "pip": "python3-pip"}
+
+
+def is_its_own(lack: Lack, files: Path) -> bool:
+    """Return whether what was not found is a part of the hand-in, and so no lack of the host's."""
+    if lack.kind is LackKind.PYTHON_MODULE:
+        top = glob.escape(lack.name.partition(".")[0])
+        return any(any(files.rglob(each)) for each in (f"{top}.py", top))
+    return lack.kind is LackKind.LIBRARY and _has_rule(files, lack.name)
+
+
+def remedy_for(lack: Lack, files: Path, installed: Sequence[str], sandbox: Sandbox | None) -> str:
+    """Return the key or the install that would supply it. `installed` has its Python packages."""
+    name = lack.name
+    module = name.partition(".")[0]
+    match lack.kind:
+        case LackKind.PYTHON_MODULE if is_its_own(lack, files):
+            return (
+                f'{module} is its own; name the folder that has it in env = {{ PYTHONPATH = "…" }}'
+            )
+        case LackKind.PYTHON_MODULE if module in _SYSTEM_MODULES:
+            return f"install the system's package {_SYSTEM_MODULES[module]}"
+        case LackKind.PYTHON_MODULE:
+            return _with_requirement(installed, _PACKAGE_OF.get(module, module))
+        case LackKind.PYTHON_PACKAGE:
+            return _with_requirement(installed, name)
+        case LackKind.PROGRAM if name in _PYTHON_TOOLS:
+            return _with_requirement(installed, name)
+        case LackKind.PROGRAM if sandbox and (folder := _home_of(name)):
+            return f"{name} lies outside the sandbox; give it the key {_key('share', folder)}"
+        case LackKind.NODE_PACKAGE:
+            return 'give it the keys build = "npm install" and build_network = true'
+        case LackKind.NETWORK:
+            return "if you trust it with the network, give it the key build_network = true"
+        case LackKind.LIBRARY if _has_rule(files, name):
+            return f"give it the key {_key('build', f'make {name}')}"
+    return f"install {lack} on this computer"
+
+
+def key_to_start(candidate: Candidate) -> str:
+    return _key("command", candidate.command_from_the_top)
+
+
+def _key(name: str, value: object) -> str:
+    return f"{name} = {json.dumps(value, ensure_ascii=False)}"
+
+
+def _with_requirement(installed: Sequence[str], name: str) -> str:
+    return f"give it the key {_key('requirements', [*installed, name])}"
+
+
+def _has_rule(files: Path, name: str) -> bool:
+    paths = (files / each for each in MAKEFILES)
+    return any(name.encode() in p.read_bytes() for p in paths if p.is_file() and not p.is_symlink())
+
+
+def _home_of(program: str) -> str | None:
+    """Return the folder whose `bin` has that program, if it is the user's and not the system's."""
+    if (found := shutil.which(program)) is None or Path(found).is_relative_to("/usr"):
+        return None
+    path = Path(found).resolve()
+    # rustup's stand-ins need the user's home, and their folder may hold a token.
+    if (rustup := path.with_name("rustup")).exists():
+        said = subprocess.run([rustup, "which", program], cwd="/", capture_output=True, text=True)
+        path = Path(said.stdout.strip() or path)
+    return str(path.parents[1]) if path.parent.name == "bin" else None
