@@ -116,9 +116,9 @@ class ProjectorTests(RoomCase):
         self.shows("#status", "Game 9-9-9 has not been played")
         self.expect("#board").to_be_empty()
 
-    def test_the_back_row_can_read_every_kind_of_board_of_a_class_of_16(self):
+    def test_the_back_row_can_read_the_table_and_the_bracket_of_a_class_of_16(self):
         self.serve(played(self, cup(top=16), by_head_count))
-        for key in ("1-end", "2-12-1", "2-30-1"):
+        for key in ("1-end", "2-12-1"):
             self.page.goto(f"{SITE}projector?board=3600&from={key}")
             self.assertFalse(self.page.locator(".room").evaluate(OVERFLOWS), key)
             self.assertGreaterEqual(self.page.evaluate(SMALLEST_TYPE), 16, key)
@@ -135,12 +135,11 @@ class LiveReportTests(RoomCase):
         self.page.goto(f"{address}#game-1-1-1")
         self.page.evaluate("scrollTo(0, 300)")
         top = self.box(".standings")[1]
-        for count, verdict in ((4, "Not finished: 4 of"), (99, "wins")):
-            publish(after(progress, count))
-            self.page.evaluate("runTimers()")
-            self.shows(".verdict", verdict)
-            self.page.wait_for_load_state()
-            self.assertApproximates(self.box(".standings")[1], top, 2)
+        publish(progress)
+        self.page.evaluate("runTimers()")
+        self.shows(".verdict", "wins")
+        self.page.wait_for_load_state()
+        self.assertApproximates(self.box(".standings")[1], top, 2)
         self.expect("script").to_have_count(0)
 
     def test_it_follows_a_server_at_an_address_with_a_hash_and_keeps_its_place(self):

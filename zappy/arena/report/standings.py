@@ -101,7 +101,8 @@ def _flukes_of_winner(played: PlayedStage, bot: str) -> str:
         return ""
     causes = " or ".join(words for fluke, words in FLUKES.items() if fluke in wins)
     share = "every game" if count == len(wins) else f"{count} of the {len(wins)} games"
-    return f" {causes.capitalize()} decided {share} that it won."
+    where = " in the last stage" if played.number > 1 else ""
+    return f" {causes.capitalize()} decided {share} that it won{where}."
 
 
 def _flukes_in(final: Meeting) -> str:

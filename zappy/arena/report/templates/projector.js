@@ -11,7 +11,7 @@ const [POLL_SECONDS, LOADING_SECONDS, BANNER_SECONDS] = [2, 20, 6];
 /** @type {Record<string, Move>} */
 const MOVES = { ArrowRight: "next", PageDown: "next", ArrowLeft: "back", PageUp: "back", End: "newest" };
 /** The size of the board's type, in pixels and as a share of the screen's shorter side. */
-const [LEAST_PIXELS, READABLE_PIXELS, READABLE_SHARE, LARGEST_SHARE] = [11, 14, 1 / 38, 1 / 20];
+const [LEAST_PIXELS, READABLE_PIXELS, READABLE_SHARE, LARGEST_SHARE] = [9, 14, 1 / 38, 1 / 20];
 
 const board = /** @type {HTMLElement} */ (document.getElementById("board"));
 const status = /** @type {HTMLElement} */ (document.getElementById("status"));

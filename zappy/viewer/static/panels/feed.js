@@ -1,5 +1,6 @@
 // The latest events, newest first, through the user's filters.
 import { byId, html, render } from "../shared/dom.js";
+import { teamOf } from "../shared/ruling.js";
 import { briefHeadline, headline, row } from "./stories.js";
 
 /** @import { Moment, News } from "../shared/types.js" */
@@ -42,7 +43,7 @@ export class Feed {
       .sort((a, b) => a.time - b.time)
       .slice(-game.feedRows)
       .reverse()
-      .map((news) => row(news, moment, [...(onProjector ? briefHeadline : headline)(news, moment), latestTries.get(news) && ", again"], moment.colourOf(news.team)));
+      .map((news) => row(news, moment, [...(onProjector ? briefHeadline : headline)(news, moment), latestTries.get(news) && ", again"], moment.colourOf(teamOf(news))));
     render(byId("feed"), ...(rows.length ? rows : [html("li", { class: "dim" }, html("i"), "Nothing yet.")]));
   }
 }

@@ -1,6 +1,7 @@
 // The bar under the map: its controls, and marks for rituals, deaths and the game's end.
 import { SPEEDS } from "../history/playhead.js";
 import { byId, contextFor, html } from "../shared/dom.js";
+import { teamOf } from "../shared/ruling.js";
 import { unitOf } from "../shared/types.js";
 import { grouped } from "../shared/words.js";
 import { plainHeadline } from "./stories.js";
@@ -109,7 +110,7 @@ export class Timeline {
       const shape = shapeOf(news);
       context.save();
       context.translate(x, y);
-      context.fillStyle = context.strokeStyle = colourOf(news.team);
+      context.fillStyle = context.strokeStyle = colourOf(teamOf(news));
       if (shape === "raised" || shape === "end") context.fill(SHAPES[shape]);
       else context.stroke(SHAPES[shape]);
       context.restore();
