@@ -10,6 +10,7 @@ from zappy.game.resources import Resource
 from zappy.replay.format import Note, Printed
 from zappy.replay.result import Mistake
 from zappy.session.result import MatchFacts, TeamFate
+from zappy.viewer import history
 from zappy.viewer.caption import Caption
 
 # The centre of each mark, found from the pixels of its team's colour, a row at a time.
@@ -124,6 +125,17 @@ class StoryTests(BrowserCase):
         self.page.wait_for_url("**#unit=3010&player=0")
         self.page.reload()
         self.assertEqual(panels(), played)
+
+    def test_it_plays_to_its_end_though_one_frame_passes_segments_that_are_not_loaded(self):
+        self.patch(history, "SEGMENT_BYTES", 0)
+        game = self.stage(freq=10_000)
+        player = game.join()
+        for _ in range(100):
+            game.send(player, "Forward")
+            game.wait(7)
+        self.open(game)
+        self.play_at_top_speed()
+        self.is_at(700)
 
     def test_a_still_map_is_the_same_at_any_speed_and_by_any_route(self):
         game = self.stage()

@@ -82,6 +82,8 @@ export class Playhead {
   advance(seconds) {
     if (this.#wanted !== undefined || performance.now() < this.#notBefore) return;
     const { end } = this.tape;
+    // The frame that reaches the end stops the play, and must still get there.
+    const wasPlaying = this.playing;
     let time = this.time;
     if (this.live) {
       const gap = end - time;
@@ -92,7 +94,7 @@ export class Playhead {
       if (time === end && !this.keepsPace) this.live = this.playing = !this.isReplay;
     }
     // Even when paused: the newest unit of a live game may still be getting events.
-    if (!this.#foldUpTo(time) && (this.playing || !this.world)) this.#seek(this.live ? end : time);
+    if (!this.#foldUpTo(time) && (wasPlaying || !this.world)) this.#seek(this.live ? end : time);
     if (this.playing && this.#index + 1 < this.tape.last && this.#prefetched !== this.#index + 1) {
       this.tape.load((this.#prefetched = this.#index + 1));
     }
