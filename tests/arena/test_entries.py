@@ -35,6 +35,7 @@ class EntryTests(SynchronousTestCase):
         file, found = self.folder / "cup.toml", []
         for page, read in (
             ("tournaments.md", lambda: read_plan(file).entries),
+            ("hand-ins.md", lambda: read_plan(file).entries),
             ("ladder.md", lambda: read_ladder(file).entries),
         ):
             text = (ROOT / "docs/class" / page).read_text("utf-8")
@@ -42,7 +43,7 @@ class EntryTests(SynchronousTestCase):
                 file.write_text(example, "utf-8")
                 found.append(" ".join(read()))
         self.assertEqual(
-            found, ["forager carol dan", "Carol dan alice bob", "champion carol dan zappy"]
+            found, ["forager carol dan", "carol dan", "Carol dan alice bob", "champion carol dan zappy"]
         )
 
     def test_a_hand_in_with_a_section_of_its_own_is_not_entered_twice(self):
@@ -110,6 +111,8 @@ class EntryTests(SynchronousTestCase):
             ("[[bot]]\nsources = 'in/*'", "sources belongs under [[bots]]"),
             (f"sandbox = false\n{GROUP}", "sandbox belongs under [[bot]] or [[bots]]"),
             (f"{GROUP}biuld = 'make'", "did you mean build"),
+            (f"{GROUP}build_network = true", "granted to one hand-in"),
+            (f"{GROUP}requirements = ['-r x']", "takes names such as numpy"),
             (f"{GROUP}folder = '../other'", "a path inside that source"),
             (f"{GROUP}share = 'nowhere'", "which does not exist"),
             (f"{GROUP}[[bot]]\nname = 'ann'\nstrategy = 'idle'", "rename or remove in/ann.zip"),

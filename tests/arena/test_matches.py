@@ -68,6 +68,14 @@ class MatchTests(Matches):
         self.assertEqual([team["joined"] for team in result["teams"]], [3, 1])
         self.assertEqual((self.folder / result["folder"] / "bot.log").read_text().count("ko ko"), 3)
 
+    def test_a_bot_that_starts_no_teammate_is_found_out_and_one_that_starts_them_late_is_not(self):
+        late = "for _ in range(150): ask('Left')\nif len(sys.argv) < 8:\n"
+        late += "    os.fork() or os.execv(sys.executable, [sys.executable, *sys.argv, 'child'])\n"
+        bots = self.bot(JOIN + LIVE, "single"), self.bot(JOIN + late + LIVE, "late")
+        result = self.match(*bots, "-c", 2, "--max-units", 20, teammates="auto")
+        facts = [(team["teammates"], team["joined"]) for team in result["teams"]]
+        self.assertEqual(facts, [("found-per-slot", 2), ("own", 1)])
+
     def test_forfeits_say_why(self):
         forker = JOIN + "[os.fork() for _ in range(2)]; signal.pause()"
         hoarder = JOIN + "hoard = b'x' * 150_000_000; signal.pause()"

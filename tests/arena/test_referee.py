@@ -3,7 +3,8 @@
 from twisted.trial.unittest import SynchronousTestCase
 
 from zappy.arena.match.job import MatchRules
-from zappy.arena.match.play.referee import GameTime, Referee, TeamFacts
+from zappy.arena.match.play.referee import Referee, TeamFacts
+from zappy.arena.match.play.troubles import GameTime
 from zappy.programs.supervision.supervised import ProgramCrash
 
 PLAYING = TeamFacts(players=1, running=1)
@@ -16,8 +17,8 @@ def at(seconds):
 
 
 class RefereeTests(SynchronousTestCase):
-    def start(self, per_slot=False, joined=True):
-        self.referee = Referee({"red": per_slot, "blue": False}, MatchRules(max_processes=5))
+    def start(self, teammates="own", joined=True):
+        self.referee = Referee({"red": teammates, "blue": "own"}, MatchRules(max_processes=5))
         self.red = self.referee.teams["red"]
         first = self.review(0, TeamFacts(free_slots=3), TeamFacts(free_slots=3))
         self.referee.teams["blue"].player_joined()
@@ -32,12 +33,22 @@ class RefereeTests(SynchronousTestCase):
     def test_a_bot_is_started_once_or_once_for_each_slot(self):
         self.assertEqual(self.start().starts, ["red", "blue"])
         self.assertEqual(self.review(1, PLAYING._replace(free_slots=2)).starts, [])
-        self.assertEqual(self.start(per_slot=True).starts, ["red"] * 3 + ["blue"])
+        self.assertEqual(self.start("per-slot").starts, ["red"] * 3 + ["blue"])
         self.assertEqual(self.review(1, TeamFacts(1, free_slots=2, running=3)).starts, [])
         self.assertEqual(self.review(2, TeamFacts(1, free_slots=9, running=3)).starts, ["red"] * 2)
 
+    def test_a_bot_that_was_only_found_to_be_per_slot_may_take_its_first_egg_itself(self):
+        egg = TeamFacts(3, free_slots=1, running=3)
+        for takes_it in (True, False):
+            self.start("found-per-slot")
+            self.red.player_joined(), self.red.player_joined()
+            self.assertEqual(self.review(5, egg), ([], [], True, None, True))
+            if takes_it:
+                self.red.player_joined()
+            self.assertEqual(self.review(6, egg), (["red"] * (not takes_it), [], True, None, False))
+
     def test_starts_that_bring_no_player_come_to_an_end(self):
-        self.start(per_slot=True, joined=False)
+        self.start("per-slot", joined=False)
         decision = self.review(1, TeamFacts(free_slots=3, exits=[84]))
         self.assertEqual((decision.starts, decision.ending), ([], "forfeit"))
         self.assertEqual(self.red.forfeit, "it never connected, and exited with status 84")
@@ -49,8 +60,8 @@ class RefereeTests(SynchronousTestCase):
         ):
             self.start(joined=False)
             facts = TeamFacts(free_slots=3, running=1, last_try=last_try)
-            self.assertEqual(self.review(15, facts), ([], [], False, None))
-            self.assertEqual(self.review(16, facts), ([], ["red"], True, "forfeit"))
+            self.assertEqual(self.review(15, facts)[:4], ([], [], False, None))
+            self.assertEqual(self.review(16, facts)[:4], ([], ["red"], True, "forfeit"))
             self.assertEqual(self.red.forfeit, why)
 
     def test_a_team_with_no_player_is_out_once_nothing_can_bring_one(self):
@@ -70,13 +81,15 @@ class RefereeTests(SynchronousTestCase):
     def test_nothing_is_decided_while_the_last_team_is_in_doubt(self):
         self.start()
         lingering = TeamFacts(free_slots=1, running=1)
-        self.assertEqual(self.review(10, TeamFacts(), lingering), ([], ["red"], False, None))
-        self.assertEqual(self.review(13, TeamFacts(), lingering), ([], ["blue"], True, "all_out"))
+        self.assertEqual(self.review(10, TeamFacts(), lingering)[:4], ([], ["red"], False, None))
+        self.assertEqual(
+            self.review(13, TeamFacts(), lingering)[:4], ([], ["blue"], True, "all_out")
+        )
 
     def test_the_first_crash_is_named_at_the_unit_at_which_it_took_a_player(self):
         self.start()
         self.red.crashed(TRACEBACK, at(4))
-        self.red.left_at = at(5)
+        self.red.troubles.player_hung_up(at(5))
         self.red.crashed(SEGFAULT, at(5.2))
         self.red.crashed(TRACEBACK, at(6))
         self.review(7, PLAYING._replace(fault="it used more than 9 MiB"))

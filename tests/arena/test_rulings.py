@@ -45,6 +45,11 @@ class RulingTests(SynchronousTestCase):
         self.assertEqual(self.event.jobs[0].seed, first.seed)
         self.assertIn('played again, as <a href="#game-1-2-1.2">', self.event.read("index.html"))
 
+    def test_each_further_again_plays_the_game_once_more(self):
+        for number in (2, 3, 4):
+            self.event.tournament("--again", "1-2-1")
+            self.assertEqual(list(self.event.played), [f"1-2-1.{number}"])
+
     def test_a_final_that_is_lost_the_second_time_calls_for_a_second_final(self):
         self.event.choose = max
         self.assertIn("bob wins", self.event.tournament("--again", "1-6-1"))
@@ -55,7 +60,7 @@ class RulingTests(SynchronousTestCase):
         self.assertRaises(KeyboardInterrupt, self.event.tournament, "--again", "1-2-1")
         self.assertIn("is to be played again", self.event.read("index.html"))
         self.event.stop_after = None
-        self.event.tournament("--again", "1-2-1")
+        self.assertIn("an earlier run, which broke off", self.event.tournament("--again", "1-2-1"))
         for _ in range(2):
             self.overrule("1-6-1", "ann")
         rulings = self.event.progress().record.rulings

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
-from twisted.trial.unittest import SynchronousTestCase
+from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.arena.events import Event, bots
 from tests.programs.handins import SCRIPT, commit, write_tar, write_zip
@@ -24,8 +24,13 @@ KIT_BOT = "async def play(player): ..."
 
 class BuildTests(SynchronousTestCase):
     def admit(self, files, keys="", pack=write_zip):
-        event = Event(self, ANN + keys)
-        pack(event.folder / "ann.zip", files)
+        self.event = Event(self)
+        pack(self.event.folder / "ann.zip", files)
+        return self.admit_again(keys)
+
+    def admit_again(self, keys):
+        event = self.event
+        event.file.write_text(ANN + keys)
         (entry,) = read_event(event.file, Heading)[0].entries.values()
         with closing(ResultsFolder(event.out, CHECK)) as results:
             return Workshop(results, MatchRules()).admit(entry)
@@ -81,6 +86,58 @@ class BuildTests(SynchronousTestCase):
     def test_a_handed_in_binary_does_not_play_for_sources_that_do_not_build(self):
         bot = self.admit({"zappy_ai": "\x7fELF", "Makefile": "zappy_ai:\n\tfalse\n"})
         self.assertEqual(bot.problem, "its build exited with status 2")
+
+    def test_the_ai_is_built_alone_in_its_own_folder(self):
+        files = {
+            "Makefile": "all:\n\ttouch whole; false\n",
+            "src/IA/Makefile": "all:\n\tcp main.sh zappy_ia\n",
+            "src/IA/main.sh": SCRIPT,
+        }
+        bot = self.admit(files)
+        self.assertEqual(bot.remarks, ["src/IA/zappy_ia was taken for its AI"])
+        self.assertFalse(Path(bot.entrant.files, "whole").exists())
+
+    def test_an_ai_that_was_made_before_the_gui_failed_is_kept(self):
+        rules = "all: brain window\nbrain:\n\tcp ai.sh zappy_ai\nwindow:\n\tfalse\n"
+        self.assertIn("zappy_ai", self.built({"Makefile": rules, "ai.sh": SCRIPT}))
+
+    def test_cmake_builds_only_the_ai(self):
+        if not shutil.which("cmake"):
+            raise SkipTest("this needs cmake")
+        targets = "project(z NONE)\nadd_custom_target(gui ALL false)\n"
+        targets += "add_custom_target(zappy_ai ALL cp ../ai.sh ../zappy_ai)\n"
+        text = f"cmake_minimum_required(VERSION 3.10)\n{targets}"
+        self.assertIn("zappy_ai", self.built({"CMakeLists.txt": text, "ai.sh": SCRIPT}))
+
+    def test_a_script_plays_without_the_tool_that_would_pack_it_and_a_launcher_does_not(self):
+        rule = {"Makefile": "zappy_ai:\n\tno-such-packer ai/main.py\n"}
+        bot = self.admit(rule | {"ai/main.py": "import socket"})
+        self.assertEqual(bot.entrant.launch.words[:2], ["python3", "./ai/main.py"])
+        self.assertIn("it needs the program no-such-packer", bot.remarks[0])
+        bot = self.admit(rule | {"ai/zappy_ai": "#!/bin/sh\nexec dist/main"})
+        self.assertEqual(bot.remedy, "install the program no-such-packer on this computer")
+        self.assertNotIn("packer", bot.public_problem)
+
+    def test_the_error_that_stopped_a_build_is_named_and_what_the_host_lacks_is_no_fault(self):
+        noise = "echo 'find: lib: No such file or directory'; seq 9"
+        for error, needs in (
+            ("ai.cpp:7: fatal error: format: No such file", "a newer compiler (for format)"),
+            ("error: Could not resolve host: crates.io", "the network"),
+            ("ai.cpp:7: error: expected ;", None),
+        ):
+            bot = self.admit({"Makefile": f"zappy_ai:\n\t@{noise}; echo '{error}'; false\n"})
+            self.assertEqual((bot.failed_build.first_error, bot.needs), (error, needs))
+
+    def test_candidates_are_named_and_the_key_that_chooses_one_builds_nothing_again(self):
+        files = {f"ai/{name}/zappy_ai.py": f"# {name}" for name in "ab"}
+        bot = self.admit(files | {"Makefile": "all:\n\techo $$CFLAGS >>runs\n"})
+        self.assertIn("the candidates are ai/a/zappy_ai.py, ai/b/zappy_ai.py", bot.problem)
+        key = bot.remedy.removeprefix("give it a key such as ")
+        (runs := Path(bot.log).with_name("files") / "runs").write_text("the first build")
+        bot = self.admit_again(f"{key}\nteammates = 'per-slot'\nenv = {{ PYTHONPATH = '.' }}")
+        self.assertEqual((bot.problem, runs.read_text()), (None, "the first build"))
+        self.admit_again(f"{key}\nenv = {{ CFLAGS = '-O2' }}")
+        self.assertEqual(runs.read_text(), "-O2\n")
 
     def test_a_lone_bot_py_is_played_by_the_kit(self):
         self.assertTrue(self.admit({"ann/bot.py": KIT_BOT}).entrant.is_kit)

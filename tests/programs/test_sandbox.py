@@ -58,6 +58,7 @@ sandbox = {sandbox}
 share = "tools"
 build = "{{python}} probe.py"
 command = "{{python}} probe.py"
+teammates = "own"
 env = {{ COLOUR = "red" }}
 """
 
@@ -208,12 +209,12 @@ CLASS = "[game]\nstart_ms = 60_000\n[[bots]]\nsources = 'in/*'\n"
 
 
 class CheckTests(SynchronousTestCase):
-    def check(self, hand_ins, keys="", **options):
+    def check(self, hand_ins, keys="", *flags, **options):
         folder = scratch_folder(self)
         for name, files in hand_ins.items():
             write_zip(folder / f"in/{name}.zip", files)
         (folder / "cup.toml").write_text(CLASS + keys)
-        done = run("zappy", "ladder", "cup.toml", "--check", cwd=folder, **options)
+        done = run("zappy", "ladder", "cup.toml", "--check", *flags, cwd=folder, **options)
         return done.returncode, " ".join((done.stdout + done.stderr).split())
 
     def require(self, *programs):
@@ -233,20 +234,57 @@ class CheckTests(SynchronousTestCase):
             }
         )
         for words in (
-            "good yes yes yes",
-            "typo NO - - its build exited with status 2",
+            "good yes yes yes 6/6 0% 1",
+            "typo NO - -",
+            "typo: its build exited with status 2: bot.c:1:21: error:",
             "oops",
-            "quits yes NO - it never connected, and exited with status 84",
+            "quits yes NO -",
+            "quits: it never connected, and exited with status 84",
             "| no module",
-            "leaves yes yes NO one of its processes exited with status 1",
+            "leaves yes yes NO 0/6",
+            "leaves: one of its processes exited with status 1",
             "1 of 4 bots play.",
         ):
             self.assertIn(words, said)
         self.assertEqual(status, 1)
 
+    def test_declared_requirements_are_installed_and_one_entry_is_checked_alone(self):
+        self.require("python3")
+        index = scratch_folder(self)
+        metadata = "Metadata-Version: 2.1\nName: zz-compass\nVersion: 1"
+        wheel = {
+            "zz_compass.py": "TURN = 'Left'",
+            "zz_compass-1.dist-info/METADATA": metadata,
+            "zz_compass-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true",
+            "zz_compass-1.dist-info/RECORD": "",
+        }
+        write_zip(index / "zz_compass-1-py3-none-any.whl", wheel)
+        bot = f"import zz_compass{JOIN}while ask(zz_compass.TURN): pass"
+        files = {"ai/zappy_ai.py": bot, "ai/requirements.txt": "zz-compass", "gui/a": ""}
+        env = os.environ | {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(index)}
+        hand_ins, flags = {"group-7": files, "group-8": {"a": ""}}, ("--json", "--bot", "7")
+        status, said = self.check(hand_ins, "teammates = 'own'", *flags, env=env)
+        (tried,) = json.loads(said)["bots"]
+        facts = [tried[key] for key in ("name", "plays", "players", "slots", "why")]
+        self.assertEqual((status, facts), (0, ["group-7", True, 1, 6, None]))
+        self.assertIn("installed for it: zz-compass", tried["remarks"])
+
+    def test_a_build_has_the_network_only_where_its_own_key_grants_it(self):
+        require_sandbox()
+        own = str(Path("/proc/self/ns/net").readlink())
+        for has_network in (False, True):
+            sandbox = Sandbox(has_network=has_network)
+            command = [
+                *sandbox.for_build(str(scratch_folder(self))),
+                "readlink",
+                "/proc/self/ns/net",
+            ]
+            seen = subprocess.check_output(command, env=sandbox.environment(), text=True)
+            self.assertEqual(seen.strip() == own, has_network)
+
     def test_a_java_bot_plays(self):
         self.require("javac", "java")
-        keys = "build = 'javac Bot.java'\ncommand = 'java Bot'"
+        keys = "build = 'javac Bot.java'\ncommand = 'java Bot'\nteammates = 'own'"
         status, said = self.check({"java": {"Bot.java": JAVA_BOT}}, keys)
         self.assertEqual(status, 0, said)
 
@@ -258,8 +296,8 @@ class CheckTests(SynchronousTestCase):
         write_zip(folder / "in/c.zip", {"Makefile": makefile, "bot.c": sleepy})
         loop = "import time\nwhile ask('Left') == 'ok': time.sleep(2)"
         write_zip(folder / "in/python.zip", {"zappy_ai": f"#!/usr/bin/env python3{JOIN}{loop}"})
-        text = CLASS.replace("[[bots]]", "max_units = 600\n[[bots]]") + "[[stage]]\ngames = 1"
-        (folder / "cup.toml").write_text(text)
+        text = CLASS.replace("[[bots]]", "max_units = 600\n[[bots]]") + "teammates = 'own'\n"
+        (folder / "cup.toml").write_text(text + "[[stage]]\ngames = 1")
         done = call("zappy", "tournament", "cup.toml", "--out", "out", cwd=folder)
         self.assertEqual(done.returncode, 0, done.stderr)
         teams = json.loads((folder / "out/games/1-1-1/result.json").read_text())["teams"]

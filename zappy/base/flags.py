@@ -131,7 +131,8 @@ def fields_of(group: type) -> dict[str, Field]:
         if get_origin(parameter.annotation) is Annotated:
             hint, setting = get_args(parameter.annotation)
             # `tuple[str, ...]` gives tuple, and `int | None` gives int.
-            kind = tuple if get_origin(hint) is tuple else (*get_args(hint), hint)[0]
+            kind = hint if get_origin(hint) is tuple else (*get_args(hint), hint)[0]
+            kind = get_origin(kind) or kind
             optional = type(None) in get_args(hint)
             fields[name] = Field(name, kind, setting, optional, parameter.default)
     return fields

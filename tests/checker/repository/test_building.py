@@ -86,7 +86,7 @@ class RepositoryTests(SynchronousTestCase):
         self.write("Makefile", rule.format("ai", "glm/gml.hpp") + rule.format("gui", "SFML/A.hpp"))
         _, ai, gui = self.build()
         self.assertEqual((ai.verdict, gui.verdict), ("fail", "skip"))
-        self.assertIn("it needs SFML/A.hpp", gui.message)
+        self.assertIn("it needs the library of SFML/A.hpp", gui.message)
 
     def test_a_compiled_program_that_was_handed_in_does_not_count(self):
         self.write("Makefile", "all:")

@@ -1,5 +1,6 @@
 """Makes a bot that can play from an entry and its build, or says why there is none."""
 
+import glob
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -20,7 +21,7 @@ from zappy.programs.blame import Unusable
 from zappy.programs.command import MissingProgram, split_command
 from zappy.programs.handin.build import is_aged, is_compiled
 from zappy.programs.handin.code import code_of
-from zappy.programs.handin.failures import FailedBuild, lacking_here
+from zappy.programs.handin.failures import FailedBuild, absent_libraries, lacking_here
 from zappy.programs.handin.finding import Candidate, Likeness, choose
 from zappy.programs.handin.sources import KIT_FILE
 from zappy.programs.stand_ins import HAND_IN, JUDGED_VARIABLE
@@ -197,6 +198,11 @@ def _as_failed_build(entry: Entry, bot: Admitted, folder: Path) -> Admitted:
         remedy = "if it is only slow, give it a larger build_seconds"
     elif error := failure.first_error:
         problem += f": {error}"
+        absent = (
+            e for e in absent_libraries([error]) if not any(folder.rglob(glob.escape(Path(e).name)))
+        )
+        if name := next(absent, None):
+            remedy = f"if {name} belongs to a library that the school has, install that here"
     return structs.replace(bot, problem=problem, public_problem=public, remedy=remedy, taken=None)
 
 

@@ -74,7 +74,6 @@ class BuildRecord(Struct, frozen=True, kw_only=True):
     packages: Packages = Packages()
     candidates: list[Candidate] = []
     failures: list[FailedBuild] = []
-    made_by: str | None = None
 
 
 def installed_software() -> str:
@@ -173,7 +172,6 @@ class Builder(NamedTuple):
             packages=packages,
             candidates=candidates,
             failures=making.failures,
-            made_by=making.made_by,
         )
 
     def _make_the_ai(self, folder: Path) -> Making:
@@ -190,7 +188,7 @@ class Builder(NamedTuple):
         if failure and (tool := _missing_tool(command, failure.output, self._build_env())):
             raise UserError(f"its build needs {tool}, which is not installed")
         failures = [failure._replace(output=failure.errors())] if failure else []
-        return Making(find_candidates(folder, handed_in, True), failures, None, bool(command))
+        return Making(find_candidates(folder, handed_in, True), failures, bool(command))
 
     @property
     def _confinement(self) -> Sandbox | None:

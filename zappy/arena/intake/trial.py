@@ -91,7 +91,8 @@ def try_entries(
         name, game = fixture.bots[0], folder / fixture.key
         trial = structs.replace(trials[name], log=str(game / result.teams[0].log))
         trial = judge(trial, result, Replay(game / REPLAY_FILE).events())
-        trials[name] = trial if trial.plays else _with_remedy(trial, admitted[name])
+        has_quit = bool(result.teams[0].exits)
+        trials[name] = trial if trial.plays else _with_remedy(trial, admitted[name], has_quit)
         on_progress(done, len(fixtures))
     return list(trials.values())
 
@@ -193,7 +194,7 @@ def _on_its_team(team: BotResult, silent: int, end: int, has_failed: bool) -> It
         yield f"{silent} of its players sent no command after unit {end - _SILENT_UNITS}"
 
 
-def _with_remedy(trial: Trial, bot: Admitted) -> Trial:
+def _with_remedy(trial: Trial, bot: Admitted, has_quit: bool) -> Trial:
     """Add what may mend a bot that was started, and does not play."""
     entrant = bot.entrant
     assert entrant is not None
@@ -211,6 +212,8 @@ def _with_remedy(trial: Trial, bot: Admitted) -> Trial:
         trial = structs.replace(trial, why=why, last_output=errors)
     if bot.remedy:
         return structs.replace(trial, needs=bot.needs, remedy=bot.remedy)
+    if not has_quit:
+        return trial
     if bot.passed_over:
         names = " or ".join(each.path for each in bot.passed_over)
         key = key_to_start(bot.passed_over[0])

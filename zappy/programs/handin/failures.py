@@ -13,6 +13,7 @@ _ERROR = re.compile(
     r"|No module named|Could NOT find",
     re.IGNORECASE,
 )
+_SURE_ERROR = re.compile(r"\berror\b(?:\[\w+\])?:|CMake Error")
 _RECIPE_FAILED = re.compile(r"g?make(\[\d+\])?: (\*\*\* )?\[.*\] Error")
 _SHOWN_LINES, _CONTEXT_LINES = 10, 30
 
@@ -70,6 +71,9 @@ class FailedBuild(NamedTuple):
         starts = [index for index, line in enumerate(output) if _ERROR.search(line)]
         if not starts:
             return output[-_SHOWN_LINES // 2 :]
+        # A complaint after which the build went on for long is not what stopped it.
+        sure = next((index for index in starts if _SURE_ERROR.search(output[index])), 0)
+        starts = [index for index in starts if index > sure - _SHOWN_LINES // 2]
         owners = {index: self._owners(index) for index in starts}
         own = [index for index in starts if role is None or role in owners[index]]
         # Make's closing words come after every error, and belong to none.

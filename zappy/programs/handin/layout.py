@@ -21,8 +21,9 @@ def own_files(folder: Path) -> Iterator[PurePath]:
     for parent, folders, names in os.walk(folder):
         inner = Path(parent).relative_to(folder)
         wanted = (each for each in folders if each[0] != "." and each not in _MADE_BY_TOOLS)
-        folders[:] = wanted if len(inner.parts) < _MOST_DEPTH else []
-        for name in names:
+        # A name that is no text could be neither shown nor put in a command.
+        folders[:] = filter(str.isprintable, wanted) if len(inner.parts) < _MOST_DEPTH else []
+        for name in filter(str.isprintable, names):
             path = Path(parent, name)
             if os.path.isfile(path) and (
                 not path.is_symlink() or path.resolve().is_relative_to(top)

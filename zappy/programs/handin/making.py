@@ -74,8 +74,6 @@ class Making(NamedTuple):
     candidates: list[Candidate]
     #: Those that may be about the AI, the most telling first.
     failures: list[FailedBuild]
-    #: The name of the step that made the AI, if one did.
-    made_by: str | None
     #: Whether there was anything to build with.
     has_run: bool = True
 
@@ -97,11 +95,11 @@ def make_the_ai(folder: Path, run: Callable[[Step], FailedBuild | None]) -> Maki
         if not any(each.is_past_a_limit for each in failures):
             candidates = find_candidates(folder, set(files), trusts_compiled=False)
             if candidates and _is_made(candidates[0], step, failure):
-                return Making(candidates, [], step.name)
+                return Making(candidates, [])
         if (failure and failure.is_past_a_limit) or (has_usual and failure is None):
             break
     trusts_compiled = not has_run or (has_usual and not failures)
-    return Making(find_candidates(folder, set(files), trusts_compiled), failures, None, has_run)
+    return Making(find_candidates(folder, set(files), trusts_compiled), failures, has_run)
 
 
 def _is_made(best: Candidate, step: Step, failure: FailedBuild | None) -> bool:

@@ -44,6 +44,8 @@ class LackKind(Enum):
     SYSTEM_LIBRARY = "a newer system library ({})"
     PROGRAM = "the program {}"
     CMAKE = "CMake {}"
+    NEWER_COMPILER = "a newer compiler (for {})"
+    CMAKES_COMPILER = "the compiler that its CMake files name"
     PACKAGE = "the package {}"
     OPEN_PYTHON = "a Python that pip may install into"
     NETWORK = "the network"
@@ -60,6 +62,8 @@ class Lack(NamedTuple):
         return self.kind.value.format(self.name)
 
 
+#: Those of the C++ standard that not every compiler in use has.
+_NEW_HEADERS = "format|print|expected|generator|stacktrace|flat_map|flat_set|mdspan"
 _LACKS = {
     r"No module named '?([\w.]+)": LackKind.PYTHON_MODULE,
     r"Cannot find (?:module|package) '([^./'][^']*)'": LackKind.NODE_PACKAGE,
@@ -72,6 +76,11 @@ _LACKS = {
     r"|dial tcp|ENOTFOUND|EAI_AGAIN": LackKind.NETWORK,
     r"No matching distribution found for ([\w.-]+)": LackKind.PYTHON_PACKAGE,
     r"CMake ([\d.]+) or higher is required": LackKind.CMAKE,
+    rf"error: '?({_NEW_HEADERS})'?:? (?:No such file|file not found)": LackKind.NEWER_COMPILER,
+    r"(?:unrecognized command.line option|invalid value .* in) .(-std=[\w+]+)": (
+        LackKind.NEWER_COMPILER
+    ),
+    r"is not a full path and was not found in the PATH": LackKind.CMAKES_COMPILER,
     r"Could NOT find (\w+)": LackKind.PACKAGE,
     r'configuration file provided by "(\w+)"': LackKind.PACKAGE,
     r"Package '?([\w+.-]+)'?.* not found": LackKind.PACKAGE,

@@ -174,6 +174,8 @@ class TeamRecord:
         grace = start_seconds if self._is_per_slot else REJOIN_SECONDS
         starved = self.died_at.seconds > self.left_at.seconds
         fate = "its last player starved, so it had no player" if starved else "it had no player"
+        if self.has_joined and not starved and nothing_runs:
+            self.troubles.lost_its_last_player(self.left_at)
         if not self.has_joined:
             if nothing_runs or waited > start_seconds + _ADMISSION_SECONDS:
                 self._rule_out_absent(facts, nothing_runs)

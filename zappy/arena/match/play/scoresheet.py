@@ -10,7 +10,7 @@ from zappy.arena.match.play.referee import Referee
 from zappy.arena.match.play.side import Side
 from zappy.arena.match.play.timing import Timing
 from zappy.server.host import GameHost
-from zappy.session.result import MatchFacts
+from zappy.session.result import MatchFacts, TeamFate
 
 
 class Try(NamedTuple):
@@ -55,7 +55,7 @@ class Scoresheet(NamedTuple):
             clock=timing.clock if timing.real_time_because else self.rules.clock,
             real_time_because=timing.real_time_because,
             voided=self.this_try.voided,
-            fates={team: record.fate for team, record in self.referee.teams.items()},
+            fates={team: self._fate_of(team) for team in self.referee.teams},
             irreproducible_because=[
                 f"{side.entrant.name} {why}"
                 for team, side in self.sides.items()
@@ -84,6 +84,13 @@ class Scoresheet(NamedTuple):
             seconds=round(self.server.reactor.seconds() - self.this_try.first_began_at, 2),
             advice=self._advice(),
         )
+
+    def _fate_of(self, team: str) -> TeamFate:
+        record = self.referee.teams[team]
+        if record.troubles.came_after_broadcast and not record.fate.last_output:
+            last_lines = self.sides[team].processes.output.log.last_lines()
+            return record.fate._replace(last_output=last_lines)
+        return record.fate
 
     def _advice(self) -> str | None:
         if why := self.this_try.timing.lockstep_because:

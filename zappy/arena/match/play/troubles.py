@@ -68,6 +68,12 @@ class Troubles:
             after = ", right after a rival's broadcast" * self.came_after_broadcast
             self.told = f"{crash.what} at unit {unit}{after}"
 
+    def lost_its_last_player(self, left_at: GameTime) -> None:
+        """A bot that catches an error of its own, and quits, has crashed all the same."""
+        if self.told is None and self._departures and self._follows_a_broadcast(left_at.unit, []):
+            self.players_crashed, self.came_after_broadcast = len(self._departures), True
+            self.told = f"it hung up at unit {left_at.unit}, right after a rival's broadcast"
+
     def dropped(self, why: str, now: GameTime) -> None:
         if self.told is None:
             self.told = f"the server dropped one of its connections at unit {now.unit}: {why}"
