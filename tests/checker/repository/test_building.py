@@ -75,6 +75,11 @@ class RepositoryTests(SynchronousTestCase):
         self.assertEqual((gui.verdict, gui.is_undecided), ("skip", True))
         self.assertIn("needs the program absent-compiler", gui.message)
 
+    def test_a_second_try_that_stumbles_over_the_first_does_not_hide_what_is_lacking(self):
+        configure = "echo 'CMake Error at gui/CMakeLists.txt:1' && echo 'Could NOT find SFML'"
+        self.write("Makefile", f"zappy_gui:\n\t@mkdir half && {configure}; false")
+        self.assertIn("needs the package SFML", self.build()[2].message)
+
     def test_a_missing_tool_of_one_program_does_not_hide_the_error_of_another(self):
         self.write("Makefile", "all:\n\tcp gui/typo zappy_gui\n\tabsent-compiler -o zappy_ai a.c")
         self.assertEqual(self.verdicts(), ["fail", "skip", "fail"])

@@ -35,8 +35,10 @@ _SILENT_SECONDS = GAME_SECONDS / 2
 
 def _not_built(built: Built, role: Role) -> Exception:
     """Return why there is no such program: a fault, or this computer's lack of a tool."""
-    expected, failure = f"a program {role.program}", built.own_failures.get(role) or built.failure
-    errors = failure.errors(None if role in built.own_failures else role) if failure else []
+    expected, own = f"a program {role.program}", built.own_failures.get(role)
+    # Its own rule ran second, and may only have stumbled over what the first try left.
+    failure = built.failure if not own or (built.failure and built.failure.names(role)) else own
+    errors = failure.errors(None if failure is own else role) if failure else []
     if failure is None or (failure.output and not errors):
         got = f"none after `{built.command}`" if built.command else "none, and no Makefile"
         got += ", whose errors name only other programs" * bool(failure)

@@ -86,6 +86,11 @@ class FailedBuild(NamedTuple):
         lines = output[start : min(next(ends, len(output)), start + _SHOWN_LINES)]
         return [line.removesuffix(" (ignored)") for line in lines]
 
+    def names(self, role: Role) -> bool:
+        """Return whether one of its errors is surely that program's."""
+        lines = enumerate(self.output)
+        return any(role in self._owners(i) for i, line in lines if _SURE_ERROR.search(line))
+
     def _owners(self, index: int) -> list[Role]:
         """Return the roles that this line names, or else the nearest one before it."""
         lines = reversed(self.output[max(0, index - _CONTEXT_LINES) : index + 1])
