@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 
 from zappy.arena.intake.building import FILES, LOG, BuildRecord, inside, with_packages
 from zappy.arena.intake.entries import Entry, fingerprint
-from zappy.arena.intake.remedies import is_its_own, key_to_start, remedy_for
+from zappy.arena.intake.remedies import key_to_start, remedy_for
 from zappy.arena.match.entrant import Bundled, Entrant, KitFile
 from zappy.arena.match.job import MatchResult, MatchRules
 from zappy.arena.match.manifest import from_manifest
@@ -23,6 +23,7 @@ from zappy.programs.handin.build import is_aged, is_compiled
 from zappy.programs.handin.code import code_of
 from zappy.programs.handin.failures import FailedBuild, absent_libraries, lacking_here
 from zappy.programs.handin.finding import Candidate, Likeness, choose
+from zappy.programs.handin.layout import is_its_own
 from zappy.programs.handin.sources import KIT_FILE
 from zappy.programs.stand_ins import HAND_IN, JUDGED_VARIABLE
 from zappy.programs.supervision.sandbox import HOME, PACKAGES, Sandbox

@@ -21,11 +21,8 @@ from zappy.base.errors import UserError
 from zappy.programs.blame import Unusable
 from zappy.programs.handin import requirements
 from zappy.programs.handin.build import (
-    CMAKE_FILE,
-    MAKEFILES,
     PLAIN_MAKE,
     age_build_products,
-    has_makefile,
     try_build,
 )
 from zappy.programs.handin.failures import FailedBuild
@@ -35,7 +32,7 @@ from zappy.programs.handin.finding import (
     find_candidates,
     give_the_usual_name,
 )
-from zappy.programs.handin.layout import own_files
+from zappy.programs.handin.layout import CMAKE_FILE, MAKEFILES, has_makefile, own_files
 from zappy.programs.handin.making import NO_SUCH_RULE, Making, Step, make_the_ai
 from zappy.programs.handin.requirements import Packages
 from zappy.programs.handin.sources import KIT_FILE

@@ -1,14 +1,13 @@
 """Says what a teacher can do about something that a hand-in needs and does not find here."""
 
-import glob
 import json
 import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from zappy.programs.handin.build import MAKEFILES
 from zappy.programs.handin.finding import Candidate
+from zappy.programs.handin.layout import is_its_own
 from zappy.programs.supervision.last_words import Lack, LackKind
 from zappy.programs.supervision.sandbox import Sandbox
 
@@ -26,14 +25,6 @@ _PACKAGE_OF = {
 _PYTHON_TOOLS = ("nuitka", "pyinstaller", "poetry", "cython", "pex", "shiv")
 #: Debian leaves these parts of Python out until they are asked for.
 _SYSTEM_MODULES = {"tkinter": "python3-tk", "ensurepip": "python3-venv", "pip": "python3-pip"}
-
-
-def is_its_own(lack: Lack, files: Path) -> bool:
-    """Return whether what was not found is a part of the hand-in, and so no lack of the host's."""
-    if lack.kind is LackKind.PYTHON_MODULE:
-        top = glob.escape(lack.name.partition(".")[0])
-        return any(any(files.rglob(each)) for each in (f"{top}.py", top))
-    return lack.kind is LackKind.LIBRARY and _has_rule(files, lack.name)
 
 
 def remedy_for(lack: Lack, files: Path, installed: Sequence[str], sandbox: Sandbox | None) -> str:
@@ -59,7 +50,12 @@ def remedy_for(lack: Lack, files: Path, installed: Sequence[str], sandbox: Sandb
             return 'give it the keys build = "npm install" and build_network = true'
         case LackKind.NETWORK:
             return "if you trust it with the network, give it the key build_network = true"
-        case LackKind.LIBRARY if _has_rule(files, name):
+        case LackKind.LIBRARY if path := next(files.rglob(name), None):
+            folder = str(path.parent.relative_to(files))
+            return (
+                f"{name} is its own; give it the key env = {{ {_key('LD_LIBRARY_PATH', folder)} }}"
+            )
+        case LackKind.LIBRARY if is_its_own(lack, files):
             return f"give it the key {_key('build', f'make {name}')}"
     return f"install {lack} on this computer"
 
@@ -74,11 +70,6 @@ def _key(name: str, value: object) -> str:
 
 def _with_requirement(installed: Sequence[str], name: str) -> str:
     return f"give it the key {_key('requirements', [*installed, name])}"
-
-
-def _has_rule(files: Path, name: str) -> bool:
-    paths = (files / each for each in MAKEFILES)
-    return any(name.encode() in p.read_bytes() for p in paths if p.is_file() and not p.is_symlink())
 
 
 def _home_of(program: str) -> str | None:

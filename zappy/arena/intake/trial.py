@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from zappy.arena.folder import CHECKS, ResultsFolder
 from zappy.arena.intake.admitted import Admitted
-from zappy.arena.intake.remedies import is_its_own, key_to_start, remedy_for
+from zappy.arena.intake.remedies import key_to_start, remedy_for
 from zappy.arena.match.entrant import FOUND_PER_SLOT, Program
 from zappy.arena.match.job import REPLAY_FILE, BotResult, Job, MatchResult, MatchRules
 from zappy.arena.match.manifest import from_argument
@@ -19,6 +19,7 @@ from zappy.arena.series import Fixture, Series
 from zappy.game import events as ev
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.programs.command import USUAL_FLAGS
+from zappy.programs.handin.layout import is_its_own
 from zappy.programs.supervision.last_words import error_line, what_is_lacking
 from zappy.replay.reader import Replay
 from zappy.replay.result import describe_mistake

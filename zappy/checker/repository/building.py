@@ -1,6 +1,5 @@
 """Builds a copy of a repository as the school would, and finds the three programs in it."""
 
-import glob
 import os
 import shutil
 import subprocess
@@ -14,16 +13,14 @@ from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.base.settings import cores
 from zappy.programs.handin.build import (
-    CMAKE_FILE,
     PLAIN_MAKE,
     age_build_products,
-    has_makefile,
     is_aged,
     is_compiled,
     try_build,
 )
 from zappy.programs.handin.failures import FailedBuild
-from zappy.programs.handin.layout import wrapping_folders
+from zappy.programs.handin.layout import CMAKE_FILE, has_makefile, wrapping_folders
 from zappy.programs.handin.sources import Source, fetch, hash_of_file, is_url
 from zappy.programs.roles import Role
 from zappy.programs.supervision.sandbox import Sandbox
@@ -72,11 +69,6 @@ class Built:
             for role, paths in self.found.items()
         }
         return replace(self, folder=top, found=found)
-
-    def has_module(self, name: str) -> bool:
-        """Return whether a Python module of that name is one of the repository's own."""
-        top = glob.escape(name.partition(".")[0])
-        return any(any(self.folder.rglob(each)) for each in (f"{top}.py", f"{top}/__init__.py"))
 
     def near_names(self, role: Role) -> list[str]:
         """Return files such as `ai/zappy_ai.py`, which may be meant for that program."""
@@ -161,8 +153,8 @@ def _build(built: Built, site: BuildSite) -> None:
     unexplained = (each for each in Role if each not in built.own_failures)
     if with_make and built.failure and not all(_programs(built, each) for each in unexplained):
         # One recipe may make all three in turn, and -k does not go on with its next line.
-        rest = run("make", "make -ik; exit 1") or built.failure
-        built.failure = built.failure._replace(output=rest.output)
+        if rest := run("make", "make -ik; exit 1"):
+            built.failure = built.failure._replace(output=built.failure.output + rest.output)
 
 
 def _is_there(path: Path) -> bool:

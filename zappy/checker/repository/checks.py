@@ -23,6 +23,7 @@ from zappy.checker.verdicts import (
 )
 from zappy.programs.blame import Unusable
 from zappy.programs.handin.failures import FailedBuild, absent_libraries, lacking_here
+from zappy.programs.handin.layout import is_its_own
 from zappy.programs.roles import Role, roles_named_in
 from zappy.programs.supervision.last_words import what_is_lacking
 
@@ -125,7 +126,7 @@ async def _starts(role: Role, scene: RepositoryScene) -> None:
     if error := await scene.run.shared(role, lambda: _check_program(role, scene)):
         why = str(error)
         lacking = error.lacking or what_is_lacking(why.split(" / "))
-        if lacking and not scene.run.built.has_module(lacking.name):
+        if lacking and not is_its_own(lacking, scene.run.built.folder):
             raise Inconclusive(why)
         raise Fault("a program that starts with the school's flags", why, is_proven=True)
 

@@ -31,8 +31,6 @@ _NO_ROOM = (os.strerror(errno.ENOSPC).encode(), os.strerror(errno.EDQUOT).encode
 
 #: A build has no flags from a make that has started us, and tells of its errors in English.
 PLAIN_MAKE = {"MAKEFLAGS": "", "LC_MESSAGES": "C"}
-CMAKE_FILE = "CMakeLists.txt"
-MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 #: How ELF, ar, Mach-O and Java's class files begin.
 _COMPILED = (b"\x7fELF", b"!<ar", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 #: 1981, since a build may put the file in a zip archive, which knows no date before 1980.
@@ -45,10 +43,6 @@ class BuildFailed(Unusable):
     def __init__(self, why: str, status: int | None = None, is_too_large: bool = False) -> None:
         super().__init__(f"its build {why}")
         self.why, self.status, self.is_too_large = why, status, is_too_large
-
-
-def has_makefile(folder: Path) -> bool:
-    return any((folder / name).exists() for name in MAKEFILES)
 
 
 def is_compiled(path: Path) -> bool:

@@ -71,15 +71,16 @@ class FailedBuild(NamedTuple):
         starts = [index for index, line in enumerate(output) if _ERROR.search(line)]
         if not starts:
             return output[-_SHOWN_LINES // 2 :]
-        # A complaint after which the build went on for long is not what stopped it.
-        sure = next((index for index in starts if _SURE_ERROR.search(output[index])), 0)
-        starts = [index for index in starts if index > sure - _SHOWN_LINES // 2]
         owners = {index: self._owners(index) for index in starts}
         own = [index for index in starts if role is None or role in owners[index]]
         # Make's closing words come after every error, and belong to none.
         own += [i for i in starts if not owners[i] and (i == starts[0] or "***" not in output[i])]
         if not own:
             return []
+        # A complaint after which the recipe went on for long is not what stopped it.
+        stops = next((i for i in range(own[0], len(output)) if _RECIPE_FAILED.match(output[i])), 0)
+        sure = next((i for i in own if own[0] <= i < stops and _SURE_ERROR.search(output[i])), 0)
+        own = [index for index in own if index > sure - _SHOWN_LINES // 2]
         start = max(0, min(own[0] - 1, len(output) - _SHOWN_LINES // 2))
         # What follows make's word on the failed recipe is another recipe's.
         ends = (i + 1 for i in range(own[0], len(output)) if _RECIPE_FAILED.match(output[i]))

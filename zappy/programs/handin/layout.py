@@ -5,6 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path, PurePath
 
 from zappy.programs.roles import Role, roles_named_in, words_of
+from zappy.programs.supervision.last_words import Lack, LackKind
+
+CMAKE_FILE = "CMakeLists.txt"
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 #: What tools make or fetch. A program in there is not the group's.
 _MADE_BY_TOOLS = {"CMakeFiles", "__pycache__", "node_modules", "site-packages", "_deps", "deps"}
@@ -45,6 +49,23 @@ def owner_of(folder: PurePath) -> Role | None:
 
 def may_be_the_ais(path: PurePath) -> bool:
     return owner_of(path.parent) in (Role.AI, None) and not is_aside(path)
+
+
+def has_makefile(folder: Path) -> bool:
+    return any((folder / name).exists() for name in MAKEFILES)
+
+
+def is_its_own(lack: Lack, folder: Path) -> bool:
+    """Return whether what was not found is a part of the hand-in, and so no lack of the host's."""
+    files = list(own_files(folder))
+    if lack.kind is LackKind.PYTHON_MODULE:
+        top = lack.name.partition(".")[0]
+        return any(top in (*e.parent.parts, e.stem) for e in files if e.suffix == ".py")
+    if lack.kind is not LackKind.LIBRARY:
+        return False
+    makefiles = (folder / each for each in files if str(each) in MAKEFILES)
+    is_there = any(each.name == lack.name for each in files)
+    return is_there or any(lack.name.encode() in each.read_bytes() for each in makefiles)
 
 
 def wrapping_folders(folder: Path) -> list[str]:

@@ -9,10 +9,16 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from zappy.base.settings import cores
-from zappy.programs.handin.build import CMAKE_FILE, MAKEFILES, has_makefile
 from zappy.programs.handin.failures import FailedBuild
 from zappy.programs.handin.finding import Candidate, Likeness, find_candidates
-from zappy.programs.handin.layout import is_aside, own_files, owner_of
+from zappy.programs.handin.layout import (
+    CMAKE_FILE,
+    MAKEFILES,
+    has_makefile,
+    is_aside,
+    own_files,
+    owner_of,
+)
 from zappy.programs.handin.sources import PROGRAM
 from zappy.programs.roles import Role
 
