@@ -53,7 +53,7 @@ class JudgeTests(SynchronousTestCase):
         self.assertTrue(tried(player(0, (0, *range(520, 1200, 100)))).plays)
         trial = tried(player(0), player(1, (0,)))
         self.assertEqual((trial.plays, trial.players, trial.active), (True, 2, 1))
-        self.assertEqual(trial.remarks, ["1 of its players sent no command after unit 700"])
+        self.assertEqual(trial.remarks, ["1 of its players sent no command after unit 0"])
 
     def test_a_team_of_which_most_have_crashed_does_not_play(self):
         crashed = (player(number, (0,), 50) for number in (1, 2))

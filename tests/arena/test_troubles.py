@@ -58,4 +58,5 @@ class TroublesTests(SynchronousTestCase):
         older = "\n".join(lines).replace("a.py", "old.py")
         together = "\n".join(line for line in lines for _ in range(3))
         printed = f"{older}\n{together}\nstill playing\n".encode()
-        self.assertEqual(last_crash_report(printed), lines[1:])
+        self.assertEqual(last_crash_report(printed), lines[1::2])
+        self.assertEqual(last_crash_report(older.encode() + b"\nmore" * 100), [])

@@ -97,6 +97,32 @@ class BuildTests(SynchronousTestCase):
         self.assertEqual(bot.remarks, ["src/IA/zappy_ia was taken for its AI"])
         self.assertFalse(Path(bot.entrant.files, "whole").exists())
 
+    def test_an_ai_that_the_whole_build_brings_to_the_top_is_started_there(self):
+        files = {"ai/Makefile": "all:\n\tcp main.sh zappy_ai\n", "ai/main.sh": SCRIPT}
+        for line, is_alone in (("cp ai/zappy_ai .", True), ("cd ai && cp zappy_ai ..", False)):
+            rules = f"all:\n\t$(MAKE) -C ai\n\ttouch whole\n\t{line}\n"
+            built = self.built(files | {"Makefile": rules})
+            self.assertEqual(("zappy_ai" in built, "whole" not in built), (True, is_alone))
+
+    def test_no_old_program_plays_for_sources_that_fail_to_build(self):
+        old, broken = {"ai/main.c": "", "zappy_ai": "\x7fELF"}, "\n\t@echo 'error: no'; false\n"
+        copies = {"Makefile": "zappy_ai:\n\tmake -C ai\n\tcp ai/zappy_ai .\n"}
+        for files in (
+            old | {"ai/Makefile": f"all:{broken}"},
+            old | copies | {"ai/Makefile": f"zappy_ai:{broken}", "ai/zappy_ai": "\x7fELF"},
+            {"zappy_ai": "#!/usr/bin/python3", "Makefile": f"zappy_ai:{broken}"},
+        ):
+            problem = self.admit(files).problem
+            self.assertEqual(problem, "its build exited with status 2: error: no", files)
+
+    def test_an_error_that_the_makefile_passes_over_is_still_the_cause(self):
+        files = {"Makefile": "all:\n\tmake -C src; true\n", "src/Makefile": "a:\n\tno-such-cc\n"}
+        self.assertEqual(self.admit(files).needs, "the program no-such-cc")
+
+    def test_a_launcher_of_a_script_plays_though_the_rest_does_not_build(self):
+        files = {"zappy_ai": "#!/bin/sh\npython3 ai/main.py", "Makefile": "all:\n\tfalse\n"}
+        self.assertIn("it is started as it was handed in", self.admit(files).remarks[0])
+
     def test_an_ai_that_was_made_before_the_gui_failed_is_kept(self):
         rules = "all: brain window\nbrain:\n\tcp ai.sh zappy_ai\nwindow:\n\tfalse\n"
         self.assertIn("zappy_ai", self.built({"Makefile": rules, "ai.sh": SCRIPT}))
@@ -123,7 +149,7 @@ class BuildTests(SynchronousTestCase):
         for error, needs in (
             ("ai.cpp:7: fatal error: format: No such file", "a newer compiler (for format)"),
             ("error: Could not resolve host: crates.io", "the network"),
-            ("ai.cpp:7: error: expected ;", None),
+            ("error: FileNotFoundError: food: not found", None),
         ):
             bot = self.admit({"Makefile": f"zappy_ai:\n\t@{noise}; echo '{error}'; false\n"})
             self.assertEqual((bot.failed_build.first_error, bot.needs), (error, needs))

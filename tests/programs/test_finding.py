@@ -35,6 +35,7 @@ class FindingTests(SynchronousTestCase):
             {"Ai/src/startAi.py": MAIN, "Ai/src/Ai.py": MODULE, "gui/main.py": MAIN + "#"},
             {"ai/main.py": MAIN, "main.py": MAIN + "#", "ai/tests/main.py": MAIN + "##"},
             {"ia/ia.js": "require('net'); process.argv", "ia/client.js": "process.argv"},
+            {"ai/main.py": MAIN, "server/zappy_ai.py": MAIN + "#", "ai/train/main.py": MAIN + "##"},
             {"client.py": MAIN, "setup.py": MAIN + "#", "server/run.py": MAIN + "##"},
         ):
             self.assertEqual(self.taken(files), next(iter(files)))
@@ -60,6 +61,13 @@ class FindingTests(SynchronousTestCase):
         self.assertEqual(self.taken(files), "ai/zappy_ai.py")
         self.assertEqual(self.taken(files, trusts_compiled=True), "bin/zappy_ai")
         self.assertEqual(self.taken(files, {"ai/build/brain": BINARY + "new"}), "ai/build/brain")
+
+    def test_a_part_of_a_package_is_run_as_a_module_from_where_its_imports_work(self):
+        for name, text, module in (
+            ("ai/main.py", "from .client import socket", ("ai.main", ".")),
+            ("ai/src/brain/__main__.py", "from brain.io import socket", ("brain", "ai/src")),
+        ):
+            self.assertEqual(choose(self.candidates({name: text})).module, module)
 
     def test_a_link_out_of_the_hand_in_is_no_candidate(self):
         folder = write_folder(scratch_folder(self), {"teachers": SCRIPT, "in/README": ""})

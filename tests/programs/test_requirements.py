@@ -45,13 +45,14 @@ class InstallTests(SynchronousTestCase):
         def run_pip(words):
             self.assertIn("--only-binary :all:", " ".join(words))
             self.asked.append(wanted := words[words.index("--") + 1 :])
-            said = complain(wanted)
-            return said and FailedBuild("pip install", "exited with status 1", [said])
+            said = complain(["-vv"] * ("-vv" in words) + wanted)
+            return said and FailedBuild("pip install", "exited with status 1", said.splitlines())
 
         return install(lines, sys.executable, run_pip)
 
     def test_pip_gets_names_and_never_an_address_a_file_or_an_option(self):
         odd = ["-i http://u:secret@x/", "-e .", "./own", "a @ http://x/a.zip", "a.tar.gz", "git+x"]
+        odd.append("a; python_version ~= 'x'")
         packages = self.install([*odd, "socket", "numpy>=2; os_name == 'posix'"])
         self.assertEqual(self.asked, [['numpy>=2; os_name == "posix"']])
         self.assertEqual(len(packages.remarks), len(odd))
@@ -65,6 +66,23 @@ class InstallTests(SynchronousTestCase):
         packages = self.install(["Py_Game==1.0", "python-apt", "six==1.16"], complain)
         self.assertEqual(packages.installed, ["Py_Game", "six==1.16"])
         self.assertEqual(len(packages.remarks), 2)
+
+    def test_only_what_pip_names_gives_way(self):
+        for error in (
+            "ERROR: Could not find a version that satisfies the requirement deep (from bar)\n"
+            "ERROR: No matching distribution found for deep",
+            "ERROR: Cannot install bar==1 and bar==2 because of conflicting dependencies",
+            "ERROR: No matching distribution found for deep",
+        ):
+            packages = self.install(["foo==1", "bar"], lambda w, e=error: e * ("bar" in w) or None)
+            self.assertEqual(packages.installed, ["foo==1"])
+
+    def test_an_index_that_refuses_is_the_hosts_trouble(self):
+        def complain(wanted):
+            refusal = "Could not fetch URL http://index/zz/: 403 Client Error - skipping"
+            return refusal if "-vv" in wanted else "ERROR: No matching distribution found for zz"
+
+        self.assertRaises(UserError, self.install, ["zz"], complain)
 
     def test_an_index_that_does_not_answer_is_the_hosts_trouble_unless_all_is_installed(self):
         def complain(wanted):

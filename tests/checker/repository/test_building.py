@@ -80,6 +80,11 @@ class RepositoryTests(SynchronousTestCase):
         self.write("Makefile", f"zappy_gui:\n\t@mkdir half && {configure}; false")
         self.assertIn("needs the package SFML", self.build()[2].message)
 
+    def test_an_error_that_the_makefile_passes_over_is_still_the_cause(self):
+        self.write("Makefile", "all:\n\tmake -C gui; true")
+        self.write("gui/Makefile", "all:\n\tabsent-compiler window.rs")
+        self.assertIn("needs the program absent-compiler", self.build()[2].message)
+
     def test_a_missing_tool_of_one_program_does_not_hide_the_error_of_another(self):
         self.write("Makefile", "all:\n\tcp gui/typo zappy_gui\n\tabsent-compiler -o zappy_ai a.c")
         self.assertEqual(self.verdicts(), ["fail", "skip", "fail"])

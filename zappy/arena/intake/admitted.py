@@ -24,11 +24,13 @@ from zappy.programs.handin.code import code_of
 from zappy.programs.handin.failures import FailedBuild, absent_libraries, lacking_here
 from zappy.programs.handin.finding import Candidate, Likeness, choose
 from zappy.programs.handin.layout import is_its_own
-from zappy.programs.handin.sources import KIT_FILE
+from zappy.programs.handin.sources import KIT_FILE, PROGRAM
 from zappy.programs.stand_ins import HAND_IN, JUDGED_VARIABLE
 from zappy.programs.supervision.sandbox import HOME, PACKAGES, Sandbox
 
 _MOST_NAMED = 5
+#: With an interpreter of the system's. Any other launcher starts what the build has failed to make.
+_STARTS_A_SCRIPT = re.compile(rb"(^|\s|/usr/bin/)(python3?|node) ", re.MULTILINE)
 
 
 class Admitted(Struct, frozen=True, kw_only=True):
@@ -137,8 +139,12 @@ def from_its_build(
     admitted = structs.replace(admitted, remarks=_remarks(admitted, record))
     try:
         folder = inside(files, entry.subfolder)
-        if admitted.failed_build and not _may_do_without_its_build(entry, folder, taken):
-            is_a_choice = not taken and entry.hand_in.build is None and len(others) > 1
+        has_failed = admitted.failed_build and (
+            admitted.failed_build.status != 0 or not entry.has_command
+        )
+        if has_failed and not _may_do_without_its_build(entry, admitted, folder, taken):
+            likely = [each for each in others if each.likeness is not Likeness.ASIDE]
+            is_a_choice = not taken and entry.hand_in.build is None and len(likely) > 1
             if not is_a_choice:
                 return _as_failed_build(entry, admitted, folder)
         if not (entry.has_command or taken or _is_kit_file(folder)) and others:
@@ -153,6 +159,8 @@ def _remarks(bot: Admitted, record: BuildRecord) -> list[str]:
     if bot.taken and bot.failed_build:
         why = f": it needs {bot.needs}" if bot.needs else ""
         remarks[0] += f", since {bot.failed_build.what}{why}"
+    elif bot.failed_build:
+        remarks.append(f"it is started as it was handed in, since {bot.failed_build.what}")
     if bot.packages:
         more = f" and {len(bot.packages) - _MOST_NAMED} more" if bot.packages[_MOST_NAMED:] else ""
         remarks.append(f"installed for it: {', '.join(bot.packages[:_MOST_NAMED])}{more}")
@@ -163,9 +171,14 @@ def _is_kit_file(folder: Path) -> bool:
     return [each.name for each in folder.iterdir() if each.name != PACKAGES] == [KIT_FILE]
 
 
-def _may_do_without_its_build(entry: Entry, folder: Path, taken: Candidate | None) -> bool:
-    """A shell script most likely starts what the build has failed to make."""
-    if entry.hand_in.build is not None:
+def _may_do_without_its_build(
+    entry: Entry, bot: Admitted, folder: Path, taken: Candidate | None
+) -> bool:
+    """Return whether what would be started is a script, and no stale product of the build."""
+    assert bot.failed_build is not None
+    has_own_rule_failed = bot.failed_build.command == f"make {PROGRAM}" and not bot.needs
+    is_usual = taken is not None and taken.likeness is Likeness.USUAL
+    if entry.hand_in.build is not None or (is_usual and has_own_rule_failed):
         return False
     manifest = entry.manifest
     words = split_command(manifest.command) if manifest.command else [manifest.strategy or ""]
@@ -176,12 +189,14 @@ def _may_do_without_its_build(entry: Entry, folder: Path, taken: Candidate | Non
     path = next(
         (p for p in paths if p.is_relative_to(folder.resolve()) and os.path.isfile(p)), None
     )
-    if path is None or path.suffix in (".sh", ".jar"):
+    if path is None or path.suffix == ".jar":
         return False
     if is_compiled(path):
         return not is_aged(path)
     with path.open("rb") as file:
-        return not re.match(rb"#!.*\b(ba|da|z)?sh\b", file.readline(256))
+        text = file.read(4096)
+    is_launcher = path.suffix == ".sh" or re.match(rb"#!.*\b(ba|da|z)?sh\b", text)
+    return not is_launcher or bool(_STARTS_A_SCRIPT.search(text))
 
 
 def _as_failed_build(entry: Entry, bot: Admitted, folder: Path) -> Admitted:
@@ -204,7 +219,8 @@ def _as_failed_build(entry: Entry, bot: Admitted, folder: Path) -> Admitted:
         )
         if name := next(absent, None):
             remedy = f"if {name} belongs to a library that the school has, install that here"
-    return structs.replace(bot, problem=problem, public_problem=public, remedy=remedy, taken=None)
+    bot = structs.replace(bot, taken=None, remarks=[])
+    return structs.replace(bot, problem=problem, public_problem=public, remedy=remedy)
 
 
 def _as_ambiguous(bot: Admitted) -> Admitted:
@@ -222,10 +238,12 @@ def _entrant(
     env = {}
     if not entry.has_command and _is_kit_file(folder):
         manifest = structs.replace(manifest, command=None, strategy=KIT_FILE)
-    elif taken and taken.likeness is not Likeness.USUAL:
+    elif taken:
         manifest = structs.replace(manifest, command=taken.command)
-        # At the top, where its authors' build would have put it, it could import from there.
-        env["PYTHONPATH"] = os.path.relpath(folder, folder / taken.folder)
+    if taken and taken.likeness is not Likeness.USUAL and not manifest.strategy:
+        # Its authors' build may have put it in any of these folders, to import from there.
+        above = (os.path.relpath(each, taken.folder or ".") for each in Path(taken.path).parents)
+        env["PYTHONPATH"] = os.pathsep.join(above)
         folder = inside(folder, taken.folder, files)
     if manifest.strategy:
         inside(folder, manifest.strategy, files)

@@ -4,13 +4,14 @@ import os
 import re
 import shlex
 import shutil
+import site
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
-from typing import NamedTuple
 
 from msgspec import Struct, structs
 
@@ -23,6 +24,7 @@ from zappy.programs.handin import requirements
 from zappy.programs.handin.build import (
     PLAIN_MAKE,
     age_build_products,
+    errors_passed_over,
     try_build,
 )
 from zappy.programs.handin.failures import FailedBuild
@@ -93,7 +95,22 @@ def python_of(entry: Entry) -> str:
 def with_packages(env: Mapping[str, str], top: str) -> dict[str, str]:
     """Return the variables, with the packages in the hand-in at `top` on Python's path."""
     folders = [env.get("PYTHONPATH"), f"{top}/{PACKAGES}"]
-    return {**env, "PYTHONPATH": os.pathsep.join(filter(None, folders))}
+    # The second way to them is for a launcher that sets a PYTHONPATH of its own.
+    return {**_user_packages(top), **env, "PYTHONPATH": os.pathsep.join(filter(None, folders))}
+
+
+def _user_packages(top: str) -> dict[str, str]:
+    """Outside a sandbox the user's own stay in use, and Zappy itself may lie among them."""
+    is_free = top == HOME and site.getusersitepackages() not in sys.path
+    return {"PYTHONUSERBASE": f"{top}/{PACKAGES}"} if is_free else {}
+
+
+def _offer_as_user_packages(packages: Path, python: str) -> None:
+    ask = [python, "-I", "-c", "import sys; print('python%d.%d' % sys.version_info[:2])"]
+    folder = packages / "lib" / subprocess.check_output(ask, text=True).strip()
+    with suppress(OSError):  # A package has used the name.
+        folder.mkdir(parents=True)
+        (folder / "site-packages").symlink_to("../..")
 
 
 def build_variables(own: Mapping[str, str], files: Path, sandbox: Sandbox | None) -> dict[str, str]:
@@ -102,6 +119,8 @@ def build_variables(own: Mapping[str, str], files: Path, sandbox: Sandbox | None
     if sandbox:
         # Its own pip then finds its requirements met, and fails at once for any other.
         env["PIP_BREAK_SYSTEM_PACKAGES"] = "1"
+        # What it installs for the user must last until its games.
+        env |= _user_packages(HOME)
         if not sandbox.has_network:
             # For pip, 0 turns the second one on.
             env |= {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}
@@ -136,7 +155,8 @@ def inside(folder: Path, name: str, top: Path | None = None) -> Path:
     return folder / name
 
 
-class Builder(NamedTuple):
+@dataclass
+class Builder:
     """Builds one entry whose files lie in `place`."""
 
     entry: Entry
@@ -144,6 +164,8 @@ class Builder(NamedTuple):
     sandbox: Sandbox | None
     rules: MatchRules
     stop: Event
+    #: They matter only if the build has given no AI.
+    _passed_over: list[FailedBuild] = field(default_factory=list)
 
     def build(self) -> BuildRecord:
         """Raises `Unusable` if its files cannot be kept, and `UserError` for the host's trouble."""
@@ -153,9 +175,12 @@ class Builder(NamedTuple):
         remove_tree(files / PACKAGES)
         age_build_products(files)
         lines = entry.hand_in.requirements
-        wanted = requirements.declared_requirements(files) if lines is None else lines
+        declared = (e for top in {files, folder} for e in requirements.declared_requirements(top))
+        wanted = sorted(set(declared)) if lines is None else lines
         python = python_of(entry) if wanted else None
         packages = requirements.install(wanted, python, self._pip) if python else Packages()
+        if python and packages.installed:
+            _offer_as_user_packages(files / PACKAGES, python)
         making = self._make_the_ai(folder)
         inside(files, entry.subfolder)
         candidates = making.candidates
@@ -168,7 +193,7 @@ class Builder(NamedTuple):
             has_run=making.has_run,
             packages=packages,
             candidates=candidates,
-            failures=making.failures,
+            failures=making.failures or ([] if taken else self._passed_over[:1]),
         )
 
     def _make_the_ai(self, folder: Path) -> Making:
@@ -233,6 +258,8 @@ class Builder(NamedTuple):
         most_bytes, failure = hand_in.max_size * BUILD_GROWTH * 2**20, None
         try:
             failure = try_build(name, spec, hand_in.build_seconds, most_bytes, self.stop)
+            if failure is None and (errors := errors_passed_over(name, spec)):
+                self._passed_over.append(errors._replace(output=errors.errors()))
         finally:
             with suppress(OSError):
                 if not (failure and failure.status == NO_SUCH_RULE):

@@ -32,6 +32,8 @@ def remedy_for(lack: Lack, files: Path, installed: Sequence[str], sandbox: Sandb
     name = lack.name
     module = name.partition(".")[0]
     match lack.kind:
+        case LackKind.PYTHON_MODULE if is_its_own(lack, files) and module != name:
+            return f"ask its authors for {name}, which is a module of its own"
         case LackKind.PYTHON_MODULE if is_its_own(lack, files):
             return (
                 f'{module} is its own; name the folder that has it in env = {{ PYTHONPATH = "…" }}'
@@ -39,7 +41,10 @@ def remedy_for(lack: Lack, files: Path, installed: Sequence[str], sandbox: Sandb
         case LackKind.PYTHON_MODULE if module in _SYSTEM_MODULES:
             return f"install the system's package {_SYSTEM_MODULES[module]}"
         case LackKind.PYTHON_MODULE:
-            return _with_requirement(installed, _PACKAGE_OF.get(module, module))
+            key = _with_requirement(installed, _PACKAGE_OF.get(module, module))
+            return f"if {module} is a package that you know, and no file that it forgot, {key}"
+        case LackKind.PROGRAM if is_its_own(lack, files):
+            return f"{name} is its own, and must be called by its path, such as ./{name}"
         case LackKind.PYTHON_PACKAGE:
             return _with_requirement(installed, name)
         case LackKind.PROGRAM if name in _PYTHON_TOOLS:

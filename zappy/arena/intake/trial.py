@@ -20,7 +20,7 @@ from zappy.game import events as ev
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.programs.command import USUAL_FLAGS
 from zappy.programs.handin.layout import is_its_own
-from zappy.programs.supervision.last_words import error_line, what_is_lacking
+from zappy.programs.supervision.last_words import LackKind, error_line, what_is_lacking
 from zappy.replay.reader import Replay
 from zappy.replay.result import describe_mistake
 
@@ -128,7 +128,8 @@ def judge(trial: Trial, result: MatchResult, events: Iterable[ev.Event]) -> Tria
     why = team.forfeit or _why_it_does_not_play(team, played, active, rival_spoke_at, end)
     if why and (error := error_line(team.last_output)):
         why += f" ({error})"
-    remarks = [*trial.remarks, *_on_its_team(team, len(present) - len(active), end, bool(why))]
+    silent = [each.commands[-1] for each in present if each not in active]
+    remarks = [*trial.remarks, *_on_its_team(team, silent, bool(why))]
     return structs.replace(
         trial,
         connects=bool(team.joined),
@@ -185,21 +186,24 @@ def _why_it_does_not_play(
     return None
 
 
-def _on_its_team(team: BotResult, silent: int, end: int, has_failed: bool) -> Iterable[str]:
+def _on_its_team(team: BotResult, silent: list[int], has_failed: bool) -> Iterable[str]:
     if team.teammates == FOUND_PER_SLOT:
         yield "it started no teammate when it was tried alone, so it is started for each slot"
     if team.trouble and not has_failed:
         error = error_line(team.last_output)
         yield team.trouble + (f" ({error})" if error else "")
     if silent and not has_failed:
-        yield f"{silent} of its players sent no command after unit {end - _SILENT_UNITS}"
+        first = f", the first of them none after unit {min(silent)}" * (min(silent) < max(silent))
+        yield f"{len(silent)} of its players sent no command after unit {max(silent)}{first}"
 
 
 def _with_remedy(trial: Trial, bot: Admitted, has_quit: bool) -> Trial:
     """Add what may mend a bot that was started, and does not play."""
     entrant = bot.entrant
     assert entrant is not None
-    if (lack := what_is_lacking(trial.last_output)) and entrant.files:
+    lack = what_is_lacking(trial.last_output)
+    # No bot has the network in a game, on any computer.
+    if lack and lack.kind is not LackKind.NETWORK and entrant.files:
         files = Path(entrant.files)
         remedy = remedy_for(lack, files, bot.packages, entrant.sandbox)
         return structs.replace(

@@ -66,7 +66,8 @@ class Assessor:
             with suppress(OSError, msgspec.DecodeError):
                 data = (self.results.path / self._file_of(name)).read_bytes()
                 stored = msgspec.json.decode(data, type=Assessment)
-                if entry not in compared or self._still_holds(stored, entry):
+                is_as_asked = stored.basis == self._basis(entry, stored.version)
+                if is_as_asked and (entry not in compared or self._still_holds(stored, entry)):
                     self.assessments[name] = stored
 
     def _still_holds(self, stored: Assessment, entry: Entry) -> bool:
@@ -76,7 +77,7 @@ class Assessor:
             version = stored.version
             self.troubles[entry.name] = f"whether it has changed is not known: {error}"
         has_new_software = stored.software != installed_software() and _lacked_something(stored)
-        return stored.basis == self._basis(entry, version) and not has_new_software
+        return version == stored.version and not has_new_software
 
     def assess(self, entries: Sequence[Entry]) -> None:
         """Do what is missing of these hand-ins' assessments."""

@@ -15,6 +15,7 @@ from zappy.base.settings import cores
 from zappy.programs.handin.build import (
     PLAIN_MAKE,
     age_build_products,
+    errors_passed_over,
     is_aged,
     is_compiled,
     try_build,
@@ -132,7 +133,8 @@ def _build(built: Built, site: BuildSite) -> None:
         log, shell = str(site.scratch / "build.log"), ["/bin/sh", "-c", command]
         spec = RunSpec(shell, str(folder), site.env, log, _MOST_PROCESSES, _MOST_MIB, site.sandbox)
         spec = spec._replace(files=str(folder), check_seconds=1)
-        return try_build(name, spec, site.seconds, site.most_bytes, site.stop)
+        failure = try_build(name, spec, site.seconds, site.most_bytes, site.stop)
+        return failure or errors_passed_over(name, spec)
 
     # With -k, one program's error does not keep the others from being made.
     if with_make:
@@ -151,10 +153,10 @@ def _build(built: Built, site: BuildSite) -> None:
             if failure := run(f"make {role.program}", command):
                 built.own_failures[role] = failure
     unexplained = (each for each in Role if each not in built.own_failures)
-    if with_make and built.failure and not all(_programs(built, each) for each in unexplained):
-        # One recipe may make all three in turn, and -k does not go on with its next line.
-        if rest := run("make", "make -ik; exit 1"):
-            built.failure = built.failure._replace(output=built.failure.output + rest.output)
+    is_short = not all(_programs(built, each) for each in unexplained)
+    # One recipe may make all three in turn, and -k does not go on with its next line.
+    if with_make and built.failure and is_short and (rest := run("make", "make -ik; exit 1")):
+        built.failure = built.failure._replace(output=built.failure.output + rest.output)
 
 
 def _is_there(path: Path) -> bool:

@@ -113,16 +113,25 @@ def try_build(
     except BuildFailed as error:
         if error.is_too_large:
             raise
-        # The copy's own path says nothing about which program an error belongs to.
-        top = os.fsencode(f"{spec.files if spec.sandbox is None else HOME}/")
-        lines = Path(spec.log).read_bytes().replace(top, b"").splitlines()
-        output = list(filter(None, map(shown, lines)))
-        return FailedBuild(name, error.why, output, error.status)
+        return FailedBuild(name, error.why, _output_of(spec), error.status)
     except (RecursionError, OSError) as error:
         if isinstance(error, OSError) and error.errno != errno.ENAMETOOLONG:
             raise
         raise BuildFailed("nested its folders too deeply", is_too_large=True) from None
     return None
+
+
+def errors_passed_over(name: str, spec: RunSpec) -> FailedBuild | None:
+    """Return the errors of a build that has succeeded, as a loop over sub-folders does anyway."""
+    failure = FailedBuild(name, "went on past an error", _output_of(spec), 0)
+    return failure if failure.has_a_failed_recipe else None
+
+
+def _output_of(spec: RunSpec) -> list[str]:
+    # The copy's own path says nothing about which program an error belongs to.
+    top = os.fsencode(f"{spec.files if spec.sandbox is None else HOME}/")
+    lines = Path(spec.log).read_bytes().replace(top, b"").splitlines()
+    return list(filter(None, map(shown, lines)))
 
 
 def _follow(

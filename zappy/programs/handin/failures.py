@@ -53,6 +53,10 @@ class FailedBuild(NamedTuple):
         return next((line.strip() for line in errors if not _RECIPE_FAILED.match(line)), None)
 
     @property
+    def has_a_failed_recipe(self) -> bool:
+        return any(_RECIPE_FAILED.match(line) and "***" in line for line in self.output)
+
+    @property
     def is_past_a_limit(self) -> bool:
         return self.status is None
 

@@ -15,10 +15,16 @@ from zappy.programs.roles import Role, roles_named_in
 
 _INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".sh": "bash", ".rb": "ruby"}
 _SAME_NAME = re.compile(r"zappy[-_ ]?(ai|ia)|(ai|ia)[-_ ]?zappy", re.IGNORECASE)
-_MAIN_NAME = re.compile(r"_*main_*|index|start.*|run|launch.*", re.IGNORECASE)
+_MAIN_NAME = re.compile(r"_*main_*|index|(start|run|main)[-_]?(ai|ia|bot)?", re.IGNORECASE)
+_COMPILED_ENDINGS = (".out", ".bin", ".exe")
 #: A Python file that does something when it is run, and is not only there to be imported.
 _RUNS = re.compile(rb"^(if\s*\(?\s*__name__\s*==|(sys\.)?(exit\()?\w*main\w*\()", re.MULTILINE)
 _NETWORKING = re.compile(rb"socket|open_connection|create_connection|/dev/tcp|['\":]net['\"]")
+_MODULE_LAUNCHER = """#!/usr/bin/env python3
+import os, runpy, sys
+sys.path[:0] = [os.path.join(sys.path[0], each) for each in {folders!r}]
+runpy.run_module({name!r}, run_name="__main__")
+"""
 _READ_BYTES, _MOST_SOURCES = 256 * 1024, 500
 
 
@@ -34,7 +40,7 @@ class Likeness(IntEnum):
     MAIN_FILE = auto()
     TELLING_NAME = auto()
     PROGRAM = auto()
-    #: Under a fitting name, but among tests, a bonus or the like.
+    #: Worth naming, and never taken: it lies among tests or the like, or has no telling name.
     ASIDE = auto()
 
 
@@ -47,10 +53,12 @@ class Candidate(Struct, frozen=True):
     #: Where it runs, from the top of the hand-in.
     folder: str = ""
     is_made_by_the_build: bool = False
+    #: For a part of a Python package: its name as a module, and the folder in which that is found.
+    module: tuple[str, str] | None = None
 
     @property
     def command_from_the_top(self) -> str:
-        if not self.folder:
+        if self.module or not self.folder:
             return self.command
         return shlex.join([*shlex.split(self.command)[:-1], f"./{self.path}"])
 
@@ -83,6 +91,10 @@ def find_candidates(
     return list(by_content.values())
 
 
+def has_the_ais_name(path: PurePath) -> bool:
+    return bool(_SAME_NAME.fullmatch(path.stem))
+
+
 def choose(candidates: Sequence[Candidate]) -> Candidate | None:
     """Return the likeliest, or None if there is none or several are as likely."""
     best = [each for each in candidates if _rank(each) == _rank(candidates[0])]
@@ -99,21 +111,25 @@ def _rank(candidate: Candidate) -> tuple[bool, bool, int]:
 def _likeness(
     folder: Path, path: PurePath, is_new: bool, uses_the_network: bool
 ) -> Likeness | None:
-    if path.suffix not in ("", *_INTERPRETERS) or not (folder / path).stat().st_size:
+    if path.suffix not in ("", *_INTERPRETERS, *_COMPILED_ENDINGS):
+        return None
+    if not (folder / path).stat().st_size:
         return None
     if str(path) == PROGRAM:
         return Likeness.USUAL
-    has_name = bool(_SAME_NAME.fullmatch(path.stem))
+    has_name = has_the_ais_name(path)
     if not (has_name or may_be_the_ais(path)) or not _is_program(folder / path, has_name):
         return None
     if has_name:
         is_same = path.name == PROGRAM
         named = Likeness.SAME_NAME if is_same else Likeness.NEAR_NAME
-        return Likeness.ASIDE if is_aside(path.parent) else named
+        is_elsewhere = is_aside(path.parent) or not (is_new or may_be_the_ais(path))
+        return Likeness.ASIDE if is_elsewhere else named
     roles = roles_named_in(path.stem)
-    if not path.suffix and is_compiled(folder / path):
-        is_the_ais = roles == [Role.AI] or (owner_of(path.parent) is Role.AI and not roles)
-        return Likeness.PROGRAM if is_the_ais and is_new else None
+    if is_compiled(folder / path):
+        if not is_new or roles not in ([], [Role.AI]):
+            return None
+        return Likeness.PROGRAM if roles or owner_of(path.parent) else Likeness.ASIDE
     if not uses_the_network or path.suffix == ".sh" or path.stem == "setup":
         return None
     if Role.AI not in roles and (roles or not (path.suffix or owner_of(path.parent))):
@@ -126,7 +142,7 @@ def _likeness(
 
 def _is_program(path: Path, has_name: bool) -> bool:
     text = _read(path)
-    if not path.suffix:
+    if path.suffix not in _INTERPRETERS:
         return text.startswith(b"#!") or is_compiled(path)
     if has_name or path.stem in ("main", "__main__", "index"):
         return True
@@ -139,20 +155,36 @@ def _is_program(path: Path, has_name: bool) -> bool:
 def _candidate(
     folder: Path, path: PurePath, likeness: Likeness, is_new: bool, code: bytes
 ) -> Candidate:
-    if package := _package_of(path):
-        return Candidate(str(path), likeness, f"python3 -m {package}", "", is_new)
+    text = _read(folder / path)
+    if module := _as_module(path, text, code):
+        name, root = module
+        words = ["env", f"PYTHONPATH={root}"] * (root != ".") + ["python3", "-m", name]
+        return Candidate(str(path), likeness, shlex.join(words), "", is_new, module)
+    interpreter = _INTERPRETERS.get(path.suffix)
+    if not (interpreter or text.startswith((b"#!", b"PK")) or is_compiled(folder / path)):
+        # A shell runs such a file, where the system refuses to.
+        interpreter = "python3" if re.search(rb"(?m)^(import|from) \w", text) else "bash"
     # One that starts its teammates by its bare name only finds itself from its own folder.
-    names_itself = re.search(rb"['\" ](\./)?%b['\" ]" % re.escape(bytes(Path(path.name))), code)
-    is_at_home = likeness is not Likeness.USUAL and (not path.suffix or names_itself)
+    names_itself = re.search(rb"['\" ](\./)?%b['\" ]" % re.escape(path.name.encode()), code)
+    is_at_home = likeness is not Likeness.USUAL and (
+        path.suffix not in _INTERPRETERS or names_itself
+    )
     runs_in = path.parent if is_at_home else PurePath()
-    words = [*filter(None, [_INTERPRETERS.get(path.suffix)]), f"./{path.relative_to(runs_in)}"]
+    words = [*filter(None, [interpreter]), f"./{path.relative_to(runs_in)}"]
     return Candidate(str(path), likeness, shlex.join(words), "/".join(runs_in.parts), is_new)
 
 
-def _package_of(path: PurePath) -> str | None:
-    """Return the Python package that this file is the program of, if it is one's."""
-    is_main = path.name == "__main__.py" and all(map(str.isidentifier, path.parent.parts))
-    return ".".join(path.parent.parts) if is_main else None
+def _as_module(path: PurePath, text: bytes, code: bytes) -> tuple[str, str] | None:
+    """Return `Candidate.module`, for a file that only works as a part of its package."""
+    is_main = path.name == "__main__.py"
+    if path.suffix != ".py" or not (is_main or re.search(rb"(?m)^from \.", text)):
+        return None
+    parts = path.parent.parts
+    starts = [at for at in range(len(parts)) if all(map(str.isidentifier, parts[at:]))]
+    imported = (at for at in starts if re.search(rb"(from|import) %b\b" % parts[at].encode(), code))
+    if (start := next(imported, next(iter(starts), None))) is None:
+        return None
+    return ".".join([*parts[start:], *[path.stem] * (not is_main)]), str(PurePath(*parts[:start]))
 
 
 def _read(path: Path) -> bytes:
@@ -166,11 +198,10 @@ def give_the_usual_name(folder: Path, taken: Candidate) -> Candidate:
     if launcher.exists():
         return taken
     text = f'#!/bin/sh\nexec {taken.command} "$@"\n'
-    if package := _package_of(PurePath(taken.path)):
+    if taken.module:
         # Under `python3 -m`, it could not start itself again as sys.argv[0].
-        text = (
-            f"#!/usr/bin/env python3\nimport runpy\nrunpy.run_module({package!r}, {{}}, __name__)\n"
-        )
+        name, root = taken.module
+        text = _MODULE_LAUNCHER.format(name=name, folders=[root, str(PurePath(taken.path).parent)])
         taken = structs.replace(taken, command=f"./{PROGRAM}")
     # A build that failed may have left a link to nowhere.
     launcher.unlink(missing_ok=True)

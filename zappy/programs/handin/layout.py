@@ -15,6 +15,7 @@ _MADE_BY_TOOLS = {"CMakeFiles", "__pycache__", "node_modules", "site-packages", 
 _ASIDE = {
     *("test", "tests", "testing", "doc", "docs", "documentation", "bonus", "example", "examples"),
     *("old", "backup", "archive", "legacy", "report", "ref", "reference", "tools", "vendor"),
+    *("train", "training"),
 }
 _MOST_DEPTH = 6
 
@@ -57,7 +58,9 @@ def has_makefile(folder: Path) -> bool:
 
 def is_its_own(lack: Lack, folder: Path) -> bool:
     """Return whether what was not found is a part of the hand-in, and so no lack of the host's."""
-    files = list(own_files(folder))
+    files = [each for each in own_files(folder) if not is_aside(each.parent)]
+    if lack.kind is LackKind.PROGRAM:
+        return any(each.name == lack.name for each in files)
     if lack.kind is LackKind.PYTHON_MODULE:
         top = lack.name.partition(".")[0]
         return any(top in (*e.parent.parts, e.stem) for e in files if e.suffix == ".py")

@@ -15,7 +15,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from msgspec import Struct
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
@@ -32,7 +32,10 @@ _ARCHIVE = re.compile(r".*\.(whl|zip|tar|gz|tgz|bz2|tbz|xz|txz|tlz|lz|lzma)", re
 _NOT_ON_THE_INDEX = re.compile(r"No matching distribution found for ([\w.-]+)")
 _CONFLICT = re.compile(r"ResolutionImpossible|conflicting dependencies")
 _UNREACHABLE = re.compile(r"Retrying \(Retry|Could not fetch URL|HTTP error|Connection\w*Error")
+#: pip passes over a page that the index refuses, and says so only when it is asked to say all.
+_REFUSED = re.compile(r"Could not fetch URL \S+ (?!404)")
 _READ_BYTES = 2**20
+_PIP_FLAGS = ("--only-binary", ":all:", "--no-input", "--retries", "1")
 _LIST_INSTALLED = "from importlib.metadata import *; print(*(d.name for d in distributions()))"
 
 
@@ -47,8 +50,11 @@ class Packages(Struct, frozen=True):
 
 def by_name(text: str) -> Requirement | None:
     """Return what the text asks for, or None unless it is a name with or without versions."""
-    with suppress(InvalidRequirement, RecursionError):
+    with suppress(ValueError, KeyError, RecursionError):
         requirement = Requirement(text)
+        if requirement.marker is not None:
+            # pip would fail on one that has no meaning.
+            requirement.marker.evaluate({"extra": ""})
         return None if requirement.url or _ARCHIVE.fullmatch(requirement.name) else requirement
     return None
 
@@ -104,34 +110,40 @@ def install(
     the index lacks is passed over. Raises `UserError` if the index cannot be reached.
     """
     wanted, remarks = _usable(lines)
-    while wanted:
-        flags = ["install", "--only-binary", ":all:", "--no-input", "--retries", "1", "--"]
-        failure = run_pip(
-            [sys.executable, "-P", "-m", "pip", "--python", python, *flags, *map(str, wanted)]
-        )
-        if failure is None:
-            break
+    pip = [sys.executable, "-P", "-m", "pip", "--python", python, "install", *_PIP_FLAGS]
+    while wanted and (failure := run_pip([*pip, "--", *map(str, wanted)])):
         said = "\n".join(failure.output)
-        if _UNREACHABLE.search(said):
-            _require_installed(wanted, python, failure)
-            return Packages([], remarks)
         missing = _NOT_ON_THE_INDEX.search(said)
-        name = missing and canonicalize_name(missing[1])
-        culprits = [each for each in wanted if canonicalize_name(each.name) == name]
-        if not (missing or _CONFLICT.search(said) or failure.is_past_a_limit):
+        if missing and not _UNREACHABLE.search(said):
+            asked = run_pip([*pip, "-vv", "--dry-run", "--no-deps", "--", missing[1]])
+            said += "\n".join(["", *filter(_REFUSED.search, asked.output if asked else [])])
+        if _UNREACHABLE.search(said):
+            _require_installed(wanted, python)
+            return Packages([], remarks)
+        if failure.is_past_a_limit:
+            return Packages([], [*remarks, f"its requirements were not installed: {failure.what}"])
+        if not (missing or _CONFLICT.search(said)):
             raise UserError(f"pip failed: {' '.join(failure.errors()[-2:])}")
-        if pinned := [each for each in culprits or wanted if each.specifier]:
+        culprits = _named_in_errors(wanted, failure) or [
+            next((each for each in wanted if run_pip([*pip, "--", str(each)])), wanted[-1])
+        ]
+        if pinned := [each for each in culprits if each.specifier]:
             shown = ", ".join(f"{each.name}{each.specifier}" for each in pinned[:3])
             remarks.append(f"pip found no wheels that fit {shown}, so any version was asked for")
             for each in pinned:
                 each.specifier = SpecifierSet()
-        elif culprits:
-            remarks.append(f"{culprits[0].name} was left out: the index has no wheel of it")
-            wanted = [each for each in wanted if each not in culprits]
         else:
-            why = failure.what if failure.is_past_a_limit else " ".join(failure.errors()[-1:])
-            return Packages([], [*remarks, f"its requirements were not installed: {why}"])
+            remarks.append(f"{culprits[0].name} was left out: pip found no wheels for it")
+            wanted = [each for each in wanted if each != culprits[0]]
     return Packages(list(dict.fromkeys(map(str, wanted))), remarks)
+
+
+def _named_in_errors(wanted: Sequence[Requirement], failure: FailedBuild) -> list[Requirement]:
+    errors = " ".join(line for line in failure.output if line.startswith("ERROR"))
+    # A name follows one of these words, where a word of the sentence might be a package's name too.
+    names = re.findall(r"(?:found for|\(from|Cannot install|\w,| and) ([\w.-]+)", errors)
+    named = set(map(canonicalize_name, names))
+    return [each for each in wanted if canonicalize_name(each.name) in named]
 
 
 def _usable(lines: Iterable[str]) -> tuple[list[Requirement], list[str]]:
@@ -149,7 +161,7 @@ def _usable(lines: Iterable[str]) -> tuple[list[Requirement], list[str]]:
     return wanted, remarks[:MOST_REQUIREMENTS]
 
 
-def _require_installed(wanted: Sequence[Requirement], python: str, failure: FailedBuild) -> None:
+def _require_installed(wanted: Sequence[Requirement], python: str) -> None:
     """Without an index, it is enough if the teacher has installed them all beforehand."""
     listed = subprocess.run([python, "-I", "-c", _LIST_INSTALLED], capture_output=True, text=True)
     present = set(map(canonicalize_name, listed.stdout.split()))

@@ -27,6 +27,9 @@ CRASH_REPORT = re.compile(
 )
 _FRAME = re.compile(r"(?:#\d+ 0x\w+ in|(?:at|by) 0x\w+:) (.+)")
 _PYTHON_FRAME = re.compile(r'  File ".*", line \d+')
+_WHOLE_PYTHON_FRAME = re.compile(r'  File "[^"]*", line \d+(, in \S+)?')
+#: A report that lies further back is that of an earlier crash.
+_LINES_SINCE_A_CRASH = 60
 _ERROR_LINE = re.compile(r"[\w.]*(Error|Exception)\b(:|$| \[| in thread)|panic: |  what\(\): ")
 _NODE_ERROR = re.compile(r"\w*Error(?=:| \[)")
 # Two processes that fail at once may print the name twice in a row.
@@ -70,10 +73,11 @@ _LACKS = {
     r"([\w.+-]+): cannot open shared object file": LackKind.LIBRARY,
     r"version `(\S+)' not found": LackKind.SYSTEM_LIBRARY,
     r"env: \W?([\w.+-]+)\W?: No such file": LackKind.PROGRAM,
-    r"(?:^|: )([\w.+-]+): (?:command )?not found$": LackKind.PROGRAM,
+    r"(?:sh|\d): ([\w.+-]+): not found$": LackKind.PROGRAM,
+    r"(?:^|: )([\w.+-]+): command not found$": LackKind.PROGRAM,
     r"make(?:\[\d+\])?: ([\w.+-]+): (?:No such file|Command not found)": LackKind.PROGRAM,
     r"(?i)(could not|couldn't|failed to) resolve host|failure in name resolution"
-    r"|dial tcp|ENOTFOUND|EAI_AGAIN": LackKind.NETWORK,
+    r"|dial tcp|\bENOTFOUND\b|\bEAI_AGAIN\b": LackKind.NETWORK,
     r"No matching distribution found for ([\w.-]+)": LackKind.PYTHON_PACKAGE,
     r"CMake ([\d.]+) or higher is required": LackKind.CMAKE,
     rf"error: '?({_NEW_HEADERS})'?:? (?:No such file|file not found)": LackKind.NEWER_COMPILER,
@@ -120,15 +124,25 @@ def read_crash_report(printed: bytes) -> tuple[list[str], tuple[str, ...]]:
 
 
 def last_crash_report(printed: bytes) -> list[str]:
-    """Return the telling lines of the last report of a crash in this text, if there is one."""
+    """Return the telling lines of a crash report near the end of this text, if there is one."""
     starts = [found.start() for found in CRASH_REPORT.finditer(printed)]
     if not starts:
         return []
-    start = starts.pop()
-    # Teammates that crash together print the same lines into one another's reports.
-    while starts and not error_line(list(map(shown, printed[starts[-1] : start].splitlines()))):
-        start = starts.pop()
-    return read_crash_report(b"\n".join(dict.fromkeys(printed[start:].splitlines())))[0]
+    start, count = starts.pop(), 1
+    while starts and not error_line(_lines_of(printed[starts[-1] : start])):
+        start, count = starts.pop(), count + 1
+    lines = _lines_of(printed[start:])
+    if len(lines) > _LINES_SINCE_A_CRASH * count:
+        return []
+    frames = dict.fromkeys(line for line in lines if _WHOLE_PYTHON_FRAME.fullmatch(line))
+    if printed.count(_TRACEBACK.encode(), start) < 2 or not frames:
+        return read_crash_report(printed[start:])[0]
+    # Teammates that crash together print into one another's lines, so only whole ones are kept.
+    return [*list(frames)[1 - _REPORT_LINES :], *filter(None, [error_line(lines)])]
+
+
+def _lines_of(printed: bytes) -> list[str]:
+    return list(map(shown, printed.splitlines()))
 
 
 def error_line(report: Sequence[str]) -> str | None:

@@ -15,7 +15,7 @@ from zappy.net.reactor import IReactor
 #: Of a program's output, this much of the start is kept, and as much of the end.
 KEPT_BYTES = 256 * 1024
 
-_SHOWN_LINES, _SHOWN_CHARACTERS, _RECENT_BYTES = 6, 200, 8192
+_SHOWN_LINES, _SHOWN_CHARACTERS, _RECENT_BYTES = 6, 200, 16384
 _TRACEBACK = b"Traceback (most recent call last)"
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 # A program that prints without end must not keep the reader to itself.

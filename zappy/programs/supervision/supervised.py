@@ -27,8 +27,6 @@ SUPERVISOR = [sys.executable, "-P", "-m", supervisor.__name__]
 
 # Python prints a traceback in pieces, and the last one names the error.
 _TRACEBACK_SECONDS = 0.1
-# A crash report that lies further back is that of an earlier crash.
-_REPORT_AMONG_LINES = 60
 _INFO_DESCRIPTOR = 5
 
 #: Takes over the socket that listens in a sandbox, and the descriptor of the clock's page, if any.
@@ -219,9 +217,10 @@ class Supervised(ProcessProtocol):
     def _crashed(self, what: str, is_exit: bool) -> None:
         self.output.catch_up()
         log = self.output.log
-        lately = b"\n".join(log.recent.splitlines()[-_REPORT_AMONG_LINES:])
         # Teammates go on printing, and would push the report out of the last lines.
-        self._on_crash(ProgramCrash(what, last_crash_report(lately) or log.last_lines(), is_exit))
+        self._on_crash(
+            ProgramCrash(what, last_crash_report(log.recent) or log.last_lines(), is_exit)
+        )
 
     def processExited(self, reason: Failure) -> None:
         self.output.close()

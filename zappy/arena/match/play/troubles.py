@@ -61,6 +61,10 @@ class Troubles:
         weight = (bool(self._departures), crash.is_exit)
         self.players_crashed += len(self._departures)
         self._departures.clear()
+        is_the_same = now.seconds - self._last_crash_seconds < REPORT_SECONDS
+        if is_the_same and not error_line(self.last_output):
+            # Its report was still being printed.
+            self.last_output = crash.last_output
         self._last_crash_seconds = now.seconds
         if self.told is None or weight > self._weight:
             self._weight, self.last_output = weight, crash.last_output
