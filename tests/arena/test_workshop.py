@@ -149,6 +149,8 @@ class BuildTests(SynchronousTestCase):
         for error, needs in (
             ("ai.cpp:7: fatal error: format: No such file", "a newer compiler (for format)"),
             ("error: Could not resolve host: crates.io", "the network"),
+            ("CMake Error: Each download failed!", "the network"),
+            ("a.cpp:9: error: `class sf::Font` has no member named x", "another version of SFML"),
             ("error: FileNotFoundError: food: not found", None),
         ):
             bot = self.admit({"Makefile": f"zappy_ai:\n\t@{noise}; echo '{error}'; false\n"})

@@ -48,6 +48,7 @@ class LackKind(Enum):
     PROGRAM = "the program {}"
     CMAKE = "CMake {}"
     NEWER_COMPILER = "a newer compiler (for {})"
+    OTHER_SFML = "another version of SFML"
     CMAKES_COMPILER = "the compiler that its CMake files name"
     PACKAGE = "the package {}"
     OPEN_PYTHON = "a Python that pip may install into"
@@ -77,12 +78,16 @@ _LACKS = {
     r"(?:^|: )([\w.+-]+): command not found$": LackKind.PROGRAM,
     r"make(?:\[\d+\])?: ([\w.+-]+): (?:No such file|Command not found)": LackKind.PROGRAM,
     r"(?i)(could not|couldn't|failed to) resolve host|failure in name resolution"
+    r"|Failed to clone repository: 'http|Each download failed"
     r"|dial tcp|\bENOTFOUND\b|\bEAI_AGAIN\b": LackKind.NETWORK,
     r"No matching distribution found for ([\w.-]+)": LackKind.PYTHON_PACKAGE,
     r"CMake ([\d.]+) or higher is required": LackKind.CMAKE,
     rf"error: '?({_NEW_HEADERS})'?:? (?:No such file|file not found)": LackKind.NEWER_COMPILER,
     r"(?:unrecognized command.line option|invalid value .* in) .(-std=[\w+]+)": (
         LackKind.NEWER_COMPILER
+    ),
+    r"error: .(?:class |struct )?sf::.* has no member|error: .* is not a member of .sf\b": (
+        LackKind.OTHER_SFML
     ),
     r"is not a full path and was not found in the PATH": LackKind.CMAKES_COMPILER,
     r"Could NOT find (\w+)": LackKind.PACKAGE,
