@@ -21,6 +21,7 @@ start_ms = 60_000
 [[bots]]
 sources = "*.zip"
 build = "mv source zappy_ai"
+teammates = "own"
 sandbox = false
 [[stage]]
 games = 1

@@ -43,7 +43,8 @@ class EntryTests(SynchronousTestCase):
                 file.write_text(example, "utf-8")
                 found.append(" ".join(read()))
         self.assertEqual(
-            found, ["forager carol dan", "carol dan", "Carol dan alice bob", "champion carol dan zappy"]
+            found,
+            ["forager carol dan", "carol dan", "Carol dan alice bob", "champion carol dan zappy"],
         )
 
     def test_a_hand_in_with_a_section_of_its_own_is_not_entered_twice(self):

@@ -22,10 +22,12 @@ max_units = 30
 [[bot]]
 name = "Équipe Zoé"
 source = "talker"
+teammates = "own"
 sandbox = false
 [[bot]]
 name = "{MARKUP}"
 source = "quitter"
+teammates = "own"
 sandbox = false
 {BRACKET}"""
 

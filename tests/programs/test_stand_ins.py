@@ -53,7 +53,15 @@ class RefusalTests(SynchronousTestCase):
     def test_a_script_that_leaves_out_the_dot_does_not_get_the_champion(self):
         folder = write_folder(scratch_folder(self), {"run": '#!/bin/sh\nexec zappy_ai "$@"'})
         (folder / "run").chmod(0o755)
-        done = run("zappy", "match", "./run", cwd=folder, env=os.environ | {"PATH": WITH_OURS})
+        done = run(
+            "zappy",
+            "match",
+            "./run",
+            "--teammates",
+            "own",
+            cwd=folder,
+            env=os.environ | {"PATH": WITH_OURS},
+        )
         self.assertRegex(done.stdout, "(?s)Nobody wins.*this is Zappy's own zappy_ai")
 
     def test_our_bot_plays_when_it_is_named_by_its_path_or_its_strategy(self):

@@ -26,9 +26,8 @@ class ObstacleTests(ClockedMatches):
 
     def test_a_static_program(self):
         self.assert_in_real_time(bot := self.c("alone", "", "-static"), "linked statically")
-        said = call(
-            "zappy", "match", f"sh -c 'exec {bot} $*' sh", "--max-units", 5, cwd=self.folder
-        )
+        flags = ("--max-units", 5, "--teammates", "own")
+        said = call("zappy", "match", f"sh -c 'exec {bot} $*' sh", *flags, cwd=self.folder)
         self.assertIn("Played in real time, because sh runs 'alone', which is linked", said.stdout)
 
     def test_a_timer_of_the_kernel(self):

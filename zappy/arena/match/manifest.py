@@ -51,6 +51,8 @@ def from_argument(text: str, folder: Path, teammates: str = UNKNOWN) -> Entrant:
     path = folder / text
     if text.lower().endswith(".toml") and not PLACEHOLDER.search(text):
         manifest = read_manifest(read_toml(path), path)
+        if teammates == OWN and manifest.teammates == UNKNOWN:
+            manifest = structs.replace(manifest, teammates=OWN)
         try:
             return from_manifest(manifest, manifest.folder or path.absolute().parent)
         except (UserError, OSError) as error:

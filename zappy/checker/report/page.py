@@ -14,7 +14,9 @@ PAGE_FILE = "index.html"
 PAGE_MARK = b'<meta name="generator" content="zappy check">'
 
 
-def as_page(report: Report, title: str, repeater: Repeater, template: str = "check.html", **more: object) -> bytes:
+def as_page(
+    report: Report, title: str, repeater: Repeater, template: str = "check.html", **more: object
+) -> bytes:
     """Another `template` extends the usual one, and is given `more`."""
     results = report.results
     causes = list(enumerate(rank(results), 1))

@@ -71,6 +71,7 @@ _NEW_HEADERS = "format|print|expected|generator|stacktrace|flat_map|flat_set|mds
 _LACKS = {
     r"No module named '?([\w.]+)": LackKind.PYTHON_MODULE,
     r"Cannot find (?:module|package) '([^./'][^']*)'": LackKind.NODE_PACKAGE,
+    r"error while loading shared libraries: (\S+?):": LackKind.LIBRARY,
     r"([\w.+-]+): cannot open shared object file": LackKind.LIBRARY,
     r"version `(\S+)' not found": LackKind.SYSTEM_LIBRARY,
     r"env: \W?([\w.+-]+)\W?: No such file": LackKind.PROGRAM,
