@@ -22,7 +22,7 @@ from zappy.programs.command import USUAL_FLAGS
 from zappy.programs.handin.layout import is_its_own
 from zappy.programs.supervision.last_words import LackKind, error_line, what_is_lacking
 from zappy.replay.reader import Replay
-from zappy.replay.result import describe_mistake
+from zappy.replay.result import Mistake
 
 #: Just short of the time in which a player that never eats starves.
 TRIAL_UNITS = 1200
@@ -51,6 +51,7 @@ class Trial(Struct, frozen=True, kw_only=True):
     needs: str | None = None
     remedy: str | None = None
     remarks: list[str] = []
+    mistakes: list[Mistake] = []
     teammates: str | None = None
     #: The errors of its build, or what it printed when it crashed, and the file with the rest.
     last_output: list[str] = []
@@ -139,7 +140,8 @@ def judge(trial: Trial, result: MatchResult, events: Iterable[ev.Event]) -> Tria
         idle=round(min(1, team.idle_units / lived), 2) if lived else None,
         level=team.level if team.joined else None,
         why=why,
-        remarks=remarks + [f"mistake: {describe_mistake(each)}" for each in team.mistakes],
+        remarks=remarks,
+        mistakes=team.mistakes,
         teammates=team.teammates,
         last_output=team.last_output,
     )

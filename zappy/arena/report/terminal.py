@@ -14,6 +14,7 @@ from zappy.arena.ladder.ranking import LadderStanding
 from zappy.arena.report.names import short_names
 from zappy.arena.report.standings import Standing
 from zappy.base.text import printable
+from zappy.replay.result import describe_mistake
 
 
 def say(line: str) -> None:
@@ -74,9 +75,9 @@ def show_trials(trials: Sequence[Trial]) -> None:
     steps = (Column(title, no_wrap=True) for title in ("Builds", "Connects", "Plays"))
     figures = (Column(t, justify="right", no_wrap=True) for t in ("Players/slots", "Idle", "Level"))
     show_table([Column("Bot", overflow="fold"), *steps, *figures], map(cells, trials))
-    for trial in (each for each in trials if each.why or each.remarks):
+    for trial in (each for each in trials if each.why or each.remarks or each.mistakes):
         say(f"{trial.name}: {trial.why or 'it plays'}")
-        for line in trial.remarks:
+        for line in (*trial.remarks, *(f"mistake: {describe_mistake(m)}" for m in trial.mistakes)):
             say(f"  - {line}")
         if trial.why and trial.last_output:
             for line in (*(f"| {each}" for each in trial.last_output), f"More is in {trial.log}"):

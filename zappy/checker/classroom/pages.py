@@ -46,7 +46,8 @@ def feedback_page(plan: EventPlan, marks: Marks) -> bytes:
     assert findings is not None
     report = Report(marks.results, findings.seconds, Choice().assumed, "repository")
     report.remarks, report.screenshots = findings.remarks, findings.screenshots
-    mistakes = assessment.solo.team.mistakes if assessment.solo else []
+    alone = assessment.solo.team.mistakes if assessment.solo else []
+    mistakes = {each.kind: each for each in (*assessment.trial.mistakes, *alone)}.values()
     return as_page(
         report,
         marks.name,
@@ -54,6 +55,8 @@ def feedback_page(plan: EventPlan, marks: Marks) -> bytes:
         "group_check.html",
         plan=plan,
         assessment=assessment,
+        marks=marks,
+        outcomes=Outcome,
         mistakes=list(map(describe_mistake, mistakes)),
         trial_units=TRIAL_UNITS,
     )
