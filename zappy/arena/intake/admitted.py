@@ -24,7 +24,8 @@ from zappy.programs.handin.code import code_of
 from zappy.programs.handin.failures import FailedBuild, absent_libraries, lacking_here
 from zappy.programs.handin.finding import Candidate, Likeness, choose
 from zappy.programs.handin.layout import is_its_own
-from zappy.programs.handin.sources import KIT_FILE, PROGRAM
+from zappy.programs.handin.making import ITS_OWN_RULE
+from zappy.programs.handin.sources import KIT_FILE
 from zappy.programs.stand_ins import HAND_IN, JUDGED_VARIABLE
 from zappy.programs.supervision.sandbox import HOME, PACKAGES, Sandbox
 
@@ -139,9 +140,9 @@ def from_its_build(
     admitted = structs.replace(admitted, remarks=_remarks(admitted, record))
     try:
         folder = inside(files, entry.subfolder)
-        has_failed = admitted.failed_build and (
-            admitted.failed_build.status != 0 or not entry.has_command
-        )
+        # An error that the build itself passed over only explains why no AI was found.
+        failure = admitted.failed_build
+        has_failed = failure and not (failure.status == 0 and entry.has_command)
         if has_failed and not _may_do_without_its_build(entry, admitted, folder, taken):
             likely = [each for each in others if each.likeness is not Likeness.ASIDE]
             is_a_choice = not taken and entry.hand_in.build is None and len(likely) > 1
@@ -176,7 +177,7 @@ def _may_do_without_its_build(
 ) -> bool:
     """Return whether what would be started is a script, and no stale product of the build."""
     assert bot.failed_build is not None
-    has_own_rule_failed = bot.failed_build.command == f"make {PROGRAM}" and not bot.needs
+    has_own_rule_failed = bot.failed_build.command == ITS_OWN_RULE and not bot.needs
     is_usual = taken is not None and taken.likeness is Likeness.USUAL
     if entry.hand_in.build is not None or (is_usual and has_own_rule_failed):
         return False

@@ -27,6 +27,8 @@ from zappy.programs.roles import Role
 
 #: A step ends with this status if the hand-in has no rule for it.
 NO_SUCH_RULE = 79
+#: The name of the step that runs the rule for the school's program.
+ITS_OWN_RULE = f"make {PROGRAM}"
 
 _MOST_FOLDERS = 3
 _CMAKE_FOLDER = "build"
@@ -171,7 +173,7 @@ def _steps(
     """`described` has the files that describe a build, and `ran` grows as the steps are run."""
     with_make = has_makefile(folder)
     if with_make:
-        yield Step(f"make {PROGRAM}", _MAKE_ITS_RULE, True)
+        yield Step(ITS_OWN_RULE, _MAKE_ITS_RULE, True)
         yield Step("make", _MAKE_A_NEAR_RULE, True, is_at_the_top=False)
     own = dict.fromkeys(e.parent for e in described if owner_of(e.parent) is Role.AI)
     outermost = [each for each in own if own.keys().isdisjoint(each.parents)]
