@@ -74,6 +74,16 @@ class FindingTests(SynchronousTestCase):
         (folder / "in/zappy_ai").symlink_to(folder / "teachers")
         self.assertEqual(find_candidates(folder / "in", set(), True), [])
 
+    def test_a_program_runs_where_the_files_that_it_names_are_found(self):
+        for text, folder in (
+            (f"{BINARY}\0ai/help.txt\0main.c\0", ""),
+            (f"{BINARY}\0help.txt\0", "ai"),
+            (f"{BINARY}\0main.c\0", ""),
+            ("#!/bin/sh\ncat help.txt", "ai"),
+        ):
+            found = self.candidates({"ai/help.txt": "", "ai/main.c": ""}, {"ai/zappy_ai": text})
+            self.assertEqual(choose(found).folder, folder, text)
+
     def test_a_script_runs_at_the_top_unless_it_starts_itself_by_its_bare_name(self):
         for text, folder, command in (
             (MAIN, "", "python3 ./ai/main.py"),

@@ -1,5 +1,6 @@
 """Finds the AI in a hand-in that does not leave `zappy_ai` at its top, and how to start it."""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -20,6 +21,10 @@ _COMPILED_ENDINGS = (".out", ".bin", ".exe")
 #: A Python file that does something when it is run, and is not only there to be imported.
 _RUNS = re.compile(rb"^(if\s*\(?\s*__name__\s*==|(sys\.)?(exit\()?\w*main\w*\()", re.MULTILINE)
 _NETWORKING = re.compile(rb"socket|open_connection|create_connection|/dev/tcp|['\":]net['\"]")
+_FILE = rb"(?:\./)?([\w-]{1,80}(?:/[\w-]{1,80}){0,8}\.\w{1,5})"
+_QUOTED_FILE = re.compile(rb"['\"](?:python3? |node )?%b['\" ]" % _FILE)
+#: A binary also holds the names of its sources, which it never opens.
+_ANY_FILE = re.compile(rb"(?<![\w/.-])%b(?<!\.c)(?<!\.h)(?<!\.[ch]pp)(?<!\.rs)\b" % _FILE)
 _MODULE_LAUNCHER = """#!/usr/bin/env python3
 import os, runpy, sys
 sys.path[:0] = [os.path.join(sys.path[0], each) for each in {folders!r}]
@@ -164,14 +169,26 @@ def _candidate(
     if not (interpreter or text.startswith((b"#!", b"PK")) or is_compiled(folder / path)):
         # A shell runs such a file, where the system refuses to.
         interpreter = "python3" if re.search(rb"(?m)^(import|from) \w", text) else "bash"
-    # One that starts its teammates by its bare name only finds itself from its own folder.
-    names_itself = re.search(rb"['\" ](\./)?%b['\" ]" % re.escape(path.name.encode()), code)
-    is_at_home = likeness is not Likeness.USUAL and (
-        path.suffix not in _INTERPRETERS or names_itself
-    )
+    is_at_home = likeness is not Likeness.USUAL and _needs_its_own_folder(folder, path, text, code)
     runs_in = path.parent if is_at_home else PurePath()
     words = [*filter(None, [interpreter]), f"./{path.relative_to(runs_in)}"]
     return Candidate(str(path), likeness, shlex.join(words), "/".join(runs_in.parts), is_new)
+
+
+def _needs_its_own_folder(folder: Path, path: PurePath, text: bytes, code: bytes) -> bool:
+    """Return whether it names files that are found from there, and none found only from the top.
+
+    The top is where its authors' whole build would have put it.
+    """
+    is_script = path.suffix in _INTERPRETERS and path.suffix != ".sh"
+    named = set(re.findall(_QUOTED_FILE if is_script else _ANY_FILE, text))
+    # Any of its modules may start a teammate by its name.
+    named |= set(re.findall(_QUOTED_FILE, code)) & {path.name.encode()}
+    places = {
+        tuple(os.path.isfile(top / name.decode()) for top in (folder, folder / path.parent))
+        for name in named
+    }
+    return (False, True) in places and (True, False) not in places
 
 
 def _as_module(path: PurePath, text: bytes, code: bytes) -> tuple[str, str] | None:
