@@ -1,5 +1,6 @@
 """A real server on a fake clock and fake transports."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -164,3 +165,10 @@ class Table:
             if delay < 1e-5 and call.active():
                 call.reset(0)
         self.reactor.advance(0)
+
+
+def slow(test):
+    """Leave a test of several seconds out of `make test`, unless SLOW=1 asks for it, as CI does."""
+    if os.environ.get("SLOW") != "1":
+        test.skip = "it is slow; make test SLOW=1 runs it"
+    return test

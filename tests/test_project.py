@@ -12,7 +12,7 @@ from packaging.version import Version
 from twisted.trial import runner
 from twisted.trial.unittest import SynchronousTestCase
 
-from tests.helpers import ROOT, scratch_folder
+from tests.helpers import ROOT, scratch_folder, slow
 from tests.processes import LOOPBACK, TIMEOUT, Program, Socket, run
 from zappy import __version__
 from zappy.replay.reader import Replay
@@ -37,6 +37,7 @@ class PackagingTests(SynchronousTestCase):
     def test_the_plugin_folder_does_not_hide_twisted(self):
         self.assertEqual(list((ROOT / "twisted").rglob("__init__.py")), [])
 
+    @slow
     def test_twistd_finds_the_plugin_in_a_wheel_built_from_the_sdist(self):
         folder = scratch_folder(self)
         source = folder / "source"
@@ -90,6 +91,7 @@ class SuiteTests(SynchronousTestCase):
         others = ["asyncio.sleep(0)", "select.select([pipe], [], [], 60)", "deferLater(clock, 1)"]
         self.assertEqual(sleeps_in("\n".join(sleeps + others)), sleeps)
 
+    @slow
     def test_trial_and_pytest_find_the_same_number_of_tests(self):
         flags = ("--collect-only", "-q", "--assert=plain", "-p", "no:cacheprovider")
         collected = subprocess.run(

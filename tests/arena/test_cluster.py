@@ -7,7 +7,7 @@ from unittest import mock
 
 from twisted.trial.unittest import SynchronousTestCase
 
-from tests.helpers import scratch_folder
+from tests.helpers import scratch_folder, slow
 from tests.processes import Program, starting_with
 from tests.programs.handins import SCRIPT, write_zip
 from zappy.arena.match import cluster
@@ -40,6 +40,7 @@ if "tournament" in sys.argv:
 
 
 class ClusterTests(SynchronousTestCase):
+    @slow
     def test_a_run_waits_for_a_worker_outlives_its_scheduler_and_sends_its_builds(self):
         folder = scratch_folder(self)
         (folder / "cup.toml").write_text(CUP)

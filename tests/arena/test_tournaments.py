@@ -7,7 +7,7 @@ import sqlite3
 
 from twisted.trial.unittest import SynchronousTestCase
 
-from tests.helpers import ROOT, scratch_folder
+from tests.helpers import ROOT, scratch_folder, slow
 from tests.processes import Program, call
 from zappy.arena.tournament.plan import read_plan
 from zappy.base.errors import UserError
@@ -76,6 +76,7 @@ class TournamentTests(SynchronousTestCase):
         with (self.out / "standings.csv").open(encoding="utf-8-sig") as file:
             self.assertEqual(next(csv.DictReader(file))["bot"], f"'{NAME}")
 
+    @slow
     def test_it_resumes_after_kill_9_and_notices_a_changed_file(self):
         first = Program(self, "zappy", "tournament", "cup.toml", "--jobs", 1, cwd=self.folder)
         (self.folder / "pipe").read_text()
@@ -95,6 +96,7 @@ class TournamentTests(SynchronousTestCase):
             "[game] changed", call("zappy", "tournament", "cup.toml", cwd=self.folder).stderr
         )
 
+    @slow
     def test_a_lost_workers_game_is_played_again(self):
         import psutil
 

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import psutil
 from twisted.trial.unittest import SynchronousTestCase
 
-from tests.helpers import ROOT, scratch_folder
+from tests.helpers import ROOT, scratch_folder, slow
 from tests.processes import BIN, LOOPBACK, Program, run, wait_until_ended
 from zappy.base.errors import UserError
 from zappy.checker.repository.checks import REPOSITORY_CHECKS
@@ -85,6 +85,7 @@ class CommandTests(SynchronousTestCase):
             repeat = shlex.split(text.partition("  repeat ")[2].splitlines()[0])
             self.assertEqual(repeat, ["zappy", "check", str(server), "--only", "handshake.welcome"])
 
+    @slow
     def test_of_a_memory_report_the_faulty_line_is_shown(self):
         server = self.server(
             "print('==7==ERROR: AddressSanitizer: SEGV\\n  #0 in send_tile map.c:12')",

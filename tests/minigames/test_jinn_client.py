@@ -7,6 +7,7 @@ from textual.app import App
 from textual.widgets import Static
 from twisted.trial.unittest import SynchronousTestCase
 
+from tests.helpers import slow
 from tests.processes import LOOPBACK, TIMEOUT, Program, run
 from zappy.base.errors import EXIT_FAILURE, UserError
 from zappy.minigames.jinn import game as rules
@@ -192,6 +193,7 @@ class RealServerTests(SynchronousTestCase):
         self.server = Program(self, "twistd", "-n", "--pidfile=", "zappy-jinn", *flags)
         return self.server.port()
 
+    @slow
     def test_a_game_from_creation_to_victory(self):
         asyncio.run(self.play(self.serve("-s", 2)))
 

@@ -17,7 +17,7 @@ from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.arena.events import require_sandbox
 from tests.arena.test_matches import JOIN
-from tests.helpers import scratch_folder
+from tests.helpers import scratch_folder, slow
 from tests.processes import call, run
 from tests.programs.handins import SCRIPT, write_folder, write_zip
 from zappy.programs.supervision.sandbox import Sandbox
@@ -231,10 +231,11 @@ class CheckTests(SynchronousTestCase):
                 "typo": makefile | {"bot.c": "int main() { return oops; }"},
                 "quits": {"zappy_ai": "#!/bin/sh\necho no module; exit 84"},
                 "leaves": {"zappy_ai": SCRIPT.replace("while", "exit 1; while")},
-            }
+            },
+            "teammates = 'own'",
         )
         for words in (
-            "good yes yes yes 6/6 0% 1",
+            "good yes yes yes 1/6 0% 1",
             "typo NO - -",
             "typo: its build exited with status 2: bot.c:1:21: error:",
             "oops",
@@ -282,6 +283,7 @@ class CheckTests(SynchronousTestCase):
             seen = subprocess.check_output(command, env=sandbox.environment(), text=True)
             self.assertEqual(seen.strip() == own, has_network)
 
+    @slow
     def test_a_java_bot_plays(self):
         self.require("javac", "java")
         keys = "build = 'javac Bot.java'\ncommand = 'java Bot'\nteammates = 'own'"

@@ -8,7 +8,7 @@ import sys
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.arena.events import Event, bots, require_sandbox
-from tests.helpers import scratch_folder
+from tests.helpers import scratch_folder, slow
 from tests.processes import BIN, run
 from tests.programs.handins import SCRIPT, write_folder
 from zappy.arena.match.manifest import from_argument
@@ -101,6 +101,7 @@ class RefusalTests(SynchronousTestCase):
         error = self.assertRaises(UserError, from_argument, "hunter", folder)
         self.assertIn("write ./hunter for yours", str(error))
 
+    @slow
     def test_a_server_under_a_wrapper_is_not_ours(self):
         env = os.environ | {"PATH": WITH_OURS}
         files = {"zappy_server": "#!/bin/sh\nexit 1", "run": '#!/bin/sh\nexec zappy_server "$@"'}

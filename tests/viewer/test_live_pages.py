@@ -3,6 +3,7 @@
 import http.client
 import signal
 
+from tests.helpers import slow
 from tests.processes import LOOPBACK, Socket, starting_with
 from tests.viewer.browser import HURRY, MARKUP, NOTE_TIMERS, TEAM, BrowserCase
 
@@ -147,6 +148,7 @@ class LiveTests(BrowserCase):
             )
             connection.close()
 
+    @slow
     def test_another_server_is_watched_through_its_restart(self):
         server, port = self.serve()
         eager = starting_with(self, "from zappy.viewer import remote; remote._RETRY_SECONDS = 0.05")
