@@ -59,4 +59,6 @@ class TroublesTests(SynchronousTestCase):
         together = "\n".join(line for line in lines for _ in range(3))
         printed = f"{older}\n{together}\nstill playing\n".encode()
         self.assertEqual(last_crash_report(printed), lines[1::2])
+        tidying = f"\nException ignored in: __del__\n{older.replace('KeyError', 'AttributeError')}"
+        self.assertEqual(last_crash_report((older + tidying).encode())[-1], "KeyError")
         self.assertEqual(last_crash_report(older.encode() + b"\nmore" * 100), [])

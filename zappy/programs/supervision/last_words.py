@@ -27,6 +27,7 @@ CRASH_REPORT = re.compile(
 )
 _FRAME = re.compile(r"(?:#\d+ 0x\w+ in|(?:at|by) 0x\w+:) (.+)")
 _PYTHON_FRAME = re.compile(r'  File ".*", line \d+')
+_IGNORED_EXCEPTION = re.compile(rb"Exception ignored .*\nTraceback .*\n(  .*\n)*.*")
 _WHOLE_PYTHON_FRAME = re.compile(r'  File "[^"]*", line \d+(, in \S+)?')
 #: A report that lies further back is that of an earlier crash.
 _LINES_SINCE_A_CRASH = 60
@@ -131,6 +132,8 @@ def read_crash_report(printed: bytes) -> tuple[list[str], tuple[str, ...]]:
 
 def last_crash_report(printed: bytes) -> list[str]:
     """Return the telling lines of a crash report near the end of this text, if there is one."""
+    # What Python could not tidy up after a crash is not its cause.
+    printed = _IGNORED_EXCEPTION.sub(b"", printed)
     starts = [found.start() for found in CRASH_REPORT.finditer(printed)]
     if not starts:
         return []
