@@ -125,6 +125,14 @@ class ProjectorTests(RoomCase):
             seen = set(re.findall(r"…group-\d\d", self.page.inner_text(".room")))
             self.assertEqual(len(seen), 16, key)
 
+    def test_no_name_runs_out_of_its_box(self):
+        names = (f"{letter}LPHA-OMEGA-2028" for letter in "ABCDEF")
+        self.serve(played(self, bots(*names) + BRACKET))
+        self.page.goto(f"{SITE}projector?board=3600&from=1-8-1")
+        self.expect(".coming").to_have_count(1)
+        spills = "(boxes) => boxes.filter((box) => box.scrollWidth > box.offsetWidth + 24).length"
+        self.assertEqual(self.page.locator(".series").evaluate_all(spills), 0)
+
 
 class LiveReportTests(RoomCase):
     viewport = {"width": 390, "height": 844}

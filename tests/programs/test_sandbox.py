@@ -235,7 +235,7 @@ class CheckTests(SynchronousTestCase):
             "teammates = 'own'",
         )
         for words in (
-            "good yes yes yes 1/6 0% 1",
+            "good yes yes yes 1/6 1 0% 1",
             "typo NO - -",
             "typo: its build exited with status 2: bot.c:1:21: error:",
             "oops",

@@ -211,7 +211,7 @@ def _with_remedy(trial: Trial, bot: Admitted, has_quit: bool) -> Trial:
         return structs.replace(
             trial, needs=None if is_its_own(lack, files) else str(lack), remedy=remedy
         )
-    if trial.connects or error_line(trial.last_output):
+    if trial.connects or error_line(trial.last_output) or not has_quit:
         return trial
     if bot.failed_build:
         why = f"{trial.why}; before that, {bot.failed_build.what}"
@@ -219,8 +219,6 @@ def _with_remedy(trial: Trial, bot: Admitted, has_quit: bool) -> Trial:
         trial = structs.replace(trial, why=why, last_output=errors)
     if bot.remedy:
         return structs.replace(trial, needs=bot.needs, remedy=bot.remedy)
-    if not has_quit:
-        return trial
     if bot.passed_over:
         names = " or ".join(each.path for each in bot.passed_over)
         key = key_to_start(bot.passed_over[0])

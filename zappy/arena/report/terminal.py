@@ -68,12 +68,16 @@ def show_trials(trials: Sequence[Trial]) -> None:
             words[t.connects],
             words[plays],
             players,
+            t.active if t.connects else "-",
             idle,
             t.level or "-",
         )
 
     steps = (Column(title, no_wrap=True) for title in ("Builds", "Connects", "Plays"))
-    figures = (Column(t, justify="right", no_wrap=True) for t in ("Players/slots", "Idle", "Level"))
+    figures = (
+        Column(t, justify="right", no_wrap=True)
+        for t in ("Players/slots", "Active", "Idle", "Level")
+    )
     show_table([Column("Bot", overflow="fold"), *steps, *figures], map(cells, trials))
     for trial in (each for each in trials if each.why or each.remarks or each.mistakes):
         say(f"{trial.name}: {trial.why or 'it plays'}")
