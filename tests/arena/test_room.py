@@ -130,8 +130,9 @@ class ProjectorTests(RoomCase):
         self.serve(played(self, bots(*names) + BRACKET))
         self.page.goto(f"{SITE}projector?board=3600&from=1-8-1")
         self.expect(".coming").to_have_count(1)
-        spills = "(boxes) => boxes.filter((box) => box.scrollWidth > box.offsetWidth + 24).length"
-        self.assertEqual(self.page.locator(".series").evaluate_all(spills), 0)
+        self.assertGreater(self.page.locator(".series p:visible").count(), 2)
+        spills = "(rows) => rows.filter((row) => row.scrollWidth > row.clientWidth + 1).length"
+        self.assertEqual(self.page.locator(".series p").evaluate_all(spills), 0)
 
 
 class LiveReportTests(RoomCase):
