@@ -1,5 +1,6 @@
 """Plays a series of games: for `zappy match`, a check of hand-ins, a tournament or a ladder."""
 
+import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from msgspec import structs
 from zappy.arena.match.entrant import Entrant
 from zappy.arena.match.job import Job, MatchResult
 from zappy.arena.match.runner import Runner
+from zappy.replay.format import MatchCommand
 
 
 class Fixture(NamedTuple):
@@ -47,6 +49,9 @@ class Series(NamedTuple):
     #: What all the games share. Each has a folder in its `folder`, with its `record` in there.
     #: `{key}` in its `back_url` stands for the game.
     shared: Job
+    #: How each bot is named to `zappy match`, in the order of the first game's sides. With that,
+    #: and the flags in the `again` of `shared`, a replay gets the command that plays it again.
+    arguments: Mapping[str, str] = {}
 
     def job(self, fixture: Fixture) -> Job:
         shared, folder = self.shared, Path(self.shared.folder, fixture.key)
@@ -59,7 +64,17 @@ class Series(NamedTuple):
             record=str(record) if record else None,
             title=" · ".join(filter(None, (shared.title, *fixture.place))),
             back_url=shared.back_url.format(key=fixture.key),
+            again=self._again(fixture, Path(record)) if record else None,
         )
+
+    def _again(self, fixture: Fixture, replay: Path) -> MatchCommand | None:
+        if (flags := self.shared.again) is None:
+            return None
+        bots = [name for name in self.arguments if name in fixture.bots]
+        first = bots.index(fixture.bots[0]) + 1
+        words = [*(self.arguments[name] for name in bots), *flags.words]
+        words += ["--seed", str(fixture.seed), *(["--first", str(first)] if first > 1 else [])]
+        return MatchCommand(words, os.path.relpath(flags.folder, replay.parent.resolve()))
 
     def play(
         self, runner: Runner, fixtures: Iterable[Fixture]

@@ -121,5 +121,5 @@ def as_flags(settings: msgspec.Struct, names: str) -> list[str]:
     words = []
     for field in (fields_of(type(settings))[name] for name in names.split()):
         if (value := getattr(settings, field.name)) != field.default:
-            words += [field.flags[-1], str(value)]
+            words += [field.flags[-1]] if value is True else [field.flags[-1], str(value)]
     return words

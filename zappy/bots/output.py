@@ -4,6 +4,7 @@ import sys
 from typing import Any, TextIO
 
 _LONGEST_KEPT = 65536
+_DEBUGGERS_PROMPT = "(Pdb) "
 
 
 class _MarkedStream:
@@ -20,11 +21,12 @@ class _MarkedStream:
         if not self.mark:
             return self._stream.write(text)
         *lines, rest = (self._unfinished.pop(self.mark, "") + text).split("\n")
+        prompt = rest if rest.endswith(_DEBUGGERS_PROMPT) else ""
         if len(rest) > _LONGEST_KEPT:
             lines.append(rest)
-        elif rest:
+        elif rest and not prompt:
             self._unfinished[self.mark] = rest
-        self._stream.write("".join(f"{self.mark}{line}\n" for line in lines))
+        self._stream.write("".join(f"{self.mark}{line}\n" for line in lines) + prompt)
         return len(text)
 
     def writelines(self, lines: list[str]) -> None:

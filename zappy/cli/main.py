@@ -24,6 +24,7 @@ _SECTIONS = {
     },
     "If you write an AI": {
         "match": ("match", "play bots in any language against each other"),
+        "compare": ("ai.compare", "find out whether a new version of your bot is better"),
         "bot": ("ai.bot", "join a server with a bundled AI, or with your Python bot"),
         "bench": ("ai.bench", "measure your Python bot over many seeded games"),
         "pack": ("ai.pack", "turn your Python bot into one file to hand in"),

@@ -31,7 +31,7 @@ def check_values(world: WorldView, action: Action) -> None:
     match action:
         case act.SetFrequency(frequency):
             _check_range("the frequency", frequency, 1, MAX_FREQUENCY)
-        case act.Teleport(facing=int(facing)):
+        case act.Teleport(facing=int(facing)) | act.Push(heading=int(facing)):
             _check_range("facing", facing, 1, len(FACINGS))
         case act.SetTile(amount=amount):
             _check_range("the quantity", amount, 0, MAX_ON_TILE)

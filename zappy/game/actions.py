@@ -46,6 +46,14 @@ class Teleport(_Action, frozen=True, omit_defaults=True):
     facing: int | None = None
 
 
+class Push(_Action, frozen=True):
+    """Moves a player as somebody's Eject would, and tells it so."""
+
+    player: int
+    #: The way that it goes. None is the way that it faces.
+    heading: int | None = None
+
+
 class Kill(_Action, frozen=True):
     player: int
 
@@ -102,6 +110,7 @@ Action = (
     | SetRefills
     | SetTile
     | Teleport
+    | Push
     | Kill
     | SetLevel
     | SetInventory

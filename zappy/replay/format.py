@@ -57,6 +57,15 @@ class RecordedSettings(GameSettings, frozen=True, kw_only=True):
             raise ValueError("its settings are impossible")
 
 
+class MatchCommand(msgspec.Struct, frozen=True):
+    """The `zappy match` that plays a game again."""
+
+    #: Its arguments, with the seed.
+    words: list[str]
+    #: Where to run it, as a path from the replay's own folder.
+    folder: str
+
+
 class Header(msgspec.Struct, kw_only=True):
     release: str
     #: ISO 8601.
@@ -67,6 +76,7 @@ class Header(msgspec.Struct, kw_only=True):
     dialect: str
     #: In a match: the bot's own name, for each team that had another in the game.
     names: dict[str, str] = {}
+    again: MatchCommand | None = None
 
     def __post_init__(self) -> None:
         teams = set(self.settings.teams)

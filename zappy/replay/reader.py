@@ -84,7 +84,8 @@ class Replay:
 
     def printed(self) -> list[format.Printed]:
         """Return the lines that the bots of a match printed, in the order of time."""
-        return [line for _, note in self.notes() for line in note.printed]
+        lines = (line for _, note in self.notes() for line in note.printed)
+        return sorted(lines, key=operator.attrgetter("time"))
 
     def opening(self) -> Picture:
         return self.snapshot(self.frames[1])

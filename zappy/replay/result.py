@@ -47,6 +47,9 @@ class TeamResult(Struct, kw_only=True):
     forfeit: str | None = None
     trouble: str | None = None
     last_output: list[str] = []
+    #: The unit of that trouble, and its player. None where they are not known.
+    trouble_at: int | None = None
+    trouble_player: int | None = None
     mistakes: list[Mistake] = []
 
     @property
@@ -75,6 +78,10 @@ class Result(Struct, kw_only=True):
     #: In a match: why it was played in real time, though the fast clock was asked for.
     real_time_because: str | None = None
     teams: list[TeamResult]
+    #: The rituals that succeeded, and those of them that raised players of several teams. Results
+    #: of release 0.1.0 do not say.
+    rituals: int | None = None
+    shared_rituals: int | None = None
     #: In a match: why each earlier try at this game was given up.
     voided: list[str] = []
     #: Those of clients that never had a team.

@@ -36,6 +36,7 @@ class ReplayWriter:
         dialect: str,
         max_mib: int = 0,
         names: Mapping[str, str] | None = None,
+        again: format.MatchCommand | None = None,
     ) -> None:
         """Write the opening of a game that is at its start. A `max_mib` of 0 is no limit.
 
@@ -59,6 +60,7 @@ class ReplayWriter:
             clock=clock,
             dialect=dialect,
             names={team: name for team, name in (names or {}).items() if name != team},
+            again=again,
         )
         self._file.write(format.MAGIC + b"%d\n" % format.VERSION)
         self.add(Kind.HEADER, header)

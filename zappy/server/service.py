@@ -13,7 +13,7 @@ from zappy.net.hosting import HostingService
 from zappy.net.ports.endpoints import Endpoint
 from zappy.net.ports.listeners import Listener
 from zappy.net.reactor import IReactor
-from zappy.replay.format import MANHOLE_USED
+from zappy.replay.format import MANHOLE_USED, MatchCommand
 from zappy.server.ai import AIFactory
 from zappy.server.console.manhole_names import BANNER, manhole_names
 from zappy.server.console.script import Script
@@ -27,7 +27,7 @@ _log = Logger("zappy.server")
 
 
 def _subscribe_what_settings_ask(
-    host: GameHost, bot_names: Mapping[str, str] | None = None
+    host: GameHost, bot_names: Mapping[str, str] | None = None, again: MatchCommand | None = None
 ) -> recording.ServerRecorder | None:
     """Subscribe the script, the result's file and the recorder. Raises `UserError`."""
     settings, recorder = host.settings, None
@@ -41,7 +41,7 @@ def _subscribe_what_settings_ask(
     if path := settings.record or settings.record_dir:
         kind = recording.ServerRecorder if settings.record else recording.FolderRecorder
         recorder = kind(path, settings.dialect_name, host.reactor, settings.max_record)
-        recorder.names = bot_names or {}
+        recorder.names, recorder.again = bot_names or {}, again
         host.subscribe(recorder)
     return recorder
 
@@ -72,8 +72,10 @@ class ZappyService(HostingService):
         settings: ServerSettings,
         reactor: IReactor,
         bot_names: Mapping[str, str] | None = None,
+        again: MatchCommand | None = None,
     ) -> None:
-        """`bot_names` has the name that a replay shows for each team, if not the team's own."""
+        """For a match's replay: `bot_names` has the name that it shows for each team, if not the
+        team's own, and `again` is the command that plays the game again."""
         self.server = server = GameHost(settings, reactor, partial(process.stop, reactor))
         super().__init__(settings, reactor, server.pool)
         _check_admin(settings)
@@ -88,7 +90,7 @@ class ZappyService(HostingService):
         if settings.web_port is not None:
             self._serve_web(settings.web_port)
         # Last, so that a start that fails leaves no file in the way of the next.
-        self.recorder = _subscribe_what_settings_ask(server, bot_names)
+        self.recorder = _subscribe_what_settings_ask(server, bot_names, again)
         server.setServiceParent(self)
 
     def _manhole_used(self) -> None:

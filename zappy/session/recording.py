@@ -9,7 +9,7 @@ import msgspec
 
 from zappy.game.events import Event, Input
 from zappy.game.view import GameView
-from zappy.replay.format import ENCODER, SNAPSHOT_TICKS, Kind, Note
+from zappy.replay.format import ENCODER, SNAPSHOT_TICKS, Kind, MatchCommand, Note
 from zappy.replay.result import Result
 from zappy.replay.writer import ReplayWriter
 from zappy.session.session import Observer, Session
@@ -27,8 +27,10 @@ class Recorder(Observer):
         """The recording stops when the file has `max_mib` MiB, unless that is 0."""
         self.path = path
         self.max_mib = max_mib
-        #: The bots' own names, by their teams'. They are stored when a game begins.
+        #: The bots' own names, by their teams', and the command that plays the game again. Both
+        #: are stored when a game begins.
         self.names: Mapping[str, str] = {}
+        self.again: MatchCommand | None = None
         self.reached_limit = False
         self.error: Exception | None = None
         self._dialect = dialect
@@ -44,7 +46,7 @@ class Recorder(Observer):
         self._game, clock = session.view, session.clock
         try:
             self._writer = ReplayWriter(
-                self.path, self._game, clock, self._dialect, self.max_mib, self.names
+                self.path, self._game, clock, self._dialect, self.max_mib, self.names, self.again
             )
             self.wake_at = SNAPSHOT_TICKS
         except OSError as error:

@@ -12,7 +12,7 @@ from zappy.replay.result import UNFINISHED, Mistake, Result, TeamResult
 
 #: A team's departed players who are listed one by one. Earlier ones count in its total.
 _LISTED_DEPARTURES = 1000
-_NOTED = frozenset({ev.Joined, ev.Adopted, ev.Hatched, ev.Gone, ev.GameOver})
+_NOTED = frozenset({ev.Joined, ev.Adopted, ev.Hatched, ev.Gone, ev.GameOver, ev.RitualEnded})
 
 
 class TeamFate(NamedTuple):
@@ -21,6 +21,8 @@ class TeamFate(NamedTuple):
     forfeit: str | None = None
     trouble: str | None = None
     last_output: Sequence[str] = ()
+    trouble_at: int | None = None
+    trouble_player: int | None = None
 
 
 class MatchFacts(NamedTuple):
@@ -53,6 +55,7 @@ class ResultKeeper:
         self._digest = Digest() if with_digest else None
         self._reason = UNFINISHED
         self._teams_of: dict[int, str] = {}
+        self._rituals = self._shared_rituals = 0
         self._joined: Counter[str] = Counter()
         self._departed_idle: Counter[str] = Counter()
         self._departed: dict[str, dict[int, int]] = {team: {} for team in game.teams}
@@ -73,6 +76,9 @@ class ResultKeeper:
                 departed[event.player] = event.idle
                 if len(departed) > _LISTED_DEPARTURES:
                     del departed[next(iter(departed))]
+            elif isinstance(event, ev.RitualEnded) and event.raised:
+                self._rituals += 1
+                self._shared_rituals += len(set(map(self._teams_of.get, event.raised))) > 1
             elif isinstance(event, ev.GameOver):
                 self._reason = str(event.ending)
 
@@ -104,6 +110,8 @@ class ResultKeeper:
             not_reproducible_because=reasons,
             may_differ_because=may_differ_because,
             teams=[self._team_result(team, facts) for team in game.teams.values()],
+            rituals=self._rituals,
+            shared_rituals=self._shared_rituals,
             voided=list(facts.voided),
             mistakes=self.mistakes[None],
         )
@@ -127,5 +135,7 @@ class ResultKeeper:
             forfeit=fate.forfeit,
             trouble=fate.trouble,
             last_output=list(fate.last_output),
+            trouble_at=fate.trouble_at,
+            trouble_player=fate.trouble_player,
             mistakes=self.mistakes[team.name],
         )

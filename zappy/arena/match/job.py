@@ -12,7 +12,7 @@ from msgspec import Struct
 from zappy.arena.match.entrant import Entrant
 from zappy.base.settings import Setting, Settings, combined
 from zappy.game.settings import PlaySettings, RulesName
-from zappy.replay.format import DEFAULT_MAX_MIB, MaxRecord
+from zappy.replay.format import DEFAULT_MAX_MIB, MatchCommand, MaxRecord
 from zappy.replay.result import Result, TeamResult
 from zappy.server.clocks.settings import LOCKSTEP, REAL_TIME, ClockSettings, StartMs
 from zappy.wire.dialects import DialectName
@@ -96,6 +96,16 @@ class Job(Struct, frozen=True, kw_only=True):
     title: str = ""
     back_label: str = ""
     back_url: str = ""
+    #: A file of console commands, each at its unit.
+    script: str | None = None
+    #: Whether a person is there to answer a `Question`.
+    is_attended: bool = False
+    #: The unit at which the game is held for that person.
+    stop_at: int | None = None
+    #: A replay that this game should repeat.
+    same_as: str | None = None
+    #: For the replay: the command that plays this game again.
+    again: MatchCommand | None = None
 
 
 class BotResult(TeamResult, kw_only=True):
@@ -190,10 +200,21 @@ def stored_result(text: str) -> MatchResult:
     return result
 
 
+class Question(Struct):
+    """What a game that is held shows its person. The answer is a line of JSON: a text, or null."""
+
+    lines: list[str]
+    prompt: str
+    #: Whether the game is to stay held when the person's input has ended.
+    needs_an_answer: bool = False
+
+
 class GameReport(Struct, omit_defaults=True):
     """A line from a game's process."""
 
     url: str | None = None
     progress: str | None = None
+    question: Question | None = None
+    has_been_given_up: bool = False
     result: MatchResult | None = None
     error: str | None = None

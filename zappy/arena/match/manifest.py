@@ -125,6 +125,15 @@ def from_manifest(manifest: Manifest, folder: Path, sandbox: Sandbox | None = No
     )
 
 
+def name_of_launch(entrant: Entrant) -> str:
+    """Return the name that a bot has when its command or its file is given alone."""
+    match entrant.launch:
+        case Program(words):
+            return _program_name(words)
+        case Bundled(strategy) | KitFile(strategy):
+            return name_from(Path(strategy).stem)
+
+
 def told_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
     """Return the entrants, with a number after each name that is taken."""
     named: dict[str, Entrant] = {}

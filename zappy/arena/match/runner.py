@@ -1,23 +1,33 @@
 """Plays jobs on this computer's cores."""
 
+import json
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import msgspec
 
-from zappy.arena.match.job import GameReport, Job, MatchResult
+from zappy.arena.match.job import GameReport, Job, MatchResult, Question
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.base.settings import cores
 
 #: Is given a task's `spec` and `folders`, a sign to give up, and a function for its progress.
 Work = Callable[[bytes, Sequence[Path], threading.Event, Callable[[str], None]], bytes]
+
+
+#: A terminal takes no longer line.
+_LONGEST_ANSWER = 4000
+
+
+class GivenUp(Exception):
+    """The person for whom a game was held has ended it."""
 
 
 class Task(NamedTuple):
@@ -65,21 +75,33 @@ class GameProcess:
         self,
         on_url: Callable[[str], None] = print,
         on_progress: Callable[[str], None] = lambda line: None,
+        on_question: Callable[[Question], str | None] = lambda question: None,
     ) -> MatchResult:
+        """Wait for the game's end. Raises `UserError`, or `GivenUp` if an answer asks for that."""
         for line in self.child.stdout or ():
             report = msgspec.json.decode(line, type=GameReport)
             if report.result is not None:
                 return report.result
             if report.progress is not None:
                 on_progress(report.progress)
+            elif report.question is not None:
+                self._answer(on_question(report.question))
+            elif report.has_been_given_up:
+                raise GivenUp
             elif report.url is not None:
                 on_url(report.url)
             else:
                 raise UserError(report.error)
         raise UserError(f"a game's process ended with status {self.child.wait()} and no result")
 
+    def _answer(self, line: str | None) -> None:
+        with suppress(BrokenPipeError):
+            self._input.write(json.dumps(line and line[:_LONGEST_ANSWER]).encode() + b"\n")
+            self._input.flush()
+
     def abandon(self) -> None:
-        self._input.close()
+        with suppress(BrokenPipeError):
+            self._input.close()
 
     def __enter__(self) -> "GameProcess":
         return self
@@ -106,6 +128,10 @@ class LocalRunner:
         futures = {self._threads.submit(self._play_one, job): job for job in jobs}
         for future in as_completed(futures):
             yield futures.pop(future), future.result()
+
+    def play_in_order(self, groups: Iterable[Sequence[Job]]) -> Iterator[list[MatchResult]]:
+        """Yield each group's results, in the order given. Its own games are played one by one."""
+        return self._threads.map(lambda jobs: list(map(self._play_one, jobs)), groups)
 
     def do(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, bytes]]:
         futures = {self._threads.submit(self._do_one, task): task for task in tasks}

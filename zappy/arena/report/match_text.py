@@ -21,6 +21,8 @@ ENDINGS = {
     "unit_limit": "at the limit of units",
     "all_out": "with every team out",
 }
+_SHARED_BY_CHANCE = 0.05
+_USE_COMPARE = " For two versions of one bot, use zappy compare."
 
 
 def describe_ending(result: MatchResult) -> str:
@@ -47,7 +49,11 @@ def describe_game(result: MatchResult, folder: Path) -> Iterator[str]:
     yield from describe_tries(result)
     if result.clock != "realtime":
         yield describe_reproducibility(result)
-    yield from (*_on_teammates([result]), *_notes([result]))
+    yield from (
+        *on_shared_rituals([result], _USE_COMPARE),
+        *_on_teammates([result]),
+        *_notes([result]),
+    )
     yield f"The result and the bots' output are in {folder}"
 
 
@@ -64,7 +70,7 @@ def describe_games(summary: Summary, results: Sequence[MatchResult], folder: Pat
         verdict = "significant" if summary.significant else "not significant; more games may tell"
         yield (
             f"Draws: {summary.draws}. The difference between {first} and {second} "
-            f"is {verdict} (p = {summary.p_value:.2g})."
+            f"is {verdict} (p = {summary.p_value:.2g}, over {summary.maps} maps)."
         )
     for bot in summary.bots:
         failures = [
@@ -81,8 +87,23 @@ def describe_games(summary: Summary, results: Sequence[MatchResult], folder: Pat
                 yield f"    {folder / str(number) / team.log} had:"
                 yield from (f"    | {line}" for line in team.last_output)
         yield from _mistakes(bot.name, results)
-    yield from (*_on_teammates(results), *advice(results))
+    yield from (
+        *on_shared_rituals(results, _USE_COMPARE),
+        *_on_teammates(results),
+        *advice(results),
+    )
     yield f"The results and the bots' output are in {folder}"
+
+
+def on_shared_rituals(results: Sequence[MatchResult], remedy: str = "") -> Iterator[str]:
+    """Say so if teams rose together more often than strangers do who meet by chance."""
+    shared = sum(result.shared_rituals or 0 for result in results)
+    rituals = sum(result.rituals or 0 for result in results)
+    if shared > max(1, rituals * _SHARED_BY_CHANCE):
+        yield (
+            f"The teams shared rituals: {shared} of {rituals} raised players of more than one. "
+            f"So a win was not one team's own work.{remedy}"
+        )
 
 
 def _on_teammates(results: Sequence[MatchResult]) -> Iterator[str]:
@@ -119,4 +140,5 @@ def _notes(results: Sequence[MatchResult]) -> list[str]:
     stopped = Counter(result.replay_stopped for result in results if result.replay_stopped)
     where = f" in {{}} of {len(results)} games" if len(results) > 1 else ""
     cut = [f"The replay stops before the end{where.format(n)}: {why}" for why, n in stopped.items()]
-    return cut + sorted({result.advice for result in results if result.advice})
+    lines = (line for result in results if result.advice for line in result.advice.split("\n"))
+    return cut + list(dict.fromkeys(lines))

@@ -51,7 +51,7 @@ class SupervisedProcesses:
     def follow(self, supervised: Supervised) -> None:
         """Take a supervisor that has been launched, and that reports its changes to `changed`."""
         self._supervised = supervised
-        supervised.output.listener = self.log.printed
+        supervised.output.listeners.append(lambda _, data: self.log.printed(data))
 
     def changed(self) -> None:
         self._supervised.output.catch_up()

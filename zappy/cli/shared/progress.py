@@ -1,10 +1,11 @@
 """Shows on standard error that long work goes on."""
 
+import math
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from zappy.base.text import printable
@@ -16,6 +17,7 @@ T = TypeVar("T")
 
 _MOST_DETAILS = 12
 _SECONDS_BETWEEN_DRAWINGS, _SECONDS_BETWEEN_LOGGED_LINES = 0.25, 30
+_SECONDS_BETWEEN_STEPS = 2
 
 
 class ProgressDisplay(ExitStack):
@@ -38,6 +40,7 @@ class ProgressDisplay(ExitStack):
         self._quiet, self._logs = quiet, logs and not quiet
         self._text = ""
         self._began = self._shown_at = time.monotonic()
+        self._announced_at = -math.inf
         self._live: Live | None = None
 
     def __enter__(self) -> Self:
@@ -66,6 +69,25 @@ class ProgressDisplay(ExitStack):
         self._text = text
         if not self._details:
             self._draw()
+
+    def announce(self, text: str) -> None:
+        """Show a step that is worth a line of its own in a file, unless one has just gone there."""
+        self.show(text)
+        now = time.monotonic()
+        if self._live is None and self._logs and now - self._announced_at > _SECONDS_BETWEEN_STEPS:
+            self._announced_at = self._shown_at = now
+            print(printable(f"{_minutes(now - self._began)}  {text}"), file=sys.stderr, flush=True)
+
+    @contextmanager
+    def out_of_the_way(self) -> Iterator[None]:
+        """Leave the terminal to the block, as for a question to the user."""
+        if self._live is not None:
+            self._live.stop()
+        yield
+        if self._live is not None:
+            self._live.update("")
+            self._live.start()
+            self._live.console.show_cursor()
 
     def counter(self, what: str) -> Callable[[int, int], None]:
         """Return a function that shows how many of all are done, and how long the rest may take."""

@@ -117,6 +117,18 @@ def _broadcast(world: World, player: WorldPlayer, command: Command) -> None:
     world.emit(ev.Done(world.agenda.now, player.id, command))
 
 
+def push(world: World, victims: list[WorldPlayer], heading: int, pusher: int) -> None:
+    """Move players one tile, and tell each from which side it was pushed."""
+    world.agenda.count_work(len(victims) * _WORK_OF_A_PUSH)
+    dx, dy = STEP[heading]
+    now, size = world.agenda.now, (world.width, world.height)
+    sides = {each: world.rules.push_side((dx, dy), size, each) for each in FACINGS if victims}
+    for victim in reversed(victims):
+        world.place(victim, victim.x + dx, victim.y + dy)
+        side = sides[victim.facing]
+        world.emit(ev.Pushed(now, victim.id, victim.x, victim.y, victim.facing, side, pusher))
+
+
 def _eject(world: World, player: WorldPlayer, command: Command) -> None:
     now, rules = world.agenda.now, world.rules
     if not rules.ejects_during_rituals and any(
@@ -132,14 +144,7 @@ def _eject(world: World, player: WorldPlayer, command: Command) -> None:
         return
     if rules.eject_announced_first:
         world.emit(ev.Ejected(now, player.id))
-    world.agenda.count_work(len(victims) * _WORK_OF_A_PUSH)
-    dx, dy = STEP[player.facing]
-    size = (world.width, world.height)
-    sides = {facing: rules.push_side((dx, dy), size, facing) for facing in FACINGS if victims}
-    for victim in reversed(victims):
-        world.place(victim, victim.x + dx, victim.y + dy)
-        side = sides[victim.facing]
-        world.emit(ev.Pushed(now, victim.id, victim.x, victim.y, victim.facing, side, player.id))
+    push(world, victims, player.facing, player.id)
     for egg in eggs:
         world.break_egg(egg)
     if not rules.eject_announced_first:

@@ -6,6 +6,7 @@ from zappy.game import actions as act
 from zappy.game import events as ev
 from zappy.game.action_checks import check_values
 from zappy.game.actions import Action, ActionError
+from zappy.game.engine.effects import push
 from zappy.game.engine.endings import EndConditions
 from zappy.game.engine.queues import CommandQueues
 from zappy.game.engine.rituals import Rituals
@@ -55,6 +56,9 @@ def perform(action: Action, world: World, queues: CommandQueues, endings: EndCon
             world.players[number].facing = facing or world.players[number].facing
             world.place(world.players[number], x, y)
             world.emit(ev.Moved(now, number, x, y, world.players[number].facing))
+        case act.Push(number, heading):
+            player = world.players[number]
+            push(world, [player], heading or player.facing, ev.NOBODY)
         case act.Kill(number):
             world.remove(world.players[number], ev.Cause.KILLED)
         case act.SetLevel(number, level):

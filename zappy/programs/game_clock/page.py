@@ -21,8 +21,12 @@ _TIME = struct.Struct("=q")
 _HEADER = struct.Struct("=qiii20x")
 _SLOT = struct.Struct("=iiqqq")
 _AMOUNT_OFFSET = struct.calcsize("=iiq")
+_PORT = struct.Struct("=i")
+_PORT_TO_DEBUG_OFFSET = _HEADER.size - _PORT.size
 _OWN_PORTS_BYTES = 65536 // 8
 PAGE_BYTES = _HEADER.size + MOST_SLOTS * _SLOT.size + _OWN_PORTS_BYTES
+#: How a new process asks for a terminal, and how far the number of the answer is shifted.
+WANTS_A_TERMINAL, TERMINAL_SHIFT = -1, 2
 
 TOO_MANY_THREADS = "runs more threads than the game's clock can follow"
 _OBSTACLES = {
@@ -56,6 +60,7 @@ class WaitKind(IntEnum):
     ALARM = 5
     WAKING = 6
     LOOKING_UP = 7
+    DEBUGGING = 8
 
 
 class Slot(NamedTuple):
@@ -113,6 +118,9 @@ class ClockPage:
 
     def set_amount(self, index: int, amount: int) -> None:
         self._write(_TIME.pack(amount), _HEADER.size + index * _SLOT.size + _AMOUNT_OFFSET)
+
+    def set_port_to_debug(self, port: int) -> None:
+        self._write(_PORT.pack(port), _PORT_TO_DEBUG_OFFSET)
 
     def close(self) -> None:
         os.close(self._file)

@@ -9,7 +9,14 @@ from typing import NamedTuple
 
 from zappy.base.settings import cores
 from zappy.programs.game_clock.computing import ComputingBudget
-from zappy.programs.game_clock.page import TOO_MANY_THREADS, ClockPage, Slot, WaitKind
+from zappy.programs.game_clock.page import (
+    TERMINAL_SHIFT,
+    TOO_MANY_THREADS,
+    WANTS_A_TERMINAL,
+    ClockPage,
+    Slot,
+    WaitKind,
+)
 from zappy.programs.game_clock.threads import ProcessTree, Thread
 from zappy.programs.supervision.supervised import Supervised
 from zappy.server.clocks.virtual_team import Caller, IdleSince
@@ -61,7 +68,10 @@ class ClockedTeam:
         self._waits: list[_Wait] = []
         self._computing: list[_Wait] = []
         self._waking: list[_Wait] = []
-        self._is_looking_up = False
+        #: Whether a thread waits for something outside the game: a host's name, or a person.
+        self._waits_outside = False
+        #: By thread: the last of its debugger's prompts that has been passed on.
+        self._prompts: dict[int, int] = {}
         #: The generation of threads whose predecessors' slots have been freed.
         self._freed_generation = 0
         self._check_limits_at = _BETWEEN_CHECKS_OF_LIMITS
@@ -104,7 +114,12 @@ class ClockedTeam:
             self._free_slots_of_ended_threads()
         if self._signalled:
             self._check_that_signals_came()
-        return not (self._is_waking() or self._is_looking_up)
+        self._supervised.output.let_go_of_terminals()
+        return not (self._is_waking() or self._waits_outside)
+
+    def start_debugger(self, port: int) -> None:
+        """Have Python's debugger start when the socket with this local port is next read."""
+        self._page.set_port_to_debug(port)
 
     def note_waiting_threads(self) -> None:
         self._read_waits(self._tree.sleeping_threads())
@@ -149,6 +164,8 @@ class ClockedTeam:
             self._end_timers(timers)
         elif turns := [wait for wait in due if wait.kind == WaitKind.TURN]:
             self.connecting = turns[0].caller
+            if turns[0].amount == WANTS_A_TERMINAL:
+                self._offer_terminal(turns[0])
             self._wake(turns[0])
         elif pollers := _first_of_each_process(due):
             for wait in pollers:
@@ -164,15 +181,17 @@ class ClockedTeam:
 
     def _read_waits(self, threads: dict[int, Thread]) -> None:
         self._waits, self._computing, self._waking = [], [], []
-        self._is_looking_up = False
+        self._waits_outside = False
         for slot, (number, kind, deadline, amount, signals) in enumerate(self._page.read()):
-            if not WaitKind.NOT_WAITING < kind <= WaitKind.LOOKING_UP or number not in threads:
+            if not WaitKind.NOT_WAITING < kind <= WaitKind.DEBUGGING or number not in threads:
                 continue
             if (thread := threads[number]).process == self._supervised.pid:
                 continue
             wait = _Wait(deadline, thread.rank, slot, kind, amount, signals, thread)
             if kind == WaitKind.LOOKING_UP:
-                self._is_looking_up = True
+                self._waits_outside = True
+            elif kind == WaitKind.DEBUGGING:
+                self._note_debugger(wait)
             elif kind == WaitKind.WAKING:
                 self._waking.append(wait)
             else:
@@ -180,6 +199,20 @@ class ClockedTeam:
         pollers = {wait.slot for wait in self._waits if wait.kind == WaitKind.POLLING}
         self._pollers_to_wake &= pollers
         self.obstacle = self.obstacle or self._page.obstacle
+
+    def _offer_terminal(self, wait: _Wait) -> None:
+        terminal, files = self._supervised.output.terminal_for_newborn(wait.thread.process)
+        if terminal is not None:
+            self._page.set_amount(wait.slot, terminal.number << TERMINAL_SHIFT | sum(files))
+
+    def _note_debugger(self, wait: _Wait) -> None:
+        output = self._supervised.output
+        if (terminal := output.terminal_of(wait.thread.process)) is None:
+            return
+        self._waits_outside = True
+        if self._prompts.get(wait.rank) != wait.amount:
+            self._prompts[wait.rank] = wait.amount
+            output.on_prompt(terminal)
 
     def _free_slots_of_ended_threads(self) -> None:
         self._freed_generation = self._tree.generation

@@ -12,8 +12,8 @@ from itertools import count
 
 from zappy.programs.game_clock.page import PAGE_NAME
 
-#: Running or ready to, and waiting for a disk.
-_AT_WORK = b"RD"
+#: Running or ready to, waiting for a disk, and stopped by a debugger.
+_AT_WORK = b"RDt"
 _ENDED = b"ZX"
 _INNER_NUMBER = re.compile(rb"^NSpid:.*\s(\d+)$", re.MULTILINE)
 _MAPPING = re.compile(rb"^(\w+)-(\w+) ..x.(?: \S+){3} +(.*)$", re.MULTILINE)

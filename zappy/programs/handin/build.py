@@ -85,7 +85,7 @@ def run_build(spec: RunSpec, seconds: int, most_bytes: int, stop: Event) -> None
     ):
         assert supervisor.stdin and supervisor.stderr
         with suppress(BrokenPipeError):
-            supervisor.stdin.write(b"start\n")
+            supervisor.stdin.write(b"\n")
         try:
             failure = _follow(supervisor, log, files, seconds, most_bytes, stop)
         finally:

@@ -28,6 +28,8 @@ class Source(NamedTuple):
     place: str
     #: A branch, tag or commit. With one, a folder is read as a repository.
     ref: str | None = None
+    #: Absolute paths in a folder, which are no part of the hand-in.
+    left_out: tuple[str, ...] = ()
 
     @property
     def is_git(self) -> bool:
@@ -82,7 +84,8 @@ def fetch(source: Source, target: Path, most_bytes: int, *left_out: Path) -> str
     path = Path(source.place)
     try:
         if path.is_dir():
-            copy_folder(path.resolve(), target, most_bytes, {each.resolve() for each in left_out})
+            apart = {each.resolve() for each in (*left_out, *map(Path, source.left_out))}
+            copy_folder(path.resolve(), target, most_bytes, apart)
             return f"sha256:{_hash_of_folder(target)}"
         if not path.is_file():
             raise Unusable("nothing was handed in", f"there is no file or folder {path.name}")

@@ -36,6 +36,11 @@ _NODE_ERROR = re.compile(r"\w*Error(?=:| \[)")
 # Two processes that fail at once may print the name twice in a row.
 _PYTHON_ERROR = re.compile(r"([A-Za-z_][\w.]*?)\1*(?=:|$)")
 _REPORT_LINES, _TELLING_FRAMES = 8, 2
+#: Of a longer report, so many lines are kept: a quarter from its start, and the rest from its end.
+_LONGEST_WHOLE_REPORT = 80
+_LINES_OF_ANOTHER_LANGUAGE = 40
+_CHAINING = ("During handling of the above", "The above exception was the direct cause")
+_WHERE_IT_RAN = re.compile(r"Exception in thread .*:|Process \S+:")
 
 
 class LackKind(Enum):
@@ -131,23 +136,51 @@ def read_crash_report(printed: bytes) -> tuple[list[str], tuple[str, ...]]:
 
 
 def last_crash_report(printed: bytes) -> list[str]:
-    """Return the telling lines of a crash report near the end of this text, if there is one."""
+    """Return the whole of a crash report near the end of this text, if there is one."""
     # What Python could not tidy up after a crash is not its cause.
     printed = _IGNORED_EXCEPTION.sub(b"", printed)
     starts = [found.start() for found in CRASH_REPORT.finditer(printed)]
     if not starts:
         return []
     start, count = starts.pop(), 1
-    while starts and not error_line(_lines_of(printed[starts[-1] : start])):
+    while starts and not _has_ended(_lines_of(printed[starts[-1] : start])):
         start, count = starts.pop(), count + 1
-    lines = _lines_of(printed[start:])
-    if len(lines) > _LINES_SINCE_A_CRASH * count:
+    lines = list(filter(None, _lines_of(printed[start:])))
+    if sum(not line.startswith("  ") for line in lines) > _LINES_SINCE_A_CRASH * count:
         return []
+    if not lines[0].startswith(_TRACEBACK):
+        return lines[:_LINES_OF_ANOTHER_LANGUAGE]
     frames = dict.fromkeys(line for line in lines if _WHOLE_PYTHON_FRAME.fullmatch(line))
-    if printed.count(_TRACEBACK.encode(), start) < 2 or not frames:
-        return read_crash_report(printed[start:])[0]
-    # Teammates that crash together print into one another's lines, so only whole ones are kept.
-    return [*list(frames)[1 - _REPORT_LINES :], *filter(None, [error_line(lines)])]
+    if printed.count(_TRACEBACK.encode(), start) > 1 and frames:
+        # Threads that crash together print into one another's lines, so only whole ones are kept.
+        return _shortened([*frames, *filter(None, [error_line(lines)])])
+    before = printed[:start].rstrip()
+    lead = shown(before.rpartition(b"\n")[2])
+    if lead.startswith(_CHAINING):
+        return _shortened([*last_crash_report(before), lead, *_python_traceback(lines)])
+    return _shortened([lead] * bool(_WHERE_IT_RAN.fullmatch(lead)) + _python_traceback(lines))
+
+
+def _has_ended(report: Sequence[str]) -> bool:
+    return bool(error_line(report)) or any(line.startswith(_CHAINING) for line in report)
+
+
+def _python_traceback(lines: Sequence[str]) -> list[str]:
+    """Return the traceback with which these lines begin, without what others printed into it."""
+    kept = [lines[0]]
+    for line in lines[1:]:
+        if line.startswith("  "):
+            kept.append(line)
+        elif len(kept) > 1 and _PYTHON_ERROR.match(line):
+            return [*kept, line]
+    return kept
+
+
+def _shortened(report: list[str]) -> list[str]:
+    if (extra := len(report) - _LONGEST_WHOLE_REPORT) <= 0:
+        return report
+    head = _LONGEST_WHOLE_REPORT // 4
+    return [*report[:head], f"  [{extra + 1} lines left out]", *report[head + extra + 1 :]]
 
 
 def _lines_of(printed: bytes) -> list[str]:

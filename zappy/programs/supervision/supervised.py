@@ -20,7 +20,7 @@ from twisted.python.failure import Failure
 from zappy.net.reactor import IReactor
 from zappy.programs.supervision import supervisor
 from zappy.programs.supervision.last_words import last_crash_report
-from zappy.programs.supervision.output import ProgramOutput
+from zappy.programs.supervision.output import ProgramOutput, Terminal, last_lines
 from zappy.programs.supervision.sandbox import HOME, ORIGINALS, PACKAGES, Sandbox
 
 SUPERVISOR = [sys.executable, "-P", "-m", supervisor.__name__]
@@ -28,6 +28,8 @@ SUPERVISOR = [sys.executable, "-P", "-m", supervisor.__name__]
 # Python prints a traceback in pieces, and the last one names the error.
 _TRACEBACK_SECONDS = 0.1
 _INFO_DESCRIPTOR = 5
+#: Linux has 4,096 terminals in all, and many games may run at once.
+_MOST_TERMINALS = 100
 
 #: Takes over the socket that listens in a sandbox, and the descriptor of the clock's page, if any.
 Serve = Callable[[socket.socket, int | None], None]
@@ -64,6 +66,11 @@ class RunSpec(NamedTuple):
     port: int | None = None
     #: How often the limits are looked at. Each look reads about every process of the computer.
     check_seconds: float = 0.2
+    #: Whether each process is to print to a terminal of its own. On the game's clock that is every
+    #: process, and otherwise each start. A sandbox cannot reach such terminals.
+    has_own_terminals: bool = False
+    #: Whether its standard input is its terminal. Otherwise that is empty.
+    reads_its_terminal: bool = False
 
     def environment(self, **more: object) -> dict[str, str]:
         """Return the supervisor's variables, one of which holds this spec."""
@@ -85,6 +92,8 @@ class ProgramCrash(NamedTuple):
     last_output: list[str]
     #: False for a traceback, after which the process may well go on.
     is_exit: bool
+    #: The player of that process, if that is known.
+    player: int | None = None
 
 
 def describe_exit(status: int) -> str:
@@ -124,7 +133,9 @@ class Supervised(ProcessProtocol):
         self._starts = 0
         self._handover: socket.socket | None = None
         self._has_opened_port = False
-        self._is_in_a_traceback = False
+        self._in_a_traceback: set[Terminal] = set()
+        #: By path: those that have been named to the supervisor, which has yet to answer.
+        self._offered: dict[str, Terminal] = {}
 
     def launch(
         self,
@@ -138,8 +149,10 @@ class Supervised(ProcessProtocol):
         `timers` is the clock that the program lives on, if that is not the reactor's.
         """
         self._timers = timers or reactor
-        self.output = ProgramOutput(reactor, spec.log, self._traceback_began)
-        terminal = self.output.programs_end
+        most_terminals = _MOST_TERMINALS if spec.has_own_terminals else 0
+        self.output = ProgramOutput(reactor, spec.log, self._traceback_began, most_terminals)
+        self._gives_terminals = spec.clock is None
+        terminal = self.output.shared.programs_end
         files: dict[int, int | str] = {0: "w", 1: "r", 2: 2, supervisor.OUTPUT_DESCRIPTOR: terminal}
         if spec.sandbox is None:
             env = spec.environment()
@@ -172,7 +185,9 @@ class Supervised(ProcessProtocol):
         assert self.transport is not None
         self._starts += 1
         self.starting += 1
-        self.transport.write(b"start\n")
+        if terminal := self._gives_terminals and self.output.new_terminal():
+            self._offered[terminal.path] = terminal
+        self.transport.write(f"{terminal.path if terminal else ''}\n".encode())
 
     def check_limits(self) -> None:
         """Have the supervisor look at its processes now, as it does when one has ended."""
@@ -195,32 +210,39 @@ class Supervised(ProcessProtocol):
             elif "listening" in report:
                 if not self.ended.called:
                     self._hand_over_port()
+            elif "terminal" in report:
+                (terminal := self._offered.pop(report["terminal"])).let_go()
+                self.output.note_process(report["process"], terminal)
             elif "exit" in report:
                 self.exits[status := report["exit"]] += 1
                 if status:
-                    self._crashed(f"one of its processes {describe_exit(status)}", is_exit=True)
+                    self.output.catch_up()
+                    what = f"one of its processes {describe_exit(status)}"
+                    self._crashed(what, self.output.family_of(report["process"]), is_exit=True)
             else:
                 self.running, self.starting = report["running"], self._starts - report["starts"]
         self._on_change()
 
-    def _traceback_began(self) -> None:
-        if not self._is_in_a_traceback:
-            self._is_in_a_traceback = True
-            self._timers.callLater(_TRACEBACK_SECONDS, self._traceback_printed)
+    def _traceback_began(self, terminal: Terminal) -> None:
+        if terminal not in self._in_a_traceback:
+            self._in_a_traceback.add(terminal)
+            self._timers.callLater(_TRACEBACK_SECONDS, self._traceback_printed, terminal)
 
-    def _traceback_printed(self) -> None:
-        self._is_in_a_traceback = False
+    def _traceback_printed(self, terminal: Terminal) -> None:
+        self._in_a_traceback.remove(terminal)
         if not self.ended.called:
-            self._crashed("it printed a Python traceback", is_exit=False)
+            self.output.catch_up()
+            self._crashed("it printed a Python traceback", [terminal], is_exit=False)
             self._on_change()
 
-    def _crashed(self, what: str, is_exit: bool) -> None:
-        self.output.catch_up()
-        log = self.output.log
+    def _crashed(self, what: str, terminals: Sequence[Terminal], is_exit: bool) -> None:
+        """A launcher often fails because its child has, so several terminals may tell why."""
         # Teammates go on printing, and would push the report out of the last lines.
-        self._on_crash(
-            ProgramCrash(what, last_crash_report(log.recent) or log.last_lines(), is_exit)
-        )
+        reports = ((each, last_crash_report(each.recent)) for each in terminals)
+        terminal, report = next((each for each in reports if each[1]), (terminals[0], []))
+        players = terminal.players if report else [n for each in terminals for n in each.players]
+        player = players[0] if len(players) == 1 else None
+        self._on_crash(ProgramCrash(what, report or last_lines(terminal.recent), is_exit, player))
 
     def processExited(self, reason: Failure) -> None:
         self.output.close()

@@ -2,7 +2,8 @@
 
 It is a process of its own and adopts orphans, so a bot's detached children stay its descendants.
 When its standard input ends, for whatever reason, it kills them all. Each line of input starts
-one bot; each line of output is a JSON report. It imports little, since every game starts two.
+one bot, on the terminal that it names, if any. Each line of output is a JSON report. It imports
+little, since every game starts two.
 
 In a sandbox it is the first process, so the kernel ends all the others when it ends.
 """
@@ -57,14 +58,15 @@ class Supervisor:
             # A sandbox's first process gets only the signals that it handles.
             signal.signal(number, signal.SIG_DFL if os.getpid() == 1 else self._stop)
         period = self._spec["check_seconds"]
-        next_check = time.monotonic() + period
+        next_check, partial = time.monotonic() + period, b""
         while not self._stopping:
             ready = select.select([0, wake], [], [], period)[0]
             if 0 in ready:
-                if not (lines := os.read(0, 4096)):
+                if not (data := os.read(0, 4096)):
                     return
-                for _ in range(lines.count(b"\n")):
-                    self._start()
+                *lines, partial = (partial + data).split(b"\n")
+                for line in lines:
+                    self._start(line.decode())
                 self._report_state(self._reported.get("running", 0))
             if wake in ready:
                 os.read(wake, 4096)
@@ -76,27 +78,36 @@ class Supervisor:
     def _stop(self, *_: object) -> None:
         self._stopping = True
 
-    def _start(self) -> None:
+    def _start(self, terminal: str) -> None:
         self._starts += 1
+        output = OUTPUT_DESCRIPTOR
+        # There is none if the line was empty, or the game has just ended.
+        with contextlib.suppress(OSError):
+            output = os.open(terminal, os.O_RDWR | os.O_NOCTTY)
         try:
             bot = subprocess.Popen(
                 self._spec["command"],
                 cwd=self._spec["folder"],
                 env=self._env,
-                stdin=subprocess.DEVNULL,
-                stdout=OUTPUT_DESCRIPTOR,
-                stderr=OUTPUT_DESCRIPTOR,
+                stdin=output if self._spec["reads_its_terminal"] else subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
                 # A bot that signals its own group must not reach us.
                 start_new_session=True,
                 preexec_fn=descendants.die_with_parent,
             )
             self._started[bot.pid] = bot
+            if terminal:
+                _report(terminal=terminal, process=bot.pid)
         except OSError as error:
             # Later on, the team's own processes may have caused the shortage.
             if error.errno in _SHORTAGES and self._starts == 1:
                 _report(host_trouble=f"this computer cannot start a process: {error.strerror}")
             else:
                 _report(fault=f"its command could not be run: {error.strerror}", could_not_run=True)
+        finally:
+            if output != OUTPUT_DESCRIPTOR:
+                os.close(output)
 
     def _reap(self) -> None:
         with contextlib.suppress(ChildProcessError):
@@ -106,7 +117,7 @@ class Supervisor:
                     bot.returncode = status
                 # Of adopted processes, only a crash is news: bots kill their own children.
                 if bot is not None or status not in (0, -signal.SIGKILL, -signal.SIGTERM):
-                    _report(exit=status, was_started=bot is not None)
+                    _report(exit=status, process=ended[0], was_started=bot is not None)
 
     def _check(self) -> None:
         # Not at the top, so that the first bot need not wait for the import.

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from twisted.internet.interfaces import IReactorTime
 from twisted.python.failure import Failure
 
-from zappy.game.actions import Action
+from zappy.game.actions import Action, SetPaused
 from zappy.game.commands import Command
 from zappy.session.session import Client, Kick, Session
 
@@ -57,6 +57,14 @@ class GameClock(ABC):
     @abstractmethod
     def step(self, units: int) -> None:
         """Let a paused game run this long, and pause it again."""
+
+    def hold(self, is_held: bool) -> None:
+        """Keep time still while a person looks into the game, or stop doing so.
+
+        Most clocks can only pause the game, which the caller then resumes in its own time.
+        """
+        if is_held and not self._game.paused and self._game.winner is None:
+            self.operate(SetPaused(True), scripted=True)
 
     # A clock that waits for the bots overrides what it needs of these.
 

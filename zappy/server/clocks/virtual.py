@@ -43,6 +43,7 @@ _LOOKS_WITHOUT_SLEEP = 8
 _SHORTEST_SLEEP, _LONGEST_SLEEP = 0.00002, 0.0002
 _BETWEEN_LOOKS_FOR_A_REPORT = 0.001
 _SLOW_REST = 0.25
+_BETWEEN_LOOKS_WHILE_HELD = 0.02
 
 #: The steps of the clock's work. Each yields for how many seconds the reactor may have its turn.
 _Steps = Iterator[float]
@@ -73,7 +74,7 @@ class VirtualClock(GameClock):
         self._steps = self._play()
         self._next_step = Timer(reactor)
         self._turn_ends = 0.0
-        self._is_running = False
+        self._is_running = self._is_held = self._has_been_held = False
 
     def attach(self, team: str, served: VirtualTeam) -> None:
         """Begin to serve a team. No time passes until every team is attached."""
@@ -138,7 +139,12 @@ class VirtualClock(GameClock):
         self._session.publish()
 
     def step(self, units: int) -> None:
-        raise NotImplementedError("only a match has this clock, and a match has no console")
+        raise NotImplementedError("only a match has this clock, and a match steps by holding it")
+
+    def hold(self, is_held: bool) -> None:
+        """The bots' time stands still too, and the game is the same as if nothing had happened."""
+        self._is_held = is_held
+        self._has_been_held = True
 
     # The work
 
@@ -157,6 +163,8 @@ class VirtualClock(GameClock):
             yield _BETWEEN_LOOKS_FOR_A_REPORT
         while True:
             yield from self._settle()
+            while self._is_held:
+                yield _BETWEEN_LOOKS_WHILE_HELD
             if not self._is_running or time.monotonic() > self._turn_ends:
                 yield 0
             if not self._do_what_is_due():
@@ -178,7 +186,9 @@ class VirtualClock(GameClock):
             looks, now = looks + 1, time.monotonic()
             if processes.is_starting:
                 yield _BETWEEN_LOOKS_FOR_A_REPORT
-            elif self._lag.is_too_much_for(team.processor_time_in_play):
+            elif self._is_held:
+                yield _BETWEEN_LOOKS_WHILE_HELD
+            elif not self._has_been_held and self._lag.is_too_much_for(team.processor_time_in_play):
                 self._go_on_without(name, team)
                 break
             elif now > self._turn_ends:

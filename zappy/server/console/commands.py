@@ -10,7 +10,16 @@ from zappy.base.text import suggestion
 from zappy.game import actions as act
 from zappy.server.console.answer import Answer, ClearScreen, FollowEvents
 from zappy.server.console.inspection import Inspector
-from zappy.server.console.syntax import ID, RESOURCE, SWITCH, TEAM, WORD, CommandError, Parameter
+from zappy.server.console.syntax import (
+    HEADING,
+    ID,
+    RESOURCE,
+    SWITCH,
+    TEAM,
+    WORD,
+    CommandError,
+    Parameter,
+)
 from zappy.session.session import Kick
 
 MAX_STEP = 10_000
@@ -162,6 +171,7 @@ _TABLE: list[tuple[str, list[Parameter], str, Callable[..., Answer]]] = [
     ("send_guis", [WORD], "send smg to every GUI", Acting(act.TellViewers)),
     ("setTile", [RESOURCE, _QUANTITY, _X, _Y], "set an amount on a tile", Acting(act.SetTile)),
     ("tp", [ID, _X, _Y], "move a player", Acting(act.Teleport)),
+    ("eject", [ID, HEADING], "push a player north, east, south or west", Acting(act.Push)),
     ("kill", [ID], "kill a player", Acting(act.Kill)),
     ("setLevel", [ID, _LEVEL], "set a level, without telling the AI", Acting(act.SetLevel)),
     ("setInventory", [ID, RESOURCE, _QUANTITY], "set what a player has", Acting(act.SetInventory)),

@@ -24,6 +24,8 @@ from zappy.session.session import Observer, Session
 _UNIT = re.compile(r"([0-9]{1,12}):?")
 _COMMENT = re.compile(r'(?:^|\s)#(?![0-9])(?=(?:[^"]*"[^"]*")*[^"]*$).*')
 _NOT_IN_SCRIPTS = ("start", "restart", "resume", "step", "tail", "clear")
+#: A match decides for itself when its one game runs and ends.
+NOT_IN_MATCHES = (*_NOT_IN_SCRIPTS, "pause", "quit", "setClientsNb")
 
 _log = Logger("zappy.script")
 
@@ -37,25 +39,26 @@ class ScriptLine(NamedTuple):
     player: object
 
 
-def _read_script(path: Path) -> list[ScriptLine]:
+def read_script(path: Path, refused: Sequence[str]) -> list[ScriptLine]:
     """Return a script's lines in the order of time. Raises `UserError` for a bad one."""
     lines = []
     for number, text in enumerate(read_text(path).split("\n"), 1):
         where = f"{path}, line {number}"
         try:
             if not text.lstrip().startswith("#") and (words := split_words(_COMMENT.sub("", text))):
-                lines.append(_read_line(where, words))
+                lines.append(_read_line(where, words, refused))
         except CommandError as error:
             raise UserError(f"{where}: {error}") from None
     return sorted(lines, key=lambda line: line.unit)
 
 
-def _read_line(where: str, words: list[str]) -> ScriptLine:
+def _read_line(where: str, words: list[str], refused: Sequence[str]) -> ScriptLine:
     if not (match := _UNIT.fullmatch(words[0])) or len(words) < 2:
         raise CommandError("write the unit and then a command, such as: 0 /setTile food 3 0 0")
     command, arguments = parse(words[1:])
-    if command.name in _NOT_IN_SCRIPTS:
-        raise CommandError(f"/{command.name} cannot stand in a script")
+    if command.name in refused:
+        whose = "a script" if command.name in _NOT_IN_SCRIPTS else "a match's script"
+        raise CommandError(f"/{command.name} cannot stand in {whose}")
     player = arguments[0] if command.parameters[:1] == [ID] else None
     return ScriptLine(where, int(match[1]), command, arguments, player)
 
@@ -63,8 +66,12 @@ def _read_line(where: str, words: list[str]) -> ScriptLine:
 class Script(Observer):
     """Runs in every game. A line about a player who has not joined yet waits until it does."""
 
-    def __init__(self, path: Path, server: GameHost) -> None:
-        self._lines = _read_script(path)
+    def __init__(
+        self, path: Path, server: GameHost, refused: Sequence[str] = _NOT_IN_SCRIPTS
+    ) -> None:
+        #: The lines that could not be carried out in this game, each with the reason.
+        self.failures: list[str] = []
+        self._lines = read_script(path, refused)
         self._console = Console(server, scripted=True)
 
     def began(self, session: Session) -> None:
@@ -75,6 +82,7 @@ class Script(Observer):
                     check_values(session.view, line.command.run.make(*line.arguments))
             except ActionError as error:
                 raise UserError(f"{line.where}: {error}") from None
+        self.failures = []
         self._newest_player = -1
         self._deferred: dict[object, list[ScriptLine]] = {}
         self._coming = deque(self._lines)
@@ -93,7 +101,11 @@ class Script(Observer):
 
     def ended(self, result: Result) -> None:
         for line in (line for lines in self._deferred.values() for line in lines):
-            _log.warn("{line.where}: never ran, as no player {line.player} joined", line=line)
+            self._fail(line, f"never ran, as no player {line.player} joined")
+
+    def _fail(self, line: ScriptLine, why: str) -> None:
+        self.failures.append(f"{line.where}: {why}")
+        _log.warn("{where}: {why}", where=line.where, why=printable(why))
 
     def _ask_for_next_line(self) -> None:
         if self._coming:
@@ -107,4 +119,4 @@ class Script(Observer):
             for text in self._console.run(line.command, line.arguments).lines:
                 _log.info("{where}: {text}", where=line.where, text=printable(text))
         except CommandError as error:
-            _log.warn("{where}: {error}", where=line.where, error=printable(str(error)))
+            self._fail(line, str(error))

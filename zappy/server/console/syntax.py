@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from zappy.base.flags import SWITCH_WORDS
 from zappy.game.resources import Resource
+from zappy.game.rules.geometry import COMPASS
 
 _WORD = re.compile(r'(?:"[^"]*"|[^ \t"])+')
 _NUMBER = re.compile(r"-?[0-9]{1,18}")
@@ -33,6 +34,13 @@ def _resource(word: str) -> Resource:
     if word not in _RESOURCES:
         raise ValueError("one of " + ", ".join(_RESOURCES))
     return _RESOURCES[word]
+
+
+def _heading(word: str) -> int:
+    for heading, name in COMPASS.items():
+        if name == word.lower():
+            return heading
+    raise ValueError("one of " + ", ".join(COMPASS.values()))
 
 
 def _switch(word: str) -> bool:
@@ -69,6 +77,7 @@ class Parameter(NamedTuple):
 
 ID = Parameter("id", lambda word: _number(word.removeprefix("#")))
 RESOURCE = Parameter("resource", _resource)
+HEADING = Parameter("heading", _heading, is_optional=True)
 SWITCH = Parameter("true|false", _switch)
 WORD = Parameter("word", _text)
 TEAM = Parameter("team", lambda word: word.removeprefix('"').removesuffix('"'))

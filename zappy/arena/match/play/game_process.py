@@ -1,11 +1,14 @@
 """One game is one process. It reads a `Job` as a line of JSON, and writes `GameReport`s as lines.
 
-It ends, and so do the bots, as soon as its standard input does.
+Further lines of input answer its questions. It ends, and so do the bots, as soon as its standard
+input does.
 """
 
+import json
 import select
 import socket
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -15,7 +18,7 @@ from twisted.internet.task import LoopingCall
 from twisted.logger import LogLevel
 
 from zappy.arena.match.entrant import Entrant
-from zappy.arena.match.job import RESULT_FILE, VIEWER_FILE, GameReport, Job, MatchResult
+from zappy.arena.match.job import RESULT_FILE, VIEWER_FILE, GameReport, Job, MatchResult, Question
 from zappy.arena.match.play.scoresheet import Try
 from zappy.arena.match.play.server import MatchServer
 from zappy.arena.match.play.timing import Timing, choose_timing
@@ -34,6 +37,7 @@ from zappy.server.clocks.settings import REAL_TIME
 _PROGRESS_SECONDS = 0.25
 #: A bot could be the cause of what looks like the host's fault, so there is an end to new tries.
 _MOST_TRIES = 8
+_LONGEST_ANSWER = 2**16
 
 
 def _send(report: GameReport) -> None:
@@ -41,13 +45,32 @@ def _send(report: GameReport) -> None:
     sys.stdout.flush()
 
 
+class _Starter:
+    """Implements `Person` through the process that has started this one."""
+
+    def __init__(self, reactor: IReactor) -> None:
+        self._on_answer: Callable[[str | None], None] = lambda line: None
+        LineReader(reactor, self._answered, _LONGEST_ANSWER, lambda: process.stop(reactor, 0))
+
+    def ask(self, question: Question, on_answer: Callable[[str | None], None]) -> None:
+        self._on_answer = on_answer
+        _send(GameReport(question=question))
+
+    def give_up(self) -> None:
+        _send(GameReport(has_been_given_up=True))
+
+    def _answered(self, line: bytes) -> None:
+        self._on_answer(json.loads(line))
+
+
 def _send_progress(umpire: Umpire) -> None:
     # Whoever reads this may be suspended, and the game must not wait for it.
-    if select.select([], [sys.stdout], [], 0)[1]:
+    if not umpire.stops.is_held and select.select([], [sys.stdout], [], 0)[1]:
         _send(GameReport(progress=umpire.scoresheet.progress()))
 
 
 async def _play_until_it_counts(job: Job, reactor: IReactor) -> MatchResult:
+    person = _Starter(reactor)
     timing = choose_timing(job.rules.clock, job.entrants, why_unavailable())
     voided: list[str] = []
     began, web_port, waits_for_gui = None, 0, True
@@ -58,7 +81,8 @@ async def _play_until_it_counts(job: Job, reactor: IReactor) -> MatchResult:
         if job.gui_listen:
             await service.admit_guis(job.gui_listen, waits=waits_for_gui)
         began = began or reactor.seconds()
-        umpire = Umpire(job, service, Try(timing, voided, len(voided) < _MOST_TRIES - 1, began))
+        this_try = Try(timing, voided, len(voided) < _MOST_TRIES - 1, began)
+        umpire = Umpire(job, service, this_try, person)
         progress = LoopingCall(_send_progress, umpire)
         progress.start(_PROGRESS_SECONDS, now=False)
         outcome = await umpire.play()
@@ -123,7 +147,6 @@ def _check_it_is_here(entrant: Entrant) -> None:
 
 
 async def _run(job: Job, reactor: IReactor) -> None:
-    LineReader(reactor, lambda _: None, 1, lambda: process.stop(reactor, 0))
     for entrant in job.entrants:
         _check_it_is_here(entrant)
     result = await _play_until_it_counts(job, reactor)

@@ -75,6 +75,7 @@ class TeamRecord:
         self.has_joined = False
         #: When one of its players last died, and when one last left.
         self.died_at = self.left_at = GameTime(-math.inf, 0)
+        self.dead: set[int] = set()
         self.troubles = Troubles()
         self._is_per_slot = teammates in (PER_SLOT, FOUND_PER_SLOT)
         #: Whether it may yet turn out to start its own teammates, and since when it has a slot to.
@@ -90,7 +91,8 @@ class TeamRecord:
 
     @property
     def fate(self) -> TeamFate:
-        return TeamFate(self.forfeit, self.troubles.told, self.troubles.last_output)
+        what = self.troubles
+        return TeamFate(self.forfeit, what.told, what.last_output, what.unit, what.player)
 
     @property
     def is_start_pending(self) -> bool:
@@ -104,7 +106,8 @@ class TeamRecord:
         self._fruitless_starts = 0
 
     def crashed(self, crash: ProgramCrash, now: GameTime) -> None:
-        if now.seconds - self.died_at.seconds >= _EXIT_AFTER_DEATH_SECONDS:
+        is_after_death = now.seconds - self.died_at.seconds < _EXIT_AFTER_DEATH_SECONDS
+        if not (is_after_death if crash.player is None else crash.player in self.dead):
             self.troubles.crashed(crash, now)
 
     def note_drop(self, facts: TeamFacts, now: GameTime) -> None:
@@ -226,10 +229,11 @@ class Referee:
                 lifetime = event.time - self._joined_at.pop(event.player)
                 if isinstance(event, ev.Gone) and event.cause is not ev.Cause.DISCONNECTED:
                     record.died_at = now()
+                    record.dead.add(event.player)
                     continue
                 record.left_at = now()
                 if lifetime > (event.idle if isinstance(event, ev.Gone) else 0):
-                    record.troubles.player_hung_up(record.left_at)
+                    record.troubles.player_hung_up(record.left_at, event.player)
         return True
 
     def _note_broadcasts(self, events: Sequence[ev.Event]) -> None:

@@ -1,6 +1,6 @@
 """Writes down how one try at a game stands: as a line of progress, and as a result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import structs
@@ -64,7 +64,8 @@ class Scoresheet(NamedTuple):
             may_differ_because=[why for side in sides for why in side.may_differ_because()],
         )
 
-    def result(self) -> MatchResult:
+    def result(self, notes: Sequence[str]) -> MatchResult:
+        """`notes` are further things that the user should know."""
         game = self.server.result()
         teams = [
             BotResult(
@@ -82,7 +83,7 @@ class Scoresheet(NamedTuple):
         return MatchResult(
             **structs.asdict(structs.replace(game, winner=winner, teams=list(teams))),
             seconds=round(self.server.reactor.seconds() - self.this_try.first_began_at, 2),
-            advice=self._advice(),
+            advice="\n".join(filter(None, [self._advice(), *notes])) or None,
         )
 
     def _fate_of(self, team: str) -> TeamFate:

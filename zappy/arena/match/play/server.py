@@ -15,6 +15,7 @@ from zappy.base.settings import Setting, narrowed
 from zappy.net.ports.endpoints import Endpoint, how_to_open
 from zappy.net.reactor import IReactor
 from zappy.server.clocks.settings import LOCKSTEP, REAL_TIME, VIRTUAL
+from zappy.server.console.script import NOT_IN_MATCHES, Script
 from zappy.server.gui import GUIFactory
 from zappy.server.service import ZappyService
 from zappy.server.settings import ServerSettings
@@ -65,7 +66,11 @@ class MatchServer(ZappyService):
         )
         #: The bots' own names, by their teams'.
         self.bot_names = {team: entrant.name for team, entrant in self.entrants.items()}
-        super().__init__(settings, reactor, self.bot_names)
+        super().__init__(settings, reactor, self.bot_names, job.again)
+        self.script = None
+        if job.script is not None:
+            self.server.subscribe(script := Script(Path(job.script), self.server, NOT_IN_MATCHES))
+            self.script = script
         self.team_listeners = dict(zip(self.entrants, self.game_listeners, strict=True))
 
     async def admit_guis(self, address: str, waits: bool) -> None:

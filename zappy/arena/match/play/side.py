@@ -11,6 +11,7 @@ from twisted.internet.defer import gatherResults
 
 from zappy.arena.match.entrant import OWN, Bundled
 from zappy.arena.match.job import Job
+from zappy.arena.match.play.players import PlayerProcesses
 from zappy.arena.match.play.referee import TeamFacts
 from zappy.arena.match.play.server import MatchServer
 from zappy.base.errors import UserError
@@ -56,6 +57,9 @@ class Side:
         self._server = server = service.server
         self._listener = service.team_listeners[team]
         self._has_usual_port = True
+        self.players = PlayerProcesses(server, team, self.processes)
+        #: Without the game's clock, Python's debugger needs that to hear from a person.
+        self.reads_its_terminal = job.is_attended and not isinstance(server.clock, VirtualClock)
         if isinstance(server.clock, VirtualClock):
             self._launch_on_the_games_clock(job)
         else:
@@ -76,6 +80,16 @@ class Side:
             dropped_because=self._server.pool.first_drops.get(self._team),
             last_try=self._listener.factory.last_try,
         )
+
+    def note_newcomers(self) -> None:
+        """Find out which terminal each new player's process prints to."""
+        # The kit has all its players in one process, and marks their lines itself.
+        if self._has_own_terminals and not self.entrant.is_kit:
+            self.players.current()
+
+    @property
+    def _has_own_terminals(self) -> bool:
+        return self.entrant.sandbox is None and not isinstance(self.entrant.launch, Bundled)
 
     def may_differ_because(self) -> list[str]:
         """Return why it may play differently in another game from the same seed."""
@@ -124,8 +138,11 @@ class Side:
         env = dict(entrant.env)
         if settings.clock != REAL_TIME:
             env[REST_VARIABLE] = "1"
-        if job.record_output:
+        # A game that is played again to be held must give the bot the recorded one's variables.
+        if job.record_output or job.stop_at is not None or job.same_as:
             env[MARK_VARIABLE] = "1"
+        if clock is None and not self.reads_its_terminal:
+            env["PYTHONBREAKPOINT"] = "0"
         spec = RunSpec(
             entrant.command(port, self._team, job.seed, rules.rules, dialect),
             entrant.folder,
@@ -137,6 +154,8 @@ class Side:
             entrant.files,
             clock,
             port,
+            has_own_terminals=self._has_own_terminals,
+            reads_its_terminal=self.reads_its_terminal,
         )
         self.processes.launch(self._reactor, spec, self._serve, self._server.clock.timers)
 

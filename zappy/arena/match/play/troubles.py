@@ -23,6 +23,12 @@ class GameTime(NamedTuple):
     unit: int
 
 
+class _Departure(NamedTuple):
+    seconds: float
+    unit: int
+    player: int | None
+
+
 class Troubles:
     """A team's most telling crash or dropped connection, and how many players its crashes took."""
 
@@ -30,12 +36,15 @@ class Troubles:
         #: Such as "one of its processes was killed by SIGSEGV at unit 70".
         self.told: str | None = None
         self.last_output: list[str] = []
+        #: When that was, and the player that it took or came from, if that is known.
+        self.unit: int | None = None
+        self.player: int | None = None
         self.came_after_broadcast = False
         self.players_crashed = 0
         self._weight = (True, True)
         self._last_crash_seconds = -math.inf
         #: When players who had played hung up, where no crash has explained that yet.
-        self._departures: deque[GameTime] = deque()
+        self._departures: deque[_Departure] = deque()
         self._rivals_began_at = self._rivals_spoke_at = -math.inf
         self._rivals_texts: deque[bytes] = deque(maxlen=_TEXTS_KEPT)
 
@@ -45,29 +54,33 @@ class Troubles:
         self._rivals_spoke_at = unit
         self._rivals_texts.append(text)
 
-    def player_hung_up(self, now: GameTime) -> None:
+    def player_hung_up(self, now: GameTime, player: int | None = None) -> None:
         """A living player that had sent a command has lost its connection."""
         if now.seconds - self._last_crash_seconds < REPORT_SECONDS:
             self.players_crashed += 1
         else:
             self._forget_departures_before(now)
-            self._departures.append(now)
+            self._departures.append(_Departure(*now, player))
 
     def crashed(self, crash: ProgramCrash, now: GameTime) -> None:
         """The first is kept, unless a later one is an exit or takes a player, and it did not."""
         self._forget_departures_before(now)
         # The game may have run on since the crash took a player away.
-        unit = self._departures[0].unit if self._departures else now.unit
+        taken = [each for each in self._departures if crash.player in (None, each.player)]
+        unit, player = (taken[0].unit, taken[0].player) if taken else (now.unit, crash.player)
+        if crash.player is None and len(taken) > 1:
+            player = None
         weight = (bool(self._departures), crash.is_exit)
         self.players_crashed += len(self._departures)
         self._departures.clear()
         is_the_same = now.seconds - self._last_crash_seconds < REPORT_SECONDS
-        if is_the_same and not error_line(self.last_output):
+        if is_the_same and crash.player in (None, self.player) and not error_line(self.last_output):
             # Its report was still being printed.
             self.last_output = crash.last_output
         self._last_crash_seconds = now.seconds
         if self.told is None or weight > self._weight:
             self._weight, self.last_output = weight, crash.last_output
+            self.unit, self.player = unit, player
             self.came_after_broadcast = self._follows_a_broadcast(unit, crash.last_output)
             after = ", right after a rival's broadcast" * self.came_after_broadcast
             self.told = f"{crash.what} at unit {unit}{after}"
@@ -76,10 +89,12 @@ class Troubles:
         """A bot that catches an error of its own, and quits, has crashed all the same."""
         if self.told is None and self._departures and self._follows_a_broadcast(left_at.unit, []):
             self.players_crashed, self.came_after_broadcast = len(self._departures), True
+            self.unit = left_at.unit
             self.told = f"it hung up at unit {left_at.unit}, right after a rival's broadcast"
 
     def dropped(self, why: str, now: GameTime) -> None:
         if self.told is None:
+            self.unit = now.unit
             self.told = f"the server dropped one of its connections at unit {now.unit}: {why}"
 
     def _forget_departures_before(self, now: GameTime) -> None:

@@ -10,6 +10,7 @@ from twisted.internet.interfaces import IReactorTime
 from twisted.internet.task import LoopingCall
 
 from zappy.arena.match.job import Job, MatchResult
+from zappy.arena.match.play.debugging.stops import Person, Stops
 from zappy.arena.match.play.printing import OutputRecorder
 from zappy.arena.match.play.referee import ELEVATION, UNIT_LIMIT, Referee
 from zappy.arena.match.play.scoresheet import Scoresheet, Try
@@ -64,7 +65,7 @@ class Umpire(Observer):
 
     steers = True
 
-    def __init__(self, job: Job, service: MatchServer, this_try: Try) -> None:
+    def __init__(self, job: Job, service: MatchServer, this_try: Try, person: Person) -> None:
         self._job = job
         self._service = service
         self._try = this_try
@@ -74,6 +75,7 @@ class Umpire(Observer):
         teammates = {team: bot.teammates for team, bot in service.entrants.items()}
         self._referee = Referee(teammates, rules)
         self._sides: dict[str, Side] = {}
+        self.stops = Stops(job, server, self._sides, person, self._review_soon)
         self.scoresheet = Scoresheet(rules, this_try, server, self._referee, self._sides)
         self._output = OutputRecorder(server, service.recorder)
         self._stalls = StallWatch(server.reactor)
@@ -100,15 +102,20 @@ class Umpire(Observer):
         for team in self._service.entrants:
             on_change, on_crash = partial(self._changed, team), partial(self._crashed, team)
             self._sides[team] = side = Side(self._job, self._service, team, on_change, on_crash)
+            self.stops.breakpoints.follow(side)
             if self._job.record_output:
                 self._output.follow(team, side.processes.output)
         self._review()
         beat = LoopingCall(self._beat)
         beat.start(_BEAT_SECONDS, now=False).addErrback(self._ended.errback)
-        outcome = await self._ended or self.scoresheet.result()
+        outcome = await self._ended or self.scoresheet.result(self._notes())
         beat.stop()
         await clear_away(self._sides.values())
         return outcome
+
+    def _notes(self) -> list[str]:
+        script = self._service.script
+        return [*(script.failures if script else ()), *self.stops.advice()]
 
     def woken(self) -> None:
         if self._server.view.now >= self._last_tick:
@@ -123,7 +130,10 @@ class Umpire(Observer):
         if self._referee.observe(events, self._now):
             if self._referee.empty_teams():
                 self.wake_at = self._server.view.now
-            self._next_review.start(0, self._review)
+            self._review_soon()
+
+    def _review_soon(self) -> None:
+        self._next_review.start(0, self._review)
 
     def _changed(self, team: str) -> None:
         side, record = self._sides[team], self._referee.teams[team]
@@ -136,7 +146,7 @@ class Umpire(Observer):
             # At once, since the bots' time may be standing still for this very team.
             self._review()
         else:
-            self._next_review.start(0, self._review)
+            self._review_soon()
 
     def _crashed(self, team: str, crash: ProgramCrash) -> None:
         self._referee.teams[team].crashed(crash, self._now())
@@ -149,19 +159,22 @@ class Umpire(Observer):
         played, self._unit_at_beat = (game.units - self._unit_at_beat) / game.frequency, game.units
         # On the game's clock, a team that is no slower than real time keeps nobody waiting.
         excused = played if self._virtual else 0
-        if self._referee.waited(self._server.clock.thinking_teams(), self._lap(), excused):
+        seconds, awaited = self._lap(), self._server.clock.thinking_teams()
+        if not self.stops.has_been_held and self._referee.waited(awaited, seconds, excused):
             self._review()
         self._output.record()
 
     def _lap(self) -> float:
         """Return the wall time since the last call, and void a game that a stall has harmed."""
         ran, stalled = self._stalls.lap()
-        if stalled and self._virtual is None:
+        if stalled and self._virtual is None and not self.stops.has_been_held:
             self._void(f"the computer stopped the game for {stalled:.0f} s")
         return ran
 
     def _now(self) -> GameTime:
-        return GameTime(self._server.clock.timers.seconds(), self._server.view.units)
+        # The game's clock has stood still by itself.
+        held = 0 if self._virtual else self.stops.seconds_held
+        return GameTime(self._server.clock.timers.seconds() - held, self._server.view.units)
 
     def _review(self) -> None:
         game = self._server.view
@@ -169,8 +182,11 @@ class Umpire(Observer):
             self._decide(ELEVATION)
         elif self._job.ends_at_a_teammate and self._server.result().teams[0].joined > 1:
             self._decide(UNIT_LIMIT)
-        if self._is_over:
+        if self._is_over or (self.stops.is_held and self._virtual is None):
             return
+        for side in self._sides.values():
+            side.note_newcomers()
+        self._output.note_newcomers()
         facts = {team: side.facts() for team, side in self._sides.items()}
         decision = self._referee.review(facts, self._now())
         if decision.ending is not None:
@@ -207,7 +223,7 @@ class Umpire(Observer):
     def _end(self, setback: Setback | None) -> None:
         if not self._is_over:
             self._is_over = True
-            self._output.record()
+            self._output.record(is_last=True)
             self._server.finish(repeatable=True)
             # Not in the middle of whatever the game was doing.
             self._server.reactor.callLater(0, self._ended.callback, setback)

@@ -109,10 +109,10 @@ class Process:
         return False
 
     def press_enter(self) -> None:
-        self._supervised.output.type(b"\n")
+        self._supervised.output.shared.type(b"\n")
 
     def has_unread_input(self) -> bool:
-        terminal = self._supervised.output.programs_end
+        terminal = self._supervised.output.shared.programs_end
         return any(fcntl.ioctl(terminal, termios.FIONREAD, bytes(4)))
 
     def stalled_seconds(self) -> float:

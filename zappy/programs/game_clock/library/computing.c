@@ -146,6 +146,21 @@ void use_up_reserve(void)
     meter.drawn_from_reserve = RESERVE;
 }
 
+/* It lasts until `forgive_computing`. */
+void pause_metering(void)
+{
+    set_timer(meter.tick_timer, 0, 0);
+    pause_slice();
+}
+
+/* What a debugger has computed is not the bot's work, and must not cost it game time. */
+void forgive_computing(void)
+{
+    meter.drawn_from_reserve = meter.used_this_instant = 0;
+    settle_account();
+    set_timer(meter.tick_timer, TICK, TICK);
+}
+
 /* Return whether the thread is still loading its program. Any but the main one may be spinning
    instead, so it must show that it keeps taking new memory. */
 static bool is_loading(void)

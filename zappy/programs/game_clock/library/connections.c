@@ -52,15 +52,19 @@ static bool is_a_teammate(const struct sockaddr *address)
     return is_this_computer(address) && team()->page->own_ports[port / 8] >> port % 8 & 1;
 }
 
+unsigned own_port(int file)
+{
+    struct sockaddr_storage address = {0};
+    int errno_of_bot = errno;
+    REAL(getsockname)(file, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+    errno = errno_of_bot;
+    return port_of((struct sockaddr *)&address);
+}
+
 static void note_own_port(int file)
 {
-    struct sockaddr_storage address;
-    int errno_of_bot = errno;
-    if (REAL(getsockname)(file, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0) {
-        unsigned port = port_of((struct sockaddr *)&address);
-        team()->page->own_ports[port / 8] |= 1 << port % 8;
-    }
-    errno = errno_of_bot;
+    unsigned port = own_port(file);
+    team()->page->own_ports[port / 8] |= 1 << port % 8;
 }
 
 bool leads_to_the_game(int file)

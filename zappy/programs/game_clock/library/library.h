@@ -139,6 +139,7 @@ ns deadline_at(const struct timespec *moment);
 /* connections.c */
 
 int socket_option(int file, int level, int name);
+unsigned own_port(int file);
 bool leads_to_the_game(int file);
 bool expects_nagle(int file);
 
@@ -165,7 +166,17 @@ void pause_slice(void);
 void resume_slice(void);
 void note_input(void);
 void use_up_reserve(void);
+void pause_metering(void);
+void forgive_computing(void);
 void on_tick(int signal);
+
+/* terminal.c */
+
+void take_terminal(ns offer);
+void note_output(int file, const char *data, size_t size);
+bool is_debuggers_input(int file);
+ssize_t read_debuggers_input(void *data, size_t size);
+void start_debugger_if_asked(int file);
 
 /* crashes.c */
 

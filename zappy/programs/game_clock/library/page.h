@@ -21,8 +21,14 @@ enum wait_kind {
     COMPUTING, /* it has used `amount` of processor time, which the game must catch up with */
     ALARM,     /* no thread waits: the process gets SIGALRM, and again after each `amount` */
     WAKING,    /* it has had the signal, and its call has not yet returned */
-    LOOKING_UP /* it waits for a host's name, which is not to be taken for rest */
+    LOOKING_UP, /* it waits for a host's name, which is not to be taken for rest */
+    DEBUGGING  /* it waits for a line to its debugger; `amount` counts the prompts */
 };
+
+/* A new process takes its first TURN with this `amount`. The game may put an offer in its place: a
+   terminal's number, shifted, with bit 1 if standard output is to go there and 2 for errors. */
+#define WANTS_A_TERMINAL (-1)
+#define TERMINAL_SHIFT 2
 
 /* Why the team cannot live on the game's clock. */
 enum obstacle { NO_OBSTACLE, KERNEL_TIMER, OUTSIDE_CONNECTION, TOO_MANY_THREADS, GO_RUNTIME };
@@ -52,10 +58,12 @@ struct page {
     _Atomic int32_t slots_used;
     _Atomic int32_t obstacle;
     _Atomic int32_t variations;
-    /* The rest of the header is for the team's processes alone. */
+    /* These three are for the team's processes alone. */
     _Atomic int32_t births;
     _Atomic ns last_birth;
-    _Atomic int64_t has_read_timeouts;
+    _Atomic int32_t has_read_timeouts;
+    /* From the game: Python's debugger is to start at the next read from this local port. */
+    _Atomic int32_t port_to_debug;
     struct slot slots[MOST_SLOTS];
     /* A bit for each port on which the team can be reached; bit 0 is for UNIX sockets. */
     _Atomic uint8_t own_ports[65536 / 8];

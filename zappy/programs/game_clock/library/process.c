@@ -105,7 +105,9 @@ static void begin_process(void)
     waiter = (struct waiter){0};
     forget_alarm();
     begin_thread();
+    own_slot()->amount = WANTS_A_TERMINAL;
     nap(TURN, now());
+    take_terminal(atomic_exchange(&waiter.slot->amount, 0));
     seed_chance(team()->seed + ((uint64_t)++page->births << 40));
     page->last_birth = GREATER(page->last_birth, now()) + BETWEEN_BIRTHS;
     nap(TURN, page->last_birth);

@@ -58,6 +58,7 @@ static ssize_t after_writing(int file, const void *data, ssize_t written)
     if (written <= 0)
         return written;
     poller.vain_reads = 0;
+    note_output(file, data, written);
     if (((const char *)data)[written - 1] != '\n' && leads_to_the_game(file) && expects_nagle(file))
         nap(TURN, now());
     return written;
@@ -134,6 +135,7 @@ static ssize_t after_reading(int file, ssize_t size)
         poller.vain_reads = poller.nap = poller.napped = 0;
         poller.reads_before_nap = SMALLER(poller.reads_before_nap, FEWEST_READS_BETWEEN_NAPS);
         note_input();
+        start_debugger_if_asked(file);
     } else if (size == 0 || errno == EAGAIN) {
         if (file != poller.file || now() != poller.instant)
             poller.vain_reads = 0;
@@ -158,6 +160,8 @@ static ssize_t after_reading(int file, ssize_t size)
 
 HOOK ssize_t read(int file, void *data, size_t size)
 {
+    if (is_debuggers_input(file))
+        return read_debuggers_input(data, size);
     return READ_INTO(file, data, size, 0, REAL(read)(file, data, size));
 }
 

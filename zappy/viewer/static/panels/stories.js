@@ -77,7 +77,7 @@ export function story(entry, moment) {
     case "RitualStarted": return [`a ${ritualName(event.level)} begins at `, tileLink(event.x, event.y)];
     case "RitualEnded": return ritualStory(news, moment);
     case "LevelChanged": return [`reaches level ${event.level}`];
-    case "Pushed": return ["pushed by ", playerLink(event.pusher)];
+    case "Pushed": return ["pushed by ", event.pusher < 0 ? "the operator" : playerLink(event.pusher)];
     case "Moved": return ["to ", tileLink(event.x, event.y), `, facing ${FACINGS[event.facing]}`];
     case "Took": return [`takes ${RESOURCES[event.resource]}`];
     case "Dropped": return [`sets down ${RESOURCES[event.resource]}`];

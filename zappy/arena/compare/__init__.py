@@ -1,0 +1,1 @@
+"""`zappy compare`: whether one version of a bot is better than another."""

@@ -1,0 +1,1 @@
+"""Holds a match at a chosen unit or at a breakpoint, while a person looks into it."""

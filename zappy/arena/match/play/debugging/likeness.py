@@ -1,0 +1,41 @@
+"""Checks that a game which is played again is the one that was recorded."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from zappy.game import events as ev
+from zappy.game.actions import SetPaused
+from zappy.game.units import TICKS_PER_UNIT
+from zappy.replay.reader import Replay
+from zappy.session.session import Observer
+
+
+def _counts(event: ev.Event) -> bool:
+    return not (isinstance(event, ev.Operate) and isinstance(event.action, SetPaused))
+
+
+class Likeness(Observer):
+    """Compares a game with a replay, event by event, until they part."""
+
+    def __init__(self, replay: Path) -> None:
+        self._name = replay.name
+        self._recorded: Iterator[ev.Event] = filter(_counts, Replay(replay).events())
+        self._next = next(self._recorded, None)
+        self._parted_at: int | None = None
+
+    def events(self, events: Sequence[ev.Event]) -> None:
+        for event in filter(_counts, events) if self._parted_at is None else ():
+            if event != self._next:
+                self._parted_at = min(event.time, (self._next or event).time)
+                return
+            self._next = next(self._recorded, None)
+
+    def describe(self, now: int) -> str:
+        """Say whether the games are the same up to the tick `now`."""
+        parted_at = self._parted_at
+        if parted_at is None and self._next is not None and self._next.time < now:
+            parted_at = self._next.time
+        if parted_at is None:
+            return f"Up to unit {now // TICKS_PER_UNIT} it is the game of {self._name}, event for event."
+        unit = parted_at // TICKS_PER_UNIT
+        return f"This is not the game of {self._name}: the two part at unit {unit}."
