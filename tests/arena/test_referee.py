@@ -95,7 +95,7 @@ class RefereeTests(SynchronousTestCase):
         self.review(7, PLAYING._replace(fault="it used more than 9 MiB"))
         trouble = f"{SEGFAULT.what} at unit 500"
         forfeit = f"{trouble}; then it used more than 9 MiB"
-        self.assertEqual(self.red.fate, (forfeit, trouble, ["last words"]))
+        self.assertEqual(self.red.fate[:3], (forfeit, trouble, ["last words"]))
 
     def test_an_exit_on_being_told_of_death_is_no_crash(self):
         self.start()

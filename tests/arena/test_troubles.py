@@ -48,6 +48,16 @@ class TroublesTests(SynchronousTestCase):
         troubles.lost_its_last_player(at(602))
         self.assertEqual(troubles.told, "it hung up at unit 602, right after a rival's broadcast")
 
+    def test_a_report_is_whole_with_its_chain_and_without_what_others_printed_into_it(self):
+        head = "Traceback (most recent call last):"
+        frames = [f'  File "a.py", line {number}, in f' for number in range(30)]
+        chain = "During handling of the above exception, another exception occurred:"
+        whole = [head, frames[0], "KeyError: 1", chain, head, *frames, "mine.Oops: no"]
+        mixed = [*whole[:9], "going north", *whole[9:], "going south"]
+        for mark in ("", "@4000 "):
+            printed = "".join(f"{mark}{line}\n" for line in mixed)
+            self.assertEqual(last_crash_report(printed.encode()), whole)
+
     def test_teammates_that_crash_together_give_one_report(self):
         lines = [
             "Traceback (most recent call last):",

@@ -41,6 +41,7 @@ actions = st.one_of(
     st.builds(act.SetTile, resources, st.integers(0, 3), coordinates, coordinates),
     st.builds(act.Teleport, players, coordinates, coordinates),
     st.builds(act.Kill, players),
+    st.builds(act.Push, players, st.sampled_from([None, 1, 2, 3, 4])),
     st.builds(act.SetLevel, players, st.integers(1, 8)),
     st.builds(act.SetInventory, players, resources, st.integers(0, 3)),
     st.builds(act.AddEgg, st.sampled_from(TEAMS), coordinates, coordinates),

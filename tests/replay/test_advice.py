@@ -3,10 +3,11 @@
 from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import Table, scratch_folder
-from zappy.replay.explain.accounts import column_totals, read_ledgers, table_of
+from zappy.replay.explain.accounts import column_totals, table_of
 from zappy.replay.explain.advice import best_changes
 from zappy.replay.explain.comparison import compare
 from zappy.replay.explain.obstacles import DelayCause
+from zappy.replay.explain.reading import GameReading
 from zappy.replay.explain.report import explain_game
 from zappy.replay.reader import Replay
 
@@ -42,11 +43,11 @@ class Games(SynchronousTestCase):
 class AdviceTests(Games):
     def assert_advised(self, cause, cost, unit, evidence):
         replay = self.end()
-        ledger = read_ledgers(replay)["red"]
-        first, *others = best_changes(ledger)
+        game = GameReading(replay)
+        ledger, (first, *others) = game.ledgers["red"], best_changes(game, "red")
         self.assertEqual((first.cause, first.unit), (cause, unit))
         self.assertAlmostEqual(first.cost, cost, delta=3)
-        self.assertIn(evidence, first.evidence)
+        self.assertIn(evidence, " ".join([first.evidence, *first.more]))
         self.assertEqual([each for each in others if each.cost > cost / 2], [])
         total = sum(column_totals(table_of(ledger)))
         self.assertEqual(total, replay.duration // 1000)
@@ -87,7 +88,7 @@ class AdviceTests(Games):
         self.repeat("Left", 126, *peers)
         self.table.console("/tp 2 1 1")
         self.ritual(peers[0])
-        evidence = "#2 was still away at unit 139, and had taken 2 food meanwhile"
+        evidence = "until unit 140, when only #2 was still away, and had taken 2 food meanwhile"
         self.assert_advised(DelayCause.PLAYERS_APART, 126, 0, evidence)
 
     def test_its_players_do_not_meet(self):
@@ -113,7 +114,7 @@ class AdviceTests(Games):
         self.table.console("/setInventory 0 food 1")
         self.repeat("Take food", 56, peer)
         self.ritual(peer)
-        self.assertEqual(best_changes(read_ledgers(self.end())["red"]), [])
+        self.assertEqual(best_changes(GameReading(self.end()), "red"), [])
 
     def test_it_connects_its_teammates_late(self):
         self.begin().put(NEST, linemate=1)
@@ -154,13 +155,14 @@ class AdviceTests(Games):
         self.assert_advised(DelayCause.PLAYERS_STARVED, 700, 126, "1 of the 2 players")
 
     def test_a_team_that_died_out_is_shown_its_first_costly_death(self):
-        self.pair_of_level_2()
+        first, _ = self.pair_of_level_2()
         self.table.join()
         foods = (f"/setInventory {number} food {food}" for number, food in enumerate((3, 2, 1)))
         self.table.console(*foods, "/noFood false")
-        self.table.wait(400)
+        self.repeat("Left", 350, first)
+        self.table.wait(50)
         self.assertEqual(
-            list(explain_game(self.end()))[1:3],
+            list(explain_game(self.end()))[3:5],
             [
                 "  1. Keep your players fed: all 378 units were lost.",
                 "     Look at unit 252: #1 starved at level 2; the last player did at unit 378.",
@@ -186,7 +188,7 @@ class AdviceTests(Games):
         table.console(*(f"/setInventory {n} food 1" for n in range(6)), "/noFood false")
         table.wait(130)
         lines = list(explain_game(self.end()))
-        self.assertEqual(lines[1], "  1. Keep your players fed: all 126 units were lost.")
+        self.assertEqual(lines[3], "  1. Keep your players fed: all 126 units were lost.")
         (deaths,) = (line for line in lines if "starved; team" in line)
         self.assertIn("and 5 more like it", deaths)
 
@@ -217,6 +219,124 @@ class AdviceTests(Games):
         players, stones = self.failures()
         self.assertIn("found 1 (and 1 more like it", players)
         self.assertTrue(stones.endswith("1 sibur short"), stones)
+
+
+class DecisiveTests(Games):
+    """A team of six, with one fault that keeps it from winning."""
+
+    def six(self, **settings):
+        self.begin(**settings)
+        return [self.table.join(at=(n, n), level=2) for n in range(6)]
+
+    def changes(self, replay=None):
+        changes = best_changes(GameReading(replay or self.end()), "red")
+        return ["\n".join([each.title, each.evidence, *each.more]) for each in changes]
+
+    def test_players_that_hang_come_first_with_the_lines_that_they_got(self):
+        talker, *others = self.six()
+        for peer in (talker, *others):
+            peer.send("Broadcast hi" if peer is talker else "Left")
+        self.repeat("Take food", 1400, talker)
+        (first, *rest) = self.changes()
+        self.assertIn("#1 #2 #3 #4 #5 fell silent for good: 5 of its 6", first)
+        self.assertRegex(first, r"> Left\n.*< message \d, hi\n.*< ok\n.*together with a message")
+        self.assertNotIn("food", "".join(rest))
+
+    def test_no_cause_is_given_for_a_silence_that_the_wire_does_not_explain(self):
+        quiet, *others = self.six()
+        quiet.send("Left")
+        self.repeat("Left", 1400, *others)
+        first = self.changes()[0]
+        self.assertIn("#0 fell silent", first)
+        self.assertNotIn("message", first)
+
+    def test_a_follower_that_waits_for_its_ritual_has_not_fallen_silent(self):
+        caller, _ = self.pair_of_level_2()
+        self.repeat("Left", 1400, caller)
+        self.ritual(caller)
+        self.assertNotIn("silent", "".join(self.changes()))
+
+    def test_one_that_starves_and_leaves_five_comes_first(self):
+        peers = self.six()
+        self.table.console(*(f"/setInventory {n} food {1 if n == 4 else 50}" for n in range(6)))
+        self.table.console("/noFood false")
+        self.repeat("Left", 126, *peers)
+        self.repeat("Left", 700, *peers[:4], peers[5])
+        first = self.changes()[0]
+        self.assertIn("for its last 700 units it could not win", first)
+        self.assertIn("#4 starved at level 2 (it never took food), which left 5", first)
+
+    def test_a_loss_that_was_made_good_is_not_held_against_it(self):
+        peers = self.six(clients=7)
+        peers.pop().hang_up()
+        self.repeat("Left", 70, *peers)
+        self.repeat("Left", 700, *peers, self.table.join())
+        self.assertNotIn("could not win", "".join(self.changes()))
+
+    def test_many_ejections_are_among_the_three(self):
+        peers, rival = self.six(), self.table.join("blue", at=AWAY)
+        self.table.put((0, 0), food=99)
+        for _ in range(18):
+            self.table.console("/tp 5 5 5")
+            for peer in peers:
+                peer.send("Take food")
+            self.repeat("Eject", 7, rival)
+        changes = self.changes()
+        self.assertEqual(len(changes), 3)
+        self.assertIn("blue pushed them 18 times\n#5 was ejected", changes[-1])
+
+    def test_a_team_that_never_sets_a_stone_down_is_told_so_first(self):
+        peers = self.six()
+        self.table.console(*(f"/setInventory 0 {s} 1" for s in ("linemate", "deraumere", "sibur")))
+        self.table.console("/tp 1 0 0")
+        peers[0].send("Incantation")
+        self.repeat("Left", 1050, *peers)
+        self.assertIn("Send Set: no player ever did\nthe tile 0,0 lacked", self.changes()[0])
+
+    def test_what_a_team_stalled_on_comes_before_the_food_that_it_took_meanwhile(self):
+        peers = self.six()
+        for number, peer in enumerate(peers):
+            self.table.put((number, number), food=200)
+            peer.send("Set food", "Incantation")
+        self.repeat("Take food", 1050, *peers)
+        first, second = self.changes()[:2]
+        self.assertIn("Find the stones sooner: 1050 of the 1050 units that it stayed at", first)
+        self.assertIn("less time on food", second)
+
+    def test_calling_is_advised_only_to_a_team_that_does_not(self):
+        for command, told, untold in (
+            ("Left", "never broadcast", "stood still"),
+            ("Broadcast come", "#0 stood still and broadcast 19 times", "never"),
+        ):
+            caller, other = self.pair_of_level_2(apart=True)
+            for _ in range(20):
+                caller.send(command)
+                self.repeat("Forward", 7, other)
+            first = self.changes()[0]
+            self.assertIn(told, first)
+            self.assertNotIn(untold, first)
+
+    def test_whoever_takes_a_spare_stone_is_not_blamed_for_a_failed_ritual(self):
+        caller, _ = self.pair_of_level_2()
+        self.table.put(NEST, phiras=1, linemate=1, deraumere=1, sibur=1)
+        self.table.join("blue", at=NEST).send("Take phiras")
+        caller.send("Incantation")
+        self.table.wait(10)
+        self.table.console("/kill 1")
+        self.table.wait(290)
+        self.assertIn("conditions true until it ends", self.changes()[0])
+
+    def test_a_crash_comes_before_all_else_with_its_whole_report(self):
+        self.repeat("Left", 140, *self.six())
+        self.table.join("blue")
+        replay, report = self.end(), [f"line {n}" for n in range(30)]
+        team = replay.result.teams[1]
+        team.trouble, team.last_output, team.trouble_at = "it exited at unit 7", report, 7
+        lines = list(explain_game(replay))
+        self.assertEqual(lines[2], "What blue should change first")
+        self.assertEqual(lines[4], "     Look at unit 7: it exited.")
+        self.assertEqual(lines[5:35], [f"     | {line}" for line in report])
+        self.assertEqual(lines[35], f"     $ zappy view {self.path} --unit 7")
 
 
 class ComparisonTests(Games):

@@ -31,6 +31,8 @@ class ConsoleTests(SynchronousTestCase):
             ),
             ("/incantate 1 1 2", ["Elevation underway"], ["pic 1 2 1 #0"]),
             ("/setLevel 0 4", [], ["plv #0 4"]),
+            ("/eject 0 east", ["eject: 3"], ["ppo #0 2 2 1"]),
+            ("/eject 0", ["eject: 5"], ["ppo #0 2 1 1"]),
             ("/kill 0", ["dead"], ["pdi #0"]),
         ):
             self.table.console(line)

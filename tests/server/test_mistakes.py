@@ -102,7 +102,34 @@ class MistakeTests(SynchronousTestCase):
                 peer.send("Left")
             self.table.wait(7)
         self.assertEqual(self.found(), [("one_behind", 1, 7)])
-        self.assertIn("#0 seems to have taken 'message", "".join(self.log))
+        self.assertIn("stayed one ahead. It had just got 'message", "".join(self.log))
+
+    def test_a_time_out_in_a_ritual_is_not_said_to_be_a_line_taken_for_a_reply(self):
+        self.table.put((1, 1), linemate=1)
+        (caller := self.table.join(at=(1, 1))).send("Incantation")
+        self.table.wait(200)
+        caller.send("Left")
+        self.table.wait(100)
+        for _ in range(20):
+            caller.send("Left")
+            self.table.wait(7)
+        (mistake,) = self.table.server.result().teams[0].mistakes
+        self.assertRegex(mistake.first, "its Incantation was answered.*No line had come for")
+        self.assertNotIn("essage", mistake.first + mistake.mend)
+
+    def test_a_neighbours_ritual_is_named_as_such(self):
+        self.table.put((1, 1), linemate=1)
+        caller, other = self.table.join(at=(1, 1)), self.table.join(at=(1, 1))
+        other.send("Left")
+        self.table.wait(1)
+        caller.send("Incantation")
+        other.send("Left")
+        self.table.wait(300)
+        for _ in range(20):
+            other.send("Left")
+            self.table.wait(7)
+        (mistake,) = self.table.server.result().teams[0].mistakes
+        self.assertIn("'Elevation underway', of a ritual that another player", mistake.first)
 
     def test_free_slots_matter_only_to_a_team_too_small_to_win(self):
         self.table = Table(verbose=True, clients=8)

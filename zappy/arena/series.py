@@ -1,6 +1,5 @@
 """Plays a series of games: for `zappy match`, a check of hand-ins, a tournament or a ladder."""
 
-import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -64,17 +63,17 @@ class Series(NamedTuple):
             record=str(record) if record else None,
             title=" · ".join(filter(None, (shared.title, *fixture.place))),
             back_url=shared.back_url.format(key=fixture.key),
-            again=self._again(fixture, Path(record)) if record else None,
+            again=self._again(fixture) if record else None,
         )
 
-    def _again(self, fixture: Fixture, replay: Path) -> MatchCommand | None:
+    def _again(self, fixture: Fixture) -> MatchCommand | None:
         if (flags := self.shared.again) is None:
             return None
         bots = [name for name in self.arguments if name in fixture.bots]
         first = bots.index(fixture.bots[0]) + 1
         words = [*(self.arguments[name] for name in bots), *flags.words]
         words += ["--seed", str(fixture.seed), *(["--first", str(first)] if first > 1 else [])]
-        return MatchCommand(words, os.path.relpath(flags.folder, replay.parent.resolve()))
+        return MatchCommand(words, flags.folder)
 
     def play(
         self, runner: Runner, fixtures: Iterable[Fixture]

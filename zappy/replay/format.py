@@ -62,7 +62,7 @@ class MatchCommand(msgspec.Struct, frozen=True):
 
     #: Its arguments, with the seed.
     words: list[str]
-    #: Where to run it, as a path from the replay's own folder.
+    #: Where it ran.
     folder: str
 
 

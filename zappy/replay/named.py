@@ -3,12 +3,19 @@
 from typing import Any
 
 from msgspec import structs
+from msgspec.msgpack import Decoder
 
 from zappy.game import events as ev
 from zappy.game.picture import Picture
-from zappy.replay.format import Header, Note
+from zappy.replay.format import EVENT_TYPES, Header, Note
 from zappy.replay.reader import Frame, Replay
 from zappy.replay.result import Result
+
+_MAY_NAME_A_TEAM = frozenset(
+    kind
+    for kind in EVENT_TYPES
+    if {"team", "winner", "action"}.intersection(kind.__struct_fields__)
+)
 
 
 class NamedReplay(Replay):
@@ -21,8 +28,8 @@ class NamedReplay(Replay):
         """Return the name that is shown for a team of the game."""
         return self.header.names.get(team, team)
 
-    def read(self, frame: Frame) -> Any:
-        content = super().read(frame)
+    def read(self, frame: Frame, decoder: Decoder[Any] | None = None) -> Any:
+        content = super().read(frame, decoder)
         if isinstance(content, Header):
             teams = tuple(content.names.get(team, team) for team in content.settings.teams)
             structs.force_setattr(content.settings, "teams", teams)
@@ -46,7 +53,8 @@ def _records_in(content: object) -> list[object]:
     """Return whatever may name a team in a frame's content."""
     match content:
         case list():
-            return [each.action if isinstance(each, ev.Operate) else each for each in content]
+            named = [each for each in content if type(each) in _MAY_NAME_A_TEAM]
+            return [each.action if isinstance(each, ev.Operate) else each for each in named]
         case Picture():
             return [content, *content.players.values(), *content.eggs.values()]
         case Note():

@@ -4,7 +4,7 @@ import functools
 import operator
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -19,15 +19,23 @@ from zappy.game.units import TICKS_PER_UNIT
 from zappy.replay import format
 from zappy.replay.format import CHECKSUM, FRAME_HEAD, MAX_FRAME_BYTES, Header, Kind, Note
 from zappy.replay.result import Result
-from zappy.replay.sanity import check_event, check_picture
+from zappy.replay.sanity import check_alone, check_event, check_picture
 
 _FIRST_LINE = re.compile(re.escape(format.MAGIC) + rb"(\d{1,9})\n")
-_ANY_EVENT: Any = functools.reduce(operator.or_, format.EVENT_TYPES)
+
+
+def decoder_of_events(stand_ins: Mapping[type, type]) -> Decoder[Any]:
+    """Return a decoder for a frame of events. A stand-in has a kind's tag, and fewer fields."""
+    kinds = (stand_ins.get(each, each) for each in format.EVENT_TYPES)
+    any_event: Any = functools.reduce(operator.or_, kinds)
+    return Decoder(list[any_event])
+
+
 _DECODERS: dict[bytes, Decoder[Any]] = {
     Kind.HEADER: Decoder(Header),
     Kind.SNAPSHOT: Decoder(Picture),
     Kind.TIME: Decoder(None),
-    Kind.EVENTS: Decoder(list[_ANY_EVENT]),
+    Kind.EVENTS: decoder_of_events({}),
     Kind.NOTE: Decoder(Note),
     Kind.RESULT: Decoder(Result),
 }
@@ -44,6 +52,12 @@ class Frame(NamedTuple):
     #: Where its body lies.
     offset: int
     size: int
+
+
+class _Remark(msgspec.Struct):
+    """A `Note` without its printed lines."""
+
+    text: str
 
 
 class _Origin(msgspec.Struct):
@@ -82,6 +96,11 @@ class Replay:
     def notes(self) -> list[tuple[int, Note]]:
         return [(frame.time, self.read(frame)) for frame in self.frames if frame.kind == Kind.NOTE]
 
+    def remarks(self) -> list[tuple[int, str]]:
+        """Return each note on the recording itself, with its tick."""
+        notes, decoder = [each for each in self.frames if each.kind == Kind.NOTE], Decoder(_Remark)
+        return [(each.time, text) for each in notes if (text := self._decode(each, decoder).text)]
+
     def printed(self) -> list[format.Printed]:
         """Return the lines that the bots of a match printed, in the order of time."""
         lines = (line for _, note in self.notes() for line in note.printed)
@@ -114,6 +133,22 @@ class Replay:
                 picture.apply(event)
                 yield event
 
+    def batches(self, decoder: Decoder[Any]) -> Iterator[list[Any]]:
+        """Yield the events frame by frame, well typed but not checked against the world."""
+        return (self.read(each, decoder) for each in self.frames if each.kind == Kind.EVENTS)
+
+    def events_between(self, since: int, until: int) -> Iterator[ev.Event]:
+        """Yield the events of these ticks, both included, without reading the others."""
+        for frame in (e for e in self.frames if e.kind == Kind.EVENTS and e.time >= since):
+            for event in (each for each in self.read(frame) if since <= each.time <= until):
+                try:
+                    check_alone(event)
+                except ValueError as error:
+                    raise self._not_understood(str(error), event.time) from None
+                yield event
+            if frame.time > until:
+                return
+
     def check(self) -> int:
         """Read every frame, and return the number of events."""
         for frame in self.frames:
@@ -122,8 +157,8 @@ class Replay:
         self.notes()
         return sum(1 for _ in self.events())
 
-    def read(self, frame: Frame) -> Any:
-        return self._decode(frame, _DECODERS[frame.kind])
+    def read(self, frame: Frame, decoder: Decoder[Any] | None = None) -> Any:
+        return self._decode(frame, decoder or _DECODERS[frame.kind])
 
     def _decode(self, frame: Frame, decoder: Decoder[Any]) -> Any:
         with self._open() as file:

@@ -19,6 +19,10 @@ def _all_alive(numbers: Iterable[int], world: Picture) -> bool:
     return all(number in world.players for number in numbers)
 
 
+def _is_small_view(tiles: Iterable[ev.Sight]) -> bool:
+    return sum(abs(n) for p, e, stock in tiles for n in (p, e, *stock)) < _MAX_IN_VIEW
+
+
 #: By the name of a field, in whichever event, figure or egg it stands.
 _FIELDS: dict[str, Callable[[Any, Picture], bool]] = {
     "x": lambda x, world: 0 <= x < world.width,
@@ -35,9 +39,7 @@ _FIELDS: dict[str, Callable[[Any, Picture], bool]] = {
     "heard": lambda heard, world: _all_alive(heard, world) and set(heard.values()) <= set(range(9)),
     "dismissed": _all_alive,
     "held": lambda numbers, world: _all_alive(numbers or (), world),
-    "tiles": lambda tiles, _: (
-        sum(abs(n) for p, e, stock in tiles for n in (p, e, *stock)) < _MAX_IN_VIEW
-    ),
+    "tiles": lambda tiles, _: _is_small_view(tiles),
 }
 
 
@@ -63,6 +65,12 @@ def check_picture(picture: Picture, settings: GameSettings) -> None:
         raise ValueError("a snapshot does not fit the settings")
     for each in (*picture.players.values(), *picture.eggs.values()):
         _check_fields(each, picture)
+
+
+def check_alone(event: ev.Event) -> None:
+    """Check what can be checked without the world, as far as spelling the event needs it."""
+    if type(event) is ev.Saw and not (event.tiles and _is_small_view(event.tiles)):
+        raise ValueError("the tiles of a Saw are impossible")
 
 
 def check_event(event: ev.Event, world: Picture) -> None:

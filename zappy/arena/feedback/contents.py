@@ -11,8 +11,8 @@ from zappy.arena.folder import FEEDBACK
 from zappy.arena.intake.admitted import Admitted
 from zappy.arena.intake.entries import fingerprint
 from zappy.arena.match.job import BotResult
-from zappy.replay.explain.accounts import read_ledgers
 from zappy.replay.explain.advice import advice_lines
+from zappy.replay.explain.reading import GameReading
 from zappy.replay.reader import Replay
 
 
@@ -56,6 +56,6 @@ def page_of(stem: str) -> str:
 
 def advice_for(team: BotResult, replay_file: Path) -> list[str]:
     """Return the lines in which `zappy replay explain` says what the team should change first."""
-    replay = Replay(replay_file)
-    ledger = read_ledgers(replay).get(team.team)
-    return [line.removeprefix("  ") for line in advice_lines(ledger, replay)] if ledger else []
+    # The commands that go to a moment would name the teacher's files.
+    lines = advice_lines(GameReading(Replay(replay_file)), team.team, way_there=lambda unit: None)
+    return [line.removeprefix("  ") for line in lines]

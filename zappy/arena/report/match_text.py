@@ -68,9 +68,10 @@ def describe_games(summary: Summary, results: Sequence[MatchResult], folder: Pat
     if summary.p_value is not None:
         first, second = (bot.name for bot in summary.bots[:2])
         verdict = "significant" if summary.significant else "not significant; more games may tell"
+        maps = f"{summary.maps} map{'s' * (summary.maps > 1)}"
         yield (
             f"Draws: {summary.draws}. The difference between {first} and {second} "
-            f"is {verdict} (p = {summary.p_value:.2g}, over {summary.maps} maps)."
+            f"is {verdict} (p = {summary.p_value:.2g}, over {maps})."
         )
     for bot in summary.bots:
         failures = [

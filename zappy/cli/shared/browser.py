@@ -18,14 +18,19 @@ NoOpen = Annotated[bool, Setting("print the page's address, and open no browser"
 
 
 def announce(
-    listener: "Listener", endpoint: Endpoint, open_it: bool, what: str = "The viewer"
+    listener: "Listener",
+    endpoint: Endpoint,
+    open_it: bool,
+    what: str = "The viewer",
+    ending: str = "",
 ) -> None:
-    """Print where the page of `--web-port` is, and who can reach it."""
+    """Print where the page of `--web-port` is, and who can reach it. `ending` ends its address."""
     if endpoint.path is not None:
         print(f"{what} is on {endpoint.path}", flush=True)
         return
     address = listener.address.replace("0.0.0.0", "127.0.0.1").replace("[::]", "[::1]")
-    send_to(f"{'https' if endpoint.tls else 'http'}://{address}/", open_it, sys.stdout, what)
+    scheme = "https" if endpoint.tls else "http"
+    send_to(f"{scheme}://{address}/{ending}", open_it, sys.stdout, what)
     if hint := how_to_open("--web-port", endpoint):
         print(f"It is for this computer only; {hint}", flush=True)
 

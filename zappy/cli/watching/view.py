@@ -24,10 +24,13 @@ from zappy.viewer.source import ISource, ReplaySource
 class ViewSettings(ServerAddress, frozen=True, kw_only=True):
     HELP_GROUPS: ClassVar = {
         "The server to watch": "port host tls ca",
-        "The page": "web_port web_host gui_speed_from no_open",
+        "The page": "unit web_port web_host gui_speed_from no_open",
     }
 
     file: Annotated[Path | None, Argument("a replay to watch, not a server", metavar="FILE")] = None
+    unit: Annotated[
+        int | None, Setting("open the replay at this unit", metavar="UNIT", within=(0, 10**8))
+    ] = None
     web_port: WebPort = None
     web_host: Annotated[
         tuple[str, ...], Setting("let the page be opened under this host name too", metavar="NAME")
@@ -48,6 +51,8 @@ def main(settings: ViewSettings) -> None:
     endpoint = settings.web_port or Endpoint()
     if endpoint.tls:
         raise UserError("--web-port cannot be a tls: endpoint here")
+    if settings.unit is not None and not settings.file:
+        raise UserError("--unit goes with a replay, and not with a server")
     source: ISource
     if settings.file:
         source = ReplaySource(Replay(settings.file), with_output=True)
@@ -59,5 +64,6 @@ def main(settings: ViewSettings) -> None:
     site = BoundedSite(Viewer(source, reactor, settings.web_host), reactor)
     listener = Listener(reactor, endpoint, site, "Web on")
     log_to(sys.stderr)
-    announce(listener, endpoint, not settings.no_open)
+    moment = "" if settings.unit is None else f"#unit={settings.unit}"
+    announce(listener, endpoint, not settings.no_open, ending=moment)
     reactor.run()

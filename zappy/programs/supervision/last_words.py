@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from zappy.programs.supervision.output import shown
+from zappy.programs.supervision.output import MARK, shown
 
 SIGNAL_CAUSES: dict[int | None, str] = {
     signal.SIGPIPE: "it wrote to a closed connection; ignore SIGPIPE, or send with MSG_NOSIGNAL",
@@ -38,7 +38,7 @@ _PYTHON_ERROR = re.compile(r"([A-Za-z_][\w.]*?)\1*(?=:|$)")
 _REPORT_LINES, _TELLING_FRAMES = 8, 2
 #: Of a longer report, so many lines are kept: a quarter from its start, and the rest from its end.
 _LONGEST_WHOLE_REPORT = 80
-_LINES_OF_ANOTHER_LANGUAGE = 40
+_LINES_OF_UNKNOWN_FORM = 40
 _CHAINING = ("During handling of the above", "The above exception was the direct cause")
 _WHERE_IT_RAN = re.compile(r"Exception in thread .*:|Process \S+:")
 
@@ -138,7 +138,7 @@ def read_crash_report(printed: bytes) -> tuple[list[str], tuple[str, ...]]:
 def last_crash_report(printed: bytes) -> list[str]:
     """Return the whole of a crash report near the end of this text, if there is one."""
     # What Python could not tidy up after a crash is not its cause.
-    printed = _IGNORED_EXCEPTION.sub(b"", printed)
+    printed = _IGNORED_EXCEPTION.sub(b"", MARK.sub(b"", printed))
     starts = [found.start() for found in CRASH_REPORT.finditer(printed)]
     if not starts:
         return []
@@ -149,7 +149,7 @@ def last_crash_report(printed: bytes) -> list[str]:
     if sum(not line.startswith("  ") for line in lines) > _LINES_SINCE_A_CRASH * count:
         return []
     if not lines[0].startswith(_TRACEBACK):
-        return lines[:_LINES_OF_ANOTHER_LANGUAGE]
+        return lines[:_LINES_OF_UNKNOWN_FORM]
     frames = dict.fromkeys(line for line in lines if _WHOLE_PYTHON_FRAME.fullmatch(line))
     if printed.count(_TRACEBACK.encode(), start) > 1 and frames:
         # Threads that crash together print into one another's lines, so only whole ones are kept.
@@ -173,7 +173,8 @@ def _python_traceback(lines: Sequence[str]) -> list[str]:
             kept.append(line)
         elif len(kept) > 1 and _PYTHON_ERROR.match(line):
             return [*kept, line]
-    return kept
+    # A logger may have put something of its own before each line.
+    return kept if len(kept) > 1 else list(lines[:_LINES_OF_UNKNOWN_FORM])
 
 
 def _shortened(report: list[str]) -> list[str]:

@@ -16,6 +16,9 @@ from zappy.net.reactor import IReactor
 #: Of a program's output, this much of the start is kept, and as much of the end.
 KEPT_BYTES = 256 * 1024
 
+#: How a bot may begin a line, to say whose it is: with the local port of that player's socket.
+MARK = re.compile(rb"^@(\d{1,5}) ", re.MULTILINE)
+
 _SHOWN_LINES, _SHOWN_CHARACTERS, _RECENT_BYTES = 6, 200, 16384
 _TRACEBACK = b"Traceback (most recent call last)"
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")

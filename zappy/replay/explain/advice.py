@@ -1,84 +1,108 @@
-"""Turns a team's ledger into the changes that would save it most."""
+"""Ranks what a team should change: first what broke, then what kept it from winning."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
-from zappy.game.rules.sets import MEAL_UNITS
+from zappy.game.rules.elevation import TOP_LEVEL, WINNERS_NEEDED
 from zappy.game.units import TICKS_PER_UNIT
+from zappy.replay.explain.delays import Change, delays, least_cost
 from zappy.replay.explain.ledger import Ledger
 from zappy.replay.explain.obstacles import DelayCause
-from zappy.replay.reader import Replay
+from zappy.replay.explain.reading import GameReading
+from zappy.replay.explain.setbacks import Setbacks, trouble_of
+from zappy.replay.result import TeamResult, describe_mistake
 
 _CHANGES = 3
-#: Less than so many units, or such a share of the game, is not worth a change.
-_LEAST_UNITS, _LEAST_SHARE = 20, 0.01
-#: A look, a step and the taking, for each meal.
-_FAIR_FOOD_SHARE = 21 / MEAL_UNITS
+#: What made a win impossible for this share of the game comes before any loss of time.
+_DECISIVE_SHARE = 0.25
+#: These garble all that a player does afterwards, so only a crash comes before them.
+_GRAVE_MISTAKES = ("no_newline", "one_behind", "unread_replies", "misspelt")
 #: Slowness that would lengthen the game by less than this share is left unsaid.
 _LEAST_SLOWNESS = 0.1
 
-
-class Change(NamedTuple):
-    cause: DelayCause
-    #: In units.
-    cost: int
-    unit: int
-    evidence: str
+#: Given a unit, returns the command that takes the reader there, or None.
+WayThere = Callable[[int], str | None]
 
 
-def best_changes(ledger: Ledger) -> list[Change]:
-    changes = {
-        cause: Change(cause, _cost(ledger, cause), example.time // TICKS_PER_UNIT, example.detail)
-        for cause, example in ledger.examples.items()
-    }
-    if ledger.died_out_at is not None and (death := ledger.worst_death) is not None:
-        # All that the team had done was lost with its last player.
-        unit = death.time // TICKS_PER_UNIT
-        evidence = f"#{death.player} starved at level {death.level}"
-        if death.time < ledger.died_out_at:
-            evidence += f"; the last player did at unit {ledger.died_out_at // TICKS_PER_UNIT}"
-        cause = DelayCause.PLAYERS_STARVED
-        changes[cause] = Change(cause, ledger.units + 1, unit, evidence)
-    ranked = sorted(changes.values(), key=lambda change: -change.cost)
-    return [change for change in ranked[:_CHANGES] if change.cost >= _least_cost(ledger)]
+def result_of(game: GameReading, team: str) -> TeamResult | None:
+    teams = game.replay.result.teams if game.replay.result else []
+    return next((each for each in teams if each.name == team), None)
 
 
-def _least_cost(ledger: Ledger) -> int:
-    return max(_LEAST_UNITS, round(ledger.units * _LEAST_SHARE))
+def best_changes(game: GameReading, team: str) -> list[Change]:
+    """Return the first three, or more if there are more faults that decide a game outright."""
+    result, ledger = result_of(game, team), game.ledgers.get(team)
+    trouble = result and trouble_of(result, ledger, game.replay.duration)
+    if ledger is None:
+        return [trouble] if trouble else []
+    setbacks = Setbacks(ledger, game.replay)
+    risen = sum(life.figure.level == TOP_LEVEL for life in ledger.living.values())
+    has_won, is_short = risen >= WINNERS_NEEDED, len(setbacks.working) < WINNERS_NEEDED
+    silence = setbacks.silence() if is_short and not has_won else None
+    faults = [each for each in (trouble, silence) if each]
+    blocks = [] if has_won else _blocks(setbacks, is_explained=bool(trouble))
+    # What these cost cannot be measured, so they get the last places.
+    unpriced = [setbacks.ejections(), None if silence or has_won else setbacks.silence()]
+    last = [each for each in unpriced if each]
+    told = {each.cause for each in blocks} | {silence and DelayCause.PLAYERS_STARVED}
+    slow = [each for each in delays(ledger, has_won) if each.cause not in told]
+    # A team that a fault has left short of players would spend its time otherwise without it.
+    room = 0 if faults and is_short else max(0, _CHANGES - len([*faults, *blocks, *last]))
+    slow = sorted(slow, key=lambda change: -change.cost)[:room]
+
+    def weight(change: Change) -> tuple[bool, int]:
+        return change in blocks and change.cost >= ledger.units * _DECISIVE_SHARE, change.cost
+
+    return [*faults, *sorted(blocks + slow, key=weight, reverse=True), *last]
 
 
-def _cost(ledger: Ledger, cause: DelayCause) -> int:
-    spent = ledger.total(cause)
-    if cause is not DelayCause.FOOD:
-        return spent
-    on_spare_food = spent * min(1, ledger.spare_food / ledger.food_taken)
-    return round(max(on_spare_food, spent - ledger.units * _FAIR_FOOD_SHARE))
+def _blocks(setbacks: Setbacks, is_explained: bool) -> list[Change]:
+    """Return what made a win impossible. `is_explained` says that a crash has been named."""
+    shortage = setbacks.dying_out() or setbacks.too_few()
+    has_lost_players = any(life.has_hung_up for life in setbacks.ledger.lives)
+    if is_explained and has_lost_players:
+        shortage = None
+    return [each for each in (shortage, setbacks.unused_commands()) if each]
 
 
-def advice_lines(ledger: Ledger, replay: Replay) -> Iterator[str]:
-    changes = best_changes(ledger)
-    for rank, change in enumerate(changes, 1):
-        cost = f"{change.cost} units"
-        if change.cause is DelayCause.PLAYERS_STARVED and ledger.died_out_at is not None:
-            cost = f"all {ledger.died_out_at // TICKS_PER_UNIT} units were lost"
-        yield f"  {rank}. {change.cause.remedy}: {cost}."
-        yield f"     Look at unit {change.unit}: {change.evidence}."
-        yield f"     {change.cause.how}"
-    if not changes:
-        yield f"  No one change would save it as much as {_least_cost(ledger)} units."
-    yield from _slowness_lines(ledger, replay)
+def advice_lines(game: GameReading, team: str, way_there: WayThere) -> Iterator[str]:
+    changes, ledger = best_changes(game, team), game.ledgers.get(team)
+    result = result_of(game, team)
+
+    def going_to(unit: int) -> list[str]:
+        return [f"     $ {command}"] if (command := way_there(unit)) else []
+
+    entries = [
+        [
+            f"  {rank}. {change.title}.",
+            f"     Look at unit {change.unit}: {change.evidence}.",
+            *(f"     {line}" for line in change.more),
+            *going_to(change.unit),
+        ]
+        for rank, change in enumerate(changes, 1)
+    ]
+    place = int(bool(result and result.trouble))
+    for mistake in result.mistakes if result and ledger else ():
+        is_grave = mistake.kind in _GRAVE_MISTAKES
+        entry = [f"  Mistake: {describe_mistake(mistake)}", *going_to(mistake.unit)]
+        entries.insert(place if is_grave else len(entries), entry)
+        place += is_grave
+    yield from (line for entry in entries for line in entry)
+    if ledger is not None:
+        if not changes:
+            yield f"  No one change would save it as much as {least_cost(ledger)} units."
+        yield from _slowness_lines(game, ledger)
 
 
-def _slowness_lines(ledger: Ledger, replay: Replay) -> Iterator[str]:
+def _slowness_lines(game: GameReading, ledger: Ledger) -> Iterator[str]:
     """Tell of the time for which the game stood still, which the school's server would not do."""
-    teams = replay.result.teams if replay.result else []
-    team = next((each for each in teams if each.name == ledger.team), None)
-    if team is None or team.speed > 1 or not ledger.player_ticks:
+    team, ended = result_of(game, ledger.team), game.replay.duration
+    lived = sum((ended if x.ended is None else x.ended) - x.born for x in ledger.lives)
+    if team is None or team.speed > 1 or not lived:
         return
-    freq = replay.header.settings.freq
+    freq = game.replay.header.settings.freq
     # While a paced team sleeps, time passes: the table has that already.
     hidden = team.thinking_ms * freq / 1000 - (team.idle_units if team.timing == "paced" else 0)
-    if (share := hidden * TICKS_PER_UNIT / ledger.player_ticks) >= _LEAST_SLOWNESS:
+    if (share := hidden * TICKS_PER_UNIT / lived) >= _LEAST_SLOWNESS:
         waited = f"{team.thinking_ms} ms in all, on this computer"
         cost = f"about {round(share * ledger.units)} more units ({share:.0%})"
         yield f"  This game stood still while its players thought or slept: {waited}."

@@ -10,8 +10,9 @@ from zappy.base.errors import UserError
 from zappy.game import events as ev
 from zappy.game.narration import describe_command, narrate
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.replay.explain.accounts import COLUMNS, read_ledgers, table_lines, table_of
+from zappy.replay.explain.accounts import COLUMNS, table_lines, table_of
 from zappy.replay.explain.ledger import Ledger
+from zappy.replay.explain.reading import GameReading
 from zappy.replay.reader import Replay
 
 _NO_UNITS = [0] * len(COLUMNS)
@@ -24,7 +25,7 @@ def compare(first: Replay, second: Replay, team: str | None) -> Iterator[str]:
         outcome = f"{winner} won" if winner else "nobody had won"
         yield f"{label}: {replay.path}, where {outcome} at unit {replay.duration // TICKS_PER_UNIT}"
     yield from _first_difference(first, second)
-    pairs = _pairs(read_ledgers(first), read_ledgers(second))
+    pairs = _pairs(GameReading(first).ledgers, GameReading(second).ledgers)
     if not (pairs := [pair for pair in pairs if team in (None, pair[0].team, pair[1].team)]):
         raise UserError("no team played in both games" if team is None else f"{team} has no match")
     for before, after in pairs:

@@ -5,7 +5,8 @@ from collections import deque
 from msgspec import Struct
 
 from zappy.game import events as ev
-from zappy.game.resources import Resource
+from zappy.game.resources import NOTHING, Resource, missing
+from zappy.game.rules.elevation import REQUIREMENTS
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import WorldView
 
@@ -54,3 +55,21 @@ class Disturbances:
         for done in self._by_tile.get((who.x, who.y), ()):
             if len(done) < self._most:
                 done.append(Disturbance(event.time, who.id, who.team, resource))
+
+
+def blame(
+    ritual: ev.RitualEnded, disturbed: list[Disturbance], world: WorldView
+) -> tuple[Disturbance | None, str]:
+    """Return the first disturbance that took away what a ritual lacked at its end, and the story.
+
+    Whoever took a spare stone, or ejected only bystanders, is not to blame.
+    """
+    tile, need = (ritual.x, ritual.y), REQUIREMENTS.get(ritual.level)
+    # A ritual that succeeds has used its stones up.
+    short = missing(need.stones, world.stock(*tile)) if need and not ritual.raised else NOTHING
+    is_scattered = any((p.x, p.y) != tile for p in map(world.players.__getitem__, ritual.failed))
+    culprits = (d for d in disturbed if (is_scattered if d.resource is None else short[d.resource]))
+    culprit = next(culprits, None)
+    return culprit, "; ".join(
+        filter(None, (ritual.shortfall, str(culprit or "")))
+    ) or "all had left"

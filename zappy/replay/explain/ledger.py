@@ -4,113 +4,94 @@ The level is the highest that the team has reached. While its ritual is in progr
 that. Otherwise it is shared among the players who are at work, and each one's share goes to the
 team's obstacle, unless it turns out to have been spent on food, on a stone for a later ritual, on
 a pause or on a refused command.
+
+The obstacle depends on how many rose together later. So the game is first cut into periods, and
+`settle` books them once it is over. Times are ticks.
 """
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from zappy.game import events as ev
-from zappy.game.commands import Reason
-from zappy.game.narration import describe_command, why_refused
 from zappy.game.resources import Resource
-from zappy.game.rules.elevation import TOP_LEVEL
+from zappy.game.rules.elevation import TOP_LEVEL, shortfall
 from zappy.game.rules.sets import Rules
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import WorldView
-from zappy.replay.explain.disturbances import Disturbance
-from zappy.replay.explain.obstacles import DelayCause, Obstacle, find_obstacle, is_needed_later
+from zappy.replay.explain.lives import Life
+from zappy.replay.explain.obstacles import DelayCause, Situation, Tile, find_obstacle
 
 #: A player with no command for longer than this is waiting on purpose, not pausing.
-_LONGEST_PAUSE = 60 * TICKS_PER_UNIT
-#: A look, four moves and the taking: as much of the way to a food as counts as gathering it.
-_WAY_TO_FOOD = 42 * TICKS_PER_UNIT
+LONGEST_PAUSE = 60 * TICKS_PER_UNIT
 #: Food up to this much for each player is a sensible reserve.
-_RESERVE = 10
-_FOUND_OUT_LATER = (DelayCause.FOOD, DelayCause.NO_COMMAND, DelayCause.REFUSED_COMMAND)
+RESERVE = 10
 _SHORT_OF_LEADERS = (DelayCause.PLAYERS_BEHIND, DelayCause.PLAYERS_STARVED)
 
 
 class Example(NamedTuple):
     """The best moment at which to see a cause."""
 
-    #: Of the stretch that begins then, in ticks. The longest is kept.
-    length: int
+    #: What ranks it among others. For an obstacle, the length of the stretch that begins then.
+    weight: int
     time: int
     detail: str
+    #: The one player whom all the others waited for at the stretch's end, if there is one.
+    latecomer: int | None = None
+    is_a_stretch: bool = False
 
 
-class Death(NamedTuple):
-    time: int
-    player: int
-    level: int
-
-
-@dataclass
-class _Share:
-    time: int
-    level: int
-    cause: DelayCause
-    ticks: float
-
-
-@dataclass
-class _Worker:
-    idle_since: int
-    #: When it last took something or set it down.
-    handled_at: int
-    pending: int = 0
-    in_ritual: bool = False
-    shares: deque[_Share] = field(default_factory=deque)
-
-    def answered(self, time: int, commands: int = 1) -> None:
-        self.pending, self.idle_since = max(0, self.pending - commands), time
-
-
-class _Stretch(NamedTuple):
-    """A time for which the team's obstacle stays the same."""
-
-    cause: DelayCause
-    level: int
-    since: int
-    detail: str
-    #: What each player has taken since then.
-    food_taken: Counter[int]
-
-
-@dataclass
+@dataclass(eq=False)
 class _Ritual:
     level: int
     since: int
-    shares: list[_Share] = field(default_factory=list)
+    #: If it failed, why.
+    failure: DelayCause | None = None
+
+
+@dataclass(slots=True)
+class _Period:
+    """A time for which the team stands much as it did at its start."""
+
+    start: int
+    situation: Situation
+    at_work: int
+    ritual: _Ritual | None
+    #: When the last command ended, if nobody is at work.
+    idle_since: int
+    end: int = 0
+    #: The ticks of single players that have turned out to be spent on something else.
+    claims: dict[DelayCause, int] = field(default_factory=dict)
 
 
 class Ledger:
     """The ticks that one team spent, by level and cause, with an example of each cause."""
 
-    def __init__(self, team: str, world: WorldView, rules: Rules, parties: dict[int, int]) -> None:
-        """`parties` has the number of players that the team's first ritual of each level raised."""
-        self._parties = parties
+    def __init__(self, team: str, world: WorldView, rules: Rules) -> None:
         self.team = team
         self.level = 1
+        self.level_since = 0
+        #: All its players in the order of their coming, and those that it has now.
+        self.lives: list[Life] = []
+        self.living: dict[int, Life] = {}
+        #: The teammate that has called last.
+        self.caller: Life | None = None
         #: By level and cause.
         self.ticks: dict[int, dict[DelayCause, float]] = defaultdict(lambda: defaultdict(float))
         self.examples: dict[DelayCause, Example] = {}
-        self.starved: Counter[int] = Counter()
-        #: When its last player starved, unless another has joined since.
-        self.died_out_at: int | None = None
-        #: The first death among the highest of those that starved.
-        self.worst_death: Death | None = None
-        self.food_taken = 0
-        #: The lifetimes of all its players, added up.
-        self.player_ticks = 0
-        self.has_joined = False
+        #: By level: for how long each obstacle stood, whatever the players did meanwhile.
+        self.obstacles: dict[int, Counter[DelayCause]] = defaultdict(Counter)
+        #: By level: the longest stretch of each obstacle.
+        self.stretches: dict[int, dict[DelayCause, Example]] = defaultdict(dict)
+        self.failed_rituals: Counter[DelayCause] = Counter()
         self._world = world
         self._rules = rules
-        self._workers: dict[int, _Worker] = {}
-        self._rituals: dict[tuple[int, int], _Ritual] = {}
-        self._spare_food_gone = 0
-        self._stretch: _Stretch | None = None
+        self._starved: Counter[int] = Counter()
+        #: By level: how many players its first such ritual raised.
+        self._parties: dict[int, int] = {}
+        self._rituals: dict[Tile, _Ritual] = {}
+        self._periods: list[_Period] = []
+        self._open: _Period | None = None
+        self._stone_examples: dict[int, Example] = {}
 
     def total(self, cause: DelayCause) -> int:
         """Return the units booked to a cause, over all levels."""
@@ -122,163 +103,134 @@ class Ledger:
         return sum(map(self.total, DelayCause))
 
     @property
+    def ended(self) -> int:
+        """When it last had a player."""
+        return self._periods[-1].end if self._periods else 0
+
+    @property
+    def food_taken(self) -> int:
+        return sum(len(life.food_times) for life in self.lives)
+
+    @property
     def spare_food(self) -> int:
         """What its players had beyond a reserve, as they left or the game ended."""
-        return self._spare_food_gone + sum(map(self._spare_food_of, self._workers))
+        return sum(max(0, life.figure.inventory[Resource.FOOD] - RESERVE) for life in self.lives)
 
-    def _spare_food_of(self, number: int) -> int:
-        return max(0, self._world.players[number].inventory[Resource.FOOD] - _RESERVE)
+    # While the game is read
 
-    # Time
-
-    def pass_time(self, now: int, ticks: int) -> None:
-        """Book the time from `now` on, during which the world stays much as it is."""
-        if not self._workers:
+    def begin_period(self, now: int) -> None:
+        """Note how the team stands, once all the events of that tick are in."""
+        if self._open is not None:
+            self._open.end, self._open = now, None
+        if not (lives := self.living.values()):
             return
-        self.player_ticks += ticks * len(self._workers)
-        players = [self._world.players[number] for number in self._workers]
-        party = self._parties.get(self.level, 0)
-        obstacle = find_obstacle(self.level, players, self.starved, party, self._world, self._rules)
-        ritual = max(self._rituals.values(), key=lambda each: each.level, default=None)
-        if ritual and ritual.level >= min(self.level, TOP_LEVEL - 1):
-            ritual.shares.append(self._book(now, DelayCause.RITUAL, ticks))
-            self._stretch = None
-            return
-        self._follow_stretch(obstacle, now, ticks)
-        if ritual and obstacle.cause in _SHORT_OF_LEADERS:
-            ritual.shares.append(self._book(now, obstacle.cause, ticks))
-            return
+        since, level, world = now - LONGEST_PAUSE, self.level, self._world
         at_work = [
-            worker
-            for worker in self._workers.values()
-            if worker.pending or worker.in_ritual or now - worker.idle_since < _LONGEST_PAUSE
+            x for x in lives if x.pending or x.idle_since > since or x.ritual_since is not None
         ]
-        for worker in at_work:
-            worker.shares.append(self._book(now, obstacle.cause, ticks / len(at_work)))
-            while worker.shares[0].time < now - _LONGEST_PAUSE:
-                worker.shares.popleft()
-        if not at_work:
-            self._book(now, DelayCause.NO_COMMAND, ticks)
-            since = max(worker.idle_since for worker in self._workers.values())
-            detail = "no player had a command"
-            self._note_example(DelayCause.NO_COMMAND, now + ticks - since, since, detail)
+        figures = [life.figure for life in lives]
+        leaders = {each.id: (each.x, each.y) for each in figures if each.level == level}
+        stocks = {tile: world.stock(*tile) for tile in leaders.values()}
+        bystanders = None
+        if self._rules.ritual_shortfall is not shortfall:
+            bystanders = Counter((p.x, p.y) for p in world.players.values() if p.level != level)
+        inventories, starved = [each.inventory for each in figures], self._starved
+        situation = Situation(
+            level, inventories, leaders, stocks, bystanders, starved.total(), starved[level]
+        )
+        ritual = max(self._rituals.values(), key=lambda r: r.level) if self._rituals else None
+        idle_since = 0 if at_work else max(life.idle_since for life in lives)
+        self._open = _Period(now, situation, len(at_work), ritual, idle_since, end=now)
+        self._periods.append(self._open)
 
-    def _book(self, now: int, cause: DelayCause, ticks: float) -> _Share:
-        self.ticks[self.level][cause] += ticks
-        return _Share(now, self.level, cause, ticks)
+    def claim(self, since: int, until: int, cause: DelayCause) -> None:
+        """One player has spent this time, which has only just ended, on something else."""
+        for period in reversed(self._periods):
+            end = until if period is self._open or period.end > until else period.end
+            if end > (start := since if since > period.start else period.start):
+                period.claims[cause] = period.claims.get(cause, 0) + end - start
+            if period.start <= since:
+                return
 
-    def _rebook(self, share: _Share, cause: DelayCause) -> None:
-        self.ticks[share.level][share.cause] -= share.ticks
-        self.ticks[share.level][cause] += share.ticks
-        share.cause = cause
+    def is_best_example(self, cause: DelayCause, weight: int) -> bool:
+        return cause not in self.examples or weight > self.examples[cause].weight
 
-    def _rebook_since(self, worker: _Worker, time: int, cause: DelayCause) -> None:
-        for share in worker.shares:
-            if share.time >= time and share.cause not in _FOUND_OUT_LATER:
-                self._rebook(share, cause)
+    def note_example(self, cause: DelayCause, example: Example) -> None:
+        if self.is_best_example(cause, example.weight):
+            self.examples[cause] = example
 
-    def _follow_stretch(self, obstacle: Obstacle, now: int, ticks: int) -> None:
-        if self._stretch is None or self._stretch[:2] != (obstacle.cause, self.level):
-            self._stretch = _Stretch(obstacle.cause, self.level, now, obstacle.detail, Counter())
-        cause, _, since, detail, food_taken = self._stretch
-        if (late := obstacle.latecomer) is not None:
-            detail += f". #{late} was still away at unit {now // TICKS_PER_UNIT}"
-            if food_taken[late]:
-                detail += f", and had taken {food_taken[late]} food meanwhile"
-        self._note_example(cause, now + ticks - since, since, detail)
+    def note_stone(self, example: Example) -> None:
+        """A stone for a later ritual counts as a search only if the team goes on to rise."""
+        if example.weight > self._stone_examples.setdefault(self.level, example).weight:
+            self._stone_examples[self.level] = example
 
-    def _note_example(self, cause: DelayCause, length: int, time: int, detail: str) -> None:
-        if cause not in self.examples or length > self.examples[cause].length:
-            self.examples[cause] = Example(length, time, detail)
+    def lost(self, life: Life) -> None:
+        del self.living[life.number]
+        self._starved[life.figure.level] += life.has_starved
+        if self.caller is life:
+            self.caller = None
 
-    # Events, each before the world has taken it in
+    def ritual_started(self, tile: Tile, level: int, time: int) -> None:
+        self._rituals.setdefault(tile, _Ritual(level, time))
 
-    def take_own(self, event: ev.Event, number: int) -> None:
-        """Follow an event about one of the team's players."""
-        time = event.time
-        if isinstance(event, ev.Joined):
-            self._workers[number] = _Worker(time, time)
-            self.has_joined, self.died_out_at = True, None
-        if (worker := self._workers.get(number)) is None:
-            return
-        match event:
-            case ev.Submit():
-                pause = time - worker.idle_since
-                if not (worker.pending or worker.in_ritual) and 0 < pause < _LONGEST_PAUSE:
-                    self._rebook_since(worker, worker.idle_since, DelayCause.NO_COMMAND)
-                    detail = f"#{number} had no command for {pause / TICKS_PER_UNIT:.1f} units"
-                    self._note_example(DelayCause.NO_COMMAND, pause, worker.idle_since, detail)
-                worker.pending += 1
-            case ev.Reply():
-                worker.answered(time)
-                if isinstance(event, ev.Refused) and event.reason is not Reason.RITUAL_UNMET:
-                    self._refused(event, worker)
-            case ev.Overflowed():
-                worker.answered(time, event.count)
-            case ev.Took(resource=Resource.FOOD):
-                self.food_taken += 1
-                if self._stretch is not None:
-                    self._stretch.food_taken[number] += 1
-                since = max(worker.handled_at, time - _WAY_TO_FOOD)
-                self._rebook_since(worker, since, DelayCause.FOOD)
-                worker.handled_at = time
-                food = self._world.players[number].inventory[Resource.FOOD]
-                detail = f"#{number} took food while it had {food}"
-                self._note_example(DelayCause.FOOD, food, time, detail)
-            case ev.Took():
-                self._took_stone(event, worker)
-            case ev.Dropped():
-                worker.handled_at = time
-            case ev.LevelChanged():
-                self.level = max(self.level, event.level)
-            case ev.Gone(cause=ev.Cause.STARVED):
-                del self._workers[number]
-                level = self._world.players[number].level
-                self.starved[level] += 1
-                if self.worst_death is None or level > self.worst_death.level:
-                    self.worst_death = Death(time, number, level)
-                self.died_out_at = None if self._workers else time
-            case ev.Gone() | ev.Abandoned():
-                self._spare_food_gone += self._spare_food_of(number)
-                del self._workers[number]
+    def ritual_succeeded(self, tile: Tile, level: int, raised: int) -> None:
+        self._parties.setdefault(level, raised)
+        self._rituals.pop(tile, None)
 
-    def _took_stone(self, event: ev.Took, worker: _Worker) -> None:
-        """Book the way to a stone as a search, if the team went on to rise and needs it later."""
-        players = [self._world.players[number] for number in self._workers]
-        stone = event.resource
-        if self.level in self._parties and is_needed_later(stone, self.level, players):
-            self._rebook_since(worker, worker.handled_at, DelayCause.STONES_NOT_FOUND)
-            detail = f"#{event.player} found a {stone.label}, with {len(players)} in the team"
-            length = event.time - worker.handled_at
-            self._note_example(DelayCause.STONES_NOT_FOUND, length, event.time, detail)
-        worker.handled_at = event.time
+    def ritual_failed(self, tile: Tile, cause: DelayCause, why: str) -> None:
+        if (ritual := self._rituals.pop(tile, None)) is not None:
+            ritual.failure = cause
+            self.failed_rituals[cause] += 1
+            detail = f"a ritual began at {tile[0]},{tile[1]}, and failed: {why}"
+            # The highest is the one that counted most.
+            self.note_example(cause, Example(ritual.level, ritual.since, detail))
 
-    def _refused(self, event: ev.Refused, worker: _Worker) -> None:
-        if ticks := self._rules.durations.get(event.command.verb, 0) * TICKS_PER_UNIT:
-            self._rebook_since(worker, event.time - ticks, DelayCause.REFUSED_COMMAND)
-            command, why = describe_command(event.command), why_refused(event)
-            detail = f"#{event.player} got ko for {command}: {why}"
-            self._note_example(DelayCause.REFUSED_COMMAND, 0, event.time, detail)
+    # Once it is over
 
-    def ritual_started(self, event: ev.RitualStarted) -> None:
-        if event.caller in self._workers:
-            self._workers[event.caller].answered(event.time)
-        for worker in filter(None, map(self._workers.get, event.frozen)):
-            worker.in_ritual = True
-            self._rituals.setdefault((event.x, event.y), _Ritual(event.level, event.time))
+    def settle(self, now: int) -> None:
+        if self._open is not None:
+            self._open.end = now
+        stretch: tuple[DelayCause, int, int, str] | None = None
+        for period in (each for each in self._periods if each.end > each.start):
+            level, ritual = period.situation.level, period.ritual
+            ticks, length = self.ticks[level], period.end - period.start
+            if ritual and ritual.level >= min(level, TOP_LEVEL - 1):
+                ticks[ritual.failure or DelayCause.RITUAL] += length
+                stretch = None
+                continue
+            cause, detail, latecomer = find_obstacle(
+                period.situation, self._parties.get(level, 0), self._rules
+            )
+            if stretch is None or stretch[:2] != (cause, level):
+                stretch = (cause, level, period.start, detail)
+            since, detail = stretch[2:]
+            example = Example(period.end - since, since, detail, latecomer, is_a_stretch=True)
+            self._note_obstacle(cause, level, example)
+            if ritual and cause in _SHORT_OF_LEADERS:
+                ticks[ritual.failure or cause] += length
+            elif period.at_work:
+                self._share_out(period, cause)
+            else:
+                ticks[DelayCause.NO_COMMAND] += length
+                since, detail = period.idle_since, "no player had a command"
+                self.note_example(DelayCause.NO_COMMAND, Example(period.end - since, since, detail))
+            if period.at_work:
+                self.obstacles[level][cause] += length
+        for level, example in self._stone_examples.items():
+            if level in self._parties:
+                self.note_example(DelayCause.STONES_NOT_FOUND, example)
+        self._periods = self._periods[-1:]
 
-    def ritual_ended(self, event: ev.RitualEnded, disturbed: list[Disturbance]) -> None:
-        for worker in filter(None, map(self._workers.get, event.raised + event.failed)):
-            worker.in_ritual, worker.idle_since = False, event.time
-        ritual = self._rituals.pop((event.x, event.y), None)
-        if ritual is None or any(number in self._workers for number in event.raised):
-            return
-        culprit = next((each for each in disturbed if each.team != self.team), None)
-        cause = DelayCause.SPOILED_BY_OPPONENT if culprit else DelayCause.SPOILED_BY_TEAMMATE
-        if (culprit := culprit or next(iter(disturbed), None)) is None:
-            cause = DelayCause.FAILED_OTHERWISE
-        for share in ritual.shares:
-            self._rebook(share, cause)
-        why = "; ".join(filter(None, (event.shortfall, str(culprit or ""))))
-        detail = f"a ritual began at {event.x},{event.y}, and failed: {why or 'all had left'}"
-        self._note_example(cause, 0, ritual.since, detail)
+    def _note_obstacle(self, cause: DelayCause, level: int, example: Example) -> None:
+        self.note_example(cause, example)
+        if example.weight >= self.stretches[level].get(cause, example).weight:
+            self.stretches[level][cause] = example
+
+    def _share_out(self, period: _Period, obstacle: DelayCause) -> None:
+        level = period.situation.level
+        ticks, left = self.ticks[level], float(period.end - period.start)
+        for cause, claimed in period.claims.items():
+            if cause is not DelayCause.STONES_NOT_FOUND or level in self._parties:
+                ticks[cause] += (share := min(left, claimed / period.at_work))
+                left -= share
+        ticks[obstacle] += left

@@ -1,21 +1,24 @@
 """Lists what went wrong in a game, for everybody or for one team or player."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from zappy.game import events as ev
 from zappy.game.commands import Reason, Verb
 from zappy.game.narration import EXPLANATIONS, describe_command, narrate
-from zappy.game.resources import Resource, missing
+from zappy.game.resources import missing
 from zappy.game.rules.elevation import REQUIREMENTS
-from zappy.game.rules.sets import RULES, STANDARD
+from zappy.game.rules.sets import Rules
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.replay.explain.disturbances import Disturbance, Disturbances
-from zappy.replay.reader import Replay
+from zappy.game.view import WorldView
+from zappy.replay.explain.disturbances import Disturbance
+from zappy.replay.explain.lives import Life
 
 #: Each list keeps this many entries, and counts the rest.
 MAX_ENTRIES = 10_000
+_DISTURBANCES_SHOWN = 5
 
 _ACTIVITIES = {
     Verb.FORWARD: "walking",
@@ -30,153 +33,94 @@ _ACTIVITIES = {
 }
 
 
-@dataclass
-class _Life:
-    team: str
-    born: int
-    level: int = 1
-    last_food: int | None = None
-    #: When its present ritual began.
-    ritual_since: int | None = None
-    spent: Counter[str] = field(default_factory=Counter)
+class _Entry(NamedTuple):
+    time: int
+    text: str
+    #: Of entries of one kind, the first is shown and the rest are counted.
+    kind: object
+    #: Those whom it is about.
+    players: Sequence[int] = ()
 
 
 @dataclass
 class _Group:
-    first: int
-    text: str
+    first: _Entry
     last: int
     more: int = 0
 
 
-class _Entries:
-    """Entries in order of time. Of those of one kind, the first is shown and the rest counted."""
-
-    def __init__(self) -> None:
-        self._groups: dict[object, _Group] = {}
-        self._left_out = 0
-
-    def add(self, time: int, text: str, kind: object = None) -> None:
-        if (group := self._groups.get(kind or text)) is not None:
-            group.last = time
-            group.more += 1
-        elif len(self._groups) == MAX_ENTRIES:
-            self._left_out += 1
+def _grouped(entries: Iterable[_Entry]) -> Iterator[str]:
+    groups: dict[object, _Group] = {}
+    left_out = 0
+    for entry in sorted(entries, key=lambda each: each.time):
+        if (group := groups.get(entry.kind)) is not None:
+            group.last, group.more = entry.time, group.more + 1
+        elif len(groups) == MAX_ENTRIES:
+            left_out += 1
         else:
-            self._groups[kind or text] = _Group(time, text, time)
-
-    def lines(self) -> Iterator[str]:
-        for group in self._groups.values():
-            again = f" (and {group.more} more like it, until unit {group.last // TICKS_PER_UNIT})"
-            yield f"  [unit {group.first // TICKS_PER_UNIT}] {group.text}{again * bool(group.more)}"
-        if self._left_out:
-            yield f"  and {self._left_out} more; choose a --team or --player"
-        if not self._groups:
-            yield "  none"
+            groups[entry.kind] = _Group(entry, entry.time)
+    for group in groups.values():
+        again = f" (and {group.more} more like it, until unit {group.last // TICKS_PER_UNIT})"
+        unit = group.first.time // TICKS_PER_UNIT
+        yield f"  [unit {unit}] {group.first.text}{again * bool(group.more)}"
+    if left_out:
+        yield f"  and {left_out} more; choose a --team or --player"
+    if not groups:
+        yield "  none"
 
 
 class Story:
-    """Reads a replay into lists of progress, failed rituals, deaths, refusals and time spent."""
+    """Keeps a game's progress and failed rituals, and lists them beside what its lives show."""
 
-    def __init__(self, replay: Replay, team: str | None = None, player: int | None = None) -> None:
-        self.players_met = 0
-        self._team, self._player = team, player
-        self._rules = RULES.get(replay.header.settings.rules, STANDARD)
-        self._lives: dict[int, _Life] = {}
-        self._climb, self._failures = _Entries(), _Entries()
-        self._deaths, self._departures = _Entries(), _Entries()
-        self._best: Counter[str] = Counter()
-        self._refusals: Counter[tuple[str, str]] = Counter()
-        self._spent: dict[str, Counter[str]] = {}
-        self._picture = replay.opening()
-        self._disturbances = Disturbances(self._picture)
-        for event in replay.events(self._picture):
-            self._take(event)
-        for number in list(self._lives):
-            self._close(number, replay.duration)
+    def __init__(self, world: WorldView, rules: Rules) -> None:
+        self._world = world
+        self._rules = rules
+        self._risen: list[_Entry] = []
+        self._failures: list[_Entry] = []
 
-    def lines(self) -> Iterator[str]:
+    def level_changed(self, event: ev.LevelChanged) -> None:
+        team = self._world.players[event.player].team
+        text = f"#{event.player} of {team} reached level {event.level}"
+        self._risen.append(_Entry(event.time, text, (team, event.level), [event.player]))
+
+    def false_start(self, event: ev.Refused) -> None:
+        world = self._world
+        at = world.players[event.player]
+        text = f"#{at.id} of {at.team} could not begin at {at.x},{at.y}: {event.detail}"
+        held = {number for each in world.rituals for number in each.players}
+        lacks = self._lacks(at.x, at.y, at.level, world.players.keys() - held)
+        self._failures.append(_Entry(event.time, text, (at.team, at.level, lacks), [at.id]))
+
+    def ritual_ended(self, event: ev.RitualEnded, disturbed: list[Disturbance]) -> None:
+        if not (event.failed or event.shortfall):
+            return
+        disturbed = disturbed[:_DISTURBANCES_SHOWN]
+        teams = frozenset(self._world.players[number].team for number in event.failed)
+        culprits = frozenset((each.team, each.resource is None) for each in disturbed)
+        lacks = self._lacks(event.x, event.y, event.level, event.raised + event.failed)
+        kind = (teams, event.level, bool(event.shortfall) and lacks, culprits)
+        text = "; ".join([narrate(event) or "", *map(str, disturbed)])
+        self._failures.append(_Entry(event.time, text, kind, event.failed))
+
+    def lines(self, lives: Sequence[Life], ended: int, is_everybody: bool) -> Iterator[str]:
+        """Yield the lists for these lives, in a game that ended at that tick."""
+        numbers = {life.number for life in lives}
+
+        def theirs(entries: list[_Entry]) -> list[_Entry]:
+            return [each for each in entries if is_everybody or numbers.intersection(each.players)]
+
+        firsts = {each.kind: each for each in reversed(theirs(self._risen))}
+        gone = [life for life in lives if life.fate]
         for title, lines in (
-            ("Progress", self._climb.lines()),
-            ("Failed rituals", self._failures.lines()),
-            ("Deaths", self._deaths.lines()),
-            ("Departures", self._departures.lines()),
-            ("Refusals", self._refusal_lines()),
-            ("What the players did with their time", self._time_lines()),
+            ("Progress", _grouped(reversed(firsts.values()))),
+            ("Failed rituals", _grouped(theirs(self._failures))),
+            ("Deaths", _grouped(_fate(life) for life in gone if not life.has_hung_up)),
+            ("Departures", _grouped(_fate(life) for life in gone if life.has_hung_up)),
+            ("Silent for good", _grouped(_silence(x) for x in lives if x.fell_silent(ended))),
+            ("Refusals", _refusal_lines(lives)),
+            ("What the players did with their time", self._time_lines(lives, ended)),
         ):
             yield from ("", title, *lines)
-
-    def _take(self, event: ev.Event) -> None:
-        number = getattr(event, "player", ev.NOBODY)
-        disturbed = self._disturbances.take(event)
-        if isinstance(event, ev.Joined | ev.Hatched):
-            if self._team in (None, event.team) and self._player in (None, number):
-                self._lives.setdefault(number, _Life(event.team, event.time))
-                self.players_met += 1
-        elif isinstance(event, ev.RitualStarted):
-            for life in filter(None, map(self._lives.get, event.frozen)):
-                life.ritual_since = event.time
-        elif isinstance(event, ev.RitualEnded):
-            self._ritual_ended(event, disturbed)
-        if number in self._lives:
-            self._take_own(event, number, self._lives[number])
-
-    def _take_own(self, event: ev.Event, number: int, life: _Life) -> None:
-        match event:
-            case ev.Ignored():
-                self._refusals["any command, unanswered", EXPLANATIONS[Reason.QUEUE_FULL]] += 1
-            case ev.Overflowed():
-                self._refusals["any command", EXPLANATIONS[Reason.QUEUE_FULL]] += event.count
-            case ev.Reply():
-                self._answered(event, life)
-            case ev.Took(resource=Resource.FOOD):
-                life.last_food = event.time
-            case ev.LevelChanged():
-                life.level = event.level
-                if event.level > self._best[life.team]:
-                    self._best[life.team] = event.level
-                    text = f"#{number} of {life.team} reached level {event.level}"
-                    self._climb.add(event.time, text)
-            case ev.Abandoned():
-                self._departures.add(event.time, narrate(event) or "", (life.team, event.why))
-            case ev.Gone():
-                left = event.cause is ev.Cause.DISCONNECTED
-                kind = (life.team, life.level, event.cause, event.detail, life.last_food is None)
-                entries = self._departures if left else self._deaths
-                entries.add(event.time, _fate(event, life), kind)
-                self._close(number, event.time)
-
-    def _answered(self, event: ev.Reply, life: _Life) -> None:
-        verb = event.command.verb
-        activity = _ACTIVITIES.get(verb, "asking")
-        if isinstance(event, ev.Refused):
-            what = describe_command(event.command) if verb is not Verb.BROADCAST else "Broadcast"
-            if len(self._refusals) >= MAX_ENTRIES:
-                what = verb.capitalize()
-            self._refusals[what, EXPLANATIONS[event.reason]] += 1
-            if event.reason is Reason.RITUAL_UNMET:
-                at = self._picture.players[event.player]
-                text = f"#{at.id} of {at.team} could not begin at {at.x},{at.y}: {event.detail}"
-                held = {number for each in self._picture.rituals for number in each.players}
-                lacks = self._lacks(at.x, at.y, at.level, self._picture.players.keys() - held)
-                self._failures.add(event.time, text, (at.team, at.level, lacks))
-            if verb in (Verb.INCANTATION, Verb.FORK):
-                return
-            activity = "refused commands"
-        life.spent[activity] += self._rules.durations.get(verb, 0) * TICKS_PER_UNIT
-
-    def _ritual_ended(self, event: ev.RitualEnded, disturbed: list[Disturbance]) -> None:
-        for numbers, activity in ((event.raised, "rituals"), (event.failed, "failed rituals")):
-            for life in filter(None, map(self._lives.get, numbers)):
-                _leave_ritual(life, activity, event.time)
-        everybody = self._team is None and self._player is None
-        if any(each in self._lives for each in event.failed) or (everybody and event.shortfall):
-            teams = frozenset(self._picture.players[number].team for number in event.failed)
-            culprits = frozenset((each.team, each.resource is None) for each in disturbed)
-            lacks = self._lacks(event.x, event.y, event.level, event.raised + event.failed)
-            kind = (teams, event.level, bool(event.shortfall) and lacks, culprits)
-            text = "; ".join([narrate(event) or "", *map(str, disturbed)])
-            self._failures.add(event.time, text, kind)
 
     def _lacks(self, x: int, y: int, level: int, eligible: Iterable[int]) -> tuple[bool, bool]:
         """Return whether a tile has the wrong number of players for a ritual, and too few stones.
@@ -185,46 +129,78 @@ class Story:
         """
         if (need := REQUIREMENTS.get(level)) is None:
             return False, False
-        players, rules = self._picture.players, self._rules
+        players, rules = self._world.players, self._rules
         counted = map(players.get, eligible if rules.ritual_binds else players)
-        peers = sum((p.x, p.y, p.level) == (x, y, level) for p in counted if p)
+        peers = len([p for p in counted if p and p.x == x and p.y == y and p.level == level])
         wrong_number = rules.ritual_shortfall(level, peers, need.stones, 0)
-        return bool(wrong_number), any(missing(need.stones, self._picture.stock(x, y)))
+        return bool(wrong_number), any(missing(need.stones, self._world.stock(x, y)))
 
-    def _close(self, number: int, time: int) -> None:
-        life = self._lives.pop(number)
-        _leave_ritual(life, "unfinished rituals", time)
-        life.spent["idle"] = max(0, time - life.born - life.spent.total())
-        self._spent.setdefault(life.team, Counter()).update(life.spent)
-
-    def _refusal_lines(self) -> list[str]:
-        by_reason: dict[str, Counter[str]] = {}
-        for (what, why), count in self._refusals.items():
-            by_reason.setdefault(why, Counter())[what] = count
-        return [
-            f"  {counts.total():>6}  {why}: "
-            + ", ".join(f"{what} ({count})" for what, count in counts.most_common(5))
-            for why, counts in sorted(by_reason.items(), key=lambda item: -item[1].total())
-        ] or ["  none"]
-
-    def _time_lines(self) -> Iterator[str]:
-        for team, spent in self._spent.items():
+    def _time_lines(self, lives: Sequence[Life], ended: int) -> Iterator[str]:
+        by_team: dict[str, Counter[str]] = {}
+        for life in lives:
+            by_team.setdefault(life.figure.team, Counter()).update(self._time_spent(life, ended))
+        for team, spent in by_team.items():
             yield f"  {team}: {spent.total() // TICKS_PER_UNIT} units of its players' lives"
             for activity, ticks in (+spent).most_common():
                 yield f"    {ticks / spent.total():>4.0%} {ticks // TICKS_PER_UNIT:>8}  {activity}"
 
+    def _time_spent(self, life: Life, ended: int) -> Counter[str]:
+        spent, durations = life.ritual_ticks.copy(), self._rules.durations
+        for verb, count in life.done.items():
+            if verb is not Verb.INCANTATION:
+                ticks = count * durations.get(verb, 0) * TICKS_PER_UNIT
+                spent[_ACTIVITIES.get(verb, "asking")] += ticks
+        for (command, _), count in life.refused.items():
+            if command.verb not in (Verb.INCANTATION, Verb.FORK):
+                spent["refused commands"] += count * durations.get(command.verb, 0) * TICKS_PER_UNIT
+        lifetime = (ended if life.ended is None else life.ended) - life.born
+        spent["idle"] = max(0, lifetime - spent.total())
+        return spent
 
-def _leave_ritual(life: _Life, activity: str, time: int) -> None:
-    if life.ritual_since is not None:
-        life.spent[activity] += time - life.ritual_since
-        life.ritual_since = None
+
+def _count_refusals(lives: Iterable[Life]) -> Counter[tuple[str, str]]:
+    """Return how often each command was refused, for each reason."""
+    counts: Counter[tuple[str, str]] = Counter()
+    for life in lives:
+        for (command, reason), count in life.refused.items():
+            is_brief = command.verb is Verb.BROADCAST or len(counts) >= MAX_ENTRIES
+            what = command.verb.capitalize() if is_brief else describe_command(command)
+            counts[what, EXPLANATIONS[reason]] += count
+        counts["any command, unanswered", EXPLANATIONS[Reason.QUEUE_FULL]] += life.ignored
+        counts["any command", EXPLANATIONS[Reason.QUEUE_FULL]] += life.overflowed
+    return +counts
 
 
-def _fate(event: ev.Gone, life: _Life) -> str:
-    fate = f"{narrate(event)}; team {life.team}, level {life.level}"
-    if event.cause is not ev.Cause.STARVED:
-        return fate
-    if life.last_food is None:
-        return f"{fate}; it never took food"
-    units = (event.time - life.last_food) // TICKS_PER_UNIT
-    return f"{fate}; it last took food {units} units before"
+def _refusal_lines(lives: Iterable[Life]) -> list[str]:
+    by_reason: dict[str, Counter[str]] = {}
+    for (what, why), count in _count_refusals(lives).items():
+        by_reason.setdefault(why, Counter())[what] = count
+    return [
+        f"  {counts.total():>6}  {why}: "
+        + ", ".join(f"{what} ({count})" for what, count in counts.most_common(5))
+        for why, counts in sorted(by_reason.items(), key=lambda item: -item[1].total())
+    ] or ["  none"]
+
+
+def describe_last_food(life: Life) -> str:
+    if not life.food_times:
+        return "it never took food"
+    units = ((life.ended or 0) - life.food_times[-1]) // TICKS_PER_UNIT
+    return f"it last took food {units} units before"
+
+
+def _fate(life: Life) -> _Entry:
+    event, team, level = life.fate, life.figure.team, life.figure.level
+    assert event is not None
+    if isinstance(event, ev.Abandoned):
+        return _Entry(event.time, narrate(event) or "", (team, event.why))
+    text = f"{narrate(event)}; team {team}, level {level}"
+    if life.has_starved:
+        text += f"; {describe_last_food(life)}"
+    return _Entry(event.time, text, (team, level, event.cause, event.detail, not life.food_times))
+
+
+def _silence(life: Life) -> _Entry:
+    until = "it starved" if life.has_starved else "the game ended"
+    text = f"#{life.number} of {life.figure.team} sent nothing more until {until}"
+    return _Entry(life.last_answered, text, life)

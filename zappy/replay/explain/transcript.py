@@ -1,7 +1,8 @@
 """One player's conversation with the server, with the reason for each refusal."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from zappy.game import events as ev
 from zappy.game.narration import describe_command, narrate, why_refused
@@ -12,50 +13,82 @@ from zappy.wire.ai_commands import write_command
 from zappy.wire.ai_feed import AIFeed, EmptySeat
 from zappy.wire.dialects import DIALECTS, EPITECH
 
+SENT, GOT, PRINTED, REMARK = ">", "<", "|", " "
+
 _MAX_WRITE = 1 << 16
+_FOR_SEVERAL = frozenset(
+    {ev.Spoke, ev.Proclaimed, ev.RitualStarted, ev.RitualEnded, ev.PlayersTold, ev.GameOver}
+)
+
+
+class Line(NamedTuple):
+    """A line of a transcript. It holds players' text as it came."""
+
+    time: int
+    mark: str
+    text: str
+    #: What it tells of; None for a printed line.
+    event: ev.Event | None = None
+
+    def __str__(self) -> str:
+        return f"{self.time / TICKS_PER_UNIT:10.2f}  {self.mark} {self.text}"
 
 
 def transcript(replay: Replay, player: int) -> Iterator[str]:
-    """Yield the lines, in the server's own dialect. They hold players' text as it came."""
+    """Yield all the player's lines, in the server's own dialect, with what its bot printed."""
+    printed: deque[Printed] = deque()
+    for line in _conversation(replay, replay.events(), player):
+        # At one tick, a bot reads its replies, prints, and then writes or leaves.
+        is_its_doing = line.mark == SENT or isinstance(line.event, ev.Abandoned) or _left(line)
+        yield from _printed_before(printed, line.time + is_its_doing)
+        if isinstance(event := line.event, ev.Joined):
+            lines = (x for x in replay.printed() if x.team == event.team and x.time >= event.time)
+            printed = deque(each for each in lines if each.player in (None, player))
+        elif isinstance(event, ev.Gone):
+            printed = deque(each for each in printed if each.player == player)
+        yield str(line)
+    yield from _printed_before(printed, replay.duration + 1)
+
+
+def excerpt(replay: Replay, player: int, since: int, until: int) -> list[Line]:
+    """Return what the player sent and got between two ticks."""
+    return list(_conversation(replay, replay.events_between(since, until), player))
+
+
+def _left(line: Line) -> bool:
+    return isinstance(line.event, ev.Gone) and line.event.cause is ev.Cause.DISCONNECTED
+
+
+def _conversation(replay: Replay, events: Iterable[ev.Event], player: int) -> Iterator[Line]:
     settings = replay.header.settings
     dialect = DIALECTS.get(replay.header.dialect, EPITECH)
     feed = AIFeed(settings.width, settings.height, _MAX_WRITE)
-    feed.seats = defaultdict(lambda: EmptySeat(dialect))
     listener = EmptySeat(dialect)
-    printed: deque[Printed] = deque()
-    for event in replay.events():
-        own = getattr(event, "player", None) == player
-        when = _when(event.time)
-        # At one tick, a bot reads its replies, prints, and then writes.
-        yield from _printed_before(printed, event.time + (own and isinstance(event, ev.Submit)))
-        if own and isinstance(event, ev.Joined):
+    feed.seats = defaultdict(lambda: EmptySeat(dialect), {player: listener})
+    for event in events:
+        if getattr(event, "player", None) != player:
+            if type(event) not in _FOR_SEVERAL:
+                continue
+        elif isinstance(event, ev.Joined):
             feed.seats[player] = listener
-            lines = [x for x in replay.printed() if x.team == event.team and x.time >= event.time]
-            printed = deque(line for line in lines if line.player in (None, player))
-        elif own and isinstance(event, ev.Submit):
+        elif isinstance(event, ev.Submit):
             command = event.command
             known = command.flaw is None and command.verb in dialect.verbs
-            yield f"{when}  > {_text(write_command(dialect, command) if known else command.text)}"
-        elif own and isinstance(event, ev.Ignored | ev.Abandoned | ev.Gone):
-            yield f"{when}    {narrate(event)}"
-            if isinstance(event, ev.Gone):
-                printed = deque(line for line in printed if line.player == player)
+            text = _text(write_command(dialect, command) if known else command.text)
+            yield Line(event.time, SENT, text, event)
+        elif isinstance(event, ev.Ignored | ev.Abandoned | ev.Gone):
+            yield Line(event.time, REMARK, narrate(event) or "", event)
         feed.observe([event])
         for line in listener.heard.split(b"\n")[:-1]:
-            yield f"{when}  < {_text(line)}{_reason(event, player)}"
+            yield Line(event.time, GOT, f"{_text(line)}{_reason(event, player)}", event)
         listener.heard = b""
-    yield from _printed_before(printed, replay.duration + 1)
 
 
 def _printed_before(lines: deque[Printed], time: int) -> Iterator[str]:
     while lines and lines[0].time < time:
         line = lines.popleft()
-        doubt = "    (by some player of the team)" if line.player is None else ""
-        yield f"{_when(line.time)}  | {line.text}{doubt}"
-
-
-def _when(time: int) -> str:
-    return f"{time / TICKS_PER_UNIT:10.2f}"
+        doubt = "    (by some process of the team)" if line.player is None else ""
+        yield str(Line(line.time, PRINTED, f"{line.text}{doubt}"))
 
 
 def _text(line: bytes) -> str:

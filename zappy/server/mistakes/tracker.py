@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from zappy.base.text import quote
 from zappy.game.commands import Command, Verb
+from zappy.game.narration import describe_command
 from zappy.game.view import PlayerView
 from zappy.server.mistakes import spelling
 from zappy.wire.ai_commands import school_refuses_text
@@ -18,6 +19,8 @@ _UNREAD_COMMANDS = 20
 #: A bot is one reply behind if, of so many writes, all but a few came ahead of the last reply.
 #: Those few may have been held up on their way.
 _EARLY_WRITES, _MOST_BLURRED = 16, 4
+#: A command answers a line if it comes within twice the bot's longest reaction, and these seconds.
+_REACTION_SLACK = 0.02
 
 
 class Case(NamedTuple):
@@ -34,6 +37,10 @@ class Case(NamedTuple):
 class Moment(NamedTuple):
     seconds: float
     unit: int
+
+
+def _start_of(pattern: bytes) -> bytes:
+    return pattern.partition(b"%")[0]
 
 
 @dataclass(eq=False)
@@ -54,13 +61,26 @@ class ConnectionTracker:
         self._commands = self._bytes_sent = 0
         #: The bytes that it had read when it was last seen to read, and its commands until then.
         self._last_read: tuple[int, int] | None = (0, 0)
-        #: The latest that it was sent, and how much it had been sent when it last wrote.
-        self._latest = b""
+        dialect = self.dialect
+        #: An *aside* is a line that is no reply. These are the starts by which each kind is known.
+        asides = (dialect.ritual_started, dialect.elevated, dialect.message, dialect.pushed)
+        self._kinds_of_aside = [_start_of(each) for each in asides if each]
+        #: The last aside in the latest lines that it was sent, after its kind.
+        self._aside: tuple[bytes, bytes] | None = None
+        #: Whether the ritual that those lines come from, if any, is its own.
+        self._is_caller = False
+        #: When it was last sent something, and how much it had been sent when it last wrote.
+        self._latest_at = 0.0
         self._sent_before_write = 0
+        #: In seconds: the longest that it has taken to answer a reply with its next command.
+        self._longest_reaction = 0.0
+        self._last_command: Command | None = None
+        #: The kinds of aside that it has rightly waited through.
+        self._sat_through: set[bytes] = set()
         #: False once it is plain that it does not mean to wait for each reply.
         self._takes_turns = True
-        #: The line after which it first wrote out of turn, and the unit.
-        self._slip: tuple[bytes, int] | None = None
+        #: What it would be told, if it stays ahead from when it first wrote out of turn.
+        self._slip: Case | None = None
         self._writes_since_slip = self._blurred_writes = 0
 
     @property
@@ -89,7 +109,21 @@ class ConnectionTracker:
 
     def sent(self, data: bytes) -> None:
         self._bytes_sent += len(data)
-        self._latest = data
+        if self._takes_turns and self._slip is None:
+            self._note_lines(data)
+
+    def _note_lines(self, data: bytes) -> None:
+        if self._aside and self._sent_before_write < self._bytes_sent - len(data):
+            self._sat_through.add(self._aside[0])
+        self._aside, self._latest_at = None, self.now().seconds
+        for line in data.split(b"\n") if any(each in data for each in self._kinds_of_aside) else ():
+            for kind in filter(line.startswith, self._kinds_of_aside):
+                self._aside = (kind, line)
+                if line == self.dialect.ritual_started and self.player and self._last_command:
+                    # Its own Incantation leaves the queue as its ritual begins.
+                    has_called = self._last_command.verb is Verb.INCANTATION
+                    self._is_caller = has_called and not self.player.held
+        self._is_caller &= self._aside is not None
 
     def wrote(self, commands: Sequence[Command]) -> None:
         self._commands += len(commands)
@@ -102,6 +136,7 @@ class ConnectionTracker:
                 self._report_broadcast(command.text)
         if self._takes_turns:
             self._follow_turns(len(commands))
+            self._last_command = commands[-1]
         self._sent_before_write = self._bytes_sent
 
     def _report_broadcast(self, text: bytes) -> None:
@@ -117,8 +152,11 @@ class ConnectionTracker:
         assert self.player is not None
         if self._slip is None:
             if commands > 1 or self.player.waiting or self._sent_before_write == self._bytes_sent:
-                line = self._latest.rstrip(b"\n").rpartition(b"\n")[2]
-                self._slip, self._takes_turns = (line, self.now().unit), self._is_aside(line)
+                self._slip = self._describe_slip()
+                self._takes_turns = self._slip is not None
+            else:
+                reaction = self.now().seconds - self._latest_at
+                self._longest_reaction = max(self._longest_reaction, reaction)
             return
         self._writes_since_slip += 1
         self._blurred_writes += not (commands == 1 and self.player.waiting)
@@ -126,21 +164,42 @@ class ConnectionTracker:
             self._takes_turns = False
         elif self._writes_since_slip == _EARLY_WRITES:
             self._takes_turns = False
-            line, unit = self._slip
-            what = (
-                f"{self.who} seems to have taken {quote(line)} for a reply: "
-                "from then on it kept sending a command before the last was answered"
+            self.report(self, self._slip)
+
+    def _describe_slip(self) -> Case | None:
+        """Say what came before its first command out of turn. None if that seems to be its way.
+
+        A line is named as the cause only if the command answered it at once, and the bot had never
+        waited through such a line before.
+        """
+        if self._aside is None or self._last_command is None:
+            return None
+        (kind, line), now = self._aside, self.now()
+        delay, last = now.seconds - self._latest_at, describe_command(self._last_command)
+        what = (
+            f"{self.who} sent a command before its {last} was answered, and then stayed one ahead"
+        )
+        mend = "Send the next command only when the reply to the last one has come."
+        is_ritual = kind not in (_start_of(self.dialect.message), _start_of(self.dialect.pushed))
+        if delay > 2 * self._longest_reaction + _REACTION_SLACK:
+            what += f". No line had come for {delay:.2f} s; the last was {quote(line)}"
+            if is_ritual:
+                mend = f"A ritual holds back its players' replies for 300 units. {mend}"
+        elif is_ritual and not self._is_caller:
+            what += f". It had just got {quote(line)}, of a ritual that another player had called"
+            mend = (
+                "Every player of a ritual gets its lines, whoever calls it, "
+                "and the replies to its own commands come after them."
             )
+        elif kind in self._sat_through:
+            what += f". The last line that it had got was {quote(line)}"
+        else:
+            what += f". It had just got {quote(line)}, which was not the reply"
             mend = (
                 "Messages, ejections and a ritual's lines come between replies: "
                 "set them aside, and read on until the reply."
             )
-            self.report(self, Case("one_behind", what, mend, unit))
-
-    def _is_aside(self, line: bytes) -> bool:
-        dialect = self.dialect
-        asides = (dialect.ritual_started, dialect.elevated, dialect.message, dialect.pushed)
-        return line.startswith(tuple(each.partition(b"%")[0] for each in asides if each))
+        return Case("one_behind", what, mend, now.unit)
 
     def received(self, data: bytes, unfinished: bytes) -> None:
         """Note one read of its bytes, after which `unfinished` has come since its last newline."""

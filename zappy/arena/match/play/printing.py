@@ -1,12 +1,11 @@
 """Gives each line that a bot prints its moment in the game, and its player where that is known."""
 
-import re
 from collections.abc import Callable, Sequence
 
 from zappy.game.events import Event
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import GameView
-from zappy.programs.supervision.output import ProgramOutput, Terminal, shown
+from zappy.programs.supervision.output import MARK, ProgramOutput, Terminal, shown
 from zappy.replay.format import Note, Printed
 from zappy.server.host import GameHost
 from zappy.session.recording import Recorder
@@ -14,8 +13,6 @@ from zappy.session.session import Observer
 
 #: A replay stores this many lines for each team.
 MOST_LINES = 50_000
-#: How a bot may begin a line, to say whose it is: with the local port of that player's socket.
-MARK = re.compile(rb"@(\d{1,5}) ")
 
 _LONGEST_LINE = 1024
 #: A process's lines wait this long for it to join, and then count as nobody's in particular.

@@ -7,17 +7,16 @@ from functools import partial
 from typing import NamedTuple
 
 from zappy.arena.match.job import Question
-from zappy.arena.match.play.printing import MARK
 from zappy.arena.match.play.side import Side
 from zappy.game.view import GameView
-from zappy.programs.supervision.output import Terminal
+from zappy.programs.supervision.output import MARK, Terminal
 
 PROMPT = "(Pdb) "
 
 #: With this line the debugger says where it has stopped.
 _PLACE = re.compile(r"> .*\(\d+\).*\(\)")
 #: What may stand before a line's own text: an earlier prompt, and the kit's mark.
-_LEAD = re.compile(rb"^(\(Pdb\) )*(%s)?" % MARK.pattern)
+_LEAD = re.compile(rb"^(\(Pdb\) )*(%s)?" % MARK.pattern.removeprefix(b"^"))
 
 
 class _Stop(NamedTuple):

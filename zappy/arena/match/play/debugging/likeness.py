@@ -36,6 +36,7 @@ class Likeness(Observer):
         if parted_at is None and self._next is not None and self._next.time < now:
             parted_at = self._next.time
         if parted_at is None:
-            return f"Up to unit {now // TICKS_PER_UNIT} it is the game of {self._name}, event for event."
+            unit = now // TICKS_PER_UNIT
+            return f"Up to unit {unit} it is the game of {self._name}, event for event."
         unit = parted_at // TICKS_PER_UNIT
         return f"This is not the game of {self._name}: the two part at unit {unit}."
