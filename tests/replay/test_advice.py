@@ -165,7 +165,7 @@ class AdviceTests(Games):
             list(explain_game(self.end()))[3:5],
             [
                 "  1. Keep your players fed: all 378 units were lost.",
-                "     Look at unit 252: #1 starved at level 2; the last player did at unit 378.",
+                "     Look at unit 252: #1 starved at level 2; the last player was gone at unit 378.",
             ],
         )
 
@@ -306,7 +306,7 @@ class DecisiveTests(Games):
     def test_calling_is_advised_only_to_a_team_that_does_not(self):
         for command, told, untold in (
             ("Left", "never broadcast", "stood still"),
-            ("Broadcast come", "#0 stood still and broadcast 19 times", "never"),
+            ("Broadcast come", "#0 stood still and broadcast 20 times", "never"),
         ):
             caller, other = self.pair_of_level_2(apart=True)
             for _ in range(20):
@@ -315,6 +315,46 @@ class DecisiveTests(Games):
             first = self.changes()[0]
             self.assertIn(told, first)
             self.assertNotIn(untold, first)
+
+    def test_the_time_before_the_first_call_is_not_blamed_on_those_who_then_come(self):
+        caller, other = self.pair_of_level_2(apart=True)
+        self.repeat("Left", 280, caller, other)
+        for _ in range(10):
+            other.send("Left")
+            self.repeat("Broadcast come", 7, caller)
+        first, second = self.changes()
+        self.assertRegex(
+            first, "Call your players together sooner: 301 units\n.*nobody was calling"
+        )
+        self.assertIn("Bring your players together sooner: 49 units", second)
+
+    def test_a_team_that_calls_in_vain_is_told_that_before_the_commands_it_never_came_to(self):
+        self.begin().put(NEST, linemate=1)
+        caller, *others = [self.table.join(at=(n, n)) for n in range(1, 7)]
+        for _ in range(150):
+            caller.send("Broadcast come")
+            self.repeat("Left", 7, *others)
+        first, second = self.changes()
+        self.assertIn("one player stood and called, with 1 of level 1 on its tile", first)
+        self.assertIn("Send Incantation", second)
+
+    def test_idling_for_most_of_the_game_comes_before_the_hunger_that_it_brings(self):
+        peers = self.six()
+        self.table.console("/noFood false")
+        self.repeat("Left", 1260, *peers, every=42)
+        self.assertRegex(
+            "|".join(self.changes()), "(?s)^Keep your players busy.*Keep your players fed"
+        )
+
+    def test_stones_that_a_teammate_takes_up_again_are_named(self):
+        self.begin()
+        first, second = (self.table.join(at=NEST, level=2) for _ in range(2))
+        self.table.console(*(f"/setInventory 0 {s} 10" for s in ("linemate", "deraumere", "sibur")))
+        for _ in range(10):
+            for commands in (("Set sibur", "Left"), ("Left", "Take sibur")):
+                first.send(commands[0])
+                self.repeat(commands[1], 7, second)
+        self.assertIn("set down 10 stones, and #1 took 10 of them up again", self.changes()[0])
 
     def test_whoever_takes_a_spare_stone_is_not_blamed_for_a_failed_ritual(self):
         caller, _ = self.pair_of_level_2()

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from tests.arena.game_clock.bots import JOIN, ClockedMatches
+from tests.arena.game_clock.bots import JOIN, LIVE, ClockedMatches
 from tests.processes import Program, call
 from zappy.replay.reader import Replay
 
@@ -38,12 +38,19 @@ class DebuggingTests(ClockedMatches):
         self.assertEqual(sorted(player for player, _ in said), [0, 1, 2])
         victim = next(player for player, me in said if me == "2")
         report = call("zappy", "replay", "explain", "g.zr", cwd=self.folder).stdout
-        pattern = rf"1\. Mend the crash of #{victim}\.\n.*\n(.*\|.*\n)+.*ZeroDivision.*\n +\$ (.*)"
+        pattern = (
+            rf"1\. Mend the crash of #{victim}\.\n.*\n(?:.*\|.*\n)+.*ZeroDiv.*\n(.*\n)+? +\$ (.*)"
+        )
         match = self.talk(*shlex.split(re.search(pattern, report)[2])[1:])
         match.expect(rf"(?s)stands at unit 35.*the game of g.zr.*#{victim} of bot, process")
         match.type(f"/debug {victim}", "p me, count", "continue")
         self.assertEqual(match.finish(), 0)
         self.assertRegex(match.output, r"(?s)\(2, 5\).*Up to unit 100 it is the game of g.zr")
+
+    def test_a_command_that_answers_a_line_at_once_is_not_said_to_have_waited(self):
+        (self.folder / "s.txt").write_text("12 /eject 0\n")
+        result = self.match(self.bot(JOIN + LIVE), "--max-units", 150, "--script", "s.txt")
+        self.assertIn("It had just got 'eject: 5'", result["teams"][0]["mistakes"][0]["first"])
 
     def test_a_breakpoint_holds_the_game_and_leaves_it_the_same(self):
         usual = self.match(self.family(), *FLAGS[:2])["digest"]

@@ -1,6 +1,6 @@
 """Ranks what a team should change: first what broke, then what kept it from winning."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from zappy.game.rules.elevation import TOP_LEVEL, WINNERS_NEEDED
 from zappy.game.units import TICKS_PER_UNIT
@@ -14,6 +14,8 @@ from zappy.replay.result import TeamResult, describe_mistake
 _CHANGES = 3
 #: What made a win impossible for this share of the game comes before any loss of time.
 _DECISIVE_SHARE = 0.25
+#: A team that idles for this share of the game, and so long, goes hungry and stalls for that.
+_CRIPPLING_SHARE, _CRIPPLING_UNITS = 0.5, 500
 #: These garble all that a player does afterwards, so only a crash comes before them.
 _GRAVE_MISTAKES = ("no_newline", "one_behind", "unread_replies", "misspelt")
 #: Slowness that would lengthen the game by less than this share is left unsaid.
@@ -31,37 +33,60 @@ def result_of(game: GameReading, team: str) -> TeamResult | None:
 def best_changes(game: GameReading, team: str) -> list[Change]:
     """Return the first three, or more if there are more faults that decide a game outright."""
     result, ledger = result_of(game, team), game.ledgers.get(team)
-    trouble = result and trouble_of(result, ledger, game.replay.duration)
+    trouble = trouble_of(result, ledger, game.replay.duration) if result else None
     if ledger is None:
         return [trouble] if trouble else []
     setbacks = Setbacks(ledger, game.replay)
+    if result and trouble and result.trouble_player is not None:
+        last_lines = setbacks.last_lines_of(result.trouble_player)
+        trouble = trouble._replace(more=[*trouble.more, *last_lines])
     risen = sum(life.figure.level == TOP_LEVEL for life in ledger.living.values())
-    has_won, is_short = risen >= WINNERS_NEEDED, len(setbacks.working) < WINNERS_NEEDED
-    silence = setbacks.silence() if is_short and not has_won else None
-    faults = [each for each in (trouble, silence) if each]
-    blocks = [] if has_won else _blocks(setbacks, is_explained=bool(trouble))
-    # What these cost cannot be measured, so they get the last places.
-    unpriced = [setbacks.ejections(), None if silence or has_won else setbacks.silence()]
-    last = [each for each in unpriced if each]
-    told = {each.cause for each in blocks} | {silence and DelayCause.PLAYERS_STARVED}
-    slow = [each for each in delays(ledger, has_won) if each.cause not in told]
-    # A team that a fault has left short of players would spend its time otherwise without it.
-    room = 0 if faults and is_short else max(0, _CHANGES - len([*faults, *blocks, *last]))
-    slow = sorted(slow, key=lambda change: -change.cost)[:room]
-
-    def weight(change: Change) -> tuple[bool, int]:
-        return change in blocks and change.cost >= ledger.units * _DECISIVE_SHARE, change.cost
-
-    return [*faults, *sorted(blocks + slow, key=weight, reverse=True), *last]
-
-
-def _blocks(setbacks: Setbacks, is_explained: bool) -> list[Change]:
-    """Return what made a win impossible. `is_explained` says that a crash has been named."""
+    if risen >= WINNERS_NEEDED:
+        return _with_delays(ledger, [trouble], [], [setbacks.ejections()], has_won=True)
+    silence, unused = setbacks.silence(), setbacks.unused_commands()
     shortage = setbacks.dying_out() or setbacks.too_few()
-    has_lost_players = any(life.has_hung_up for life in setbacks.ledger.lives)
-    if is_explained and has_lost_players:
+    if trouble and 2 * sum(x.has_hung_up for x in ledger.lives) > sum(
+        x.has_starved for x in ledger.lives
+    ):
         shortage = None
-    return [each for each in (shortage, setbacks.unused_commands()) if each]
+    if len(setbacks.working) >= WINNERS_NEEDED:
+        return _with_delays(ledger, [trouble], [unused], [setbacks.ejections(), silence])
+    if trouble or silence:
+        # A team that a fault has left short of players would spend its time otherwise without it.
+        return _present([trouble, silence, shortage, unused, setbacks.ejections()])
+    shortage = shortage and shortage._replace(rules_out_a_win=True)
+    return _with_delays(ledger, [], [shortage, unused], [setbacks.ejections()])
+
+
+def _present(changes: Iterable[Change | None]) -> list[Change]:
+    return [each for each in changes if each]
+
+
+def _with_delays(
+    ledger: Ledger,
+    first: Iterable[Change | None],
+    blocks: Iterable[Change | None],
+    last: Iterable[Change | None],
+    has_won: bool = False,
+) -> list[Change]:
+    """Fill up with the greatest losses of time, ranked among the `blocks`, which prevent a win.
+
+    What the `last` cost cannot be measured.
+    """
+    head, certain, tail = _present(first), _present(blocks), _present(last)
+    told = {each.cause for each in certain}
+    slow = [each for each in delays(ledger, has_won) if each.cause not in told]
+
+    def weight(change: Change) -> tuple[int, int]:
+        share = change.cost / max(1, ledger.units)
+        is_crippling = share >= _CRIPPLING_SHARE and change.cost >= _CRIPPLING_UNITS
+        if change.cause is DelayCause.NO_COMMAND and is_crippling:
+            return 2, change.cost
+        return change.rules_out_a_win and share >= _DECISIVE_SHARE, change.cost
+
+    room = max(1, _CHANGES - len([*head, *certain, *tail]))
+    chosen = certain + sorted(slow, key=weight, reverse=True)[:room]
+    return [*head, *sorted(chosen, key=weight, reverse=True), *tail]
 
 
 def advice_lines(game: GameReading, team: str, way_there: WayThere) -> Iterator[str]:
@@ -76,7 +101,7 @@ def advice_lines(game: GameReading, team: str, way_there: WayThere) -> Iterator[
             f"  {rank}. {change.title}.",
             f"     Look at unit {change.unit}: {change.evidence}.",
             *(f"     {line}" for line in change.more),
-            *going_to(change.unit),
+            *going_to(change.unit if change.stop_at is None else change.stop_at),
         ]
         for rank, change in enumerate(changes, 1)
     ]

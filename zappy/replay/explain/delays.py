@@ -25,6 +25,8 @@ _STALL_UNITS, _STALL_SHARE = 1000, 0.3
 #: One player is *the* caller if it made this share of the calls.
 _MAIN_CALLERS_SHARE = 0.8
 _FEWEST_STEPS = 10
+#: Food that is left over is worth telling of from this share of all that was taken.
+_SPARE_SHARE = 0.2
 
 
 class Change(NamedTuple):
@@ -40,6 +42,9 @@ class Change(NamedTuple):
     #: The units that it accounts for.
     cost: int = 0
     cause: DelayCause | None = None
+    #: Where a debugger should stop, if that is before the moment itself.
+    stop_at: int | None = None
+    rules_out_a_win: bool = False
 
 
 class Stall(NamedTuple):
@@ -94,21 +99,24 @@ def _facts(ledger: Ledger, cause: DelayCause, example: Example) -> list[str]:
             searchers = sum(count_between(life.stone_times, since, until) > 0 for life in lives)
             return [f"{lasted}. Meanwhile {searchers} of its {len(lives)} players took any stone."]
         case DelayCause.STONES_NOT_LAID:
-            laid = sum(count_between(life.set_times, since, until) for life in lives)
-            return [f"{lasted}. Meanwhile its players set down {counted(laid, 'stone')}."]
+            return [f"{lasted}. {_on_laying(lives, since, until)}."]
         case DelayCause.TOO_FEW_PLAYERS:
             return [f"{lasted}. {describe_forks(ledger)}"]
         case DelayCause.PLAYERS_STARVED:
             return _on_hunger([life for life in ledger.lives if life.has_starved], since)
         case DelayCause.PLAYERS_BEHIND:
             return [f"{lasted}. One ritual raises every player of its level on the tile."]
-        case DelayCause.RITUAL_NOT_CALLED:
+        case DelayCause.RITUAL_NOT_CALLED | DelayCause.NOBODY_CALLS:
             return [f"{lasted}."]
         case DelayCause.FOOD:
             taken, spare = ledger.food_taken, ledger.spare_food
-            left = f", and ended with {spare} beyond a reserve of {RESERVE} each" * bool(spare)
             share = ledger.total(cause) / ledger.units
-            return [f"Its players spent {share:.0%} of the game on taking {taken} food{left}."]
+            spent = f"It spent {share:.0%} of the game on taking {taken} food"
+            if spare >= taken * _SPARE_SHARE:
+                return [f"{spent}, and ended with {spare} beyond a reserve of {RESERVE} a player."]
+            return [f"{spent}. A look, a step and a Take for each meal would be a sixth."]
+        case DelayCause.NO_COMMAND:
+            return [f"Such pauses took {ledger.total(cause) / ledger.units:.0%} of the game."]
         case DelayCause.REFUSED_COMMAND:
             return [_on_refusals(ledger.lives)]
     failures = ledger.failed_rituals[cause]
@@ -134,6 +142,15 @@ def _on_refusals(lives: Sequence[Life]) -> str:
     return f"The commonest was {what}, {times}: {EXPLANATIONS[reason]}."
 
 
+def _on_laying(lives: Sequence[Life], since: int, until: int) -> str:
+    laid = sum(count_between(life.set_times, since, until) for life in lives)
+    text = f"Meanwhile its players set down {counted(laid, 'stone')}"
+    back = Counter({x.number: count_between(x.took_back_times, since, until) for x in lives})
+    for player, count in (+back).most_common(1):
+        text += f", and #{player} took {count} of them up again"
+    return text
+
+
 def _on_latecomer(lives: Sequence[Life], example: Example) -> str:
     for life in (each for each in lives if each.number == example.latecomer):
         food = count_between(life.food_times, example.time, example.time + example.weight)
@@ -144,12 +161,11 @@ def _on_latecomer(lives: Sequence[Life], example: Example) -> str:
 
 def _on_calls(lives: Sequence[Life], since: int, until: int) -> Iterator[str]:
     calls = {life: count_between(life.call_times, since, until) for life in lives}
-    broadcasts = sum(count_between(life.broadcast_times, since, until) for life in lives)
     caller, total = max(calls, key=calls.__getitem__), sum(calls.values())
     if not any(life.broadcast_times for life in lives):
         yield "Its players never broadcast. One that stands still and does so can be walked to."
     elif not total:
-        yield f"In that time it sent {counted(broadcasts, 'broadcast')}, no two from one spot."
+        yield "In that time no player stood still and broadcast again and again."
     elif calls[caller] < total * _MAIN_CALLERS_SHARE:
         callers = sum(map(bool, calls.values()))
         yield f"In that time {callers} of its players stood still and broadcast, {total} times."

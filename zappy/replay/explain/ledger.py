@@ -25,6 +25,8 @@ from zappy.replay.explain.obstacles import DelayCause, Situation, Tile, find_obs
 LONGEST_PAUSE = 60 * TICKS_PER_UNIT
 #: Food up to this much for each player is a sensible reserve.
 RESERVE = 10
+#: A player that stands still is still calling, if its last call is no older than this.
+_BETWEEN_CALLS = 300 * TICKS_PER_UNIT
 _SHORT_OF_LEADERS = (DelayCause.PLAYERS_BEHIND, DelayCause.PLAYERS_STARVED)
 
 
@@ -135,8 +137,13 @@ class Ledger:
         if self._rules.ritual_shortfall is not shortfall:
             bystanders = Counter((p.x, p.y) for p in world.players.values() if p.level != level)
         inventories, starved = [each.inventory for each in figures], self._starved
+        caller = (
+            self.caller if self.caller and self.caller.is_calling(now, _BETWEEN_CALLS) else None
+        )
         situation = Situation(
-            level, inventories, leaders, stocks, bystanders, starved.total(), starved[level]
+            *(level, inventories, leaders, stocks, bystanders, starved.total(), starved[level]),
+            is_calling=caller is not None,
+            callers_tile=leaders.get(caller.number) if caller else None,
         )
         ritual = max(self._rituals.values(), key=lambda r: r.level) if self._rituals else None
         idle_since = 0 if at_work else max(life.idle_since for life in lives)
@@ -191,6 +198,7 @@ class Ledger:
         if self._open is not None:
             self._open.end = now
         stretch: tuple[DelayCause, int, int, str] | None = None
+        ever_calls = any(life.call_times for life in self.lives)
         for period in (each for each in self._periods if each.end > each.start):
             level, ritual = period.situation.level, period.ritual
             ticks, length = self.ticks[level], period.end - period.start
@@ -199,7 +207,7 @@ class Ledger:
                 stretch = None
                 continue
             cause, detail, latecomer = find_obstacle(
-                period.situation, self._parties.get(level, 0), self._rules
+                period.situation, self._parties.get(level, 0), ever_calls, self._rules
             )
             if stretch is None or stretch[:2] != (cause, level):
                 stretch = (cause, level, period.start, detail)

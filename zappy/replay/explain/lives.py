@@ -10,6 +10,8 @@ from zappy.game.commands import Command, Reason, Verb
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import Figure
 
+#: Fewer broadcasts from one spot may only be news.
+CALLS_IN_A_ROW = 3
 #: A player that starves after so long without a command was not just looking for food.
 _SILENCE_BEFORE_STARVING = 300 * TICKS_PER_UNIT
 #: One that lives to the end may be waiting for its turn, so its silence must be longer.
@@ -47,9 +49,11 @@ class Life:
     stone_times: list[int] = field(default_factory=list)
     set_times: list[int] = field(default_factory=list)
     broadcast_times: list[int] = field(default_factory=list)
-    #: A *call* is a broadcast from the tile of its last one, which it has not left since.
+    #: A *call* is one of several broadcasts in a row from a tile that it does not leave.
     call_times: list[int] = field(default_factory=list)
-    has_moved_since_broadcast: bool = True
+    broadcasts_from_here: int = 0
+    #: When it took a stone from a tile where its team had just set some down.
+    took_back_times: list[int] = field(default_factory=list)
     #: Its teammates' steps after its calls: those that led toward it, and the others.
     drew_times: list[int] = field(default_factory=list)
     missed_times: list[int] = field(default_factory=list)
@@ -68,6 +72,10 @@ class Life:
     def has_hung_up(self) -> bool:
         cause = self.fate.cause if isinstance(self.fate, ev.Gone) else ev.Cause.DISCONNECTED
         return self.fate is not None and cause is ev.Cause.DISCONNECTED
+
+    def is_calling(self, now: int, patience: int) -> bool:
+        """Return whether it still stands where it called, and has done so within `patience`."""
+        return self.broadcasts_from_here >= CALLS_IN_A_ROW and now - self.call_times[-1] <= patience
 
     def count_sent(self, verb: Verb) -> int:
         """Return how many such commands of its own were answered, in whichever way."""

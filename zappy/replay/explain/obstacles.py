@@ -26,6 +26,7 @@ class DelayCause(Enum):
     PLAYERS_STARVED = ("waiting for players", "Keep your players fed")
     PLAYERS_BEHIND = ("waiting for players", "Raise your players together")
     PLAYERS_APART = ("waiting for players", "Bring your players together sooner")
+    NOBODY_CALLS = ("waiting for players", "Call your players together sooner")
     FOOD = ("gathering food", "Spend less time on food")
     NO_COMMAND = ("idling", "Keep your players busy")
     REFUSED_COMMAND = ("idling", "Send fewer commands that get ko")
@@ -51,6 +52,9 @@ class Situation(NamedTuple):
     #: How many players it has lost to hunger: in all, and of that level.
     starved: int
     starved_leaders: int
+    #: Whether a player stands still and calls, and its tile if it is a leader.
+    is_calling: bool
+    callers_tile: Tile | None
 
 
 class Obstacle(NamedTuple):
@@ -61,15 +65,16 @@ class Obstacle(NamedTuple):
     latecomer: int | None = None
 
 
-def find_obstacle(situation: Situation, party: int, rules: Rules) -> Obstacle:
+def find_obstacle(situation: Situation, party: int, ever_calls: bool, rules: Rules) -> Obstacle:
     """Return what keeps a team from its next ritual.
 
     `party` is the number who later rose together, or 0. A team that waits for more players than a
-    ritual needs is right to, since it needs six in the end.
+    ritual needs is right to, since it needs six in the end. `ever_calls` says that the team is one
+    that gathers by calling, so that it is not yet gathering while nobody does.
     """
-    level, inventories, leaders, stocks, bystanders, starved, starved_leaders = situation
+    level, inventories, leaders, stocks, bystanders, starved, starved_leaders = situation[:7]
     need, players = REQUIREMENTS.get(level, _TO_WIN), len(inventories)
-    party = max(need.players, min(party, WINNERS_NEEDED))
+    has_risen, party = bool(party), max(need.players, min(party, WINNERS_NEEDED))
     why = " that it needed" if party == need.players else " that it later raised together"
     if players < party:
         fed_would_do = players + starved >= party
@@ -91,12 +96,21 @@ def find_obstacle(situation: Situation, party: int, rules: Rules) -> Obstacle:
     if any(not_found := missing(not_on_tile, carried)):
         return Obstacle(DelayCause.STONES_NOT_FOUND, f"it lacked {describe_stock(not_found)}")
     if most < party:
-        detail = f"it had the stones, but no tile had {party} players of level {level}"
+        if ever_calls and not situation.is_calling:
+            detail = f"the stones for a level {level} ritual were at hand, and nobody was calling"
+            return Obstacle(DelayCause.NOBODY_CALLS, detail)
+        detail = f"the stones were at hand, but no tile had {party} players of level {level}"
         if party > need.players:
             detail += f" (it later raised a group that large; the ritual needs only {need.players})"
         away = [player for player, tile in leaders.items() if tile != (x, y)]
         is_awaited = len(away) == 1 and most > 1
         return Obstacle(DelayCause.PLAYERS_APART, detail, away[0] if is_awaited else None)
+    if not has_risen and (tile := situation.callers_tile):
+        # It never showed how many it waits for, but it is still calling for more.
+        present, wanted = tiles.count(tile), min(len(tiles), WINNERS_NEEDED)
+        if present < wanted:
+            detail = f"one player stood and called, with {present} of level {level} on its tile"
+            return Obstacle(DelayCause.PLAYERS_APART, detail)
     if any(not_on_tile):
         detail = f"the tile {x},{y} lacked {describe_stock(not_on_tile)}, which the team carried"
         return Obstacle(DelayCause.STONES_NOT_LAID, detail)

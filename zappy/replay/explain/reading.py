@@ -4,6 +4,7 @@ A long game has millions of events, so each kind has one short handler, and the 
 neither checked nor decoded further than is needed. Times are ticks.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +19,7 @@ from zappy.game.rules.sets import RULES, STANDARD
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.replay.explain.disturbances import Disturbances, blame
 from zappy.replay.explain.ledger import LONGEST_PAUSE, Example, Ledger
-from zappy.replay.explain.lives import Life
+from zappy.replay.explain.lives import CALLS_IN_A_ROW, Life
 from zappy.replay.explain.obstacles import STILL_NEEDED, DelayCause
 from zappy.replay.explain.story import Story
 from zappy.replay.reader import Replay, decoder_of_events
@@ -31,6 +32,8 @@ _WAY_TO_FOOD = 42 * TICKS_PER_UNIT
 #: A step counts as an answer to a call for this long.
 _ECHO = 60 * TICKS_PER_UNIT
 _DISTURBANCES_A_RITUAL = 20
+#: A stone has only just been set down for this long, which is that of a ritual.
+_JUST = 300 * TICKS_PER_UNIT
 
 
 class _Saw(Struct, tag="Saw", gc=False):
@@ -65,6 +68,8 @@ class GameReading:
         self._disturbances = Disturbances(world, _DISTURBANCES_A_RITUAL)
         self._durations = {verb: n * TICKS_PER_UNIT for verb, n in rules.durations.items()}
         self._sample_at = 0
+        #: By team and tile: when a stone was last set down.
+        self._set_at: dict[tuple[str, int, int], int] = {}
         try:
             self._read()
         except (LookupError, ValueError):
@@ -163,14 +168,13 @@ class GameReading:
         figure = self._world.players[event.player]
         if (figure.x != event.x or figure.y != event.y) and (seat := self._seats.get(figure.id)):
             life, caller = seat[0], seat[1].caller
-            life.has_moved_since_broadcast = True
+            life.broadcasts_from_here = 0
             if caller is not None and caller.figure.level == figure.level:
                 self._note_step(event, life, caller)
         figure.x, figure.y, figure.facing = event.x, event.y, event.facing
 
     def _note_step(self, event: ev.Moved, life: Life, caller: Life) -> None:
-        if caller.has_moved_since_broadcast or event.time - caller.call_times[-1] > _ECHO:
-            self._seats[life.number][1].caller = None
+        if not caller.is_calling(event.time, _ECHO):
             return
         world, goal = self._world, caller.figure
         before, after = (
@@ -183,12 +187,10 @@ class GameReading:
         if seat := self._seats.get(event.player):
             life, ledger = seat
             life.broadcast_times.append(event.time)
-            if not life.has_moved_since_broadcast:
-                life.call_times.append(event.time)
+            life.broadcasts_from_here = count = life.broadcasts_from_here + 1
+            if count >= CALLS_IN_A_ROW:
+                life.call_times += life.broadcast_times[-count if count == CALLS_IN_A_ROW else -1 :]
                 ledger.caller = life
-            elif ledger.caller is life:
-                ledger.caller = None
-            life.has_moved_since_broadcast = False
 
     def _took(self, event: ev.Took) -> None:
         if self._world.rituals:
@@ -204,6 +206,11 @@ class GameReading:
                 ledger.examples[DelayCause.FOOD] = Example(food, time, detail)
         else:
             life.stone_times.append(time)
+            if (
+                self._set_at.get((ledger.team, life.figure.x, life.figure.y), -math.inf)
+                > time - _JUST
+            ):
+                life.took_back_times.append(time)
             self._took_stone(event, life, ledger)
         life.handled_at = time
 
@@ -224,6 +231,7 @@ class GameReading:
             seat[0].handled_at = event.time
             if event.resource is not Resource.FOOD:
                 seat[0].set_times.append(event.time)
+                self._set_at[seat[1].team, seat[0].figure.x, seat[0].figure.y] = event.time
 
     def _book(self, player: int, ledger: Ledger, since: int, until: int, cause: DelayCause) -> None:
         ledger.claim(since, until, cause)
@@ -258,7 +266,7 @@ class GameReading:
                 life.overflowed += event.count
             case ev.Pushed() if event.player in self._seats:
                 life = self._seats[event.player][0]
-                life.has_moved_since_broadcast = True
+                life.broadcasts_from_here = 0
                 if pusher := self._world.players.get(event.pusher):
                     life.pushes.append((event.time, pusher.team))
             case ev.Ejected():

@@ -78,7 +78,9 @@ def _outcome(game: GameReading) -> str:
     for ledger in game.ledgers.values():
         if not (ledger.team == winner and result and result.reason == "elevation"):
             since = f"got to level {ledger.level} at unit {ledger.level_since // TICKS_PER_UNIT}"
-            text += f" {ledger.team} {since if ledger.level > 1 else 'never left level 1'}."
+            there = sum(life.figure.level == ledger.level for life in ledger.living.values())
+            since = since if ledger.level > 1 else "never left level 1"
+            text += f" {ledger.team} {since}, and ended with {there} there."
     return text
 
 
@@ -102,6 +104,8 @@ def _on_team(game: GameReading, team: str) -> Iterator[str]:
 def _on_moments(replay: Replay) -> Iterator[str]:
     if can_be_played_again(replay):
         yield "Each $ plays the game again, and holds it for a debugger. Any other unit works too."
+        if not (replay.result and replay.result.reproducible):
+            yield "It is not known whether these bots repeat their game; --same-as will say."
         yield f"To watch a moment instead: {view_command(replay, 'UNIT')}"
     elif replay.header.again and replay.result and replay.result.reproducible is False:
         yield "Each $ shows the moment. This game would not repeat, so it cannot be held there."

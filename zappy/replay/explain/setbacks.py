@@ -8,6 +8,7 @@ from itertools import accumulate
 from zappy.game import events as ev
 from zappy.game.commands import Verb
 from zappy.game.rules.elevation import WINNERS_NEEDED
+from zappy.game.rules.sets import MEAL_UNITS
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.replay.explain.delays import Change, counted, describe_forks, stall_of
 from zappy.replay.explain.ledger import Ledger
@@ -21,13 +22,9 @@ from zappy.replay.result import TeamResult
 #: A team may be about to bring in more players, unless it has been short for so many units.
 _SHORT_AFTER_A_LOSS, _SHORT_FROM_THE_START = 500, 1000
 _FEWEST_EJECTIONS = 5
-#: The obstacles at which an unused command is best seen, the most telling first.
-_WHERE_A_CALL_IS_MISSED = (DelayCause.RITUAL_NOT_CALLED, DelayCause.STONES_NOT_LAID)
-_WHERE_SET_IS_MISSED = (
-    *reversed(_WHERE_A_CALL_IS_MISSED),
-    DelayCause.PLAYERS_APART,
-    DelayCause.STONES_NOT_FOUND,
-)
+#: The obstacles at which an unused command is seen: once enough players are together, and before.
+_AT_THE_TILE = (DelayCause.STONES_NOT_LAID, DelayCause.RITUAL_NOT_CALLED)
+_BEFORE_THE_TILE = (DelayCause.PLAYERS_APART, DelayCause.NOBODY_CALLS, DelayCause.STONES_NOT_FOUND)
 _MOST_NAMED, _MOST_LOOKED_AT = 8, 12
 _LINES_SHOWN, _LINES_PRINTED, _LONGEST_LINE = 6, 3, 120
 
@@ -78,6 +75,10 @@ class Setbacks:
         if crowded * 3 >= len(looked_at) * 2:
             whose = f" So it was for {crowded} of {len(looked_at)}." * (len(looked_at) > 1)
             more.append(f"Its last reply came together with a message, so in one read.{whose}")
+        if first.idle_since > first.last_answered:
+            more.append(
+                f"It stood in a ritual until unit {_unit(first.idle_since)}, as if waiting."
+            )
         who = " ".join(f"#{life.number}" for life in lives[:_MOST_NAMED]) + " …" * (
             len(lives) > _MOST_NAMED
         )
@@ -85,19 +86,28 @@ class Setbacks:
         title = f"Find out why {who} fell silent for good: {how_many}"
         return Change(title, _unit(first.last_answered), evidence, more)
 
+    def last_lines_of(self, player: int) -> list[str]:
+        """Return what a player sent and got last, if it has closed its connection."""
+        for life in (x for x in self.ledger.lives if x.number == player and x.has_hung_up):
+            lines = excerpt(self.replay, player, life.last_sent, life.ended or 0)
+            return ["Its last lines on the wire:", *self._shown(life, lines, until=None)]
+        return []
+
     def dying_out(self) -> Change | None:
         ledger = self.ledger
         starved = [life for life in ledger.lives if life.has_starved and life not in self.silent]
-        if ledger.living or not any(life.ended == ledger.ended for life in starved):
+        is_the_last = any(life.ended == ledger.ended for life in starved)
+        if ledger.living or not (is_the_last or 2 * len(starved) > len(ledger.lives)):
             return None
         worst = min(starved, key=lambda life: (-life.figure.level, life.ended))
         evidence = f"#{worst.number} starved at level {worst.figure.level}"
         if worst.ended != ledger.ended:
-            evidence += f"; the last player did at unit {_unit(ledger.ended)}"
+            evidence += f"; the last player was gone at unit {_unit(ledger.ended)}"
         cause = DelayCause.PLAYERS_STARVED
         title = f"{cause.remedy}: all {_unit(ledger.ended)} units were lost"
-        more = [f"{describe_last_food(worst).capitalize()}."]
-        return Change(title, _unit(worst.ended), evidence, more, ledger.units + 2, cause)
+        count = f"{sum(x.has_starved for x in ledger.lives)} of its {len(ledger.lives)} starved"
+        more, unit = [f"{describe_last_food(worst).capitalize()}. {count}."], _unit(worst.ended)
+        return Change(title, unit, evidence, more, ledger.units + 2, cause, _before_death(unit))
 
     def too_few(self) -> Change | None:
         """Return why the team had fewer players than a win needs, from some moment to the end."""
@@ -153,7 +163,8 @@ class Setbacks:
         stake = f"for its last {units} units it could not win" if ledger.living else "none was left"
         evidence = f"{what}, which left {left} of the {WINNERS_NEEDED} that a win needs"
         cost = units if ledger.living else ledger.units
-        return Change(f"{title}: {stake}", _unit(time), evidence, more, cost, cause)
+        stop_at = _before_death(_unit(time)) if life.has_starved else None
+        return Change(f"{title}: {stake}", _unit(time), evidence, more, cost, cause, stop_at)
 
     def unused_commands(self) -> Change | None:
         """Return the commands that a win needs, and that a team which stalled never sent."""
@@ -162,17 +173,28 @@ class Setbacks:
         unused = [verb for verb in verbs if not any(x.count_sent(verb) for x in ledger.lives)]
         if not (unused and self.working and (stall := stall_of(ledger))):
             return None
-        stretches = ledger.stretches[stall.level]
-        telling = _WHERE_SET_IS_MISSED if unused[0] is Verb.SET else _WHERE_A_CALL_IS_MISSED
+        blocked, stretches = ledger.obstacles[stall.level], ledger.stretches[stall.level]
+        ready = max(_AT_THE_TILE, key=blocked.__getitem__)
+        telling = (ready, *(_BEFORE_THE_TILE if Verb.SET in unused else ()))
         if (cause := next((each for each in telling if each in stretches), None)) is None:
             return None
-        title = f"Send {' and '.join(verb.capitalize() for verb in unused)}: no player ever did"
         stones = sum(len(life.stone_times) for life in ledger.lives)
         took = f"Its players took {counted(stones, 'stone') if stones else 'no stone'}."
-        more = [f"{took} A ritual uses the stones on its tile, and not those that are carried."]
+        verb, more = (
+            Verb.SET,
+            [f"{took} A ritual uses those on its tile, and none that are carried."],
+        )
+        if Verb.INCANTATION in unused and (cause is DelayCause.RITUAL_NOT_CALLED or not unused[1:]):
+            verb, more = Verb.INCANTATION, []
+        if not any(life.broadcast_times for life in ledger.lives):
+            unused.append(Verb.BROADCAST)
+        if others := [each.capitalize() for each in unused if each is not verb]:
+            more.append(f"Nor did any send {' or '.join(others)}.")
+        # A team that seldom had its players at the tile may never have come to need the command.
+        at_the_tile = sum(blocked[each] for each in _AT_THE_TILE) // TICKS_PER_UNIT
         _, time, detail, *_ = stretches[cause]
-        more = more if Verb.SET in unused else []
-        return Change(title, _unit(time), detail, more, stall.units + 1, cause)
+        title = f"Send {verb.capitalize()}: no player ever did"
+        return Change(title, _unit(time), detail, more, at_the_tile, ready)
 
     def ejections(self) -> Change | None:
         """Return the ejections by whichever team made most, if they were many."""
@@ -206,15 +228,23 @@ class Setbacks:
         messages = (each.time for each in lines if isinstance(each.event, ev.Spoke))
         return bool(replies) and any(0 <= replies[-1] - time <= self._moment for time in messages)
 
-    def _shown(self, life: Life, lines: Sequence[Line], until: int) -> list[str]:
-        """Lay out its last command and the last lines that it got, with what it printed then."""
+    def _shown(self, life: Life, lines: Sequence[Line], until: int | None) -> list[str]:
+        """Lay out its last command and the last lines that it got, and what it printed `until`."""
         last = max((n for n, each in enumerate(lines) if each.mark == SENT), default=-1)
         got = [each for each in lines[last + 1 :] if each.mark == GOT][-_LINES_SHOWN:]
-        since, until = life.last_answered, until + TICKS_PER_UNIT
-        own = (x for x in self.replay.printed() if x.player == life.number)
-        printed = [Line(x.time, PRINTED, x.text) for x in own if since <= x.time <= until]
+        printed = [
+            Line(each.time, PRINTED, each.text)
+            for each in (() if until is None else self.replay.printed())
+            if each.player == life.number
+            if life.last_answered <= each.time <= (until or 0) + TICKS_PER_UNIT
+        ]
         shown = [*lines[last : last + 1], *got, *printed[-_LINES_PRINTED:]]
         return [str(each)[:_LONGEST_LINE] for each in shown]
+
+
+def _before_death(unit: int) -> int:
+    """A player that is dead can no longer be debugged, so stop at its last meal."""
+    return max(0, unit - MEAL_UNITS)
 
 
 def _unit(time: int | None) -> int:

@@ -272,10 +272,10 @@ class VirtualClock(GameClock):
                 team.processor_time_at_first = team.processes.processor_time()
         for team in moving:
             team.now += length
+        self.timers.rightNow = self._now / _SECOND
         if not game.paused:
             self._session.advance(self._tick_at(self._now))
             self._session.publish()
-        self.timers.rightNow = self._now / _SECOND
         if is_idle:
             yield length / _SECOND
         if inspects := is_idle or self._now >= self._inspect_at:
