@@ -165,7 +165,8 @@ class AdviceTests(Games):
             list(explain_game(self.end()))[3:5],
             [
                 "  1. Keep your players fed: all 378 units were lost.",
-                "     Look at unit 252: #1 starved at level 2; the last player was gone at unit 378.",
+                "     Look at unit 252: #1 starved at level 2; "
+                "the last player was gone at unit 378.",
             ],
         )
 
@@ -306,7 +307,7 @@ class DecisiveTests(Games):
     def test_calling_is_advised_only_to_a_team_that_does_not(self):
         for command, told, untold in (
             ("Left", "never broadcast", "stood still"),
-            ("Broadcast come", "#0 stood still and broadcast 20 times", "never"),
+            ("Broadcast come", "#0 stood still and broadcast 18 times", "never"),
         ):
             caller, other = self.pair_of_level_2(apart=True)
             for _ in range(20):

@@ -39,9 +39,9 @@ def trouble_of(team: TeamResult, ledger: Ledger | None, ended: int) -> Change | 
         if (gone := sum(life.has_hung_up for life in lives)) > 1:
             output.append(f"In all, {gone} of its {len(lives)} players lost their connection.")
         what = team.trouble.replace(f" at unit {unit}", "")
-        return Change(
-            f"Mend the {'crash' if team.last_output else 'failure'} of {whose}", unit, what, output
-        )
+        is_crash = team.last_output or team.trouble_player is not None
+        title = f"Mend the {'crash' if is_crash else 'failure'} of {whose}"
+        return Change(title, unit, what, output)
     if team.forfeit and (team.players or not team.joined):
         return Change("Stay in the game", unit, f"it was put out, because {team.forfeit}", output)
     return None
@@ -55,14 +55,14 @@ class Setbacks:
     replay: Replay
 
     def __post_init__(self) -> None:
-        self.silent = [x for x in self.ledger.lives if x.fell_silent(self.replay.duration)]
+        self.silent = {x for x in self.ledger.lives if x.fell_silent(self.replay.duration)}
         #: The players that it had at the end, but for those that had fallen silent.
         self.working = [x for x in self.ledger.living.values() if x not in self.silent]
 
     def silence(self) -> Change | None:
         if not self.silent:
             return None
-        lives = sorted(self.silent, key=lambda life: life.last_answered)
+        lives = sorted(self.silent, key=lambda life: (life.last_answered, life.number))
         looked_at = {life: self._last_exchange(life) for life in lives[:_MOST_LOOKED_AT]}
         # One that never sent anything shows less.
         first = next((life for life in looked_at if any(life.done.values())), lives[0])
@@ -72,16 +72,16 @@ class Setbacks:
             evidence = f"#{first.number} joined, and sent no command until {until}"
         more = self._shown(first, looked_at[first], first.last_answered)
         crowded = sum(map(self._came_with_a_message, looked_at.values()))
-        if crowded * 3 >= len(looked_at) * 2:
+        # With much talk, one reply in several has a message beside it by chance.
+        if self._came_with_a_message(looked_at[first]) and crowded * 3 >= len(looked_at) * 2:
             whose = f" So it was for {crowded} of {len(looked_at)}." * (len(looked_at) > 1)
             more.append(f"Its last reply came together with a message, so in one read.{whose}")
         if first.idle_since > first.last_answered:
             more.append(
                 f"It stood in a ritual until unit {_unit(first.idle_since)}, as if waiting."
             )
-        who = " ".join(f"#{life.number}" for life in lives[:_MOST_NAMED]) + " …" * (
-            len(lives) > _MOST_NAMED
-        )
+        who = " ".join(f"#{life.number}" for life in lives[:_MOST_NAMED])
+        who += " and others" * (len(lives) > _MOST_NAMED)
         how_many = f"{len(lives)} of its {counted(len(self.ledger.lives), 'player')}"
         title = f"Find out why {who} fell silent for good: {how_many}"
         return Change(title, _unit(first.last_answered), evidence, more)
@@ -142,19 +142,14 @@ class Setbacks:
             x.born <= time < (time + 1 if x.ended is None else x.ended) for x in ledger.lives
         )
         since = sum(each.born > time for each in ledger.lives)
-        after = (
-            f"{counted(since, 'more player')} joined, but never enough"
-            if since
-            else "Nobody took its place"
-        )
-        more = [f"{after}."]
+        more = ["Nobody took its place."]
+        if since:
+            more = [f"{counted(since, 'more player')} joined after that, but never enough."]
         who, cause = f"#{life.number}", None
         if life.has_hung_up:
             title, what = "Keep your players connected", f"{who} closed its connection"
-            more = [
-                *self._shown(life, excerpt(self.replay, life.number, life.last_sent, time), time),
-                *more,
-            ]
+            lines = excerpt(self.replay, life.number, life.last_sent, time)
+            more = self._shown(life, lines, time) + more
         elif life.has_starved:
             title, cause = "Keep six players alive", DelayCause.PLAYERS_STARVED
             what = f"{who} starved at level {life.figure.level} ({describe_last_food(life)})"
@@ -180,20 +175,15 @@ class Setbacks:
             return None
         stones = sum(len(life.stone_times) for life in ledger.lives)
         took = f"Its players took {counted(stones, 'stone') if stones else 'no stone'}."
-        verb, more = (
-            Verb.SET,
-            [f"{took} A ritual uses those on its tile, and none that are carried."],
-        )
-        if Verb.INCANTATION in unused and (cause is DelayCause.RITUAL_NOT_CALLED or not unused[1:]):
-            verb, more = Verb.INCANTATION, []
+        more = [f"{took} A ritual uses those on its tile, and none that are carried."]
+        if cause is DelayCause.RITUAL_NOT_CALLED or Verb.SET not in unused:
+            unused, more = unused[::-1], []
         if not any(life.broadcast_times for life in ledger.lives):
-            unused.append(Verb.BROADCAST)
-        if others := [each.capitalize() for each in unused if each is not verb]:
-            more.append(f"Nor did any send {' or '.join(others)}.")
+            more.append("Nor did any player broadcast.")
         # A team that seldom had its players at the tile may never have come to need the command.
         at_the_tile = sum(blocked[each] for each in _AT_THE_TILE) // TICKS_PER_UNIT
         _, time, detail, *_ = stretches[cause]
-        title = f"Send {verb.capitalize()}: no player ever did"
+        title = f"Send {' and '.join(verb.capitalize() for verb in unused)}: no player ever did"
         return Change(title, _unit(time), detail, more, at_the_tile, ready)
 
     def ejections(self) -> Change | None:
