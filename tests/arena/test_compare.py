@@ -114,6 +114,15 @@ class CommandTests(SynchronousTestCase):
         report = call("zappy", "replay", "explain", replay, cwd=self.folder).stdout
         self.assertRegex(report, r"\$ zappy match \S+/new.toml .* --seed \d .*--stop-at \d")
 
+    def test_beside_a_file_a_ref_means_that_file_and_one_that_does_not_play_is_no_verdict(self):
+        (self.folder / "my bot.py").write_text("async def play(player): pass\nraise OSError('old')")
+        for words in (["init"], ["add", "."], ["commit", "-m", "first"]):
+            self.git(*words)
+        (self.folder / "my bot.py").write_text("async def play(player): await player.left()")
+        done = call("zappy", "compare", "HEAD", "my bot.py", "--jobs", 1, cwd=self.folder)
+        self.assertEqual(done.returncode, 84)
+        self.assertRegex(done.stderr, "the old version does not play.*OSError: old")
+
     def test_ctrl_c_gives_the_answer_so_far(self):
         flags = ("--max-units", 10, "--out", self.folder / "out", "--json")
         run = Program(self, "zappy", "compare", "idle", "idle", *flags)

@@ -141,6 +141,10 @@ def _check(settings: MatchSettings) -> None:
     if settings.stop_at is not None and settings.stop_at >= settings.max_units:
         raise UserError(f"--stop-at must be before --max-units, which is {settings.max_units}")
     settings.check_script()
+    if settings.same_as:
+        from zappy.replay.reader import Replay
+
+        Replay(settings.same_as).check()
 
 
 def _play_several(
@@ -163,7 +167,8 @@ def _play_one(settings: MatchSettings, job: Job, folder: Path) -> None:
 
     def put(question: Question) -> str | None:
         with shown.out_of_the_way():
-            return ask(question, sys.stderr if settings.json else sys.stdout)
+            is_diverted = settings.json or (sys.stderr.isatty() and not sys.stdout.isatty())
+            return ask(question, sys.stderr if is_diverted else sys.stdout)
 
     with GameProcess(job) as game:
         try:

@@ -47,6 +47,13 @@ class DebuggingTests(ClockedMatches):
         self.assertEqual(match.finish(), 0)
         self.assertRegex(match.output, r"(?s)\(2, 5\).*Up to unit 100 it is the game of g.zr")
 
+    def test_crashes_are_named_though_a_parent_hides_them_or_the_team_ends_with_them(self):
+        for fault, told in (("1 / 0", "traceback"), ("os.kill(os.getpid(), 11)", "SIGSEGV")):
+            code = f"import os\nif os.fork(): os.wait(), os._exit(0)\n{JOIN}\nask('Left')\n{fault}"
+            (team,) = self.match(self.bot(code))["teams"]
+            self.assertRegex(team["forfeit"], f"{told} at unit 7; then it had no player")
+            self.assertEqual(team["trouble_player"], 0)
+
     def test_a_command_that_answers_a_line_at_once_is_not_said_to_have_waited(self):
         (self.folder / "s.txt").write_text("12 /eject 0\n")
         result = self.match(self.bot(JOIN + LIVE), "--max-units", 150, "--script", "s.txt")
@@ -63,8 +70,8 @@ class DebuggingTests(ClockedMatches):
         self.assertRegex(match.output, rf"(?s)'okok'.*{usual}")
 
     def test_a_breakpoint_works_in_real_time_and_is_passed_over_when_nobody_is_there(self):
-        bot = self.bot(f"{JOIN}\nbreakpoint()\nwhile ask('Left'): pass")
-        match = self.talk("match", bot, *FLAGS[2:], "--max-units", 10, "--clock", "realtime")
+        bot = self.bot(f"{JOIN}\nsys.stdin.read()\nbreakpoint()\nwhile ask('Left'): pass")
+        match = self.talk("match", bot, *FLAGS[2:], "--max-units", 50, "--clock", "realtime")
         match.type("p 6 * 7", "continue")
         self.assertEqual(match.finish(), 0)
         self.assertRegex(match.output, r"(?s)\n42\n.*1 alive")

@@ -12,6 +12,7 @@ from zappy.arena.match.job import Job
 from zappy.arena.match.runner import LocalRunner
 from zappy.arena.series import Fixture, Series, take_turns
 from zappy.base.errors import UserError
+from zappy.programs.supervision.last_words import error_line
 
 
 @dataclass
@@ -38,8 +39,8 @@ class PairedGames:
         groups = (self._jobs(number) for number in range(len(self.seeds)))
         for number, (old, new) in enumerate(runner.play_in_order(groups)):
             self.tally.add(self._opponent(number), old, new)
-            if number == 0 and not any(self.tally.team(game).joined for game in (old, new)):
-                raise UserError(f"neither version plays: {self._why_absent()}")
+            if number == 0:
+                self._check_that_both_play()
             self._on_disk.add(old.seed)
             self._keep_only(self.tally.seeds_worth_keeping())
             yield
@@ -77,8 +78,14 @@ class PairedGames:
             for version in VERSIONS
         ]
 
-    def _why_absent(self) -> str:
+    def _check_that_both_play(self) -> None:
+        """Any bot would be better than one that was only started wrongly."""
         pair = self.tally.pairs[0]
-        team = self.tally.team(pair.new)
-        log = self.folder_of(pair.seed) / VERSIONS[1] / team.log
-        return f"{team.forfeit or 'the new one never joined'}; its output is in {log}"
+        for version in VERSIONS:
+            if not (team := self.tally.team(getattr(pair, version))).joined:
+                said = error_line(team.last_output) or "".join(team.last_output[-1:])
+                log = self.folder_of(pair.seed) / version / team.log
+                raise UserError(
+                    f"the {version} version does not play: {team.forfeit or 'it never joined'}"
+                    f"{f' ({said.strip()})' if said else ''}. Its output is in {log}"
+                )

@@ -96,7 +96,7 @@ class Tally:
 
     def worst(self) -> list[Pair]:
         """Return the pairs in which the new version did worst, beside the old."""
-        differing = [pair for pair in self.pairs if pair.old.digest != pair.new.digest]
+        differing = [pair for pair in self.pairs if pair.gain]
         return sorted(differing, key=lambda pair: pair.gain)[:_WORST_KEPT]
 
     def troubled(self, version: str) -> list[Pair]:

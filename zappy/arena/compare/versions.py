@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 from collections.abc import Callable, Mapping
 from contextlib import closing
@@ -20,7 +21,7 @@ from zappy.arena.match.manifest import from_argument
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.bots.strategies import STRATEGIES
-from zappy.programs.command import split_words
+from zappy.programs.command import USUAL_FLAGS
 from zappy.programs.handin.sources import is_archive
 from zappy.programs.stand_ins import JUDGED_VARIABLE
 
@@ -122,24 +123,49 @@ def _entry(key: str, versions: Mapping[str, Version], recipe: Recipe, left_out: 
         listed = _git("-C", top, "ls-files", "-z", "-oi", "--exclude-standard", "--directory")
         ignored += [f"{top}/{name}" for name in (listed or "").split("\0") if name]
     keys["build"] = recipe.build
-    if command := recipe.command or _command_of_the_other(versions):
-        keys["strategy" if _is_kit_file(command) else "command"] = command
+    if recipe.command:
+        keys["strategy" if _is_kit_file(recipe.command) else "command"] = recipe.command
+    elif version.commit:
+        for other in filter(None, (each.entrant for each in versions.values())):
+            keys |= _keys_to_start(other, Path(str(keys["source"])).resolve())
     entry = read_entry({k: v for k, v in keys.items() if v is not None}, Path.cwd() / version.text)
     assert entry.source is not None
     return replace(entry, source=entry.source._replace(left_out=tuple(ignored)))
 
 
-def _command_of_the_other(versions: Mapping[str, Version]) -> str | None:
-    """Beside `./zappy_ai` or `bot.py`, a ref means that same file as it was then."""
-    if not any(each.commit for each in versions.values()):
-        return None
-    for other in versions.values():
-        if other.entrant is None or other.text.lower().endswith(".toml"):
-            continue
-        files = [word for word in split_words(other.text) if os.path.isfile(word)]
-        if files and not (Path(files[-1]).is_absolute() or ".." in Path(files[-1]).parts):
-            return other.text
-    return None
+def _keys_to_start(bot: Entrant, repository: Path) -> dict[str, object]:
+    """Return the keys that start the same files in a copy of the repository, if they lie in it.
+
+    So beside `./zappy_ai`, `bot.py` or a manifest, a ref means that bot as it was then.
+    """
+    folder = Path(bot.folder or "/").resolve()
+    if isinstance(bot.launch, Bundled) or not folder.is_relative_to(repository):
+        return {}
+    words = [bot.launch.path] if isinstance(bot.launch, KitFile) else bot.launch.words
+    # A link, as to the interpreter of a virtual environment, is not followed.
+    files = {word: Path(os.path.normpath(folder / word)) for word in words}
+    own = {
+        w: path
+        for w, path in files.items()
+        if os.path.isfile(path) and path.is_relative_to(repository)
+    }
+    if not own:
+        return {}
+    words = [f"./{os.path.relpath(own[word], folder)}" if word in own else word for word in words]
+    start = {"strategy": words[0]} if bot.is_kit else {"command": words}
+    env = {name: value for name, value in bot.env.items() if name != JUDGED_VARIABLE}
+    inner = os.path.relpath(folder, repository)
+    place = {"folder": None if inner == "." else inner}
+    return {**start, **place, "env": env, "teammates": bot.teammates, "dialect": bot.dialect}
+
+
+def describe_start(bot: Entrant) -> str:
+    """Return the file or the command that a version runs, without the usual flags."""
+    match bot.launch:
+        case Program(words):
+            return shlex.join(words).removesuffix(f" {shlex.join(USUAL_FLAGS)}")
+        case Bundled(name) | KitFile(name):
+            return Path(name).name
 
 
 def _is_kit_file(command: str) -> bool:
@@ -149,8 +175,8 @@ def _is_kit_file(command: str) -> bool:
 
 def _why_unusable(version: Version, bot: Admitted) -> str:
     parts = [f"{version.label} cannot play: {bot.problem or bot.host_trouble}"]
-    if bot.failed_build and bot.failed_build.output:
-        parts.append(f"the build said: {bot.failed_build.output[0].strip()}")
+    if bot.failed_build and (errors := bot.failed_build.errors()):
+        parts.append(f"the build said: {errors[0].strip()}")
     if bot.needs:
         parts.append(f"it needs {bot.needs}")
     if bot.log and os.path.exists(bot.log):

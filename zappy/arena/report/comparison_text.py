@@ -100,7 +100,8 @@ def _troubles(games: PairedGames) -> Iterator[str]:
 
 def _worst_seeds(games: PairedGames) -> Iterator[str]:
     if worst := games.tally.worst():
-        yield from ("", "Where the new version did worst, beside the old")
+        how = "did worst" if worst[0].gain < 0 else "gained least"
+        yield from ("", f"Where the new version {how}, beside the old")
     for pair in worst:
         against = f", against {pair.opponent}" if pair.opponent else ""
         old, new = (_showing(games.tally, game) for game in (pair.old, pair.new))
@@ -117,5 +118,6 @@ def _showing(tally: Tally, game: MatchResult) -> str:
     if game.winner == tally.bot:
         how = "" if game.reason == "elevation" else f" {ENDINGS[game.reason]}"
         return f"won{how} in {game.units} units"
-    team = tally.team(game)
+    if not (team := tally.team(game)).joined:
+        return "never joined"
     return f"had {team.players_at_level} at level {team.level}, reached at unit {team.level_at}"

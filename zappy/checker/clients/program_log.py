@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from zappy.base.errors import EXIT_FAILURE
 from zappy.checker.verdicts import Fault, ProgramExit
-from zappy.programs.game_clock.preload import CRASH_LINE
 from zappy.programs.supervision.last_words import (
     CRASH_REPORT,
     SIGNAL_CAUSES,
     name_of_error,
     read_crash_report,
 )
-from zappy.programs.supervision.output import shown
+from zappy.programs.supervision.output import CRASH_LINE, shown
 from zappy.programs.supervision.supervised import describe_exit
 
 _KEPT_BYTES, _LAST_LINES = 16 * 1024, 6

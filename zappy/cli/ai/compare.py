@@ -18,6 +18,7 @@ from zappy.arena.compare.versions import (
     Recipe,
     Version,
     build_versions,
+    describe_start,
     read_version,
     write_manifest,
 )
@@ -35,6 +36,7 @@ from zappy.bots.strategies import STRATEGIES
 from zappy.cli.shared.command import command
 from zappy.cli.shared.games import USUAL_FOLDER, GamesSettings, new_folder
 from zappy.cli.shared.progress import ProgressDisplay
+from zappy.programs.command import split_command
 
 WORSE, INTERRUPTED = 1, 130
 
@@ -95,17 +97,24 @@ def main(settings: CompareSettings) -> int:
     versions = {key: read_version(text, settings.teammates) for key, text in texts.items()}
     if (settings.build or settings.command) and all(each.entrant for each in versions.values()):
         raise UserError("--build and --command are for a folder or a git ref, and there is none")
+    if settings.command:
+        split_command(settings.command)
     opponents = [from_argument(text, Path.cwd(), settings.teammates) for text in settings.against]
     settings.check_script()
     games = _prepare(settings, versions, opponents, new_folder(settings.out))
     is_interrupted = _play(games, settings)
     answer = games.tally.sum_up(lambda seed: str(games.folder_of(seed)), is_interrupted)
-    labels = {key: version.label for key, version in versions.items()}
+    labels = {key: _label(version, games, key) for key, version in versions.items()}
     facts = msgspec.to_builtins(answer) | texts | {"folder": str(games.folder)}
     with writing(path := games.folder / RESULT_FILE):
         path.write_bytes(msgspec.json.format(msgspec.json.encode(facts)) + b"\n")
     settings.report(facts, describe_comparison(answer, games, labels))
     return WORSE if answer.verdict is Verdict.WORSE else INTERRUPTED * is_interrupted
+
+
+def _label(version: Version, games: PairedGames, key: str) -> str:
+    start = describe_start(games.series[key].entrants[games.tally.bot])
+    return version.label if version.entrant else f"{version.label}, run as {start}"
 
 
 def _prepare(

@@ -23,7 +23,7 @@ def ask(question: Question, output: TextIO) -> str | None:
     )
     try:
         with redirect_stdout(output):
-            line = input(question.prompt)
+            line = input(printable(question.prompt))
     except (EOFError, OSError, RuntimeError):
         print(file=output, flush=True)
         if question.needs_an_answer and not is_typed:

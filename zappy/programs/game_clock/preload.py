@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -18,7 +17,6 @@ _LIBRARY = Path(__file__).with_name("library") / f"libgameclock{EXTENSION_SUFFIX
 
 #: With this variable set, a process that a signal kills prints a line with that signal's number.
 CRASH_VARIABLE = "ZAPPY_TELL_CRASHES"
-CRASH_LINE = re.compile(rb"zappy: fatal signal (\d\d)\n")
 
 
 def why_unavailable() -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from zappy.programs.supervision.output import MARK, shown
+from zappy.programs.supervision.output import CRASH_LINE, MARK, shown
 
 SIGNAL_CAUSES: dict[int | None, str] = {
     signal.SIGPIPE: "it wrote to a closed connection; ignore SIGPIPE, or send with MSG_NOSIGNAL",
@@ -138,7 +138,7 @@ def read_crash_report(printed: bytes) -> tuple[list[str], tuple[str, ...]]:
 def last_crash_report(printed: bytes) -> list[str]:
     """Return the whole of a crash report near the end of this text, if there is one."""
     # What Python could not tidy up after a crash is not its cause.
-    printed = _IGNORED_EXCEPTION.sub(b"", MARK.sub(b"", printed))
+    printed = _IGNORED_EXCEPTION.sub(b"", MARK.sub(b"", CRASH_LINE.sub(b"", printed)))
     starts = [found.start() for found in CRASH_REPORT.finditer(printed)]
     if not starts:
         return []

@@ -3,6 +3,7 @@
 import os
 import re
 import select
+import termios
 import tty
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +17,8 @@ from zappy.net.reactor import IReactor
 #: Of a program's output, this much of the start is kept, and as much of the end.
 KEPT_BYTES = 256 * 1024
 
+#: What the library of the game's clock prints, if it is asked to, as a signal kills a process.
+CRASH_LINE = re.compile(rb"zappy: fatal signal (\d\d)\n")
 #: How a bot may begin a line, to say whose it is: with the local port of that player's socket.
 MARK = re.compile(rb"^@(\d{1,5}) ", re.MULTILINE)
 
@@ -35,7 +38,7 @@ def shown(line: bytes) -> str:
 
 
 def last_lines(printed: bytes) -> list[str]:
-    return list(map(shown, printed.strip().splitlines()[-_SHOWN_LINES:]))
+    return list(map(shown, CRASH_LINE.sub(b"", printed).strip().splitlines()[-_SHOWN_LINES:]))
 
 
 class CappedLog:
@@ -120,6 +123,15 @@ class Terminal:
         """Enter text, for a program that has the terminal as its input too."""
         if self.is_open:
             os.write(self._our_end, data)
+
+    def let_reads_end(self) -> None:
+        """Have a read of it find the end of the file, after a moment, if nothing has been typed.
+
+        A line editor, as in Python's debugger, sets modes of its own and so does wait.
+        """
+        modes = termios.tcgetattr(self.programs_end)
+        modes[-1][termios.VMIN], modes[-1][termios.VTIME] = 0, 1
+        termios.tcsetattr(self.programs_end, termios.TCSANOW, modes)
 
     def let_go(self) -> None:
         """Close our copy of the program's end, so that the terminal ends with its last process."""
@@ -226,6 +238,10 @@ class ProgramOutput:
         """Return the terminal to which a living process prints, unless all share that one."""
         in_use = self._terminals_in_use(process).values()
         return next((each for each in in_use if each is not self.shared), None)
+
+    def hears_output_of(self, process: int) -> bool:
+        """Return whether a process's standard output is a terminal of its own."""
+        return self._terminals_in_use(process).get(1) not in (None, self.shared)
 
     def family_of(self, process: int) -> list[Terminal]:
         """Return the terminals of a process and of its descendants, the latest to print first."""

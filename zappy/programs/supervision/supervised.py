@@ -20,7 +20,7 @@ from twisted.python.failure import Failure
 from zappy.net.reactor import IReactor
 from zappy.programs.supervision import supervisor
 from zappy.programs.supervision.last_words import last_crash_report
-from zappy.programs.supervision.output import ProgramOutput, Terminal, last_lines
+from zappy.programs.supervision.output import CRASH_LINE, ProgramOutput, Terminal, last_lines
 from zappy.programs.supervision.sandbox import HOME, ORIGINALS, PACKAGES, Sandbox
 
 SUPERVISOR = [sys.executable, "-P", "-m", supervisor.__name__]
@@ -69,7 +69,7 @@ class RunSpec(NamedTuple):
     #: Whether each process is to print to a terminal of its own. On the game's clock that is every
     #: process, and otherwise each start. A sandbox cannot reach such terminals.
     has_own_terminals: bool = False
-    #: Whether its standard input is its terminal. Otherwise that is empty.
+    #: Whether its standard input is its own terminal, so that a debugger can be typed to.
     reads_its_terminal: bool = False
 
     def environment(self, **more: object) -> dict[str, str]:
@@ -133,7 +133,8 @@ class Supervised(ProcessProtocol):
         self._starts = 0
         self._handover: socket.socket | None = None
         self._has_opened_port = False
-        self._in_a_traceback: set[Terminal] = set()
+        #: The crashes that are being printed, each as a `ProgramCrash` has `what` and `is_exit`.
+        self._crashing: dict[Terminal, tuple[str, bool]] = {}
         #: By path: those that have been named to the supervisor, which has yet to answer.
         self._offered: dict[str, Terminal] = {}
 
@@ -151,6 +152,8 @@ class Supervised(ProcessProtocol):
         self._timers = timers or reactor
         most_terminals = _MOST_TERMINALS if spec.has_own_terminals else 0
         self.output = ProgramOutput(reactor, spec.log, self._traceback_began, most_terminals)
+        if spec.has_own_terminals:
+            self.output.listeners.append(self._look_for_a_signal)
         self._gives_terminals = spec.clock is None
         terminal = self.output.shared.programs_end
         files: dict[int, int | str] = {0: "w", 1: "r", 2: 2, supervisor.OUTPUT_DESCRIPTOR: terminal}
@@ -187,6 +190,7 @@ class Supervised(ProcessProtocol):
         self.starting += 1
         if terminal := self._gives_terminals and self.output.new_terminal():
             self._offered[terminal.path] = terminal
+            terminal.let_reads_end()
         self.transport.write(f"{terminal.path if terminal else ''}\n".encode())
 
     def check_limits(self) -> None:
@@ -221,19 +225,37 @@ class Supervised(ProcessProtocol):
                     self._crashed(what, self.output.family_of(report["process"]), is_exit=True)
             else:
                 self.running, self.starting = report["running"], self._starts - report["starts"]
+                if not self.running:
+                    self.report_crashes()
         self._on_change()
 
     def _traceback_began(self, terminal: Terminal) -> None:
-        if terminal not in self._in_a_traceback:
-            self._in_a_traceback.add(terminal)
-            self._timers.callLater(_TRACEBACK_SECONDS, self._traceback_printed, terminal)
+        self._saw_crash(terminal, "it printed a Python traceback", is_exit=False)
 
-    def _traceback_printed(self, terminal: Terminal) -> None:
-        self._in_a_traceback.remove(terminal)
-        if not self.ended.called:
+    def _look_for_a_signal(self, terminal: Terminal, data: bytes) -> None:
+        """A program that waits for its own children would hide their crashes from us."""
+        if found := CRASH_LINE.search(data):
+            what = f"one of its processes {describe_exit(-int(found[1]))}"
+            self._saw_crash(terminal, what, is_exit=True)
+
+    def _saw_crash(self, terminal: Terminal, what: str, is_exit: bool) -> None:
+        if terminal not in self._crashing:
+            self._crashing[terminal] = (what, is_exit)
+            self._timers.callLater(_TRACEBACK_SECONDS, self._crash_printed, terminal)
+
+    def _crash_printed(self, terminal: Terminal) -> None:
+        if terminal in self._crashing and not self.ended.called:
             self.output.catch_up()
-            self._crashed("it printed a Python traceback", [terminal], is_exit=False)
+            what, is_exit = self._crashing.pop(terminal)
+            self._crashed(what, [terminal], is_exit)
             self._on_change()
+
+    def report_crashes(self) -> None:
+        """Wait no longer for the rest of any report, since the program or its game is over."""
+        self.output.catch_up()
+        crashing, self._crashing = self._crashing, {}
+        for terminal, (what, is_exit) in crashing.items():
+            self._crashed(what, [terminal], is_exit)
 
     def _crashed(self, what: str, terminals: Sequence[Terminal], is_exit: bool) -> None:
         """A launcher often fails because its child has, so several terminals may tell why."""

@@ -84,12 +84,13 @@ class Supervisor:
         # There is none if the line was empty, or the game has just ended.
         with contextlib.suppress(OSError):
             output = os.open(terminal, os.O_RDWR | os.O_NOCTTY)
+        reads_it = output != OUTPUT_DESCRIPTOR and self._spec["reads_its_terminal"]
         try:
             bot = subprocess.Popen(
                 self._spec["command"],
                 cwd=self._spec["folder"],
                 env=self._env,
-                stdin=output if self._spec["reads_its_terminal"] else subprocess.DEVNULL,
+                stdin=output if reads_it else subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 # A bot that signals its own group must not reach us.

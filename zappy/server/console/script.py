@@ -102,6 +102,9 @@ class Script(Observer):
     def ended(self, result: Result) -> None:
         for line in (line for lines in self._deferred.values() for line in lines):
             self._fail(line, f"never ran, as no player {line.player} joined")
+        self.failures += [
+            f"{each.where}: never ran, as the game ended first" for each in self._coming
+        ]
 
     def _fail(self, line: ScriptLine, why: str) -> None:
         self.failures.append(f"{line.where}: {why}")

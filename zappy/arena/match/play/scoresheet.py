@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from zappy.arena.match.job import BotResult, MatchResult, MatchRules
+from zappy.arena.match.play.debugging.stops import Stops
 from zappy.arena.match.play.referee import Referee
 from zappy.arena.match.play.side import Side
 from zappy.arena.match.play.timing import Timing
@@ -32,6 +33,7 @@ class Scoresheet(NamedTuple):
     server: GameHost
     referee: Referee
     sides: Mapping[str, Side]
+    stops: Stops
 
     def progress(self) -> str:
         game = self.server.view
@@ -61,7 +63,8 @@ class Scoresheet(NamedTuple):
                 for team, side in self.sides.items()
                 if (why := self._why_speed_counted(team))
             ],
-            may_differ_because=[why for side in sides for why in side.may_differ_because()],
+            may_differ_because=[why for side in sides for why in side.may_differ_because()]
+            + ["it was held, and a debugger can change a bot"] * self.stops.has_been_held,
         )
 
     def result(self, notes: Sequence[str]) -> MatchResult:

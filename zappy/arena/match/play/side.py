@@ -18,7 +18,7 @@ from zappy.base.errors import UserError
 from zappy.net.ports.endpoints import LOOPBACK
 from zappy.net.ports.listeners import BACKLOG
 from zappy.programs.game_clock.page import KNOWS_ITS_PORT, ClockPage
-from zappy.programs.game_clock.preload import clock_spec
+from zappy.programs.game_clock.preload import CRASH_VARIABLE, clock_spec
 from zappy.programs.game_clock.team import ClockedTeam
 from zappy.programs.supervision.descendants import kill_descendants
 from zappy.programs.supervision.supervised import ClockSpec, ProgramCrash, RunSpec, Supervised
@@ -141,6 +141,8 @@ class Side:
         # A game that is played again to be held must give the bot the recorded one's variables.
         if job.record_output or job.stop_at is not None or job.same_as:
             env[MARK_VARIABLE] = "1"
+        if clock is not None and self._has_own_terminals:
+            env[CRASH_VARIABLE] = "1"
         if clock is None and not self.reads_its_terminal:
             env["PYTHONBREAKPOINT"] = "0"
         spec = RunSpec(

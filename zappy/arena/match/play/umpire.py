@@ -75,8 +75,10 @@ class Umpire(Observer):
         teammates = {team: bot.teammates for team, bot in service.entrants.items()}
         self._referee = Referee(teammates, rules)
         self._sides: dict[str, Side] = {}
-        self.stops = Stops(job, server, self._sides, person, self._review_soon)
-        self.scoresheet = Scoresheet(rules, this_try, server, self._referee, self._sides)
+        self.stops = Stops(job, server, self._sides, person, self._hold_changed)
+        self.scoresheet = Scoresheet(
+            rules, this_try, server, self._referee, self._sides, self.stops
+        )
         self._output = OutputRecorder(server, service.recorder)
         self._stalls = StallWatch(server.reactor)
         self._is_over = False
@@ -131,6 +133,14 @@ class Umpire(Observer):
             if self._referee.empty_teams():
                 self.wake_at = self._server.view.now
             self._review_soon()
+
+    def _hold_changed(self) -> None:
+        if not self.stops.is_held:
+            self._review_soon()
+        elif self._service.recorder is not None:
+            # The person may read the replay meanwhile, or give the game up.
+            self._output.record()
+            self._service.recorder.flush()
 
     def _review_soon(self) -> None:
         self._next_review.start(0, self._review)
@@ -213,6 +223,7 @@ class Umpire(Observer):
         if self._is_over or self._referee.ending:
             return
         for team, side in self._sides.items():
+            side.processes.report_crashes()
             self._referee.teams[team].note_drop(side.facts(), self._now())
         standings = {team.name: team.standing for team in self._server.result().teams}
         leader = self._referee.end(ending, standings)

@@ -20,6 +20,13 @@ static void tell_of_crash(int number)
     raise(number);
 }
 
+/* Rust, for one, sets up its own report only where it finds no handler. */
+void hide_crash_handler(struct sigaction *old)
+{
+    if (old && old->sa_handler == tell_of_crash)
+        *old = (struct sigaction){.sa_handler = SIG_DFL};
+}
+
 void watch_for_crashes(void)
 {
     if (!getenv(CRASH_VARIABLE))

@@ -181,6 +181,7 @@ void start_debugger_if_asked(int file);
 /* crashes.c */
 
 void watch_for_crashes(void);
+void hide_crash_handler(struct sigaction *old);
 
 /* chance.c */
 

@@ -190,11 +190,16 @@ HOOK int sigprocmask(int how, const sigset_t *signals, sigset_t *old)
 
 HOOK int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-    if (!action || number == WAKE_SIGNAL || number == TICK_SIGNAL)
-        return REAL(sigaction)(number, NULL, old);
-    struct sigaction ours_unblocked = *action;
-    without_our_signals(&action->sa_mask, &ours_unblocked.sa_mask);
-    return REAL(sigaction)(number, &ours_unblocked, old);
+    struct sigaction ours_unblocked;
+    bool is_set = action && number != WAKE_SIGNAL && number != TICK_SIGNAL;
+    if (is_set) {
+        ours_unblocked = *action;
+        without_our_signals(&action->sa_mask, &ours_unblocked.sa_mask);
+    }
+    int outcome = REAL(sigaction)(number, is_set ? &ours_unblocked : NULL, old);
+    if (outcome == 0)
+        hide_crash_handler(old);
+    return outcome;
 }
 
 HOOK sighandler_t signal(int number, sighandler_t handler)

@@ -20,6 +20,8 @@
 static bool has_own_terminal;
 /* The descriptor to which this thread has just written the debugger's prompt, or 0. */
 static PER_THREAD int prompted_on;
+/* The descriptor from which this thread's debugger has read before, or -1. */
+static PER_THREAD int debuggers_input = -1;
 
 void take_terminal(ns offer)
 {
@@ -42,12 +44,16 @@ void note_output(int file, const char *data, size_t size)
 {
     const size_t length = strlen(PROMPT);
     bool is_prompt = size >= length && !memcmp(data + size - length, PROMPT, length);
+    /* Commands such as `interact` have prompts of their own. */
+    is_prompt |= debuggers_input >= 0 && data[size - 1] == ' ';
     prompted_on = is_prompt && has_own_terminal && isatty(file) ? file : 0;
 }
 
 bool is_debuggers_input(int file)
 {
-    return prompted_on && !socket_option(file, SOL_SOCKET, SO_TYPE);
+    if (prompted_on && debuggers_input < 0 && !socket_option(file, SOL_SOCKET, SO_TYPE))
+        debuggers_input = file;
+    return prompted_on && file == debuggers_input;
 }
 
 /* A bot's standard input is empty, which would make the debugger quit. */

@@ -15,6 +15,7 @@ PROMPT = "(Pdb) "
 
 #: With this line the debugger says where it has stopped.
 _PLACE = re.compile(r"> .*\(\d+\).*\(\)")
+_PROMPTS = re.compile(rb"(?:^|(?<=\(Pdb\) ))\(Pdb\) ", re.MULTILINE)
 #: What may stand before a line's own text: an earlier prompt, and the kit's mark.
 _LEAD = re.compile(rb"^(\(Pdb\) )*(%s)?" % MARK.pattern.removeprefix(b"^"))
 
@@ -57,11 +58,12 @@ class Breakpoints:
     def question(self) -> Question:
         """Return what the first of the waiting debuggers has printed, and its prompt."""
         (bot, terminal), (last, size, tick) = self._waiting[0], self._last
-        printed = terminal.recent[size - terminal.size :] if terminal is last else terminal.recent
-        *raw, _ = printed.split(b"\n")
+        count = terminal.size - size if terminal is last else terminal.size
+        *raw, prompt = terminal.recent[max(0, len(terminal.recent) - count) :].split(b"\n")
         lines = [_LEAD.sub(b"", each).decode(errors="replace").rstrip() for each in raw]
         if terminal is last and tick == self._game.now:
-            return Question(lines, PROMPT)
+            cut = ["[its start is too long to show]"] * (count > len(terminal.recent))
+            return Question(cut + lines, _LEAD.sub(b"", prompt).decode(errors="replace") or PROMPT)
         start = max((n for n, line in enumerate(lines) if _PLACE.match(line)), default=-1)
         who = f"A process of {bot}" if terminal.player is None else f"#{terminal.player} of {bot}"
         heading = f"{who} is in the debugger at unit {self._game.units}. The game waits."
@@ -86,7 +88,8 @@ class Breakpoints:
         return None
 
     def _printed(self, bot: str, terminal: Terminal, data: bytes) -> None:
-        if terminal.recent.endswith(PROMPT.encode()):
+        """Without the game's clock, only its prompt shows that a debugger waits."""
+        for _ in _PROMPTS.finditer(data):
             self._prompted(bot, terminal)
 
     def _prompted(self, bot: str, terminal: Terminal) -> None:

@@ -55,7 +55,7 @@ class HoldConsole(NamedTuple):
                 yield f"  {who}: its process was not found"
                 continue
             how = attach_command(process, side.clocked is not None)
-            if side.clocked and runs_python(process):
+            if self._why_no_debugger(side, process) is None:
                 how = f"type /debug {numbers[0]} here, or run {how}"
             yield f"  {who}, process {process} ({program_of(process)}): {how}"
 
@@ -92,13 +92,23 @@ class HoldConsole(NamedTuple):
     def _debug(self, player: object) -> None:
         for side in self.sides.values():
             for port, process in (c for n, c in side.players.current().items() if n == player):
-                if side.clocked is None:
-                    raise CommandError("/debug needs the clock auto; put breakpoint() in the bot")
-                if process is None or not runs_python(process):
-                    raise CommandError(f"#{player} is not played by Python; attach a debugger")
+                if why := self._why_no_debugger(side, process):
+                    raise CommandError(f"#{player} cannot be debugged from here: {why}")
+                assert side.clocked is not None
                 side.clocked.start_debugger(port)
                 return
         raise CommandError(f"there is no player {player}")
+
+    def _why_no_debugger(self, side: Side, process: int | None) -> str | None:
+        if isinstance(side.entrant.launch, Bundled):
+            return "it is a bundled bot"
+        if process is None or not runs_python(process):
+            return "it is not played by Python, so attach a debugger"
+        if side.clocked is None:
+            return "it is not on the game's clock, so put breakpoint() in the bot"
+        if not side.processes.output.hears_output_of(process):
+            return "its output goes to a file or a pipe, where the debugger's would go too"
+        return None
 
     def _help(self) -> Iterator[str]:
         usual = {c.usage: c.summary for c in COMMANDS.values() if c.name not in NOT_IN_MATCHES}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Protocol
 
+from zappy.arena.match.entrant import Bundled
 from zappy.arena.match.job import Job, Question
 from zappy.arena.match.play.debugging.breakpoints import Breakpoints
 from zappy.arena.match.play.debugging.hold import PROMPT, HoldConsole
@@ -41,8 +42,9 @@ class Stops(Observer):
         server: GameHost,
         sides: Mapping[str, Side],
         person: Person,
-        on_release: Callable[[], None],
+        on_change: Callable[[], None],
     ) -> None:
+        """`on_change` is called before a person is asked, and when the game is let go."""
         self.is_held = False
         #: Once a person has had a hand in it, the time that a team takes is not its own.
         self.has_been_held = False
@@ -53,7 +55,7 @@ class Stops(Observer):
         self._server = server
         self._console = HoldConsole(server, sides)
         self._person = person
-        self._on_release = on_release
+        self._on_change = on_change
         self._is_at_console = self._is_asking = self._has_opened = False
         self._held_since = 0.0
         self._next_question = Timer(server.reactor)
@@ -106,10 +108,11 @@ class Stops(Observer):
             self.is_held = False
             self.seconds_held += self._server.reactor.seconds() - self._held_since
             self._server.clock.hold(False)
-            self._on_release()
+            self._on_change()
 
     def _ask(self) -> None:
         self._is_asking = True
+        self._on_change()
         if self.breakpoints.are_waiting:
             self._person.ask(self.breakpoints.question(), self._answered_debugger)
         else:
@@ -124,10 +127,12 @@ class Stops(Observer):
 
     def _heading(self) -> list[str]:
         game = self._server.view
-        clocks = "and so do the bots' clocks"
-        if self._server.settings.clock != VIRTUAL:
-            clocks = "but the bots' own clocks run on, so their time-outs may run out"
-        lines = [f"The game stands at unit {game.units}, {clocks}."]
+        clocks = ", but the bots' own clocks run on, so their time-outs may run out"
+        if self._server.settings.clock == VIRTUAL:
+            clocks = ", and so do the bots' clocks"
+        elif all(isinstance(each.launch, Bundled) for each in self._job.entrants):
+            clocks = ""
+        lines = [f"The game stands at unit {game.units}{clocks}."]
         if self._likeness is not None:
             lines.append(self._likeness.describe(game.now))
         if not self._has_opened:
