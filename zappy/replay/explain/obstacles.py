@@ -81,7 +81,7 @@ def find_obstacle(situation: Situation, party: int, ever_calls: bool, rules: Rul
         cause = DelayCause.PLAYERS_STARVED if fed_would_do else DelayCause.TOO_FEW_PLAYERS
         return Obstacle(cause, f"it had {players} of the {party} players{why}")
     if len(leaders) < party or need is _TO_WIN:
-        fed_would_do = len(leaders) + starved_leaders >= party
+        fed_would_do = len(leaders) < party <= len(leaders) + starved_leaders
         cause = DelayCause.PLAYERS_STARVED if fed_would_do else DelayCause.PLAYERS_BEHIND
         detail = f"it had {len(leaders)} of the {party} players of level {level}{why}"
         return Obstacle(cause, detail)
