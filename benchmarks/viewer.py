@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
@@ -15,12 +16,16 @@ from zappy.bots.simulation import Simulation
 from zappy.game.settings import GameSettings
 from zappy.session.recording import Recorder
 
-COUNT_FRAMES = """seconds => new Promise(done => {
-  let frames = 0; const end = performance.now() + 1000 * seconds;
-  const count = now =>
-    now < end ? (frames++, requestAnimationFrame(count)) : done(frames / seconds);
-  requestAnimationFrame(count);
-})"""
+#: Notes how long the page's own script takes in each frame.
+TIME_SCRIPT = """{
+  const request = requestAnimationFrame;
+  window.work = [];
+  window.requestAnimationFrame = (draw) => request((now) => {
+    const began = performance.now();
+    draw(now);
+    work.push([now, performance.now() - began]);
+  });
+}"""
 
 SEEK = """unit => new Promise(done => {
   const scrub = document.getElementById("scrub"), clock = document.getElementById("clock");
@@ -58,13 +63,31 @@ def record(path: Path, side: int, players: int, units: int) -> None:
     simulation.session.finish()
 
 
+def count_frames(page: Page, view: str, canvas: str) -> None:
+    # The torus rolls up, and then finds the sharpness that this computer can keep up.
+    page.wait_for_timeout(5000)
+    page.evaluate("work.length = 0")
+    page.wait_for_timeout(5000)
+    times, costs = zip(*page.evaluate("work"), strict=True)
+    gaps = sorted(later - earlier for earlier, later in pairwise(times))
+    size = page.eval_on_selector(canvas, "c => `${c.width} pixels for ${c.clientWidth}`")
+    print(
+        f"{view}: {1000 / statistics.mean(gaps):.0f} frames a second, "
+        f"95% within {gaps[int(0.95 * len(gaps))]:.0f} ms, "
+        f"{statistics.median(costs):.1f} ms of script each, {size}"
+    )
+
+
 def measure(page: Page, units: int) -> None:
     page.wait_for_selector(".team")
     page.evaluate(SEEK.replace("== unit", ">= unit"), 200)
-    print(f"playing, whole map: {page.evaluate(COUNT_FRAMES, 5):.0f} frames a second")
-    page.keyboard.type("nf")
-    print(f"playing, following a player: {page.evaluate(COUNT_FRAMES, 5):.0f} frames a second")
-    page.keyboard.type("0 ")
+    for view, canvas in (("flat", "#map"), ("torus", "#world")):
+        count_frames(page, f"{view}, whole map", canvas)
+        page.keyboard.type("nf")
+        count_frames(page, f"{view}, following a player", canvas)
+        page.keyboard.press("Escape")
+        page.keyboard.type("0t")
+    page.keyboard.type(" ")
     seeks = [page.evaluate(SEEK, step * 7919 % units) for step in range(1, 31)]
     print(f"seek: median {statistics.median(seeks):.0f} ms, worst of 30 {max(seeks):.0f} ms")
 
@@ -83,6 +106,7 @@ def main() -> None:
             try:
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
                 page = browser.new_page(viewport={"width": 1440, "height": 860})
+                page.add_init_script(TIME_SCRIPT)
                 page.goto(viewer.stdout.readline().split()[4])
                 measure(page, options.units)
             finally:

@@ -214,7 +214,7 @@ class StoryTests(BrowserCase):
         self.page.click("#map")
         self.expect("#inspector [data-player]").to_have_count(70)
         self.page.click("#inspector [data-player='69']")
-        self.shows("#inspector", "This tile has too many:69 players")
+        self.shows("#inspector", "This tile has too many: 69 players")
         self.expect("#inspector").not_to_contain_text("all that it needs")
 
     def test_the_charts_draw_a_higher_level_higher(self):
@@ -270,7 +270,7 @@ class BotTests(BrowserCase):
         self.expect("#back-link").to_have_attribute("href", "../cup.html")
         self.expect("#inspector .log li > span").to_have_text(
             [
-                "Look",
+                "Look → [ player player,,, ]",
                 f"some player of Équipe Zoé: {MARKUP}",
                 "Right",
                 "turned",
@@ -288,7 +288,7 @@ class BotTests(BrowserCase):
     def test_printed_lines_stay_out_of_an_export_unless_asked(self):
         self.open(self.noisy_game(), "unit=30&player=0")
         self.shows("#inspector .log", "Left")
-        self.expect("samp, [data-filter=output]").to_have_count(0)
+        self.expect("span > samp, [data-filter=output]").to_have_count(0)
 
     def test_a_link_back_cannot_be_a_script(self):
         for url in ("javascript:alert(1)", " JavaScript:x", "java\tscript:x", "data:text/html,x"):

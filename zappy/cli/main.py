@@ -17,6 +17,7 @@ from zappy.programs.stand_ins import refuse_to_stand_in
 _SECTIONS = {
     "For everybody": {
         "demo": ("watching.demo", "watch two bundled teams play, in the browser"),
+        "play": ("ai.play", "be a player yourself, beside bots or on any server"),
         "serve": ("hosting.serve", "host a game in the foreground, with a console"),
         "replay": ("watching.replay", "explain, verify or show a recorded game"),
         "check": ("check", "test your server, AI or GUI, or a whole repository"),

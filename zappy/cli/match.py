@@ -109,7 +109,7 @@ def main(settings: MatchSettings) -> int:
     folder = folder or new_folder(None)
     shared = structs.replace(
         settings.shared_job(folder),
-        record_output=record is not None,
+        record_output=record is not None or settings.watch,
         watch=settings.watch,
         gui_listen=settings.gui_listen,
         gui_speed_from=tuple(map(str, settings.gui_speed_from)),

@@ -93,6 +93,8 @@ class Printed(msgspec.Struct, array_like=True):
     #: None where it cannot be known which of the team's players printed it.
     player: int | None
     text: str
+    #: How many commands that player had already sent at this tick.
+    commands: int = 0
 
 
 class Note(msgspec.Struct, omit_defaults=True):

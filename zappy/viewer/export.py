@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from zappy.replay.reader import Replay
 from zappy.viewer.caption import Caption
-from zappy.viewer.site import STATIC, static_files
+from zappy.viewer.pages import STATIC, static_files
 from zappy.viewer.source import ReplaySource
 from zappy.viewer.updates import Cursor
 
@@ -68,7 +68,7 @@ def export_html(
     modules = {
         f"zappy/{path}": _module_url(path, file.read_text("utf-8"))
         for path, file in static_files().items()
-        if path.endswith(".js")
+        if path.endswith(".js") and not path.startswith("play/")
     }
     import_map, start = json.dumps({"imports": modules}), 'import "zappy/main.js";'
     style = (STATIC / "style.css").read_text("utf-8")

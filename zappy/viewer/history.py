@@ -27,7 +27,7 @@ from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import WorldView
 from zappy.replay.result import Result
 from zappy.viewer.caption import Caption
-from zappy.viewer.news import ARRIVALS, News, PrintedLine, Reporter, TeamsNamed
+from zappy.viewer.news import ARRIVALS, Looked, News, PrintedLine, Reporter, TeamsNamed
 from zappy.viewer.outcome import ShownMistake, ending_of, mistakes_of
 
 LIVE_BUDGET_BYTES = 48 * 1024 * 1024
@@ -42,12 +42,12 @@ MAX_SAMPLES = 400
 
 _MAX_SEGMENTS = 20_000
 _GZIP = 31
-_MARKED_TOPICS = ("rituals", "deaths", "end")
+_MARKED_TOPICS = ("rituals", "deaths", "pauses", "end")
 _UNSHOWN = frozenset({ev.Join, ev.Leave, ev.Submit, ev.PlayersTold})
 _SHOWN_ACTS = (SetHunger, SetPaused)
 _LIFE: set[type[Any]] = {*ARRIVALS, ev.Abandoned, ev.Gone, ev.LevelChanged, PrintedLine}
 _RITUALS: set[type[Any]] = {ev.RitualStarted, ev.RitualEnded}
-_REPLIES: set[type[Any]] = {ev.Overflowed, ev.Pushed, *ev.Reply.__subclasses__()}
+_REPLIES: set[type[Any]] = {ev.Overflowed, ev.Pushed, Looked, *ev.Reply.__subclasses__()}
 # Another server tells no replies, so there a player's log shows their effects.
 _EFFECTS: set[type[Any]] = {ev.Moved, ev.Took, ev.Dropped, ev.Spoke, ev.Ejected, ev.ForkStarted}
 
@@ -163,7 +163,12 @@ class GameHistory:
         self.overview = Overview(self.world)
         self._caption = caption or Caption()
         self._logged = _LIFE | _RITUALS | (_EFFECTS if rules is None else _REPLIES)
-        self.facts = _facts(opening, rules) | {
+        self.facts = rule_facts(rules) | {
+            "width": opening.width,
+            "height": opening.height,
+            "explained": rules is not None,
+            "reasons": {str(reason): text for reason, text in EXPLANATIONS.items()},
+            "feedRows": FEED_ROWS,
             "title": title,
             "caption": self._caption,
             "logged": sorted(kind.__struct_config__.tag for kind in self._logged),
@@ -260,18 +265,17 @@ class GameHistory:
             self._ending = event.ending
 
 
-def _facts(world: WorldView, rules: Rules | None) -> dict[str, object]:
+def rule_facts(rules: Rules | None) -> dict[str, object]:
+    """Return what a page must know of the rules. Where they are unknown, it gets the usual ones."""
+    assumed = rules or STANDARD
     return {
-        "width": world.width,
-        "height": world.height,
-        "explained": rules is not None,
-        "ritualUnits": (rules or STANDARD).durations[Verb.INCANTATION],
-        "exactRituals": (rules or STANDARD).ritual_shortfall is mismatch,
+        "rules": rules and rules.name,
+        "ritualUnits": assumed.durations[Verb.INCANTATION],
+        "exactRituals": assumed.ritual_shortfall is mismatch,
+        "ritualBinds": assumed.ritual_binds,
         "mealUnits": MEAL_UNITS,
-        "lastMealKills": (rules or STANDARD).last_meal_kills,
+        "lastMealKills": assumed.last_meal_kills,
         "topLevel": TOP_LEVEL,
         "winnersNeeded": WINNERS_NEEDED,
         "requirements": {level: need._asdict() for level, need in REQUIREMENTS.items()},
-        "reasons": {str(reason): text for reason, text in EXPLANATIONS.items()},
-        "feedRows": FEED_ROWS,
     }

@@ -1,11 +1,14 @@
 """The events that a page tells of in its feed, each with what is needed to tell it alone."""
 
+from collections import Counter
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct, structs
 
 from zappy.game import events as ev
+from zappy.game.actions import SetPaused
 from zappy.game.commands import Reason
 from zappy.game.picture import Picture
 from zappy.game.resources import Resource
@@ -14,6 +17,8 @@ from zappy.replay.explain.disturbances import Disturbance, Disturbances
 SHOWN_TEXT_BYTES = 300
 ARRIVALS = (ev.Joined, ev.Adopted, ev.Hatched)
 _DISTURBANCES_A_RITUAL = 30
+#: Stand for players, eggs and then the resources in a `Looked`. shared/sight.js has them too.
+_SIGHT_LETTERS = "@ofldsmpt"
 
 
 class PrintedLine(Struct, tag="Printed"):
@@ -23,6 +28,21 @@ class PrintedLine(Struct, tag="Printed"):
     team: str
     player: int | None
     text: str
+
+
+class Looked(Struct, tag=True, gc=False):
+    """The reply to a Look, in short: `@f2,,l` has a player with two food, nothing, a linemate."""
+
+    time: int
+    player: int
+    tiles: str
+
+
+@lru_cache(maxsize=8192)
+def short_sight(sight: ev.Sight) -> str:
+    players, eggs, stock = sight
+    amounts = zip(_SIGHT_LETTERS, (players, eggs, *stock), strict=True)
+    return "".join(f"{letter}{n}" if n > 1 else letter for letter, n in amounts if n)
 
 
 class TeamsNamed(Struct, tag=True):
@@ -50,7 +70,10 @@ class News(Struct, tag=True, omit_defaults=True, rename="camel", gc=False):
     #: The feed's filter that shows it.
     topic: str
     event: ev.Event | PrintedLine | Ended
+    #: None for a ritual of several teams.
     team: str | None = None
+    #: For such a ritual: how many players each team had raised or, if it failed, in it.
+    teams: dict[str, int] = {}
     #: x, y, facing and level of the event's player.
     figure: tuple[int, int, int, int] | None = None
     #: For a failed ritual.
@@ -68,7 +91,8 @@ class Reporter:
         self._disturbances = Disturbances(world, _DISTURBANCES_A_RITUAL)
         #: For the kinds of event that matter here: what returns the event as a page takes it.
         self.readers: dict[type, Callable[[Any], object]] = {
-            ev.Saw: lambda e: ev.Done(e.time, e.player, e.command),
+            ev.Saw: lambda e: Looked(e.time, e.player, ",".join(map(short_sight, e.tiles))),
+            ev.Operate: self._operated,
             ev.Took: self._took,
             ev.Ejected: self._ejected,
             ev.Spoke: self._spoke,
@@ -90,7 +114,14 @@ class Reporter:
 
     def _about_player(self, topic: str, event: Any) -> News:
         who = self._world.players[event.player]
-        return News(event.time, topic, event, who.team, (who.x, who.y, who.facing, who.level))
+        return News(
+            event.time, topic, event, who.team, figure=(who.x, who.y, who.facing, who.level)
+        )
+
+    def _operated(self, event: ev.Operate) -> News | ev.Operate:
+        # A match is paused at its start, until every team has a player.
+        is_pause = event.action == SetPaused(True) and event.time > 0
+        return News(event.time, "pauses", event) if is_pause else event
 
     def _took(self, event: ev.Took) -> ev.Took:
         if event.resource is Resource.FOOD:
@@ -131,6 +162,12 @@ class Reporter:
             # Another server let its time pass, and has not said how it went.
             return event
         players = self._world.players
-        team = next((players[n].team for n in event.raised + event.failed if n in players), None)
-        went_wrong = event.shortfall or event.failed
-        return News(event.time, "rituals", event, team, disturbances=done if went_wrong else [])
+        teams = Counter(players[n].team for n in event.raised or event.failed if n in players)
+        news = News(event.time, "rituals", event)
+        if len(teams) > 1:
+            news.teams = dict(teams)
+        else:
+            news.team = next(iter(teams), None)
+        if event.shortfall or event.failed:
+            news.disturbances = done
+        return news

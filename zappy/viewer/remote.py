@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from twisted.application.internet import ClientService, backoffPolicy
-from twisted.internet import error
 from twisted.internet.defer import Deferred
 from twisted.internet.interfaces import IAddress, IPushProducer
 from twisted.internet.protocol import Factory, connectionDone
@@ -15,8 +14,9 @@ from twisted.python.failure import Failure
 from zope.interface import implementer
 
 from zappy.base.text import quote
+from zappy.game.rules.sets import MEAL_UNITS
 from zappy.game.units import TICKS_PER_UNIT
-from zappy.net.connections.protocol import tls_failure
+from zappy.net.connections.protocol import tls_failure, why_unreachable
 from zappy.net.ports.endpoints import Network
 from zappy.net.reactor import IReactor
 from zappy.server.speed import SpeedControl
@@ -30,6 +30,8 @@ from zappy.wire.gui_reader import GUIReader, MapTooLarge
 #: After so long without a byte from the server, the page says so.
 SILENCE_SECONDS = 4
 
+#: A game with players is no longer called live once nothing in it has changed for this long.
+_STILL_SECONDS, _STILL_UNITS = 2, 21
 _RETRY_SECONDS = 1
 #: A server that has not greeted us after so long is sent `GRAPHIC` all the same.
 _WELCOME_SECONDS = 2
@@ -41,12 +43,6 @@ _SIZE_SECONDS = 3
 #: A frequency that the server has not taken up after so long is taken for refused.
 _SPEED_SECONDS = 2
 _REFUSAL_SHOWN_SECONDS = 6
-_WHY_UNREACHABLE = {
-    error.DNSLookupError: "that host name was not found",
-    error.ConnectionRefusedError: "nothing listens on that port",
-    error.TimeoutError: "it does not answer",
-    error.ConnectingCancelledError: "it does not answer",
-}
 
 _log = Logger("zappy.viewer")
 
@@ -66,6 +62,7 @@ class _Watcher(LineOnlyReceiver):
         self.requests = RequestPlanner(self._reader)
         self._history: GameHistory | None = None
         self._connected_at = self._heard_at = self._counted_at = self._seconds()
+        self._changed_at = self._connected_at
         #: When `GRAPHIC` was sent, and when the latest line came that belongs in a greeting.
         self._introduced_at: float | None = None
         self._greeted_at = self._connected_at
@@ -97,7 +94,18 @@ class _Watcher(LineOnlyReceiver):
             overdue = self._seconds() - self._wanted_speed[1] - _SPEED_SECONDS
             if 0 < overdue < _REFUSAL_SHOWN_SECONDS:
                 return "running", f"{self._source.address} did not let this GUI change the speed."
+        if self._stands_still_for(MEAL_UNITS):
+            why = "No player has moved or eaten for longer than a meal lasts"
+            return "paused?", f"{why}, so the game seems to be paused."
+        if self._stands_still_for(_STILL_UNITS):
+            return "still", "Nothing changes: the game is paused, or its players are idle."
         return "running", ""
+
+    def _stands_still_for(self, units: int) -> bool:
+        """The protocol has no word for a pause, so only the lack of changes can show one."""
+        picture = self._reader.picture
+        seconds = _STILL_SECONDS + units / picture.frequency
+        return bool(picture.players) and self._seconds() - self._changed_at > seconds
 
     def set_frequency(self, frequency: int) -> None:
         self.requests.frequency = frequency
@@ -157,6 +165,7 @@ class _Watcher(LineOnlyReceiver):
         """
         seconds, picture = self._seconds(), self._reader.picture
         stopped = self._has_answered and seconds - self._heard_at > SILENCE_SECONDS / 2
+        stopped |= self._stands_still_for(MEAL_UNITS)
         if self._history is not None and picture.winner is None and not stopped:
             self._ticks += (seconds - self._counted_at) * picture.frequency * TICKS_PER_UNIT
         self._counted_at = seconds
@@ -196,6 +205,8 @@ class _Watcher(LineOnlyReceiver):
     def _flush(self) -> None:
         events, picture = self._reader.take_events(), self._reader.picture
         self._source.report(self._reader.oddities)
+        if events:
+            self._changed_at = self._seconds()
         if self._wanted_speed is not None and self._wanted_speed[0] == picture.frequency:
             self._wanted_speed = None
         if self._history is not None:
@@ -270,8 +281,7 @@ class RemoteSource(Factory[_Watcher]):
         return attempt.addErrback(self._unreachable)
 
     def _unreachable(self, failure: Failure) -> Failure:
-        why = _WHY_UNREACHABLE.get(type(failure.value)) or failure.getErrorMessage().rstrip(".")
-        note = f"Cannot reach {self.address}: {why}. Trying again…"
+        note = f"Cannot reach {self.address}: {why_unreachable(failure)}. Trying again…"
         if note != self._note:
             _log.warn("{note}", note=note)
         self._note = note

@@ -1,8 +1,10 @@
 """Where a viewer's game comes from: this server, or a replay."""
 
-import heapq
 import math
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
+from typing import Protocol
 
 from msgspec import structs
 from zope.interface import Attribute, Interface, implementer
@@ -10,6 +12,8 @@ from zope.interface import Attribute, Interface, implementer
 from zappy.game import events as ev
 from zappy.game.rules.sets import RULES, STANDARD
 from zappy.game.units import TICKS_PER_UNIT
+from zappy.replay.format import Printed
+from zappy.replay.printed import interleaved
 from zappy.replay.reader import Replay
 from zappy.replay.result import Result
 from zappy.server.host import GameHost
@@ -32,8 +36,18 @@ class ISource(Interface):
     def poll() -> tuple[str, str]:
         """Bring the history up to date. Return the state, and a sentence about it or "".
 
-        The states are waiting, running, paused, over, silent, disconnected and replay.
+        The states are waiting, running, paused, over and replay. Another server's may also be
+        still, paused?, silent or disconnected.
         """
+
+
+class BotOutput(Protocol):
+    """What the bots of a match print."""
+
+    listeners: list[Callable[[list[Printed]], None]]
+
+    def record(self) -> None:
+        """Give the listeners the lines that have come."""
 
 
 @implementer(ISource)
@@ -44,8 +58,18 @@ class LiveSource(Observer):
     _GATHERED = 500
 
     def __init__(
-        self, server: GameHost, caption: Caption | None = None, closing_note: str = ""
+        self,
+        server: GameHost,
+        caption: Caption | None = None,
+        closing_note: str = "",
+        output: BotOutput | None = None,
     ) -> None:
+        self._output = output
+        self._printed: list[Printed] = []
+        #: How many of each player's commands at the history's latest tick it has had already.
+        self._stored_commands: Counter[int | None] = Counter()
+        if output is not None:
+            output.listeners.append(self._printed.extend)
         self.speed = server.speed
         self._closing_note = closing_note
         self._server = server
@@ -70,7 +94,22 @@ class LiveSource(Observer):
 
     def _flush(self) -> None:
         events, self._events = self._events, []
-        self.history.add(events, self._session.view.now)
+        if self._output is not None:
+            self._output.record()
+        earliest, now = self.history.now, self._session.view.now
+        lines = [
+            structs.replace(line, commands=line.commands - self._stored_commands[line.player])
+            if line.time == earliest
+            else line
+            for line in self._printed
+        ]
+        self._printed.clear()
+        self.history.add(_with_printed_lines(events, lines, earliest, now), now)
+        if now > earliest:
+            self._stored_commands.clear()
+        if self._output is not None:
+            latest = takewhile(lambda event: event.time == now, reversed(events))
+            self._stored_commands.update(x.player for x in latest if isinstance(x, ev.Submit))
 
     def poll(self) -> tuple[str, str]:
         self._session.publish()
@@ -101,7 +140,8 @@ class ReplaySource:
         caption = structs.replace(caption, names=replay.header.names | caption.names)
         self.history = history = GameHistory(replay.opening(), rules, title, caption, math.inf)
         batch: list[ev.Event | PrintedLine] = []
-        for event in _with_printed_lines(replay) if with_output else replay.events():
+        printed = replay.printed() if with_output else []
+        for event in _with_printed_lines(replay.events(), printed, 0, replay.duration):
             batch.append(event)
             if len(batch) == _REPLAY_BATCH or event.time > history.now + _SAMPLE_TICKS:
                 history.add(batch, event.time)
@@ -116,12 +156,16 @@ class ReplaySource:
         return "replay", self._note
 
 
-def _with_printed_lines(replay: Replay) -> Iterable[ev.Event | PrintedLine]:
-    """Merge the bots' lines into the events. At one tick, they come after the game's."""
-    end = replay.duration
-    lines = [
-        PrintedLine(min(line.time, end), line.team, line.player, line.text[:SHOWN_TEXT_BYTES])
-        for line in replay.printed()
-    ]
-    events: Iterable[ev.Event | PrintedLine] = replay.events()
-    return heapq.merge(events, lines, key=lambda event: event.time)
+def _with_printed_lines(
+    events: Iterable[ev.Event], lines: list[Printed], earliest: int, latest: int
+) -> Iterable[ev.Event | PrintedLine]:
+    """Merge the bots' lines into the events, each at a tick within these bounds."""
+    if not lines:
+        return events
+    bounded = [structs.replace(x, time=max(earliest, min(x.time, latest))) for x in lines]
+    return (
+        PrintedLine(each.time, each.team, each.player, each.text[:SHOWN_TEXT_BYTES])
+        if isinstance(each, Printed)
+        else each
+        for each in interleaved(events, sorted(bounded, key=lambda line: line.time))
+    )

@@ -86,7 +86,7 @@ class Job(Struct, frozen=True, kw_only=True):
     #: Whether the replay is also written as a page, in the folder.
     export: bool = False
     watch: bool = False
-    #: Whether the replay also stores what the bots print.
+    #: Whether the replay and the viewer also get what the bots print.
     record_output: bool = False
     #: Where GUIs may connect, as `--gui-listen` takes it.
     gui_listen: str | None = None

@@ -28,7 +28,7 @@ from zappy.net.ports.endpoints import Endpoint
 from zappy.net.ports.listeners import Listener
 from zappy.net.process import own_reactor
 from zappy.net.web import BoundedSite
-from zappy.viewer.site import is_own_host
+from zappy.viewer.pages import is_own_host
 
 _GAME_FILE = re.compile(rf"{GAMES}/([^/]+)/([^/]+)")
 _TYPES = {

@@ -1,6 +1,5 @@
 """Runs one bot on the bytes of one connection. No I/O, so any transport will do."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
@@ -9,14 +8,13 @@ from random import Random
 from typing import Any
 
 from zappy.base.text import quote
+from zappy.bots.kit.handshake import Handshake
 from zappy.bots.kit.player import Player, Strategy
 from zappy.bots.kit.quirks import LONG_SILENCE, Quirks, ServerError
 from zappy.bots.kit.recovery import RecoveringMatcher
 from zappy.bots.kit.reply import PlayerGone, Reply
 from zappy.game.rules.sets import RULES, Rules
-from zappy.wire.ai_replies import read_numbers
-from zappy.wire.dialects import DIALECTS, EPITECH, KO, REST, Dialect
-from zappy.wire.reading import PADDING
+from zappy.wire.dialects import EPITECH, REST, Dialect
 
 #: A team's live connections. A call for a further teammate is ignored.
 MAX_CONNECTIONS = 99
@@ -71,14 +69,10 @@ class Brain:
     def __post_init__(self) -> None:
         self.player: Player | None = None
         self._bytes_read = 0
-        self._dialect = self.dialect or EPITECH
+        self._handshake = Handshake(self.team, self.dialect or EPITECH, self.write, self.quirks)
         self._partial = b""
-        self._lines_end_in_cr = False
-        #: What the server owes, until the player has joined.
-        self._owed = "the server's greeting"
         self._connected_at: float | None = None
-        self._on_line = self._greeted
-        self._free_slots: int | None = None
+        self._on_line = self._joining
         self._bot: Coroutine[Any, Any, None] | None = None
         self._awaited: Reply[Any] | None = None
 
@@ -100,7 +94,7 @@ class Brain:
             raise ServerError(f"the server sent a line of more than {_MAX_LINE} bytes")
         # The bot runs after every line, so how lines are split into packets changes nothing.
         for line in lines:
-            self._on_line(line.removesuffix(b"\r") if self._lines_end_in_cr else line)
+            self._on_line(line.removesuffix(b"\r") if self._handshake.lines_end_in_cr else line)
         self._bytes_read += len(data)
         if self.says_rests and self._bot and self.player and self.player._matcher.idle:
             self.write(REST + b"%d\n" % self._bytes_read)
@@ -115,7 +109,7 @@ class Brain:
             self._run_bot(self.player)
         elif self.quirks is not None and now - self._connected_at > LONG_SILENCE:
             came = f"; it sent {quote(self._partial)} with no newline" if self._partial else ""
-            self.quirks.note_silence(f"still waiting for {self._owed}{came}")
+            self.quirks.note_silence(f"still waiting for {self._handshake.owed}{came}")
 
     def disconnected(self) -> None:
         bot, self._bot = self._bot, None
@@ -126,51 +120,20 @@ class Brain:
 
     def why_not_joined(self, cause: str) -> ServerError:
         """Explain a connection that ended, for this cause, before the player had joined."""
-        if self._on_line == self._greeted:
-            return ServerError(f"the connection ended before the player had joined: {cause}")
-        # That is how many servers refuse a team.
-        return self._refusal("hung up on the team")
+        return self._handshake.why_not_joined(cause)
 
-    def _refusal(self, what_it_did: str) -> ServerError:
-        return ServerError(
-            f"the server {what_it_did} {self.team!r}: "
-            "it is unknown, has no free slot or has a port of its own, or the game is over"
-        )
-
-    def _greeted(self, line: bytes) -> None:
-        greeting = line.strip(PADDING).upper()
-        fitting = [d for d in (self._dialect, *DIALECTS.values()) if d.greeting.upper() == greeting]
-        if not fitting:
-            raise ServerError(f"that is no Zappy server: its greeting was {quote(line)}")
-        # Servers of every dialect use the commonest greeting, so that one tells nothing.
-        if greeting != EPITECH.greeting:
-            self._dialect = fitting[0]
-        self._lines_end_in_cr = line.endswith(b"\r")
-        if self.quirks is not None and line != fitting[0].greeting:
-            self.quirks.note_spelling(line, fitting[0].greeting)
-        self.write(self.team.encode() + b"\n")
-        self._on_line = self._welcomed
-        self._owed = f"the number of free slots, in answer to the team name {self.team!r}"
-
-    def _welcomed(self, line: bytes) -> None:
-        """Read the two lines that answer the team's name: the free slots, then the map's size."""
-        line = line.strip(PADDING)
-        if line.lower() == KO:
-            raise self._refusal("refused the team")
-        if not line:
+    def _joining(self, line: bytes) -> None:
+        handshake = self._handshake
+        handshake.line_received(line)
+        if handshake.size is None or handshake.free_slots is None:
             return
-        if self._free_slots is None:
-            self._free_slots = max(0, *_expect(1, line, "the number of free slots"))
-            self._owed = f"the size of the map, after the slot count {quote(line)}"
-            return
-        width, height = _expect(2, line, "the size of the map", least=0)
         self.player = Player(
             team=self.team,
-            size=(width, height),
-            free_slots=self._free_slots,
-            dialect=self._dialect,
-            rules=self.rules or RULES[self._dialect.usual_rules],
-            random=self.seeds.random_for(self.team, self._free_slots),
+            size=handshake.size,
+            free_slots=handshake.free_slots,
+            dialect=handshake.dialect,
+            rules=self.rules or RULES[handshake.dialect.usual_rules],
+            random=self.seeds.random_for(self.team, handshake.free_slots),
             start_client=self.start_client,
             quirks=self.quirks,
         )
@@ -200,9 +163,3 @@ class Brain:
             player.inventory()
         if batch := player._matcher.next_batch():
             self.write(batch)
-
-
-def _expect(count: int, line: bytes, what: str, least: float = -math.inf) -> list[int]:
-    if (numbers := read_numbers(line, count)) and min(numbers) >= least:
-        return numbers
-    raise ServerError(f"expected {what} from the server, not {quote(line)}")

@@ -24,21 +24,23 @@ from zappy.replay.format import MatchCommand
 
 USUAL_FOLDER = Path("zappy-results")
 
+Teammates = Annotated[
+    str,
+    Setting(
+        "who starts a team's further players: the bot on its own, or Zappy, per free slot; "
+        "auto tries the bot alone to find out",
+        metavar="HOW",
+        choices=TEAMMATES_CHOICES,
+    ),
+]
+
 
 class GamesSettings(MatchRules, frozen=True, kw_only=True):
     """The flags of any command that plays the user's own bots."""
 
     seed: Seed = None
     jobs: Jobs = None
-    teammates: Annotated[
-        str,
-        Setting(
-            "who starts a team's further players: the bot on its own, or Zappy, per free slot; "
-            "auto tries the bot alone to find out",
-            metavar="HOW",
-            choices=TEAMMATES_CHOICES,
-        ),
-    ] = UNKNOWN
+    teammates: Teammates = UNKNOWN
     script: Annotated[
         Path | None,
         Setting(
@@ -78,20 +80,26 @@ class GamesSettings(MatchRules, frozen=True, kw_only=True):
         )
 
     def with_teammates(self, entrants: Mapping[str, Entrant], logs: bool) -> dict[str, Entrant]:
-        if all(each.teammates != UNKNOWN for each in entrants.values()):
-            return dict(entrants)
-        with (
-            closing(LocalRunner(self.jobs)) as runner,
-            ProgressDisplay(runner.activity, logs=logs) as shown,
-        ):
-            rules = narrowed(self, MatchRules)
-            return settle_teammates(entrants, rules, runner, shown.counter(TRIED_ALONE))
+        return with_teammates(entrants, narrowed(self, MatchRules), self.jobs, logs)
 
     def report(self, facts: object, lines: Iterable[str]) -> None:
         if self.json:
             print(json.dumps(msgspec.to_builtins(facts), indent=2), flush=True)
         else:
             print(*map(printable, lines), sep="\n", flush=True)
+
+
+def with_teammates(
+    entrants: Mapping[str, Entrant], rules: MatchRules, jobs: int | None = None, logs: bool = True
+) -> dict[str, Entrant]:
+    """Find out who starts each bot's teammates, and show the progress of that."""
+    if all(each.teammates != UNKNOWN for each in entrants.values()):
+        return dict(entrants)
+    with (
+        closing(LocalRunner(jobs)) as runner,
+        ProgressDisplay(runner.activity, logs=logs) as shown,
+    ):
+        return settle_teammates(entrants, rules, runner, shown.counter(TRIED_ALONE))
 
 
 def new_folder(chosen: Path | None) -> Path:

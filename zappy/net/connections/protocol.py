@@ -3,12 +3,24 @@
 from functools import partial
 
 from OpenSSL import SSL
+from twisted.internet import error
 from twisted.internet.protocol import Protocol, connectionDone
 from twisted.python.failure import Failure
 
 from zappy.net.connections.channel import Channel
 from zappy.net.connections.pool import Pool
 from zappy.net.timer import Timer
+
+
+def why_unreachable(failure: Failure) -> str:
+    """Say why a client's endpoint could not connect."""
+    causes: dict[type, str] = {
+        error.DNSLookupError: "that host name was not found",
+        error.ConnectionRefusedError: "nothing listens on that port",
+        error.TimeoutError: "it does not answer",
+        error.ConnectingCancelledError: "it does not answer",
+    }
+    return causes.get(type(failure.value)) or failure.getErrorMessage().rstrip(".")
 
 
 def tls_failure(reason: Failure) -> str | None:

@@ -1,6 +1,6 @@
 """One player's conversation with the server, with the reason for each refusal."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from zappy.game import events as ev
 from zappy.game.narration import describe_command, narrate, why_refused
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.replay.format import Printed
+from zappy.replay.printed import interleaved
 from zappy.replay.reader import Replay
 from zappy.wire.ai_commands import write_command
 from zappy.wire.ai_feed import AIFeed, EmptySeat
@@ -36,18 +37,10 @@ class Line(NamedTuple):
 
 def transcript(replay: Replay, player: int) -> Iterator[str]:
     """Yield all the player's lines, in the server's own dialect, with what its bot printed."""
-    printed: deque[Printed] = deque()
-    for line in _conversation(replay, replay.events(), player):
-        # At one tick, a bot reads its replies, prints, and then writes or leaves.
-        is_its_doing = line.mark == SENT or isinstance(line.event, ev.Abandoned) or _left(line)
-        yield from _printed_before(printed, line.time + is_its_doing)
-        if isinstance(event := line.event, ev.Joined):
-            lines = (x for x in replay.printed() if x.team == event.team and x.time >= event.time)
-            printed = deque(each for each in lines if each.player in (None, player))
-        elif isinstance(event, ev.Gone):
-            printed = deque(each for each in printed if each.player == player)
-        yield str(line)
-    yield from _printed_before(printed, replay.duration + 1)
+    inputs = (ev.Submit, ev.Leave)
+    events = (x for x in replay.events() if not isinstance(x, inputs) or x.player == player)
+    lines = (each for each in replay.printed() if each.player in (None, player))
+    return map(str, _conversation(replay, interleaved(events, lines), player))
 
 
 def excerpt(replay: Replay, player: int, since: int, until: int) -> list[Line]:
@@ -55,22 +48,27 @@ def excerpt(replay: Replay, player: int, since: int, until: int) -> list[Line]:
     return list(_conversation(replay, replay.events_between(since, until), player))
 
 
-def _left(line: Line) -> bool:
-    return isinstance(line.event, ev.Gone) and line.event.cause is ev.Cause.DISCONNECTED
-
-
-def _conversation(replay: Replay, events: Iterable[ev.Event], player: int) -> Iterator[Line]:
+def _conversation(
+    replay: Replay, events: Iterable[ev.Event | Printed], player: int
+) -> Iterator[Line]:
     settings = replay.header.settings
     dialect = DIALECTS.get(replay.header.dialect, EPITECH)
     feed = AIFeed(settings.width, settings.height, _MAX_WRITE)
     listener = EmptySeat(dialect)
     feed.seats = defaultdict(lambda: EmptySeat(dialect), {player: listener})
+    team = None
     for event in events:
+        if isinstance(event, Printed):
+            if event.player is not None:
+                yield Line(event.time, PRINTED, event.text)
+            elif event.team == team:
+                yield Line(event.time, PRINTED, f"{event.text}    (by some process of the team)")
+            continue
         if getattr(event, "player", None) != player:
             if type(event) not in _FOR_SEVERAL:
                 continue
         elif isinstance(event, ev.Joined):
-            feed.seats[player] = listener
+            feed.seats[player], team = listener, event.team
         elif isinstance(event, ev.Submit):
             command = event.command
             known = command.flaw is None and command.verb in dialect.verbs
@@ -78,17 +76,12 @@ def _conversation(replay: Replay, events: Iterable[ev.Event], player: int) -> It
             yield Line(event.time, SENT, text, event)
         elif isinstance(event, ev.Ignored | ev.Abandoned | ev.Gone):
             yield Line(event.time, REMARK, narrate(event) or "", event)
+            if isinstance(event, ev.Gone):
+                team = None
         feed.observe([event])
         for line in listener.heard.split(b"\n")[:-1]:
             yield Line(event.time, GOT, f"{_text(line)}{_reason(event, player)}", event)
         listener.heard = b""
-
-
-def _printed_before(lines: deque[Printed], time: int) -> Iterator[str]:
-    while lines and lines[0].time < time:
-        line = lines.popleft()
-        doubt = "    (by some process of the team)" if line.player is None else ""
-        yield str(Line(line.time, PRINTED, f"{line.text}{doubt}"))
 
 
 def _text(line: bytes) -> str:

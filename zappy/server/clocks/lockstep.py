@@ -27,6 +27,8 @@ from zappy.session.session import Client, Kick, Observer, Session
 
 # More than this from one player is a flood, which goes to the game's own queue at once.
 _MAX_COLLECTED = 100
+#: A paced game that has fallen behind makes up for at most so many seconds.
+_MOST_CATCHING_UP = 2
 
 
 class LockstepClock(GameClock, Observer):
@@ -48,6 +50,9 @@ class LockstepClock(GameClock, Observer):
         self._leaving: dict[int, str] = {}
         self._timer = Timer(reactor)
         self.lateness = self._real_time.lateness
+        #: Whether jumps wait for the wall clock, so that people can follow the game.
+        self.is_paced = False
+        self._jump_was_due = -math.inf
 
     def start(self) -> None:
         self._running = True
@@ -194,10 +199,24 @@ class LockstepClock(GameClock, Observer):
         if not self._running or game.paused or game.winner is not None:
             return
         if (deadline := game.next_command_deadline()) is not None:
-            self._jump(deadline)
+            if not self._waits_for_the_wall_clock():
+                self._jump(deadline)
         else:
             self._flowing = True
             self._real_time.start()
+
+    def _waits_for_the_wall_clock(self) -> bool:
+        if not self.is_paced:
+            return False
+        now = self._reactor.seconds()
+        if self._jump_was_due == -math.inf:
+            self._jump_was_due = now
+        due = max(self._jump_was_due, now - _MOST_CATCHING_UP) + self._jump_seconds()
+        if due > now:
+            self._set_timer(due)
+        else:
+            self._jump_was_due = due
+        return due > now
 
     def _jump(self, deadline: int) -> None:
         self._stand_still()

@@ -7,8 +7,10 @@ from twisted.internet.interfaces import IReactorTime
 from twisted.logger import Logger
 
 from zappy.game import events as ev
+from zappy.game.commands import Command
 from zappy.game.rules.elevation import WINNERS_NEEDED
 from zappy.game.rules.sets import QUEUE_LIMIT
+from zappy.game.units import TICKS_PER_UNIT
 from zappy.net.connections.unread import unread_bytes
 from zappy.net.timer import Timer
 from zappy.replay.result import Mistake, Result
@@ -41,6 +43,8 @@ class MistakeFinder(Observer):
         self._game, self._results = session.view, session.results
         self._trackers: dict[ConnectionTracker, None] = {}
         self._found: dict[tuple[str | None, str, str], Mistake] = {}
+        #: The mistakes whose commands have not been answered yet.
+        self._unanswered: list[tuple[Command, Mistake]] = []
         self._latest_join: dict[str, int] = {}
         #: The teams that have had enough players to win.
         self._had_enough: set[str] = set()
@@ -79,6 +83,8 @@ class MistakeFinder(Observer):
         return None
 
     def events(self, events: Sequence[ev.Event]) -> None:
+        if self._unanswered:
+            self._date_by_answers(events)
         if not self.enabled or _NOTED.isdisjoint(map(type, events)):
             return
         for event in events:
@@ -90,6 +96,17 @@ class MistakeFinder(Observer):
                     self._had_enough.add(event.team)
             elif isinstance(event, ev.GameOver):
                 self.conclude()
+
+    def _date_by_answers(self, events: Sequence[ev.Event]) -> None:
+        """A command may wait its turn for long, and a log shows it at the unit of its answer."""
+        for event in events:
+            for command, mistake in list(self._unanswered):
+                if getattr(event, "player", None) != mistake.player:
+                    continue
+                if is_answer := isinstance(event, ev.Reply) and event.command is command:
+                    mistake.unit = event.time // TICKS_PER_UNIT
+                if is_answer or isinstance(event, ev.Gone):
+                    self._unanswered.remove((command, mistake))
 
     def _check(self) -> None:
         """Look for the mistakes that show only as time passes."""
@@ -126,7 +143,8 @@ class MistakeFinder(Observer):
             what = f"#{player.id} had a command {fate}, because {QUEUE_LIMIT} were unanswered"
             mend = f"Count the replies, and keep at most {QUEUE_LIMIT} commands under way."
             count = event.count if isinstance(event, ev.Overflowed) else 1
-            self._add(player.team, player.id, Case("queue_overflow", what, mend, times=count))
+            case = Case("queue_overflow", what, mend, event.time // TICKS_PER_UNIT, count)
+            self._add(player.team, player.id, case)
 
     def _report(self, tracker: ConnectionTracker, case: Case) -> None:
         if tracker in self._trackers:
@@ -149,6 +167,8 @@ class MistakeFinder(Observer):
             mend=case.mend,
         )
         mistakes.append(self._found[key])
+        if case.command is not None:
+            self._unanswered.append((case.command, self._found[key]))
         if self.verbose:
             text = f"Mistake{f' of {team}' if team else ''}: {case.what}. {case.mend}"
             _log.warn("[unit {unit}] {text}", unit=unit, text=text)

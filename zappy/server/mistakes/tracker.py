@@ -32,6 +32,8 @@ class Case(NamedTuple):
     #: None for now.
     unit: int | None = None
     times: int = 1
+    #: The command that is at fault. The mistake shows only when that is answered.
+    command: Command | None = None
 
 
 class Moment(NamedTuple):
@@ -131,21 +133,21 @@ class ConnectionTracker:
             if command.flaw is not None:
                 what = f"{self.who} sent {quote(command.text)}, which gets ko"
                 mend = spelling.mend(command.text, self.dialect)
-                self.report(self, Case("misspelt", what, mend))
+                self.report(self, Case("misspelt", what, mend, command=command))
             elif command.text and school_refuses_text(self.dialect, command.text):
-                self._report_broadcast(command.text)
+                self._report_broadcast(command)
         if self._takes_turns:
             self._follow_turns(len(commands))
             self._last_command = commands[-1]
         self._sent_before_write = self._bytes_sent
 
-    def _report_broadcast(self, text: bytes) -> None:
-        what = f"{self.who} broadcast {quote(text)}, which works here but gets ko at school"
+    def _report_broadcast(self, command: Command) -> None:
+        what = f"{self.who} broadcast {quote(command.text)}, which works here but gets ko at school"
         mend = (
             "Epitech's server takes one word: send no space, tab or double quote, "
             "or put the whole text in double quotes, with none inside."
         )
-        self.report(self, Case("broadcast_spaces", what, mend))
+        self.report(self, Case("broadcast_spaces", what, mend, command=command))
 
     def _follow_turns(self, commands: int) -> None:
         """Notice a bot that waited for each reply, until a line came that was no reply."""

@@ -7,6 +7,7 @@
  * @property {number} [unit]
  * @property {Selection} selection
  * @property {boolean} projector
+ * @property {boolean} torus
  * @property {number} [seconds] How long a projector should take over a replay.
  * @property {boolean} start Whether to show a live game from its start.
  */
@@ -31,18 +32,20 @@ export function readAddress() {
     unit: wholeNumber(fields.get("unit")),
     selection: player !== undefined ? { player } : x !== undefined && y !== undefined ? { x, y } : null,
     projector: fields.has("projector"),
+    torus: fields.has("3d"),
     seconds: wholeNumber(fields.get("seconds")),
     start: fields.has("start"),
   };
 }
 
 /** Call it often, since a call that comes too soon after a change does nothing. @param {Address} address */
-export function writeAddress({ game, unit, selection, projector, seconds, start }) {
+export function writeAddress({ game, unit, selection, projector, torus, seconds, start }) {
   const fields = [
     start && "start",
     game && (unit !== undefined || selection) && `game=${game}`,
     unit !== undefined && `unit=${unit}`,
     selection && ("player" in selection ? `player=${selection.player}` : `tile=${selection.x},${selection.y}`),
+    torus && "3d",
     projector && "projector",
     projector && seconds && `seconds=${seconds}`,
   ].filter(Boolean);

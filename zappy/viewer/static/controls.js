@@ -9,6 +9,7 @@ import { unitOf } from "./shared/types.js";
  * @property {import("./map/stage.js").Stage} stage
  * @property {import("./panels/feed.js").Feed} feed
  * @property {import("./panels/banner.js").Banner} banner
+ * @property {import("./panels/inspector.js").Inspector} inspector
  * @property {import("./projector.js").Projector} projector
  */
 /** @typedef {(parts: Parts, shift: boolean) => void} Act */
@@ -66,11 +67,12 @@ const ACTIONS = [
   ["zoom-fit", ["0"], ({ stage }) => stage.showAll(), "0", "Show the whole map"],
   ["next", ["n"], nextPlayer, "N", "Inspect the next player"],
   ["follow", ["f"], ({ stage }) => stage.toggleFollowing(), "F", "Follow that player"],
+  ["torus", ["t", "3"], ({ stage }) => stage.setTorus(!stage.isTorus), "T", "The world in 3D, as the torus that it is"],
   ["projector", ["p"], ({ projector }) => projector.set(!projector.on), "P", "Projector mode"],
   ["dismiss", ["escape"], dismiss, "Esc", "Close the inspector, the banner or projector mode"],
   ["deselect", [], ({ stage }) => stage.select(null)],
   ["close-banner", [], ({ banner }) => banner.close()],
-  ["help-button", ["?", "h"], () => byId("help").showModal(), "?", "This help"],
+  ["help-button", ["?", "h"], () => byId("help").showModal(), "?", "The guide, and these keys"],
 ];
 
 /** Whether the focused control needs this key for itself. @param {KeyboardEvent} event */
@@ -99,7 +101,7 @@ export function listenToControls(current, onActed) {
     const parts = current();
     const button = /** @type {HTMLElement} */ (event.target).closest("button");
     if (!parts || !button) return;
-    const { action = button.id, player, tile, unit, filter } = button.dataset;
+    const { action = button.id, player, tile, unit, filter, look } = button.dataset;
     ACTIONS.find(([name]) => name === action)?.[2](parts, event.shiftKey);
     if (unit) parts.playhead.jump(Number(unit), true);
     if (player) parts.stage.reveal({ player: Number(player) });
@@ -108,6 +110,7 @@ export function listenToControls(current, onActed) {
       parts.stage.reveal({ x, y });
     }
     if (filter) parts.feed.toggle(filter);
+    if (look) parts.inspector.toggleLook(look);
     // After a click with a pointer, Space should pause the game and not press the button again.
     if (event.detail) button.blur();
     else if ((player || tile) && parts.stage.selection) requestAnimationFrame(() => byId("inspector").focus());

@@ -10,14 +10,15 @@ import { showCharts } from "./panels/charts.js";
 import { Feed } from "./panels/feed.js";
 import { listenToFrequency, showCaption, showStatus } from "./panels/header.js";
 import { Inspector } from "./panels/inspector.js";
+import { showLegend } from "./panels/legend.js";
 import { showMistakes } from "./panels/mistakes.js";
 import { showScoreboard } from "./panels/scoreboard.js";
 import { Timeline } from "./panels/timeline.js";
 import { Projector } from "./projector.js";
-import { ICONS, NO_TEAM, eggIcon, icon, palette } from "./shared/art.js";
-import { byId, html, render } from "./shared/dom.js";
+import { palette } from "./shared/art.js";
+import { byId, render } from "./shared/dom.js";
 import { TICKS } from "./shared/types.js";
-import { RESOURCES, grouped } from "./shared/words.js";
+import { grouped } from "./shared/words.js";
 
 /** @import { Moment, Update } from "./shared/types.js" */
 /** @import { World } from "./history/world.js" */
@@ -61,6 +62,7 @@ function takeUpdate(update) {
   const isFirst = !playhead;
   playhead = new Playhead(tape, update.state === "replay");
   showCaption(game);
+  showLegend(game);
   stage.select(null);
   stage.showAll();
   stage.directed = projector.on;
@@ -71,16 +73,17 @@ function takeUpdate(update) {
 
 function followAddress() {
   if (!playhead) return;
-  const { game, unit, selection, start, seconds, projector: projects } = readAddress();
+  const { game, unit, selection, start, seconds, torus, projector: projects } = readAddress();
   const { id, width, height } = playhead.tape.game;
   fromStart = start;
   projector.seconds = seconds;
   projector.set(projects);
+  stage.setTorus(torus);
   const isThisGame = playhead.isReplay || game === undefined || game === id;
   if (isThisGame && unit !== undefined) playhead.jump(unit, !projects);
   else if (start) playhead.jump(0);
   const offMap = selection && "x" in selection && !(selection.x >= 0 && selection.x < width && selection.y >= 0 && selection.y < height);
-  stage.select(isThisGame && !offMap ? selection : null);
+  stage.reveal(isThisGame && !offMap ? selection : null);
   if (projects && playhead.isReplay) projector.begin(playhead);
   refreshPanels();
 }
@@ -106,7 +109,7 @@ function showPanels(moment, playhead) {
   projector.watchForEnd(playhead);
   link.setStudying(Boolean(selection) || !live);
   const game = isReplay ? undefined : tape.game.id;
-  writeAddress({ game, unit: live ? undefined : position, selection, projector: projector.on, seconds: projector.seconds, start: fromStart });
+  writeAddress({ game, unit: live ? undefined : position, selection, torus: stage.isTorus, projector: projector.on, seconds: projector.seconds, start: fromStart });
 }
 
 /** @param {number} now */
@@ -121,20 +124,18 @@ function frame(now) {
   const panelsAreDue = now >= panelsDue || world !== panelsWorld || hasStopped;
   if (playhead && world) {
     const moment = momentOf(world, playhead);
-    stage.draw(moment, seconds, playhead.unitsPerSecond);
-    render(byId("clock"), grouped(moment.unit));
+    // The panels come first, since they decide how much room the map has.
     if (panelsAreDue) showPanels(moment, playhead);
+    stage.draw(moment, seconds, playhead);
+    render(byId("clock"), grouped(moment.unit));
   }
   if (panelsAreDue) {
-    showStatus(status, playhead);
+    showStatus(status, playhead, stage.problem);
     [panelsDue, panelsWorld, panelsUnit] = [now + PANEL_MILLISECONDS, world, playhead?.unit ?? -1];
   }
 }
 
-byId("legend").append(
-  ...[...ICONS, eggIcon(NO_TEAM)].map((layers, at) => html("span", { class: "amount" }, icon(layers), RESOURCES[at] ?? "egg")),
-);
 listenToFrequency(link.setFrequency);
-listenToControls(() => playhead && { playhead, stage, feed, banner, projector }, refreshPanels);
+listenToControls(() => playhead && { playhead, stage, feed, banner, inspector, projector }, refreshPanels);
 addEventListener("hashchange", followAddress);
 requestAnimationFrame(frame);

@@ -105,7 +105,7 @@ def _show_in_browser(service: MatchServer, is_first_try: bool) -> int:
     from zappy.viewer.caption import Caption
     from zappy.viewer.site import add_viewer
 
-    add_viewer(service, Caption(names=service.bot_names))
+    add_viewer(service, Caption(names=service.bot_names), output=service.output)
     if is_first_try:
         _send(GameReport(url=f"http://{service.web_listener.address}/#start"))
     return service.web_listener.number

@@ -1,8 +1,9 @@
 """Gives each line that a bot prints its moment in the game, and its player where that is known."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
-from zappy.game.events import Event
+from zappy.game.events import Event, Submit
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import GameView
 from zappy.programs.supervision.output import MARK, ProgramOutput, Terminal, shown
@@ -38,6 +39,8 @@ class Printing:
         self._room = MOST_LINES
         self._lines: list[Printed] = []
         self._before_joining: dict[Terminal, list[Printed]] = {}
+        #: The latest tick at which there were commands, and how many each player sent at it.
+        self.commands = (0, Counter[int | None]())
 
     def feed(self, terminal: Terminal, data: bytes) -> None:
         if not self._room:
@@ -73,7 +76,9 @@ class Printing:
             return
         if player is None:
             player = self._only_player() if terminal is self._shared else terminal.player
-        printed = Printed(self._game.now, self._team, player, text)
+        tick, sent = self.commands
+        earlier = sent[player] if tick == self._game.now else 0
+        printed = Printed(self._game.now, self._team, player, text, earlier)
         if player is None and not (terminal is self._shared or terminal.players):
             self._before_joining.setdefault(terminal, []).append(printed)
         else:
@@ -85,10 +90,12 @@ class Printing:
 
 
 class OutputRecorder(Observer):
-    """Puts what the teams print into the replay."""
+    """Puts what the teams print into the replay, and gives it to the `listeners`."""
 
     def __init__(self, server: GameHost, recorder: Recorder | None) -> None:
+        self.listeners: list[Callable[[list[Printed]], None]] = []
         self._server = server
+        self._commands = (0, Counter[int | None]())
         self._recorder = recorder
         self._printings: dict[ProgramOutput, Printing] = {}
 
@@ -102,8 +109,19 @@ class OutputRecorder(Observer):
         # What a bot printed before a command is read at that command's tick.
         for output in self._printings:
             output.catch_up()
+        if self._printings:
+            self._count_commands(events)
         if self._server.view.winner is not None:
             self.record(is_last=True)
+
+    def _count_commands(self, events: Sequence[Event]) -> None:
+        for event in events:
+            if type(event) is Submit:
+                if event.time != self._commands[0]:
+                    self._commands = (event.time, Counter())
+                self._commands[1][event.player] += 1
+        for printing in self._printings.values():
+            printing.commands = self._commands
 
     def note_newcomers(self) -> None:
         for printing in self._printings.values():
@@ -112,5 +130,10 @@ class OutputRecorder(Observer):
     def record(self, is_last: bool = False) -> None:
         """Write the lines that have come. Those that come after the game's end are not kept."""
         lines = [line for printing in self._printings.values() for line in printing.take(is_last)]
-        if lines and self._recorder is not None:
-            self._recorder.note(Note("", sorted(lines, key=lambda line: line.time)))
+        if not lines:
+            return
+        lines.sort(key=lambda line: line.time)
+        if self._recorder is not None:
+            self._recorder.note(Note("", lines))
+        for listener in self.listeners:
+            listener(lines)

@@ -9,6 +9,7 @@ from twisted.internet.task import deferLater
 
 from zappy.arena.match.entrant import Entrant
 from zappy.arena.match.job import Job
+from zappy.arena.match.play.printing import OutputRecorder
 from zappy.arena.match.play.timing import Timing
 from zappy.base.errors import UserError
 from zappy.base.settings import Setting, narrowed
@@ -67,6 +68,8 @@ class MatchServer(ZappyService):
         #: The bots' own names, by their teams'.
         self.bot_names = {team: entrant.name for team, entrant in self.entrants.items()}
         super().__init__(settings, reactor, self.bot_names, job.again)
+        self.output = OutputRecorder(self.server, self.recorder)
+        self.server.subscribe(self.output)
         self.script = None
         if job.script is not None:
             self.server.subscribe(script := Script(Path(job.script), self.server, NOT_IN_MATCHES))

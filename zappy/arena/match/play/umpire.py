@@ -11,7 +11,6 @@ from twisted.internet.task import LoopingCall
 
 from zappy.arena.match.job import Job, MatchResult
 from zappy.arena.match.play.debugging.stops import Person, Stops
-from zappy.arena.match.play.printing import OutputRecorder
 from zappy.arena.match.play.referee import ELEVATION, UNIT_LIMIT, Referee
 from zappy.arena.match.play.scoresheet import Scoresheet, Try
 from zappy.arena.match.play.server import MatchServer
@@ -79,7 +78,7 @@ class Umpire(Observer):
         self.scoresheet = Scoresheet(
             rules, this_try, server, self._referee, self._sides, self.stops
         )
-        self._output = OutputRecorder(server, service.recorder)
+        self._output = service.output
         self._stalls = StallWatch(server.reactor)
         self._is_over = False
         self._ended: Deferred[Setback | None] = Deferred()
@@ -87,7 +86,6 @@ class Umpire(Observer):
         self._next_review = Timer(server.clock.timers)
         self._unit_at_beat = 0
         server.session.results.ask_for_match_facts(self.scoresheet.match_facts)
-        server.subscribe(self._output)
         server.subscribe(self)
         units = rules.max_units
         if job.ends_at_a_teammate and this_try.timing.real_time_because:

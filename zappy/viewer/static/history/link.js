@@ -1,4 +1,5 @@
 // Where updates and segments come from: the server, or the exported file itself.
+import { GIVE_UP_MILLISECONDS, keepSocket, parse } from "../shared/socket.js";
 import { bytesOf } from "../shared/words.js";
 
 /** @import { Update } from "../shared/types.js" */
@@ -8,14 +9,6 @@ import { bytesOf } from "../shared/words.js";
  * @property {(frequency: number) => void} setFrequency
  * @property {(studying: boolean) => void} setStudying Tells whether the user is looking into the past or the inspector.
  */
-
-const RECONNECT_MILLISECONDS = 1500;
-// The server sends something every second. A cut cable or a stopped process closes no socket.
-const SILENT_MILLISECONDS = 4000;
-const GIVE_UP_MILLISECONDS = 20_000;
-
-/** @param {AllowSharedBufferSource} bytes */
-const parse = (bytes) => JSON.parse(new TextDecoder().decode(bytes));
 
 /** @param {(update: Update) => void} onUpdate @returns {Link} */
 export function connect(onUpdate) {
@@ -31,40 +24,8 @@ function openFile({ update, segments }, onUpdate) {
 
 /** @param {(update: Update) => void} onUpdate @returns {Link} */
 function openSocket(onUpdate) {
-  /** @type {WebSocket} */
-  let socket;
   let toldStudying = false;
-  let watchdog = 0;
-
-  const report = (/** @type {string} */ state, /** @type {string} */ note) => onUpdate({ state, note, canSetSpeed: false });
-  const send = (/** @type {string} */ message) => socket.readyState === WebSocket.OPEN && socket.send(message);
-
-  function expectMore() {
-    clearTimeout(watchdog);
-    watchdog = setTimeout(() => {
-      report("silent", "The server has stopped answering. This is the last that it sent.");
-      watchdog = setTimeout(open, GIVE_UP_MILLISECONDS);
-    }, SILENT_MILLISECONDS);
-  }
-
-  function open() {
-    if (socket) Object.assign(socket, { onmessage: null, onclose: null }).close();
-    socket = new WebSocket(new URL("live", location.href).href.replace(/^http/, "ws"));
-    socket.binaryType = "arraybuffer";
-    toldStudying = false;
-    expectMore();
-    socket.onmessage = ({ data }) => {
-      expectMore();
-      onUpdate(parse(data));
-    };
-    socket.onclose = () => {
-      clearTimeout(watchdog);
-      report("disconnected", "The server is gone. Trying again…");
-      setTimeout(open, RECONNECT_MILLISECONDS);
-    };
-  }
-
-  open();
+  const send = keepSocket(onUpdate, (state, note) => onUpdate({ state, note, canSetSpeed: false }), () => (toldStudying = false));
   return {
     fetchPacked: (game, index) =>
       fetch(`segments/${game}/${index}`, { signal: AbortSignal.timeout(GIVE_UP_MILLISECONDS) })
@@ -72,9 +33,7 @@ function openSocket(onUpdate) {
         .catch(() => null),
     setFrequency: (frequency) => send(`freq ${frequency}`),
     setStudying(studying) {
-      if (studying === toldStudying || socket.readyState !== WebSocket.OPEN) return;
-      toldStudying = studying;
-      send(studying ? "studying" : "watching");
+      if (studying !== toldStudying && send(studying ? "studying" : "watching")) toldStudying = studying;
     },
   };
 }

@@ -48,6 +48,10 @@ export class Playhead {
     return unitOf(this.#wanted ?? this.time);
   }
 
+  get isSeeking() {
+    return this.#wanted !== undefined;
+  }
+
   /** How fast the picture moves, for animations that should last a while at any speed. */
   get unitsPerSecond() {
     if (!this.playing || this.world?.ending) return 0;
@@ -67,8 +71,13 @@ export class Playhead {
   }
 
   goLive() {
-    this.live = this.playing = !this.isReplay;
+    this.#reachEnd();
     this.#seek(this.tape.end);
+  }
+
+  #reachEnd() {
+    this.live = this.playing = !this.isReplay;
+    if (this.live) this.speed = 1;
   }
 
   /** @param {number} unit @param {boolean} [pause] */
@@ -91,7 +100,9 @@ export class Playhead {
     } else if (this.playing && this.world) {
       // Nothing follows a game's ending, though the tape may hold the rest of its unit.
       time = this.world.ending ? end : Math.min(end, time + seconds * this.unitsPerSecond * TICKS);
-      if (time === end && !this.keepsPace) this.live = this.playing = !this.isReplay;
+      // At a slower speed the tape's end is only met between two updates, as the game runs on ahead.
+      const lagsBehind = !this.isReplay && this.speed < 1 && !this.world.ending;
+      if (time === end && !this.keepsPace && !lagsBehind) this.#reachEnd();
     }
     // Even when paused: the newest unit of a live game may still be getting events.
     if (!this.#foldUpTo(time) && (wasPlaying || !this.world)) this.#seek(this.live ? end : time);

@@ -49,6 +49,17 @@ export class World {
     return [...this.players.values()].filter((each) => each.x === x && each.y === y).sort((a, b) => a.id - b.id);
   }
 
+  /** Undefined if its players are of several teams. @param {Ritual} ritual */
+  teamOfRitual({ players }) {
+    const teams = new Set(players.flatMap((id) => this.players.get(id)?.team ?? []));
+    return teams.size === 1 ? [...teams][0] : undefined;
+  }
+
+  /** From 0 to 1. @param {Ritual} ritual @param {number} time */
+  progressOf(ritual, time) {
+    return Math.min(1, Math.max(0, time - ritual.time) / TICKS / this.game.ritualUnits);
+  }
+
   /** Units until the player starves, as the server's /players counts them. @param {Player} player @param {number} unit */
   life({ id, inventory }, unit) {
     const { mealUnits, lastMealKills, explained } = this.game;

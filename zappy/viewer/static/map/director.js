@@ -5,10 +5,6 @@ import { TICKS } from "../shared/types.js";
 /** @import { Moment } from "../shared/types.js" */
 /** @typedef {{x: number, y: number, scale: number}} Shot */
 
-/** A close shot shows about so many tiles along the view's shorter side. */
-const CLOSE_TILES = 9;
-/** Below this share of the view's shorter side, a tile is too small for a room. */
-const SMALLEST_TILE = 1 / 22;
 // An audience loses its way if the camera moves on sooner, and misses the outcome of a ritual.
 const LEAST_SECONDS = 3;
 const LINGER_SECONDS = 1.2;
@@ -23,8 +19,9 @@ export class Director {
   /** Moves the camera a frame's way. @param {Moment} moment @param {Camera} camera @param {number} seconds */
   steer(moment, camera, seconds) {
     this.#choose(moment, seconds);
-    const { x, y, scale } = this.#shot(moment, camera);
-    camera.glide(x, y, scale, 1 - Math.exp(-seconds / GLIDE_SECONDS));
+    const [shot, share] = [this.#shot(moment, camera), 1 - Math.exp(-seconds / GLIDE_SECONDS)];
+    if (shot) camera.glide(shot.x, shot.y, shot.scale, share);
+    else camera.glideOut(share, seconds);
   }
 
   /** @param {Moment} moment @param {number} seconds */
@@ -42,12 +39,12 @@ export class Director {
     if (best || subject) [this.#subject, this.#heldSeconds, this.#idleSeconds] = [best, best ? 0 : LEAST_SECONDS / 2, 0];
   }
 
-  /** @param {Moment} moment @param {Camera} camera @returns {Shot} */
+  /** @param {Moment} moment @param {Camera} camera @returns {Shot | undefined} Nothing stands for the whole map. */
   #shot({ world }, camera) {
     const side = Math.min(camera.width, camera.height);
-    if (this.#subject) return { x: this.#subject.x + 0.5, y: this.#subject.y + 0.5, scale: Math.max(camera.fitScale, side / CLOSE_TILES) };
+    if (this.#subject) return { x: this.#subject.x + 0.5, y: this.#subject.y + 0.5, scale: Math.max(camera.fitScale, side / camera.closeTiles) };
     const [leader] = [...world.players.values()].sort((a, b) => b.level - a.level || a.id - b.id);
-    if (leader && camera.fitScale < side * SMALLEST_TILE) return { x: leader.x + 0.5, y: leader.y + 0.5, scale: side * SMALLEST_TILE };
-    return { x: world.game.width / 2, y: world.game.height / 2, scale: camera.fitScale };
+    if (leader && camera.fitScale < side * camera.smallestTile) return { x: leader.x + 0.5, y: leader.y + 0.5, scale: side * camera.smallestTile };
+    return undefined;
   }
 }

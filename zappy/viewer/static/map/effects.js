@@ -1,13 +1,13 @@
 // What is drawn for a while: sounds, rituals, ejections, deaths, and the chosen player's view.
-import { GOLD, drawLabel } from "../shared/art.js";
+import { BAD, GOLD, drawLabel } from "../shared/art.js";
+import { STEPS, tilesInSight } from "../shared/geometry.js";
 import { TICKS } from "../shared/types.js";
 
 /** @import { News, Player } from "../shared/types.js" */
-/** @import { Scene } from "./stage.js" */
-/** @typedef {{kind: string, x: number, y: number, facing: number, team?: string, level?: number}} Effect */
+/** @import { World } from "../history/world.js" */
+/** @import { Scene } from "./flat.js" */
+/** @typedef {{kind: string, x: number, y: number, facing: number, team?: string, level: number, age: number}} Effect Its age goes from 0 to 1. */
 
-const BAD = "#ff9d8a";
-const STEPS = [[0, 0], [0, -1], [1, 0], [0, 1], [-1, 0]];
 const MOST_SOUNDS = 14;
 /** How long the effect of each of the feed's topics lasts. */
 const SECONDS = { broadcasts: 0.8, ejects: 0.6, deaths: 2, rituals: 1.6 };
@@ -26,17 +26,9 @@ function ring(context, x, y, radius, colour, width, share = 1) {
 }
 
 /** @param {Scene} scene @param {Player} player */
-export function drawSight({ context, camera, world, colourOf }, { x, y, facing, level, team }) {
-  const { width, height } = world.game;
-  const [dx, dy] = STEPS[facing];
-  Object.assign(context, { fillStyle: colourOf(team), globalAlpha: 0.17 });
-  for (let row = 0; row <= level; row++) {
-    for (let side = -row; side <= row; side++) {
-      const [across, down] = [x + row * dx - side * dy, y + row * dy + side * dx];
-      const [left, top] = [camera.screenX(((across % width) + width) % width), camera.screenY(((down % height) + height) % height)];
-      context.fillRect(left + 0.5, top + 0.5, camera.scale - 1, camera.scale - 1);
-    }
-  }
+export function drawSight({ context, camera, world, colourOf }, player) {
+  Object.assign(context, { fillStyle: colourOf(player.team), globalAlpha: 0.17 });
+  for (const [x, y] of tilesInSight(player, world.game)) context.fillRect(camera.screenX(x) + 0.5, camera.screenY(y) + 0.5, camera.scale - 1, camera.scale - 1);
   context.globalAlpha = 1;
 }
 
@@ -45,7 +37,7 @@ export function drawRituals({ context, camera, world, time, colourOf }) {
   const radius = Math.max(13, camera.scale * 0.74);
   for (const ritual of world.rituals) {
     const [x, y] = [camera.screenX(ritual.x + 0.5), camera.screenY(ritual.y + 0.5)];
-    const colour = colourOf(world.players.get(ritual.players[0])?.team);
+    const colour = colourOf(world.teamOfRitual(ritual));
     const glow = context.createRadialGradient(x, y, radius / 3, x, y, radius * 2);
     glow.addColorStop(0, `${colour}66`);
     glow.addColorStop(1, `${colour}00`);
@@ -53,39 +45,44 @@ export function drawRituals({ context, camera, world, time, colourOf }) {
     context.fillRect(x - 2 * radius, y - 2 * radius, 4 * radius, 4 * radius);
     const width = Math.max(2.5, radius / 9);
     ring(context, x, y, radius, "#ffffff30", width);
-    ring(context, x, y, radius, GOLD, width, Math.min(1, Math.max(0, time - ritual.time) / TICKS / world.game.ritualUnits));
+    ring(context, x, y, radius, GOLD, width, world.progressOf(ritual, time));
     if (camera.scale >= 24) {
       drawLabel(context, `${ritual.level} → ${ritual.level + 1}`, x, y + (ritual.y ? -1 : 1) * (radius + 13), Math.max(12, radius / 2.8), GOLD);
     }
   }
 }
 
-/** @param {News} news @returns {Effect} */
-function effectOf({ topic, event, team, figure: [x, y, facing] = [event.x, event.y, 0, 0] }) {
+/** @param {News} news @param {number} age @returns {Effect} */
+function effectOf({ topic, event, team, figure: [x, y, facing] = [event.x, event.y, 0, 0] }, age) {
   const kind = topic === "rituals" ? (event.shortfall ? "failed" : "raised") : topic;
-  return { kind, x, y, facing, team, level: event.level };
+  return { kind, x, y, facing, team, level: event.level, age };
 }
 
-/** They are drawn from the feed's rows, so they too depend only on the unit and the speed.
- * @param {Scene} scene @param {number} unitsPerSecond 0 while the picture stands still. */
-export function drawEffects(scene, unitsPerSecond) {
-  const { context, camera, world, time } = scene;
+/** They come from the feed's rows, so they too depend only on the unit and the speed.
+ * @param {World} world @param {number} time @param {number} unitsPerSecond 0 while the picture stands still. */
+export function effectsAt(world, time, unitsPerSecond) {
   const pace = Math.min(FASTEST_PACE, unitsPerSecond || STILL_PACE);
-  for (const [topic, seconds] of Object.entries(SECONDS)) {
-    for (const news of (world.feed.get(topic) ?? []).slice(topic === "broadcasts" ? -MOST_SOUNDS : 0)) {
+  return Object.entries(SECONDS).flatMap(([topic, seconds]) =>
+    (world.feed.get(topic) ?? []).slice(topic === "broadcasts" ? -MOST_SOUNDS : 0).flatMap((news) => {
       // The world is as at the end of the unit, which may be a little later than `time`.
       const age = Math.max(0, time - news.time) / TICKS / (seconds * pace);
-      if (age >= 1) continue;
-      const effect = effectOf(news);
-      context.globalAlpha = Math.min(1, 2 * (1 - age));
-      drawEffect(scene, effect, camera.screenX(effect.x + 0.5), camera.screenY(effect.y + 0.5), age);
-    }
+      return age < 1 ? effectOf(news, age) : [];
+    }),
+  );
+}
+
+/** @param {Scene} scene */
+export function drawEffects(scene) {
+  const { context, camera, effects } = scene;
+  for (const effect of effects) {
+    context.globalAlpha = Math.min(1, 2 * (1 - effect.age));
+    drawEffect(scene, effect, camera.screenX(effect.x + 0.5), camera.screenY(effect.y + 0.5));
   }
   context.globalAlpha = 1;
 }
 
-/** @param {Scene} scene @param {Effect} effect @param {number} x @param {number} y @param {number} age From 0 to 1. */
-function drawEffect({ context, camera, colourOf }, { kind, team, facing, level = 0 }, x, y, age) {
+/** @param {Scene} scene @param {Effect} effect @param {number} x @param {number} y */
+function drawEffect({ context, camera, colourOf }, { kind, team, facing, level, age }, x, y) {
   const tile = Math.max(18, camera.scale);
   const eased = 1 - (1 - age) ** 3;
   const colour = colourOf(team);

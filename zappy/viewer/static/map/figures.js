@@ -1,18 +1,18 @@
 // Players and eggs on the map. Figures glide to where their players are, over the edge too.
-import { FONT, INK, drawIcon, drawLabel, eggIcon, stamp } from "../shared/art.js";
+import { DROP, FONT, INK, drawIcon, drawLabel, eggIcon, stamp } from "../shared/art.js";
+import { shortest } from "../shared/geometry.js";
 
 /** @import { Player } from "../shared/types.js" */
-/** @import { Scene } from "./stage.js" */
+/** @import { World } from "../history/world.js" */
+/** @import { Scene } from "./flat.js" */
 /** @typedef {{x: number, y: number, angle: number, size: number, player: Player, wraps: boolean}} Figure `wraps` is true while it glides over an edge. */
 
 const SMALLEST_PIXELS = 13;
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
-const CROWD = 8;
+/** More than so many on one tile stand in a throng. */
+export const CROWD = 8;
 const ARRIVED_TILES = 0.05;
-const BODY = new Path2D("M12 .8 17.6 6.9A7.6 7.6 0 1 1 6.4 6.9z");
-
-/** The shorter way from one point to another on a circle. @param {number} offset @param {number} length */
-const shortest = (offset, length) => offset - length * Math.round(offset / length);
+const BODY = new Path2D(DROP);
 
 /** Where the nth of several stands on their tile, and its size. @param {number} nth @param {number} count */
 function placeInCrowd(nth, count) {
@@ -27,10 +27,10 @@ export class Figures {
   /** @type {Map<number, Figure>} */
   byPlayer = new Map();
   /** @type {Player[][]} */
-  #crowds = [];
+  crowds = [];
 
-  /** @param {Scene} scene @param {number} share How much of the way to go in this frame. */
-  move({ world }, share) {
+  /** @param {World} world @param {number} share How much of the way to go in this frame. */
+  move(world, share) {
     const { width, height } = world.game;
     /** @type {Map<number, Player[]>} */
     const tiles = new Map();
@@ -58,7 +58,7 @@ export class Figures {
       });
     }
     this.byPlayer = moved;
-    this.#crowds = [...tiles.values()].filter((crowd) => crowd.length > 1);
+    this.crowds = [...tiles.values()].filter((crowd) => crowd.length > 1);
   }
 
   /** @param {number} x @param {number} y @param {number} scale */
@@ -67,27 +67,28 @@ export class Figures {
     const [nearest] = [...this.byPlayer.values()].sort((a, b) => distance(a) - distance(b));
     return nearest && distance(nearest) < Math.max(nearest.size * 0.4, 8 / scale) ? nearest.player : undefined;
   }
+}
 
-  /** @param {Scene} scene @param {number} [chosen] */
-  draw(scene, chosen) {
-    const { context, camera, world } = scene;
-    const { width, height } = world.game;
-    drawEggs(scene);
-    for (const figure of [...this.byPlayer.values()].sort(({ player: a }, { player: b }) => a.level - b.level || b.id - a.id)) {
-      // One that is crossing an edge shows on both sides.
-      const copies = (/** @type {number} */ at, /** @type {number} */ length) => (!figure.wraps ? [at] : at < 0.3 ? [at, at + length] : at > length - 0.3 ? [at, at - length] : [at]);
-      for (const x of copies(figure.x, width)) {
-        for (const y of copies(figure.y, height)) drawFigure(scene, figure, x, y, figure.player.id === chosen);
-      }
+/** @param {Scene} scene */
+export function drawFigures(scene) {
+  const { context, camera, world, figures, chosen } = scene;
+  const { width, height } = world.game;
+  drawEggs(scene);
+  for (const figure of [...figures.byPlayer.values()].sort(({ player: a }, { player: b }) => a.level - b.level || b.id - a.id)) {
+    // One that is crossing an edge shows on both sides.
+    const copies = (/** @type {number} */ at, /** @type {number} */ length) =>
+      !figure.wraps || camera.wraps ? [at] : at < 0.3 ? [at, at + length] : at > length - 0.3 ? [at, at - length] : [at];
+    for (const x of copies(figure.x, width)) {
+      for (const y of copies(figure.y, height)) drawFigure(scene, figure, x, y, figure === chosen);
     }
-    for (const crowd of this.#crowds) {
-      if (crowd.length <= CROWD && camera.scale >= 34) continue;
-      const size = Math.max(11, camera.scale / 4);
-      // At the tile's corner, unless the map's edge would cut it off there.
-      const x = Math.min(camera.screenX(crowd[0].x + 1) + 4, camera.screenX(width) - size);
-      const y = Math.max(camera.screenY(crowd[0].y), camera.screenY(0) + size / 2);
-      if (crowd.length > 2) drawLabel(context, `×${crowd.length}`, x, y, size, "#fff");
-    }
+  }
+  for (const crowd of figures.crowds) {
+    if (crowd.length <= CROWD && camera.scale >= 34) continue;
+    const size = Math.max(11, camera.scale / 4);
+    // At the tile's corner, unless the map's edge would cut it off there.
+    const x = Math.min(camera.screenX(crowd[0].x + 1) + 4, camera.screenX(width) - size);
+    const y = Math.max(camera.screenY(crowd[0].y), camera.screenY(0) + size / 2);
+    if (crowd.length > 2) drawLabel(context, `×${crowd.length}`, x, y, size, "#fff");
   }
 }
 

@@ -7,7 +7,7 @@ import { contextFor } from "../shared/dom.js";
 
 const SHADES = ["#172134", "#1b263b"];
 // Each resource keeps one place round the tile's edge, and leaves the middle to players.
-const PLACES = [[0.2, 0.2], [0.5, 0.17], [0.8, 0.2], [0.83, 0.5], [0.8, 0.8], [0.5, 0.83], [0.2, 0.8]];
+export const PLACES = [[0.2, 0.2], [0.5, 0.17], [0.8, 0.2], [0.83, 0.5], [0.8, 0.8], [0.5, 0.83], [0.2, 0.8]];
 // In pixels a tile.
 const SHAPES_FROM = 15;
 const AMOUNTS_FROM = 46;
@@ -23,17 +23,19 @@ export class Ground {
   update(world, camera) {
     const context = contextFor(this.canvas, camera.width, camera.height, false);
     const { width, height } = world.game;
-    const view = [camera.x, camera.y, camera.scale, camera.width, camera.height, devicePixelRatio].join();
+    const view = camera.state.join();
     if (view === this.#view && world === this.#world) {
-      for (const at of world.changedTiles) drawTile(context, world, camera, Math.floor(at / height), at % height);
+      camera.forEachCopy(() => world.changedTiles.forEach((at) => drawTile(context, world, camera, Math.floor(at / height), at % height)));
     } else {
       context.fillStyle = INK;
       context.fillRect(0, 0, camera.width, camera.height);
-      const [left, top] = camera.mapPoint(0, 0).map((edge) => Math.max(0, Math.floor(edge)));
-      const [right, bottom] = camera.mapPoint(camera.width, camera.height);
-      for (let x = left; x < Math.min(right, width); x++) {
-        for (let y = top; y < Math.min(bottom, height); y++) drawTile(context, world, camera, x, y);
-      }
+      camera.forEachCopy(() => {
+        const [left, top] = camera.mapPoint(0, 0).map((edge) => Math.max(0, Math.floor(edge)));
+        const [right, bottom] = camera.mapPoint(camera.width, camera.height);
+        for (let x = left; x < Math.min(right, width); x++) {
+          for (let y = top; y < Math.min(bottom, height); y++) drawTile(context, world, camera, x, y);
+        }
+      });
     }
     [this.#view, this.#world] = [view, world];
     world.changedTiles.clear();

@@ -1,14 +1,20 @@
-// The map: puts its layers together, and knows what the user has chosen on it.
-import { byId, contextFor } from "../shared/dom.js";
-import { Camera } from "./camera.js";
+// The map, flat or as a torus, and what the user has chosen on it. The two views share all but their cameras.
+import { byId } from "../shared/dom.js";
+import { TorusView } from "../torus/view.js";
 import { Director } from "./director.js";
-import { drawEffects, drawRituals, drawSight } from "./effects.js";
+import { effectsAt } from "./effects.js";
 import { Figures } from "./figures.js";
-import { Ground } from "./ground.js";
+import { FlatView } from "./flat.js";
+import { listenToGestures } from "./gestures.js";
 
 /** @import { Moment, Selection } from "../shared/types.js" */
+/** @import { Playhead } from "../history/playhead.js" */
 /** @import { World } from "../history/world.js" */
-/** @typedef {Moment & {context: CanvasRenderingContext2D, camera: Camera}} Scene */
+/** @import { Effect } from "./effects.js" */
+/** @import { Figure } from "./figures.js" */
+/** @typedef {{x: number, y: number, graveOf?: string}} MarkedTile A chosen tile, or where a chosen player of that team died. */
+/** @typedef {Moment & {figures: Figures, effects: Effect[], chosen?: Figure, marked?: MarkedTile}} Sight All that a view draws. */
+/** @typedef {{x: number, y: number, id?: number}} Hit The tile under the pointer, or the player. */
 
 const MOVE_UNITS = 7;
 const FOLLOWING_SCALE = 56;
@@ -16,64 +22,113 @@ const FOLLOWING_SCALE = 56;
 const PAN_SHARE = 0.2;
 /** So long after the last change, every figure has reached its place. */
 const SETTLING_SECONDS = 0.8;
+const PROBLEM_MILLISECONDS = 6000;
 
 export class Stage {
-  camera = new Camera();
   /** @type {Selection} */
   selection = null;
   following = false;
   /** Whether the camera finds the action by itself, until the user moves it. */
   directed = false;
+  /** For a while, why the map is flat though the torus was asked for. */
+  problem = "";
   #director = new Director();
-  #isNewlyChosen = false;
   #mustReveal = false;
-  /** @type {HTMLCanvasElement} */
-  #canvas = byId("map");
-  #ground = new Ground();
+  #flat = new FlatView(() => (this.#inputs = []));
+  /** @type {TorusView | undefined} */
+  #torus;
+  /** @type {FlatView | TorusView} */
+  #view = this.#flat;
   #figures = new Figures();
   /** @type {World | undefined} */
   #world;
   /** @type {unknown[]} All that the picture depended on in the last frame. */
   #inputs = [];
   #unchangedSeconds = 0;
+  #onChosen;
 
   /** @param {() => void} onChosen */
   constructor(onChosen) {
-    const choose = (/** @type {number} */ x, /** @type {number} */ y) => {
-      this.select(this.#clicked(x, y));
-      onChosen();
-    };
-    this.camera.listen(this.#canvas, choose, (panned) => {
-      this.directed = false;
-      this.following &&= !panned;
-    });
-    // A browser that is short of memory may wipe its canvases.
-    this.#canvas.addEventListener("contextrestored", () => ([this.#ground, this.#inputs] = [new Ground(), []]));
+    this.#onChosen = onChosen;
+    this.#listenTo(this.#flat);
+  }
+
+  get camera() {
+    return this.#view.camera;
+  }
+
+  get isTorus() {
+    return this.#view === this.#torus;
   }
 
   get chosenPlayer() {
     return this.selection && "player" in this.selection ? this.selection.player : undefined;
   }
 
-  /** The tile of what is chosen, if that is on the map now. */
-  get #place() {
-    return this.selection && "x" in this.selection ? this.selection : this.#world?.players.get(this.chosenPlayer ?? NaN);
+  /** @returns {MarkedTile | undefined} */
+  get #marked() {
+    const { selection } = this;
+    if (!selection || "x" in selection) return selection ?? undefined;
+    if (this.#world?.players.has(selection.player)) return undefined;
+    const death = this.#world?.feed.get("deaths")?.findLast(({ event }) => event.player === selection.player);
+    return death?.figure && { x: death.figure[0], y: death.figure[1], graveOf: death.team };
   }
 
-  /** A click on a crowd chooses its tile, which lists them all. @param {number} x @param {number} y @returns {Selection} */
-  #clicked(x, y) {
-    const world = this.#world;
-    if (!world) return null;
-    const player = this.#figures.near(x, y, this.camera.scale);
-    if (player) return world.playersAt(player.x, player.y).length > 1 ? { x: player.x, y: player.y } : { player: player.id };
-    return x >= 0 && y >= 0 && x < world.game.width && y < world.game.height ? { x: Math.floor(x), y: Math.floor(y) } : null;
+  /** The tile of what is chosen, if that is on the map now. */
+  get #place() {
+    return this.#marked ?? this.#world?.players.get(this.chosenPlayer ?? NaN);
+  }
+
+  /** @param {FlatView | TorusView} view */
+  #listenTo(view) {
+    const choose = (/** @type {number} */ left, /** @type {number} */ top) => {
+      const { id, x, y } = view.hit(left, top, this.#figures) ?? {};
+      // A click on a crowd chooses its tile, which lists them all.
+      if (x === undefined || y === undefined) this.select(null);
+      else this.select(id !== undefined && this.#world?.playersAt(x, y).length === 1 ? { player: id } : { x, y });
+      this.#onChosen();
+    };
+    listenToGestures(view.canvas, () => view.camera, choose, (panned) => {
+      this.directed = false;
+      this.following &&= !panned;
+    });
+  }
+
+  /** Without WebGL the map stays flat. @param {boolean} on */
+  setTorus(on) {
+    if (on === this.isTorus) return;
+    if (on && !this.#torus) {
+      this.#torus = TorusView.open(byId("stage"), () => this.#loseTorus("The browser has taken WebGL away from this page, so the map is flat again."));
+      if (!this.#torus) return this.#loseTorus("The torus needs WebGL 2, which this browser does not offer, so the map stays flat.");
+      this.#listenTo(this.#torus);
+    }
+    const old = this.#view;
+    this.#view = (on && this.#torus) || this.#flat;
+    this.#torus?.rollUp();
+    const { x, y, fitted, scale } = old.camera;
+    Object.assign(this.camera, { x, y, fitted, scale });
+    [old.canvas.hidden, this.#view.canvas.hidden, this.#inputs] = [true, false, []];
+    if (this.following) this.#closeIn();
+    this.#mustReveal = true;
+    byId("torus").ariaPressed = on;
+  }
+
+  /** @param {string} why */
+  #loseTorus(why) {
+    const wasWanted = this.isTorus || !this.#torus;
+    this.setTorus(false);
+    this.#torus?.canvas.remove();
+    this.#torus = undefined;
+    if (wasWanted) this.problem = why;
+    setTimeout(() => (this.problem = ""), PROBLEM_MILLISECONDS);
   }
 
   /** @param {Selection} selection */
   select(selection) {
     this.selection = selection;
     this.following &&= this.chosenPlayer !== undefined;
-    this.#isNewlyChosen = true;
+    // The inspector takes room from the map.
+    this.#mustReveal = !this.isTorus;
   }
 
   /** Selects, and moves the map if that is out of view. @param {Selection} selection */
@@ -94,9 +149,9 @@ export class Stage {
   /** @param {number} across @param {number} down */
   pan(across, down) {
     const { camera } = this;
-    const tiles = (PAN_SHARE * Math.min(camera.width, camera.height)) / camera.scale;
+    const pixels = PAN_SHARE * Math.min(camera.width, camera.height);
     this.following = this.directed = false;
-    camera.centre(camera.x + across * tiles, camera.y + down * tiles);
+    camera.drag(-across * pixels, -down * pixels);
   }
 
   /** @param {number} factor */
@@ -107,7 +162,11 @@ export class Stage {
 
   toggleFollowing() {
     this.following = !this.following && this.chosenPlayer !== undefined;
-    if (this.following) this.zoom(Math.max(1, FOLLOWING_SCALE / this.camera.scale));
+    if (this.following) this.#closeIn();
+  }
+
+  #closeIn() {
+    this.zoom(Math.max(1, FOLLOWING_SCALE / this.camera.scale));
   }
 
   showAll() {
@@ -115,58 +174,45 @@ export class Stage {
     this.camera.fitted = true;
   }
 
-  /** A choice may come with a jump in time, so its place is only looked up when it is drawn. */
-  #makeRoomForChoice() {
+  /** A choice may come with a jump in time, so its place is only looked up once that is over. */
+  #bringChoiceIntoView() {
     const { camera } = this;
     const place = this.#place;
-    if (place && this.#mustReveal && !camera.shows(place.x + 0.5, place.y + 0.5)) camera.centre(place.x + 0.5, place.y + 0.5);
-    // The inspector takes the side of the map where it will not hide what it describes.
-    if (place) byId("inspector").classList.toggle("right", camera.screenX(place.x) < camera.width * 0.45);
-    this.#isNewlyChosen = this.#mustReveal = false;
+    if (place && !camera.shows(place.x + 0.5, place.y + 0.5)) {
+      camera.centre(place.x + 0.5, place.y + 0.5);
+      this.directed = false;
+    }
+    this.#mustReveal = false;
   }
 
-  /** Whether the picture on the canvas is still right. A paused page should not keep a core busy.
+  /** For how long the picture has been right. A paused page should not keep a core busy.
    * @param {unknown[]} inputs @param {number} seconds */
-  #isAtRest(inputs, seconds) {
-    if (inputs.some((each, at) => each !== this.#inputs[at])) [this.#inputs, this.#unchangedSeconds] = [inputs, 0];
-    else if (this.#unchangedSeconds > SETTLING_SECONDS) return true;
+  #restFor(inputs, seconds) {
+    if (this.#view.isUnfolding || inputs.some((each, at) => each !== this.#inputs[at])) [this.#inputs, this.#unchangedSeconds] = [inputs, 0];
     else this.#unchangedSeconds += seconds;
-    return false;
+    return this.#unchangedSeconds;
   }
 
-  /** @param {Moment} moment @param {number} seconds Since the last frame. @param {number} unitsPerSecond */
-  draw(moment, seconds, unitsPerSecond) {
+  /** @param {Moment} moment @param {number} seconds Since the last frame. @param {Playhead} playhead */
+  draw(moment, seconds, { unitsPerSecond, isSeeking }) {
     const { camera, selection } = this;
-    const { world } = moment;
-    const { width, height } = world.game;
-    camera.frame(this.#canvas.clientWidth, this.#canvas.clientHeight, width, height);
-    const context = contextFor(this.#canvas, camera.width, camera.height, false);
-    const scene = { ...moment, context, camera };
+    const { world, time } = moment;
+    const { canvas } = this.#view;
+    camera.frame(canvas.clientWidth, canvas.clientHeight, world.game.width, world.game.height);
 
     const glide = Math.max(0.03, Math.min(0.14, MOVE_UNITS / unitsPerSecond / 2));
-    this.#figures.move(scene, world === this.#world ? 1 - Math.exp(-seconds / glide) : 1);
+    this.#figures.move(world, world === this.#world ? 1 - Math.exp(-seconds / glide) : 1);
     this.#world = world;
     const chosen = this.#figures.byPlayer.get(this.chosenPlayer ?? NaN);
     if (chosen && this.following) camera.centre(chosen.x, chosen.y);
     else if (this.directed) this.#director.steer(moment, camera, seconds);
-    if (this.#isNewlyChosen) this.#makeRoomForChoice();
-    const view = [camera.x, camera.y, camera.scale, camera.width, camera.height, devicePixelRatio];
-    if (this.#isAtRest([world, world.applied, moment.time, unitsPerSecond, selection, ...view], seconds)) return;
+    if (this.#mustReveal && !isSeeking) this.#bringChoiceIntoView();
+    camera.wraps = !camera.fitted && !this.directed;
 
-    this.#ground.update(world, camera);
-    context.drawImage(this.#ground.canvas, 0, 0, this.#canvas.width / devicePixelRatio, this.#canvas.height / devicePixelRatio);
-    context.save();
-    context.beginPath();
-    context.rect(Math.floor(camera.screenX(0)) - 6, Math.floor(camera.screenY(0)) - 6, Math.ceil(width * camera.scale) + 12, Math.ceil(height * camera.scale) + 12);
-    context.clip();
-    if (chosen) drawSight(scene, chosen.player);
-    if (selection && "x" in selection) {
-      Object.assign(context, { strokeStyle: "#fff", lineWidth: 2 });
-      context.strokeRect(camera.screenX(selection.x), camera.screenY(selection.y), camera.scale, camera.scale);
-    }
-    drawRituals(scene);
-    this.#figures.draw(scene, this.chosenPlayer);
-    context.restore();
-    drawEffects(scene, unitsPerSecond);
+    const wasSettled = this.#unchangedSeconds > SETTLING_SECONDS;
+    const isSettled = this.#restFor([world, world.applied, time, unitsPerSecond, selection, ...camera.state], seconds) > SETTLING_SECONDS;
+    if (wasSettled && isSettled) return;
+    const effects = effectsAt(world, time, unitsPerSecond);
+    this.#view.draw({ ...moment, figures: this.#figures, effects, chosen, marked: this.#marked }, seconds, isSettled);
   }
 }

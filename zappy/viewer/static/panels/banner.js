@@ -1,6 +1,6 @@
 // How the game ended, over the map.
 import { CROWN, icon } from "../shared/art.js";
-import { byId, html, render } from "../shared/dom.js";
+import { byId, html, render, shrinkToFit } from "../shared/dom.js";
 import { units } from "../shared/words.js";
 import { foreign } from "./stories.js";
 
@@ -22,11 +22,12 @@ export class Banner {
   show({ world: { ending }, colourOf, nameOf }) {
     const banner = byId("banner");
     this.#closed &&= Boolean(ending);
-    if (this.#closed && banner.contains(document.activeElement)) byId("map").focus();
+    if (this.#closed && banner.contains(document.activeElement)) byId("stage").focus();
     banner.hidden = !ending || this.#closed;
-    if (!ending) return;
+    if (!ending || banner.hidden) return;
     const { winner, headline, reasons, time } = ending;
     banner.style.setProperty("--team", colourOf(winner));
+    banner.style.setProperty("--length", String(winner === null ? 1 : nameOf(winner).length));
     render(
       banner,
       html("button", { class: "round", "data-action": "close-banner", "aria-label": "Close" }, "✕"),
@@ -35,5 +36,6 @@ export class Banner {
       ...reasons.map((/** @type {string} */ reason) => html("p", {}, foreign(reason))),
       html("p", { class: "dim" }, `after ${units(time)} units`),
     );
+    shrinkToFit(banner, `${byId("stage").clientWidth} ${banner.textContent}`);
   }
 }

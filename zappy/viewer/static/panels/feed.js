@@ -16,7 +16,7 @@ const FILTERS = {
   refusals: "Other commands that got ko",
   output: "What the bots printed",
 };
-const ALWAYS_SHOWN = ["server", "end"];
+const ALWAYS_SHOWN = ["server", "pauses", "end"];
 const FOR_A_ROOM = ["rituals", "deaths", "end"];
 
 export class Feed {

@@ -8,6 +8,7 @@ import { byId } from "../shared/dom.js";
 const STATE_WORDS = { running: "live", over: "finished", silent: "no answer" };
 /** @type {Record<string, string>} */
 const NOTICES = { waiting: "Waiting for the operator to start the game.", paused: "The game is paused on the server." };
+const STANDING_STILL = ["paused", "paused?", "still"];
 
 /** @param {Game} game */
 export function showCaption({ width, height, title, caption }) {
@@ -18,14 +19,16 @@ export function showCaption({ width, height, title, caption }) {
   Object.assign(byId("back-link"), { hidden: !caption.backUrl, href: caption.backUrl, textContent: `← ${caption.backLabel}` });
 }
 
-/** @param {Update} status @param {Playhead | undefined} playhead */
-export function showStatus({ state, note, frequency, canSetSpeed }, playhead) {
+/** @param {Update} status @param {Playhead | undefined} playhead @param {string} problem The map's own. */
+export function showStatus({ state, note, frequency, canSetSpeed }, playhead, problem) {
   const isBehind = playhead && !playhead.live && playhead.unit < playhead.tape.lastUnit;
   const isHeld = state === "running" && playhead && !playhead.playing;
-  const word = (isBehind && ["running", "paused", "over"].includes(state)) || isHeld ? "rewound" : (STATE_WORDS[state] ?? state);
-  if (byId("state").textContent !== word) byId("state").textContent = byId("state").dataset.state = word;
+  const isRewound = (isBehind && ["running", "over"].includes(state)) || isHeld;
+  const word = isRewound ? "rewound" : (STATE_WORDS[state] ?? state);
+  const words = isBehind && STANDING_STILL.includes(state) ? `rewound, ${word}` : word;
+  if (byId("state").textContent !== words) [byId("state").textContent, byId("state").dataset.state] = [words, word];
 
-  let notice = isBehind && ["replay", "over"].includes(state) ? "" : note || NOTICES[word];
+  let notice = problem || (isBehind && ["replay", "over"].includes(state) ? "" : note || NOTICES[word]);
   const world = playhead?.world;
   if (!notice && world && !world.players.size && !world.ending) {
     notice = world.reached.size ? "No player is left." : word === "live" ? "Waiting for players to join." : "";
@@ -34,7 +37,7 @@ export function showStatus({ state, note, frequency, canSetSpeed }, playhead) {
   byId("notice").dataset.state = word;
 
   const field = byId("frequency");
-  byId("game-speed").hidden = !canSetSpeed || !["running", "paused"].includes(state);
+  byId("game-speed").hidden = !canSetSpeed || !["running", ...STANDING_STILL].includes(state);
   field.dataset.actual = frequency ?? "";
   if (document.activeElement !== field) field.value = field.dataset.actual;
 }

@@ -2,7 +2,9 @@
 import { Biography } from "../history/biography.js";
 import { amountOf } from "../shared/art.js";
 import { byId, html, render } from "../shared/dom.js";
-import { unitOf } from "../shared/types.js";
+import { needsBeside } from "../shared/guide.js";
+import { cone, lookLine, tilesOf } from "../shared/sight.js";
+import { eventOf, unitOf } from "../shared/types.js";
 import { FACINGS, counted, grouped, ritualName } from "../shared/words.js";
 import { fateStory, foreign, row, story, tileLink, unitLink } from "./stories.js";
 
@@ -10,7 +12,7 @@ import { fateStory, foreign, row, story, tileLink, unitLink } from "./stories.js
 /** @import { Playhead } from "../history/playhead.js" */
 /** @import { Stage } from "../map/stage.js" */
 /** @import { Child } from "../shared/dom.js" */
-/** @import { Moment, News, Player, Ritual, Stock } from "../shared/types.js" */
+/** @import { GameEvent, Moment, News, Player, Ritual, Stock } from "../shared/types.js" */
 
 /** @param {Stock} stock */
 const amounts = (stock) => html("div", { class: "row" }, ...stock.map((amount, resource) => amountOf(resource, amount)));
@@ -29,16 +31,23 @@ export class Inspector {
   /** @type {Biography | undefined} */
   #biography;
   #onLoaded;
+  /** @type {string | undefined} The time of the Look whose tiles are on show. */
+  #openLook;
 
   /** @param {() => void} onLoaded Called when there is more to show. */
   constructor(onLoaded) {
     this.#onLoaded = onLoaded;
   }
 
+  /** @param {string} time */
+  toggleLook(time) {
+    this.#openLook = this.#openLook === time ? undefined : time;
+  }
+
   /** @param {Moment} moment @param {Playhead} playhead @param {Stage} stage */
   show(moment, { tape, segment }, { selection, following }) {
     const panel = byId("inspector");
-    if (!selection && panel.contains(document.activeElement)) byId("map").focus();
+    if (!selection && panel.contains(document.activeElement)) byId("stage").focus();
     panel.hidden = !selection;
     if (!selection || !segment) return;
     if ("x" in selection) return render(panel, ...tile(moment, selection.x, selection.y));
@@ -47,8 +56,8 @@ export class Inspector {
     if (this.#biography?.player !== id || this.#biography.tape !== tape) this.#biography = new Biography(tape, id, this.#onLoaded);
     const player = moment.world.players.get(id);
     const log = this.#biography.upTo(segment, moment.unit, player?.team);
-    if (player) return render(panel, ...portrait(moment, player, following), ...history(moment, log));
-    if (log.departure) return render(panel, ...epitaph(moment, log.departure), ...history(moment, log));
+    if (player) return render(panel, ...portrait(moment, player, following), ...history(moment, log, this.#openLook));
+    if (log.departure) return render(panel, ...epitaph(moment, log.departure), ...history(moment, log, this.#openLook));
     const mayBeForgotten = segment.head.forgotSomebody || tape.first > 0;
     const why = mayBeForgotten ? "Not in the game at this unit, and not among those who left lately." : "It has not joined the game by this unit.";
     render(panel, heading(`#${id}`), html("p", { class: "dim" }, log.complete ? why : "Loading…"));
@@ -56,8 +65,19 @@ export class Inspector {
 }
 
 /** @param {Moment} moment @param {Ritual} ritual */
-const countdown = ({ world, unit }, { time, level }) =>
-  `${ritualName(level)}: ${counted(Math.max(0, unitOf(time) + world.game.ritualUnits - unit), "unit")} to go`;
+const timeLeft = ({ world, unit }, { time }) => counted(Math.max(0, unitOf(time) + world.game.ritualUnits - unit), "unit");
+
+/** @param {Moment} moment @param {Ritual} ritual */
+const countdown = (moment, ritual) => `${ritualName(ritual.level)}: ${timeLeft(moment, ritual)} to go`;
+
+/** A ritual's needs beside a tile. Once one that binds is under way, only those who began it count.
+ * @param {Moment} moment @param {{x: number, y: number, level: number, players?: number[]}} ritual @param {Stock} [carried] */
+function needsAt({ world }, { x, y, level, players }, carried) {
+  if (!world.game.requirements[level]) return [];
+  const here = world.playersAt(x, y);
+  const peers = here.filter((each) => each.level === level && !(world.game.ritualBinds && players?.includes(each.id) === false)).length;
+  return needsBeside(world.game, level, { stock: world.stock(x, y), players: here.length, peers }, carried);
+}
 
 /** @param {Moment} moment @param {number} x @param {number} y */
 function tile(moment, x, y) {
@@ -68,12 +88,15 @@ function tile(moment, x, y) {
     html("button", { class: "link", "data-key": id, "data-player": id, "--team": colourOf(team), title: nameOf(team) }, `#${id} (level ${level})`),
   );
   const past = (world.feed.get("rituals") ?? []).findLast(({ event }) => event.x === x && event.y === y);
+  const rituals = world.rituals.filter((each) => each.x === x && each.y === y);
+  const level = Math.max(0, ...players.map((each) => each.level).filter((each) => each < world.game.topLevel));
   return [
     heading(`Tile ${x},${y}`),
     amounts(world.stock(x, y)),
     html("p", { class: "dim" }, `${counted(players.length, "player")} · ${counted(eggs.length, "egg")}`),
     links.length > 0 && html("div", { class: "row crowd", "data-key": "crowd" }, ...links),
-    ...world.rituals.filter((each) => each.x === x && each.y === y).map((each) => html("h3", {}, countdown(moment, each))),
+    ...rituals.flatMap((each) => [html("h3", {}, countdown(moment, each)), ...needsAt(moment, each)]),
+    ...(level && !rituals.length ? [html("h3", {}, `For a ${ritualName(level)}`), ...needsAt(moment, { x, y, level })] : []),
     past && html("ol", {}, row(past, moment, story(past, moment))),
   ];
 }
@@ -107,10 +130,18 @@ function epitaph({ colourOf, nameOf }, departure) {
   return [heading(`#${event.player} of ${nameOf(team)}`, colourOf(team)), html("p", {}, "At unit ", unitLink(unitOf(time)), " it ", ...fateStory(departure), ".")];
 }
 
-/** @param {Moment} moment @param {Log} log @returns {Child[]} */
-function history(moment, { entries, complete, clipped, departure }) {
+/** A Look with its reply, which a click turns into tiles. @param {GameEvent} look @param {string} [openLook] */
+function lookStory({ time, tiles }, openLook) {
+  const [seen, isOpen] = [tilesOf(tiles), String(time) === openLook];
+  return [html("button", { class: "link reply", "data-look": time, "aria-expanded": isOpen, title: "Show its tiles" }, "Look → ", html("samp", {}, lookLine(seen))), isOpen && cone(seen)];
+}
+
+/** @param {Moment} moment @param {Log} log @param {string} [openLook] @returns {Child[]} */
+function history(moment, { entries, complete, clipped, departure }, openLook) {
   const note = !complete ? "Loading…" : clipped && "Older printed lines are left out. `zappy replay explain --player` has them all.";
-  const rows = entries.filter((entry) => entry !== departure).map((entry) => row(entry, moment, story(entry, moment)));
+  const rows = entries.filter((entry) => entry !== departure).map((entry) =>
+    row(entry, moment, eventOf(entry).type === "Looked" ? lookStory(eventOf(entry), openLook) : story(entry, moment)),
+  );
   return [
     html("h3", {}, `${departure ? "Last" : "Recent"} ${moment.world.game.explained ? "commands" : "actions"}`),
     html("ol", { class: "log", "data-key": "log" }, ...rows, note && html("li", { class: "dim" }, html("i"), note)),
@@ -119,25 +150,13 @@ function history(moment, { entries, complete, clipped, departure }) {
 
 /** @param {Moment} moment @param {Player} player @returns {Child[]} */
 function nextRitual(moment, { id, x, y, level, inventory }) {
-  const { world } = moment;
-  const need = world.game.requirements[level];
-  if (!need) return [];
-  const here = world.playersAt(x, y);
-  const peers = here.filter((each) => each.level === level).length;
-  const stones = need.stones.map((amount, resource) => (resource ? world.stock(x, y)[resource] - amount : 0));
-  /** @type {Child[]} */
-  const lacks = stones.flatMap((over, resource) => (over < 0 ? amountOf(resource, inventory[resource] ? `${-over} (carries ${inventory[resource]})` : -over) : []));
-  if (peers < need.players) lacks.unshift(html("span", {}, `${counted(need.players - peers, "player")} of level ${level}`));
-  /** @type {Child[]} */
-  const surplus = stones.flatMap((over, resource) => (over > 0 ? amountOf(resource, over) : []));
-  const extra = here.length - Math.min(peers, need.players);
-  if (extra > 0) surplus.unshift(html("span", {}, counted(extra, "player")));
-  const spoilt = world.game.exactRituals && surplus.length > 0;
-  const ritual = world.rituals.find((each) => each.level === level && each.players.includes(id));
-  return [
-    html("h3", {}, ritual ? countdown(moment, ritual) : `Next: the ${ritualName(level)}`),
-    lacks.length > 0 && html("div", { class: "row" }, "This tile lacks", ...lacks),
-    spoilt && html("div", { class: "row bad" }, "This tile has too many:", ...surplus),
-    !lacks.length && !spoilt && html("div", { class: "row" }, "This tile has all that it needs."),
-  ];
+  const { rituals, game } = moment.world;
+  if (!game.requirements[level]) return [];
+  const isHere = (/** @type {Ritual} */ ritual) => ritual.x === x && ritual.y === y;
+  const own = rituals.find((each) => each.level === level && isHere(each) && (each.players.includes(id) || !game.ritualBinds));
+  if (own) return [html("h3", {}, countdown(moment, own)), ...needsAt(moment, own, inventory)];
+  const left = rituals.find((each) => each.level === level && (each.held ?? each.players).includes(id));
+  if (!left) return [html("h3", {}, `Next: the ${ritualName(level)}`), ...needsAt(moment, { x, y, level }, inventory)];
+  const fate = game.explained ? ` It stays frozen for ${timeLeft(moment, left)}, and then gets ko unless it is pushed back.` : "";
+  return [html("h3", {}, "Out of its ritual"), html("p", { class: "bad" }, `It is no longer on the tile of its ${ritualName(level)}, `, tileLink(left.x, left.y), ".", fate)];
 }

@@ -1,6 +1,6 @@
 // Who leads: by highest level, then most players at it, then the best six, then who was first.
 import { CROWN, icon } from "../shared/art.js";
-import { byId, html, render } from "../shared/dom.js";
+import { byId, html, render, shrinkToFit } from "../shared/dom.js";
 import { counted, grouped } from "../shared/words.js";
 import { foreign } from "./stories.js";
 
@@ -10,6 +10,8 @@ import { foreign } from "./stories.js";
 const SHOWN_TEAMS = 16;
 /** With more teams than this, their cards are smaller. */
 const ROOMY_TEAMS = 3;
+/** With a longer name than this, a projector gives the scoreboard more room. */
+const LONG_NAME = 36;
 
 /** @param {World} world @param {string} name */
 function standing(world, name) {
@@ -55,4 +57,7 @@ export function showScoreboard({ world, colourOf, nameOf }) {
     teams.length > SHOWN_TEAMS && html("p", { class: "dim" }, `and ${counted(teams.length - SHOWN_TEAMS, "more team")}`),
     Boolean(strays) && html("p", { class: "dim" }, `and ${counted(strays ?? 0, "egg")} whose team the server does not tell`),
   );
+  document.body.classList.toggle("long-names", teams.some(({ name }) => nameOf(name).length > LONG_NAME));
+  // Nobody scrolls a projector.
+  shrinkToFit(byId("scoreboard"), `${world.teams.map(nameOf)} ${crowned} ${Boolean(strays)}`);
 }

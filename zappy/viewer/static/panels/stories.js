@@ -1,4 +1,5 @@
 // Events as sentences, in which players and tiles are links.
+import { amountOf } from "../shared/art.js";
 import { html } from "../shared/dom.js";
 import { asRuled } from "../shared/ruling.js";
 import { eventOf, isNews, unitOf } from "../shared/types.js";
@@ -46,9 +47,11 @@ function blameOf({ disturbances = [] }, { nameOf }) {
 function ritualStory(news, moment) {
   const { level, x, y, raised, failed, shortfall } = news.event;
   const opening = [`The ${ritualName(level)} at `, tileLink(x, y)];
+  const shares = Object.entries(news.teams ?? {}).flatMap(([team, count], at) => [at ? ", " : " (", `${count} of `, foreign(moment.nameOf(team))]);
+  const whose = shares.length ? [...shares, ")"] : [];
   const blame = blameOf(news, moment);
-  if (shortfall) return [bad(...opening, " failed", failed.length > 0 && " for", ...playerLinks(failed), `: ${shortfall}`), ...blame];
-  return [...opening, " raised", ...playerLinks(raised), failed.length > 0 && bad("; ko for", ...playerLinks(failed), `: ${moment.world.game.reasons.left_the_ritual}`), ...blame];
+  if (shortfall) return [bad(...opening, " failed", failed.length > 0 && " for", ...playerLinks(failed), ...whose, `: ${shortfall}`), ...blame];
+  return [...opening, " raised", ...playerLinks(raised), ...whose, failed.length > 0 && bad("; ko for", ...playerLinks(failed), `: ${moment.world.game.reasons.left_the_ritual}`), ...blame];
 }
 
 /** @param {News} news @returns {Child[]} */
@@ -74,6 +77,9 @@ export function story(entry, moment) {
     case "Ignored": return [command, bad(` no answer: ${reasons.queue_full}`)];
     case "Overflowed": return [counted(event.count, "command"), bad(` ko: ${reasons.queue_full}`)];
     case "Counted": return [command, ` → ${event.count}`];
+    case "Located": return [command, ` → ${event.x},${event.y}`];
+    case "Carrying": return [command, " → ", html("span", { class: "carried" }, ...event.inventory.flatMap((/** @type {number} */ amount, /** @type {number} */ resource) => (amount || !resource ? amountOf(resource, amount) : [])))];
+    case "Operate": return ["The game was paused"];
     case "RitualStarted": return [`a ${ritualName(event.level)} begins at `, tileLink(event.x, event.y)];
     case "RitualEnded": return ritualStory(news, moment);
     case "LevelChanged": return [`reaches level ${event.level}`];
@@ -106,11 +112,15 @@ export function headline(news, moment) {
 /** A ritual, a death or the end in a few words, for a room that knows teams and not players.
  * @param {News} news @param {Moment} moment @returns {Child[]} */
 export function briefHeadline(news, moment) {
-  const { topic, team, event } = news;
+  const { topic, team, teams, event } = news;
+  const name = (/** @type {string} */ each) => html("b", { "--team": moment.colourOf(each) }, foreign(moment.nameOf(each)));
+  if (teams) {
+    const shares = Object.entries(teams).flatMap(([each, count], at) => [at > 0 && " and ", `${count} of `, name(each)]);
+    return event.shortfall ? [bad(`A ${ritualName(event.level)} fails for `), ...shares] : ["One ritual raises ", ...shares, ` to level ${event.level + 1}`];
+  }
   if (topic === "end" || team === undefined) return headline(news, moment);
-  const name = html("b", {}, foreign(moment.nameOf(team)));
-  if (topic === "deaths") return [name, " loses a player"];
-  return [name, event.shortfall ? bad(` fails a ${ritualName(event.level)}`) : ` raises ${counted(event.raised.length, "player")} to level ${event.level + 1}`];
+  if (topic === "deaths") return [name(team), " loses a player"];
+  return [name(team), event.shortfall ? bad(` fails a ${ritualName(event.level)}`) : ` raises ${counted(event.raised.length, "player")} to level ${event.level + 1}`];
 }
 
 /** The headline without links, after its unit. @param {News} news @param {Moment} moment */

@@ -1,4 +1,4 @@
-// The bar under the map: its controls, and marks for rituals, deaths and the game's end.
+// The bar under the map: its controls, and marks for rituals, deaths, pauses and the game's end.
 import { SPEEDS } from "../history/playhead.js";
 import { byId, contextFor, html } from "../shared/dom.js";
 import { teamOf } from "../shared/ruling.js";
@@ -19,16 +19,17 @@ const MARK_PIXELS = 9;
 // Marks that would cover each other stand in rows, so that each can be hit.
 const ROWS = 3;
 /** How far from a mark a press still means it. */
-const REACH = { mouse: 7, finger: 16 };
+const REACH = { mouse: 7, finger: 22 };
 const SHAPES = {
   raised: new Path2D("M0-4.5 4.5 4h-9z"),
   failed: new Path2D("M0 3.5 3.5-3.5h-7z"),
   death: new Path2D("M-3-3 3 3M3-3-3 3"),
+  pause: new Path2D("M-2-4v8M2-4v8"),
   end: new Path2D("M-3.5-3.5h7v7h-7z"),
 };
 
 /** @param {News} news */
-const shapeOf = ({ topic, event }) => (topic === "end" ? "end" : topic === "deaths" ? "death" : event.shortfall ? "failed" : "raised");
+const shapeOf = ({ topic, event }) => (topic === "end" ? "end" : topic === "pauses" ? "pause" : topic === "deaths" ? "death" : event.shortfall ? "failed" : "raised");
 
 /** @param {News} news @returns {Selection} */
 const subjectOf = ({ topic, event: { player, x, y } }) => (topic === "deaths" ? { player } : topic === "rituals" ? { x, y } : null);
@@ -57,6 +58,8 @@ export class Timeline {
       const news = this.#newsAt(event);
       this.#canvas.title = (news && this.#moment && plainHeadline(news, this.#moment)) || "";
     });
+    // A browser gives a finger's tap to the nearest element that takes clicks, so the marks must take them.
+    this.#canvas.addEventListener("click", () => {});
     this.#canvas.addEventListener("pointerup", (event) => {
       const news = this.#newsAt(event);
       if (!news) return;

@@ -6,6 +6,7 @@ import { RESOURCES } from "./words.js";
 
 export const INK = "#0b0f17";
 export const GOLD = "#f5c542";
+export const BAD = "#ff9d8a";
 export const NO_TEAM = "#aab4c8";
 export const FONT = 'Inter, system-ui, "Liberation Sans", sans-serif';
 
@@ -49,6 +50,12 @@ export const eggIcon = (colour) => [
   ["#f3ecdc", "M12 1.5c4 0 8 7 8 12.5a8 8 0 0 1-16 0C4 8.5 8 1.5 12 1.5z"],
   [colour, "M4.3 11.5 8 9l4 3 4-3 3.7 2.5.2 4L16 13.5l-4 3-4-3-3.9 2z"],
 ];
+
+/** A player's outline, facing north. */
+export const DROP = "M12 .8 17.6 6.9A7.6 7.6 0 1 1 6.4 6.9z";
+
+/** @type {Icon} */
+export const PLAYER = [["#f2f2f2", DROP]];
 
 /** @type {Icon} */
 export const CROWN = [[GOLD, "M2 7l5 4 5-7 5 7 5-4-2 12H4z"]];

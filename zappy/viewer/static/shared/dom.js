@@ -72,6 +72,22 @@ function update(old, node) {
   updateChildren(old, [...node.childNodes]);
 }
 
+/** @type {WeakMap<HTMLElement, string>} */
+const fitted = new WeakMap();
+const SMALLEST_FIT = 0.3;
+
+/** Lowers an element's variable --fit from 1, by which its style sizes its text, until nothing overflows.
+ * @param {HTMLElement} element @param {string} content What the outcome depends on, beside the window. */
+export function shrinkToFit(element, content) {
+  const key = [content, innerWidth, innerHeight, document.documentElement.className].join();
+  if (fitted.get(element) === key) return;
+  fitted.set(element, key);
+  for (let fit = 1; fit > SMALLEST_FIT; fit *= 0.92) {
+    element.style.setProperty("--fit", String(fit));
+    if (element.scrollHeight <= element.clientHeight) break;
+  }
+}
+
 /** Sizes a canvas's pixels to its box. Returns a context that draws in CSS pixels.
  * @param {HTMLCanvasElement} canvas @param {number} width @param {number} height @param {boolean} [alpha] */
 export function contextFor(canvas, width, height, alpha = true) {

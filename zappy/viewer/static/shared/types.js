@@ -4,7 +4,7 @@
 /** @typedef {{type: string, time: number, [field: string]: any}} GameEvent */
 /** @typedef {{id: number, team: string, x: number, y: number, facing: number, level: number, inventory: Stock}} Player */
 /** @typedef {{id: number, team: string, x: number, y: number, hatched?: boolean}} Egg */
-/** @typedef {{time: number, x: number, y: number, level: number, caller: number, players: number[]}} Ritual */
+/** @typedef {{time: number, x: number, y: number, level: number, caller: number, players: number[], held?: number[] | null}} Ritual */
 /** @typedef {[time: number, teams: number[][]]} Sample */
 /** @typedef {{player: number} | {x: number, y: number} | null} Selection */
 /** @typedef {{team: string | null, player: number | null, unit: number, count: number, first: string, mend: string}} Mistake */
@@ -16,6 +16,7 @@
  * @property {string} topic
  * @property {GameEvent} event
  * @property {string} [team]
+ * @property {Record<string, number>} [teams] For a ritual of several teams: how many of each it raised, or failed.
  * @property {[x: number, y: number, facing: number, level: number]} [figure]
  * @property {{time: number, player: number, team: string, resource: number | null}[]} [disturbances]
  * @property {number} [lastFood]
@@ -47,7 +48,21 @@
 /** @typedef {{head: Head, events: Entry[]}} Segment */
 
 /**
- * @typedef {object} Game
+ * @typedef {object} Rules
+ * @property {string | null} rules Their name. Null if they are unknown, and the usual ones are assumed.
+ * @property {number} ritualUnits
+ * @property {boolean} exactRituals
+ * @property {boolean} ritualBinds Whether a ritual freezes all who begin it, and raises only them.
+ * @property {number} mealUnits
+ * @property {boolean} lastMealKills
+ * @property {number} topLevel
+ * @property {number} winnersNeeded
+ * @property {Record<number, {players: number, stones: Stock}>} requirements
+ */
+
+/** @typedef {Rules & GameFacts} Game */
+/**
+ * @typedef {object} GameFacts
  * @property {string} id
  * @property {string} title
  * @property {{names: Record<string, string>, title: string, backUrl: string, backLabel: string}} caption
@@ -56,13 +71,6 @@
  * @property {boolean} explained False on another server, which tells no commands or reasons.
  * @property {string[]} logged The types of event that stand in a player's log.
  * @property {number} feedRows
- * @property {number} ritualUnits
- * @property {boolean} exactRituals
- * @property {number} mealUnits
- * @property {boolean} lastMealKills
- * @property {number} topLevel
- * @property {number} winnersNeeded
- * @property {Record<number, {players: number, stones: Stock}>} requirements
  * @property {Record<string, string>} reasons
  */
 
