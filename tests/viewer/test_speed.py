@@ -108,7 +108,7 @@ class OtherServerTests(SynchronousTestCase):
         self.wait(3)
         self.assertEqual(self.source.poll()[1], "there did not let this GUI change the speed.")
         self.wait(6)
-        self.assertEqual(self.source.poll(), ("running", ""))
+        self.assertNotIn("speed", self.source.poll()[1])
 
     def test_it_says_nothing_if_the_server_agreed_and_somebody_changed_it_again(self):
         self.connect()

@@ -131,6 +131,7 @@ class HostedGame(Observer):
         if isinstance(clock, VirtualClock):
             clock.report_obstacles_to(self._met_obstacle)
         if OWN_TEAM not in self._bots:
+            self._server.mistakes.allow_free_slots(OWN_TEAM)
             clock.expect_only_calls(OWN_TEAM)
             if isinstance(clock, VirtualClock):
                 clock.stop_waiting_for(OWN_TEAM)

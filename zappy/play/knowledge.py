@@ -145,7 +145,7 @@ class Knowledge:
         elif self.pending and self.pending[0].command.verb in _GIVE_NUMBERS:
             asked = self._retire()
             is_slots = asked.command.verb is Verb.CONNECT_NBR
-            self._tell(entry, "Your team has so many free slots." if is_slots else "")
+            self._tell(entry, "The team's free slots." if is_slots else "")
         else:
             self._tell(entry, "This answers nothing that was asked.")
 

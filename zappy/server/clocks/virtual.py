@@ -251,9 +251,7 @@ class VirtualClock(GameClock):
     def _jump(self) -> _Steps:
         game = self._game
         # Until the game begins, a team that has joined waits outside of time for the others.
-        moving = [
-            t for n, t in self._teams.items() if not (game.paused and game.teams[n].connected)
-        ]
+        moving = [t for t in self._teams.values() if not (game.paused and t.has_a_player)]
         lengths = [team.time_to_next_deadline() for team in moving]
         if not game.paused and game.winner is None:
             tick = min(self._session.next_wake(), self._session.game.next_deadline() or math.inf)

@@ -95,6 +95,12 @@ class VirtualTeam:
         self.listener.setblocking(False)
         self._poller.register(self.listener, select.EPOLLIN)
 
+    @property
+    def has_a_player(self) -> bool:
+        """Whether its processes have one. A person in the same team does not count."""
+        links = self._links.values()
+        return any(link.protocol.player is not None and not link.is_lost for link in links)
+
     def processor_time_in_play(self) -> int:
         return self.processes.processor_time() - self.processor_time_at_first
 

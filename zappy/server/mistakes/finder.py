@@ -75,6 +75,10 @@ class MistakeFinder(Observer):
         if not self._trackers:
             self._timer.cancel()
 
+    def allow_free_slots(self, team: str) -> None:
+        """That team has no bot, so nobody is to blame for the slots that it leaves."""
+        self._had_enough.add(team)
+
     def player_at_port(self, port: int) -> int | None:
         """Return the player whose client, on this computer, has that local port."""
         for tracker in self._trackers:

@@ -102,7 +102,7 @@ function showPanels(moment, playhead) {
   showScoreboard(moment);
   showMistakes(moment, tape.mistakes);
   showCharts(moment, tape);
-  banner.show(moment);
+  banner.show(moment, stage.isChoiceHigh);
   inspector.show(moment, playhead, stage);
   feed.show(moment, projector.on);
   timeline.show(moment, playhead, status.state);

@@ -95,7 +95,7 @@ function tellGame() {
 async function showGame(page) {
   const own = (frame = document.createElement("iframe"));
   own.sandbox.add("allow-scripts");
-  own.src = `${page}#projector&seconds=${gameSeconds}`;
+  own.src = `${page}#projector&seconds=${gameSeconds}${asked.has("3d") ? "&3d" : ""}`;
   const ending = wait(Infinity);
   const end = interrupt;
   const giveUp = setTimeout(end, LOADING_SECONDS * 1000);

@@ -1,5 +1,6 @@
 // The map, flat or as a torus, and what the user has chosen on it. The two views share all but their cameras.
 import { byId } from "../shared/dom.js";
+import { shortest } from "../shared/geometry.js";
 import { TorusView } from "../torus/view.js";
 import { Director } from "./director.js";
 import { effectsAt } from "./effects.js";
@@ -34,6 +35,8 @@ export class Stage {
   problem = "";
   #director = new Director();
   #mustReveal = false;
+  /** Half of a torus is out of sight, so it opens on what is worth seeing. */
+  #mustFindAction = false;
   #flat = new FlatView(() => (this.#inputs = []));
   /** @type {TorusView | undefined} */
   #torus;
@@ -79,6 +82,19 @@ export class Stage {
     return this.#marked ?? this.#world?.players.get(this.chosenPlayer ?? NaN);
   }
 
+  /** The highest ritual, or else the highest player. */
+  get #action() {
+    const { rituals = [], players = new Map() } = this.#world ?? {};
+    return (rituals.length ? rituals : [...players.values()]).toSorted((a, b) => b.level - a.level)[0];
+  }
+
+  /** Whether what is chosen lies in the upper half of the flat map's view. */
+  get isChoiceHigh() {
+    const [{ y, rows, wraps }, place] = [this.camera, this.#place];
+    if (!place || this.isTorus) return false;
+    return (wraps ? shortest(place.y + 0.5 - y, rows) : place.y + 0.5 - y) < 0;
+  }
+
   /** @param {FlatView | TorusView} view */
   #listenTo(view) {
     const choose = (/** @type {number} */ left, /** @type {number} */ top) => {
@@ -109,7 +125,7 @@ export class Stage {
     Object.assign(this.camera, { x, y, fitted, scale });
     [old.canvas.hidden, this.#view.canvas.hidden, this.#inputs] = [true, false, []];
     if (this.following) this.#closeIn();
-    this.#mustReveal = true;
+    [this.#mustReveal, this.#mustFindAction] = [true, on && fitted];
     byId("torus").ariaPressed = on;
   }
 
@@ -128,7 +144,7 @@ export class Stage {
     this.selection = selection;
     this.following &&= this.chosenPlayer !== undefined;
     // The inspector takes room from the map.
-    this.#mustReveal = !this.isTorus;
+    this.#mustReveal ||= !this.isTorus;
   }
 
   /** Selects, and moves the map if that is out of view. @param {Selection} selection */
@@ -177,12 +193,12 @@ export class Stage {
   /** A choice may come with a jump in time, so its place is only looked up once that is over. */
   #bringChoiceIntoView() {
     const { camera } = this;
-    const place = this.#place;
+    const place = this.#place ?? (this.#mustFindAction ? this.#action : undefined);
     if (place && !camera.shows(place.x + 0.5, place.y + 0.5)) {
       camera.centre(place.x + 0.5, place.y + 0.5);
-      this.directed = false;
+      this.directed &&= !this.selection;
     }
-    this.#mustReveal = false;
+    this.#mustReveal = this.#mustFindAction = false;
   }
 
   /** For how long the picture has been right. A paused page should not keep a core busy.

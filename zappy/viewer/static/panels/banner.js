@@ -18,14 +18,15 @@ export class Banner {
     this.#closed = true;
   }
 
-  /** @param {Moment} moment */
-  show({ world: { ending }, colourOf, nameOf }) {
+  /** @param {Moment} moment @param {boolean} standsLow Whether to leave the map's upper half free. */
+  show({ world: { ending }, colourOf, nameOf }, standsLow) {
     const banner = byId("banner");
     this.#closed &&= Boolean(ending);
     if (this.#closed && banner.contains(document.activeElement)) byId("stage").focus();
     banner.hidden = !ending || this.#closed;
     if (!ending || banner.hidden) return;
     const { winner, headline, reasons, time } = ending;
+    banner.classList.toggle("low", standsLow);
     banner.style.setProperty("--team", colourOf(winner));
     banner.style.setProperty("--length", String(winner === null ? 1 : nameOf(winner).length));
     render(

@@ -133,7 +133,7 @@ export function showWire({ wire, words }) {
       html("span", {}, html("samp", {}, foreign(text)), isAutomatic && html("small", {}, "by itself"), note && html("small", { class: isBad ? "bad" : undefined }, foreign(note))),
     ),
   );
+  render(byId("words"), words.join(" · "));
   render(list, ...rows);
   if (followsTheEnd) list.scrollTop = list.scrollHeight;
-  render(byId("words"), words.join(" · "));
 }

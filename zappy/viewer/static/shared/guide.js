@@ -33,6 +33,7 @@ export function howToWin(rules) {
       ritualBinds ? "All of them are frozen meanwhile, and rise together, whatever their teams." : "Only the caller is frozen. All who are there at the end rise, whatever their teams.",
     ),
     html("table", { class: "needs" }, headings(STONES, "level"), ...rows),
+    html("p", { class: "row dim" }, ...STONES.map((each) => html("span", { class: "amount" }, icon(ICONS[each]), RESOURCES[each]))),
     html("p", { class: "dim" }, rules.rules ? `This game is played by the ${rules.rules} rules.` : "No server tells its rules, so these are the usual ones."),
   ];
 }

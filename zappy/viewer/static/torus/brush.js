@@ -64,8 +64,10 @@ export class Brush {
   #batches;
   #texts;
 
-  /** @param {Surface} surface @param {Painter} painter @param {TextSheet} texts */
-  constructor(surface, { batches }, texts) {
+  /** @param {Surface} surface @param {Painter} painter @param {TextSheet} texts
+   * @param {number} detail Below 1, things must look larger before they get their finer shapes. */
+  constructor(surface, { batches }, texts, detail) {
+    this.detail = detail;
     this.surface = surface;
     this.#batches = batches;
     this.#texts = texts;

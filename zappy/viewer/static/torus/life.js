@@ -4,7 +4,7 @@ import { BAD, GOLD, INK } from "../shared/art.js";
 import { tilesInSight } from "../shared/geometry.js";
 import { TICKS } from "../shared/types.js";
 import { moved } from "./brush.js";
-import { BALL, BODY } from "./meshes.js";
+import { BODY, EYE } from "./meshes.js";
 import { scattered } from "./scenery.js";
 
 /** @import { Effect } from "../map/effects.js" */
@@ -17,7 +17,7 @@ const WHITE = "#ffffff";
 /** From afar a player is drawn larger than life, so that it has so many pixels. */
 const SMALLEST_PIXELS = 26;
 // In pixels a player.
-const DETAIL_FROM = 36;
+const [DETAIL_FROM, FINEST_FROM] = [30, 72];
 const SPARKS = 18;
 /** A ripple goes so many tiles. */
 const RIPPLE_TILES = 4;
@@ -43,17 +43,19 @@ export function drawPlayers(brush, { figures, chosen, colourOf }) {
     if (!surface.mayShow(spot, size)) continue;
     const { player, angle, x, y } = figure;
     const [colour, pixels] = [colourOf(player.team), size * surface.scaleAt(spot.point)];
-    brush.solid(BODY[Number(pixels < DETAIL_FROM)], spot, angle, size, colour, 0.2);
+    const coarseness = [FINEST_FROM, DETAIL_FROM].filter((least) => pixels * brush.detail < least).length;
+    brush.solid(BODY[coarseness], spot, angle, size, colour, 0.2);
     if (pixels >= DETAIL_FROM) {
+      const eye = EYE[Math.min(1, coarseness)];
       for (const side of [-1, 1]) {
-        brush.solid(BALL, spot, angle, 0.18 * size, WHITE, 0.6, [0.66 * side, 2.15, -0.9]);
-        brush.solid(BALL, spot, angle, 0.11 * size, INK, 0, [1.17 * side, 4.1, -1.85]);
+        brush.solid(eye, spot, angle, 0.18 * size, WHITE, 0.6, [0.66 * side, 2.15, -0.9]);
+        brush.solid(eye, spot, angle, 0.11 * size, INK, 0, [1.17 * side, 4.1, -1.85]);
       }
-      brush.ring(x, y, [[0, 0, 0.5], [0.3 * size, 0, 0.3], [0.6 * size, 0, 0]], colour, { sides: 12 });
+      if (coarseness < 2) brush.ring(x, y, [[0, 0, 0.5], [0.3 * size, 0, 0.3], [0.6 * size, 0, 0]], colour, { sides: 12 });
     }
     if (figure === chosen) brush.ring(x, y, band(0.6 * size, 0.1 * size, 1), WHITE);
     // Level 1 goes without saying from afar, where numbers would hide the players.
-    if ((!inThrong.has(player) || figure === chosen) && (player.level > 1 || pixels >= 2 * DETAIL_FROM)) {
+    if ((!inThrong.has(player) || figure === chosen) && (player.level > 1 || pixels >= FINEST_FROM)) {
       brush.label(String(player.level), moved(middle, [0, 1, 0], 0.45 * size), Math.max(11, Math.min(30, 0.3 * pixels)), WHITE, 0.6 * size);
     }
   }

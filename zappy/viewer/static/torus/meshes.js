@@ -33,7 +33,10 @@ function smooth(rows, columns, skin) {
     const near = 0.01 + 0.97 * along;
     return normalOf(skin(near, around), skin(near + 0.01, around), skin(near, around + 0.01)) ?? [0, 1, 0];
   });
-  return { points: grid.flatMap(([along, around]) => skin(along, around)), normals, triangles: gridTriangles(rows, columns) };
+  const points = grid.map(([along, around]) => skin(along, around));
+  const corners = gridTriangles(rows, columns);
+  const hasArea = (/** @type {number} */ first) => normalOf(points[corners[first]], points[corners[first + 1]], points[corners[first + 2]]);
+  return { points: points.flat(), normals, triangles: corners.filter((_, at) => hasArea(at - (at % 3))) };
 }
 
 /** @param {number} rows @param {number} columns @param {Skin} skin @returns {Mesh} */
@@ -78,16 +81,16 @@ const drop = (rows, columns) =>
     return [x, z + 0.32, -ahead];
   });
 
-/** Each pair has the shape for close by, and a cheaper one for afar. */
-export const BODY = [drop(14, 14), drop(7, 7)];
+// The shape for close by comes first, and cheaper ones for afar follow.
+export const BODY = [drop(16, 16), drop(9, 9), drop(5, 6)];
+export const EYE = [ball(7, 10), ball(3, 5)];
 export const EGG = [ball(10, 12, 1.3, 0.16), ball(4, 6, 1.3, 0.16)];
-export const BALL = ball(6, 8);
 /** Stands for any resource that is only a few pixels large. */
 export const SPECK = smooth(2, 3, (along, around) => turned(along === 0.5 ? 0.6 : 0.6 * Math.sin(along * Math.PI), 1 - along, around));
 
 /** By resource. */
 export const RESOURCE_MESHES = [
-  ball(6, 8, 0.92, -0.14),
+  ball(5, 7, 0.92, -0.14),
   cut(6, [[0, 0.6], [0.4, 0.55], [0.56, 0.3], [0.45, 0]]),
   cut(4, [[0, 1.4], [0.5, 0.7], [0, 0]]),
   cut(3, [[0, 1.15], [0.66, 0]]),

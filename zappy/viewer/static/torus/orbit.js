@@ -15,7 +15,7 @@ const SECONDS_A_TURN = 70;
 
 export class Orbit extends Camera {
   pitch = USUAL_PITCH;
-  closeTiles = 6;
+  closeTiles = 7.5;
   smallestTile = 1 / 70;
 
   /** The map's longer side goes round the ring, and the shorter one round the tube. */

@@ -146,7 +146,7 @@ export class Painter {
   }
 
   /** Draws the batches, and empties them. @param {Surface} surface */
-  paint({ camera, focalLength, distance, farthest }) {
+  paint({ camera, focalLength, distance, farthest, isClosed }) {
     const gl = this.#gl;
     const nearest = distance / 20;
     gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
@@ -157,7 +157,7 @@ export class Painter {
       const isOpaque = pass === "ground" || pass === "solids";
       gl.depthMask(isOpaque);
       gl[isOpaque ? "disable" : "enable"](gl.BLEND);
-      gl[pass === "solids" ? "enable" : "disable"](gl.CULL_FACE);
+      gl[pass === "solids" || (pass === "ground" && isClosed) ? "enable" : "disable"](gl.CULL_FACE);
       gl.useProgram(program);
       gl.uniform4f(lens, (2 * focalLength) / camera.width, (2 * focalLength) / camera.height, (nearest + farthest) / (nearest - farthest), (2 * nearest * farthest) / (nearest - farthest));
       gl.uniform2f(mapSize, camera.columns, camera.rows);

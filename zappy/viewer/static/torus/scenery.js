@@ -10,7 +10,7 @@ import { EGG, RESOURCE_MESHES, SPECK, gridTriangles } from "./meshes.js";
 /** @import { Batch } from "./painter.js" */
 /** @import { Surface } from "./surface.js" */
 
-const [RING_PARTS, TUBE_PARTS] = [88, 40];
+const [RING_PARTS, TUBE_PARTS] = [80, 36];
 const GROUND_TRIANGLES = gridTriangles(TUBE_PARTS, RING_PARTS);
 const LIGHT = [-0.42, 0.66, 0.62];
 /** Resources are drawn up to so many tiles from the middle of the view. */
@@ -18,7 +18,7 @@ const REACH = 32;
 const RESOURCE_SIZE = 0.24;
 const EGG_SIZE = 0.28;
 // In pixels a tile.
-const SHAPES_FROM = 26;
+const SHAPES_FROM = 25;
 const AMOUNTS_FROM = 60;
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 const STAR_COLOURS = ["#ffffff", "#9cc4ff", "#ffe2b0"];
@@ -70,7 +70,7 @@ export function drawResources(brush, { world }) {
         const size = thingSize * RESOURCE_SIZE * (amount > 1 ? 1.25 : 1);
         if (!surface.mayShow(spot, size)) return;
         const pixels = thingSize * surface.scaleAt(spot.point);
-        brush.solid(pixels < SHAPES_FROM ? SPECK : RESOURCE_MESHES[resource], spot, scattered(7 * x + 13 * y + resource) - 0.5, size, ICONS[resource][0][0], resource ? 0.3 : 0.1);
+        brush.solid(pixels * brush.detail < SHAPES_FROM ? SPECK : RESOURCE_MESHES[resource], spot, scattered(7 * x + 13 * y + resource) - 0.5, size, ICONS[resource][0][0], resource ? 0.3 : 0.1);
         if (amount > 1 && pixels >= AMOUNTS_FROM) brush.label(amount > 99 ? "99+" : String(amount), moved(spot.point, [1, 0, 0], 0.6 * size), Math.max(10, 0.13 * pixels), "#e8edf6", 2 * size);
       });
     }

@@ -29,6 +29,8 @@ export class Surface {
   constructor(camera, rolled) {
     const { ringRadius, tubeRadius, ringTiles, tubeTiles, pitch, scale, fitScale, focalLength, width, height } = camera;
     this.camera = camera;
+    /** Until then, the back of the ground can be seen. */
+    this.isClosed = rolled === 1;
     this.tubeBend = Math.max(FLAT, eased(0, 0.55, rolled));
     this.ringBend = Math.max(FLAT, eased(0.35, 1, rolled));
     /** Of a tile, along the ring. */

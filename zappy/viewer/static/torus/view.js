@@ -11,7 +11,7 @@ import { Surface } from "./surface.js";
 /** @import { Hit, Sight } from "../map/stage.js" */
 
 const ROLLING_SECONDS = 1.8;
-// A computer that is too slow gets fewer pixels while the picture moves.
+// A computer that is too slow gets fewer pixels and simpler shapes while the picture moves.
 const SLOW_FRAME_SECONDS = 1 / 27;
 const QUICK_FRAME_SECONDS = 1 / 50;
 const FRAMES_TO_JUDGE = 12;
@@ -94,7 +94,7 @@ export class TorusView {
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
 
     const surface = new Surface(camera, this.#rolled);
-    const brush = new Brush(surface, this.#painter, this.#texts);
+    const brush = new Brush(surface, this.#painter, this.#texts, isLast ? 1 : Math.min(1, this.#sharpness) ** 2);
     this.#texts.makeRoom();
     drawStars(brush);
     drawGround(surface, this.#painter.batches.ground);
@@ -108,6 +108,11 @@ export class TorusView {
 
 function hasGraphicsCard() {
   const gl = document.createElement("canvas").getContext("webgl2", { failIfMajorPerformanceCaveat: true });
-  gl?.getExtension("WEBGL_lose_context")?.loseContext();
-  return Boolean(gl);
+  if (!gl) return false;
+  // Not every browser counts its own software among the caveats. Chromium names it only through an extension.
+  const name = gl.getParameter(gl.RENDERER);
+  const extension = name === "WebKit WebGL" && gl.getExtension("WEBGL_debug_renderer_info");
+  const isSoftware = /swiftshader|llvmpipe|software|basic render/i.test(extension ? gl.getParameter(extension.UNMASKED_RENDERER_WEBGL) : name);
+  gl.getExtension("WEBGL_lose_context")?.loseContext();
+  return !isSoftware;
 }
