@@ -1,5 +1,6 @@
 """Tests in the system's Chromium, and games to show in it. Any console error fails a test."""
 
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -39,6 +40,9 @@ NOTE_TIMERS = """{
   };
   window.runTimers = () => [...pending.keys()].forEach((id) => pending.get(id)?.());
 }"""
+
+#: Chromium remarks on it when pixels are read, and when a test takes WebGL away.
+_REMARKS = re.compile("getImageData|ReadPixels|CONTEXT_LOST_WEBGL")
 
 # One browser serves all tests, since starting it costs more than most of them. Playwright keeps an
 # asyncio loop running for as long as it lives, so it gets a thread where that disturbs nobody.
@@ -134,8 +138,7 @@ class BrowserCase(SynchronousTestCase):
         if not self.page.is_closed():
             injected = self.page.evaluate("[window.owned, document.images.length]")
             self.page.close()
-            # Chromium remarks on it when a test reads pixels.
-            errors = [each for each in self.errors if "getImageData" not in each]
+            errors = [each for each in self.errors if not _REMARKS.search(each)]
             self.assertEqual((errors, injected), ([], [None, 0]))
 
     def start(self, *command, **options):

@@ -6,7 +6,7 @@ from twisted.web.test.requesthelper import DummyChannel
 
 from tests.helpers import Table
 from tests.viewer.browser import Staged
-from zappy.cli.watching.demo import SECONDS_BETWEEN_GAMES, NextGame
+from zappy.cli.watching.demo import SECONDS_BETWEEN_GAMES, USUAL_FREQUENCY, Hurry, NextGame
 from zappy.game import actions as act
 from zappy.session.result import MatchFacts, TeamFate
 from zappy.viewer.caption import Caption
@@ -80,6 +80,28 @@ class BannerTests(SynchronousTestCase):
 
 
 class DemoTests(SynchronousTestCase):
+    def test_a_game_that_drags_on_is_hurried_unless_a_person_has_chosen_a_speed(self):
+        for is_chosen in (False, True):
+            table = Table(freq=USUAL_FREQUENCY)
+            table.server.subscribe(Hurry(table.server))
+            table.reactor.pump([0.25] * 4 * 30)
+            self.assertEqual(table.world.frequency, USUAL_FREQUENCY)
+            if is_chosen:
+                table.server.clock.operate(act.SetFrequency(20))
+            table.reactor.pump([0.25] * 4 * 40)
+            self.assertEqual(table.server.view.units > 10_000, not is_chosen)
+
+    def test_a_paced_game_follows_the_wall_clock_and_waits_for_a_late_answer(self):
+        table = Table(clock="lockstep", think_ms=0, start_ms=0, join_ms=0, freq=7)
+        table.server.clock.is_paced = True
+        peer = table.join()
+        peer.send("Left", "Left")
+        table.reactor.pump([0] + [0.25] * 6)
+        self.assertEqual(peer.lines()[-1:], ["ok"])
+        self.assertEqual(table.server.view.units, 7)
+        table.reactor.pump([0.25] * 60)
+        self.assertEqual(table.server.view.units, 14)
+
     def test_the_next_game_waits_for_a_tab_that_studies_the_last(self):
         table = Table()
         table.server.subscribe(source := LiveSource(table.server))

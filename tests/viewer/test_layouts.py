@@ -52,6 +52,14 @@ IS_GOLD_AT_THE_CENTRE = """() => {
     .getImageData(canvas.width / 2 - reach, canvas.height / 2 - reach, 2 * reach, 2 * reach);
   return data.some((red, at) => at % 4 == 0 && red == 0xf5 && data[at + 1] == 0xc5); }"""
 
+CUT_OFF = """(selector) => [...document.querySelectorAll(selector)]
+  .filter((each) => getComputedStyle(each).overflow != "visible").map((each) => each.textContent)"""
+#: The share of the map's canvas that shows no tile.
+BLACK_SHARE = """() => {
+  const canvas = document.getElementById("map");
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  return data.filter((blue, at) => at % 4 == 2 && blue < 0x20).length / (data.length / 4); }"""
+
 
 def with_a_ritual(game, teams=("red", "blue"), at=(2, 2), units=320):
     for team in teams:
@@ -74,6 +82,17 @@ class ClassroomTests(BrowserCase):
                 self.assert_in_view(f".team bdi >> nth={number}")
             self.assert_in_view("#feed li >> nth=0")
             self.press("p")
+
+    def test_eight_names_of_66_characters_are_whole_on_any_projector(self):
+        teams = tuple(f"{'Epitech Paris B-YEP-400 ' * 3:.58} {n:_>7}" for n in "ABCDEFGH")
+        game = with_a_ritual(self.stage(teams=teams), teams)
+        game.do(act.DeclareWinner(teams[5]))
+        self.open(game, "unit=320&projector")
+        for width, height in ((1920, 1080), (1280, 720), (1024, 768)):
+            self.page.set_viewport_size({"width": width, "height": height})
+            self.assert_in_view(".team >> nth=7")
+            self.assert_in_view("#banner p >> nth=-1")
+            self.assertEqual(self.page.evaluate(CUT_OFF, ".team h2, #banner h2, #banner bdi"), [])
 
     def test_a_long_name_does_not_push_out_the_word_wins(self):
         game = self.stage(teams=("W" * 200, "blue"))
@@ -124,6 +143,55 @@ class TouchTests(BrowserCase):
         self.open(with_a_ritual(self.stage(teams=CLASS[:2]), CLASS[:2]), "projector")
         self.assertGreater(self.box("#scoreboard")[1], self.box("#stage")[3] - 1)
         self.assert_in_view(".team >> nth=1")
+
+
+class TimelineTouchTests(BrowserCase):
+    viewport = {"width": 390, "height": 740}
+    is_touched = True
+
+    def test_a_finger_hits_a_mark_and_the_map_goes_to_the_death(self):
+        game = self.stage(width=40, height=40)
+        victim = game.join(at=(33, 4))
+        game.wait(500)
+        game.do(act.Kill(victim))
+        game.wait(500)
+        self.open(game)
+        self.press(*"+++++")
+        left, _, right, bottom = self.box("#marks")
+        # A finger is wide, so the browser gives its tap to a control that is near.
+        finger = {"x": (left + right) / 2 + 6, "y": bottom - 4, "radiusX": 12, "radiusY": 12}
+        touch = self.page.context.new_cdp_session(self.page)
+        for kind, points in (("touchStart", [finger]), ("touchEnd", [])):
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        self.shows("#inspector", "it was killed by the operator at 33,4")
+        self.page.tap("#map")
+        self.shows("#inspector h2", "Tile 33,4")
+        self.is_at(500)
+
+
+class LaptopTests(BrowserCase):
+    def test_neither_the_inspector_nor_the_banner_hides_the_chosen_player(self):
+        game = self.stage()
+        game.join(at=(5, 1))
+        game.do(act.DeclareWinner("red"))
+        self.open(game, "unit=0&player=0")
+        self.shows("#inspector", "#0 of red")
+        _, top, right, bottom = self.box("#stage")
+        self.assertGreaterEqual(self.box("#inspector")[0], right)
+        self.expect("#banner.low").to_be_visible()
+        self.assertGreater(self.box("#banner")[1], (top + bottom) / 2)
+
+    def test_the_world_goes_on_round_a_followed_player_at_the_edge(self):
+        game = self.stage(width=20, height=20)
+        game.join(at=(0, 0))
+        game.wait(5)
+        self.open(game, "unit=0&player=0")
+        self.page.wait_for_function(f"() => ({BLACK_SHARE})() > 0.1")
+        self.press("f")
+        self.page.wait_for_function(f"() => ({BLACK_SHARE})() < 0.01")
+        left, top, right, bottom = self.box("#map")
+        self.page.mouse.click((left + right) / 2 - 56, (top + bottom) / 2 - 56)
+        self.shows("#inspector h2", "Tile 19,19")
 
 
 class KeyboardTests(BrowserCase):

@@ -1,12 +1,17 @@
 """The viewer on real servers, in the system's Chromium."""
 
 import http.client
+import os
 import signal
+import sys
 
-from tests.helpers import slow
+from tests.helpers import scratch_folder, slow
 from tests.processes import LOOPBACK, Socket, starting_with
 from tests.viewer.browser import HURRY, MARKUP, NOTE_TIMERS, TEAM, BrowserCase
 
+NO_SCREEN = {
+    k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+}
 NOTE_SOCKETS = """window.WebSocket = class extends WebSocket {
     constructor(url) { super(url); window.socket = this; } }"""
 UNIT_ONCE_MOVED = """new Promise(function look(done) {
@@ -17,6 +22,17 @@ CUT_SOCKET = "{ socket.addEventListener('close', runTimers); socket.close(); }"
 #: What the server sent before it was stopped may still arrive, and set the page's timer anew.
 IS_SILENT = """() => document.querySelector("#state").textContent.includes("no answer")
     || void runTimers()"""
+
+#: It prints round two commands that take no time, which wait behind two that do.
+PRINTER = """
+import socket, sys
+server = socket.create_connection(("127.0.0.1", int(sys.argv[2]))).makefile("rw", 1)
+server.readline(), print(sys.argv[4], file=server), server.readline(), server.readline()
+print("Left\\nLeft\\nleft", file=server), [server.readline() for _ in range(3)]
+for word in ("first", "second"):
+    print("asking", word, flush=True), print(word, file=server), server.readline()
+print("done", flush=True), print("Right", file=server), server.read()
+"""
 
 
 class LiveTests(BrowserCase):
@@ -98,7 +114,8 @@ class LiveTests(BrowserCase):
             with self.page.expect_websocket() as opened:
                 self.page.evaluate(f"setTimeout(() => {interruption})")
             opened.value.wait_for_event("framereceived")
-            self.shows("#state", "rewound")
+            self.shows("#state", "rewound, paused")
+            self.shows("#notice", "The game is paused")
             self.shows("#inspector", "#0 of")
             self.expect("#clock").to_have_text(f"{unit:,}")
 
@@ -117,6 +134,43 @@ class LiveTests(BrowserCase):
         self.shows("#state", "finished")
         self.page.keyboard.press("Home")
         self.shows("#state", "rewound")
+
+    def test_a_slower_speed_holds_though_the_game_sends_nothing_for_a_while(self):
+        server, port = self.serve("--web-port", 0)
+        Socket(self, port).join(TEAM)
+        self.page.goto(f"http://127.0.0.1:{server.port('Web on')}/")
+        server.type("pause")
+        self.shows("#feed", "The game was paused")
+        self.page.wait_for_function("() => clock.textContent == end.textContent")
+        self.page.evaluate(f"() => {HURRY}")
+        self.page.select_option("#speed", "0.1")
+        server.type("step 3000")
+        self.shows("#state", "rewound")
+        self.expect("#speed").to_have_value("0.1")
+        self.press("l", "[")
+        self.expect("#speed").to_have_value("0.5")
+
+    def test_a_watched_match_shows_printed_lines_in_their_order_and_links_to_a_mistake(self):
+        (bot := scratch_folder(self) / "printer.py").write_text(PRINTER)
+        flags = ("--watch", "--teammates", "own", "--max-units", 100, "--record", "game.zr")
+        for recorded in (flags, flags[:-2]):
+            match = self.start(
+                "zappy",
+                "match",
+                f"{sys.executable} {bot}",
+                *recorded,
+                env=NO_SCREEN,
+                cwd=bot.parent,
+            )
+            self.page.goto(match.expect(r"(http://\S+)#start")[1] + "#player=0")
+            match.expect("The result and")
+            self.expect("#inspector .log li > span").to_contain_text(
+                ["Right", "done", "“second” ko", "asking second", "“first” ko", "asking first"]
+            )
+        self.view("view", bot.parent / "game.zr")
+        self.page.click("#mistakes li:has-text(\"'left'\") button")
+        self.shows("#inspector .log", "“left” ko")
+        self.shows("#inspector .log li:has-text('asking second') + li", "“first” ko")
 
     def test_a_read_only_server_offers_no_speed_and_refuses_other_sites(self):
         server, port = self.serve("--web-port", 0, "--gui-read-only", "--web-host", "game.test")

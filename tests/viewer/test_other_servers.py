@@ -168,6 +168,19 @@ class OtherServerTests(SynchronousTestCase):
         self.wait(1, {"sgt": "sgt 100"}.get)
         self.assertEqual(self.source.poll()[0], "running")
 
+    def test_a_server_that_answers_while_nothing_changes_is_not_called_live(self):
+        self.connect(*GREETING, *TWO_PLAYERS)
+        states = []
+        for _ in range(4):
+            self.wait(1, {"sgt": "sgt 100"}.get)
+            states.append(self.source.poll()[0])
+        self.assertEqual(states, ["running", "still", "paused?", "paused?"])
+        stood_at = self.source.history.now
+        self.wait(5, {"sgt": "sgt 100"}.get)
+        self.assertEqual(self.source.history.now, stood_at)
+        self.server.send("ppo #0 5 4 1")
+        self.assertEqual(self.source.poll(), ("running", ""))
+
     def test_nothing_is_queued_for_a_server_that_does_not_read(self):
         self.connect(*GREETING, *TWO_PLAYERS)
         self.server.stop_reading()

@@ -170,10 +170,10 @@ class HostedGame(Observer):
             notes.append(f"The bots' own clocks run on while the game waits for you, as {why}.")
         for team, record in self._referee.teams.items():
             name, log = self._bots[team], Path(self._job.folder, self._sides[team].log)
-            if record.forfeit:
-                notes.append(f"{name} is out: {record.forfeit}. Its output is in {log}")
-            elif record.troubles.told:
-                notes.append(f"{name}: {record.troubles.told}. Its output is in {log}")
+            last_words = "".join(f" ({line.strip()})" for line in record.troubles.last_output[-1:])
+            if trouble := record.forfeit or record.troubles.told:
+                is_out = " is out" if record.forfeit else ""
+                notes.append(f"{name}{is_out}: {trouble}{last_words}. Its output is in {log}")
             elif not record.has_joined:
                 notes.append(f"{name} is starting.")
         return notes
