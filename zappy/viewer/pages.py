@@ -28,6 +28,7 @@ HEARTBEAT_SECONDS = 1
 _POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
 _TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:]+))(?::[0-9]+)?")
+_UNKNOWN_HOST = "Unknown host name. Use an IP address, or a server's --web-host to admit the name."
 _PROXY_HEADERS = (b"Forwarded", b"X-Forwarded-For", b"X-Real-IP")
 
 
@@ -124,7 +125,7 @@ class Page(Resource):
     def render_GET(self, request: Request) -> bytes | int:
         host, path = request.getHeader(b"Host") or b"", request.path.decode(errors="replace")
         if not is_own_host(host.decode(errors="replace"), self._host_names):
-            return _refuse(request, 403, "Unknown host name. The server's --web-host admits one.")
+            return _refuse(request, 403, _UNKNOWN_HOST)
         if request.getHeader(b"Origin") not in (None, b"http://" + host, b"https://" + host):
             return _refuse(request, 403, "Pages of other sites may not watch this game.")
         if path == "/live":
