@@ -55,7 +55,7 @@ class ServerTests(SynchronousTestCase):
         self.assertIn("Server shutting down.", server.output)
 
     def test_it_outlives_its_input_and_exits_cleanly_on_a_signal(self):
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             server = Program(self, "zappy", "serve", *LOOPBACK, stdin=subprocess.DEVNULL)
             ai = Socket(self, server.port()).join("red")
             self.assertEqual(ai.ask("Left"), "ok")

@@ -100,6 +100,12 @@ class KnowledgeTests(SynchronousTestCase):
             game.do("Incantation", units=330)
             self.assertEqual((game.known.level, len(game.known.tiles)), (2, 9))
 
+    def test_without_an_inventory_the_time_to_live_still_falls(self):
+        game = OnOurServer()
+        game.client.refreshes = False
+        game.do(*["Fork"] * 10, units=430)
+        self.assertEqual((game.known.inventory[0], game.known.life), (9, 6 * 126))
+
     def test_a_sound_turns_as_the_player_does_and_ages_as_it_steps(self):
         game = OnOurServer()
         game.table.join(at=(7, 3)).send("Broadcast here")
@@ -145,12 +151,49 @@ class OtherServerTests(SynchronousTestCase):
         self.client.send([b"Broadcast hi"])
         self.clock.advance(4)
         self.assertEqual(self.client.awaited(), "the answer to Broadcast hi")
-        self.client.send([b"Look"])
-        self.server.send("[ player food,,, ]")
+        self.assertEqual(self.server.ask(BAG)[:2], ["Broadcast hi", "Inventory"])
         news = self.client.knowledge.news
         self.assertEqual(
             (news.text, news.note), ("Broadcast hi", "The server never answered this.")
         )
+
+    def test_after_a_lost_reply_it_gets_back_in_step_and_does_not_say_which_was_lost(self):
+        self.join()
+        for line in (b"Broadcast hi", b"Take food", b"Forward"):
+            self.client.send([line])
+        self.server.ask("ko", "ok")
+        self.clock.advance(4)
+        self.assertEqual(
+            (self.client.awaited(), self.server.lines()), ("one more answer", ["Inventory"])
+        )
+        self.assertEqual(self.server.ask(BAG), ["Look"])
+        self.assertIn("to this or to a command before it", self.client.knowledge.news.note)
+        self.assertEqual(self.client.knowledge.life, 9 * 126)
+
+    def test_a_ritual_that_never_ends_is_named_and_left_once_the_server_plays_on(self):
+        self.join()
+        self.client.seconds_a_unit = 0.1
+        self.client.send([b"Incantation"])
+        self.server.ask("Elevation underway")
+        self.clock.advance(31)
+        self.assertEqual((self.client.awaited(), self.server.lines()), (None, []))
+        self.clock.advance(20)
+        self.assertEqual(self.client.awaited(), "the ritual's end")
+        self.assertEqual(self.server.ask(BAG), ["Inventory", "Look"])
+        self.assertIn("never ended your ritual", self.client.knowledge.news.note)
+
+    def test_a_missing_newline_and_an_unknown_word_are_named(self):
+        self.server.protocol.dataReceived(b"WELCOME")
+        self.clock.advance(3)
+        self.assertEqual(self.client.awaited(), "a newline after 'WELCOME'")
+        self.server.send("", "1", "9 9", "[ player banana,,, ]")
+        self.assertEqual(self.client.knowledge.news.note, "No dialect has the word 'banana'.")
+
+    def test_a_push_is_still_told_once_the_rest_of_a_walk_is_done(self):
+        self.join()
+        self.client.send([b"Forward", b"Forward"])
+        self.server.send("eject: 3", "ok", "ok")
+        self.assertIn("pushed you", self.client.knowledge.news.note)
 
     def test_it_counts_its_food_while_the_person_thinks_unless_told_not_to(self):
         self.join()

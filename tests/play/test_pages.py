@@ -1,5 +1,6 @@
 """`zappy play` itself, in the system's Chromium."""
 
+import re
 import signal
 import sys
 from unittest import skipIf
@@ -25,6 +26,22 @@ while True:
     while (line := server.readline()) != "ok\\n":
         if "stop" in line or not line:
             raise RuntimeError("told to stop")
+"""
+#: A while after it hears `now` it finds the other player of a 2 by 2 map, ejects, and then hangs.
+PUSHER = """
+import socket, sys, time
+server = socket.create_connection(("127.0.0.1", int(sys.argv[2]))).makefile("rw", 1)
+server.readline(), print(sys.argv[4], file=server), server.readline(), server.readline()
+while "now" not in server.readline():
+    pass
+def ask(line):
+    print(line, file=server)
+    return server.readline()
+ask("Fork")
+while ask("Look").split(",")[0].count("player") < 2:
+    ask("Forward"), ask("Right")
+ask("Eject")
+time.sleep(9999)
 """
 NO_CLOCK = """from zappy.programs.game_clock import preload
 preload.why_unavailable = lambda: "there is no compiler" """
@@ -99,9 +116,9 @@ class OwnGameTests(PlayCase):
         self.shows("#sounds", "on your tile hello")
         self.page.keyboard.type("bstop\n")
         self.settle()
-        while "is out" not in self.page.inner_text("#news"):
+        while "is out" not in self.page.inner_text("#notes"):
             self.keys("Space")
-        self.shows("#news", "RuntimeError: told to stop")
+        self.shows("#notes", "RuntimeError: told to stop")
         self.keys("ArrowLeft")
         self.assertEqual(self.sent()[-1], "Left")
         return self.end()
@@ -111,6 +128,16 @@ class OwnGameTests(PlayCase):
         replay = self.beside_the_caller()
         self.assertEqual(replay.header.clock, "virtual")
         self.assertEqual(replay.duration % 1000, 0)
+
+    @skipIf(why_unavailable(), "needs the game's clock")
+    def test_a_push_out_of_a_ritual_and_a_bot_that_hangs_are_told(self):
+        (bot := scratch_folder(self) / "pusher.py").write_text(PUSHER)
+        # With this seed the person starts alone, on a linemate.
+        self.play(f"{sys.executable} {bot}", "--teammates", "own", "-x", 2, "-y", 2, "--seed", 8)
+        self.type("Broadcast now")
+        self.keys("r")
+        self.shows("#news", "The ritual failed: you were pushed off its tile.")
+        self.shows("#notes", re.compile(r"has sent nothing for \d+ units"))
 
     @slow
     def test_without_the_games_clock_the_game_pauses_for_the_person(self):

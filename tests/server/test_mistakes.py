@@ -6,6 +6,7 @@ import sys
 from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
 from tests.helpers import Table, capture_log
+from zappy.game.rules.sets import REFERENCE
 from zappy.net.connections.unread import unread_bytes
 from zappy.server.mistakes import spelling
 from zappy.wire.dialects import EPITECH, FRENCH
@@ -164,6 +165,7 @@ class MistakeTests(SynchronousTestCase):
 
 class SpellingTests(SynchronousTestCase):
     def test_the_mend_gives_the_right_line(self):
+        known = REFERENCE.durations
         for line, mend in {
             b"Take Food": "Write 'Take food'.",
             b"Take thystam": "Write 'Take thystame'.",
@@ -182,7 +184,9 @@ class SpellingTests(SynchronousTestCase):
             b"": "empty line",
             b"xyzzy": "The commands are Forward, Right",
         }.items():
-            self.assertIn(mend, spelling.mend(line, EPITECH), line)
+            self.assertIn(mend, spelling.mend(line, EPITECH, known), line)
+        self.assertNotIn("Player_nbr", spelling.mend(b"player_nbr", EPITECH, known))
         self.assertIn(
-            "write 'avance', or play with --dialect epitech", spelling.mend(b"Forward", FRENCH)
+            "write 'avance', or play with --dialect epitech",
+            spelling.mend(b"Forward", FRENCH, known),
         )

@@ -3,6 +3,7 @@
 import re
 
 from tests.viewer.browser import BrowserCase
+from zappy.game import actions as act
 from zappy.game.rules.elevation import REQUIREMENTS
 
 
@@ -49,6 +50,43 @@ class GuideTests(BrowserCase):
             self.shows("#inspector", "no longer on the tile of its level 1→2 ritual, 1,1")
             self.shows("#inspector", "It stays frozen for 200 units")
             self.expect("#inspector").not_to_contain_text(re.compile("to go|all that it needs"))
+
+    def test_a_ritual_counts_its_players_as_the_rules_do(self):
+        game = self.stage()
+        caller, leaver, late = (game.join(at=at, level=2) for at in ((1, 1), (1, 1), (5, 5)))
+        game.put((1, 1), linemate=1, deraumere=1, sibur=1)
+        game.send(caller, "Incantation")
+        game.wait(10)
+        game.do(act.Teleport(leaver, 3, 3), act.Teleport(late, 1, 1))
+        game.wait(10)
+        self.open(game, "unit=20&tile=1,1")
+        self.shows("#inspector", "Not counted: 1 player of level 2 who did not begin this ritual.")
+        self.page.click(f"#inspector [data-player='{late}']")
+        self.shows("#inspector", "lacks 1 player of level 2.Not counted: 1 player of level 2 in")
+
+        game = self.stage(rules="01-edu")
+        players = [game.join(level=4) for _ in range(4)]
+        game.put((1, 1), linemate=1, deraumere=1, sibur=2, phiras=1)
+        game.send(players[0], "Incantation")
+        game.wait(10)
+        game.do(act.Kill(players[3]))
+        game.wait(300)
+        self.open(game, "unit=20&tile=1,1")
+        self.shows("#inspector", "all that it needs.Still counted: 1 player who died")
+        self.scrub(310)
+        self.shows("#feed", "raised #0 #1 #2")
+
+    def test_only_who_took_what_a_ritual_lacked_is_blamed(self):
+        game = self.stage()
+        caller, thief, innocent = game.join(), *(game.join("blue", level=2) for _ in range(2))
+        game.put((1, 1), linemate=1, sibur=1)
+        game.send(caller, "Incantation")
+        game.send(innocent, "Take sibur")
+        game.send(thief, "Look", "Take linemate")
+        game.wait(310)
+        self.open(game, "unit=305")
+        self.shows("#feed", "1 linemate short. #1 of blue took 1 linemate")
+        self.expect("#feed").not_to_contain_text("sibur")
 
     def test_a_ritual_of_two_teams_is_credited_to_both(self):
         game = self.stage()

@@ -45,6 +45,12 @@ ROUND_TRIPS = """async (sizes) => {
       if (!(apart < 0.05 && turn > 0)) wrong.push([columns, rows, zoom, down, east, south]);
       tried++;
     }
+    const pointedAt = () => new Surface(camera, 1).under(...aim);
+    const aim = surface.onScreen(surface.at(camera.x + 0.01 * columns, camera.y).point);
+    const before = pointedAt();
+    camera.zoom(1.1, aim[0] + 450, aim[1] + 300);
+    const after = pointedAt() ?? camera;
+    if (Math.hypot(before.x - after.x, before.y - after.y) > 0.001) wrong.push([columns, "zoom"]);
   }
   return [tried, wrong]; }"""
 FRAMES = """(count) => new Promise(function next(done) {

@@ -7,6 +7,7 @@ tests/net/test_process.py fails if Twisted changes under any.
 import atexit
 import os
 import resource
+import signal
 import sys
 import time
 from collections.abc import Callable, Coroutine
@@ -52,12 +53,24 @@ def own_reactor() -> IReactor:
     return reactor
 
 
+def run_reactor(reactor: IReactor) -> None:
+    """Run it until it stops. A terminal that closes stops it as Ctrl-C does, except under nohup."""
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_DFL:
+        reactor.run()
+        return
+    signal.signal(signal.SIGHUP, lambda number, frame: reactor.callFromThread(reactor.stop))
+    try:
+        reactor.run()
+    finally:
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 def run_service(service: Any) -> int:
     """Run a service in the foreground until the reactor stops, and return the status 0."""
     reactor = own_reactor()
     service.startService()
     reactor.addSystemEventTrigger("before", "shutdown", service.stopService)
-    reactor.run()
+    run_reactor(reactor)
     return 0
 
 
@@ -120,7 +133,7 @@ def run_client(main: Callable[[IReactor], Coroutine[Any, Any, T]]) -> T:
     # The first outcome counts.
     reactor.addSystemEventTrigger("before", "shutdown", finish, Failure(KeyboardInterrupt()))
     reactor.callWhenRunning(lambda: Deferred.fromCoroutine(main(reactor)).addBoth(finish))
-    reactor.run()
+    run_reactor(reactor)
     if isinstance(outcome := outcomes[0], Failure):
         outcome.raiseException()
     return outcome

@@ -17,7 +17,7 @@ from zappy.game.commands import Verb
 from zappy.game.rules.sets import MEAL_UNITS, QUEUE_LIMIT, RULES, Rules
 from zappy.net.connections.protocol import tls_failure, why_unreachable
 from zappy.net.timer import Timer
-from zappy.play.knowledge import Knowledge, Wire
+from zappy.play.knowledge import Knowledge, Wire, shown
 from zappy.wire.dialects import EPITECH, Dialect
 
 #: So many lines may wait here for room in the server's queue.
@@ -27,20 +27,22 @@ _UNITS_BETWEEN_INVENTORIES = MEAL_UNITS // 2
 _LEAST_SECONDS_BETWEEN_INVENTORIES = 1
 #: The page says what it waits for once a line is this late.
 _PATIENCE_SECONDS = 3
+#: The length of a unit is only estimated, so a command may take so many times as long.
+_SLOWEST = 1.5
+_QUOTED_BYTES = 60
 
 
 class Host(Protocol):
     """A game of our own, which waits for the person and can tell more than the protocol does."""
 
-    #: Whether somebody has won.
-    @property
-    def is_over(self) -> bool: ...
-
     def why_ko(self) -> str | None:
         """Return the reason for the player's next ko."""
 
+    def outcome(self) -> str | None:
+        """Return who has won, as a sentence, once somebody has."""
+
     def notes(self) -> list[str]:
-        """Return what has become of the game and its bots."""
+        """Return what has become of the bots."""
 
 
 class _Connection(LineOnlyReceiver):
@@ -53,6 +55,12 @@ class _Connection(LineOnlyReceiver):
 
     def connectionMade(self) -> None:
         self._client.connected(self.transport)
+
+    def dataReceived(self, data: bytes) -> None:
+        _, newline, rest = data.rpartition(b"\n")
+        begun = b"" if newline else self._client.unfinished_line
+        self._client.unfinished_line = (begun + rest)[:_QUOTED_BYTES]
+        super().dataReceived(data)  # type: ignore[no-untyped-call]
 
     def lineReceived(self, line: bytes) -> None:
         self._client.line_received(line)
@@ -89,11 +97,15 @@ class PersonalClient:
         self.unsent: deque[tuple[bytes, bool]] = deque()
         #: As the latest Look has shown it, on a server that does not wait.
         self.seconds_a_unit: float | None = None
+        #: The start of what the server has sent since its last newline.
+        self.unfinished_line = b""
         self._reactor = reactor
         self._transport: Any = None
         self._on_joined: Callable[[UserError | None], object] = lambda error: None
-        self._waiting_since = 0.0
+        self._waiting_since = self._frozen_since = 0.0
+        self._is_inventory_due = False
         self._next_inventory = Timer(reactor)
+        self._next_probe = Timer(reactor)
 
     def join(self) -> Deferred[UserError | None]:
         """Connect for a new player. The result says why that failed, if it did."""
@@ -101,6 +113,7 @@ class PersonalClient:
         self._on_joined, self._waiting_since = joined.callback, self._reactor.seconds()
         self.handshake = Handshake(self.team, self.handshake.dialect, self._write_name)
         self.knowledge = self.why_out = None
+        self.unfinished_line = b""
         factory = Factory.forProtocol(cast(Any, lambda: _Connection(self)))
         factory.noisy = False
         self.endpoint.connect(factory).addErrback(self._unreachable)
@@ -113,6 +126,7 @@ class PersonalClient:
         transport, self._transport, self.why_out = self._transport, None, why
         self.unsent.clear()
         self._next_inventory.cancel()
+        self._next_probe.cancel()
         if transport is not None:
             transport.loseConnection()
         self._settle_join(UserError(why))
@@ -127,6 +141,7 @@ class PersonalClient:
         Many students' servers lose all but the first of the lines that arrive together.
         """
         if self.knowledge and not self.why_out and len(self.unsent) + len(lines) <= MOST_UNSENT:
+            self.knowledge.news = None
             self.unsent += [(line, place > 0) for place, line in enumerate(lines)]
             self.proceed()
 
@@ -136,27 +151,41 @@ class PersonalClient:
             return
         while self.unsent and len(knowledge.pending) < (1 if self.unsent[0][1] else QUEUE_LIMIT):
             self._write(knowledge, self.unsent.popleft()[0], is_automatic=False)
-        if not self.refreshes or knowledge.pending or knowledge.is_in_ritual:
-            return
-        is_stale = knowledge.units_since_inventory >= _UNITS_BETWEEN_INVENTORIES
+        if self.refreshes and not (knowledge.pending or knowledge.is_in_ritual):
+            self._refresh(knowledge)
+        self._next_probe.cancel()
+        if self.host is None and (late_at := self._late_at(knowledge)) is not None:
+            self._next_probe.start(max(0, late_at - self._reactor.seconds()), self._probe)
+
+    def _refresh(self, knowledge: Knowledge) -> None:
         if knowledge.should_look:
             knowledge.should_look = False
             self._write(knowledge, knowledge.dialect.verbs[Verb.LOOK], is_automatic=True)
-        elif is_stale:
-            knowledge.units_since_inventory = 0
-            self._write(knowledge, knowledge.dialect.verbs[Verb.INVENTORY], is_automatic=True)
-            self._plan_inventory(knowledge)
+        elif (
+            self._is_inventory_due or knowledge.units_since_inventory >= _UNITS_BETWEEN_INVENTORIES
+        ):
+            self._ask_inventory(knowledge)
 
-    def _plan_inventory(self, knowledge: Knowledge) -> None:
-        """On a server that does not wait, the player gets hungry while its person thinks."""
-
+    def _ask_inventory(self, knowledge: Knowledge) -> None:
         def is_due() -> None:
-            knowledge.units_since_inventory = _UNITS_BETWEEN_INVENTORIES
+            self._is_inventory_due = True
             self.proceed()
 
+        self._is_inventory_due, knowledge.units_since_inventory = False, 0
+        self._write(knowledge, knowledge.dialect.verbs[Verb.INVENTORY], is_automatic=True)
+        # On a server that does not wait, the player gets hungry while its person thinks.
         if self.host is None:
             seconds = _UNITS_BETWEEN_INVENTORIES * (self.seconds_a_unit or 0)
             self._next_inventory.start(max(_LEAST_SECONDS_BETWEEN_INVENTORIES, seconds), is_due)
+
+    def _probe(self) -> None:
+        """A reply is late. An Inventory's cannot be mistaken, so it shows if one was left out."""
+        if (knowledge := self.knowledge) is None:
+            return
+        knowledge.is_ritual_overdue = knowledge.is_in_ritual
+        is_asked = any(each.command.verb is Verb.INVENTORY for each in knowledge.pending)
+        if self.refreshes and not is_asked and len(knowledge.pending) < QUEUE_LIMIT:
+            self._ask_inventory(knowledge)
 
     def _write(self, knowledge: Knowledge, line: bytes, is_automatic: bool) -> None:
         if not knowledge.pending:
@@ -168,19 +197,32 @@ class PersonalClient:
         self.wire.add(line.removesuffix(b"\n"), is_sent=True).note = "The team to join."
         self._transport.write(line)
 
+    def _late_at(self, knowledge: Knowledge) -> float | None:
+        """Return when the line that the server owes will be late, if it owes one."""
+        if knowledge.is_in_ritual:
+            since, verb = self._frozen_since, Verb.INCANTATION
+        elif knowledge.pending:
+            since, verb = self._waiting_since, knowledge.pending[0].command.verb
+        else:
+            return None
+        usual = knowledge.rules.durations.get(verb, 0) * (self.seconds_a_unit or 0)
+        return since + _PATIENCE_SECONDS + _SLOWEST * usual
+
     def awaited(self) -> str | None:
         """Return what the server has owed for a long time, if anything."""
-        knowledge, waited = self.knowledge, self._reactor.seconds() - self._waiting_since
-        if self.why_out or waited < _PATIENCE_SECONDS:
+        knowledge = self.knowledge
+        late_at = self._late_at(knowledge) if knowledge else self._waiting_since + _PATIENCE_SECONDS
+        if self.why_out or late_at is None or self._reactor.seconds() < late_at:
             return None
+        if self.unfinished_line:
+            return f"a newline after {shown(self.unfinished_line)!r}"
         if knowledge is None:
             return self.handshake.owed if self._transport else "a connection"
-        if not knowledge.pending or knowledge.is_in_ritual:
-            return None
-        first = knowledge.pending[0]
-        usual = knowledge.rules.durations.get(first.command.verb, 0) * (self.seconds_a_unit or 0)
-        is_late = waited > _PATIENCE_SECONDS + usual
-        return f"the answer to {first.line.text[:60]}" if is_late else None
+        if knowledge.is_in_ritual:
+            return "the ritual's end"
+        if knowledge.may_be_out_of_step:
+            return "one more answer"
+        return f"the answer to {knowledge.pending[0].line.text[:_QUOTED_BYTES]}"
 
     # The connection
 
@@ -209,7 +251,7 @@ class PersonalClient:
             rules = self.rules or RULES[handshake.dialect.usual_rules]
             why_ko = self.host.why_ko if self.host else lambda: None
             self.knowledge = Knowledge(handshake.dialect, rules, self.wire, why_ko)
-            self.knowledge.units_since_inventory = _UNITS_BETWEEN_INVENTORIES
+            self._is_inventory_due = True
             self._settle_join(None)
         elif handshake.free_slots is not None:
             entry.note = "The team's free slots."
@@ -226,6 +268,8 @@ class PersonalClient:
                 units = knowledge.rules.durations[Verb.LOOK]
                 self.seconds_a_unit = (now - self._waiting_since) / units
             self._waiting_since = now
+            if not was_frozen:
+                self._frozen_since = now
 
     def disconnected(self, transport: Any, why: str) -> None:
         if transport is self._transport:

@@ -25,7 +25,8 @@ from zappy.arena.match.play.troubles import GameTime
 from zappy.game import events as ev
 from zappy.game.actions import Action, AddEgg, SetPaused
 from zappy.game.commands import Command, Reason
-from zappy.game.narration import EXPLANATIONS, why_refused
+from zappy.game.narration import why_refused
+from zappy.game.rules.sets import MEAL_UNITS
 from zappy.net.ports.endpoints import LOOPBACK, Endpoint
 from zappy.net.reactor import IReactor
 from zappy.net.timer import Timer
@@ -42,6 +43,7 @@ from zappy.session.session import Observer
 OWN_TEAM = "you"
 
 _BEAT_SECONDS = 0.1
+_PUSHED_OFF = "you were pushed off its tile"
 
 
 class Lineup(NamedTuple):
@@ -110,6 +112,10 @@ class HostedGame(Observer):
         self._sides: dict[str, Side] = {}
         self._player: int | None = None
         self._reasons: deque[str] = deque()
+        #: Where the person's player was last pushed, since its latest ritual began.
+        self._pushed_to: tuple[int, int] | None = None
+        #: The unit at which each team's bot last joined or sent a command.
+        self._heard_at: dict[str, int] = {}
         #: Whether the clock has a line of the person's that the game has not had yet.
         self._has_input = self._is_joining = False
         self._has_asked_to_join = self._has_begun = self._is_closed = False
@@ -162,10 +168,13 @@ class HostedGame(Observer):
     def why_ko(self) -> str | None:
         return self._reasons.popleft() if self._reasons else None
 
+    def outcome(self) -> str | None:
+        if (winner := self._server.view.winner) is None:
+            return None
+        return "Your team wins." if winner == OWN_TEAM else f"{self._bots[winner]} wins."
+
     def notes(self) -> list[str]:
-        notes, winner = [], self._server.view.winner
-        if winner is not None:
-            notes.append("Your team wins." if winner == OWN_TEAM else f"{self._bots[winner]} wins.")
+        notes = []
         if why := self._timing.real_time_because:
             notes.append(f"The bots' own clocks run on while the game waits for you, as {why}.")
         for team, record in self._referee.teams.items():
@@ -176,7 +185,18 @@ class HostedGame(Observer):
                 notes.append(f"{name}{is_out}: {trouble}{last_words}. Its output is in {log}")
             elif not record.has_joined:
                 notes.append(f"{name} is starting.")
+            elif self._is_silent(team):
+                silence = self._server.view.units - self._heard_at[team]
+                notes.append(f"{name} has sent nothing for {silence} units. Its output is in {log}")
         return notes
+
+    def _is_silent(self, team: str) -> bool:
+        """Return whether a bot has players, and none has had anything under way for a meal."""
+        game = self._server.view
+        own = [p for p in game.players.values() if p.team == team and p.id != self._player]
+        if not own or any(player.held or player.frozen for player in own):
+            return False
+        return game.units - self._heard_at.get(team, game.units) >= MEAL_UNITS
 
     # The person
 
@@ -200,13 +220,21 @@ class HostedGame(Observer):
         self._hold_if_idle()
 
     def events(self, events: Sequence[ev.Event]) -> None:
+        players = self._server.view.players
         for event in events:
             if isinstance(event, ev.RitualEnded) and self._player in event.failed:
-                self._reasons.append(event.shortfall or EXPLANATIONS[Reason.LEFT_THE_RITUAL])
+                has_left = self._pushed_to not in (None, (event.x, event.y)) or not event.shortfall
+                self._reasons.append(_PUSHED_OFF if has_left else event.shortfall)
+            elif isinstance(event, ev.RitualStarted) and self._player in event.frozen:
+                self._pushed_to = None
+            elif isinstance(event, ev.Pushed) and event.player == self._player:
+                self._pushed_to = (event.x, event.y)
             elif isinstance(event, ev.Refused) and event.player == self._player:
                 self._reasons.append(why_refused(event))
             elif isinstance(event, ev.Submit | ev.Gone) and event.player == self._player:
                 self._has_input = False
+            elif isinstance(event, ev.Submit | ev.Joined) and event.player in players:
+                self._heard_at[players[event.player].team] = self._server.view.units
         is_persons = self._is_about_the_person
         if self._referee.observe([x for x in events if not is_persons(x)], self._now):
             self._changed()

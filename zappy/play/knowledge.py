@@ -18,7 +18,7 @@ from zappy.wire import ai_replies
 from zappy.wire.ai_commands import CommandReader, school_refuses_text
 from zappy.wire.ai_replies import Sight
 from zappy.wire.dialects import KO, OK, Dialect
-from zappy.wire.reading import PADDING
+from zappy.wire.reading import PADDING, Flaw
 
 #: Of broadcasts, and of all other lines.
 KEPT_LINES = 150
@@ -30,6 +30,10 @@ _SHOWN_SOUND_BYTES = 200
 _MOST_TILES = 81
 _CANNOT_FAIL = frozenset({Verb.FORWARD, Verb.LEFT, Verb.RIGHT, Verb.LOOK, Verb.INVENTORY})
 _GIVE_NUMBERS = frozenset({Verb.CONNECT_NBR, Verb.PLAYER_NBR, Verb.PLAYER_POS, Verb.UNKNOWN})
+_SOME_REPLY_IS_LOST = (
+    "The server left out a reply, to this or to a command before it, "
+    "so the notes above may name the wrong commands."
+)
 #: By so much a turn changes the number of a direction.
 _TURNS = {Verb.LEFT: -2, Verb.RIGHT: 2}
 
@@ -102,7 +106,12 @@ class Knowledge:
         self.units_since_inventory = 0
         self.sounds: deque[Sound] = deque(maxlen=KEPT_SOUNDS)
         self.pending: deque[Pending] = deque()
+        #: Whether a reply was given to one of several commands since the queue was last known to
+        #: be right. If the server has left an answer out, that may have been the wrong one.
+        self.may_be_out_of_step = False
         self.is_in_ritual = self.is_dead = False
+        #: Whether its ritual should have ended long ago, so that any list shows it to be over.
+        self.is_ritual_overdue = False
         #: The latest line that the person should not miss.
         self.news: WireLine | None = None
         self._wire = wire
@@ -114,14 +123,15 @@ class Knowledge:
     @property
     def life(self) -> int | None:
         """About how many units its food lasts."""
-        return None if self.inventory is None else self.inventory[Resource.FOOD] * MEAL_UNITS
+        if self.inventory is None:
+            return None
+        meals = self.units_since_inventory // MEAL_UNITS
+        return max(0, self.inventory[Resource.FOOD] - meals) * MEAL_UNITS
 
     def sent(self, line: bytes, is_automatic: bool) -> None:
         entry = self._wire.add(line, is_sent=True)
         entry.is_automatic = is_automatic
         self.pending.append(Pending(self._commands.read(line), entry))
-        if not is_automatic:
-            self.news = None
 
     def received(self, line: bytes) -> None:
         notice = self._replies.read_notice(line).value
@@ -133,15 +143,20 @@ class Knowledge:
         if meant == KO:
             self._refused(entry)
         elif self._replies.is_inventory(meant):
-            self._answered_by_list(Verb.INVENTORY)
+            self._answered_by_list(Verb.INVENTORY, entry)
             self.inventory, self.units_since_inventory = self._replies.inventory(meant), 0
         elif self._replies.is_look(meant):
-            self._answered_by_list(Verb.LOOK)
+            self._answered_by_list(Verb.LOOK, entry)
+            oddity = self._replies.read_look(meant).oddity
+            if oddity and oddity.flaw is Flaw.UNKNOWN_WORD:
+                self._tell(entry, f"No dialect has the word {shown(oddity.detail, 40)!r}.", True)
             self.tiles = self._replies.look(meant)[:_MOST_TILES]
             self.has_moved = self.should_look = False
             self._rituals_are_announced |= self._replies.announces_rituals(meant)
         elif self.pending and meant == OK:
-            self._done(self._retire().command)
+            command = self._retire().command
+            self._done(command)
+            entry.note = self._hint(command)
         elif self.pending and self.pending[0].command.verb in _GIVE_NUMBERS:
             asked = self._retire()
             is_slots = asked.command.verb is Verb.CONNECT_NBR
@@ -154,6 +169,7 @@ class Knowledge:
 
     def _retire(self) -> Pending:
         answered = self.pending.popleft()
+        self.may_be_out_of_step = bool(self.pending)
         if answered.command.verb is not Verb.INCANTATION:
             self.units_since_inventory += self.rules.durations.get(answered.command.verb, 0)
         return answered
@@ -161,18 +177,23 @@ class Knowledge:
     def _is_next(self, verb: Verb) -> bool:
         return bool(self.pending) and self.pending[0].command.verb is verb
 
-    def _answered_by_list(self, verb: Verb) -> None:
+    def _answered_by_list(self, verb: Verb, entry: WireLine) -> None:
         """A server answers in order, so a list shows that it has left out any earlier reply."""
+        if self.is_ritual_overdue:
+            self._ritual_ended()
+            self._tell(entry, "The server plays on, and never ended your ritual.", is_bad=True)
         verbs = [each.command.verb for each in self.pending]
         # A line that is no command to us may be one to this server.
         place = next((verbs.index(each) for each in (verb, Verb.UNKNOWN) if each in verbs), None)
         if place is None:
             return
+        note = _SOME_REPLY_IS_LOST if self.may_be_out_of_step else "The server never answered this."
         for lost in islice(self.pending, place):
-            self._tell(lost.line, "The server never answered this.", is_bad=True)
+            self._tell(lost.line, note, is_bad=True)
             self.has_moved = self.should_look = True
         for _ in range(place + 1):
             self._retire()
+        self.may_be_out_of_step = False
 
     def _noticed(self, notice: ai_replies.Notice, entry: WireLine) -> None:
         match notice:
@@ -198,7 +219,8 @@ class Knowledge:
                 self.pending.clear()
 
     def _ritual_ended(self) -> None:
-        self.is_in_ritual, self.should_look = False, True
+        self.is_in_ritual = self.is_ritual_overdue = False
+        self.should_look = True
         self.units_since_inventory += self.rules.durations[Verb.INCANTATION]
 
     def _refused(self, entry: WireLine) -> None:
@@ -219,7 +241,7 @@ class Knowledge:
 
     def _hint(self, command: Command) -> str:
         if command.flaw is not None:
-            return spelling.mend(command.text, self.dialect)
+            return spelling.mend(command.text, self.dialect, self.rules.durations)
         if command.text and school_refuses_text(self.dialect, command.text):
             return "Epitech's server takes only one word, or a text in double quotes."
         return ""

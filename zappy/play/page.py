@@ -89,7 +89,7 @@ class _PlayersTab(Tab):
                 client.proceed()
             case _Cancel():
                 client.unsent.clear()
-            case _Join() if client.why_out and not (client.host and client.host.is_over):
+            case _Join() if client.why_out and not (client.host and client.host.outcome()):
                 client.join()
 
 
@@ -112,11 +112,12 @@ def _state_of(client: PersonalClient) -> dict[str, object]:
     return {
         "rules": rule_facts(rules) | {"rules": client.rules and rules.name},
         "words": [dialect.verbs[verb].decode() for verb in rules.durations],
+        "resourceWords": [word.decode() for word in dialect.resources],
         "team": client.team,
         "address": client.address,
         "size": client.handshake.size,
         "timeWaits": host is not None,
-        "isOver": host is not None and host.is_over,
+        "outcome": host and host.outcome(),
         "notes": host.notes() if host else [],
         "whyOut": client.why_out,
         "awaited": client.awaited(),

@@ -273,6 +273,7 @@ def rule_facts(rules: Rules | None) -> dict[str, object]:
         "ritualUnits": assumed.durations[Verb.INCANTATION],
         "exactRituals": assumed.ritual_shortfall is mismatch,
         "ritualBinds": assumed.ritual_binds,
+        "ritualOutlivesTheDead": assumed.ritual_outlives_the_dead,
         "mealUnits": MEAL_UNITS,
         "lastMealKills": assumed.last_meal_kills,
         "topLevel": TOP_LEVEL,

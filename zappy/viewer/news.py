@@ -12,7 +12,7 @@ from zappy.game.actions import SetPaused
 from zappy.game.commands import Reason
 from zappy.game.picture import Picture
 from zappy.game.resources import Resource
-from zappy.replay.explain.disturbances import Disturbance, Disturbances
+from zappy.replay.explain.disturbances import Disturbance, Disturbances, harmful
 
 SHOWN_TEXT_BYTES = 300
 ARRIVALS = (ev.Joined, ev.Adopted, ev.Hatched)
@@ -76,7 +76,7 @@ class News(Struct, tag=True, omit_defaults=True, rename="camel", gc=False):
     teams: dict[str, int] = {}
     #: x, y, facing and level of the event's player.
     figure: tuple[int, int, int, int] | None = None
-    #: For a failed ritual.
+    #: For a failed ritual: those that took away what it lacked.
     disturbances: list[Disturbance] = []
     #: For a death: when the player last took food.
     last_food: int | None = None
@@ -169,5 +169,5 @@ class Reporter:
         else:
             news.team = next(iter(teams), None)
         if event.shortfall or event.failed:
-            news.disturbances = done
+            news.disturbances = harmful(event, done, self._world)
         return news

@@ -57,19 +57,25 @@ class Disturbances:
                 done.append(Disturbance(event.time, who.id, who.team, resource))
 
 
-def blame(
+def harmful(
     ritual: ev.RitualEnded, disturbed: list[Disturbance], world: WorldView
-) -> tuple[Disturbance | None, str]:
-    """Return the first disturbance that took away what a ritual lacked at its end, and the story.
+) -> list[Disturbance]:
+    """Return the disturbances that took away what a ritual lacked at its end.
 
     Whoever took a spare stone, or ejected only bystanders, is not to blame.
     """
     tile, need = (ritual.x, ritual.y), REQUIREMENTS.get(ritual.level)
     # A ritual that succeeds has used its stones up.
     short = missing(need.stones, world.stock(*tile)) if need and not ritual.raised else NOTHING
-    is_scattered = any((p.x, p.y) != tile for p in map(world.players.__getitem__, ritual.failed))
-    culprits = (d for d in disturbed if (is_scattered if d.resource is None else short[d.resource]))
-    culprit = next(culprits, None)
+    is_scattered = any(p and (p.x, p.y) != tile for p in map(world.players.get, ritual.failed))
+    return [d for d in disturbed if (is_scattered if d.resource is None else short[d.resource])]
+
+
+def blame(
+    ritual: ev.RitualEnded, disturbed: list[Disturbance], world: WorldView
+) -> tuple[Disturbance | None, str]:
+    """Return the first harmful disturbance of a ritual, and the story of its failure."""
+    culprit = next(iter(harmful(ritual, disturbed, world)), None)
     return culprit, "; ".join(
         filter(None, (ritual.shortfall, str(culprit or "")))
     ) or "all had left"

@@ -62,7 +62,8 @@ class MistakeFinder(Observer):
     ) -> ConnectionTracker | None:
         if not self._is_looking:
             return None
-        tracker = ConnectionTracker(dialect, team, ports, self._now, self._report)
+        verbs = self._game.rules.durations
+        tracker = ConnectionTracker(dialect, verbs, team, ports, self._now, self._report)
         self._trackers[tracker] = None
         if not self._timer.pending:
             self._timer.start(_CHECK_SECONDS, self._on_timer)

@@ -1,7 +1,7 @@
 """Says how a line that is no command should have been written."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from zappy.game.commands import Command, Verb
 from zappy.wire.ai_commands import CommandReader, write_command
@@ -11,8 +11,11 @@ _READERS = {dialect: CommandReader(dialect) for dialect in DIALECTS.values()}
 _NEED_MORE = {Verb.TAKE: "RESOURCE", Verb.SET: "RESOURCE", Verb.BROADCAST: "TEXT"}
 
 
-def mend(line: bytes, dialect: Dialect) -> str:
-    """Return one or two sentences. They quote none of the client's own text."""
+def mend(line: bytes, dialect: Dialect, known: Collection[Verb]) -> str:
+    """Return one or two sentences. They quote none of the client's own text.
+
+    `known` has the commands of the rules in play, which may be fewer than the dialect's.
+    """
     if b"\0" in line:
         return "It holds a zero byte: send strlen(text) bytes, not the whole buffer."
     if not line.strip():
@@ -26,8 +29,9 @@ def mend(line: bytes, dialect: Dialect) -> str:
         if _are_commands(line, dialect):
             return "Those are several commands: end each with a newline."
         verb = _likely_verb(word, dialect)
-    if verb is None:
-        return f"The commands are {_listed(dialect.verbs.values())}."
+    if verb is None or verb not in known:
+        words = (word for each, word in dialect.verbs.items() if each in known)
+        return f"The commands are {_listed(words)}."
     right = dialect.verbs[verb].decode()
     if verb is Verb.BROADCAST or (verb in _NEED_MORE and not rest):
         return f"Write '{right} {_NEED_MORE[verb]}'."

@@ -1,6 +1,6 @@
 """Follows what one AI's connection writes and reads."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,6 +50,8 @@ class ConnectionTracker:
     """Is told what one connection writes and is sent, and reports each mistake that this shows."""
 
     dialect: Dialect
+    #: The commands of the rules in play.
+    verbs: Collection[Verb]
     team: str | None
     #: The client's and the server's, if the client is on this computer.
     ports: tuple[int, int] | None
@@ -132,7 +134,7 @@ class ConnectionTracker:
         for command in commands:
             if command.flaw is not None:
                 what = f"{self.who} sent {quote(command.text)}, which gets ko"
-                mend = spelling.mend(command.text, self.dialect)
+                mend = spelling.mend(command.text, self.dialect, self.verbs)
                 self.report(self, Case("misspelt", what, mend, command=command))
             elif command.text and school_refuses_text(self.dialect, command.text):
                 self._report_broadcast(command)

@@ -39,6 +39,11 @@ export class Camera {
     return Math.max(0.2, Math.min(LARGEST_TILE, (this.width - 2 * MARGIN) / this.columns, (this.height - 2 * MARGIN) / this.rows));
   }
 
+  /** The share of a tile that the things on it are drawn for. */
+  get thingShare() {
+    return 1;
+  }
+
   /** All that the picture depends on. */
   get state() {
     return [this.x, this.y, this.scale, this.width, this.height, Number(this.wraps), devicePixelRatio];

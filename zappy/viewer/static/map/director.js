@@ -41,10 +41,10 @@ export class Director {
 
   /** @param {Moment} moment @param {Camera} camera @returns {Shot | undefined} Nothing stands for the whole map. */
   #shot({ world }, camera) {
-    const side = Math.min(camera.width, camera.height);
+    const side = Math.min(camera.width, camera.height) / camera.thingShare;
     if (this.#subject) return { x: this.#subject.x + 0.5, y: this.#subject.y + 0.5, scale: Math.max(camera.fitScale, side / camera.closeTiles) };
     const [leader] = [...world.players.values()].sort((a, b) => b.level - a.level || a.id - b.id);
-    if (leader && camera.fitScale < side * camera.smallestTile) return { x: leader.x + 0.5, y: leader.y + 0.5, scale: side * camera.smallestTile };
+    if (leader && camera.fitScale < side * camera.thingShare * camera.smallestTile) return { x: leader.x + 0.5, y: leader.y + 0.5, scale: side * camera.smallestTile };
     return undefined;
   }
 }

@@ -182,7 +182,7 @@ export class Stage {
   }
 
   #closeIn() {
-    this.zoom(Math.max(1, FOLLOWING_SCALE / this.camera.scale));
+    this.zoom(Math.max(1, FOLLOWING_SCALE / this.camera.thingShare / this.camera.scale));
   }
 
   showAll() {

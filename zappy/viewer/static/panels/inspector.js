@@ -70,13 +70,21 @@ const timeLeft = ({ world, unit }, { time }) => counted(Math.max(0, unitOf(time)
 /** @param {Moment} moment @param {Ritual} ritual */
 const countdown = (moment, ritual) => `${ritualName(ritual.level)}: ${timeLeft(moment, ritual)} to go`;
 
-/** A ritual's needs beside a tile. Once one that binds is under way, only those who began it count.
+/** A ritual's needs beside a tile, whose players are counted as the rules count them. One that is under way has its `players`.
  * @param {Moment} moment @param {{x: number, y: number, level: number, players?: number[]}} ritual @param {Stock} [carried] */
 function needsAt({ world }, { x, y, level, players }, carried) {
-  if (!world.game.requirements[level]) return [];
+  const { requirements, ritualBinds, ritualOutlivesTheDead } = world.game;
+  if (!requirements[level]) return [];
   const here = world.playersAt(x, y);
-  const peers = here.filter((each) => each.level === level && !(world.game.ritualBinds && players?.includes(each.id) === false)).length;
-  return needsBeside(world.game, level, { stock: world.stock(x, y), players: here.length, peers }, carried);
+  const peers = here.filter((each) => each.level === level);
+  const isLeftOut = (/** @type {Player} */ { id }) => (players ? !players.includes(id) : world.rituals.some((each) => each.players.includes(id)));
+  const leftOut = ritualBinds ? peers.filter(isLeftOut).length : 0;
+  const dead = ritualOutlivesTheDead && players && peers.length > 1 ? players.filter((id) => !world.players.has(id)).length : 0;
+  return [
+    ...needsBeside(world.game, level, { stock: world.stock(x, y), players: here.length + dead, peers: peers.length - leftOut + dead }, carried),
+    leftOut > 0 && html("p", { class: "dim" }, `Not counted: ${counted(leftOut, "player")} of level ${level} ${players ? "who did not begin this ritual" : "in another ritual"}.`),
+    dead > 0 && html("p", { class: "dim" }, `Still counted: ${counted(dead, "player")} who died in this ritual.`),
+  ];
 }
 
 /** @param {Moment} moment @param {number} x @param {number} y */

@@ -15,7 +15,7 @@ export function showMistakes({ colourOf, nameOf }, mistakes) {
       { "--team": colourOf(team) },
       html("b", {}, team === null ? "A client with no team" : foreign(nameOf(team)), ": "),
       foreign(first),
-      count === 1 ? " (once, at " : ` (${grouped(count)} times, first at `,
+      count === 1 ? " (at " : ` (${grouped(count)} times, first at `,
       html("button", { class: "link", "data-unit": unit, "data-player": player ?? undefined }, `unit ${grouped(unit)}`),
       "). ",
       html("span", { class: "dim" }, foreign(mend)),

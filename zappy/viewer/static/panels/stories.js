@@ -9,6 +9,7 @@ import { FACINGS, RESOURCES, commandText, counted, grouped, quoted, ritualName, 
 /** @import { Entry, GameEvent, Moment, News } from "../shared/types.js" */
 
 const LISTED_PLAYERS = 12;
+const LISTED_CULPRITS = 3;
 /** @type {Record<string, string>} */
 const FATES = { starved: "starved", killed: "was killed by the operator", disconnected: "left", unknown: "died or left" };
 
@@ -33,14 +34,17 @@ const playerLinks = (ids) => [
   ids.length > LISTED_PLAYERS && ` and ${ids.length - LISTED_PLAYERS} more`,
 ];
 
-/** What each player did on a ritual's tile. @param {News} news @param {Moment} moment @returns {Child[]} */
+/** Who took away what a ritual lacked. @param {News} news @param {Moment} moment @returns {Child[]} */
 function blameOf({ disturbances = [] }, { nameOf }) {
-  return [...Map.groupBy(disturbances, (each) => each.player).values()].flatMap((deeds) => {
+  const culprits = [...Map.groupBy(disturbances, (each) => each.player).values()];
+  const told = culprits.slice(0, LISTED_CULPRITS).flatMap((deeds) => {
     const { time, player, team } = deeds[0];
     const taken = [...Map.groupBy(deeds, (each) => each.resource)].flatMap(([resource, times]) => (resource === null ? [] : `${times.length} ${RESOURCES[resource]}`));
     const did = [taken.length > 0 && `took ${taken.join(", ")}`, deeds.some((each) => each.resource === null) && "ejected"].filter(Boolean).join(" and ");
     return [". ", playerLink(player), " of ", foreign(nameOf(team)), ` ${did}, ${deeds.length > 1 ? "from" : "at"} unit `, unitLink(unitOf(time))];
   });
+  const others = culprits.slice(LISTED_CULPRITS).map(([{ player }]) => player);
+  return [...told, others.length > 0 && ". Also to blame:", ...playerLinks(others)];
 }
 
 /** @param {News} news @param {Moment} moment @returns {Child[]} */

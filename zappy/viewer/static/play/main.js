@@ -3,7 +3,7 @@ import { byId, render } from "../shared/dom.js";
 import { howToWin } from "../shared/guide.js";
 import { keepSocket } from "../shared/socket.js";
 import { listenToControls } from "./controls.js";
-import { showHeader, showLook, showNews, showQueue, showRitual, showSounds, showStock, showWire } from "./panels.js";
+import { showHeader, showLook, showNews, showNotes, showQueue, showRitual, showSounds, showStock, showWire } from "./panels.js";
 
 /** @import { State } from "./types.js" */
 
@@ -36,7 +36,7 @@ function show() {
   if (!state) return;
   showHeader(state, trouble);
   showNews(state, trouble);
-  for (const showPart of [showLook, showQueue, showStock, showRitual, showSounds, showWire]) showPart(state);
+  for (const showPart of [showNotes, showLook, showQueue, showStock, showRitual, showSounds, showWire]) showPart(state);
   render(byId("guide"), ...howToWin(state.rules));
   if (state.taken === messagesSent) byId("refresh").checked = state.refreshes;
   byId("field").ariaBusy = !isIdle();

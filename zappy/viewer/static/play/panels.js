@@ -22,19 +22,19 @@ const foreign = (text) => html("bdi", {}, visible(text));
 const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
 /** @param {State} state @param {string} trouble The link's own. */
-export function showHeader({ player, team, address, size, timeWaits, whyOut, isOver, canAct, secondsAUnit, rules }, trouble) {
+export function showHeader({ player, team, address, size, timeWaits, whyOut, outcome, canAct, secondsAUnit, rules, refreshes }, trouble) {
   const playing = !canAct ? "watching" : player?.isInRitual ? "in a ritual" : timeWaits ? "time waits" : "live";
-  const word = trouble ? "disconnected" : isOver ? "finished" : whyOut ? "out" : player ? playing : "joining";
+  const word = trouble ? "disconnected" : outcome ? "finished" : whyOut ? "out" : player ? playing : "joining";
   Object.assign(byId("state"), { textContent: word }).dataset.state = word;
   render(byId("title"), address && foreign(`${team} on ${address}`), address && size && " · ", size && `${size[0]}×${size[1]} tiles`);
   render(byId("level"), String(player?.level ?? "–"));
   const life = whyOut ? null : (player?.life ?? null);
   const seconds = life !== null && secondsAUnit ? ` (${grouped(Math.round(life * secondsAUnit))} s)` : "";
-  render(byId("life"), ...(life === null ? [] : [html("span", {}, "about "), html("b", { class: life < 3 * rules.mealUnits ? "bad" : undefined }, grouped(life)), html("span", {}, ` units${seconds} to live`)]));
+  render(byId("life"), ...(life === null ? [] : [html("span", {}, "about "), html("b", { class: life < 3 * rules.mealUnits ? "bad" : undefined }, grouped(life)), html("span", {}, ` units${seconds} to live${timeWaits || refreshes ? "" : " at the last Inventory"}`)]));
 }
 
 /** @param {State} state @param {string} trouble */
-export function showNews({ player, whyOut, isOver, notes, awaited, canAct, secondsAUnit, rules, wire }, trouble) {
+export function showNews({ player, whyOut, outcome, awaited, canAct, secondsAUnit, rules, wire }, trouble) {
   const say = (/** @type {string | undefined} */ kind, /** @type {Child[]} */ ...words) => html("p", { class: kind }, ...words);
   const mealSeconds = (secondsAUnit ?? Infinity) * rules.mealUnits;
   const isNew = player && !wire.some((line) => line.isSent && !line.isAutomatic && !line.note);
@@ -42,14 +42,20 @@ export function showNews({ player, whyOut, isOver, notes, awaited, canAct, secon
   render(
     byId("news"),
     trouble && say("bad", trouble),
+    outcome && say(undefined, html("b", {}, foreign(outcome))),
     !canAct && say("dim", "You are watching. Only a browser on the computer that runs zappy play can act."),
-    whyOut && !isOver && say("bad", foreign(sentence(whyOut)), " ", canAct && html("button", { "data-action": "join" }, "Join again")),
+    whyOut && !outcome && say("bad", foreign(sentence(whyOut)), " ", canAct && html("button", { "data-action": "join" }, "Join again")),
     !whyOut && news && say(news.isBad ? "bad" : "good", html("samp", {}, foreign(news.text.slice(0, 60))), " ", foreign(news.note)),
-    !whyOut && !news && isNew && say("dim", "You face up, on the tile with the gold edge. Take food to live. Your first ritual needs only a tile with a linemate on it."),
+    !whyOut && !news && isNew && say("dim", `You face up, on the tile with the gold edge. Take food to live. Your first ritual needs a tile with ${rules.exactRituals ? "one linemate, no other stone and nobody else" : "a linemate"} on it.`),
     awaited && say("dim", "Still waiting for ", foreign(awaited), "."),
     mealSeconds < PLAYABLE_MEAL_SECONDS && say("dim", `On this server a food lasts about ${mealSeconds.toFixed(1)} s. A person needs a frequency of 10 or less.`),
-    ...notes.map((note) => say(isOver ? "good" : "dim", foreign(note))),
   );
+}
+
+/** @param {State} state */
+export function showNotes({ notes }) {
+  byId("notes").hidden = !notes.length;
+  render(byId("notes"), ...notes.map((note) => html("p", {}, foreign(note))));
 }
 
 /** @param {State} state */
@@ -118,11 +124,11 @@ export function showSounds({ player }) {
     return html("li", { "data-key": number, class: steps ? "dim" : undefined }, html("b", {}, `${ARROWS[direction] ?? "?"} ${DIRECTIONS[direction] ?? `direction ${told}`}`), since, " ", html("samp", {}, foreign(text)));
   });
   render(byId("compass"), compass(sounds.filter(({ steps }) => !steps).slice(0, COMPASS_SOUNDS)));
-  render(byId("sounds"), ...(rows.length ? rows : [html("li", { class: "dim" }, "Nobody has broadcast yet.")]));
+  render(byId("sounds"), ...(rows.length ? rows : [html("li", { class: "dim" }, "You have heard nobody yet.")]));
 }
 
 /** @param {State} state */
-export function showWire({ wire, words }) {
+export function showWire({ wire, words, resourceWords }) {
   const list = byId("wire");
   const followsTheEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 30;
   const rows = wire.filter(({ isSound }) => !isSound || byId("with-sounds").checked).map(({ number, text, isSent, note, isAutomatic, isBad }) =>
@@ -133,7 +139,8 @@ export function showWire({ wire, words }) {
       html("span", {}, html("samp", {}, foreign(text)), isAutomatic && html("small", {}, "by itself"), note && html("small", { class: isBad ? "bad" : undefined }, foreign(note))),
     ),
   );
-  render(byId("words"), words.join(" · "));
+  const otherNames = resourceWords.flatMap((word, resource) => (word === RESOURCES[resource] ? [] : `${word} is ${RESOURCES[resource]}`));
+  render(byId("words"), [...words, ...otherNames].join(" · "));
   render(list, ...rows);
   if (followsTheEnd) list.scrollTop = list.scrollHeight;
 }

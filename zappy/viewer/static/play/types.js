@@ -22,11 +22,12 @@
  * @typedef {object} State
  * @property {import("../shared/types.js").Rules} rules
  * @property {string[]} words The commands, as this server spells them.
+ * @property {string[]} resourceWords Its names of the resources.
  * @property {string} team
  * @property {string} address Empty for a game of our own.
  * @property {number[] | null} size
  * @property {boolean} timeWaits
- * @property {boolean} isOver
+ * @property {string | null} outcome Who has won, once somebody has.
  * @property {string[]} notes What has become of our own game and its bots.
  * @property {string | null} whyOut Why the person has no player.
  * @property {string | null} awaited What the server has owed for long.

@@ -17,7 +17,7 @@ const headings = (stones, corner) =>
 
 /** @param {Rules} rules @returns {Child[]} */
 export function howToWin(rules) {
-  const { mealUnits, ritualUnits, exactRituals, ritualBinds, requirements } = rules;
+  const { mealUnits, ritualUnits, exactRituals, ritualBinds, ritualOutlivesTheDead, requirements } = rules;
   const rows = Object.entries(requirements).map(([level, { players, stones }]) =>
     html("tr", {}, html("th", {}, `${level} → ${Number(level) + 1}`), ...[players, ...stones.slice(1)].map((amount) => html("td", { class: amount ? undefined : "dim" }, amount ? String(amount) : "·"))),
   );
@@ -30,7 +30,8 @@ export function howToWin(rules) {
       {},
       `A ritual raises players by one level, and takes ${ritualUnits} units. At its start and at its end, one tile must hold `,
       exactRituals ? "exactly these stones and so many players of that level, and nobody else. " : "at least these stones and so many players of that level. ",
-      ritualBinds ? "All of them are frozen meanwhile, and rise together, whatever their teams." : "Only the caller is frozen. All who are there at the end rise, whatever their teams.",
+      ritualBinds ? "All of them are frozen meanwhile, and rise together, whatever their teams. Whoever comes later does not count." : "Only the caller is frozen. All who are there at the end rise, whatever their teams.",
+      ritualOutlivesTheDead && " Those who die meanwhile still count, while two are left.",
     ),
     html("table", { class: "needs" }, headings(STONES, "level"), ...rows),
     html("p", { class: "row dim" }, ...STONES.map((each) => html("span", { class: "amount" }, icon(ICONS[each]), RESOURCES[each]))),

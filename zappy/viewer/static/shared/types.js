@@ -53,6 +53,7 @@
  * @property {number} ritualUnits
  * @property {boolean} exactRituals
  * @property {boolean} ritualBinds Whether a ritual freezes all who begin it, and raises only them.
+ * @property {boolean} ritualOutlivesTheDead Whether those who die in a ritual still count, while two are left.
  * @property {number} mealUnits
  * @property {boolean} lastMealKills
  * @property {number} topLevel

@@ -72,7 +72,7 @@ export class Brush {
     this.#batches = batches;
     this.#texts = texts;
     /** Light on the ground floats this high, since its straight edges would cut into the curve. */
-    this.clearance = 0.04 + 0.03 / surface.tubeRadius + surface.tubeRadius / 300;
+    this.clearance = surface.camera.thingShare ** 2 * (0.04 + 0.03 / surface.tubeRadius) + surface.tubeRadius / 300;
   }
 
   /** @param {Mesh} mesh @param {Spot} spot @param {number} heading Clockwise from north. @param {number} size @param {string} colour

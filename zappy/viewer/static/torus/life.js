@@ -30,7 +30,7 @@ export function placeFigure(surface, { x, y, size: share, player }) {
   const [east, south] = surface.offsetOf(x, y);
   const spot = surface.atOffset(east, south);
   const lifeSize = surface.thingSize * (0.95 + 0.05 * player.level);
-  const size = share * Math.max(lifeSize, Math.min(3 * lifeSize, SMALLEST_PIXELS / surface.scaleAt(spot.point)));
+  const size = share * Math.max(lifeSize, Math.min(Math.max(3 * lifeSize, surface.ringRadius / 20), SMALLEST_PIXELS / surface.scaleAt(spot.point)));
   return { spot, size, middle: moved(spot.point, spot.up, 0.32 * size) };
 }
 
@@ -108,13 +108,14 @@ export function drawEffect(brush, { colourOf }, { kind, team, facing, level, age
   const [eased, fading] = [1 - (1 - age) ** 3, Math.min(1, 2 * (1 - age))];
   const spot = surface.at(x, y);
   const say = (/** @type {string} */ text, /** @type {string} */ colour) => {
-    const point = moved(spot.point, spot.up, size * (0.8 + eased));
-    if (surface.mayShow(spot, size)) brush.label(text, point, textPixels(surface, point, 0.45), colour, size, fading);
+    const point = moved(spot.point, spot.up, size * (0.6 + 0.6 * eased));
+    if (surface.mayShow(spot, 0)) brush.label(text, point, textPixels(surface, point, 0.45), colour, size, fading);
   };
   if (kind === "broadcasts") {
     // In tiles, so that it shows which way a sound goes: round the tube, and over the map's edges.
-    const radius = 0.4 + Math.min(RIPPLE_TILES, surface.camera.tubeTiles / 2) * (1 - (1 - age) ** 2);
-    brush.ring(x, y, band(radius, 0.1 + 0.2 * age, 0.7 * (1 - age) ** 1.5), colourOf(team), { staysRound: false, sides: 56 });
+    const { thingShare, tubeTiles } = surface.camera;
+    const radius = 0.4 * thingShare + Math.min(RIPPLE_TILES, tubeTiles / 2) * (1 - (1 - age) ** 2);
+    brush.ring(x, y, band(radius, thingShare * (0.1 + 0.2 * age), 0.7 * (1 - age) ** 1.5), colourOf(team), { staysRound: false, sides: 56 });
   } else if (kind === "ejects") {
     for (const reach of [0.45, 0.7]) brush.ring(x, y, band(size * (reach + 0.6 * eased), 0.1 * size, fading), WHITE, { from: (facing - 1) / 4 - 0.09, share: 0.18, sides: 6 });
   } else if (kind === "deaths") {

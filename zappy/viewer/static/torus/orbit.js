@@ -1,6 +1,7 @@
 // The torus's camera. Its x and y are the map point that faces the viewer; the world slides over the torus to bring it there.
 import { Camera } from "../map/camera.js";
 import { clamped, shortest } from "../shared/geometry.js";
+import { Surface } from "./surface.js";
 
 const TURN = 2 * Math.PI;
 /** The ring's radius is at least so many times the tube's, which leaves a hole to see through. */
@@ -10,6 +11,8 @@ const FOCAL_LENGTH = 3.2;
 // How far above the ring's plane the viewer is, in radians.
 const [LOWEST, USUAL_PITCH, HIGHEST] = [-1, 0.76, 1.25];
 const LARGEST_TILE = 260;
+/** A tube of fewer tiles is too thin for things of full size. */
+const ROOMY_TUBE = 6;
 /** A projector's wide shot goes round in so many seconds. */
 const SECONDS_A_TURN = 70;
 
@@ -40,6 +43,10 @@ export class Orbit extends Camera {
     return Math.max(LEAST_RING * this.tubeRadius, this.ringTiles / TURN);
   }
 
+  get thingShare() {
+    return Math.min(1, this.tubeTiles / ROOMY_TUBE);
+  }
+
   /** In pixels. */
   get focalLength() {
     return (FOCAL_LENGTH * Math.min(this.width, this.height)) / 2;
@@ -47,7 +54,7 @@ export class Orbit extends Camera {
 
   get fitScale() {
     // Players stand up from the surface, and the near side looks larger.
-    const [ring, tube] = [this.ringRadius, this.tubeRadius + 0.5];
+    const [ring, tube] = [this.ringRadius, this.tubeRadius + 0.5 * this.thingShare];
     const across = (ring + tube) * 1.08;
     const down = (ring * Math.sin(Math.max(USUAL_PITCH, Math.abs(this.pitch))) + tube) * 1.14;
     return Math.max(0.1, Math.min(this.width / 2 / across, this.height / 2 / down));
@@ -112,9 +119,16 @@ export class Orbit extends Camera {
     this.glide(this.x, this.y, this.fitScale, share);
   }
 
-  /** @param {number} factor */
-  zoom(factor) {
-    this.scale = clamped(this.scale * factor, this.fitScale, Math.max(LARGEST_TILE, 2 * this.fitScale));
+  /** The world slides so that the map point under (left, top), if any, stays there.
+   * @param {number} factor @param {number} [left] @param {number} [top] */
+  zoom(factor, left, top) {
+    const pointedAt = () => (left === undefined || top === undefined ? undefined : new Surface(this, 1).under(left - this.width / 2, top - this.height / 2));
+    const before = pointedAt();
+    this.scale = clamped(this.scale * factor, this.fitScale, Math.max(LARGEST_TILE / this.thingShare, 2 * this.fitScale));
     this.fitted = this.scale <= this.fitScale;
+    if (!before) return;
+    // If the pointer is now beside the torus, the point comes to the front.
+    const after = pointedAt() ?? this;
+    this.centre(this.x + before.x - after.x, this.y + before.y - after.y);
   }
 }

@@ -59,6 +59,8 @@ export function drawGround(surface, batch) {
 export function drawResources(brush, { world }) {
   const { surface } = brush;
   const { camera, thingSize } = surface;
+  // An amount in front of a player would be read as its level.
+  const occupied = new Set([...world.players.values()].map(({ x, y }) => x * camera.rows + y));
   const within = (/** @type {number} */ centre, /** @type {number} */ length) =>
     Array.from({ length: Math.min(length, 2 * REACH) }, (_, nth) => wrapped(Math.floor(centre) - REACH + nth, length));
   const rows = within(camera.y, camera.rows);
@@ -71,7 +73,7 @@ export function drawResources(brush, { world }) {
         if (!surface.mayShow(spot, size)) return;
         const pixels = thingSize * surface.scaleAt(spot.point);
         brush.solid(pixels * brush.detail < SHAPES_FROM ? SPECK : RESOURCE_MESHES[resource], spot, scattered(7 * x + 13 * y + resource) - 0.5, size, ICONS[resource][0][0], resource ? 0.3 : 0.1);
-        if (amount > 1 && pixels >= AMOUNTS_FROM) brush.label(amount > 99 ? "99+" : String(amount), moved(spot.point, [1, 0, 0], 0.6 * size), Math.max(10, 0.13 * pixels), "#e8edf6", 2 * size);
+        if (amount > 1 && pixels >= AMOUNTS_FROM && !occupied.has(x * camera.rows + y)) brush.label(amount > 99 ? "99+" : String(amount), moved(spot.point, [1, 0, 0], 0.6 * size), Math.max(10, 0.13 * pixels), "#e8edf6", 2 * size);
       });
     }
   }

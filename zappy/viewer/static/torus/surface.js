@@ -49,7 +49,7 @@ export class Surface {
     this.distance = focalLength * mixed(1 / flatScale, 1 / scale, this.ringBend);
     this.farthest = this.distance + 6 * (ringRadius + tubeRadius) + 20;
     /** The size of a tile's things, which are smaller on a map of few tiles and larger on stretched ones. */
-    this.thingSize = Math.min(this.tileLength ** 0.3, tubeTiles / 6);
+    this.thingSize = camera.thingShare * this.tileLength ** 0.3;
   }
 
   /** A direction of the torus's own, as the viewer has it. @param {number} x @param {number} y @param {number} z */
