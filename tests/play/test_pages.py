@@ -19,10 +19,11 @@ CALLER = """
 import socket, sys, time
 wait = time.sleep
 wait(0.3)
-server = socket.create_connection(("127.0.0.1", int(sys.argv[2]))).makefile("rw", 1)
-server.readline(), print(sys.argv[4], file=server), server.readline(), server.readline()
+link = socket.create_connection(("127.0.0.1", int(sys.argv[2])))
+server, out = link.makefile("r"), open(link.fileno(), "w", 1)
+server.readline(), print(sys.argv[4], file=out), server.readline(), server.readline()
 while True:
-    print("Broadcast hello", file=server)
+    print("Broadcast hello", file=out)
     while (line := server.readline()) != "ok\\n":
         if "stop" in line or not line:
             raise RuntimeError("told to stop")
@@ -30,12 +31,13 @@ while True:
 #: A while after it hears `now` it finds the other player of a 2 by 2 map, ejects, and then hangs.
 PUSHER = """
 import socket, sys, time
-server = socket.create_connection(("127.0.0.1", int(sys.argv[2]))).makefile("rw", 1)
-server.readline(), print(sys.argv[4], file=server), server.readline(), server.readline()
+link = socket.create_connection(("127.0.0.1", int(sys.argv[2])))
+server, out = link.makefile("r"), open(link.fileno(), "w", 1)
+server.readline(), print(sys.argv[4], file=out), server.readline(), server.readline()
 while "now" not in server.readline():
     pass
 def ask(line):
-    print(line, file=server)
+    print(line, file=out)
     return server.readline()
 ask("Fork")
 while ask("Look").split(",")[0].count("player") < 2:
@@ -60,6 +62,13 @@ class PlayCase(BrowserCase):
         for key in keys:
             self.press(key)
             self.settle()
+
+    def press_until(self, key, selector, text):
+        for _ in range(200):
+            if text in self.page.text_content(selector):
+                return
+            self.keys(key)
+        self.shows(selector, text)
 
     def type(self, line):
         self.page.keyboard.type(f"\n{line}\n")
@@ -93,8 +102,7 @@ class OwnGameTests(PlayCase):
         self.expect("#look .seen").to_have_count(9)
         self.shows("#ritual", "This tile lacks 1 player of level 2")
         self.keys(*["Shift+Digit1"] * 7)
-        while self.page.text_content("#state") != "out":
-            self.keys(".")
+        self.press_until(".", "#state", "out")
         self.page.click("[data-action=join]")
         self.shows("#level", "1")
         self.shows("#life", "1,134 units to live")
@@ -116,8 +124,7 @@ class OwnGameTests(PlayCase):
         self.shows("#sounds", "on your tile hello")
         self.page.keyboard.type("bstop\n")
         self.settle()
-        while "is out" not in self.page.inner_text("#notes"):
-            self.keys("Space")
+        self.press_until("Space", "#notes", "is out")
         self.shows("#notes", "RuntimeError: told to stop")
         self.keys("ArrowLeft")
         self.assertEqual(self.sent()[-1], "Left")
@@ -138,6 +145,20 @@ class OwnGameTests(PlayCase):
         self.keys("r")
         self.shows("#news", "The ritual failed: you were pushed off its tile.")
         self.shows("#notes", re.compile(r"has sent nothing for \d+ units"))
+
+    @slow
+    @skipIf(why_unavailable(), "needs the game's clock")
+    def test_a_game_that_must_begin_again_keeps_its_replay(self):
+        obstacle = "import subprocess; subprocess.Popen(['/bin/sleep', '99'], env={})"
+        bot = scratch_folder(self) / "parent.py"
+        bot.write_text(CALLER.replace('raise RuntimeError("told to stop")', obstacle))
+        self.play(f"{sys.executable} {bot}", "--teammates", "own", "--record", "game.zr")
+        self.page.keyboard.type("bstop\n")
+        self.press_until("Space", "#notes", "own clocks run on")
+        self.assertEqual(self.end().header.clock, "realtime")
+        self.assertIn("game-1.zr", self.program.output)
+        first = Replay(self.program.folder / "game-1.zr")
+        self.assertIn(b"stop", [each.text for each in first.events() if isinstance(each, ev.Spoke)])
 
     @slow
     def test_without_the_games_clock_the_game_pauses_for_the_person(self):

@@ -7,6 +7,7 @@ import random
 from collections import deque
 from collections.abc import Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from zappy.arena.match.play.server import MatchServer
 from zappy.arena.match.play.side import Side, clear_away
 from zappy.arena.match.play.timing import Timing, choose_timing
 from zappy.arena.match.play.troubles import GameTime
+from zappy.base.files import numbered, writing
 from zappy.game import events as ev
 from zappy.game.actions import Action, AddEgg, SetPaused
 from zappy.game.commands import Command, Reason
@@ -340,6 +342,16 @@ class Hosting:
         self._client.leave("the game begins again")
         await self.game.close()
         if self._job.record:
-            Path(self._job.record).unlink(missing_ok=True)
+            self._set_aside(Path(self._job.record))
         self._begin(Timing(REAL_TIME, why))
         await Deferred()
+
+    def _set_aside(self, replay: Path) -> None:
+        """Make room for the next game's replay, and keep this one if any time passed in it."""
+        if not self.game.service.server.view.units:
+            replay.unlink(missing_ok=True)
+            return
+        kept = next(path for n in count(1) if not (path := numbered(replay, n)).exists())
+        with writing(replay):
+            replay.rename(kept)
+        print(f"The game begins again. The replay of the first is now {kept}", flush=True)
