@@ -5,6 +5,7 @@ exception, a logged failure or a request to exit with an error. None listens, co
 process.
 """
 
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,13 @@ from typing import Any, NamedTuple, TypeVar
 from twisted.logger import formatEvent, globalLogPublisher
 
 T = TypeVar("T")
+
+#: Ends a chunk of an input.
+CUT = b"\xfe"
+#: What stands between two of these is repeated.
+STRETCH = b"\xfd"
+
+_STRETCHED = re.compile(rb"%b([^%b]{1,40})%b" % (STRETCH, STRETCH + CUT, STRETCH))
 
 
 class Target(NamedTuple):
@@ -46,6 +54,11 @@ def pick(choices: Sequence[T], number: int) -> T:
 
 def split(data: bytes, size: int) -> tuple[bytes, bytes]:
     return data[:size].ljust(size, b"\0"), data[size:]
+
+
+def stretched(data: bytes, size: int = 5000) -> bytes:
+    """Lets a short input hold a huge number, deep nesting, or a line that is slow to match."""
+    return _STRETCHED.sub(lambda found: found[1] * (size // len(found[1])), data, count=2)
 
 
 @contextmanager

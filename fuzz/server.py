@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
+from urllib.parse import quote_from_bytes
 
-from fuzz.common import Finding, Target, pick, scratch_file, split, watching_the_log
+from fuzz.common import CUT, Finding, Target, pick, scratch_file, split, watching_the_log
 from tests.helpers import Peer, Table
 from zappy.base.errors import UserError
 from zappy.game.commands import Verb
@@ -14,11 +15,9 @@ from zappy.server.admin.protocol import AdminFactory
 from zappy.server.console.commands import COMMANDS
 from zappy.server.console.script import Script
 from zappy.viewer.history import GameHistory
-from zappy.wire.dialects import DIALECTS
+from zappy.wire.dialects import DIALECTS, KO
 from zappy.wire.gui_reader import GUIReader, MapTooLarge
 
-#: Ends a chunk. The byte after it says who sends the next one, and what happens first.
-CUT = b"\xfe"
 TOKEN = "correct-horse-battery"
 
 _WAITS = (0, 1, 7, 8, 42, 130, 310, 650)
@@ -26,7 +25,7 @@ _MAX_CHUNKS = 24
 
 
 @contextmanager
-def _serving(head: bytes, **settings: Any) -> Iterator[Table]:
+def serving(head: bytes, **settings: Any) -> Iterator[Table]:
     """Three bytes choose the rules, the dialect, and the clock with the other switches."""
     with watching_the_log():
         table = Table(
@@ -48,7 +47,8 @@ def _serving(head: bytes, **settings: Any) -> Iterator[Table]:
         raise Finding(f"the server asked to exit with {table.exits}")
 
 
-def _converse(table: Table, peers: list[Peer], data: bytes) -> None:
+def converse(table: Table, peers: list[Peer], data: bytes) -> None:
+    """The first byte of a chunk says who sends it, and what happens first."""
     for chunk in (b"\0" + data).split(CUT)[:_MAX_CHUNKS]:
         (control,), text = split(chunk, 1)
         seat = (control & 3) % len(peers)
@@ -64,7 +64,8 @@ def _converse(table: Table, peers: list[Peer], data: bytes) -> None:
             peer.stop_reading()
         elif control >> 5 == 5 and peer.transport.producer:
             peer.resume_reading()
-        if peer.transport.producerState == "producing":
+        # No transport passes on an empty read.
+        if text and peer.transport.producerState == "producing":
             peer.protocol.dataReceived(text)
         peer.data()
     for _ in range(4):
@@ -73,9 +74,19 @@ def _converse(table: Table, peers: list[Peer], data: bytes) -> None:
 
 def ai(data: bytes) -> None:
     head, data = split(data, 3)
-    with _serving(head) as table:
+    with serving(head) as table:
         table.watch()
-        _converse(table, [table.connect() for _ in range(3)], data)
+        converse(table, [table.connect() for _ in range(3)], data)
+        if data[:1] == b"P":
+            _post_from_a_web_page(table, data[1:])
+
+
+def _post_from_a_web_page(table: Table, text: bytes) -> None:
+    """Whatever the page's address and the body are, the browser must not be let in."""
+    peer, path = table.connect(), quote_from_bytes(text.partition(b"\n")[0], safe="/?&=%#")
+    peer.protocol.dataReceived(b"POST /%b HTTP/1.1\r\n\r\n%b" % (path.encode(), text))
+    table.reactor.advance(1 / table.world.frequency)
+    assert table.exits or peer.data().splitlines()[1:] in ([], [KO])
 
 
 def gui(data: bytes) -> None:
@@ -85,10 +96,10 @@ def gui(data: bytes) -> None:
         _read_as_a_viewer(data)
         return
     head, data = split(data, 3)
-    with _serving(head) as table:
+    with serving(head) as table:
         player = table.connect()
         player.send("red")
-        _converse(table, [table.watch(), table.watch(), player], data)
+        converse(table, [table.watch(), table.watch(), player], data)
 
 
 def _read_as_a_viewer(data: bytes) -> None:
@@ -117,7 +128,7 @@ def admin(data: bytes) -> None:
     (mode,), data = split(data, 1)
     head, data = split(data, 3)
     tokens = scratch_file("tokens", f"fuzzer {TOKEN}\n".encode())
-    with _serving(head, admin_token_file=tokens, auto_start=not mode & 2, max_eggs=50) as table:
+    with serving(head, admin_token_file=tokens, auto_start=not mode & 2, max_eggs=50) as table:
         if mode & 1:
             with suppress(UserError):
                 table.server.subscribe(Script(scratch_file("script", data), table.server))
@@ -128,7 +139,7 @@ def admin(data: bytes) -> None:
         peers[1].send("red")
         peers[2].send("blue")
         table.reactor.advance(0)
-        _converse(table, peers, data)
+        converse(table, peers, data)
 
 
 def _ai_seeds() -> Iterator[bytes]:
@@ -139,6 +150,7 @@ def _ai_seeds() -> Iterator[bytes]:
         chunks = [b"red\n", b"\1blue\n", b"\4" + b"".join(lines[:7]), b"\5" + b"".join(lines[7:])]
         for switches in (2, 5):
             yield bytes([number, number, switches]) + CUT.join([*chunks, b"\x1ered\n", b"\xf8"])
+    yield b"\0\0\0POST / HTTP/1.1\r\nHost: a\r\n\r\nGRAPHIC\nsst 1\n"
 
 
 _REQUESTS = b"msz\nbct 0 1\nmct\ntna\nppo #0\nplv 0\npin #0\nsgt\nsst 50\n"

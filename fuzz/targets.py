@@ -1,6 +1,19 @@
 """Every target of the fuzzer, by name."""
 
-from fuzz import archives, checker, kit, replays, server, settings, tour
+from fuzz import (
+    archives,
+    checker,
+    clients,
+    handins,
+    kit,
+    output,
+    page,
+    play,
+    replays,
+    server,
+    settings,
+    tour,
+)
 
 TARGETS = {
     "ai": server.AI,
@@ -12,4 +25,9 @@ TARGETS = {
     "checker": checker.CHECKER,
     "kit": kit.KIT,
     "tour": tour.TOUR,
+    "page": page.PAGE,
+    "play": play.PLAY,
+    "output": output.OUTPUT,
+    "handin": handins.HAND_IN,
+    "clients": clients.CLIENTS,
 }
