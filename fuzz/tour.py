@@ -1,6 +1,7 @@
-"""The target for what `zappy tour` and Jinn read.
+"""The target for what `zappy tour` and the minigames read.
 
-Each input is read as a GUI's request, as a command typed into the tour, and as Jinn's messages.
+Each input is read as a GUI's request, as a command typed into the tour, and as the messages of
+Jinn, the grid and the relay.
 """
 
 from contextlib import suppress
@@ -9,7 +10,9 @@ from functools import cache
 from fuzz.common import Target
 from tests.tour.test_tour import Tour
 from zappy.base.errors import UserError
+from zappy.minigames.grid import packets
 from zappy.minigames.jinn import wire
+from zappy.minigames.relay import wire as relay
 from zappy.tour.guide import COMMANDS
 from zappy.tour.stage import TourStage
 from zappy.wire.gui_requests import BadRequest, answer
@@ -18,6 +21,8 @@ _WORDS = [
     *(name.encode() for name in COMMANDS),
     *(b"msz", b"mct", b"tna", b"sgt", b"bct ", b"sst ", b"ppo ", b"pin ", b"plv ", b"#11", b" 1"),
     *(b"action;a;", b"infocase;", b"infojoueur;", b"joueur;", b"sort;", b"@@@@@@@;", b"1;", b"#"),
+    *(packets.LOGIN, packets.LOCATE, packets.MOVE, b"AND", b"[" * 600, b"]" * 600, b"9" * 2500),
+    *(b'{"type":"position","position":', b'{"type":"join","name":"', b"\\ud800", b"\xff"),
 ]
 
 
@@ -34,6 +39,12 @@ def tour(data: bytes) -> None:
     wire.parse_request(data)
     with suppress(UserError):
         wire.EventDecoder().feed(data)
+    splitter = packets.Splitter()
+    for packet in splitter.feed(data[:3]) + splitter.feed(data[3:]):
+        packets.read_name(packet)
+    with suppress(relay.Rejected):
+        if isinstance(message := relay.parse(relay.FROM_CLIENT, data), relay.Position):
+            relay.weight(0, message.position)
 
     line = data.partition(b"\n")[0]
     if isinstance(refusal := answer(stage.spelling, stage.view, line), BadRequest):
@@ -43,4 +54,5 @@ def tour(data: bytes) -> None:
     assert terminal.said().isprintable()
 
 
-TOUR = Target(tour, [b"bct 1 1", b"ppo #99", b"pause"], [], 24)
+_A_POSITION = bytes([128 + _WORDS.index(b'{"type":"position","position":')]) + b'[1,"a"]}'
+TOUR = Target(tour, [b"bct 1 1", b"ppo #99", b"pause", _A_POSITION], [], 24)
