@@ -1,11 +1,19 @@
 """What the fuzzer has found, and that its targets still run."""
 
+from types import SimpleNamespace
+
 from twisted.trial.unittest import SynchronousTestCase
 
+from fuzz.common import STRETCH
 from fuzz.replays import framed, unpacked_recording
 from fuzz.targets import TARGETS
 from tests.helpers import scratch_folder
 from tests.processes import call
+from zappy.arena.folder import ASSESSMENTS, CHECK, LEDGER, ResultsFolder
+from zappy.base.errors import UserError
+from zappy.checker.classroom.assessor import Assessor
+from zappy.programs.handin.making import make_the_ai
+from zappy.programs.supervision.last_words import CRASH_REPORT, memory_report
 from zappy.replay import format
 
 
@@ -44,3 +52,41 @@ class FuzzTests(SynchronousTestCase):
 
     def test_a_change_of_team_is_damage(self):
         self.assert_damaged_by({"team": "blue"}, "a living player changes its team")
+
+    def test_a_browsers_message_may_be_nested_without_end(self):
+        TARGETS["play"].run(b'\0\0\2{"a":%b[%b' % (STRETCH, STRETCH))
+
+    def test_a_crash_report_is_known_by_words_that_stand_close_together(self):
+        """Without a bound, a line that repeats a report's first word takes quadratic time."""
+        report = b"==1==%bERROR: AddressSanitizer"
+        self.assertTrue(memory_report(report % b"\x1b[1m\x1b[31m"))
+        self.assertFalse(memory_report(report % (b"a" * 1000)))
+        for far_apart in (report, b"thread '%b' panicked at"):
+            self.assertIsNone(CRASH_REPORT.search(far_apart % (b"a" * 1000)))
+
+    def test_a_build_may_leave_a_loop_of_links_where_the_old_ai_was(self):
+        folder = scratch_folder(self)
+        for name in ("Makefile", "main.c", "zappy_ai"):
+            (folder / name).write_bytes(b"\x7fELF")
+
+        def build(step):
+            (folder / "zappy_ai").unlink(missing_ok=True)
+            (folder / "zappy_ai").symlink_to("zappy_ai")
+
+        self.assertEqual(make_the_ai(folder, build).candidates, [])
+
+    def test_a_ledger_that_is_no_text_is_damaged(self):
+        folder = scratch_folder(self)
+        (folder / LEDGER).write_bytes(b'{"\xff": []}')
+        with self.assertRaisesRegex(UserError, "is damaged"):
+            ResultsFolder(folder, CHECK)
+
+    def test_a_stored_assessment_that_cannot_be_read_is_made_again(self):
+        results = SimpleNamespace(path=scratch_folder(self))
+        plan = SimpleNamespace(entries={"a": SimpleNamespace(source="a")})
+        assessor = Assessor(plan, None, [], results, None, None, lambda what: max)
+        (results.path / ASSESSMENTS).mkdir()
+        for damaged in (b'{"name": "\xff"}', b'{"a": ' + b"[" * 100_000):
+            (results.path / ASSESSMENTS / f"{assessor.stems['a']}.json").write_bytes(damaged)
+            assessor.read_stored([])
+        self.assertEqual(assessor.assessments, {})

@@ -152,7 +152,7 @@ class ResultsFolder:
             ledger = msgspec.json.decode((self.path / LEDGER).read_bytes(), type=_Ledger)
         except FileNotFoundError:
             ledger = {name: [] for name in _made_without_a_ledger(self.path)}
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, UnicodeDecodeError):
             raise UserError(f"{self.shown / LEDGER} is damaged; remove it") from None
         self._ledger = {name: ledger[name] for name in ledger if os.path.lexists(self.path / name)}
         places = self._layout.places

@@ -73,7 +73,7 @@ class _PlayersTab(Tab):
     def textMessageReceived(self, message: str) -> None:
         self._messages_taken += 1
         if self._can_act:
-            with suppress(msgspec.DecodeError):
+            with suppress(msgspec.DecodeError, RecursionError):
                 self._obey(_DECODER.decode(message))
 
     def _obey(self, wish: object) -> None:

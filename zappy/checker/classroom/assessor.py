@@ -63,7 +63,7 @@ class Assessor:
         count = self.counting("Hand-ins compared")
         for done, (name, entry) in enumerate(self.hand_ins.items()):
             count(done, len(self.hand_ins))
-            with suppress(OSError, msgspec.DecodeError):
+            with suppress(OSError, msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                 data = (self.results.path / self._file_of(name)).read_bytes()
                 stored = msgspec.json.decode(data, type=Assessment)
                 is_as_asked = stored.basis == self._basis(entry, stored.version)

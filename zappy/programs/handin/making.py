@@ -3,6 +3,7 @@
 A hand-in is often the whole project, whose server and GUI may take long or need missing libraries.
 """
 
+import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
@@ -141,7 +142,8 @@ def _put_back(folder: Path, old: dict[PurePath, bytes]) -> None:
     for name, data in old.items():
         # The build may have left a link in its way.
         path = folder / name
-        if path.resolve() == folder.resolve() / name and path.parent.is_dir() and not path.exists():
+        is_in_place = Path(os.path.realpath(path)) == folder.resolve() / name
+        if is_in_place and path.parent.is_dir() and not os.path.lexists(path):
             path.write_bytes(data)
             path.chmod(0o755)
 

@@ -16,13 +16,17 @@ SIGNAL_CAUSES: dict[int | None, str] = {
 }
 
 _TRACEBACK = "Traceback (most recent call last)"
+#: How a memory checker's line begins. Colours follow its number; the bound keeps a search linear.
+_MEMORY_CHECKER = rb"==\d+==\S{0,40} ?"
 # Valgrind and the sanitizers name the faulty line first, and end with pages of general advice.
-_MEMORY_REPORT = re.compile(rb"==\d+==\S* ?(Process terminating|ERROR: (Address|Leak)Sanitizer)")
+_MEMORY_REPORT = re.compile(
+    rb"%b(Process terminating|ERROR: (Address|Leak)Sanitizer)" % _MEMORY_CHECKER
+)
 #: How Python, Java, Rust, C++, Go, Node and the memory checkers begin to tell of a crash.
 CRASH_REPORT = re.compile(
-    rb"Traceback \(most recent call last\)|Exception in thread \"|thread '.*panicked at"
-    rb"|terminate called |^panic: |==\d+==\S* ?(Process terminating|ERROR: AddressSanitizer)"
-    rb"|^\w*Error(?: \[\w+\])?: .*\n    at ",
+    rb"Traceback \(most recent call last\)|Exception in thread \"|thread '.{0,200}panicked at"
+    rb"|terminate called |^panic: |%b(Process terminating|ERROR: AddressSanitizer)"
+    rb"|^\w*Error(?: \[\w+\])?: .*\n    at " % _MEMORY_CHECKER,
     re.MULTILINE,
 )
 _FRAME = re.compile(r"(?:#\d+ 0x\w+ in|(?:at|by) 0x\w+:) (.+)")
