@@ -211,6 +211,29 @@ class AdviceTests(Games):
         self.assertEqual(first, ["#3 of blue took a sibur at unit 7", theft])
         self.assertEqual(second, [theft])
 
+    def test_only_the_theft_that_left_a_ritual_short_is_named_after_any_number_of_others(self):
+        table = self.begin()
+        table.put(NEST, linemate=3, sibur=21)
+        caller = table.join(at=NEST)
+        mate, thief = table.join(at=NEST, level=3), table.join("blue", at=NEST, level=3)
+        caller.send("Incantation")
+        self.repeat("Take sibur", 21 * 7, thief)
+        self.repeat("Take linemate", 14, mate)
+        self.repeat("Take linemate", 7, thief)
+        table.wait(300)
+        (failure,) = self.failures()
+        self.assertEqual(failure.split("; ")[1:], ["#2 of blue took a linemate at unit 168"])
+        causes = GameReading(Replay(self.path)).ledgers["red"].failed_rituals
+        self.assertEqual(list(+causes), [DelayCause.SPOILED_BY_OPPONENT])
+
+    def test_a_command_that_is_under_way_at_the_end_is_not_idling(self):
+        peer = self.begin().join()
+        self.table.wait(10)
+        peer.send("Fork")
+        self.table.wait(30)
+        busy, idle = (line.split(None, 1)[1] for line in list(explain_game(self.end()))[-2:])
+        self.assertEqual((busy, idle), ("30  unfinished commands", "10  idle"))
+
     def test_false_starts_are_one_line_while_the_same_thing_lacks(self):
         caller, _ = self.pair_of_level_2(apart=True)
         self.repeat("Incantation", 14, caller)

@@ -25,7 +25,10 @@ class Disturbance(Struct):
 
 
 class Disturbances:
-    """Follows a game's events, and keeps the first `most` disturbances of each ritual."""
+    """Follows a game's events, and keeps what may have spoiled each ritual.
+
+    That is its first `most` ejections, and as many of the latest thefts of each stone.
+    """
 
     def __init__(self, world: WorldView, most: int = 5) -> None:
         self._world = world
@@ -53,8 +56,12 @@ class Disturbances:
     def _note(self, event: ev.Ejected | ev.Took, resource: Resource | None) -> None:
         who = self._world.players[event.player]
         for done in self._by_tile.get((who.x, who.y), ()):
-            if len(done) < self._most:
-                done.append(Disturbance(event.time, who.id, who.team, resource))
+            alike = [each for each in done if each.resource is resource]
+            if len(alike) == self._most:
+                if resource is None:
+                    continue
+                done.remove(alike[0])
+            done.append(Disturbance(event.time, who.id, who.team, resource))
 
 
 def harmful(
@@ -68,7 +75,15 @@ def harmful(
     # A ritual that succeeds has used its stones up.
     short = missing(need.stones, world.stock(*tile)) if need and not ritual.raised else NOTHING
     is_scattered = any(p and (p.x, p.y) != tile for p in map(world.players.get, ritual.failed))
-    return [d for d in disturbed if (is_scattered if d.resource is None else short[d.resource])]
+    # The spare stones went first, so the last thefts are those that left the tile short.
+    unexplained, found = list(short), []
+    for each in reversed(disturbed):
+        if each.resource is None:
+            found += [each] * is_scattered
+        elif unexplained[each.resource]:
+            unexplained[each.resource] -= 1
+            found.append(each)
+    return found[::-1]
 
 
 def blame(

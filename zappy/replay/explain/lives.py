@@ -33,6 +33,8 @@ class Life:
     #: When it last took something or set it down.
     handled_at: int
     pending: int = 0
+    #: When its queue was last empty, if it is not now.
+    busy_since: int = 0
     ritual_since: int | None = None
     ended: int | None = None
     fate: ev.Gone | ev.Abandoned | None = None

@@ -120,6 +120,8 @@ class GameReading:
     def _submitted(self, event: ev.Submit) -> None:
         life, ledger = self._seats[event.player]
         life.last_sent = time = event.time
+        if not life.pending:
+            life.busy_since = time
         life.pending += 1
         if life.pending > 1 or time == life.idle_since or life.ritual_since is not None:
             return

@@ -13,7 +13,7 @@ from zappy.game.rules.elevation import REQUIREMENTS
 from zappy.game.rules.sets import Rules
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.game.view import WorldView
-from zappy.replay.explain.disturbances import Disturbance
+from zappy.replay.explain.disturbances import Disturbance, harmful
 from zappy.replay.explain.lives import Life
 
 #: Each list keeps this many entries, and counts the rest.
@@ -94,7 +94,7 @@ class Story:
     def ritual_ended(self, event: ev.RitualEnded, disturbed: list[Disturbance]) -> None:
         if not (event.failed or event.shortfall):
             return
-        disturbed = disturbed[:_DISTURBANCES_SHOWN]
+        disturbed = harmful(event, disturbed, self._world)[:_DISTURBANCES_SHOWN]
         teams = frozenset(self._world.players[number].team for number in event.failed)
         culprits = frozenset((each.team, each.resource is None) for each in disturbed)
         lacks = self._lacks(event.x, event.y, event.level, event.raised + event.failed)
@@ -154,7 +154,11 @@ class Story:
             if command.verb not in (Verb.INCANTATION, Verb.FORK):
                 spent["refused commands"] += count * durations.get(command.verb, 0) * TICKS_PER_UNIT
         lifetime = (ended if life.ended is None else life.ended) - life.born
-        spent["idle"] = max(0, lifetime - spent.total())
+        rest = max(0, lifetime - spent.total())
+        if life.pending and life.ritual_since is None:
+            busy = life.born + lifetime - max(life.busy_since, life.idle_since)
+            spent["unfinished commands"] = min(rest, busy)
+        spent["idle"] = rest - spent["unfinished commands"]
         return spent
 
 
