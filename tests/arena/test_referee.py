@@ -55,7 +55,7 @@ class RefereeTests(SynchronousTestCase):
 
     def test_the_game_waits_for_a_team_that_may_yet_join(self):
         for last_try, why in (
-            (None, "it never connected in 15 s"),
+            (None, "it never connected in 15 s of the game's clock"),
             ("asked for 'Team1'", "it never joined its team 'red': it asked for 'Team1'"),
         ):
             self.start(joined=False)
@@ -68,7 +68,11 @@ class RefereeTests(SynchronousTestCase):
         for facts, seconds, why in (
             (TeamFacts(free_slots=1), 0, "and no process left"),
             (TeamFacts(running=1), 0, "and no free slot left"),
-            (TeamFacts(eggs=1, running=1), 2.1, "left, and took no free slot in 2 s"),
+            (
+                TeamFacts(eggs=1, running=1),
+                2.1,
+                "left, and took no free slot in 2 s of the game's clock",
+            ),
         ):
             self.start()
             self.red.died_at = at(10)

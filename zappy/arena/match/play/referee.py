@@ -66,6 +66,11 @@ class Decision(NamedTuple):
     is_start_pending: bool = False
 
 
+def _on_the_clock(seconds: float) -> str:
+    # While every bot sleeps, these pass in no real time.
+    return f"{seconds:g} s of the game's clock"
+
+
 class TeamRecord:
     """What has happened to one team."""
 
@@ -188,7 +193,7 @@ class TeamRecord:
         elif nothing_runs and not self.is_start_pending:
             self.rule_out(f"{fate} and no process left")
         elif waited > grace:
-            self.rule_out(f"{fate} left, and took no free slot in {grace:g} s")
+            self.rule_out(f"{fate} left, and took no free slot in {_on_the_clock(grace)}")
 
     def _rule_out_absent(self, facts: TeamFacts, nothing_runs: bool) -> None:
         if facts.last_try is not None:
@@ -197,7 +202,7 @@ class TeamRecord:
         elif nothing_runs:
             self.forfeit = f"it never connected, and {', '.join(map(describe_exit, facts.exits))}"
         else:
-            self.rule_out(f"it never connected in {self._rules.start_ms / 1000:g} s")
+            self.rule_out(f"it never connected in {_on_the_clock(self._rules.start_ms / 1000)}")
 
 
 class Referee:
