@@ -64,7 +64,7 @@ class Check:
     phase: Phase
     #: Whether a fault counts only if it comes again while few other programs run.
     needs_quiet: bool
-    #: Whether it tries to harm the server, so that a crash at its next plain command is its own.
+    #: Whether it tries to harm the server, so that trouble at its next plain command is its own.
     provokes: bool
 
     def waits_for(self, other: "Check") -> bool:
@@ -108,6 +108,7 @@ class Group:
         phase: Phase | None = None,
         area: Area | None = None,
         needs_quiet: bool = False,
+        provokes: bool | None = None,
         name: str = "",
         rule: str = "",
     ) -> Callable[[Body], Body]:
@@ -140,7 +141,7 @@ class Group:
                     units=units,
                     phase=phase or self._phase,
                     needs_quiet=needs_quiet,
-                    provokes=self._provokes,
+                    provokes=self._provokes if provokes is None else provokes,
                 )
             )
             return body

@@ -209,7 +209,13 @@ class CheckRecords(dict[str, CheckRecord]):
         ]
         if self[name].check.phase is Phase.LAST:
             # The check that looks at such a line may not have got as far as to fail on it.
-            candidates += [blockers.get(each, "") for each in fault.like]
+            # What blocks it from another group has only kept its scene from being set.
+            blocked = (each for each in fault.like if each in blockers)
+            candidates += [
+                blockers[each]
+                for each in blocked
+                if self[blockers[each]].check.group == self[each].check.group
+            ]
         if fault.ending and fault.ending.is_telling:
             candidates += firsts
         elif self[name].has_crashed_in_plain_play:

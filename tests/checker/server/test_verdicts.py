@@ -87,6 +87,22 @@ class GoingOnTests(SynchronousTestCase):
         [result] = Bench(wire=Sluggish).check("resources.kinds").values()
         self.assertEqual((result.verdict, result.attempts), ("pass", 2))
 
+    def test_a_busy_computer_does_not_hide_a_fork_that_adds_no_slot(self):
+        class Stalled(Host):
+            def stalled_seconds(self):
+                return 0.8 * self.clock.seconds()
+
+        with Bench(host=Stalled) as bench:
+            BUGS["fork_lays_no_egg"].plant(bench)
+            self.assertEqual(causes(bench.check("eggs.fork-adds-slot")), ["eggs.fork-adds-slot"])
+
+    def test_a_report_is_expected_in_the_servers_own_spelling(self):
+        def bare_and_wrong(match):
+            return b"pdr 0 0" if match[0].startswith(b"pdr") else b""
+
+        [result] = rewriting(rb"^pdr .*|#", bare_and_wrong).check("gui.objects").values()
+        self.assertRegex(result.expected, r"^`pdr 0 [1-6]`$")
+
     def test_a_cap_on_slots_is_kept_to(self):
         class Capped(Host):
             def read_flags(self, flags):
@@ -97,6 +113,59 @@ class GoingOnTests(SynchronousTestCase):
         results = Bench(host=Capped).check("flags", "commands.moves", most_clients=10)
         self.assertEqual(with_verdict(results, "note"), ["flags.many-slots"])
         self.assertEqual(len(with_verdict(results, "pass")), len(results) - 1)
+
+
+class BlameTests(SynchronousTestCase):
+    """A check fails only for its own rule."""
+
+    def test_a_turn_that_is_unanswered_for_one_facing_fails_the_moves(self):
+        class Mute(Wire):
+            def from_client(self, data):
+                player = self.host.world.players.get(self.protocol.player)
+                if not (data == b"Left\n" and player.facing == 1):
+                    self.to_server(data)
+
+        for seed in range(4):
+            results = Bench(seed=seed, wire=Mute).check("commands.moves", "look.size")
+            self.assertEqual(with_verdict(results, "fail"), ["commands.moves"])
+
+    def test_a_reply_that_is_lost_while_a_scene_is_set_is_not_that_checks_fault(self):
+        class Forgetful(Wire):
+            lines = 0
+
+            def from_client(self, data):
+                self.lines += 1
+                if self.lines != 7:
+                    self.to_server(data)
+
+        results = Bench(wire=Forgetful).check("look.size", "robustness.one-thread")
+        lost = results.pop("always.one-reply")
+        self.assertEqual({each.blocked_by for each in results.values()}, {lost.id})
+        self.assertRegex(lost.got, r"^nothing for .*, during (look.size|robustness.one-thread)")
+        self.assertEqual(len(lost.repeat_with), 1)
+
+    def test_an_empty_line_after_each_message_is_one_cause(self):
+        bench = rewriting(rb"^message .*\n", rb"\g<0>\n")
+        results = bench.check("sound", "robustness.format-string")
+        self.assertEqual(with_verdict(results, "fail"), ["always.player-lines"])
+        self.assertIn("keeps its newline", results["always.player-lines"].cause)
+
+    def test_a_stray_line_is_not_put_down_to_a_death_that_never_comes(self):
+        bench = rewriting(rb"^(dead\n|message .*\n)", lambda m: (m[0] + b"?\n") * (m[0] > b"e"))
+        results = bench.check("sound.heard", "hunger.death")
+        self.assertEqual(sorted(causes(results)), ["always.player-lines", "hunger.death"])
+
+    def test_a_stray_line_is_not_put_down_to_what_blocks_a_check_from_afar(self):
+        bench = rewriting(
+            rb"^\[ (player|food).*",
+            lambda m: b"[ player,, ]" if m[1] == b"player" else b"message 1, x\n" + m[0],
+        )
+        results = bench.check("look.size", "sound.straight", "commands.inventory")
+        self.assertEqual(sorted(causes(results)), ["always.audience", "look.size"])
+
+    def test_a_greeting_of_tiles_alone_is_not_called_nothing(self):
+        [result] = rewriting(rb"^(msz|sgt|tna|enw) .*\n", b"").check("gui.greeting").values()
+        self.assertEqual(result.got, "`bct` lines, but no `msz`")
 
 
 class LeewayTests(SynchronousTestCase):
@@ -128,6 +197,11 @@ class LeewayTests(SynchronousTestCase):
                 self.to_server(data)
 
         self.assertEqual(causes(Bench(wire=Talkative).check("levels")), [])
+
+    def test_a_slot_count_before_the_ko_is_a_refusal(self):
+        results = rewriting(rb"^ko\n", b"0\nko\n").check("handshake")
+        self.assertEqual(causes(results), [])
+        self.assertIn("It sends `0` before the `ko`", results["handshake.full-team"].message)
 
     def test_too_few_slots_for_a_check_are_no_failure(self):
         results = Bench().check("sound.heard", "robustness.disconnect-busy", most_clients=2)

@@ -13,14 +13,19 @@ from zappy.checker.catalogue import Check, Phase
 from zappy.checker.records import CheckRecord
 from zappy.checker.runner import CheckRunner
 from zappy.checker.server import health
+from zappy.checker.server.monitor.findings import BLOCKING, Invariant
 from zappy.checker.server.stage.player import AIClient, join
+from zappy.checker.server.stage.replies import OWNERS
 from zappy.checker.server.stage.run import ServerRun
 from zappy.checker.server.stage.scene import ServerScene
 from zappy.checker.server.stage.watcher import Watcher, watch
 from zappy.checker.server.target import Setup, spell_flags
-from zappy.checker.verdicts import Fault, Habit, NotApplicable
+from zappy.checker.verdicts import Area, Blocked, Fault, Habit, NotApplicable, Silence
+from zappy.game.commands import Verb
 
 _CLIENTS: dict[type, Callable[[ServerScene], Awaitable[object]]] = {AIClient: join, Watcher: watch}
+#: The checks of the commands with which any scene is set.
+_STEP_OWNERS = {OWNERS[each] for each in (Verb.FORWARD, Verb.LOOK, Verb.INVENTORY)}
 
 #: More servers that never sleep would keep each other waiting for longer than a unit.
 _SPINNERS_A_CORE = 5
@@ -164,6 +169,8 @@ class ServerRunner(CheckRunner[ServerScene]):
 
     def _finish(self, record: CheckRecord) -> None:
         record.is_done = True
+        if record.has_failed and not self._records.is_blocked(record):
+            self._hand_over_lost_reply(record)
         habit = record.faults[-1].habit if record.has_failed else None
         # The readers let a misspelling through from the start.
         if habit not in (None, Habit.MISSPELLING):
@@ -175,6 +182,15 @@ class ServerRunner(CheckRunner[ServerScene]):
                 each.start_afresh()
             self._start(stopped)
         super()._finish(record)
+
+    def _hand_over_lost_reply(self, record: CheckRecord) -> None:
+        """A step that only sets the scene and gets no reply says nothing of this check's rule."""
+        check, fault = record.check, record.faults[-1]
+        is_plain = check.phase is Phase.USUAL and not (check.provokes or check.area is Area.FLAGS)
+        if is_plain and isinstance(fault, Silence) and fault.blame in _STEP_OWNERS - {check.id}:
+            fault.seen_in, fault.like = check.id, (*fault.like, *record.suspects)
+            self._run.findings.add(Invariant.ONE_REPLY, BLOCKING, fault)
+            record.faults.append(Blocked("a command got no reply", "always.one-reply"))
 
 
 def _setup_of(check: Check) -> Setup:

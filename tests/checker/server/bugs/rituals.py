@@ -71,7 +71,7 @@ playing(
 
 
 writing("new_level_gets_an_ok", "rituals.answered-once", "`ok`", rb"level: 2\n", rb"\g<0>ok\n")
-writing("ritual_is_refused_twice", "rituals.refused-once", "`ko` after it", rb"^ko\n", b"ko\nko\n")
+writing("ritual_is_refused_twice", "rituals.refused-once", "and then `ko`", rb"^ko\n", b"ko\nko\n")
 playing(
     "players_must_be_exact",
     "rituals.spare-players",

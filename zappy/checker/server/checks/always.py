@@ -1,7 +1,7 @@
 """What is always so. These checks play nothing: they judge the lines of all the others."""
 
 from zappy.checker.catalogue import Group, Phase
-from zappy.checker.server.monitor.findings import Invariant
+from zappy.checker.server.monitor.findings import BLOCKING, Invariant
 from zappy.checker.server.stage.scene import ServerScene
 from zappy.checker.verdicts import Area, Fault, Habit, NotApplicable
 from zappy.wire.gui_forms import FORMS
@@ -34,7 +34,7 @@ def _judge(
                 # A server may tell a GUI early on purpose, so that it can show the move.
                 scene.note(f"A GUI is sent `{topic[1]}` when the command starts, not when it ends.")
             else:
-                found.append(fault)
+                found.insert(0 if topic[1] == BLOCKING else len(found), fault)
     if found:
         # One that no other failure explains is news.
         raise min(found, key=lambda fault: scene.has_failed(" ".join(fault.like)))

@@ -37,6 +37,8 @@ class MonitoredClient:
     is_paired: bool = True
     #: Of the commands last answered, since a slip in one's reply may show only at the next.
     last_verbs: deque[Verb] = field(default_factory=lambda: deque(maxlen=2))
+    #: Whether its last line was a broadcast.
+    has_just_heard: bool = False
     #: Of a GUI: whether it has sent a request, and how many lines and `pie` it has been sent.
     has_asked: bool = False
     lines: int = 0

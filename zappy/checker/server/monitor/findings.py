@@ -19,6 +19,8 @@ class Invariant(Enum):
 
 #: An invariant, and the kind of line or of slip. A kind is counted apart from the others.
 Topic = tuple[Invariant, str]
+#: The kind of a slip that has cost another check its verdict.
+BLOCKING = "blocking"
 
 
 class Findings:

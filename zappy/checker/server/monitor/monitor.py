@@ -82,7 +82,7 @@ class Monitor:
             case Role.KNOCKING:
                 client.role = Role.REFUSED if line.text == KO else Role.ENTERING
             case Role.ENTERING:
-                client.role = Role.PLAYER
+                client.role = Role.REFUSED if line.text == KO else Role.PLAYER
             case Role.NAMELESS:
                 fault = Fault("no line for a client that has not named its team", line)
                 log.object(Invariant.AUDIENCE, "a nameless client", fault, client)

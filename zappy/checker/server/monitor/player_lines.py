@@ -31,6 +31,7 @@ _NOTICES = {
     RitualStarted: (Verb.INCANTATION, "rituals.first"),
     Elevated: (Verb.INCANTATION, "rituals.first"),
 }
+_ANY_LINE = "a reply, or a line such as `message K, text`"
 _RITUAL_REPLIES = "rituals.answered-once rituals.refused-once rituals.needs-players"
 _ORDER = "queue.order queue.ko-in-turn queue.holds-ten framing.lines-together"
 #: An Incantation may wait for another ritual, and then hold its own.
@@ -39,8 +40,14 @@ _RITUAL_REACH_UNITS = 900
 
 def judge_line(log: CommandLog, client: MonitoredClient, line: Line) -> None:
     replies = log.scene.replies
-    if notice := replies.notice(line):
+    notice, follows_message = replies.notice(line), client.has_just_heard
+    client.has_just_heard = notice is not None and notice.kind is Message
+    if notice:
         _judge_notice(log, client, notice)
+        return
+    if follows_message and not line.text:
+        cause = "the broadcast's text keeps its newline, and gets another"
+        log.object(Invariant.PLAYER_LINES, "empty", Fault(_ANY_LINE, line, cause), client)
         return
     try:
         kind = _kind_of_reply(replies, line)
@@ -80,8 +87,8 @@ def _object_to_stranger(log: CommandLog, client: MonitoredClient, line: Line) ->
     # No subject says what the players are told of a victory.
     if log.is_won:
         return
-    like = f"{_owners(client)} eject.told sound.long-text framing.line-endings hunger.death"
-    fault = Fault("a reply, or a line such as `message K, text`", line, like=like)
+    like = f"{_owners(client)} eject.told sound.long-text framing.line-endings"
+    fault = Fault(_ANY_LINE, line, like=like)
     log.object(Invariant.PLAYER_LINES, "unknown", fault, client)
     client.is_paired = False
 

@@ -22,7 +22,7 @@ from zappy.game.rules.geometry import FACINGS, NORTH, STEP, turned
 from zappy.game.rules.sets import MEAL_UNITS
 from zappy.game.settings import MAX_SIDE
 from zappy.wire import ai_replies
-from zappy.wire.ai_replies import Died, read_numbers
+from zappy.wire.ai_replies import Died, Message, read_numbers
 from zappy.wire.dialects import KO, OK
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ class AIClient:
     def __init__(self, scene: ServerScene, connection: ClientConnection, team: str) -> None:
         self.scene, self.connection, self.team = scene, connection, team
         self.born_at = scene.now
-        #: The two lines of its welcome.
+        #: The two lines of its welcome, or those of its refusal.
         self.welcome: list[Line] = []
         self.free_slots = 0
         #: Counted from its steps, on axes of its own: no player knows where north is.
@@ -67,6 +67,7 @@ class AIClient:
         self._early_replies: deque[Line] = deque(maxlen=100)
         #: Whether `dead` is a line to wait for, not the end of the scene.
         self.may_die = self.has_died = False
+        self._has_just_heard = False
         self._life_units: float = _SURE_LIFE_UNITS
         #: Its own facings for which the server mirrors its view, once it has found them out.
         self._mirrored: frozenset[int] | None = None
@@ -118,6 +119,9 @@ class AIClient:
                 self.welcome = [first]
                 return False
             raise connection.silence(expected, first.time, blame=blame)
+        if second.text == KO:
+            self.welcome = [first, second]
+            return False
         if (
             not (size := read_numbers(second.text, 2))
             or not 0 < min(size) <= max(size) <= 100 * MAX_SIDE
@@ -131,7 +135,7 @@ class AIClient:
     @property
     def refusal(self) -> Line | str:
         """What came in place of its welcome, for a `Fault`."""
-        return self.welcome[0] if self.welcome else "the server closed the connection"
+        return self.welcome[-1] if self.welcome else "the server closed the connection"
 
     async def next_line(self, deadline: float) -> Line | TimedNotice | None:
         return self._early_replies.popleft() if self._early_replies else await self._read(deadline)
@@ -139,7 +143,11 @@ class AIClient:
     async def _read(self, deadline: float) -> Line | TimedNotice | None:
         if (line := await self.connection.read(deadline)) is None:
             return None
-        notice = self.scene.replies.notice(line)
+        notice, follows_message = self.scene.replies.notice(line), self._has_just_heard
+        self._has_just_heard = notice is not None and notice.kind is Message
+        # The monitor reports such a line, which would else pass for the next command's reply.
+        if follows_message and not line.text:
+            return await self._read(deadline)
         self.has_died |= notice is not None and notice.kind is Died
         if notice and notice.kind is Died and not self.may_die:
             if self.life_left > 3 * MEAL_UNITS:

@@ -50,6 +50,7 @@ class Watcher:
         self.reports: deque[GUIReport] = deque(maxlen=_KEPT_REPORTS)
         #: How the server writes a player's number, and so will want it in a request.
         self.id_prefix = b""
+        self._omits_hash = False
         #: Whether it was welcomed with the two lines of numbers that a player gets.
         self.got_numbers = False
 
@@ -108,7 +109,19 @@ class Watcher:
         since = self.scene.now
         if report := await self.wait_for(fits, units):
             return report
-        raise self.missing(word, _describe(word, values, text), since, blame)
+        raise self.missing(word, self.describe(word, *values, text=text), since, blame)
+
+    def describe(self, word: str, *values: int | None, text: bytes | None = None) -> str:
+        """Spell a report as this server would, so that a `#` is not taken for the fault."""
+        fields = FORMS[word].replace(" …", "").split()
+        for index, value in enumerate(values):
+            if value is not None:
+                fields[index] = f"#{value}" if fields[index].startswith("#") else str(value)
+        if self._omits_hash:
+            fields = [each.removeprefix("#") for each in fields]
+        if text is not None:
+            fields[-1] = text.decode(errors="replace")
+        return f"`{' '.join([word, *fields])}`"
 
     def missing(self, word: str, expected: str, since: float, blame: str = "") -> Fault:
         """Return the fault for a report that has not come, with the likeliest stand-in for it."""
@@ -127,6 +140,8 @@ class Watcher:
             fault.got = f"other lines, but no `{word}`"
             if unknown := [each for each in others if each.word not in FORMS]:
                 fault.got += f"; {quoted(unknown[-1].line.text)} is not in the protocol"
+        elif self.reports and isinstance(fault, Silence):
+            fault.got = f"`bct` lines, but no `{word}`"
         return fault
 
     async def request(self, text: str, player: int | None = None) -> None:
@@ -145,17 +160,8 @@ class Watcher:
             later = [each for each in await self.settle() if each.word == "pnw" and each.is_sound]
             report = later[-1] if later else report
         self.id_prefix = b"#" if b"#" in report.line.text else b""
+        self._omits_hash = not self.id_prefix
         return player, report
-
-
-def _describe(word: str, values: tuple[int | None, ...], text: bytes | None) -> str:
-    fields = FORMS[word].replace(" …", "").split()
-    for index, value in enumerate(values):
-        if value is not None:
-            fields[index] = f"#{value}" if fields[index].startswith("#") else str(value)
-    if text is not None:
-        fields[-1] = text.decode(errors="replace")
-    return f"`{' '.join([word, *fields])}`"
 
 
 async def watch(scene: ServerScene, name: str = "GUI") -> Watcher:

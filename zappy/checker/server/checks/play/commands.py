@@ -25,10 +25,11 @@ async def _is_refused(player: AIClient, line: bytes) -> None:
         raise Fault("`ko`", reply)
 
 
-@COMMANDS.check()
+@COMMANDS.check(units=80)
 async def moves(scene: ServerScene, player: AIClient) -> None:
-    """Forward, Right and Left are each answered with one `ok`."""
-    await player.walk(Verb.FORWARD, Verb.RIGHT, Verb.LEFT)
+    """Forward, Right and Left are each answered with one `ok`, whichever way the player faces."""
+    # A turn often has a branch of its own for the facing at which the numbers start again.
+    await player.walk(*[Verb.FORWARD, Verb.RIGHT] * 4, *[Verb.LEFT] * 4)
     if extra := await player.maybe_reply(scene.now + scene.seconds(10)):
         raise Fault("one reply to each command", extra)
 

@@ -16,6 +16,7 @@ EGGS = Group("eggs", needs="commands.connect-nbr", needs_start=True)
 _ONE_SLOT = Setup(clients=1)
 #: The classic game's, which Epitech's subject kept for some years.
 _INCUBATION_UNITS = 600
+_TURNS_BETWEEN_ASKING = 4
 
 
 @EGGS.check(setup=Setup(clients=4), units=10)
@@ -40,6 +41,26 @@ class _Birth(NamedTuple):
     child: Fault | tuple[int, View, Holdings]
 
 
+async def _await_slot(parent: AIClient, before: int, laid_at: float) -> tuple[int, Line]:
+    """Ask for the slots until they change, or until the server has surely had the time.
+
+    A server that lacks a core may lose time from its clock. The parent's turns take their time by
+    that same clock, so they count however busy the computer is.
+    """
+    scene, turned = parent.scene, 0.0
+    turn_units = scene.rules.durations[Verb.LEFT]
+    while True:
+        after, line = await parent.slots()
+        lost = scene.delay_since(laid_at) + scene.stall_since(laid_at)
+        passed = max(turned, scene.units(scene.now - laid_at - lost))
+        if after != before or passed >= 1.2 * _INCUBATION_UNITS:
+            return after, line
+        for _ in range(_TURNS_BETWEEN_ASKING):
+            took = scene.units((await parent.do(Verb.LEFT)).time - parent.connection.sent_at)
+            turned += min(took, turn_units)
+            await scene.wait(max(0, turn_units - took))
+
+
 async def _breed(scene: ServerScene) -> _Birth:
     parent = await join(scene)
     # Away from the tile of the starting egg, which a wrong server might use again.
@@ -47,15 +68,7 @@ async def _breed(scene: ServerScene) -> _Birth:
     company = parent.company(await parent.look())
     before, _ = await parent.slots()
     laid_at = (await parent.do(Verb.FORK)).time
-    after, line = await parent.slots()
-    while (
-        after == before
-        and scene.units(scene.now - laid_at - scene.delay_since(laid_at)) < 1.2 * _INCUBATION_UNITS
-    ):
-        await scene.wait(25)
-        after, line = await parent.slots()
-    if after == before:
-        scene.excuse_lateness(0.2 * _INCUBATION_UNITS, laid_at)
+    after, line = await _await_slot(parent, before, laid_at)
     birth = (before, after, line, scene.units(line.time - laid_at))
     child = await knock(scene, parent.team)
     if not await child.read_welcome():

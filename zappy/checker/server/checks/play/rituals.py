@@ -168,7 +168,7 @@ async def refused_once(player: AIClient) -> None:
     if (await ritual_outcome(player, "`ko`", "rituals.needs-stones")).line.text != KO:
         raise Inconclusive("a linemate came to the tile just before the ritual")
     if extra := await player.catch_up(_UNITS):
-        raise Fault("one `ko`", f"{quoted(extra[0].text)} after it", at=extra[0])
+        raise Fault("one `ko`", f"`ko`, and then {quoted(extra[0].text)}", at=extra[0])
 
 
 @RITUALS.check(lane="surplus", units=450)

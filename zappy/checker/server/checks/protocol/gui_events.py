@@ -206,7 +206,7 @@ async def eject(scene: ServerScene) -> None:
         # The subject does not say whose number it is.
         scene.note("Its `pex` names the victim, which trips GUIs that expect the pusher.")
     elif report.numbers[0] != number:
-        raise Fault(f"`pex #{number}`", report.line)
+        raise Fault(watcher.describe("pex", number), report.line)
     # The classic reference server names the victims in `pex` instead.
     victims = (born.numbers[0],)
     if not scene.is_classic and not await watcher.wait_for(

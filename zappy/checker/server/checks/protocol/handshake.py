@@ -92,9 +92,15 @@ async def _is_refused(scene: ServerScene, name: str, why: str) -> Line | None:
     """Return the `ko`, or None if the server hangs up without one."""
     player = await knock(scene, name)
     with on_fault(expected=f"`ko`, since {why}"):
-        if not await player.read_welcome():
-            return next((each for each in player.welcome if each.text == KO), None)
-    raise Fault(f"`ko`, since {why}", "a welcome", at=player.welcome[1])
+        is_welcome = await player.read_welcome()
+    if is_welcome:
+        raise Fault(f"`ko`, since {why}", "a welcome", at=player.welcome[1])
+    if len(player.welcome) > 1:
+        scene.note(
+            f"It sends {quoted(player.welcome[0].text)} before the `ko`, "
+            "which trips AIs that then read the `ko` as the map's size."
+        )
+    return next((each for each in player.welcome if each.text == KO), None)
 
 
 _NO_KO = "It hangs up without `ko`, so a client that waits for a line cannot tell why."

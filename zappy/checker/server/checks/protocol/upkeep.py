@@ -82,7 +82,7 @@ async def idle_waking(scene: ServerScene) -> None:
         scene.note(f"It wakes {got}, though an event is due about once a second.")
 
 
-@ROBUSTNESS.check(lane="threads", needs_start=True, units=100)
+@ROBUSTNESS.check(lane="threads", needs_start=True, units=100, provokes=False)
 async def one_thread(scene: ServerScene, player: AIClient) -> None:
     """The server does its work in one thread."""
     before = _threads(scene)
