@@ -4,12 +4,12 @@ Nothing may be raised, since a team can write anything there. Its threads are ma
 is sent.
 """
 
+import ctypes
 import os
 import signal
 import struct
 import threading
 from contextlib import closing
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
@@ -19,6 +19,8 @@ from zappy.programs.game_clock import team as clocked
 from zappy.programs.game_clock.page import PAGE_BYTES, ClockPage, WaitKind
 from zappy.programs.game_clock.threads import ProcessTree, Thread
 
+#: As in linux/prctl.h.
+_SET_NAME, _GET_NAME = 15, 16
 _SUPERVISOR = 1
 #: By thread.
 _PROCESSES = {1: _SUPERVISOR, 2: 2, 3: 2, 4: 4, 5: 5}
@@ -103,14 +105,14 @@ def _play(team: clocked.ClockedTeam, file: int, data: bytes) -> None:
 def _look_at_a_thread_named(name: bytes) -> None:
     """A name stands before the state in /proc, and must not be taken for it."""
     own = threading.get_native_id()
-    path = Path("/proc/thread-self/comm")
-    usual = path.read_bytes().removesuffix(b"\n")
-    path.write_bytes(name)
+    prctl, usual = ctypes.CDLL(None).prctl, ctypes.create_string_buffer(16)
+    prctl(_GET_NAME, usual)
+    prctl(_SET_NAME, name)
     try:
         with closing(ProcessTree(os.getpid())) as tree:
             assert own not in tree.sleeping_threads() and own in tree.threads
     finally:
-        path.write_bytes(usual)
+        prctl(_SET_NAME, usual)
 
 
 def page(data: bytes) -> None:
