@@ -14,7 +14,7 @@ from tests.helpers import scratch_folder
 from tests.processes import Program, call
 from zappy.arena.compare.sequential import interval
 from zappy.arena.compare.verdict import Judge, Showing, Verdict
-from zappy.arena.report.match_text import on_shared_rituals
+from zappy.arena.report.match_text import describe_game, on_shared_rituals
 from zappy.arena.report.statistics import summarise
 
 MAX_UNITS = 30_000
@@ -74,6 +74,12 @@ class SeriesTests(SynchronousTestCase):
         summary = summarise("ab", [game(("a", "b"), "a", seed // 2) for seed in range(8)])
         self.assertEqual((summary.maps, summary.p_value, summary.significant), (4, 0.125, False))
         self.assertAlmostEqual(summary.bots[0].interval[0], 0.51, places=2)
+
+    def test_a_win_at_the_losers_level_says_what_told_them_apart(self):
+        result = game(("a", "b"), "a", 1)
+        self.assertTrue(next(describe_game(result, "out")).endswith("(seed 1)"))
+        result.teams[0].level, result.teams[0].players_at_level = result.teams[1].level, 2
+        self.assertIn("the same level, with more players", next(describe_game(result, "out")))
 
     def test_rituals_that_teams_share_are_told_unless_chance_explains_them(self):
         result = game(("a", "b"), "a", 1)

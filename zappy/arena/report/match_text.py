@@ -28,21 +28,25 @@ _USE_COMPARE = " For two versions of one bot, use zappy compare."
 def describe_ending(result: MatchResult) -> str:
     """Say how a game ended and, if two teams had the best level, what told them apart."""
     words = f"{ENDINGS.get(result.reason, result.reason)}, after {result.units:,} units"
+    return words + _tie_break(result)
+
+
+def _tie_break(result: MatchResult) -> str:
     ranked = sorted((t.forfeit is None, t.standing) for t in result.teams)[::-1]
     if result.winner is None or result.reason not in ("unit_limit", "all_out"):
-        return words
+        return ""
     (stayed, best), (rival_stayed, second) = ranked[:2]
     if stayed != rival_stayed or best[0] != second[0]:
-        return words
+        return ""
     why = "with more players there" if best[1] > second[1] else "by reaching it sooner"
-    return f"{words}: at the same level, {why}"
+    return f": at the same level, {why}"
 
 
 def describe_game(result: MatchResult, folder: Path) -> Iterator[str]:
     verdict = "Nobody wins" if result.winner is None else f"{result.winner} wins"
     yield (
-        f"{verdict} {ENDINGS[result.reason]}, "
-        f"after {result.units} units and {result.seconds} s (seed {result.seed})"
+        f"{verdict} {ENDINGS[result.reason]}, after {result.units} units "
+        f"and {result.seconds} s (seed {result.seed}){_tie_break(result)}"
     )
     for team in result.teams:
         yield from (f"  {line}" for line in describe_team(team, result.clock))
