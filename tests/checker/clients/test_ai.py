@@ -104,6 +104,13 @@ class BlameTests(SynchronousTestCase):
         results = check(CrashesSoon, "tcp.pieces", "play.no-crash")
         self.assertEqual(results["tcp.pieces"].blocked_by, "play.no-crash")
 
+    def test_a_hang_or_a_slip_in_play_is_not_listed_under_the_games_rules(self):
+        for bug, name, area in (
+            (ai_bugs.HangsAfterSomeSteps, "play.keeps-playing", "stability"),
+            (ai_bugs.ReadsOneLineOfItsRitual, "play.in-step", "protocol"),
+        ):
+            self.assertEqual(check(bug, name)[name].area, area)
+
     def test_a_slip_in_play_is_joined_only_to_what_came_before_it(self):
         class HasTwoBugs(ai_bugs.ReadsOneLineOfItsRitual, ai_bugs.TakesAPushForAReply):
             pass

@@ -5,7 +5,7 @@ from zappy.checker.ai.game import UNITS_A_SECOND, GameLog
 from zappy.checker.ai.mishaps import Harm, Mishap, find_mishaps, has_stopped_playing
 from zappy.checker.ai.scene import FIRST_LIFE_UNITS, AIScene
 from zappy.checker.catalogue import Group
-from zappy.checker.verdicts import Blocked, Fault, Inconclusive
+from zappy.checker.verdicts import Area, Blocked, Fault, Inconclusive
 from zappy.game.rules.elevation import WINNERS_NEEDED
 
 PLAY = Group("play")
@@ -42,7 +42,7 @@ def _as_fault(scene: AIScene, mishap: Mishap, game: GameLog) -> Fault:
     return fault
 
 
-@PLAY.check(units=_UNITS)
+@PLAY.check(units=_UNITS, area=Area.STABILITY)
 async def no_crash(scene: AIScene) -> None:
     """In a plain game, no player is lost to a crash."""
     game = await played_game(scene)
@@ -57,7 +57,7 @@ async def no_crash(scene: AIScene) -> None:
         scene.note(f"It {crash.what}, and lost no player by that{last}")
 
 
-@PLAY.check("no-crash", units=0)
+@PLAY.check("no-crash", units=0, area=Area.STABILITY)
 async def keeps_playing(scene: AIScene) -> None:
     """In a plain game, the team goes on sending commands for as long as it lives."""
     game = await played_game(scene)
@@ -78,7 +78,7 @@ async def keeps_playing(scene: AIScene) -> None:
         )
 
 
-@PLAY.check(units=0)
+@PLAY.check(units=0, area=Area.PROTOCOL)
 async def in_step(scene: AIScene) -> None:
     """In a plain game, a player that waits for its replies goes on doing so."""
     game = await played_game(scene)
