@@ -29,6 +29,13 @@ class SourceTests(SynchronousTestCase):
     def refusal(self, *source):
         return str(self.assertRaises(Unusable, self.fetch, *source))
 
+    def test_a_link_that_is_left_out_does_not_take_its_target_along(self):
+        (top := self.folder / "top").mkdir()
+        (top / "main.py").touch()
+        (top / "zappy_ai").symlink_to("main.py")
+        fetch(Source(str(top)), copy := self.folder / "copy", 1000, top / "zappy_ai")
+        self.assertEqual([each.name for each in copy.iterdir()], ["main.py"])
+
     def test_an_archives_version_is_what_sha256sum_prints(self):
         archive = write_zip(self.folder / "a.zip", {"a": "x"})
         digest = hashlib.sha256(archive.read_bytes()).hexdigest()

@@ -113,7 +113,7 @@ def _entry(key: str, versions: Mapping[str, Version], recipe: Recipe, left_out: 
     version = versions[key]
     keys: dict[str, object] = {"name": key, "sandbox": False, "max_size": _LARGEST_SOURCE}
     keys |= {"source": os.path.realpath(version.text), "teammates": recipe.teammates}
-    ignored = [str(left_out)]
+    ignored = [str(left_out.resolve())]
     has_a_ref = any(each.commit for each in versions.values())
     if version.commit or (has_a_ref and Path(version.text).resolve() == Path.cwd()):
         # Both are then the whole repository, as git sees it, and built where the user stands.

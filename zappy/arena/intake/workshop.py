@@ -139,7 +139,8 @@ class Workshop:
         self._make_empty(scratch := self._place(entry, "being fetched", entry.recipe))
         try:
             most_bytes = entry.hand_in.max_size * 2**20
-            yield fetch(source, scratch / FILES, most_bytes, self._results.path), scratch / FILES
+            results = self._results.path.resolve()
+            yield fetch(source, scratch / FILES, most_bytes, results), scratch / FILES
         finally:
             self._results.remove([_name_of(scratch)])
 

@@ -84,7 +84,9 @@ def fetch(source: Source, target: Path, most_bytes: int, *left_out: Path) -> str
     path = Path(source.place)
     try:
         if path.is_dir():
-            apart = {each.resolve() for each in (*left_out, *map(Path, source.left_out))}
+            # A link is left out by itself: an ignored zappy_ai often leads to the AI's source.
+            named = (*left_out, *map(Path, source.left_out))
+            apart = {each.parent.resolve() / each.name for each in named}
             copy_folder(path.resolve(), target, most_bytes, apart)
             return f"sha256:{_hash_of_folder(target)}"
         if not path.is_file():
