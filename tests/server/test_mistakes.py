@@ -5,10 +5,10 @@ import sys
 
 from twisted.trial.unittest import SkipTest, SynchronousTestCase
 
-from tests.helpers import Table, capture_log
+from tests.helpers import FREQ, Table, capture_log
 from zappy.game.rules.sets import REFERENCE
 from zappy.net.connections.unread import unread_bytes
-from zappy.server.mistakes import spelling
+from zappy.server.mistakes import finder, spelling
 from zappy.wire.dialects import EPITECH, FRENCH
 
 
@@ -141,6 +141,17 @@ class MistakeTests(SynchronousTestCase):
         self.table.server.finish()
         self.assertEqual(self.found(), [("free_slots", 1, 0)])
         self.assertEqual(self.table.server.result().teams[1].mistakes, [])
+
+    def test_sockets_are_seldom_looked_at_until_a_client_stops_reading(self):
+        peer, looks, unread = self.table.join(), [], 0
+        ports = peer.protocol._tracker.ports = (1, 2)
+        self.patch(finder, "unread_bytes", lambda: looks.append(1) or {ports: unread})
+        self.take_turns(peer, 300)
+        self.assertEqual((len(looks), self.found()), (300 * 7 // FREQ // 8, []))
+        for _ in range(160):
+            self.take_turns(peer, 1)
+            unread += len("ok\n")
+        self.assertEqual([kind for kind, _, _ in self.found()], ["unread_replies"])
 
     def test_replies_that_stay_in_the_clients_socket_are_noticed(self):
         if sys.platform != "linux":

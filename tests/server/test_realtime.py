@@ -27,6 +27,19 @@ class RealTimeTests(SynchronousTestCase):
             [call] = Table(freq=freq).reactor.getDelayedCalls()
             self.assertEqual(call.func.interval, interval)
 
+    def test_what_falls_due_while_the_server_works_goes_into_the_same_write(self):
+        table, writes = Table(), []
+        ai = table.join()
+        ai.transport.write = writes.append
+
+        def work_for_ten_units(_):
+            table.reactor.rightNow += 10 / FREQ
+
+        ai.send("Left", "Left", "Left")
+        table.world.agenda.plan(7000, work_for_ten_units, None, for_world=True)
+        table.wait(7)
+        self.assertEqual(writes, [b"ok\nok\n"])
+
     def test_a_departure_takes_its_timer_along(self):
         table = Table()
         ai = table.join()

@@ -44,6 +44,7 @@ _MAX_SEGMENTS = 20_000
 _GZIP = 31
 _MARKED_TOPICS = ("rituals", "deaths", "pauses", "end")
 _UNSHOWN = frozenset({ev.Join, ev.Leave, ev.Submit, ev.PlayersTold})
+_REMEMBERED = frozenset({ev.LevelChanged, ev.Joined, ev.Hatched, ev.Gone, ev.GameOver})
 _SHOWN_ACTS = (SetHunger, SetPaused)
 _LIFE: set[type[Any]] = {*ARRIVALS, ev.Abandoned, ev.Gone, ev.LevelChanged, PrintedLine}
 _RITUALS: set[type[Any]] = {ev.RitualStarted, ev.RitualEnded}
@@ -231,7 +232,7 @@ class GameHistory:
 
     def _store(self, events: Iterable[Any]) -> None:
         readers, logged, trails = self._readers, self._logged, self._memory.trails
-        segment = self.open
+        segment, change_world = self.open, self.world.apply
         shown: list[Any] = []
         for event in events:
             kind = type(event)
@@ -242,7 +243,9 @@ class GameHistory:
                 self._memory.feed[told.topic].append(told)
                 self.overview.note(told)
             if kind in CHANGES:
-                self._change_world(event)
+                change_world(event)
+                if kind in _REMEMBERED:
+                    self._remember(event)
             if kind in _RITUALS:
                 involved = event.players if kind is ev.RitualStarted else event.failed
                 trails.update(dict.fromkeys(involved, segment.index))
@@ -253,16 +256,14 @@ class GameHistory:
             segment.chunks.append(encode(shown)[1:-1])
             segment.size += len(segment.chunks[-1])
 
-    def _change_world(self, event: Any) -> None:
-        self.world.apply(event)
-        kind = type(event)
-        if kind in (ev.LevelChanged, ev.Joined, ev.Hatched):
+    def _remember(self, event: Any) -> None:
+        if type(event) is ev.Gone:
+            self._memory.note_departure(event.player, self.world)
+        elif type(event) is ev.GameOver:
+            self._ending = event.ending
+        else:
             player = self.world.players[event.player]
             self._memory.reached[player.team].setdefault(player.level, event.time)
-        elif kind is ev.Gone:
-            self._memory.note_departure(event.player, self.world)
-        elif kind is ev.GameOver:
-            self._ending = event.ending
 
 
 def rule_facts(rules: Rules | None) -> dict[str, object]:

@@ -56,7 +56,7 @@ class CommandQueues:
             command = queue.pop(0)
             if isinstance(command, int):
                 world.emit(ev.Overflowed(world.agenda.now, player.id, command))
-            elif ticks := self._start(player, command):
+            elif ticks := self._plain_ticks.get(command.verb) or self._start(player, command):
                 player.running = command
                 player.occupy(world.agenda.now, ticks)
                 player.deadline = world.agenda.plan(ticks, self._finish, player)
@@ -64,15 +64,13 @@ class CommandQueues:
                 player.held -= 1
 
     def _start(self, player: WorldPlayer, command: Command) -> int:
-        """Return the ticks that the command will run, or 0 if it has left the queue."""
+        """Start a command that is not plain. Return its ticks, or 0 if it has left the queue."""
         ticks = self._ticks.get(command.verb)
         if ticks is None:
             flaw = command.flaw if command.verb is Verb.UNKNOWN else None
             self._world.refuse(player, command, flaw or Reason.UNKNOWN_COMMAND)
             return 0
         opening = self._openings.get(command.verb)
-        if ticks and opening is None:
-            return ticks
         if opening is None or command.flaw is not None:
             self._perform(player, command)
             return 0

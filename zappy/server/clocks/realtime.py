@@ -28,6 +28,8 @@ MAX_HEARTBEATS_A_SECOND = 32
 #: A stall longer than this is not made up for, or players would starve without a chance to eat.
 MAX_CATCH_UP_SECONDS = 0.25
 
+#: How often a server that is behind plays on before it writes its replies.
+_MOST_FURTHER_PASSES = 2
 _STALL_WARNING_SECONDS = 10
 # Absorbs floating-point error in the seconds since the epoch, so that a timer finds its tick.
 _TIMER_SLACK_SECONDS = 1e-6
@@ -73,8 +75,7 @@ class RealTimeClock(GameClock):
             return
         # A timer will publish these, and under load it serves many clients in one go.
         if self._timer is not None:
-            seconds = self._reactor.seconds() - self._origin_seconds
-            tick = self._origin_tick + seconds * self._ticks_a_second
+            tick = self._tick_now()
             if self._game.is_busy_at(number, tick) and not self._overdue:
                 # They only join a queue, so the game need not be brought up to date for them.
                 session.submit(number, commands)
@@ -145,7 +146,20 @@ class RealTimeClock(GameClock):
 
     def _wake(self) -> None:
         self._catch_up(math.floor, one_slice=True)
+        # A write costs as much as several commands, so what fell due meanwhile goes into it too.
+        for _ in range(_MOST_FURTHER_PASSES):
+            if self._session.mid_tick or self._postponed or not self._is_behind():
+                break
+            self._catch_up(math.floor, one_slice=True)
         self._settle()
+
+    def _is_behind(self) -> bool:
+        tick = self._game.next_command_deadline()
+        return tick is not None and tick <= self._tick_now()
+
+    def _tick_now(self) -> float:
+        seconds = self._reactor.seconds() - self._origin_seconds
+        return self._origin_tick + seconds * self._ticks_a_second
 
     def _wake_for_command(self) -> None:
         self._timer = None

@@ -21,6 +21,7 @@ from zappy.wire.dialects import Dialect
 #: A team's mistakes beyond these are left out: a bot that sends junk has no end of them.
 _MOST_MISTAKES = 12
 _CHECK_SECONDS = 1
+_CALM_SECONDS, _CALM_UNITS = 8, 500
 #: A slot that has been free for this many units is not about to be taken.
 _SLOT_PATIENCE = 500
 _NOTED = frozenset({ev.Ignored, ev.Overflowed, ev.Joined, ev.Adopted, ev.GameOver})
@@ -50,7 +51,8 @@ class MistakeFinder(Observer):
         self._had_enough: set[str] = set()
         self._is_looking = self.enabled
         self._timer = Timer(self.timers())
-        self._looked_at = Moment(self.reactor.seconds(), 0)
+        #: The next look at the sockets is due at either. Units are for a game that outruns time.
+        self._next_look = Moment(0, 0)
 
     def ended(self, result: Result) -> None:
         self._is_looking = False
@@ -77,7 +79,7 @@ class MistakeFinder(Observer):
             self._timer.cancel()
 
     def allow_free_slots(self, team: str) -> None:
-        """That team has no bot, so nobody is to blame for the slots that it leaves."""
+        """That team is no user's bot, so nobody is to blame for the slots that it leaves."""
         self._had_enough.add(team)
 
     def player_at_port(self, port: int) -> int | None:
@@ -113,15 +115,22 @@ class MistakeFinder(Observer):
                 if is_answer or isinstance(event, ev.Gone):
                     self._unanswered.remove((command, mistake))
 
-    def _check(self) -> None:
+    def _check(self, looks_at_sockets: bool = True) -> None:
         """Look for the mistakes that show only as time passes."""
-        suspects = [tracker for tracker in self._trackers if tracker.may_not_read]
-        unread = unread_bytes() if suspects else {}
-        for tracker in suspects:
-            if tracker.ports is not None and tracker.ports in unread:
-                tracker.check_reading(unread[tracker.ports])
+        if looks_at_sockets and (suspects := [t for t in self._trackers if t.may_not_read]):
+            unread = unread_bytes()
+            are_behind = [t.check_reading(unread[t.ports]) for t in suspects if t.ports in unread]
+            self._plan_next_look(is_urgent=any(are_behind))
         for tracker in self._trackers:
             tracker.check_unfinished()
+
+    def _plan_next_look(self, is_urgent: bool) -> None:
+        """A look holds the game up for milliseconds, so they are rare while everybody reads."""
+        wall, unit = self.reactor.seconds(), self._game.units
+        if is_urgent:
+            self._next_look = Moment(wall + _CHECK_SECONDS / 2, 2 * unit)
+        else:
+            self._next_look = Moment(wall + _CALM_SECONDS, 2 * unit + _CALM_UNITS)
 
     def conclude(self) -> None:
         """Add what only the end of a game tells, before its result is taken."""
@@ -136,8 +145,8 @@ class MistakeFinder(Observer):
                     f"and never had the {WINNERS_NEEDED} players that a win needs"
                 )
                 mend = (
-                    "Open one more connection for each free slot; "
-                    "zappy match does so with --teammates per-slot."
+                    "Open one more connection for each free slot. If one run of your program "
+                    "is one player, zappy match does so with --teammates per-slot."
                 )
                 self._add(team, None, Case("free_slots", what, mend, unit))
         self._latest_join.clear()
@@ -182,9 +191,6 @@ class MistakeFinder(Observer):
         return Moment(self.timers().seconds(), self._game.units)
 
     def _on_timer(self) -> None:
-        # A look takes milliseconds, so a game that outruns the wall clock gets ever fewer.
-        wall, unit = self.reactor.seconds(), self._game.units
-        if wall - self._looked_at.seconds >= _CHECK_SECONDS / 2 or unit >= 2 * self._looked_at.unit:
-            self._looked_at = Moment(wall, unit)
-            self._check()
+        due = self._next_look
+        self._check(self.reactor.seconds() >= due.seconds or self._game.units >= due.unit)
         self._timer.start(_CHECK_SECONDS, self._on_timer)

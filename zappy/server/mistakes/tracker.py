@@ -238,15 +238,20 @@ class ConnectionTracker:
             mend = "End every line with \\n: the server waits for that before it acts."
             self.report(self, Case("no_newline", what, mend, since.unit))
 
-    def check_reading(self, unread: int) -> None:
-        """Report it if it reads nothing. `unread` of its bytes still wait in its socket."""
+    def check_reading(self, unread: int) -> bool:
+        """Report it if it reads nothing. `unread` of its bytes still wait in its socket.
+
+        Return whether it is far behind, and may have stopped reading since the last look.
+        """
         assert self._last_read is not None
         bytes_read, commands = self._last_read
+        # A burst of commands may be ahead of replies that have only just come.
+        is_behind = unread >= len(b"ok\n") * _UNREAD_COMMANDS
         if self._bytes_sent - unread > bytes_read:
             self._last_read = (self._bytes_sent - unread, self._commands)
-        # A burst of commands may be ahead of replies that have only just come.
-        elif unread >= len(b"ok\n") * _UNREAD_COMMANDS:
+        elif is_behind:
             self._last_read = None
             what = f"{self.who} sent {self._commands - commands} commands and read no reply to them"
             mend = "Read a line for each command: a server drops a client that leaves too much."
             self.report(self, Case("unread_replies", what, mend))
+        return is_behind

@@ -19,7 +19,7 @@ from zappy.session.session import Observer
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 _BUCKETS = (0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1)
-_COUNTED = frozenset({ev.Submit, ev.Refused, ev.Ignored, ev.Overflowed, ev.RitualEnded})
+_FAILURES = frozenset({ev.Refused, ev.Ignored, ev.Overflowed, ev.RitualEnded})
 
 
 class Metrics(Observer, Collector):
@@ -40,21 +40,24 @@ class Metrics(Observer, Collector):
     def events(self, events: Sequence[ev.Event]) -> None:
         if late := self._server.clock.lateness:
             self._lateness.observe(late.pop())
+        commands = self._commands
         for event in events:
-            if type(event) not in _COUNTED:
-                continue
-            match event:
-                case ev.Submit():
-                    self._commands[event.command.verb] += 1
-                case ev.Refused():
-                    self._refusals[event.reason] += 1
-                case ev.Ignored():
-                    self._refusals[Reason.QUEUE_FULL] += 1
-                case ev.Overflowed():
-                    self._refusals[Reason.QUEUE_FULL] += event.count
-                case ev.RitualEnded():
-                    reason = Reason.RITUAL_UNMET if event.shortfall else Reason.LEFT_THE_RITUAL
-                    self._refusals[reason] += len(event.failed)
+            if type(event) is ev.Submit:
+                commands[event.command.verb] += 1
+            elif type(event) in _FAILURES:
+                self._count_failure(event)
+
+    def _count_failure(self, event: ev.Event) -> None:
+        match event:
+            case ev.Refused():
+                self._refusals[event.reason] += 1
+            case ev.Ignored():
+                self._refusals[Reason.QUEUE_FULL] += 1
+            case ev.Overflowed():
+                self._refusals[Reason.QUEUE_FULL] += event.count
+            case ev.RitualEnded():
+                reason = Reason.RITUAL_UNMET if event.shortfall else Reason.LEFT_THE_RITUAL
+                self._refusals[reason] += len(event.failed)
 
     def render(self) -> bytes:
         return generate_latest(self._registry)
