@@ -13,6 +13,7 @@ from zappy.arena.match.cluster import play_on_worker
 from zappy.arena.match.job import Job, MatchRules
 from zappy.arena.match.manifest import from_argument
 from zappy.base.errors import UserError
+from zappy.replay.reader import Replay
 
 JOIN = """
 import os, signal, socket, sys
@@ -50,6 +51,33 @@ class MatchTests(Matches):
         self.assertIn(
             result["digest"], call("zappy", "replay", "verify", self.folder / "g.zr").stdout
         )
+
+    def test_bundled_bots_play_the_same_game_in_its_process_as_over_tcp(self):
+        for bots in (("champion", "raider"), ("classicist", "idle", "--rules", "classic")):
+            hosted, over_tcp = (
+                self.match(*bots, "--max-units", 700, *clock)
+                for clock in ((), ("--clock", "lockstep", "--think-ms", 0))
+            )
+            self.assertGreater(hosted["teams"][0]["joined"], 1)
+            self.assertEqual(hosted["digest"], over_tcp["digest"])
+
+    def test_a_bundled_bot_is_not_blamed_for_the_slots_that_it_leaves(self):
+        teams = self.match("idle", self.bot(JOIN + LIVE), "--max-units", 600)["teams"]
+        kinds = [[mistake["kind"] for mistake in team["mistakes"]] for team in teams]
+        self.assertEqual((kinds[0], "free_slots" in kinds[1]), ([], True))
+
+    def test_the_replay_of_a_match_that_is_given_up_has_its_end(self):
+        os.mkfifo(self.folder / "pipe")
+        bot = self.bot(JOIN + "ask('Left'); open('pipe', 'w').close(); signal.pause()")
+        for number in (signal.SIGINT, signal.SIGHUP):
+            flags = (*PATIENT, "--teammates", "own", "--record", f"{number}.zr")
+            runner = Program(self, "zappy", "match", bot, *flags, cwd=self.folder)
+            (self.folder / "pipe").read_text()
+            family = psutil.Process(runner.process.pid).children(recursive=True)
+            runner.process.send_signal(number)
+            self.assertEqual(wait_until_ended(family), [])
+            result = Replay(self.folder / f"{number}.zr").result
+            self.assertEqual((result.reason, result.units), ("unfinished", 7))
 
     def test_a_replay_that_reaches_its_limit_is_named_in_the_verdict(self):
         noise = "player.broadcast(player.random.randbytes(12_000).hex())"

@@ -4,7 +4,7 @@ import errno
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import NoReturn
 
@@ -92,7 +92,16 @@ def zappy() -> None:
         return
     with exiting_on_user_error("zappy"):
         program, target, arguments = MENU.choose("zappy", sys.argv[1:])
-    _run(program, target, arguments)
+    with _head_start(target):
+        _run(program, target, arguments)
+
+
+def _head_start(target: str) -> AbstractContextManager[None]:
+    if target != "match":
+        return nullcontext()
+    from zappy.arena.match.starting import one_started_ahead
+
+    return one_started_ahead()
 
 
 def zappy_server() -> None:

@@ -96,7 +96,8 @@ def describe_mistake(mistake: Mistake) -> str:
 def describe_team(team: TeamResult, clock: str) -> list[str]:
     """Return a team's line, and indented ones on what went wrong and how it was timed."""
     line = f"{team.name}: level {team.level} at unit {team.level_at}, "
-    line += f"{team.players} alive, {team.joined} joined, idle for {team.idle_units} units"
+    line += f"{team.players} alive, {team.joined} joined, "
+    line += f"idle for {team.idle_units} unit{'s' * (team.idle_units != 1)}"
     if clock != "realtime" and team.timing != "virtual":
         line += f", thought for {team.thinking_ms} ms over all players, {team.timeouts} time-outs"
     elif team.idle_units and team.idle_units_by_player:

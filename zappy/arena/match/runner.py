@@ -1,8 +1,6 @@
 """Plays jobs on this computer's cores."""
 
 import json
-import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -14,6 +12,7 @@ from typing import NamedTuple, Protocol
 import msgspec
 
 from zappy.arena.match.job import GameReport, Job, MatchResult, Question
+from zappy.arena.match.starting import game_process
 from zappy.base.errors import UserError
 from zappy.base.files import writing
 from zappy.base.settings import cores
@@ -59,13 +58,7 @@ class GameProcess:
     """The process that plays one job. It ends, with its bots, when the `with` block does."""
 
     def __init__(self, job: Job) -> None:
-        # Its own session, so that Ctrl-C reaches only us and it can end its bots in good order.
-        self.child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "zappy.arena.match"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-        )
+        self.child = game_process()
         assert self.child.stdin is not None
         self._input = self.child.stdin
         self._input.write(msgspec.json.encode(job) + b"\n")

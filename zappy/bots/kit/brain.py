@@ -87,6 +87,11 @@ class Brain:
             return False
         return player._is_dead or (self._bot is None and player._matcher.idle)
 
+    @property
+    def is_resting(self) -> bool:
+        """Whether the bot waits for an event, with no command under way."""
+        return self._bot is not None and self.player is not None and self.player._matcher.idle
+
     def feed(self, data: bytes) -> None:
         """Take in the server's bytes and run the bot. Raises `ServerError`, or what it raises."""
         *lines, self._partial = (self._partial + data).split(b"\n")
@@ -96,7 +101,7 @@ class Brain:
         for line in lines:
             self._on_line(line.removesuffix(b"\r") if self._handshake.lines_end_in_cr else line)
         self._bytes_read += len(data)
-        if self.says_rests and self._bot and self.player and self.player._matcher.idle:
+        if self.says_rests and self.is_resting:
             self.write(REST + b"%d\n" % self._bytes_read)
 
     def tick(self, now: float) -> None:

@@ -1,13 +1,13 @@
 """`zappy demo`."""
 
-import os
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Struct
-from twisted.internet.protocol import ProcessProtocol
 
 from zappy.base.settings import Setting
+from zappy.bots.hosted import HostedTeam
+from zappy.bots.strategies.champion import champion
 from zappy.cli.shared.browser import NoOpen, WebPort, announce
 from zappy.cli.shared.command import command
 from zappy.game.actions import SetFrequency
@@ -26,7 +26,7 @@ from zappy.server.service import ZappyService
 from zappy.server.settings import ServerSettings
 from zappy.session.session import Observer, Session
 from zappy.viewer.site import Viewer, add_viewer
-from zappy.wire.dialects import REST_VARIABLE
+from zappy.wire.dialects import EPITECH
 
 TEAMS = ("red", "blue")
 SECONDS_BETWEEN_GAMES = 30
@@ -126,14 +126,12 @@ def main(demo: DemoSettings) -> int:
         # Time waits for every answer, so a busy computer changes nothing in the game.
         clock=LOCKSTEP,
         think_ms=0,
-        start_ms=60_000,
         seed=demo.seed,
         web_port=web,
         gui_speed_from=demo.gui_speed_from,
     )
     service = ZappyService(settings, reactor)
     viewer = add_viewer(service, closing_note=_CLOSING_NOTE)
-    address: Any = service.game_listeners[0].port.getHost()
 
     class StartBots(Observer):
         def began(self, session: Session) -> None:
@@ -141,14 +139,7 @@ def main(demo: DemoSettings) -> int:
             assert isinstance(clock, LockstepClock)
             clock.is_paced = True
             for name in TEAMS:
-                clock.expect_only_calls(name)
-                seed = str(session.view.settings.seed)
-                flags = ["-p", str(address.port), "-h", LOOPBACK, "-n", name, "--seed", seed]
-                bot = [sys.executable, "-P", "-m", "zappy", "bot", "--strategy", "champion"]
-                # It ends by itself when the server closes its connections.
-                reactor.spawnProcess(
-                    ProcessProtocol(), bot[0], bot + flags, os.environ | {REST_VARIABLE: "1"}
-                )
+                HostedTeam(service.server, name, champion, EPITECH).add_player()
 
     service.server.subscribe(StartBots())
     service.server.subscribe(NextGame(service.server, viewer))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 LINES_PER_TURN = 32
 LINGER_SECONDS = 5
+CLOSED_BY_CLIENT = "the client closed the connection"
 
 _log = Logger("zappy.net")
 
@@ -53,7 +54,7 @@ class Channel:
         self._transport = transport
         self._pool = pool
         self._state = _OPEN
-        self._why = "the client closed the connection"
+        self._why = CLOSED_BY_CLIENT
         self._partial = bytearray()
         #: Whole lines that wait their turn, the next one last.
         self._lines: list[bytes] = []

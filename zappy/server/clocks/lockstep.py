@@ -42,6 +42,7 @@ class LockstepClock(GameClock, Observer):
         super().__init__(session, reactor, on_crash)
         self._irreproducible = session.results.irreproducible
         self._thinkers = Thinkers(settings.think_ms / 1000, session.results)
+        self._waits_for_ever = not settings.think_ms
         self._arrivals = Arrivals(session, settings)
         self._order = Order(session.settings.seed, session.settings.teams)
         self._real_time = RealTimeClock(session, reactor, on_crash)
@@ -191,7 +192,8 @@ class LockstepClock(GameClock, Observer):
     def _run_rounds(self) -> None:
         game = self._game
         while True:
-            self._admit_unrivalled()
+            if self._arrivals.asking:
+                self._admit_unrivalled()
             if not game.paused and game.winner is None and self._is_held():
                 return
             if not self._close_round():
@@ -237,11 +239,11 @@ class LockstepClock(GameClock, Observer):
 
     def _is_held(self) -> bool:
         """Return whether somebody holds the round open, and if so set a timer for a next look."""
-        now = self._reactor.seconds()
-        if self._thinkers.anyone and self._timer.seconds_left > 0:
+        if self._thinkers.anyone and (self._waits_for_ever or self._timer.seconds_left > 0):
             # Spares a look at every thinker at each input. The timer is never set too late for
             # a fresh budget, and a round's end sets it anew.
             return True
+        now = self._reactor.seconds()
         holds = (self._thinkers.hold_until(now, self._jump_seconds), self._arrivals.hold_until(now))
         until = min((time for time in holds if time > now), default=None)
         if until is not None:

@@ -65,6 +65,7 @@ class MatchServer(ZappyService):
             record=Path(job.record) if job.record else None,
             web_port=Endpoint(web_port) if job.watch else None,
         )
+        self.hosts_the_bots = timing.hosts_the_bots
         #: The bots' own names, by their teams'.
         self.bot_names = {team: entrant.name for team, entrant in self.entrants.items()}
         super().__init__(settings, reactor, self.bot_names, job.again)

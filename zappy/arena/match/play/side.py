@@ -11,6 +11,7 @@ from twisted.internet.defer import gatherResults
 
 from zappy.arena.match.entrant import OWN, Bundled
 from zappy.arena.match.job import Job
+from zappy.arena.match.play.bundled import Unsupervised
 from zappy.arena.match.play.players import PlayerProcesses
 from zappy.arena.match.play.referee import TeamFacts
 from zappy.arena.match.play.server import MatchServer
@@ -47,7 +48,8 @@ class Side:
         """Launch the team's supervisor, which starts no bot until `processes.start` is called."""
         self.entrant = entrant = service.entrants[team]
         self.log = f"{team}.log"
-        self.processes = Supervised(on_change, on_crash)
+        kind = Unsupervised if service.hosts_the_bots else Supervised
+        self.processes = kind(on_change, on_crash)
         #: None unless the team lives on the game's clock.
         self.clocked: ClockedTeam | None = None
         #: What it lets go of once its processes have ended.
@@ -60,12 +62,18 @@ class Side:
         self.players = PlayerProcesses(server, team, self.processes)
         #: Without the game's clock, Python's debugger needs that to hear from a person.
         self.reads_its_terminal = job.is_attended and not isinstance(server.clock, VirtualClock)
-        if isinstance(server.clock, VirtualClock):
+        if isinstance(self.processes, Unsupervised):
+            assert isinstance(entrant.launch, Bundled)
+            log = str(Path(job.folder, self.log))
+            self.processes.host(self._reactor, entrant.launch.strategy, self._listener.factory, log)
+        elif isinstance(server.clock, VirtualClock):
             self._launch_on_the_games_clock(job)
         else:
             self._launch(job, self._seeded_port(job) if entrant.sandbox else self._listener.number)
         if entrant.is_kit and entrant.teammates == OWN:
             server.clock.expect_only_calls(team)
+        if isinstance(entrant.launch, Bundled):
+            server.mistakes.allow_free_slots(team)
 
     def facts(self) -> TeamFacts:
         game, processes = self._server.view, self.processes

@@ -17,6 +17,8 @@ class Timing(NamedTuple):
     lockstep_because: str | None = None
     #: Whether lockstep waits for every answer, however busy the computer is.
     never_times_out: bool = False
+    #: Whether the bots are all ours, and play in the game's own process.
+    hosts_the_bots: bool = False
 
 
 def choose_timing(asked: str, entrants: Sequence[Entrant], unavailable: str | None) -> Timing:
@@ -25,7 +27,7 @@ def choose_timing(asked: str, entrants: Sequence[Entrant], unavailable: str | No
         return Timing(asked)
     # Our own bots neither sleep nor think for long, so lockstep plays the same game, and sooner.
     if all(isinstance(entrant.launch, Bundled) for entrant in entrants):
-        return Timing(LOCKSTEP, never_times_out=True)
+        return Timing(LOCKSTEP, never_times_out=True, hosts_the_bots=True)
     if unavailable is None:
         return Timing(VIRTUAL)
     # A kit bot says when it waits, so it needs no library for its game to be fast.

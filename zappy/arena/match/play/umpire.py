@@ -95,6 +95,7 @@ class Umpire(Observer):
     async def play(self) -> MatchResult | Setback:
         """Play to the end. Raises `UserError` if this computer cannot run a team."""
         self._service.startService()
+        self._service.reactor.addSystemEventTrigger("before", "shutdown", self._cut_short)
         if self._try.timing.clock != LOCKSTEP:
             self._operate(SetPaused(True))
         if self._virtual is not None:
@@ -236,6 +237,13 @@ class Umpire(Observer):
             self._server.finish(repeatable=True)
             # Not in the middle of whatever the game was doing.
             self._server.reactor.callLater(0, self._ended.callback, setback)
+
+    def _cut_short(self) -> None:
+        """The game's process is being stopped, and the replay should still get its end."""
+        if not self._is_over:
+            self._is_over = True
+            self._output.record(is_last=True)
+            self._server.finish()
 
     def _operate(self, action: Action) -> None:
         self._server.clock.operate(action, scripted=True)
