@@ -261,7 +261,9 @@ class Memory:
         self.news, self._refused, self._rose = 0, False, False
         actions, ground = interface.actions, _ground_mask(tiles[interface.here], self.level)
         mask = _join((actions.mask_start, ground, self._set_mask, actions.mask_end))
-        return np.frombuffer(values, _FLOAT32), np.frombuffer(mask, _INT8)
+        # `frombuffer` would give each array objects that the garbage collector must visit.
+        observation = np.ndarray(interface.layout.size, _FLOAT32, values)
+        return observation, np.ndarray(len(mask), _INT8, mask)
 
     def _carry(self, items: Stock) -> None:
         self._items = items
