@@ -4,7 +4,7 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.checker.clients.bench import ClientBench, not_passed
 from tests.checker.clients.computer import segfault
-from tests.checker.clients.gui_bugs import GUI_BUGS, SoundGUI
+from tests.checker.clients.gui_bugs import GUI_BUGS, SoundGUI, is_first_time
 from zappy.checker.roles import checks_of
 from zappy.checker.verdicts import CannotStart
 from zappy.programs.roles import Role
@@ -64,6 +64,30 @@ class GUIBlameTests(SynchronousTestCase):
         names = ("tour.server", "stream.joined")
         results = check(GUI_BUGS["KnowsNoErrors"].program, *names)
         self.assertEqual([results[each].verdict for each in names], ["fail", "pass"])
+
+    def test_the_stream_is_not_blamed_for_a_crash_that_plain_lines_bring_too(self):
+        class DamagesItsHeap(SoundGUI):
+            has_heard = False
+
+            def on_pex(self, number):
+                if is_first_time(self) or self.has_heard:
+                    segfault()
+
+            def on_pbc(self, *words):
+                self.has_heard = True
+
+        results = check(DamagesItsHeap, "tour.eject", "stream.split")
+        self.assertEqual(results["stream.split"].blocked_by, "always.no-crash")
+        self.assertEqual(results["always.no-crash"].seen_in, "tour.eject")
+
+    def test_a_crash_that_came_once_counts_though_another_check_fails_in_the_same_way(self):
+        class CrashesTwice(GUI_BUGS["FreesTheWorldTwice"].program):
+            def on_pex(self, number):
+                if is_first_time(self):
+                    segfault()
+
+        last = check(CrashesTwice, "tour.eject", "end.after-victory", "always")["always.no-crash"]
+        self.assertEqual((last.verdict, last.seen_in), ("fail", "tour.eject"))
 
     def test_a_gui_that_waits_at_a_menu_gets_no_verdict(self):
         class WaitsForAClick(SoundGUI):

@@ -68,6 +68,16 @@ class TogetherTests(SynchronousTestCase):
             self.assertEqual(verdicts(results), ["pass", "fail", "pass"])
             self.assertIn(words, results[1].got)
 
+    def test_an_ai_that_gives_up_before_its_first_command_has_its_last_words_shown(self):
+        class GivesUp(ai_bugs.SoundAI):
+            async def main(self):
+                await self.line()
+                self.give_up("a bad slot count")
+
+        result = play(ai=GivesUp)[1]
+        self.assertEqual(result.got, "no command from any player; the AI exited with status 84")
+        self.assertIn("a bad slot count", result.crash.output)
+
     def test_a_gui_that_crashes_fails(self):
         class DiesOfAMessage(SoundGUI):
             def on_pbc(self, *values):

@@ -342,6 +342,11 @@ class CrashTests(SynchronousTestCase):
         self.assertEqual(failed.flags, "-x 13 -y 11 -n red blue -c 20 -f 100")
         self.assertEqual({each.verdict for each in results.values()}, {"pass"})
 
+    def test_a_failure_on_a_map_that_was_made_square_is_repeated_on_such_a_map(self):
+        bugs = "oblong_map_crashes eggs_go_unreported"
+        results = run_checks(bugs, "handshake.oblong-map", "gui.fork")
+        self.assertEqual(results["gui.fork"].repeat_with, ("handshake.oblong-map",))
+
     def test_a_crash_comes_with_the_last_input_and_output(self):
         [result] = run_checks("tile_off_the_map_crashes", "gui.bad-parameter").values()
         self.assertEqual(result.crash.what, "was killed by SIGSEGV")

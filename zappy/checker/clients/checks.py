@@ -206,11 +206,18 @@ ALWAYS = Group("always", phase=Phase.LAST, area=Area.STABILITY)
 async def no_crash(scene: ClientScene) -> None:
     """It crashes under no other check, not even once."""
     run = scene.run
-    reported = [each.ending for each in run.failures.values()]
-    for checks, fault in run.crashes:
-        if not scene.has_failed(checks[-1]) and fault.ending not in reported:
-            fault.seen_in, fault.repeat_with, fault.blame, fault.like = checks[-1], checks, "", ()
-            fault.got += f", during {checks[-1]}"
-            raise fault
+
+    def shown_by(crash: Fault) -> tuple[str, ...]:
+        if not (crash.ending and crash.ending.is_telling):
+            return ()
+        return tuple(name for name, each in run.failures.items() if each.ending == crash.ending)
+
+    if strays := [each for each in run.crashes if not scene.has_failed(each[0][-1])]:
+        # One that no other failure shows is news.
+        checks, fault = min(strays, key=lambda each: bool(shown_by(each[1])))
+        fault.seen_in, fault.repeat_with, fault.blame = checks[-1], checks, ""
+        fault.like = shown_by(fault)
+        fault.got = f"{fault.got.removesuffix('.')}, during {checks[-1]}"
+        raise fault
     if run.failures and not (run.passes or run.notes):
         raise Blocked("it got through no check", next(iter(run.failures)))

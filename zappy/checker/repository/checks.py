@@ -172,6 +172,17 @@ def _crash_before_the_end(
     return program.crash(since, since + 2) if is_stopped else None
 
 
+def _never_played(game: JointGame, program: ProgramLog, expected: str) -> Fault:
+    """Return how far the AI's foremost connection got, with the AI's last words if it exited."""
+    log = max(game.players, key=lambda each: each.counts[Direction.SENT], default=None)
+    if log and log.counts[Direction.SENT] > 1:
+        return _fault(game, Fault(expected, "no answer to any command"), log)
+    got = "no command from any player" if log else "no connection"
+    if ending := program.crash() or next((each.as_ending() for each in program.exits), None):
+        return _fault(game, fault_of_ending(expected, ending, f"{got}; the AI {ending.what}"), log)
+    return _fault(game, Fault(expected, got), log)
+
+
 @TOGETHER.check(after="starts.*")
 async def server(scene: RepositoryScene) -> None:
     """The server keeps running while the group's own AI plays on it."""
@@ -199,8 +210,7 @@ async def ai(scene: RepositoryScene) -> None:
         if crash := _crash_before_the_end(game.ai, game, log):
             raise _fault(game, fault_of_ending(expected, crash, f"the AI {crash.what}"), log)
     if not players:
-        got = "no player got an answer to a command" if game.players else "the AI did not connect"
-        raise _fault(game, Fault(expected, got), next(iter(game.players), None))
+        raise _never_played(game, game.ai, expected)
     last = max(players, key=lambda each: each.times[Direction.SENT])
     stopped_at, dead = last.times[Direction.SENT], scene.run.inspection.game.dialect.dead
     if dead in last.words and last.times[Direction.RECEIVED] - stopped_at < _SILENT_SECONDS:

@@ -133,8 +133,13 @@ class ServerRunner(CheckRunner[ServerScene]):
 
     def _habits_behind(self, record: CheckRecord) -> tuple[str, ...]:
         """Return the checks that have to fail first, for this one to get as far as it has."""
-        shown = [each for each in self._understood if self._records.depends_on(record, each)]
-        return tuple(each.check.id for each in shown)
+        setup = _setup_of(record.check)
+        return tuple(
+            each.check.id
+            for each in self._understood
+            if self._records.depends_on(record, each)
+            or (each.faults[-1].habit is Habit.NEEDS_SQUARE_MAPS and setup.width != setup.height)
+        )
 
     def _record_stop(
         self, check: Check, scene: ServerScene, stop: Fault, met: Fault | None

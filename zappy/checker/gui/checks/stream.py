@@ -1,17 +1,18 @@
 """The same tour, as a network may deliver it: cut up, in bunches, too soon and too fast."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
+from functools import wraps
 from itertools import islice, pairwise
 from statistics import median
 
 from PIL.Image import Image
 
-from zappy.checker.catalogue import Group, Phase
+from zappy.checker.catalogue import Body, Group, Phase
 from zappy.checker.gui.connection import ShowPlan
 from zappy.checker.gui.scene import GUIScene
 from zappy.checker.gui.screen import as_webp, differing_pixels
 from zappy.checker.gui.show import Show, steps_of
-from zappy.checker.verdicts import Area, Fault, Screenshot
+from zappy.checker.verdicts import Area, Blocked, Fault, Screenshot
 from zappy.tour.delivery import true_lines
 from zappy.tour.scenes import SCENES, TourScene, set_opening
 
@@ -32,6 +33,22 @@ _LOADING_SECONDS = 3
 def _sound_scenes(scene: GUIScene) -> list[TourScene]:
     """Return those that have not failed, less the last, after which a game cannot go on."""
     return [each for each in SCENES[:-1] if not scene.has_failed(f"tour.{each.name}")]
+
+
+def _blames_the_delivery(check: Callable[[GUIScene], Awaitable[None]]) -> Body:
+    """A crash says nothing of how the lines came, if the same lines crash it by chance anyway."""
+
+    @wraps(check)
+    async def play(scene: GUIScene) -> None:
+        try:
+            await check(scene)
+        except Fault as fault:
+            sound = {f"tour.{each.name}" for each in _sound_scenes(scene)}
+            if fault.has_crashed and any(checks[-1] in sound for checks, _ in scene.run.crashes):
+                raise Blocked("it crashes on plain lines too", "always.no-crash") from None
+            raise
+
+    return play
 
 
 async def _run_through(
@@ -75,18 +92,21 @@ async def _same_as_plain(scene: GUIScene, plan: ShowPlan, how: str) -> None:
 
 
 @STREAM.check(after="tour.*", lane="split", units=1000)
+@_blames_the_delivery
 async def split(scene: GUIScene) -> None:
     """A line may come in two reads."""
     await _same_as_plain(scene, ShowPlan(is_split=True), "cut in two")
 
 
 @STREAM.check(after="tour.*", lane="joined", units=500)
+@_blames_the_delivery
 async def joined(scene: GUIScene) -> None:
     """Hundreds of lines may come in one read."""
     await _same_as_plain(scene, ShowPlan(), "sent in bunches")
 
 
 @STREAM.check("tour.opening", like="joined", after="tour.*", lane="loading", units=500)
+@_blames_the_delivery
 async def while_loading(scene: GUIScene) -> None:
     """The game does not wait: events come from the moment of `GRAPHIC`, while it may still load."""
     show = await scene.watching(ShowPlan(is_under_way=True))
@@ -117,6 +137,7 @@ async def _pour(scene: GUIScene, show: Show) -> list[int]:
 
 
 @STREAM.check(after="tour.* maps.* end.* flags.*", lane="flood", units=400, needs_quiet=True)
+@_blames_the_delivery
 async def flood(scene: GUIScene) -> None:
     """It keeps up with 2,000 lines a second, as in a busy game."""
     show = await scene.loaded()

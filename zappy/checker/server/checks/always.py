@@ -22,7 +22,7 @@ def _judge(
         if scene.has_failed(door):
             raise Fault("a client that is let in", "none", blame=door)
         raise NotApplicable("the other checks have shown it no such line")
-    found = []
+    found: list[Fault] = []
     for topic, faults in findings.faults.items():
         broken, judged = findings.broken[topic], findings.judged[topic]
         if topic[0] is invariant and broken >= max(least, least_share * judged):

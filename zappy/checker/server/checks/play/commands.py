@@ -25,11 +25,11 @@ async def _is_refused(player: AIClient, line: bytes) -> None:
         raise Fault("`ko`", reply)
 
 
-@COMMANDS.check(units=80)
+@COMMANDS.check(units=110)
 async def moves(scene: ServerScene, player: AIClient) -> None:
     """Forward, Right and Left are each answered with one `ok`, whichever way the player faces."""
     # A turn often has a branch of its own for the facing at which the numbers start again.
-    await player.walk(*[Verb.FORWARD, Verb.RIGHT] * 4, *[Verb.LEFT] * 4)
+    await player.walk(Verb.FORWARD, *[Verb.LEFT] * 4, *[Verb.RIGHT, Verb.FORWARD] * 4, Verb.LEFT)
     if extra := await player.maybe_reply(scene.now + scene.seconds(10)):
         raise Fault("one reply to each command", extra)
 
