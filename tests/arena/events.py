@@ -80,6 +80,8 @@ class Event:
         self.file.write_text(text, "utf-8")
         self.choose = min
         self.never_join = set()
+        #: The last line of each bot that forfeits with one.
+        self.last_words = {}
         #: Those of the latest run, which gets Ctrl-C when it has played `stop_after`.
         self.jobs = []
         self.stop_after = None
@@ -127,6 +129,8 @@ class Event:
             Path(job.folder, VIEWER_FILE).write_text("a replay's page")
             for team in result.teams:
                 team.joined = int(team.name not in self.never_join)
+                if words := self.last_words.get(team.name):
+                    team.forfeit, team.last_output = "it never connected", [words]
                 Path(job.folder, team.log).write_text(PRINTED)
             Path(job.folder, RESULT_FILE).write_bytes(msgspec.json.encode(result))
             yield job, result

@@ -6,9 +6,12 @@ from twisted.trial.unittest import SynchronousTestCase
 
 from tests.helpers import scratch_folder
 from tests.programs.handins import write_folder
+from zappy.arena.intake.remedies import remedy_for
 from zappy.base.errors import UserError
+from zappy.programs.blame import Unusable
 from zappy.programs.handin.failures import FailedBuild
 from zappy.programs.handin.requirements import declared_requirements, install
+from zappy.programs.supervision.last_words import Lack, LackKind
 
 
 class DeclaredTests(SynchronousTestCase):
@@ -67,6 +70,18 @@ class InstallTests(SynchronousTestCase):
         self.assertEqual(packages.installed, ["Py_Game", "six==1.16"])
         self.assertEqual(len(packages.remarks), 2)
 
+    def test_a_package_without_wheels_is_not_to_be_asked_for_again(self):
+        def complain(wanted):
+            return "ERROR: No matching distribution found for Py_Game" * ("Py_Game" in wanted)
+
+        packages = self.install(["Py_Game", "six"], lambda wanted: complain(wanted) or None)
+        declared, other = (
+            remedy_for(Lack(LackKind.PYTHON_PACKAGE, name), scratch_folder(self), packages, None)
+            for name in ("py.game", "rich")
+        )
+        self.assertIn("install py.game on this computer yourself", declared)
+        self.assertEqual(other, 'give it the key requirements = ["six", "rich"]')
+
     def test_only_what_pip_names_gives_way(self):
         for error in (
             "ERROR: Could not find a version that satisfies the requirement deep (from bar)\n"
@@ -76,6 +91,12 @@ class InstallTests(SynchronousTestCase):
         ):
             packages = self.install(["foo==1", "bar"], lambda w, e=error: e * ("bar" in w) or None)
             self.assertEqual(packages.installed, ["foo==1"])
+
+    def test_an_index_that_is_too_slow_is_the_hosts_trouble(self):
+        slow = FailedBuild("pip install", "took more than 300 s", ["Downloading big.whl"], None)
+        error = self.assertRaises(UserError, install, ["big"], sys.executable, lambda _: slow)
+        self.assertNotIsInstance(error, Unusable)
+        self.assertIn("`pip install` took more than 300 s", str(error))
 
     def test_an_index_that_refuses_is_the_hosts_trouble(self):
         def complain(wanted):

@@ -13,7 +13,7 @@ from zappy.arena.ladder.store import LadderStore
 from zappy.arena.match.teammates import TRIED_ALONE
 from zappy.arena.report.ladder_pages import write_ladder
 from zappy.arena.report.match_text import advice
-from zappy.arena.report.terminal import describe_problem, say, show_ranking
+from zappy.arena.report.terminal import describe_problem, say, show_lacks, show_ranking
 from zappy.base.settings import Setting
 from zappy.cli.shared.command import command
 from zappy.cli.shared.event import EventSettings, check, open_venue
@@ -75,6 +75,7 @@ def _show(ladder: Ladder, news: list[str], site: Path) -> None:
     for name, bot in ladder.broken.items():
         fate = "plays on in its last working version" if name in ladder.ready else "cannot play"
         say(f"{name} {fate}: {describe_problem(bot)}")
+    show_lacks(ladder.ready.values(), ladder.played)
     show_ranking(ladder.ranking(), ("won", "drawn", "lost"))
     for line in advice(ladder.played):
         say(line)

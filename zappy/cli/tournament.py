@@ -16,6 +16,7 @@ from zappy.arena.report.standings import listed, standings, verdict
 from zappy.arena.report.terminal import (
     describe_problem,
     say,
+    show_lacks,
     show_ranking,
     warn,
 )
@@ -128,6 +129,7 @@ class _Run:
         self._plan = store.plan
         self._folder = venue.results.shown
         self._progress = self._before = Progress(store.plan, store.record)
+        self._bots: dict[str, Admitted] = {}
         self._ruling = self._read_ruling()
         self._admission = Admission(store, venue.workshop, venue.results.path)
         self._differences = self._admission.compare(venue.progress.counter("Bots compared"))
@@ -152,11 +154,12 @@ class _Run:
     def _play(self, on_change: Callable[[], None]) -> None:
         store, (results, _, runner, _) = self._store, self._venue
         # A ruling is stored only once the games that follow from it can be played.
-        bots = self._take_in() if self._ruling or not self._progress.is_over else {}
+        if self._ruling or not self._progress.is_over:
+            self._bots = self._take_in()
         if self._ruling:
             store.rule(self._ruling)
         competition = Competition(
-            self._plan, results, runner, bots, _WAY_BACK, store.add, on_change
+            self._plan, results, runner, self._bots, _WAY_BACK, store.add, on_change
         )
         while due := Progress(self._plan, store.record).due:
             competition.play(due)
@@ -210,6 +213,7 @@ class _Run:
         broken = {name for name, each in progress.record.entered.items() if each.problem}
         show_ranking(standings(progress), ("won", "drawn", "lost", "forfeited"), broken)
         say(verdict(progress))
+        show_lacks(self._bots.values(), progress.results.values())
         for line in self._versions_that_count():
             say(line)
         if self._settings.again is not None and self._ruling is None:

@@ -14,6 +14,7 @@ from zappy.arena.match.job import BotResult
 from zappy.replay.explain.advice import advice_lines
 from zappy.replay.explain.reading import GameReading
 from zappy.replay.reader import Replay
+from zappy.replay.result import describe_mistake
 
 
 class BuildFeedback(Struct, frozen=True, kw_only=True):
@@ -58,4 +59,6 @@ def advice_for(team: BotResult, replay_file: Path) -> list[str]:
     """Return the lines in which `zappy replay explain` says what the team should change first."""
     # The commands that go to a moment would name the teacher's files.
     lines = advice_lines(GameReading(Replay(replay_file)), team.team, way_there=lambda unit: None)
-    return [line.removeprefix("  ") for line in lines]
+    # A group's page lists the mistakes of all its games by themselves.
+    mistakes = tuple(map(describe_mistake, team.mistakes))
+    return [line.removeprefix("  ") for line in lines if not line.endswith(mistakes)]

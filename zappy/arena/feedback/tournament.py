@@ -8,6 +8,7 @@ from msgspec import structs
 
 from zappy.arena.feedback.contents import BuildFeedback, advice_for, file_stems, page_of
 from zappy.arena.folder import GAMES, ResultsFolder
+from zappy.arena.intake.admitted import Admitted, lack_behind_a_forfeit
 from zappy.arena.intake.workshop import Workshop
 from zappy.arena.match.entrant import FOUND_PER_SLOT, Bundled
 from zappy.arena.match.job import REPLAY_FILE, BotResult, MatchResult
@@ -55,13 +56,15 @@ def write_feedback(
             if team.name == row.bot
         ]
         explained, advice = _advice(games, results)
+        bot = _as_it_played(row.bot, progress, workshop)
         page = render(
             "group.html",
             "zappy.arena.feedback",
             progress=progress,
             standing=row,
             field=len(table),
-            build=_build_of(row.bot, progress, workshop),
+            build=_build_of(row.bot, bot, progress),
+            lack=bot and lack_behind_a_forfeit(bot, (each.team for each in games)),
             games=games,
             is_found_per_slot=any(each.team.teammates == FOUND_PER_SLOT for each in games),
             troubles=_troubles(games),
@@ -73,13 +76,19 @@ def write_feedback(
         results.write({pages[row.bot]: page})
 
 
-def _build_of(name: str, progress: Progress, workshop: Workshop) -> BuildFeedback:
+def _as_it_played(name: str, progress: Progress, workshop: Workshop) -> Admitted | None:
     entry, entered = progress.plan.entries[name], progress.record.entered.get(name)
-    if entered is None:
-        return BuildFeedback()
     with suppress(UserError):
-        if entry.source and entered.version and (bot := workshop.recall(entry, entered.version)):
-            return structs.replace(BuildFeedback.of(bot), problem=entered.problem)
+        if entry.source and entered and entered.version:
+            return workshop.recall(entry, entered.version)
+    return None
+
+
+def _build_of(name: str, bot: Admitted | None, progress: Progress) -> BuildFeedback:
+    if (entered := progress.record.entered.get(name)) is None:
+        return BuildFeedback()
+    if bot:
+        return structs.replace(BuildFeedback.of(bot), problem=entered.problem)
     # The teacher's wording may name their folders, or a repository's address.
     return BuildFeedback(problem=entered.public_problem)
 

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct, structs
 
@@ -12,7 +13,7 @@ from zappy.arena.intake.building import FILES, LOG, BuildRecord, inside, with_pa
 from zappy.arena.intake.entries import Entry, fingerprint
 from zappy.arena.intake.remedies import key_to_start, remedy_for
 from zappy.arena.match.entrant import Bundled, Entrant, KitFile
-from zappy.arena.match.job import MatchResult, MatchRules
+from zappy.arena.match.job import BotResult, MatchResult, MatchRules
 from zappy.arena.match.manifest import from_manifest
 from zappy.arena.match.runner import Runner
 from zappy.arena.match.teammates import settle_teammates
@@ -25,8 +26,10 @@ from zappy.programs.handin.failures import FailedBuild, absent_libraries, lackin
 from zappy.programs.handin.finding import Candidate, Likeness, choose
 from zappy.programs.handin.layout import is_its_own
 from zappy.programs.handin.making import ITS_OWN_RULE
+from zappy.programs.handin.requirements import Packages
 from zappy.programs.handin.sources import KIT_FILE
 from zappy.programs.stand_ins import HAND_IN, JUDGED_VARIABLE
+from zappy.programs.supervision.last_words import LackKind, what_is_lacking
 from zappy.programs.supervision.sandbox import HOME, PACKAGES, Sandbox
 
 _MOST_NAMED = 5
@@ -51,8 +54,8 @@ class Admitted(Struct, frozen=True, kw_only=True):
     taken: str | None = None
     #: The files that may be its AI, and were not taken.
     passed_over: list[Candidate] = []
-    #: The Python packages that were installed for it.
-    packages: list[str] = []
+    #: What became of its Python requirements.
+    packages: Packages = Packages()
     #: Sentences on what was done for it that nobody had asked for.
     remarks: list[str] = []
     #: With an `entrant` too, if that is a script which may not need the build.
@@ -62,6 +65,31 @@ class Admitted(Struct, frozen=True, kw_only=True):
     remedy: str | None = None
     #: The file with all that its build printed.
     log: str | None = None
+
+
+class Missed(NamedTuple):
+    """Something that a bot did not find in a game."""
+
+    #: None if that is a part of the hand-in, and so no lack of this computer's.
+    needs: str | None
+    remedy: str
+
+
+def missed_in_a_game(bot: Admitted, last_output: Sequence[str]) -> Missed | None:
+    lack, entrant = what_is_lacking(last_output), bot.entrant
+    # No bot has the network in a game, on any computer.
+    if not (lack and lack.kind is not LackKind.NETWORK and entrant and entrant.files):
+        return None
+    files = Path(entrant.files)
+    remedy = remedy_for(lack, files, bot.packages, entrant.sandbox)
+    return Missed(None if is_its_own(lack, files) else str(lack), remedy)
+
+
+def lack_behind_a_forfeit(bot: Admitted, teams: Iterable[BotResult]) -> Missed | None:
+    """Return what the bot did not find on this computer in a game that it forfeited."""
+    forfeits = (each for each in teams if each.name == bot.name and each.forfeit)
+    missed = (missed_in_a_game(bot, each.last_output) for each in forfeits)
+    return next((each for each in missed if each and each.needs), None)
 
 
 def stop_on_host_trouble(admitted: Iterable[Admitted]) -> None:
@@ -126,7 +154,7 @@ def from_its_build(
     others = [] if entry.has_command else [e for e in record.candidates if e is not taken]
     lacks = (lacking_here(each.output) for each in record.failures)
     needs = list(dict.fromkeys(e for e in lacks if e and not is_its_own(e, files)))
-    packages = record.packages.installed
+    packages = record.packages
     admitted = structs.replace(
         admitted,
         taken=taken.path if taken and taken.likeness is not Likeness.USUAL else None,
@@ -137,7 +165,7 @@ def from_its_build(
         remedy="; ".join(remedy_for(each, files, packages, sandbox) for each in needs) or None,
         log=str(place / LOG),
     )
-    admitted = structs.replace(admitted, remarks=_remarks(admitted, record))
+    admitted = structs.replace(admitted, remarks=_remarks(admitted))
     try:
         folder = inside(files, entry.subfolder)
         # An error that the build itself passed over only explains why no AI was found.
@@ -155,17 +183,17 @@ def from_its_build(
         return with_problem(admitted, error)
 
 
-def _remarks(bot: Admitted, record: BuildRecord) -> list[str]:
+def _remarks(bot: Admitted) -> list[str]:
     remarks = [f"{bot.taken} was taken for its AI"] * bool(bot.taken)
     if bot.taken and bot.failed_build:
         why = f": it needs {bot.needs}" if bot.needs else ""
         remarks[0] += f", since {bot.failed_build.what}{why}"
     elif bot.failed_build:
         remarks.append(f"it is started as it was handed in, since {bot.failed_build.what}")
-    if bot.packages:
-        more = f" and {len(bot.packages) - _MOST_NAMED} more" if bot.packages[_MOST_NAMED:] else ""
-        remarks.append(f"installed for it: {', '.join(bot.packages[:_MOST_NAMED])}{more}")
-    return remarks + record.packages.remarks[:_MOST_NAMED]
+    if installed := bot.packages.installed:
+        more = f" and {len(installed) - _MOST_NAMED} more" if installed[_MOST_NAMED:] else ""
+        remarks.append(f"installed for it: {', '.join(installed[:_MOST_NAMED])}{more}")
+    return remarks + bot.packages.remarks[:_MOST_NAMED]
 
 
 def _is_kit_file(folder: Path) -> bool:

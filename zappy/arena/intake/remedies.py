@@ -3,11 +3,13 @@
 import json
 import shutil
 import subprocess
-from collections.abc import Sequence
 from pathlib import Path
+
+from packaging.utils import canonicalize_name
 
 from zappy.programs.handin.finding import Candidate
 from zappy.programs.handin.layout import is_its_own
+from zappy.programs.handin.requirements import Packages
 from zappy.programs.supervision.last_words import Lack, LackKind
 from zappy.programs.supervision.sandbox import Sandbox
 
@@ -27,8 +29,8 @@ _PYTHON_TOOLS = ("nuitka", "pyinstaller", "poetry", "cython", "pex", "shiv")
 _SYSTEM_MODULES = {"tkinter": "python3-tk", "ensurepip": "python3-venv", "pip": "python3-pip"}
 
 
-def remedy_for(lack: Lack, files: Path, installed: Sequence[str], sandbox: Sandbox | None) -> str:
-    """Return the key or the install that would supply it. `installed` has its Python packages."""
+def remedy_for(lack: Lack, files: Path, packages: Packages, sandbox: Sandbox | None) -> str:
+    """Return the key or the install that would supply it."""
     name = lack.name
     module = name.partition(".")[0]
     match lack.kind:
@@ -41,14 +43,14 @@ def remedy_for(lack: Lack, files: Path, installed: Sequence[str], sandbox: Sandb
         case LackKind.PYTHON_MODULE if module in _SYSTEM_MODULES:
             return f"install the system's package {_SYSTEM_MODULES[module]}"
         case LackKind.PYTHON_MODULE:
-            key = _with_requirement(installed, _PACKAGE_OF.get(module, module))
-            return f"if {module} is a package that you know, and no file that it forgot, {key}"
+            step = _to_install(packages, _PACKAGE_OF.get(module, module))
+            return f"if {module} is a package that you know, and no file that it forgot, {step}"
         case LackKind.PROGRAM if is_its_own(lack, files):
             return f"{name} is its own, and must be called by its path, such as ./{name}"
         case LackKind.PYTHON_PACKAGE:
-            return _with_requirement(installed, name)
+            return _to_install(packages, name)
         case LackKind.PROGRAM if name in _PYTHON_TOOLS:
-            return _with_requirement(installed, name)
+            return _to_install(packages, name)
         case LackKind.PROGRAM if sandbox and (folder := _home_of(name)):
             return f"{name} lies outside the sandbox; give it the key {_key('share', folder)}"
         case LackKind.NODE_PACKAGE:
@@ -73,8 +75,10 @@ def _key(name: str, value: object) -> str:
     return f"{name} = {json.dumps(value, ensure_ascii=False)}"
 
 
-def _with_requirement(installed: Sequence[str], name: str) -> str:
-    return f"give it the key {_key('requirements', [*installed, name])}"
+def _to_install(packages: Packages, name: str) -> str:
+    if canonicalize_name(name) in packages.without_wheels:
+        return f"install {name} on this computer yourself, since pip found no wheels for it"
+    return f"give it the key {_key('requirements', [*packages.installed, name])}"
 
 
 def _home_of(program: str) -> str | None:

@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from zappy.arena.folder import CHECKS, ResultsFolder
-from zappy.arena.intake.admitted import Admitted
-from zappy.arena.intake.remedies import key_to_start, remedy_for
+from zappy.arena.intake.admitted import Admitted, missed_in_a_game
+from zappy.arena.intake.remedies import key_to_start
 from zappy.arena.match.entrant import FOUND_PER_SLOT, Program
 from zappy.arena.match.job import REPLAY_FILE, BotResult, Job, MatchResult, MatchRules
 from zappy.arena.match.manifest import from_argument
@@ -19,8 +19,7 @@ from zappy.arena.series import Fixture, Series
 from zappy.game import events as ev
 from zappy.game.units import TICKS_PER_UNIT
 from zappy.programs.command import USUAL_FLAGS
-from zappy.programs.handin.layout import is_its_own
-from zappy.programs.supervision.last_words import LackKind, error_line, what_is_lacking
+from zappy.programs.supervision.last_words import error_line
 from zappy.replay.reader import Replay
 from zappy.replay.result import Mistake
 
@@ -203,14 +202,8 @@ def _with_remedy(trial: Trial, bot: Admitted, has_quit: bool) -> Trial:
     """Add what may mend a bot that was started, and does not play."""
     entrant = bot.entrant
     assert entrant is not None
-    lack = what_is_lacking(trial.last_output)
-    # No bot has the network in a game, on any computer.
-    if lack and lack.kind is not LackKind.NETWORK and entrant.files:
-        files = Path(entrant.files)
-        remedy = remedy_for(lack, files, bot.packages, entrant.sandbox)
-        return structs.replace(
-            trial, needs=None if is_its_own(lack, files) else str(lack), remedy=remedy
-        )
+    if missed := missed_in_a_game(bot, trial.last_output):
+        return structs.replace(trial, needs=missed.needs, remedy=missed.remedy)
     if trial.connects or error_line(trial.last_output) or not has_quit:
         return trial
     if bot.failed_build:

@@ -8,9 +8,10 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from zappy.arena.intake.admitted import Admitted
+from zappy.arena.intake.admitted import Admitted, lack_behind_a_forfeit
 from zappy.arena.intake.trial import Trial
 from zappy.arena.ladder.ranking import LadderStanding
+from zappy.arena.match.job import MatchResult
 from zappy.arena.report.names import short_names
 from zappy.arena.report.standings import Standing
 from zappy.base.text import printable
@@ -28,6 +29,14 @@ def warn(line: str) -> None:
 def describe_problem(bot: Admitted) -> str:
     log = f" (see {bot.log})" if bot.failed_build else ""
     return f"{bot.problem}{log}{f'; {bot.remedy}' if bot.remedy else ''}"
+
+
+def show_lacks(bots: Iterable[Admitted], games: Iterable[MatchResult]) -> None:
+    """Name each bot whose forfeits may be this computer's fault."""
+    teams = [team for game in games for team in game.teams]
+    for bot in bots:
+        if lack := lack_behind_a_forfeit(bot, teams):
+            say(f"{bot.name} forfeited, and did not find {lack.needs} here; {lack.remedy}")
 
 
 def show_ranking(

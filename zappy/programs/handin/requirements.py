@@ -44,8 +44,10 @@ class Packages(Struct, frozen=True):
 
     #: As they were asked for in the end.
     installed: list[str] = []
-    #: A sentence on each that was left out, or installed in another version.
+    #: Sentences on those that were left out, or installed in another version.
     remarks: list[str] = []
+    #: The names of those that have no wheel, so that asking for them again is of no use.
+    without_wheels: list[str] = []
 
 
 def by_name(text: str) -> Requirement | None:
@@ -107,9 +109,10 @@ def install(
     """Install what can be had for that Python. `run_pip` adds the folder to install into.
 
     A list that was frozen on a student's computer has much that the bot does not need, so what
-    the index lacks is passed over. Raises `UserError` if the index cannot be reached.
+    the index lacks is passed over. Raises `UserError` if the index is away or too slow.
     """
     wanted, remarks = _usable(lines)
+    without_wheels: list[str] = []
     pip = [sys.executable, "-P", "-m", "pip", "--python", python, "install", *_PIP_FLAGS]
     while wanted and (failure := run_pip([*pip, "--", *map(str, wanted)])):
         said = "\n".join(failure.output)
@@ -121,7 +124,8 @@ def install(
             _require_installed(wanted, python)
             return Packages([], remarks)
         if failure.is_past_a_limit:
-            return Packages([], [*remarks, f"its requirements were not installed: {failure.what}"])
+            # Nothing of the hand-in has run, so a slow index is the likeliest cause.
+            raise UserError(f"{failure.what}; requirements = [] installs nothing")
         if not (missing or _CONFLICT.search(said)):
             raise UserError(f"pip failed: {' '.join(failure.errors()[-2:])}")
         culprits = _named_in_errors(wanted, failure) or [
@@ -133,9 +137,11 @@ def install(
             for each in pinned:
                 each.specifier = SpecifierSet()
         else:
-            remarks.append(f"{culprits[0].name} was left out: pip found no wheels for it")
+            without_wheels.append(canonicalize_name(culprits[0].name))
             wanted = [each for each in wanted if each != culprits[0]]
-    return Packages(list(dict.fromkeys(map(str, wanted))), remarks)
+    if without_wheels:
+        remarks.insert(0, f"left out, since pip found no wheels: {', '.join(without_wheels)}")
+    return Packages(list(dict.fromkeys(map(str, wanted))), remarks, without_wheels)
 
 
 def _named_in_errors(wanted: Sequence[Requirement], failure: FailedBuild) -> list[Requirement]:
