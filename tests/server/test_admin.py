@@ -1,10 +1,11 @@
 import json
+import re
 
 from twisted.internet.address import IPv4Address
 from twisted.internet.testing import StringTransport
 from twisted.trial.unittest import SynchronousTestCase
 
-from tests.helpers import Peer, Table, capture_log, scratch_folder
+from tests.helpers import ROOT, Peer, Table, capture_log, scratch_folder
 from zappy.base.errors import UserError
 from zappy.server import AIFactory
 from zappy.server.admin.protocol import AdminFactory
@@ -174,6 +175,13 @@ class FairnessTests(SynchronousTestCase):
 
 
 class MetricsTests(SynchronousTestCase):
+    def test_the_manual_lists_each_metric_and_no_other(self):
+        served = re.findall(r"# TYPE (zappy_\w+)", Metrics(Table().server).render().decode())
+        # Prometheus's library adds these dates of its own accord.
+        ours = {name for name in served if not name.endswith("_created")}
+        page = (ROOT / "docs/class/operations.md").read_text("utf-8")
+        self.assertEqual(set(re.findall(r"`(zappy_\w+)`", page.split("| Metric |")[1])), ours)
+
     def test_the_figures_follow_the_game_and_counters_outlive_it(self):
         table = Table(max_line=64)
         metrics = Metrics(table.server)
