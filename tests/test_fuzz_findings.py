@@ -13,6 +13,7 @@ from zappy.arena.folder import ASSESSMENTS, CHECK, LEDGER, ResultsFolder
 from zappy.base.errors import UserError
 from zappy.checker.classroom.assessor import Assessor
 from zappy.programs.handin.making import make_the_ai
+from zappy.programs.handin.requirements import by_name, declared_requirements
 from zappy.programs.supervision.last_words import CRASH_REPORT, memory_report
 from zappy.replay import format
 
@@ -90,3 +91,16 @@ class FuzzTests(SynchronousTestCase):
             (results.path / ASSESSMENTS / f"{assessor.stems['a']}.json").write_bytes(damaged)
             assessor.read_stored([])
         self.assertEqual(assessor.assessments, {})
+
+    def test_requirements_that_cannot_be_read_are_passed_over(self):
+        folder = scratch_folder(self)
+        (folder / "pyproject.toml").write_text("a = " + "9" * 5000)
+        (folder / "loop").symlink_to("loop")
+        (folder / "requirements.txt").write_text("-r loop\nnumpy\n-r 0\n")
+        for number in range(1100):
+            (folder / str(number)).write_text(f"-r {number + 1}")
+        self.assertEqual(declared_requirements(folder), ["numpy"])
+
+    def test_a_requirement_that_no_command_can_hold_is_no_name(self):
+        for text in ("a===\0", r"a; os_name == '\0'", r"a; os_name == '\ud800'"):
+            self.assertIsNone(by_name(text), ascii(text))

@@ -5,6 +5,7 @@ unpacks, from the index that the user's own pip is set up for.
 """
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -57,7 +58,9 @@ def by_name(text: str) -> Requirement | None:
         if requirement.marker is not None:
             # pip would fail on one that has no meaning.
             requirement.marker.evaluate({"extra": ""})
-        return None if requirement.url or _ARCHIVE.fullmatch(requirement.name) else requirement
+        is_a_file = requirement.url or _ARCHIVE.fullmatch(requirement.name)
+        # It becomes a word of pip's command, and a marker's escapes can spell any character.
+        return None if is_a_file or not str(requirement).isprintable() else requirement
     return None
 
 
@@ -66,10 +69,10 @@ def declared_requirements(folder: Path) -> list[str]:
     files = set(own_files(folder))
     lines: list[str] = []
     for path in sorted(filter(may_be_the_ais, files)):
-        if _LIST_FILE.fullmatch(path.name):
-            lines += _listed(folder, path, files)
-        elif path.name in ("pyproject.toml", "Pipfile"):
-            with suppress(tomllib.TOMLDecodeError, AttributeError, TypeError, RecursionError):
+        with suppress(ValueError, AttributeError, TypeError, RecursionError):
+            if _LIST_FILE.fullmatch(path.name):
+                lines += _listed(folder, path, files)
+            elif path.name in ("pyproject.toml", "Pipfile"):
                 lines += _in_a_project(tomllib.loads(_text(folder / path)))
     return list(dict.fromkeys(lines))
 
@@ -88,7 +91,8 @@ def _listed(folder: Path, path: PurePath, unread: set[PurePath]) -> Iterator[str
     for raw in re.sub(r"\\\r?\n", " ", _text(folder / path)).splitlines():
         line = re.sub(r"(^|\s)#.*|\s--hash[= ]\S+", "", raw).strip()
         if included := _INCLUDE.fullmatch(line):
-            other = (folder / path.parent / included[1].replace("\0", "")).resolve()
+            # Path.resolve would raise on a loop of links.
+            other = Path(os.path.realpath(folder / path.parent / included[1].replace("\0", "")))
             if other.is_relative_to(folder.resolve()):
                 yield from _listed(folder, PurePath(other.relative_to(folder.resolve())), unread)
         elif line:
