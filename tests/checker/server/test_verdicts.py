@@ -12,6 +12,7 @@ from zappy.checker.report.contents import Report
 from zappy.checker.report.text import as_text
 from zappy.checker.server.checks.deep import game
 from zappy.checker.server.launch.recognition import recognise
+from zappy.checker.server.stage import player
 from zappy.checker.server.stage.run import ServerRun
 from zappy.checker.server.stage.scene import ServerScene
 from zappy.checker.server.target import Setup
@@ -143,6 +144,17 @@ class BlameTests(SynchronousTestCase):
         self.assertEqual({each.blocked_by for each in results.values()}, {lost.id})
         self.assertRegex(lost.got, r"^nothing for .*, during (look.size|robustness.one-thread)")
         self.assertEqual(len(lost.repeat_with), 1)
+
+    def test_a_hang_up_on_a_player_that_may_have_starved_is_no_verdict(self):
+        class Abrupt(Wire):
+            def from_client(self, data):
+                self.close() if data == b"Forward\n" else self.to_server(data)
+
+        for life, verdict in ((1000, "fail"), (100, "skip")):
+            self.patch(player, "_SURE_LIFE_UNITS", life)
+            self.assertEqual(
+                Bench(wire=Abrupt).check("sound.wraps")["sound.wraps"].verdict, verdict
+            )
 
     def test_an_empty_line_after_each_message_is_one_cause(self):
         bench = rewriting(rb"^message .*\n", rb"\g<0>\n")

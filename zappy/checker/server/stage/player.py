@@ -30,6 +30,7 @@ T = TypeVar("T")
 #: The index of the tile straight ahead, in the reply to Look.
 AHEAD = 2
 
+_STARVED = "a player starved before the scene was set"
 _SURE_LIFE_UNITS = 9 * MEAL_UNITS
 # Nobody carries this much food in a check, so such a figure is in units of life.
 _MOST_FOOD = 200
@@ -80,6 +81,10 @@ class AIClient:
     def life_left(self) -> float:
         """The units that it is sure to live yet."""
         return self._life_units - self.age
+
+    @property
+    def _may_have_starved(self) -> bool:
+        return self.life_left <= 3 * MEAL_UNITS
 
     def assume_life(self, units: float) -> None:
         """Go by this, from an inventory, in place of its own count of meals."""
@@ -150,10 +155,10 @@ class AIClient:
             return await self._read(deadline)
         self.has_died |= notice is not None and notice.kind is Died
         if notice and notice.kind is Died and not self.may_die:
-            if self.life_left > 3 * MEAL_UNITS:
+            if not self._may_have_starved:
                 got = f"{quoted(line.text)} after {self.age:.0f} units"
                 raise Fault("a living player", got, blame="hunger.lifetime", at=line)
-            raise Starved("a player starved before the scene was set")
+            raise Starved(_STARVED)
         return notice or line
 
     async def maybe_reply(self, deadline: float) -> Line | None:
@@ -165,6 +170,9 @@ class AIClient:
     async def reply(self, units: float, expected: str = "a reply", blame: str = "") -> Line:
         since = self.scene.now
         if (line := await self.maybe_reply(self.scene.deadline(units))) is None:
+            # A server that hangs up with a command unread may destroy its own last `dead`.
+            if self.connection.is_closed and self._may_have_starved and not self.may_die:
+                raise Starved(_STARVED)
             raise self.connection.silence(expected, since, blame=blame)
         return line
 
