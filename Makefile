@@ -41,4 +41,5 @@ $(BIN)/python:
 
 .venv/.dev: pyproject.toml setup.py $(C_SOURCES) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-deps --ignore-requires-python 'pettingzoo>=1.25'
 	touch $@ .venv/.runtime
