@@ -4,12 +4,16 @@ The team can write anything there, and in a sandbox cut the file short. So the g
 it, and takes what it reads only as that team's own requests.
 """
 
+import ctypes
 import fcntl
 import os
 import struct
 from contextlib import suppress
 from enum import IntEnum
 from typing import NamedTuple
+
+_MFD_CLOEXEC, _MFD_ALLOW_SEALING = 1, 2
+_F_ADD_SEALS, _F_SEAL_SHRINK, _F_SEAL_GROW = 1033, 2, 4
 
 PAGE_VARIABLE = "ZAPPY_CLOCK_1"
 #: Every page's file has this in its name, by which a process's mappings show it.
@@ -74,9 +78,12 @@ class Slot(NamedTuple):
 
 def new_page_file() -> int:
     """Return a descriptor of a page that no folder shows and nobody can make larger."""
-    file = os.memfd_create(PAGE_NAME, os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+    # Conda's Python, which is built for older systems, lacks this call and its constants.
+    libc = ctypes.CDLL(None, use_errno=True)
+    if (file := int(libc.memfd_create(PAGE_NAME.encode(), _MFD_CLOEXEC | _MFD_ALLOW_SEALING))) < 0:
+        raise OSError(number := ctypes.get_errno(), os.strerror(number))
     os.ftruncate(file, PAGE_BYTES)
-    fcntl.fcntl(file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK)
+    fcntl.fcntl(file, _F_ADD_SEALS, _F_SEAL_GROW | _F_SEAL_SHRINK)
     return file
 
 
