@@ -110,8 +110,9 @@ class CommandTests(SynchronousTestCase):
             self.git(*words)
         self.write_bot("Left")
         done = call("zappy", "compare", "HEAD", ".", *self.FLAGS, "--json", cwd=self.folder)
+        self.assertEqual(done.returncode, 1, done.stderr)
         answer = json.loads(done.stdout)
-        self.assertEqual((done.returncode, answer["verdict"], answer["pairs"]), (1, "worse", 8))
+        self.assertEqual((answer["verdict"], answer["pairs"]), ("worse", 8))
         self.assertEqual(answer["measures"]["level"]["difference"], -1)
         self.assertIn("Playing from seed 1", done.stderr)
         kept = {str(p.relative_to(self.folder)) for p in self.folder.glob("zappy-results/*/seed-*")}

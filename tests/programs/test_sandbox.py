@@ -265,9 +265,10 @@ class CheckTests(SynchronousTestCase):
         env = os.environ | {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(index)}
         hand_ins, flags = {"group-7": files, "group-8": {"a": ""}}, ("--json", "--bot", "7")
         status, said = self.check(hand_ins, "teammates = 'own'", *flags, env=env)
+        self.assertEqual((status, said[-1]), (0, "}"), said)
         (tried,) = json.loads(said)["bots"]
         facts = [tried[key] for key in ("name", "plays", "players", "slots", "why")]
-        self.assertEqual((status, facts), (0, ["group-7", True, 1, 6, None]))
+        self.assertEqual(facts, ["group-7", True, 1, 6, None])
         self.assertIn("installed for it: zz-compass", tried["remarks"])
 
     def test_a_build_has_the_network_only_where_its_own_key_grants_it(self):

@@ -69,6 +69,12 @@ class DebuggingTests(ClockedMatches):
         self.assertEqual(match.finish(), 0)
         self.assertRegex(match.output, rf"(?s)'okok'.*{usual}")
 
+    def test_a_debugger_that_is_slow_to_load_costs_no_game_time(self):
+        slow = "from time import *\nend = thread_time() + 0.3\nwhile thread_time() < end: pass"
+        (self.folder / "pdb.py").write_text(slow)
+        bot = self.bot(f"{JOIN}\nask('Left')\nimport pdb\n{LIVE}")
+        self.assertEqual(self.match(bot, *FLAGS[:2])["teams"][0]["idle_units"], 0)
+
     def test_a_breakpoint_works_in_real_time_and_is_passed_over_when_nobody_is_there(self):
         bot = self.bot(f"{JOIN}\nsys.stdin.read()\nbreakpoint()\nwhile ask('Left'): pass")
         match = self.talk("match", bot, *FLAGS[2:], "--max-units", 50, "--clock", "realtime")

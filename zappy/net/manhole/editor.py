@@ -4,11 +4,11 @@ Conch's `recvline` edits bytes, drops all but ASCII, and loses its place on a li
 """
 
 import enum
-import os
 import re
 import textwrap
 import unicodedata
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 
 from zappy.base.text import CLEAR_SCREEN
 
@@ -131,7 +131,8 @@ class Editor:
         # Matched backwards, as a search for the end of a long line would be quadratic.
         dotted = _DOTTED_NAME.findall(self._left[::-1])[0][::-1]
         names = self._completions(dotted) if dotted else []
-        common = os.path.commonprefix(names)  # noqa: RUF071 (these are no paths)
+        columns = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+        common = "".join(letters[0] for letters in columns)
         if more := common[len(dotted.rpartition(".")[2]) :]:
             self._insert(more)
         elif len(names) > 1:

@@ -33,8 +33,11 @@ _MOST_REMEMBERED = 1000
 
 def shown(line: bytes) -> str:
     """Return the start of a printed line, without its colours."""
-    text = _COLOURS.sub("", line.decode(errors="replace"))
-    return text[:_SHOWN_CHARACTERS].expandtabs(2).rstrip()
+    return without_colours(line)[:_SHOWN_CHARACTERS].expandtabs(2).rstrip()
+
+
+def without_colours(line: bytes) -> str:
+    return _COLOURS.sub("", line.decode(errors="replace"))
 
 
 def last_lines(printed: bytes) -> list[str]:

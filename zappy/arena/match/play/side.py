@@ -151,7 +151,10 @@ class Side:
             env[MARK_VARIABLE] = "1"
         if clock is not None and self._has_own_terminals:
             env[CRASH_VARIABLE] = "1"
-        if clock is None and not self.reads_its_terminal:
+        if self.reads_its_terminal:
+            # Python 3.15's debugger would otherwise draw a prompt of its own, for a screen.
+            env["PYTHON_BASIC_REPL"] = "1"
+        elif clock is None:
             env["PYTHONBREAKPOINT"] = "0"
         spec = RunSpec(
             entrant.command(port, self._team, job.seed, rules.rules, dialect),

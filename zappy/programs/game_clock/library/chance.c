@@ -80,6 +80,7 @@ static void note_opening(const char *path, bool writes)
 {
     if (!IS_GIVEN(path))
         return;
+    excuse_loading_of_debugger(path);
     if (!strcmp(path, "/dev/urandom") || !strcmp(path, "/dev/random"))
         report_variation(READS_SYSTEM_CHANCE);
     /* What it writes, it may read in its next game. Python's cache changes nothing. */

@@ -174,6 +174,7 @@ void on_tick(int signal);
 
 void take_terminal(ns offer);
 void note_output(int file, const char *data, size_t size);
+void excuse_loading_of_debugger(const char *path);
 bool is_debuggers_input(int file);
 ssize_t read_debuggers_input(void *data, size_t size);
 void start_debugger_if_asked(int file);

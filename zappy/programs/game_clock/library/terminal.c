@@ -49,6 +49,15 @@ void note_output(int file, const char *data, size_t size)
     prompted_on = is_prompt && has_own_terminal && isatty(file) ? file : 0;
 }
 
+/* The first `breakpoint()` imports the debugger, which takes as long as a program's start. */
+void excuse_loading_of_debugger(const char *path)
+{
+    static atomic_flag has_loaded = ATOMIC_FLAG_INIT;
+    bool is_debugger = strstr(path, "/pdb.py") || strstr(path, "/pdb.cpython-");
+    if (is_debugger && !atomic_flag_test_and_set(&has_loaded))
+        begin_start_up();
+}
+
 bool is_debuggers_input(int file)
 {
     if (prompted_on && debuggers_input < 0 && !socket_option(file, SOL_SOCKET, SO_TYPE))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from zappy.arena.match.job import Question
 from zappy.arena.match.play.side import Side
 from zappy.game.view import GameView
-from zappy.programs.supervision.output import MARK, Terminal
+from zappy.programs.supervision.output import MARK, Terminal, without_colours
 
 PROMPT = "(Pdb) "
 
@@ -60,7 +60,7 @@ class Breakpoints:
         (bot, terminal), (last, size, tick) = self._waiting[0], self._last
         count = terminal.size - size if terminal is last else terminal.size
         *raw, prompt = terminal.recent[max(0, len(terminal.recent) - count) :].split(b"\n")
-        lines = [_LEAD.sub(b"", each).decode(errors="replace").rstrip() for each in raw]
+        lines = [without_colours(_LEAD.sub(b"", each)).rstrip() for each in raw]
         if terminal is last and tick == self._game.now:
             cut = ["[its start is too long to show]"] * (count > len(terminal.recent))
             return Question(cut + lines, _LEAD.sub(b"", prompt).decode(errors="replace") or PROMPT)
