@@ -104,3 +104,12 @@ class FuzzTests(SynchronousTestCase):
     def test_a_requirement_that_no_command_can_hold_is_no_name(self):
         for text in ("a===\0", r"a; os_name == '\0'", r"a; os_name == '\ud800'"):
             self.assertIsNone(by_name(text), ascii(text))
+
+    def test_explaining_ends_though_time_runs_backwards(self):
+        TARGETS["replay"].run(bytes.fromhex("06fbfbfbb8b8fbfbfbfbfb0384040406060006"))
+
+    def test_explaining_survives_a_command_from_a_player_without_a_client(self):
+        TARGETS["replay"].run(bytes.fromhex("2604017e0600"))
+
+    def test_an_excerpt_survives_a_sound_from_no_direction(self):
+        TARGETS["replay"].run(bytes.fromhex("07fbfb0100c9fff9"))

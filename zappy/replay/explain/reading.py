@@ -96,11 +96,13 @@ class GameReading:
             ev.Dropped: self._dropped,
             _Spoke: self._spoke,
         }
-        handler_of, take_rare = handlers.get, self._take_rare
+        handler_of, take_rare, time = handlers.get, self._take_rare, 0
         for batch in self.replay.batches(_DECODER):
             for event in batch:
-                if event.time > self._sample_at:
-                    self._sample_until(min(event.time, duration), step)
+                if event.time < time:
+                    raise ValueError("an event is out of order")
+                if (time := event.time) > self._sample_at:
+                    self._sample_until(min(time, duration), step)
                 handler_of(type(event), take_rare)(event)
         self._sample_until(duration, step)
         for ledger in self._teams.values():
@@ -118,7 +120,10 @@ class GameReading:
     # The common events
 
     def _submitted(self, event: ev.Submit) -> None:
-        life, ledger = self._seats[event.player]
+        if (seat := self._seats.get(event.player)) is None:
+            check_event(event, self._world)
+            return
+        life, ledger = seat
         life.last_sent = time = event.time
         if not life.pending:
             life.busy_since = time

@@ -45,7 +45,12 @@ def transcript(replay: Replay, player: int) -> Iterator[str]:
 
 def excerpt(replay: Replay, player: int, since: int, until: int) -> list[Line]:
     """Return what the player sent and got between two ticks."""
-    return list(_conversation(replay, replay.events_between(since, until), player))
+    try:
+        return list(_conversation(replay, replay.events_between(since, until), player))
+    except (LookupError, ValueError):
+        # These events were not checked against the world. This names the one that is impossible.
+        replay.check()
+        raise
 
 
 def _conversation(
