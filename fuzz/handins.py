@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 
 from fuzz.common import CUT, STRETCH, Target, scratch, split, stretched
+from zappy.programs.handin.archives import MOST_DEPTH
 from zappy.programs.handin.code import code_of
 from zappy.programs.handin.finding import choose, find_candidates
 from zappy.programs.handin.layout import own_files, wrapping_folders
@@ -26,7 +27,8 @@ def _lay_out(folder: Path, data: bytes) -> None:
         (kind,), rest = split(chunk, 1)
         name, _, content = rest.partition(b"\n")
         # No name climbs, and links come last, so that nothing is written outside.
-        path = folder.joinpath(*(each for each in os.fsdecode(name).split("/") if each != ".."))
+        parts = [each for each in os.fsdecode(name).split("/") if each != ".."]
+        path = folder.joinpath(*parts[:MOST_DEPTH])
         with suppress(OSError, ValueError):
             path.parent.mkdir(parents=True, exist_ok=True)
             if kind == ord("l"):
