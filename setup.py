@@ -13,7 +13,8 @@ game_clock = Extension(
     "zappy.programs.game_clock.library.libgameclock",
     sources=sorted(map(str, LIBRARY.glob("*.c"))),
     depends=sorted(map(str, LIBRARY.glob("*.h"))),
-    extra_compile_args=["-std=gnu11", "-Wall", "-Wextra", "-fvisibility=hidden"],
+    # A bot can write any number into its page, and sums of those may overflow.
+    extra_compile_args=["-std=gnu11", "-Wall", "-Wextra", "-fvisibility=hidden", "-fwrapv"],
     libraries=["dl", "pthread", "rt"],
     optional=True,
 )

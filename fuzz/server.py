@@ -64,8 +64,7 @@ def converse(table: Table, peers: list[Peer], data: bytes) -> None:
             peer.stop_reading()
         elif control >> 5 == 5 and peer.transport.producer:
             peer.resume_reading()
-        # No transport passes on an empty read.
-        if text and peer.transport.producerState == "producing":
+        if peer.transport.producerState == "producing":
             peer.protocol.dataReceived(text)
         peer.data()
     for _ in range(4):

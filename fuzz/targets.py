@@ -5,6 +5,7 @@ from fuzz import (
     checker,
     clients,
     handins,
+    hosting,
     kit,
     output,
     page,
@@ -30,4 +31,5 @@ TARGETS = {
     "output": output.OUTPUT,
     "handin": handins.HAND_IN,
     "clients": clients.CLIENTS,
+    "hosting": hosting.HOSTING,
 }

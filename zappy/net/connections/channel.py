@@ -113,7 +113,7 @@ class Channel:
     # Input
 
     def feed(self, data: bytes) -> None:
-        if self._state is not _OPEN:
+        if self._state is not _OPEN or not data:
             return
         most = self._pool.limits.max_line
         lines = data.split(b"\n")
