@@ -5,13 +5,14 @@ import json
 import os
 import signal
 import socket
+import ssl
 
 import psutil
 from twisted.internet.task import Clock
 
 from tests.arena.matches import Matches
 from tests.arena.test_matches import JOIN, LIVE, PATIENT
-from tests.processes import Program, call, starting_with
+from tests.processes import Program, Socket, call, starting_with
 from zappy.arena.match.manifest import from_argument
 from zappy.arena.match.play.umpire import StallWatch
 
@@ -168,4 +169,16 @@ class OnlookerTests(Matches):
         gui.sendall(b"GRAPHIC\n")
         words = {line.split()[0] for line in self.enterContext(gui.makefile())}
         self.assertLessEqual({"WELCOME", "msz", "pnw"}, words)
+        self.assertEqual(match.finish(), 0)
+
+    def test_a_gui_can_watch_a_match_over_tls(self):
+        call("zappy", "keys", "keys", cwd=self.folder)
+        flags = ("--gui-listen", "tls:0:certKey=keys/server.pem", "--max-units", 20)
+        match = Program(self, "zappy", "match", "idle", *flags, cwd=self.folder)
+        port = int(match.expect(r"a GUI connects to 127.0.0.1:(\d+)\n")[1])
+        trust = ssl.create_default_context(cafile=self.folder / "keys/ca.pem")
+        gui = Socket(
+            self, port, lambda plain: trust.wrap_socket(plain, server_hostname="localhost")
+        )
+        self.assertEqual((gui.read(), gui.ask("GRAPHIC")), ("WELCOME", "msz 20 20"))
         self.assertEqual(match.finish(), 0)

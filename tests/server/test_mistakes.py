@@ -145,7 +145,7 @@ class MistakeTests(SynchronousTestCase):
     def test_sockets_are_seldom_looked_at_until_a_client_stops_reading(self):
         peer, looks, unread = self.table.join(), [], 0
         ports = peer.protocol._tracker.ports = (1, 2)
-        self.patch(finder, "unread_bytes", lambda: looks.append(1) or {ports: unread})
+        self.patch(finder, "unread_bytes", lambda *_: looks.append(1) or {ports: unread})
         self.take_turns(peer, 300)
         self.assertEqual((len(looks), self.found()), (300 * 7 // FREQ // 8, []))
         for _ in range(160):
@@ -170,7 +170,7 @@ class MistakeTests(SynchronousTestCase):
             for _ in range(30):
                 self.take_turns(peer, 1)
                 client.recv(99, 0 if reads else socket.MSG_PEEK)
-            self.assertEqual(bool(unread_bytes()[ports]), not reads)
+            self.assertEqual(bool(unread_bytes(ports)[ports]), not reads)
             self.assertEqual([kind for kind, _, _ in self.found()], expected)
 
 

@@ -201,7 +201,7 @@ class TourProtocol(GUIServing):
         if self.transport is None or not is_loopback(self.channel.host or ""):
             return self.channel.backlog
         ports = self.transport.getPeer().port, self.transport.getHost().port  # type: ignore[attr-defined]
-        return self.channel.backlog + unread_bytes().get(ports, 0)
+        return self.channel.backlog + unread_bytes(ports).get(ports, 0)
 
     def _tell_of_leaving(self, why: str) -> None:
         say, gui, performance = self._guide.say, f"\nGUI {self._number}", self.performance

@@ -38,7 +38,7 @@ class Computer(FastClock):
         self.ports[port.number] = port
         return port
 
-    def unread_bytes(self):
+    def unread_bytes(self, *wanted):
         return {each.ports: len(each.unread) for each in self.sockets}
 
 

@@ -7,6 +7,11 @@ import sys
 if __name__ == "__main__":
     # Imports leave no garbage to collect, and the exit has nothing to tidy.
     gc.disable()
+    # Twisted's reactor would load TLS, for a quarter of the start. A port that needs it still can.
+    sys.modules["OpenSSL"] = None  # type: ignore[assignment]
+    import twisted.internet.reactor  # noqa: F401
+
+    del sys.modules["OpenSSL"]
     from zappy.arena.match.play.game_process import main
 
     gc.freeze()

@@ -158,8 +158,11 @@ class Brain:
             player._check_time_limit()
         if self._bot is not None and (self._awaited is None or self._awaited.done):
             bot, self._bot = self._bot, None
-            with suppress(StopIteration):
+            try:
                 self._awaited = bot.send(None)
+            except StopIteration:
+                pass
+            else:
                 if not isinstance(self._awaited, Reply):
                     bot.close()
                     raise TypeError("a bot can await only its player's commands and events")

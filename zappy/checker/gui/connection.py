@@ -164,7 +164,8 @@ class CheckedConnection(GUIServing):
 
     def read_bytes(self) -> int:
         """Return how much of what it was sent it has taken from its socket."""
-        return self.sent_bytes - self.channel.backlog - unread_bytes().get(self._ports, 0)
+        unread = unread_bytes(self._ports).get(self._ports, 0)
+        return self.sent_bytes - self.channel.backlog - unread
 
     def transcript(self, until_read: int | None = None) -> tuple[Exchange, ...]:
         """Return the last lines of the game, or the last that it has begun to read."""

@@ -234,7 +234,7 @@ async def _play(
     for _ in range(_LOOKS):
         await let_run((GAME_SECONDS - _TEAMMATES_SECONDS) / _LOOKS)
         for log in game.watchers:
-            if unread := unread_bytes().get(log.ports):
+            if unread := unread_bytes(log.ports).get(log.ports):
                 log.lags.append(log.received_bytes - unread)
         playing = sum(each.has_played and not each.is_closed for each in game.players)
         size = f"{_SETUP.width} by {_SETUP.height}"

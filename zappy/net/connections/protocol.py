@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from OpenSSL import SSL
 from twisted.internet import error
 from twisted.internet.protocol import Protocol, connectionDone
 from twisted.python.failure import Failure
@@ -25,14 +24,13 @@ def why_unreachable(failure: Failure) -> str:
 
 def tls_failure(reason: Failure) -> str | None:
     """Return what went wrong, if it was TLS that ended a connection."""
-    match reason.value:
-        case SSL.Error(args=([(_library, _function, why), *_],)):
+    # By its module, since a server without TLS would start more slowly for the imports.
+    if not type(reason.value).__module__.startswith(("OpenSSL.SSL", "service_identity")):
+        return None
+    match getattr(reason.value, "args", ()):
+        case ([(_library, _function, why), *_],):
             return f"TLS failed: {why}"
-        case SSL.Error() as error:
-            return f"TLS failed: {error}"
-    # By its module, since a server without TLS would start more slowly for the import.
-    is_wrong_name = type(reason.value).__module__.startswith("service_identity")
-    return f"TLS failed: {reason.value}" if is_wrong_name else None
+    return f"TLS failed: {reason.value}"
 
 
 class LineProtocol(Protocol):

@@ -4,13 +4,17 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def unread_bytes() -> dict[tuple[int, int], int]:
+def unread_bytes(*wanted: tuple[int, int]) -> dict[tuple[int, int], int]:
     """Return the bytes that wait for each TCP socket, by its port and its peer's. Only on Linux.
 
-    They lie in the socket itself and, once that is full, in its peer.
+    They lie in the socket itself and, once that is full, in its peer. A table takes milliseconds to
+    read, so that of IPv6 is left out if the other has all the `wanted` sockets and their peers.
     """
-    unsent, unread = {}, {}
+    unsent: dict[tuple[int, int], int] = {}
+    unread = unsent.copy()
     for table in ("/proc/net/tcp", "/proc/net/tcp6"):
+        if wanted and all(ports in unread and ports[::-1] in unsent for ports in wanted):
+            break
         with suppress(OSError):
             for row in Path(table).read_text().splitlines()[1:]:
                 _, own, peer, _, queues, _ = row.split(maxsplit=5)

@@ -118,7 +118,7 @@ class MistakeFinder(Observer):
     def _check(self, looks_at_sockets: bool = True) -> None:
         """Look for the mistakes that show only as time passes."""
         if looks_at_sockets and (suspects := [t for t in self._trackers if t.may_not_read]):
-            unread = unread_bytes()
+            unread = unread_bytes(*(t.ports for t in suspects if t.ports))
             are_behind = [t.check_reading(unread[t.ports]) for t in suspects if t.ports in unread]
             self._plan_next_look(is_urgent=any(are_behind))
         for tracker in self._trackers:
