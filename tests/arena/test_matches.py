@@ -61,6 +61,13 @@ class MatchTests(Matches):
             self.assertGreater(hosted["teams"][0]["joined"], 1)
             self.assertEqual(hosted["digest"], over_tcp["digest"])
 
+    def test_a_script_can_kick_and_kill_bundled_bots_and_the_verdict_says_so(self):
+        (self.folder / "s.txt").write_text("5 /kick 0\n5 /kill 1\n")
+        teams = self.match("idle", "idle", "--script", "s.txt")["teams"]
+        killed, kicked = sorted(team["forfeit"] for team in teams)
+        self.assertIn("its last player was killed by the operator", killed)
+        self.assertIn("the operator sent it away", kicked)
+
     def test_a_bundled_bot_is_not_blamed_for_the_slots_that_it_leaves(self):
         teams = self.match("idle", self.bot(JOIN + LIVE), "--max-units", 600)["teams"]
         kinds = [[mistake["kind"] for mistake in team["mistakes"]] for team in teams]

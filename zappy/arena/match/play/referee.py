@@ -81,6 +81,7 @@ class TeamRecord:
         #: When one of its players last died, and when one last left.
         self.died_at = self.left_at = GameTime(-math.inf, 0)
         self.dead: set[int] = set()
+        self.last_was_killed = False
         self.troubles = Troubles()
         self._is_per_slot = teammates in (PER_SLOT, FOUND_PER_SLOT)
         #: Whether it may yet turn out to start its own teammates, and since when it has a slot to.
@@ -180,9 +181,10 @@ class TeamRecord:
         waited, nothing_runs = now - self._empty_since, not (facts.running or facts.starting)
         start_seconds = self._rules.start_ms / 1000
         grace = start_seconds if self._is_per_slot else REJOIN_SECONDS
-        starved = self.died_at.seconds > self.left_at.seconds
-        fate = "its last player starved, so it had no player" if starved else "it had no player"
-        if self.has_joined and not starved and nothing_runs:
+        died = self.died_at.seconds > self.left_at.seconds
+        death = "was killed by the operator" if self.last_was_killed else "starved"
+        fate = f"its last player {death}, so it had no player" if died else "it had no player"
+        if self.has_joined and not died and nothing_runs:
             self.troubles.lost_its_last_player(self.left_at)
         if not self.has_joined:
             if nothing_runs or waited > start_seconds + _ADMISSION_SECONDS:
@@ -235,6 +237,7 @@ class Referee:
                 if isinstance(event, ev.Gone) and event.cause is not ev.Cause.DISCONNECTED:
                     record.died_at = now()
                     record.dead.add(event.player)
+                    record.last_was_killed = event.cause is ev.Cause.KILLED
                     continue
                 record.left_at = now()
                 if lifetime > (event.idle if isinstance(event, ev.Gone) else 0):

@@ -65,7 +65,8 @@ class MatchServer(ZappyService):
             record=Path(job.record) if job.record else None,
             web_port=Endpoint(web_port) if job.watch else None,
         )
-        self.hosts_the_bots = timing.hosts_the_bots
+        # The console lists and kicks connections, so with one the bots must have real ones.
+        self.hosts_the_bots = timing.hosts_the_bots and job.script is None and job.stop_at is None
         #: The bots' own names, by their teams'.
         self.bot_names = {team: entrant.name for team, entrant in self.entrants.items()}
         super().__init__(settings, reactor, self.bot_names, job.again)
