@@ -10,8 +10,12 @@ from zappy.net.manhole.authorized import AuthorizedKeys
 from zappy.net.manhole.editor import Editor
 
 
+def _completions(dotted: str) -> list[str]:
+    return [name for name in ("server", "session") if name.startswith(dotted.rpartition(".")[2])]
+
+
 def _type(data: bytes) -> None:
-    editor = Editor(lambda text: None, lambda start: [f"{start}a", f"{start}ab"], columns=20)
+    editor = Editor(lambda text: None, _completions, columns=20)
     editor.begin(">>> ")
     for chunk in data.split(CUT):
         for line in editor.feed(chunk.decode(errors="replace")):
